@@ -1,0 +1,45 @@
+// What the wires' responses are written with.
+import { createHash, randomBytes } from "node:crypto";
+import { parseObject } from "./rules.ts";
+import { type Frames, GAP } from "./types.ts";
+
+export const tokensIn = (text: string) => Math.ceil(Buffer.byteLength(text) / 4);
+
+export const newId = (prefix: string) => `${prefix}${randomBytes(12).toString("hex")}`;
+
+const DIGEST_LENGTH = 24;
+
+export const digest = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, DIGEST_LENGTH);
+
+/** An opaque signature that carries facts. It needs no memory, so it outlives the server that made it. */
+export function seal(facts: Record<string, string>) {
+  const json = JSON.stringify(facts);
+  return Buffer.from(digest(json) + json).toString("base64");
+}
+
+/** The facts in a signature, unless it was forged or changed. */
+export function unseal(signature = "") {
+  const facts = parseObject(Buffer.from(signature, "base64").toString().slice(DIGEST_LENGTH));
+  return facts && seal(facts as Record<string, string>) === signature ? facts : undefined;
+}
+
+export const data = (payload: object) => `data: ${JSON.stringify(payload)}\n\n`;
+
+export const event = (type: string, fields: object = {}) => `event: ${type}\n${data({ type, ...fields })}`;
+
+export function* paced(deltas: string[], frame: (delta: string) => string): Frames {
+  for (const [index, delta] of deltas.entries()) {
+    if (index > 0) yield GAP;
+    yield frame(delta);
+  }
+}
+
+/** Arguments arrive in pieces, so that a client has to join them. */
+export function halves(text: string) {
+  const characters = [...text];
+  const middle = Math.ceil(characters.length / 2);
+  return [characters.slice(0, middle).join(""), characters.slice(middle).join("")];
+}
+
+export const retryAfter = (seconds?: number): Record<string, string> =>
+  seconds === undefined ? {} : { "retry-after": String(Math.ceil(seconds)) };
