@@ -1,0 +1,140 @@
+// Runs the built command line as a user would: in a scratch home and workspace, against a mock model server.
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { expect, onTestFinished } from "vitest";
+import { stringify } from "yaml";
+import { API_KEY, type Scripts, startServer, type Wire } from "./servers/index.ts";
+
+const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+const KILL_GRACE_MS = 2000;
+
+export const MODELS: Record<Wire, string> = {
+  anthropic: "anthropic/claude-sonnet-5-5",
+  openai: "openai/gpt-6-sol",
+  google: "google/gemini-3.8-flash",
+  openrouter: "openrouter/anthropic/claude-sonnet-5.5",
+  ollama: "ollama/qwen3",
+  compatible: "local/big",
+};
+
+export interface WorldOptions {
+  wire?: Wire;
+  scripts?: Scripts;
+  /** Merged into the settings file. */
+  settings?: { providers?: Record<string, object>; [key: string]: unknown };
+  /** Merged into the entry of the provider that points at the server. */
+  provider?: object;
+  files?: Record<string, string>;
+  env?: Record<string, string>;
+}
+
+interface StartOptions {
+  /** Piped in, and then closed. `null` leaves the pipe open, to be written through `child.stdin`. */
+  stdin?: string | null;
+}
+
+export async function openWorld(options: WorldOptions = {}) {
+  const { wire = "compatible", scripts = {}, files = {} } = options;
+  const server = await startServer(wire, scripts);
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "flotilla-")));
+  const home = join(root, "home");
+  const cwd = join(root, "workspace");
+  const env = { PATH: process.env.PATH, LANG: process.env.LANG ?? "C.UTF-8", HOME: home, ...options.env };
+  const children: ChildProcess[] = [];
+
+  onTestFinished(async () => {
+    await Promise.all(children.map(end));
+    await server.close();
+    rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+  });
+
+  const read = (path: string) => readFileSync(resolve(cwd, path), "utf8");
+
+  function write(path: string, content: string) {
+    const file = resolve(cwd, path);
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, content);
+  }
+
+  function start(args: string[], { stdin = "" }: StartOptions = {}) {
+    const child = spawn(process.execPath, [CLI, ...args], { cwd, env });
+    children.push(child);
+    // A child may exit without reading its input.
+    child.stdin.on("error", () => {});
+    if (stdin !== null) child.stdin.end(stdin);
+    return watch(child);
+  }
+
+  const run = (args: string[], startOptions?: StartOptions) => start(args, startOptions).exited;
+
+  async function json(...args: string[]) {
+    const { code, stdout, stderr } = await run(["--json", "-p", ...args]);
+    expect(server.violations, "the model server refused requests").toEqual([]);
+    expect(stdout, `exit code ${code} and no output; stderr: ${stderr}`).not.toBe("");
+    const lines = stdout.trimEnd().split("\n");
+    const events = lines.map((line) => JSON.parse(line));
+    return { ...events.at(-1), code, events, stderr };
+  }
+
+  mkdirSync(cwd);
+  write(join(home, ".flotilla", "config.yaml"), stringify(settingsFor(wire, server.url, options)));
+  for (const [path, content] of Object.entries(files)) write(path, content);
+  return { server, home, cwd, env, read, write, start, run, json };
+}
+
+function settingsFor(wire: Wire, baseUrl: string, { settings, provider }: WorldOptions) {
+  const name = wire === "compatible" ? "local" : wire;
+  const entry = {
+    ...(wire === "compatible" && { type: "openai-compatible" }),
+    baseUrl,
+    ...(wire !== "ollama" && { apiKey: API_KEY }),
+    ...settings?.providers?.[name],
+    ...provider,
+  };
+  return { model: MODELS[wire], ...settings, providers: { ...settings?.providers, [name]: entry } };
+}
+
+/** `stdout` and `stderr` grow while the child runs. */
+function watch(child: ChildProcess) {
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"] as const) {
+    child[name]?.setEncoding("utf8").on("data", (text) => {
+      output[name] += text;
+    });
+  }
+  const exited = once(child, "close").then(() => ({
+    code: child.exitCode,
+    stdout: output.stdout,
+    stderr: output.stderr,
+  }));
+  return Object.assign(output, { child, exited });
+}
+
+/** Asks first, so that the child can end the commands that it started. */
+async function end(child: ChildProcess) {
+  if (!child.kill("SIGTERM")) return;
+  const force = setTimeout(() => child.kill("SIGKILL"), KILL_GRACE_MS);
+  await once(child, "exit");
+  clearTimeout(force);
+}
+
+/** Polls until the condition returns something truthy, and returns that. Throwing counts as "not yet". */
+export async function eventually<T>(condition: () => T | Promise<T>, timeoutMs = 20_000): Promise<NonNullable<T>> {
+  const deadline = Date.now() + timeoutMs;
+  let cause: unknown;
+  while (Date.now() < deadline) {
+    try {
+      const value = await condition();
+      if (value) return value;
+    } catch (error) {
+      cause = error;
+    }
+    await sleep(20);
+  }
+  throw new Error(`Still not true after ${timeoutMs} ms: ${condition}`, { cause });
+}
