@@ -1,0 +1,102 @@
+// Finds sessions. They are filed by workspace, so even a damaged one is known to belong to its folder.
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { type DurableEvent, findByPrefix, messageOf, misuse, oneLine } from "../../protocol/index.ts";
+import { tryLock } from "../os/index.ts";
+import { lockPath } from "./format.ts";
+import { readEnds } from "./read.ts";
+
+export interface SessionSummary {
+  id: string;
+  folder: string;
+  cwd: string;
+  /** The start of its first message or task. */
+  title: string;
+  updatedAt: number;
+  /** Opened, but nothing was ever done in it. */
+  blank: boolean;
+  /** Why its journal cannot be read. */
+  problem?: string;
+}
+
+const EVENTS_FOR_A_TITLE = 12;
+const EVENTS_AT_BIRTH = 2;
+
+export function workspaceKey(cwd: string): string {
+  const name = basename(cwd)
+    .replace(/[^\w-]/g, "_")
+    .slice(0, 40);
+  return `${name}-${createHash("sha256").update(cwd).digest("hex").slice(0, 12)}`;
+}
+
+export const sessionFolder = (home: string, cwd: string, id: string): string =>
+  join(home, "sessions", workspaceKey(cwd), id);
+
+/** Newest first. */
+export function listSessions(home: string, cwd?: string): SessionSummary[] {
+  return sessionFolders(home, cwd)
+    .map(summarize)
+    .sort((a, b) => b.updatedAt - a.updatedAt);
+}
+
+export function latestSession(home: string, cwd: string): SessionSummary {
+  const sessions = listSessions(home, cwd);
+  const latest = sessions.find(({ blank }) => !blank) ?? sessions[0];
+  if (!latest)
+    throw misuse(`There is no session to continue in ${cwd}. flotilla sessions lists those of other folders.`);
+  return latest;
+}
+
+export function findSession(home: string, prefix: string): SessionSummary {
+  const all = sessionFolders(home).map((folder) => ({ id: basename(folder), folder }));
+  const found = findByPrefix(all, prefix.trim(), ({ folder }) => summarize(folder).title);
+  if (!found) throw misuse(`No session has the id "${oneLine(prefix, 60)}". flotilla sessions lists them.`);
+  return summarize(found.folder);
+}
+
+export function isOwned({ folder }: SessionSummary): boolean {
+  if (!existsSync(lockPath(folder))) return false;
+  const unlock = tryLock(lockPath(folder));
+  unlock?.();
+  return !unlock;
+}
+
+function sessionFolders(home: string, cwd?: string): string[] {
+  const root = join(home, "sessions");
+  return (cwd ? [join(root, workspaceKey(cwd))] : foldersIn(root)).flatMap(foldersIn);
+}
+
+const foldersIn = (parent: string): string[] =>
+  (existsSync(parent) ? readdirSync(parent, { withFileTypes: true }) : [])
+    .filter((entry) => entry.isDirectory() && !entry.name.startsWith("."))
+    .map((entry) => join(parent, entry.name));
+
+function summarize(folder: string): SessionSummary {
+  const id = basename(folder);
+  try {
+    const { first, last } = readEnds(folder, EVENTS_FOR_A_TITLE);
+    const [start] = first;
+    if (start?.type !== "session_started" || !last)
+      throw new Error(`The journal in ${folder} is damaged: it has no start.`);
+    const blank = last.seq <= EVENTS_AT_BIRTH && !start.follows;
+    return { id, folder, cwd: start.cwd, title: titleIn(first), updatedAt: last.at, blank };
+  } catch (error) {
+    return {
+      id,
+      folder,
+      cwd: "",
+      title: "",
+      updatedAt: statSync(folder).mtimeMs,
+      blank: false,
+      problem: messageOf(error),
+    };
+  }
+}
+
+function titleIn(events: readonly DurableEvent[]): string {
+  const texts = events.flatMap((event) =>
+    event.type === "letter_queued" && "text" in event.letter ? event.letter.text : [],
+  );
+  return oneLine(texts[0] ?? "", 60);
+}

@@ -1,0 +1,4 @@
+// Sessions on disk: one SQLite journal each, with one owner at a time.
+export * from "./catalog.ts";
+export * from "./journal.ts";
+export { readEvents } from "./read.ts";

@@ -1,0 +1,72 @@
+// HTTP on node:http: it has no timeout of its own to cut a slow model off, and costs a fraction of fetch's CPU.
+import { type Agent, request as httpRequest, type IncomingMessage } from "node:http";
+import { Readable } from "node:stream";
+import { getProxyForUrl } from "proxy-from-env";
+import { connectionError, ModelError } from "./errors.ts";
+
+const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
+const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
+
+export interface Post {
+  url: string;
+  headers: Record<string, string>;
+  body: string;
+  signal: AbortSignal;
+  onActivity(): void;
+}
+
+export interface Answer {
+  status: number;
+  headers: IncomingMessage["headers"];
+  body: AsyncIterable<Buffer>;
+}
+
+const proxies = new Map<string, Agent>();
+
+async function agentFor(url: URL): Promise<Agent | undefined> {
+  const proxy = LOOPBACK.test(url.hostname) ? "" : getProxyForUrl(url.href);
+  if (proxy && !proxies.has(proxy)) {
+    const { HttpsProxyAgent } = await import("https-proxy-agent");
+    proxies.set(proxy, new HttpsProxyAgent(proxy, { keepAlive: true }));
+  }
+  return proxies.get(proxy);
+}
+
+export async function post({ url, headers, body, signal, onActivity }: Post): Promise<Answer> {
+  const target = new URL(url);
+  const send = target.protocol === "https:" ? (await import("node:https")).request : httpRequest;
+  const agent = await agentFor(target);
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    send(target, { method: "POST", headers, agent, signal }, resolve)
+      .on("error", (error) => reject(connectionError(error, url)))
+      .end(body);
+  });
+
+  async function* chunks(): AsyncGenerator<Buffer> {
+    let bytes = 0;
+    try {
+      for await (const chunk of response as AsyncIterable<Buffer>) {
+        bytes += chunk.length;
+        if (bytes > MAX_RESPONSE_BYTES) break;
+        onActivity();
+        yield chunk;
+      }
+    } catch {
+      throw new ModelError("transient", "the reply was cut off: the connection closed");
+    }
+    if (bytes > MAX_RESPONSE_BYTES) throw new ModelError("invalid", "the reply went on past 64 MB");
+  }
+  return { status: response.statusCode ?? 0, headers: response.headers, body: chunks() };
+}
+
+/** The same, in the shape that AI SDK providers call. */
+export const fetchFor =
+  (request: Pick<Post, "signal" | "onActivity">): typeof fetch =>
+  async (url, init) => {
+    const headers = Object.fromEntries(new Headers(init?.headers));
+    const answer = await post({ ...request, url: String(url), headers, body: String(init?.body) });
+    return new Response(Readable.toWeb(Readable.from(answer.body)) as ReadableStream, {
+      status: answer.status,
+      headers: Object.entries(answer.headers).map(([name, value]): [string, string] => [name, String(value)]),
+    });
+  };

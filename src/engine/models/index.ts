@@ -1,0 +1,5 @@
+// Talking to models: wire formats, error classes, the shared limiter and prices.
+export * from "./errors.ts";
+export * from "./limiter.ts";
+export * from "./model.ts";
+export * from "./wire.ts";

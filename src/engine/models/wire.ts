@@ -1,0 +1,69 @@
+// One request and its reply, whatever the provider.
+import type { Effort, Message, ReplyPart } from "../../protocol/index.ts";
+
+export interface Endpoint {
+  name: string;
+  type: "openai-compatible" | "anthropic" | "openai" | "google" | "openrouter" | "ollama";
+  baseUrl: string;
+  apiKey?: string;
+}
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  inputSchema: Record<string, unknown>;
+}
+
+export interface Prompt {
+  system: string;
+  tools: readonly ToolSpec[];
+  messages: readonly Message[];
+  /** The tools stay in the request, for the cache's sake, but may not be called. */
+  textOnly: boolean;
+  /** Stands for the model, system prompt and tools. */
+  author: string;
+}
+
+export interface WireRequest extends Prompt {
+  effort?: Effort;
+  /** Shared by the requests that share a prefix. */
+  cacheKey: string;
+  signal: AbortSignal;
+  /** Called for every sign of life from the server. */
+  onActivity(): void;
+  onDelta(kind: "text" | "reasoning", text: string): void;
+}
+
+export interface TokenCount {
+  /** The whole prompt, cached parts included. */
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+}
+
+export interface WireReply {
+  parts: ReplyPart[];
+  /** `cut`: the stream ended without saying that it was done. */
+  finish: "stop" | "length" | "overflow" | "filtered" | "cut";
+  tokens?: TokenCount;
+}
+
+/** Rejects with a `ModelError`, unless the request's signal was aborted. */
+export type Wire = (request: WireRequest) => Promise<WireReply>;
+
+/** Reasoning and signatures are bound to their author: any other gets the plain text and calls. */
+export function partsFor(author: string, message: Extract<Message, { role: "assistant" }>): ReplyPart[] {
+  if (message.author === author) return message.parts;
+  return message.parts.flatMap((part) => (part.type === "reasoning" ? [] : { ...part, providerData: undefined }));
+}
+
+/** Providers refuse a history with arguments that are not an object. The call's result tells the model what it wrote. */
+export function argumentsOf(input: string): object {
+  try {
+    const parsed: unknown = JSON.parse(input);
+    return typeof parsed === "object" && parsed !== null && !Array.isArray(parsed) ? parsed : {};
+  } catch {
+    return {};
+  }
+}

@@ -1,0 +1,101 @@
+// The kinds of value that a setting can hold, read as people write them.
+import { keywordIn, misuse, oneLine, parseAmount, parseRule } from "../../protocol/index.ts";
+
+export interface Field<Value = unknown> {
+  /** Completes "must be …". */
+  accepts: string;
+  /** Undefined for a value that it does not accept. */
+  read(value: unknown): Value | undefined;
+  /** Never echoed in a message. */
+  secret?: boolean;
+}
+
+/** `where` names the file and key, or the flag. */
+export function readField<Value>(field: Field<Value>, value: unknown, where: string): Value {
+  const read = field.read(value);
+  if (read !== undefined) return read;
+  throw misuse(
+    `${where} must be ${field.accepts}${field.secret ? "" : `, not ${oneLine(JSON.stringify(value), 80)}`}.`,
+  );
+}
+
+const scalar = <Value>(accepts: string, read: (text: string) => Value | undefined): Field<Value> => ({
+  accepts,
+  read: (value) => (typeof value === "object" ? undefined : read(String(value).trim())),
+});
+
+const matching = (accepts: string, pattern: RegExp): Field<string> =>
+  scalar(accepts, (text) => (pattern.test(text) ? text : undefined));
+
+const amount = (accepts: string, fits: (amount: number) => boolean, unit = /^/): Field<number> => ({
+  accepts,
+  read(value) {
+    const read = typeof value === "string" ? parseAmount(value.trim().replace(unit, "")) : value;
+    return typeof read === "number" && Number.isFinite(read) && fits(read) ? read : undefined;
+  },
+});
+
+export const wholeNumber = (least: number): Field<number> =>
+  amount(`a whole number of ${least} or more`, (value) => Number.isSafeInteger(value) && value >= least);
+
+export const tokenBudget: Field<number> = {
+  ...wholeNumber(1),
+  accepts: "a whole number of tokens above 0, such as 500000 or 500k",
+};
+export const usdBudget: Field<number> = amount("an amount of USD above 0, such as 2.50", (value) => value > 0, /^\$/);
+export const price: Field<number> = amount("USD per million tokens, such as 3 or 0.25", (value) => value >= 0, /^\$/);
+
+export const keyword = <Keyword extends string>(keywords: readonly Keyword[]): Field<Keyword> =>
+  scalar(`one of ${keywords.join(", ")}`, (text) => keywordIn(keywords, text));
+
+export const orKeyword = <Value, Other>(field: Field<Value>, word: string, other: Other): Field<Value | Other> => ({
+  accepts: `${word} or ${field.accepts}`,
+  read: (value) => (keywordIn([word], String(value)) ? other : field.read(value)),
+});
+
+export const boolean: Field<boolean> = scalar("true or false", (text) => {
+  if (keywordIn(["true", "yes", "on", "1"], text)) return true;
+  return keywordIn(["false", "no", "off", "0"], text) ? false : undefined;
+});
+
+const MS_IN: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const DURATION_PART = /(\d+(?:\.\d+)?)\s*(ms|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:rs?|ours?)?)\s*/g;
+// Node's timers fire at once beyond 2^31 ms.
+const LONGEST_MS = 500 * 3_600_000;
+
+export const duration: Field<number> = scalar("a time with its unit, such as 90s, 5m or 1h30m, up to 500h", (text) => {
+  let ms = 0;
+  const rest = text.toLowerCase().replace(DURATION_PART, (_, count: string, unit: string) => {
+    ms += Number(count) * (MS_IN[unit] ?? MS_IN[unit.charAt(0)] ?? 0);
+    return "";
+  });
+  return rest === "" && ms >= 1 && ms <= LONGEST_MS ? Math.round(ms) : undefined;
+});
+
+export const url: Field<string> = scalar("an http or https URL, such as http://127.0.0.1:8080/v1", (text) =>
+  /^https?:\/\//i.test(text) && URL.canParse(text) ? text.replace(/\/+$/, "") : undefined,
+);
+
+export const apiKey: Field<string> = {
+  ...matching("a key of plain characters with no spaces", /^[!-~]+$/),
+  secret: true,
+};
+export const modelName: Field<string> = matching("provider/id, such as anthropic/claude-sonnet-5-5", /^[^\s/]+\/\S.*$/);
+
+export const modelOrSize: Field<string> = scalar(
+  "large, medium, small, inherit or provider/id",
+  (text) => keywordIn(["large", "medium", "small", "inherit"], text) ?? modelName.read(text),
+);
+
+export const rule: Field<string> = scalar('a rule such as "run_command(npm test*)" or "read_file(.env)"', (text) =>
+  parseRule(text) ? text : undefined,
+);
+
+/** One item may stand for a list of one. */
+export const listOf = <Value>(item: Field<Value>): Field<Value[]> => ({
+  accepts: `a list, each item ${item.accepts}`,
+  read(value) {
+    const items = [value].flat().flatMap((entry) => (entry === null ? [] : [item.read(entry)]));
+    return items.every((entry) => entry !== undefined) ? items : undefined;
+  },
+});

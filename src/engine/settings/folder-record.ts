@@ -1,0 +1,37 @@
+// What the user has said about one workspace. It is kept in the home folder, where no project can plant it.
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import * as z from "zod";
+import { messageOf, misuse } from "../../protocol/index.ts";
+
+export interface FolderRecord {
+  /** A digest of each project setting that the user trusted. */
+  trusted: string[];
+  /** Rules granted "always in this folder". */
+  allow: string[];
+}
+
+export const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 32);
+
+export const folderRecordPath = (home: string, cwd: string): string => join(home, "folders", `${digest(cwd)}.json`);
+
+export function readFolderRecord(home: string, cwd: string): FolderRecord {
+  const path = folderRecordPath(home, cwd);
+  if (!existsSync(path)) return { trusted: [], allow: [] };
+  try {
+    const list = z.array(z.string());
+    return z.object({ trusted: list, allow: list }).parse(JSON.parse(new TextDecoder().decode(readFileSync(path))));
+  } catch (error) {
+    throw misuse(`${path} cannot be read (${messageOf(error)}). Delete it to forget what was trusted in ${cwd}.`);
+  }
+}
+
+export function updateFolderRecord(home: string, cwd: string, change: (record: FolderRecord) => FolderRecord): void {
+  const path = folderRecordPath(home, cwd);
+  const draft = `${path}.${process.pid}`;
+  const record = { version: 1, folder: cwd, ...change(readFolderRecord(home, cwd)) };
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeFileSync(draft, `${JSON.stringify(record, null, 2)}\n`);
+  renameSync(draft, path);
+}

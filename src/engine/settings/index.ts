@@ -1,0 +1,7 @@
+// What the user configured: settings files, the environment, flags, folder trust and agent definitions.
+export * from "./definitions.ts";
+export * from "./flags.ts";
+export * from "./folder-record.ts";
+export * from "./load.ts";
+export * from "./providers.ts";
+export * from "./settings.ts";

@@ -1,0 +1,144 @@
+// Reads one source of settings into a flat list of checked entries.
+import { readFileSync, statSync } from "node:fs";
+import { parse } from "yaml";
+import {
+  DELEGATION_MODES,
+  EFFORTS,
+  messageOf,
+  misuse,
+  nearest,
+  oneLine,
+  PERMISSION_MODES,
+} from "../../protocol/index.ts";
+import * as field from "./fields.ts";
+import { type Environment, PROVIDER_TYPES } from "./settings.ts";
+
+export interface Entry {
+  path: string[];
+  value: unknown;
+  source: string;
+  /** It names a variable that was not expanded, so its value is unchecked. */
+  awaitsVariable: boolean;
+}
+
+export interface Source {
+  name: string;
+  /** For `${NAME}`. Without it such text stays as it is. */
+  env?: Environment;
+  warn(text: string): void;
+}
+
+/** The key `*` stands for any name that the user picks. */
+type Section = ReadonlyMap<string, Section | field.Field>;
+
+const section = (keys: Record<string, Section | field.Field>): Section => new Map(Object.entries(keys));
+const count = field.wholeNumber(1);
+const models = field.listOf(field.modelName);
+const effort = field.keyword(EFFORTS);
+
+const SCHEMA = section({
+  model: field.modelName,
+  providers: section({
+    "*": section({
+      type: field.keyword(PROVIDER_TYPES),
+      baseUrl: field.url,
+      apiKey: field.apiKey,
+      contextWindow: field.wholeNumber(1024),
+      maxRequests: count,
+      price: section({ input: field.price, output: field.price }),
+    }),
+  }),
+  models: section({ large: models, medium: models, small: models }),
+  agents: section({ "*": section({ model: field.modelOrSize, effort }) }),
+  effort,
+  subagents: section({
+    enabled: field.boolean,
+    maxConcurrent: field.orKeyword(count, "auto", "auto"),
+    mode: field.keyword(DELEGATION_MODES),
+    maxBackground: count,
+    maxPerTurn: count,
+    maxFailures: count,
+    maxDepth: field.wholeNumber(0),
+    maxSteps: count,
+    timeout: field.duration,
+    inactivityTimeout: field.duration,
+  }),
+  questions: section({ personTimeout: field.duration, agentTimeout: field.duration }),
+  budget: section({ tokens: field.tokenBudget, usd: field.usdBudget }),
+  permissions: section({
+    mode: field.keyword(PERMISSION_MODES),
+    allow: field.listOf(field.rule),
+    deny: field.listOf(field.rule),
+  }),
+});
+
+const VARIABLES = { SUBAGENTS_ENABLED: "enabled", SUBAGENTS_MAX_CONCURRENT: "maxConcurrent", SUBAGENTS_MODE: "mode" };
+const VARIABLE = /\$\{\w+\}/;
+const MAX_FILE_BYTES = 1024 * 1024;
+
+export const readObject = (settings: unknown, source: Source): Entry[] => walk(SCHEMA, settings, [], source);
+
+export const readEnvironment = (env: Environment, warn: Source["warn"]): Entry[] =>
+  Object.entries(VARIABLES).flatMap(([name, key]) =>
+    readObject({ subagents: { [key]: env[name] } }, { name, env, warn }),
+  );
+
+/** A file that does not exist is empty. */
+export function readFile(source: Source): Entry[] {
+  const { name: path } = source;
+  let settings: unknown;
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats) return [];
+    if (!stats.isFile() || stats.size > MAX_FILE_BYTES) throw new Error("it must be a file of at most 1 MB");
+    settings = parse(new TextDecoder().decode(readFileSync(path)), { merge: true, logLevel: "error" });
+  } catch (error) {
+    // The parser's later lines quote the file, and the file may hold a key.
+    throw misuse(`${path} cannot be read as YAML: ${oneLine(messageOf(error).replace(/:?\n.*/s, ""))}.`);
+  }
+  return readObject(settings, source);
+}
+
+function walk(schema: Section | field.Field, given: unknown, path: string[], source: Source): Entry[] {
+  const where = `${source.name}: ${path.join(".") || "the settings"}`;
+  const value = expand(given, where, source);
+  if (value === null || value === undefined || (typeof value === "string" && !value.trim())) return [];
+  if ("read" in schema) {
+    const awaitsVariable = !source.env && VARIABLE.test(JSON.stringify(value));
+    return [
+      {
+        path,
+        value: awaitsVariable ? value : field.readField(schema, value, where),
+        source: source.name,
+        awaitsVariable,
+      },
+    ];
+  }
+
+  const keys = [...schema.keys()];
+  if (typeof value !== "object" || Array.isArray(value)) {
+    const contents = schema.has("*") ? "names, each with its own settings" : `keys (${keys.join(", ")})`;
+    throw misuse(`${where} must hold ${contents}, written as "key: value" and indented with spaces.`);
+  }
+  return Object.entries(value).flatMap(([written, inner]) => {
+    const key = schema.has("*") ? written.trim().toLowerCase() : keys.find((known) => fold(known) === fold(written));
+    const next = key && (schema.get("*") ?? schema.get(key));
+    if (key && next) return walk(next, inner, [...path, key], source);
+    const guess = nearest(written.slice(0, 40), keys);
+    const name = oneLine([...path, written].join("."), 80);
+    source.warn(`${source.name}: ${name} is not a setting, and is ignored.${guess ? ` Did you mean ${guess}?` : ""}`);
+    return [];
+  });
+}
+
+const fold = (key: string): string => key.toLowerCase().replace(/[\s_-]/g, "");
+
+function expand(value: unknown, where: string, source: Source): unknown {
+  if (Array.isArray(value)) return value.map((item) => (typeof item === "string" ? expand(item, where, source) : item));
+  const { env } = source;
+  if (typeof value !== "string" || !env) return value;
+  const unset = [...value.matchAll(/\$\{(\w+)\}/g)].find(([, name = ""]) => !env[name]?.trim());
+  if (!unset) return value.replace(/\$\{(\w+)\}/g, (_, name: string) => env[name] ?? "");
+  source.warn(`${where} is left unset, because the variable ${unset[1]} is not set.`);
+  return null;
+}

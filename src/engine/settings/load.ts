@@ -1,0 +1,115 @@
+// Lays the sources of settings over one another.
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { misuse } from "../../protocol/index.ts";
+import { readFolderRecord, updateFolderRecord } from "./folder-record.ts";
+import { type Entry, readEnvironment, readFile, readObject, type Source } from "./layer.ts";
+import { configuredProviders, type Provider, splitModelName } from "./providers.ts";
+import { defaultSettings, type Environment, type Settings, type SettingsInput } from "./settings.ts";
+import { type Baseline, describeEntry, fingerprintOf, needsTrust } from "./trust.ts";
+
+export interface SettingsRequest {
+  home: string;
+  cwd: string;
+  env: Environment;
+  /** What `maxConcurrent: auto` comes to on this machine. */
+  autoConcurrency: number;
+  configFile?: string;
+  overrides?: SettingsInput;
+}
+
+export interface Configuration {
+  settings: Settings;
+  providers: ReadonlyMap<string, Provider>;
+  /** Where each value that is not a default comes from, by dotted key. */
+  origins: ReadonlyMap<string, string>;
+  warnings: string[];
+}
+
+export const userSettingsPath = (home: string): string => join(home, "config.yaml");
+export const projectSettingsPath = (cwd: string): string => join(cwd, ".flotilla", "config.yaml");
+
+export function loadSettings(request: SettingsRequest): Configuration {
+  const { home, cwd, env, configFile, overrides } = request;
+  const warnings: string[] = [];
+  const source = (name: string): Source => ({ name, env, warn: (text) => warnings.push(text) });
+  if (configFile && !existsSync(configFile)) throw misuse(`--config: ${configFile} does not exist.`);
+
+  const user = readFile(source(userSettingsPath(home)));
+  const { harmless, privileged } = judgeProject(request, user, warnings);
+  const { trusted } = readFolderRecord(home, cwd);
+  const ignored = privileged.every((entry) => trusted.includes(fingerprintOf(entry))) ? [] : privileged;
+  if (ignored.length > 0) {
+    const keys = ignored.map(({ path }) => path.join(".")).join(", ");
+    warnings.push(`${projectSettingsPath(cwd)}: ignored until you run flotilla trust in this folder: ${keys}.`);
+  }
+  const quietly = { ...source(projectSettingsPath(cwd)), warn: () => {} };
+  const project = privileged.length > 0 && ignored.length === 0 ? readFile(quietly) : harmless;
+
+  const entries = [
+    ...user,
+    ...project,
+    ...(configFile ? readFile(source(configFile)) : []),
+    ...readEnvironment(env, (text) => warnings.push(text)),
+    ...readObject(overrides, source("the settings option")),
+  ];
+  return { ...merge(entries, env), warnings };
+}
+
+/** Trusts the project's settings as they are now. Returns a line for each one that needed it. */
+export function trustFolder(request: SettingsRequest): string[] {
+  const { home, cwd, env } = request;
+  const user = readFile({ name: userSettingsPath(home), env, warn: () => {} });
+  const { privileged } = judgeProject(request, user, []);
+  if (privileged.length > 0)
+    updateFolderRecord(home, cwd, (record) => ({ ...record, trusted: privileged.map(fingerprintOf) }));
+  return privileged.map(describeEntry);
+}
+
+function judgeProject(
+  { home, cwd, env, autoConcurrency }: SettingsRequest,
+  user: Entry[],
+  warnings: string[],
+): Record<"harmless" | "privileged", Entry[]> {
+  const name = projectSettingsPath(cwd);
+  const own = userSettingsPath(home);
+  // In the home folder, the user's file is in the project's place.
+  if (!existsSync(name) || (existsSync(own) && realpathSync(own) === realpathSync(name))) {
+    return { harmless: [], privileged: [] };
+  }
+  const { settings, providers } = merge(user, env);
+  const baseline: Baseline = {
+    valueAt(path) {
+      const value = path.reduce<unknown>((parent, key) => (parent as Tree | undefined)?.[key], settings);
+      return path.at(-1) === "maxConcurrent" && value === "auto" ? autoConcurrency : value;
+    },
+    isConfigured: (model) => providers.has(splitModelName(model).provider),
+  };
+  const entries = readFile({ name, warn: (text) => warnings.push(text) });
+  const privileged = entries.filter((entry) => needsTrust(entry, baseline));
+  return { harmless: entries.filter((entry) => !privileged.includes(entry)), privileged };
+}
+
+type Tree = Record<string, unknown>;
+
+function merge(entries: readonly Entry[], env: Environment): Omit<Configuration, "warnings"> {
+  const settings = defaultSettings();
+  for (const { path, value } of entries) {
+    // The schema has checked every path and value.
+    let parent = settings as unknown as Tree;
+    for (const key of path.slice(0, -1)) {
+      parent[key] ??= {};
+      parent = parent[key] as Tree;
+    }
+    const key = path.at(-1) ?? "";
+    // Rules add up, so that no later file can drop a deny rule.
+    parent[key] = path[0] === "permissions" && Array.isArray(value) ? [parent[key], value].flat() : value;
+  }
+  const sourceOf = (name: string) =>
+    entries.findLast(({ path }) => path[0] === "providers" && path[1] === name)?.source ?? "";
+  return {
+    settings,
+    providers: configuredProviders(settings, env, sourceOf),
+    origins: new Map(entries.map(({ path, source }) => [path.join("."), source])),
+  };
+}

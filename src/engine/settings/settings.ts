@@ -1,0 +1,73 @@
+import type { Budget, DelegationMode, Effort, PermissionMode, Size } from "../../protocol/index.ts";
+
+export const PROVIDER_TYPES = ["openai-compatible", "anthropic", "openai", "google", "openrouter", "ollama"] as const;
+
+export interface ProviderSettings {
+  type?: (typeof PROVIDER_TYPES)[number];
+  baseUrl?: string;
+  apiKey?: string;
+  contextWindow?: number;
+  maxRequests?: number;
+  /** USD per million tokens. */
+  price?: { input: number; output: number };
+}
+
+/** Durations are in milliseconds here, and text such as `5m` in a file. */
+export interface Settings {
+  model?: string;
+  providers: Record<string, ProviderSettings>;
+  models: Partial<Record<Size, string[]>>;
+  agents: Record<string, { model?: string; effort?: Effort }>;
+  effort?: Effort;
+  subagents: {
+    enabled: boolean;
+    maxConcurrent: number | "auto";
+    mode: DelegationMode;
+    maxBackground: number;
+    maxPerTurn: number;
+    maxFailures: number;
+    maxDepth: number;
+    maxSteps: number;
+    timeout: number;
+    inactivityTimeout: number;
+  };
+  questions: { personTimeout: number; agentTimeout: number };
+  budget: Budget;
+  permissions: { mode: PermissionMode; allow: string[]; deny: string[] };
+}
+
+/** Settings as a file holds them. */
+export interface SettingsInput extends Partial<Pick<Settings, "model" | "providers" | "models" | "agents" | "effort">> {
+  subagents?: Partial<Omit<Settings["subagents"], "timeout" | "inactivityTimeout">> & {
+    timeout?: string;
+    inactivityTimeout?: string;
+  };
+  questions?: { personTimeout?: string; agentTimeout?: string };
+  budget?: Partial<Budget>;
+  permissions?: Partial<Settings["permissions"]>;
+}
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+const MINUTE = 60_000;
+
+export const defaultSettings = (): Settings => ({
+  providers: Object.create(null),
+  models: {},
+  agents: Object.create(null),
+  subagents: {
+    enabled: true,
+    maxConcurrent: "auto",
+    mode: "auto",
+    maxBackground: 8,
+    maxPerTurn: 48,
+    maxFailures: 3,
+    maxDepth: 1,
+    maxSteps: 100,
+    timeout: 32 * MINUTE,
+    inactivityTimeout: 5 * MINUTE,
+  },
+  questions: { personTimeout: 10 * MINUTE, agentTimeout: 5 * MINUTE },
+  budget: { tokens: null, usd: null },
+  permissions: { mode: "auto", allow: [], deny: [] },
+});

@@ -1,0 +1,42 @@
+// What a project's settings may do before the user trusts the folder.
+import { formatDuration, oneLine, SIZES } from "../../protocol/index.ts";
+import { digest } from "./folder-record.ts";
+import type { Entry } from "./layer.ts";
+
+export interface Baseline {
+  /** The value in force without the project's file, with `auto` worked out. */
+  valueAt(path: readonly string[]): unknown;
+  isConfigured(model: string): boolean;
+}
+
+/** Each list runs from the strictest value to the loosest. */
+const BY_STRICTNESS: Record<string, unknown[]> = {
+  "subagents.enabled": [false, true],
+  "subagents.mode": ["manual", "auto"],
+  "permissions.mode": ["ask", "auto", "all"],
+};
+
+/** Choosing among configured models, lowering a limit and denying need no trust. */
+export function needsTrust({ path, value, awaitsVariable }: Entry, baseline: Baseline): boolean {
+  const key = path.join(".");
+  if (awaitsVariable) return true;
+  if (key === "permissions.deny" || path[0] === "models" || String(value) === "") return false;
+  if (path.at(-1) === "model" && path[0] !== "providers") {
+    return !([...SIZES, "inherit"] as unknown[]).includes(value) && !baseline.isConfigured(String(value));
+  }
+  const current = baseline.valueAt(path);
+  const order = BY_STRICTNESS[key];
+  if (order) return order.indexOf(value) > order.indexOf(current);
+  if (!["subagents", "questions", "budget"].includes(path[0] ?? "")) return true;
+  return typeof value !== "number" || (typeof current === "number" && value > current);
+}
+
+export const fingerprintOf = ({ path, value }: Entry): string => digest(JSON.stringify([path, value]));
+
+export function describeEntry({ path, value, awaitsVariable }: Entry): string {
+  // Which variable it names is exactly what the user must see before trusting; a key itself is never shown.
+  const hidden = path.at(-1) === "apiKey" && !awaitsVariable;
+  const isTime = /timeout$/i.test(path.at(-1) ?? "") && typeof value === "number";
+  const shown = isTime ? formatDuration(value) : [value].flat().join(", ");
+  return oneLine(`${path.join(".")}: ${hidden ? "(a key)" : shown}`, Infinity);
+}

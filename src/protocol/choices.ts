@@ -1,0 +1,36 @@
+export const CHAT_MODES = ["standard", "fast", "max"] as const;
+export type ChatMode = (typeof CHAT_MODES)[number];
+
+export const PERMISSION_MODES = ["ask", "auto", "all"] as const;
+export type PermissionMode = (typeof PERMISSION_MODES)[number];
+
+export const DELEGATION_MODES = ["auto", "manual"] as const;
+export type DelegationMode = (typeof DELEGATION_MODES)[number];
+
+export const CODE_MODES = ["off", "plan", "execute"] as const;
+export type CodeMode = (typeof CODE_MODES)[number];
+
+export const SIZES = ["large", "medium", "small"] as const;
+export type Size = (typeof SIZES)[number];
+
+export const EFFORTS = ["low", "medium", "high"] as const;
+export type Effort = (typeof EFFORTS)[number];
+
+/** What was chosen for one session, by flag, command or tool. It overrides the settings and is kept with the session. */
+export interface Choices {
+  model?: string;
+  mode?: ChatMode | null;
+  delegation?: DelegationMode;
+  permissions?: PermissionMode;
+  code?: CodeMode;
+  budgetTokens?: number | null;
+  budgetUsd?: number | null;
+  /** Set by the user. */
+  maxConcurrent?: number;
+  /** Set by an agent. */
+  agentConcurrency?: number | null;
+}
+
+/** The member of `keywords` that `text` spells, in any letter case. */
+export const keywordIn = <Keyword extends string>(keywords: readonly Keyword[], text: string): Keyword | undefined =>
+  keywords.find((keyword) => keyword === text.trim().toLowerCase());

@@ -1,0 +1,50 @@
+// What a surface can ask of a session. Plain JSON, so it can be sent.
+
+export const APPROVAL_OPTIONS = ["once", "session", "always", "no"] as const;
+
+export const MAX_MESSAGE_BYTES: number = 2 * 1024 * 1024;
+
+export interface Delegation {
+  task: string;
+  description?: string;
+  context?: string;
+  /** The kind of agent. The default is `general-purpose`. */
+  agent?: string;
+  name?: string;
+  /** A size, or `provider/id`. */
+  model?: string;
+  /** An ended agent, which goes on with its conversation intact. */
+  resume?: string;
+  /** The folders, files or globs that it alone may write to. */
+  paths?: string[];
+  maxSteps?: number;
+  maxTokens?: number;
+}
+
+export type Command =
+  /** What the user typed: a slash command, or a message for the main agent. */
+  | { type: "input"; text: string }
+  | { type: "message"; text: string }
+  /** Goes on with interrupted work, and retries a main turn that failed. */
+  | { type: "continue" }
+  /** Stops the main agent's turn, and nothing else. */
+  | { type: "interrupt" }
+  /** Starts a sub-agent whose result goes to the caller alone. */
+  | { type: "delegate"; delegation: Delegation }
+  | { type: "steer"; agent: string; text: string }
+  | { type: "answer"; question: string; text: string }
+  /** Replies once nothing more can happen without the user. */
+  | { type: "settle" };
+
+export interface Reply {
+  /** A slash command's answer. */
+  text?: string;
+  /** The run that the command started. */
+  started?: { agent: string; run: number };
+  /** The shell job that it started. */
+  job?: string;
+  /** The command did nothing yet. Sending this input confirms it. */
+  confirm?: string;
+  /** The session that the surface should move to. */
+  switchTo?: string;
+}

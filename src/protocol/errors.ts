@@ -1,0 +1,26 @@
+/**
+ * - `usage`: a wrong flag, setting or command line.
+ * - `refused`: a well-formed request that cannot be carried out now.
+ * - `storage`: the journal cannot be opened or written.
+ */
+export type ErrorCode = "usage" | "refused" | "storage";
+
+/** An expected failure. Its message names the cause and the way out, for a person or a model. */
+export class FlotillaError extends Error {
+  override readonly name = "FlotillaError";
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export const refusal = (message: string): FlotillaError => new FlotillaError("refused", message);
+export const misuse = (message: string): FlotillaError => new FlotillaError("usage", message);
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** The system's code for an error, such as `ENOENT`. */
+export const systemCodeOf = (error: unknown): string | undefined =>
+  error instanceof Error && "code" in error ? String(error.code) : undefined;

@@ -1,0 +1,143 @@
+// Durable events are the journal's format and the public JSON stream: add to them, never change them.
+// `agent`, `parent` and `successor` hold an agent's UUID.
+import type { Choices } from "./choices.ts";
+import type { Block, CallResult, Letter, ReplyPart } from "./conversation.ts";
+import type { Usage } from "./usage.ts";
+
+export type LiveStatus = "queued" | "running" | "waiting" | "paused";
+export type EndStatus = "completed" | "incomplete" | "failed" | "stopped";
+export type Status = LiveStatus | EndStatus;
+
+export interface Waiting {
+  on: "agents" | "answer" | "claim" | "model";
+  /** Completes "waiting for …". */
+  text: string;
+  until?: number;
+}
+
+/** One piece of work for an agent: a turn of the main agent, or a delegated task. */
+export interface RunSpec {
+  /** Null for the main agent. */
+  parent: string | null;
+  /** The result of a run that a `program` started goes to that program instead of the parent. */
+  by: "user" | "agent" | "program" | "runtime";
+  /** The parent's call that started it. */
+  call?: string;
+  description: string;
+  model: string;
+  background: boolean;
+  maxSteps: number;
+  maxTokens?: number;
+  timeoutMs?: number;
+  /** Its scope and claim, relative to the workspace. */
+  paths?: string[];
+  /** The user approved writing to `paths`. */
+  approved?: boolean;
+  warning?: string;
+}
+
+export interface Budget {
+  tokens: number | null;
+  usd: number | null;
+}
+
+export interface Ending {
+  status: EndStatus;
+  reason: string | null;
+  result: string | null;
+  /** The session's budget that it ran out of. It goes on when that is raised. */
+  exhausted?: Budget;
+  /** Set by `/halt`. */
+  keepsClaim?: boolean;
+}
+
+export interface Question {
+  id: string;
+  agent: string;
+  /** A `question` takes any text. An `approval` takes one of its options, and `no` may be followed by a reason. */
+  kind: "question" | "approval";
+  text: string;
+  /** The diff or command to approve. */
+  detail?: string;
+  options: string[];
+  deadline: number;
+}
+
+export interface FileChange {
+  path: string;
+  /** Content hashes, null where there is no file. */
+  before: string | null;
+  after: string | null;
+}
+
+/** How much of one version of a file an agent has seen. */
+export interface Sighting {
+  path: string;
+  hash: string;
+  /** The lines seen from the top, unless it has seen them all. */
+  lines?: number;
+}
+
+export interface CallEnd extends CallResult {
+  /** Stands for the tool, arguments and result, to tell progress from a loop. */
+  fingerprint?: string;
+  /** The letters that this takes from the inbox. */
+  letters?: string[];
+  read?: Sighting;
+  wrote?: Sighting;
+  diff?: string;
+}
+
+export interface ProcessIdentity {
+  pid: number;
+  /** Tells the process from a later one with the same pid. */
+  birth: string;
+}
+
+export type Fact =
+  | { type: "session_started"; sessionId: string; cwd: string; follows?: string }
+  /** The last owner left work unfinished. Whatever was under way is queued again. */
+  | { type: "session_recovered" }
+  | { type: "choices_changed"; choices: Choices }
+  | { type: "rules_granted"; rules: string[] }
+  /** Nothing wakes the main agent until the user writes. */
+  | { type: "halted" }
+  | { type: "claims_released"; agents: string[] }
+  | { type: "board_cleared" }
+  /** A ref of `main` puts the agent in the foreground. `tools` narrows the workspace tools. */
+  | { type: "agent_created"; agent: string; ref: string; kind: string; name?: string; depth: number; tools?: string[] }
+  /** The main agent goes on as a sub-agent of its successor, which takes over the chat. */
+  | { type: "agent_backgrounded"; agent: string; ref: string; successor: string; model: string }
+  | { type: "run_started"; agent: string; spec: RunSpec }
+  | { type: "status_changed"; agent: string; status: LiveStatus; waiting?: Waiting }
+  | { type: "pause_changed"; agent: string; pausing: boolean }
+  | ({ type: "run_ended"; agent: string } & Ending)
+  | { type: "letter_queued"; agent: string; letter: Letter }
+  | { type: "message_added"; agent: string; blocks: Block[] }
+  | { type: "replied"; agent: string; parts: ReplyPart[]; author: string; promptTokens: number }
+  | { type: "usage_counted"; agent: string; usage: Usage; cachedTokens: number }
+  /** `text` replaces the agent's conversation. */
+  | { type: "compacted"; agent: string; text: string }
+  | { type: "call_started"; agent: string; call: string; tool: string; label: string }
+  | ({ type: "call_ended"; agent: string } & CallEnd)
+  /** Journaled just before the change is made, so that recovery can tell whether it was. */
+  | { type: "files_changed"; agent: string; call: string; changes: FileChange[] }
+  | { type: "job_started"; agent: string; job: string; command: string; background: boolean; process: ProcessIdentity }
+  /** With no exit code, `reason` says what ended it. */
+  | { type: "job_ended"; job: string; exitCode: number | null; reason?: string }
+  | { type: "question_asked"; question: Question }
+  /** A null answer means that nobody gave one. */
+  | { type: "question_closed"; question: string; answer: string | null };
+
+export type DurableEvent = Fact & { seq: number; at: number };
+
+/** Published, never journaled. */
+export type LiveEvent =
+  | { type: "text_delta" | "reasoning_delta" | "output_delta"; agent: string; text: string }
+  /** A request failed and will be sent again: what it streamed is void. */
+  | { type: "retrying"; agent: string; attempt: number; reason: string }
+  | { type: "warning"; text: string };
+
+export type SessionEvent = DurableEvent | LiveEvent;
+
+export const isDurable = (event: SessionEvent): event is DurableEvent => "seq" in event;

@@ -1,0 +1,49 @@
+// The one table of slash commands. Parsing and help come from it.
+
+export interface SlashCommand {
+  /** The words that select it. */
+  name: string;
+  /** Its arguments: `<required>` and `[optional]`. The last one takes the rest of the line. */
+  takes?: string;
+  does: string;
+}
+
+const TABLE = {
+  agents: { does: "List the sub-agents, then the roster" },
+  "agents stop": { takes: "<id|all>", does: "Stop an agent, or free a halted one's claim" },
+  "agents pause": { takes: "<id|all>", does: "Pause an agent at the end of its step" },
+  "agents resume": { takes: "<id|all> [message]", does: "Go on with a paused, stopped, failed or incomplete agent" },
+  "agents steer": { takes: "<id> <text>", does: "Tell a working agent something" },
+  "agents config": { does: "Show the limits in force and where each comes from" },
+  "agents set max": { takes: "<n>", does: "Set how many agents run at once" },
+  "code plan": { does: "Make every agent read-only, and work toward a plan" },
+  "code execute": { does: "Carry out the plan" },
+  "code off": { does: "Leave programming mode" },
+  "code toggle": { does: "Cycle through off, plan and execute" },
+  "code status": { does: "Show the programming mode" },
+  "code agent": { takes: "<task>", does: "Start a developer agent" },
+  "bg:": { takes: "<task>", does: "Start a background sub-agent" },
+  bg: { takes: "<command>", does: "Start a background shell job" },
+  "bg current": { does: "Move the main agent's turn to the background" },
+  "bg list": { does: "Show the task board" },
+  "bg cancel": { takes: "<id>", does: "End a shell job or an agent" },
+  halt: { does: "Stop the main turn and every sub-agent; claims stay" },
+  stop: { does: "Halt, release the claims, end shell jobs and clear the board" },
+  reset: { takes: "[confirm]", does: "Stop, and clear the conversation" },
+  permissions: { takes: "[ask|auto|all]", does: "Show the rules, or switch the mode" },
+  compact: { does: "Summarise the conversation now" },
+  new: { does: "Start another session" },
+  model: { takes: "[provider/id]", does: "Show or switch the model" },
+  mode: { takes: "[standard|fast|max|off]", does: "Show or switch the chat mode" },
+  budget: { takes: "[amount]", does: "Show or set the budget: 500k tokens, $5, off" },
+  cost: { does: "Show tokens and cost, for each agent and in total" },
+  help: { does: "Show this list" },
+} as const;
+
+export type SlashName = keyof typeof TABLE;
+
+export const SLASH_COMMANDS: readonly (SlashCommand & { name: SlashName })[] = Object.entries(TABLE).map(
+  ([name, entry]) => ({ name: name as SlashName, ...entry }),
+);
+
+export const usageOf = ({ name, takes }: SlashCommand): string => `/${name}${takes ? ` ${takes}` : ""}`;

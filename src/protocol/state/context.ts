@@ -1,0 +1,175 @@
+// Folds events into what each agent's model sees, and into where its loop stands.
+import { type Block, type CallResult, callsIn, type Message, type ToolCall, textIn } from "../conversation.ts";
+import type { CallEnd, DurableEvent, FileChange, Sighting } from "../events.ts";
+
+/** A call of the latest reply. */
+export interface PendingCall {
+  call: ToolCall;
+  started: boolean;
+  changes?: FileChange[];
+  result?: CallResult;
+}
+
+export interface Context {
+  messages: Message[];
+  /** The size of `messages` in characters, and the provider's count of tokens at an earlier size. */
+  size: number;
+  measured?: { size: number; tokens: number };
+  /** Empty once every call has its result. */
+  pending: PendingCall[];
+  callIds: Set<string>;
+  /** Tasks, steers and the user's words, which outlive compaction. The present task starts at `taskIndex`. */
+  pinned: string[];
+  taskIndex: number;
+  /** The facts as last told. */
+  facts: string;
+  seen: Map<string, Sighting>;
+  /** Read in this step, so not yet in front of the model. */
+  fetched: Sighting[];
+  run: RunProgress;
+}
+
+export interface RunProgress {
+  /** How many messages there were once the run's first one was added. */
+  opening?: number;
+  steps: number;
+  /** The last step that brought something new. */
+  progressAt: number;
+  fingerprints: Set<string>;
+  /** The latest text that the model wrote. */
+  text: string;
+  /** Its latest reply had no calls, and it has been told nothing since. */
+  answered: boolean;
+  /** It has been asked for a last report. */
+  closing: boolean;
+}
+
+const newRun = (): RunProgress => ({
+  steps: 0,
+  progressAt: 0,
+  fingerprints: new Set(),
+  text: "",
+  answered: false,
+  closing: false,
+});
+
+const newContext = (): Context => ({
+  messages: [],
+  size: 0,
+  pending: [],
+  callIds: new Set(),
+  pinned: [],
+  taskIndex: 0,
+  facts: "",
+  seen: new Map(),
+  fetched: [],
+  run: newRun(),
+});
+
+export function foldContexts(contexts: Map<string, Context>, event: DurableEvent): void {
+  if (event.type === "agent_created") contexts.set(event.agent, newContext());
+  const context = "agent" in event ? contexts.get(event.agent) : undefined;
+  if (!context) return;
+  switch (event.type) {
+    case "agent_backgrounded":
+      contexts.set(event.successor, copyToOpening(context));
+      break;
+    case "run_started":
+      context.run = newRun();
+      break;
+    case "message_added":
+      addBlocks(context, event.blocks);
+      break;
+    case "replied":
+      context.measured = { size: context.size, tokens: event.promptTokens };
+      addReply(context, { role: "assistant", parts: event.parts, author: event.author });
+      break;
+    case "call_started":
+      Object.assign(pendingCall(context, event.call), { started: true });
+      break;
+    case "files_changed":
+      pendingCall(context, event.call).changes = event.changes;
+      break;
+    case "call_ended":
+      endCall(context, event);
+      break;
+    case "compacted":
+      Object.assign(context, { messages: [], size: 0, measured: undefined, facts: "" });
+      append(context, { role: "user", text: event.text });
+      context.run.opening &&= 1;
+      break;
+  }
+}
+
+export function pendingCall(context: Context, id: string): PendingCall {
+  const pending = context.pending.find(({ call }) => call.id === id);
+  if (!pending) throw new Error(`no call has the id ${id}`);
+  return pending;
+}
+
+const FRAMING = 80;
+
+/** The room that text takes in a prompt, in characters of English. Other scripts take about a token a character. */
+export const weightOf = (text: string): number => text.length + 3 * (text.match(/[\u0800-\uffff]/g)?.length ?? 0);
+
+function sizeOf(message: Message): number {
+  const sum = (texts: string[]) => texts.reduce((size, text) => size + FRAMING + weightOf(text), 0);
+  if (message.role === "user") return sum([message.text]);
+  if (message.role === "tool") return sum(message.results.map((result) => result.text));
+  return sum(message.parts.map((part) => (part.type === "call" ? part.input : part.text)));
+}
+
+function append(context: Context, message: Message): void {
+  context.messages.push(message);
+  context.size += sizeOf(message);
+}
+
+function addBlocks(context: Context, blocks: Block[]): void {
+  const { run } = context;
+  append(context, { role: "user", text: blocks.map((block) => block.text).join("\n\n") });
+  const pinned = blocks.filter(({ kind }) => kind === "task" || kind === "user" || kind === "steer");
+  if (pinned.length > 0 && run.opening === undefined) context.taskIndex = context.pinned.length;
+  context.pinned.push(...pinned.map((block) => block.text));
+  run.opening ??= context.messages.length;
+  run.answered = false;
+  for (const block of blocks) {
+    if (block.kind === "facts") context.facts = block.text;
+    if (block.kind === "closing") run.closing = true;
+    if (block.letter && run.steps > 0) run.progressAt = run.steps;
+  }
+}
+
+function addReply(context: Context, reply: Extract<Message, { role: "assistant" }>): void {
+  append(context, reply);
+  for (const sighting of context.fetched.splice(0)) context.seen.set(sighting.path, sighting);
+  context.pending = callsIn(reply.parts).map((call) => ({ call, started: false }));
+  for (const { call } of context.pending) context.callIds.add(call.id);
+  context.run.steps += 1;
+  context.run.text = textIn(reply.parts) || context.run.text;
+  context.run.answered = context.pending.length === 0;
+}
+
+function endCall(context: Context, { call, tool, ok, text, fingerprint, read, wrote }: CallEnd): void {
+  pendingCall(context, call).result = { call, tool, ok, text };
+  if (read) context.fetched.push(read);
+  if (wrote) {
+    context.seen.set(wrote.path, wrote);
+    context.fetched = context.fetched.filter(({ path }) => path !== wrote.path);
+  }
+  if (ok && fingerprint && !context.run.fingerprints.has(fingerprint)) {
+    context.run.fingerprints.add(fingerprint);
+    context.run.progressAt = context.run.steps;
+  }
+  if (context.pending.some(({ result }) => !result)) return;
+  append(context, { role: "tool", results: context.pending.splice(0).flatMap(({ result }) => result ?? []) });
+}
+
+function copyToOpening(source: Context): Context {
+  const copy = {
+    ...newContext(),
+    callIds: new Set(source.callIds),
+    pinned: source.pinned.slice(0, source.taskIndex + 1),
+  };
+  for (const message of source.messages.slice(0, source.run.opening)) append(copy, message);
+  return copy;
+}

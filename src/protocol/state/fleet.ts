@@ -1,0 +1,154 @@
+// The shape of the fleet's state, and the questions that everyone asks of it. Plain JSON, so it can be sent.
+import type { Choices } from "../choices.ts";
+import type { Letter } from "../conversation.ts";
+import type { Budget, ProcessIdentity, Question, RunSpec, Status, Waiting } from "../events.ts";
+import { noUsage, type Usage } from "../usage.ts";
+
+export const MAIN_REF = "main";
+
+export interface Run extends RunSpec {
+  /** Counts from 1 for each agent. */
+  number: number;
+  status: Status;
+  waiting?: Waiting;
+  /** A pause was asked for, and takes hold at the end of the step. */
+  pausing: boolean;
+  holdsClaim: boolean;
+  reason: string | null;
+  result: string | null;
+  exhausted?: Budget;
+  activity: string;
+  steps: number;
+  usage: Usage;
+  /** Its own tokens and those of the agents below it. */
+  treeTokens: number;
+  /** Time spent running, up to `clockAt`. */
+  activeMs: number;
+  clockAt: number;
+  files: string[];
+  jobs: string[];
+  lateSteers: string[];
+  /** Agents whose results were still in its inbox when it ended. */
+  unread: string[];
+}
+
+export interface Agent {
+  id: string;
+  ref: string;
+  kind: string;
+  name?: string;
+  depth: number;
+  tools?: string[];
+  runs: Run[];
+  inbox: Letter[];
+  /** Over all its runs. */
+  usage: Usage;
+}
+
+export interface Job {
+  id: string;
+  agent: string;
+  command: string;
+  background: boolean;
+  process: ProcessIdentity;
+  end?: { exitCode: number | null; reason?: string };
+}
+
+export interface FleetState {
+  sessionId: string;
+  cwd: string;
+  seq: number;
+  /** The agent in the foreground. */
+  mainId: string;
+  agents: Record<string, Agent>;
+  /** Every sub-agent, oldest first. */
+  subagentIds: string[];
+  /** The sub-agents whose run has not ended, in queue order. */
+  liveIds: string[];
+  /** Ended sub-agents that still hold a claim. */
+  haltedIds: string[];
+  /** The run that each call started, by `callKey`. */
+  spawns: Record<string, { agent: string; run: number }>;
+  jobs: Record<string, Job>;
+  /** The background jobs and agents on the task board. */
+  board: string[];
+  questions: Record<string, Question>;
+  /** Answers that the asking call has yet to use. */
+  answers: Record<string, string | null>;
+  /** Who last changed each file, and to what. */
+  writers: Record<string, { agent: string; hash: string | null }>;
+  choices: Choices;
+  grants: string[];
+  halted: boolean;
+  /** Since the user last wrote: runs started, and each kind's failures in a row. */
+  turn: { runs: number; failures: Record<string, number>; worstStreak: Record<string, number> };
+  usage: Usage;
+  /** The cost of the requests whose price is known. */
+  spentUsd: number;
+}
+
+// Keys come from models and users, so no record may inherit `constructor` or `__proto__`.
+export const emptyRecord = <Value>(): Record<string, Value> => Object.create(null);
+
+export const newTurn = (): FleetState["turn"] => ({ runs: 0, failures: emptyRecord(), worstStreak: emptyRecord() });
+
+export const emptyFleet = (): FleetState => ({
+  sessionId: "",
+  cwd: "",
+  seq: 0,
+  mainId: "",
+  agents: emptyRecord(),
+  subagentIds: [],
+  liveIds: [],
+  haltedIds: [],
+  spawns: emptyRecord(),
+  jobs: emptyRecord(),
+  board: [],
+  questions: emptyRecord(),
+  answers: emptyRecord(),
+  writers: emptyRecord(),
+  choices: {},
+  grants: [],
+  halted: false,
+  turn: newTurn(),
+  usage: noUsage(),
+  spentUsd: 0,
+});
+
+export const callKey = (agentId: string, callId: string): string => `${agentId}/${callId}`;
+
+export function agentOf(state: FleetState, id: string): Agent {
+  const agent = state.agents[id];
+  if (!agent) throw new Error(`no agent has the id ${id}`);
+  return agent;
+}
+
+/** The latest run. Only a main agent that nobody has written to has none. */
+export function runOf(agent: Agent): Run {
+  const run = agent.runs.at(-1);
+  if (!run) throw new Error(`${agent.ref} has not run`);
+  return run;
+}
+
+const LIVE: ReadonlySet<Status | undefined> = new Set(["queued", "running", "waiting", "paused"] as const);
+
+export const isLive = (agent: Agent): boolean => LIVE.has(agent.runs.at(-1)?.status);
+export const mainOf = (state: FleetState): Agent => agentOf(state, state.mainId);
+export const subagentsOf = (state: FleetState): Agent[] => state.subagentIds.map((id) => agentOf(state, id));
+export const liveSubagents = (state: FleetState): Agent[] => state.liveIds.map((id) => agentOf(state, id));
+
+/** The main agent if it is at work, then the live sub-agents. */
+export const liveAgents = (state: FleetState): Agent[] => [mainOf(state)].filter(isLive).concat(liveSubagents(state));
+
+export const liveChildren = (state: FleetState, id: string): Agent[] =>
+  liveSubagents(state).filter((agent) => runOf(agent).parent === id);
+
+/** The agent, its parent, and so on up to the main agent. */
+export function lineageOf(state: FleetState, id: string): Agent[] {
+  const agent = agentOf(state, id);
+  const parent = agent.runs.at(-1)?.parent;
+  return parent ? [agent, ...lineageOf(state, parent)] : [agent];
+}
+
+export const activeMsOf = (run: Run, now: number): number =>
+  run.activeMs + (run.status === "running" ? Math.max(0, now - run.clockAt) : 0);

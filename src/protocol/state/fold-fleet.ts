@@ -1,0 +1,222 @@
+// Folds events into the fleet's state, in place so that a replay takes linear time.
+import type { Letter } from "../conversation.ts";
+import type { DurableEvent, Ending, RunSpec } from "../events.ts";
+import { addUsage, noUsage, tokensOf, type Usage } from "../usage.ts";
+import {
+  type Agent,
+  activeMsOf,
+  agentOf,
+  callKey,
+  type FleetState,
+  isLive,
+  lineageOf,
+  liveAgents,
+  MAIN_REF,
+  newTurn,
+  runOf,
+} from "./fleet.ts";
+
+type AgentEvent = Exclude<Extract<DurableEvent, { agent: string }>, { type: "agent_created" }>;
+
+const without = (ids: string[], id: string): string[] => ids.filter((other) => other !== id);
+
+export function foldFleet(state: FleetState, event: DurableEvent): void {
+  state.seq = event.seq;
+  switch (event.type) {
+    case "session_started":
+      state.sessionId = event.sessionId;
+      state.cwd = event.cwd;
+      break;
+    case "session_recovered":
+      for (const run of liveAgents(state).map(runOf)) {
+        if (run.status !== "paused") run.status = "queued";
+        run.waiting = undefined;
+      }
+      break;
+    case "choices_changed":
+      Object.assign(state.choices, event.choices);
+      break;
+    case "rules_granted":
+      state.grants.push(...event.rules);
+      break;
+    case "halted":
+      state.halted = true;
+      break;
+    case "claims_released":
+      for (const id of event.agents) releaseClaim(state, agentOf(state, id));
+      break;
+    case "board_cleared":
+      state.board = [];
+      break;
+    case "agent_created": {
+      const { agent: id, ref, kind, name, depth, tools } = event;
+      addAgent(state, { id, ref, kind, name, depth, tools });
+      break;
+    }
+    case "job_ended": {
+      const job = state.jobs[event.job];
+      if (job) job.end = { exitCode: event.exitCode, reason: event.reason };
+      break;
+    }
+    case "question_asked":
+      state.questions[event.question.id] = event.question;
+      break;
+    case "question_closed":
+      delete state.questions[event.question];
+      state.answers[event.question] = event.answer;
+      takeLetters(agentOf(state, state.mainId), [event.question]);
+      break;
+    default:
+      foldAgent(state, agentOf(state, event.agent), event);
+  }
+}
+
+function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
+  const current = agent.runs.at(-1);
+  // The clock moves with every event, so a crash costs it no more than one step.
+  if (current) Object.assign(current, { activeMs: activeMsOf(current, event.at), clockAt: event.at });
+  switch (event.type) {
+    case "agent_backgrounded":
+      addAgent(state, { id: event.successor, ref: MAIN_REF, kind: agent.kind, depth: 0, tools: agent.tools });
+      agent.ref = event.ref;
+      Object.assign(runOf(agent), { parent: event.successor, background: true, model: event.model });
+      for (const list of [state.subagentIds, state.liveIds, state.board]) list.push(agent.id);
+      break;
+    case "run_started":
+      startRun(state, agent, event.spec, event.at);
+      break;
+    case "status_changed": {
+      const run = runOf(agent);
+      run.status = event.status;
+      run.waiting = event.waiting;
+      if (event.status === "running" && run.paths) run.holdsClaim = true;
+      if (event.status === "paused") run.pausing = false;
+      break;
+    }
+    case "pause_changed":
+      runOf(agent).pausing = event.pausing;
+      break;
+    case "run_ended":
+      endRun(state, agent, event);
+      break;
+    case "letter_queued":
+      agent.inbox.push(event.letter);
+      if (event.letter.kind === "user" && agent.id === state.mainId) hearUser(state);
+      break;
+    case "message_added":
+      takeLetters(
+        agent,
+        event.blocks.flatMap((block) => block.letter ?? []),
+      );
+      break;
+    case "replied":
+      runOf(agent).steps += 1;
+      break;
+    case "usage_counted":
+      countUsage(state, agent, event.usage);
+      break;
+    case "call_started":
+      runOf(agent).activity = `${event.tool} ${event.label}`.trim();
+      break;
+    case "call_ended":
+      takeLetters(agent, event.letters ?? []);
+      break;
+    case "files_changed":
+      for (const { path, after } of event.changes) {
+        state.writers[path] = { agent: agent.id, hash: after };
+        if (!runOf(agent).files.includes(path)) runOf(agent).files.push(path);
+      }
+      break;
+    case "job_started": {
+      const { job: id, command, background, process } = event;
+      state.jobs[id] = { id, agent: agent.id, command, background, process };
+      if (background) state.board.push(id);
+      if (isLive(agent)) runOf(agent).jobs.push(id);
+      break;
+    }
+    case "compacted":
+      break;
+    default:
+      event satisfies never;
+  }
+}
+
+function addAgent(state: FleetState, agent: Omit<Agent, "runs" | "inbox" | "usage">): void {
+  state.agents[agent.id] = { ...agent, runs: [], inbox: [], usage: noUsage() };
+  if (agent.ref === MAIN_REF) state.mainId = agent.id;
+  else state.subagentIds.push(agent.id);
+}
+
+function hearUser(state: FleetState): void {
+  state.halted = false;
+  state.turn = newTurn();
+}
+
+function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: number): void {
+  const number = agent.runs.length + 1;
+  // A halted agent that goes on in the same scope never lets go of it.
+  const holdsClaim = state.haltedIds.includes(agent.id) && String(runOf(agent).paths) === String(spec.paths);
+  if (number > 1) releaseClaim(state, agent);
+  agent.runs.push({
+    ...spec,
+    number,
+    status: "queued",
+    pausing: false,
+    holdsClaim,
+    reason: null,
+    result: null,
+    activity: "",
+    steps: 0,
+    usage: noUsage(),
+    treeTokens: 0,
+    activeMs: 0,
+    clockAt: at,
+    files: [],
+    jobs: [],
+    lateSteers: [],
+    unread: [],
+  });
+  if (spec.parent === null) return;
+  state.liveIds.push(agent.id);
+  if (!state.board.includes(agent.id)) state.board.push(agent.id);
+  if (spec.call) state.spawns[callKey(spec.parent, spec.call)] = { agent: agent.id, run: number };
+  if (spec.by === "user") hearUser(state);
+  if (spec.by === "agent") state.turn.runs += 1;
+}
+
+function endRun(state: FleetState, agent: Agent, { status, reason, result, exhausted, keepsClaim }: Ending): void {
+  const run = runOf(agent);
+  Object.assign(run, { status, reason, result, exhausted, waiting: undefined, pausing: false });
+  if (run.parent === null) return;
+  state.liveIds = without(state.liveIds, agent.id);
+  if (keepsClaim && run.holdsClaim) state.haltedIds.push(agent.id);
+  else run.holdsClaim = false;
+
+  const isSteer = (letter: Letter) => letter.kind === "user" || letter.kind === "steer";
+  run.lateSteers = agent.inbox.filter(isSteer).map((letter) => letter.text);
+  run.unread = agent.inbox.flatMap((letter) => (letter.kind === "result" ? letter.from : []));
+  agent.inbox = agent.inbox.filter((letter) => !isSteer(letter));
+
+  const { failures, worstStreak } = state.turn;
+  if (status === "completed") failures[agent.kind] = 0;
+  if (status === "failed") failures[agent.kind] = (failures[agent.kind] ?? 0) + 1;
+  worstStreak[agent.kind] = Math.max(worstStreak[agent.kind] ?? 0, failures[agent.kind] ?? 0);
+}
+
+function releaseClaim(state: FleetState, agent: Agent): void {
+  runOf(agent).holdsClaim = false;
+  state.haltedIds = without(state.haltedIds, agent.id);
+}
+
+function takeLetters(agent: Agent, ids: readonly string[]): void {
+  if (ids.length > 0) agent.inbox = agent.inbox.filter((letter) => !ids.includes(letter.id));
+}
+
+function countUsage(state: FleetState, agent: Agent, usage: Usage): void {
+  state.usage = addUsage(state.usage, usage);
+  state.spentUsd += usage.costUsd ?? 0;
+  agent.usage = addUsage(agent.usage, usage);
+  const run = agent.runs.at(-1);
+  if (run) run.usage = addUsage(run.usage, usage);
+  for (const member of lineageOf(state, agent.id).filter(isLive)) runOf(member).treeTokens += tokensOf(usage);
+}

@@ -1,0 +1,76 @@
+// The public account of a session and its agents.
+import type { Status } from "../events.ts";
+import { oneLine } from "../text.ts";
+import type { Usage } from "../usage.ts";
+import { type Agent, type FleetState, mainOf, type Run, runOf, subagentsOf } from "./fleet.ts";
+
+export interface AgentReport {
+  ref: string;
+  id: string;
+  /** Its kind, such as `explore`. */
+  agent: string;
+  description: string;
+  model: string;
+  status: Status;
+  reason: string | null;
+  result: string | null;
+  /** The files that it changed with the file tools, relative to the workspace. */
+  files: string[];
+  steps: number;
+  usage: Usage;
+}
+
+export interface SessionResult {
+  type: "result";
+  /** How the main agent's latest turn went. It is `waiting` when it waits on a paused agent. */
+  status: Status;
+  reason: string | null;
+  sessionId: string;
+  text: string;
+  usage: Usage;
+  agents: AgentReport[];
+}
+
+export function reportAgent(agent: Agent, run: Run = runOf(agent)): AgentReport {
+  const { description, model, status, result, files, steps, usage } = run;
+  const { ref, id, kind } = agent;
+  return {
+    ref,
+    id,
+    agent: kind,
+    description,
+    model,
+    status,
+    reason: reasonOf(run),
+    result,
+    files: [...files],
+    steps,
+    usage,
+  };
+}
+
+export function reportSession(state: FleetState): SessionResult {
+  const turn = mainOf(state).runs.at(-1);
+  return {
+    type: "result",
+    status: turn?.status ?? "completed",
+    reason: turn ? reasonOf(turn) : null,
+    sessionId: state.sessionId,
+    text: turn?.result ?? "",
+    usage: state.usage,
+    agents: subagentsOf(state).map((agent) => reportAgent(agent)),
+  };
+}
+
+export function reasonOf(run: Run): string | null {
+  if (run.status === "paused") return "paused by the user";
+  if (run.waiting) return `waiting for ${run.waiting.text}`;
+  return run.reason ?? (run.status === "queued" ? "waiting for a slot" : null);
+}
+
+/** Names an agent in a sentence: `a2 (explore: Map the routes)`. */
+export function labelOf(agent: Agent): string {
+  const run = agent.runs.at(-1);
+  if (!run?.parent) return "the main agent";
+  return `${agent.ref} (${agent.name ? `${agent.name}, ` : ""}${agent.kind}: ${oneLine(run.description, 60)})`;
+}

@@ -1,0 +1,72 @@
+// How numbers and foreign text are read and shown, the same way on every surface.
+import { distance } from "fastest-levenshtein";
+import { tokensOf, type Usage } from "./usage.ts";
+
+const SCALES: Record<string, number> = { k: 1e3, m: 1e6 };
+
+/** Reads `12`, `0.5`, `100_000`, `100,000`, `100k` and `1.5m`. */
+export function parseAmount(text: string): number | undefined {
+  const match = /^((?:\d+|\d{1,3}(?:[_,]\d{3})+)?(?:\.\d+)?)([km])?$/i.exec(text.trim());
+  if (!match?.[1]) return undefined;
+  const amount = Number(match[1].replace(/[_,]/g, ""));
+  const scale = SCALES[match[2]?.toLowerCase() ?? ""];
+  return scale ? Math.round(amount * scale) : amount;
+}
+
+export function formatDuration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)}ms`;
+  if (ms < 59_500) return `${Number((ms / 1000).toFixed(ms < 10_000 ? 1 : 0))}s`;
+  const seconds = Math.round(ms / 1000);
+  const units = { h: Math.floor(seconds / 3600), m: Math.floor(seconds / 60) % 60, s: seconds % 60 };
+  return Object.entries(units)
+    .flatMap(([unit, count]) => (count ? `${count}${unit}` : []))
+    .join(" ");
+}
+
+// Not toLocaleString: loading the locale data costs more than the rest of start-up.
+export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
+
+export const formatUsd = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+
+export const counted = (count: number, noun: string): string =>
+  `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export const formatUsage = (usage: Usage): string =>
+  counted(tokensOf(usage), "token") + (usage.costUsd === null ? "" : `, ${formatUsd(usage.costUsd)}`);
+
+/** Removes escape sequences and control codes, so that the text cannot act on a terminal. */
+export const plainText = (text: string): string =>
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
+  text.replace(/\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]/g, "");
+
+export function oneLine(text: string, maxLength = 200): string {
+  const line = plainText(text.slice(0, maxLength * 20).replace(/\s+/g, " ")).trim();
+  return line.length > maxLength ? `${headOf(line, maxLength - 1)}…` : line;
+}
+
+/** The start of the text, without half a surrogate pair at the cut. */
+export const headOf = (text: string, length: number): string =>
+  text.slice(0, Math.max(0, length)).replace(/[\ud800-\udbff]$/, "");
+
+/** Lines up rows in columns. */
+export function formatTable(rows: readonly (readonly string[])[], indent = ""): string {
+  const widths: number[] = [];
+  for (const row of rows) for (const [i, cell] of row.entries()) widths[i] = Math.max(widths[i] ?? 0, cell.length);
+  return rows
+    .map(
+      (row) =>
+        indent +
+        row
+          .map((cell, i) => cell.padEnd(widths[i] ?? 0))
+          .join("  ")
+          .trimEnd(),
+    )
+    .join("\n");
+}
+
+/** The candidate that `word` is most likely a slip for. */
+export function nearest(word: string, candidates: readonly string[]): string | undefined {
+  const ranked = candidates.map((candidate) => ({ candidate, edits: distance(word, candidate) }));
+  const [best] = ranked.sort((a, b) => a.edits - b.edits);
+  return best && best.edits <= Math.max(2, word.length / 3) ? best.candidate : undefined;
+}
