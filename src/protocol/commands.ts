@@ -33,8 +33,8 @@ export type Command =
   | { type: "delegate"; delegation: Delegation }
   | { type: "steer"; agent: string; text: string }
   | { type: "answer"; question: string; text: string }
-  /** Replies once nothing more can happen without the user. */
-  | { type: "settle" };
+  /** Replies once nothing more can happen without the user, and the `job` has ended, with its output. */
+  | { type: "settle"; job?: string };
 
 export interface Reply {
   /** A slash command's answer. */

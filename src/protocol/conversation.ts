@@ -36,6 +36,8 @@ export interface Block {
   text: string;
   /** The letter that this takes from the inbox. */
   letter?: string;
+  /** Why the run is closing. */
+  reason?: string;
 }
 
 export interface CallResult {
@@ -58,3 +60,9 @@ export const textIn = (parts: readonly ReplyPart[]): string =>
     .map((part) => (part.type === "text" ? part.text : ""))
     .join("")
     .trim();
+
+/** Whether a letter is reason enough for a model request. */
+export const wakes = (letter: Letter): boolean => letter.kind !== "note";
+
+export const isSteer = (letter: Letter): letter is Extract<Letter, { kind: "user" | "steer" }> =>
+  letter.kind === "user" || letter.kind === "steer";

@@ -24,3 +24,12 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 /** The system's code for an error, such as `ENOENT`. */
 export const systemCodeOf = (error: unknown): string | undefined =>
   error instanceof Error && "code" in error ? String(error.code) : undefined;
+
+/** What would be a refusal in mid-session is, at the opening, a wrong flag or setting. */
+export function asMisuse<Result>(work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw error instanceof FlotillaError && error.code === "refused" ? misuse(error.message) : error;
+  }
+}

@@ -12,6 +12,8 @@ export interface Waiting {
   on: "agents" | "answer" | "claim" | "model";
   /** Completes "waiting for …". */
   text: string;
+  /** The agents that it waits for. */
+  agents?: string[];
   until?: number;
 }
 
@@ -56,10 +58,14 @@ export interface Question {
   agent: string;
   /** A `question` takes any text. An `approval` takes one of its options, and `no` may be followed by a reason. */
   kind: "question" | "approval";
+  /** With no person there, the main agent gets a question. It never gets an approval. */
+  to: "person" | "agent";
   text: string;
   /** The diff or command to approve. */
   detail?: string;
   options: string[];
+  /** The rules that `session` and `always` would add. */
+  rules?: string[];
   deadline: number;
 }
 
@@ -107,7 +113,7 @@ export type Fact =
   /** A ref of `main` puts the agent in the foreground. `tools` narrows the workspace tools. */
   | { type: "agent_created"; agent: string; ref: string; kind: string; name?: string; depth: number; tools?: string[] }
   /** The main agent goes on as a sub-agent of its successor, which takes over the chat. */
-  | { type: "agent_backgrounded"; agent: string; ref: string; successor: string; model: string }
+  | { type: "agent_backgrounded"; agent: string; ref: string; successor: string; model: string; description: string }
   | { type: "run_started"; agent: string; spec: RunSpec }
   | { type: "status_changed"; agent: string; status: LiveStatus; waiting?: Waiting }
   | { type: "pause_changed"; agent: string; pausing: boolean }

@@ -31,7 +31,8 @@ export function findAgent(state: FleetState, handle: string): Agent {
   const agents = subagentsOf(state);
   const named = agents.find(({ ref, name }) => ref === wanted || name?.toLowerCase() === wanted);
   // Some UUIDs start like a ref, and a mistyped ref must not land on one of them.
-  const found = named ?? (/^a\d{1,2}$/.test(wanted) ? undefined : findByPrefix(agents, wanted, labelOf));
+  const found =
+    named ?? (/^a\d{1,2}$/.test(wanted) ? undefined : findByPrefix(agents, wanted, (agent) => labelOf(agent)));
   if (found) return found;
   const known = agents.slice(-20).map(({ ref, name }) => (name ? `${ref} (${name})` : ref));
   const hint = known.length > 0 ? `Known: ${known.join(", ")}.` : "This session has none yet.";

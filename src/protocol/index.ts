@@ -17,3 +17,4 @@ export * from "./state/report.ts";
 export * from "./state/transcript.ts";
 export * from "./text.ts";
 export * from "./usage.ts";
+export * from "./weight.ts";

@@ -8,3 +8,14 @@ export function parseRule(text: string): Rule | undefined {
   const [, tool, pattern] = /^([\w*-]+)\s*(?:\((.*\S.*)\))?$/s.exec(text.trim()) ?? [];
   return tool ? { tool: tool.toLowerCase(), pattern: pattern?.trim() } : undefined;
 }
+
+/** A path, as rules and claims see it. */
+export interface Place {
+  /** Absolute, with symlinks resolved. */
+  real: string;
+  /** Absolute, as it was written. */
+  written: string;
+  /** The real path relative to the workspace, or absolute if it is outside. */
+  name: string;
+  outside: boolean;
+}

@@ -26,6 +26,10 @@ export function formatDuration(ms: number): string {
 // Not toLocaleString: loading the locale data costs more than the rest of start-up.
 export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 
+/** As in 2026-03-09 17:05. */
+export const formatLocalTime = (ms: number): string =>
+  new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
+
 export const formatUsd = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
 
 export const counted = (count: number, noun: string): string =>
@@ -47,6 +51,9 @@ export function oneLine(text: string, maxLength = 200): string {
 /** The start of the text, without half a surrogate pair at the cut. */
 export const headOf = (text: string, length: number): string =>
   text.slice(0, Math.max(0, length)).replace(/[\ud800-\udbff]$/, "");
+
+export const tailOf = (text: string, length: number): string =>
+  text.slice(Math.max(0, text.length - length)).replace(/^[\udc00-\udfff]/, "");
 
 /** Lines up rows in columns. */
 export function formatTable(rows: readonly (readonly string[])[], indent = ""): string {
@@ -70,3 +77,10 @@ export function nearest(word: string, candidates: readonly string[]): string | u
   const [best] = ranked.sort((a, b) => a.edits - b.edits);
   return best && best.edits <= Math.max(2, word.length / 3) ? best.candidate : undefined;
 }
+
+/** Marks an agent's words as data, line by line, so that they cannot pose as the user, the runtime or another result. */
+export const quote = (text: string): string =>
+  `> ${plainText(text.replace(/\r\n?|[\v\f\x85\u2028\u2029]/g, "\n"))}`
+    .replaceAll("\n", "\n> ")
+    .replace(/agent id(?=:)/gi, "agent-id")
+    .replace(/<\|(?=[\w-]+\|>)/g, "<\\|");

@@ -2,7 +2,8 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { messageOf, oneLine, systemCodeOf } from "../../protocol/index.ts";
 
-export type ErrorClass = "credential" | "credit" | "rate-limit" | "overflow" | "transient" | "invalid";
+/** A `bad-reply` is empty or cut off. */
+export type ErrorClass = "credential" | "credit" | "rate-limit" | "overflow" | "transient" | "bad-reply" | "invalid";
 
 export class ModelError extends Error {
   override readonly name = "ModelError";

@@ -2,4 +2,5 @@
 export * from "./errors.ts";
 export * from "./limiter.ts";
 export * from "./model.ts";
+export * from "./scripted.ts";
 export * from "./wire.ts";

@@ -1,6 +1,7 @@
 // Folds events into what each agent's model sees, and into where its loop stands.
 import { type Block, type CallResult, callsIn, type Message, type ToolCall, textIn } from "../conversation.ts";
 import type { CallEnd, DurableEvent, FileChange, Sighting } from "../events.ts";
+import { weightOf } from "../weight.ts";
 
 /** A call of the latest reply. */
 export interface PendingCall {
@@ -40,8 +41,6 @@ export interface RunProgress {
   text: string;
   /** Its latest reply had no calls, and it has been told nothing since. */
   answered: boolean;
-  /** It has been asked for a last report. */
-  closing: boolean;
 }
 
 const newRun = (): RunProgress => ({
@@ -50,7 +49,6 @@ const newRun = (): RunProgress => ({
   fingerprints: new Set(),
   text: "",
   answered: false,
-  closing: false,
 });
 
 const newContext = (): Context => ({
@@ -109,9 +107,6 @@ export function pendingCall(context: Context, id: string): PendingCall {
 
 const FRAMING = 80;
 
-/** The room that text takes in a prompt, in characters of English. Other scripts take about a token a character. */
-export const weightOf = (text: string): number => text.length + 3 * (text.match(/[\u0800-\uffff]/g)?.length ?? 0);
-
 function sizeOf(message: Message): number {
   const sum = (texts: string[]) => texts.reduce((size, text) => size + FRAMING + weightOf(text), 0);
   if (message.role === "user") return sum([message.text]);
@@ -134,7 +129,6 @@ function addBlocks(context: Context, blocks: Block[]): void {
   run.answered = false;
   for (const block of blocks) {
     if (block.kind === "facts") context.facts = block.text;
-    if (block.kind === "closing") run.closing = true;
     if (block.letter && run.steps > 0) run.progressAt = run.steps;
   }
 }

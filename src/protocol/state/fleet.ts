@@ -14,6 +14,8 @@ export interface Run extends RunSpec {
   /** A pause was asked for, and takes hold at the end of the step. */
   pausing: boolean;
   holdsClaim: boolean;
+  /** Why it has been asked for a last report. */
+  closing?: string;
   reason: string | null;
   result: string | null;
   exhausted?: Budget;
@@ -132,6 +134,7 @@ export function runOf(agent: Agent): Run {
 
 const LIVE: ReadonlySet<Status | undefined> = new Set(["queued", "running", "waiting", "paused"] as const);
 
+export const hasEnded = (status: Status): boolean => !LIVE.has(status);
 export const isLive = (agent: Agent): boolean => LIVE.has(agent.runs.at(-1)?.status);
 export const mainOf = (state: FleetState): Agent => agentOf(state, state.mainId);
 export const subagentsOf = (state: FleetState): Agent[] => state.subagentIds.map((id) => agentOf(state, id));

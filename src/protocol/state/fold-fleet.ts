@@ -1,5 +1,5 @@
 // Folds events into the fleet's state, in place so that a replay takes linear time.
-import type { Letter } from "../conversation.ts";
+import { isSteer } from "../conversation.ts";
 import type { DurableEvent, Ending, RunSpec } from "../events.ts";
 import { addUsage, noUsage, tokensOf, type Usage } from "../usage.ts";
 import {
@@ -79,7 +79,12 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
     case "agent_backgrounded":
       addAgent(state, { id: event.successor, ref: MAIN_REF, kind: agent.kind, depth: 0, tools: agent.tools });
       agent.ref = event.ref;
-      Object.assign(runOf(agent), { parent: event.successor, background: true, model: event.model });
+      Object.assign(runOf(agent), {
+        parent: event.successor,
+        background: true,
+        model: event.model,
+        description: event.description,
+      });
       for (const list of [state.subagentIds, state.liveIds, state.board]) list.push(agent.id);
       break;
     case "run_started":
@@ -104,6 +109,7 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       if (event.letter.kind === "user" && agent.id === state.mainId) hearUser(state);
       break;
     case "message_added":
+      for (const { reason } of event.blocks) if (reason) runOf(agent).closing = reason;
       takeLetters(
         agent,
         event.blocks.flatMap((block) => block.letter ?? []),
@@ -192,7 +198,6 @@ function endRun(state: FleetState, agent: Agent, { status, reason, result, exhau
   if (keepsClaim && run.holdsClaim) state.haltedIds.push(agent.id);
   else run.holdsClaim = false;
 
-  const isSteer = (letter: Letter) => letter.kind === "user" || letter.kind === "steer";
   run.lateSteers = agent.inbox.filter(isSteer).map((letter) => letter.text);
   run.unread = agent.inbox.flatMap((letter) => (letter.kind === "result" ? letter.from : []));
   agent.inbox = agent.inbox.filter((letter) => !isSteer(letter));

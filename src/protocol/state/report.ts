@@ -2,7 +2,7 @@
 import type { Status } from "../events.ts";
 import { oneLine } from "../text.ts";
 import type { Usage } from "../usage.ts";
-import { type Agent, type FleetState, mainOf, type Run, runOf, subagentsOf } from "./fleet.ts";
+import { type Agent, type FleetState, type Job, mainOf, type Run, runOf, subagentsOf } from "./fleet.ts";
 
 export interface AgentReport {
   ref: string;
@@ -69,8 +69,20 @@ export function reasonOf(run: Run): string | null {
 }
 
 /** Names an agent in a sentence: `a2 (explore: Map the routes)`. */
-export function labelOf(agent: Agent): string {
+export function labelOf(agent: Agent, longestDescription = 60): string {
   const run = agent.runs.at(-1);
   if (!run?.parent) return "the main agent";
-  return `${agent.ref} (${agent.name ? `${agent.name}, ` : ""}${agent.kind}: ${oneLine(run.description, 60)})`;
+  return `${agent.ref} (${agent.name ? `${agent.name}, ` : ""}${agent.kind}: ${oneLine(run.description, longestDescription)})`;
+}
+
+/** An agent and how it stands, in a line. */
+export function describeAgent(agent: Agent): string {
+  const run = runOf(agent);
+  const detail = reasonOf(run) ?? (run.status === "running" ? run.activity : "");
+  return `${labelOf(agent)} ${run.status}${detail ? `: ${oneLine(detail, 300)}` : ""}`;
+}
+
+export function describeJobState({ end }: Pick<Job, "end">): string {
+  if (!end) return "running";
+  return end.reason ?? `exit code ${end.exitCode}`;
 }

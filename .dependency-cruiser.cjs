@@ -1,0 +1,46 @@
+// The import rules of docs/architecture.md. Every folder may also import protocol/.
+const MAY_IMPORT = {
+  protocol: [],
+  "engine/os": [],
+  "engine/journal": ["engine/os"],
+  "engine/settings": [],
+  "engine/policy": [],
+  "engine/models": [],
+  "engine/workspace": ["engine/os"],
+  "engine/agent": ["engine/models", "engine/policy"],
+  "engine/tools": ["engine/agent", "engine/workspace"],
+  "engine/fleet": ["engine/agent", "engine/policy"],
+  "engine/session": ["engine/[^/]+"],
+  "surfaces/headless": [],
+  "surfaces/library": [],
+  cli: ["engine/session", "surfaces/[^/]+"],
+};
+
+const door = (folder) => `^src/${folder}/index\\.ts$`;
+const forbid = (name, from, to) => ({ name, severity: "error", from, to });
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(MAY_IMPORT).map(([folder, allowed]) =>
+      forbid(
+        `${folder}-uses-only-its-doors`,
+        { path: `^src/${folder}/` },
+        { path: "^src/", pathNot: [`^src/${folder}/`, ...["protocol", ...allowed].map(door)] },
+      ),
+    ),
+    forbid(
+      "library-uses-only-its-doors",
+      { path: "^src/index\\.ts$" },
+      { path: "^src/", pathNot: ["protocol", ...MAY_IMPORT.cli].map(door) },
+    ),
+    forbid(
+      "every-folder-has-rules",
+      { path: "^src/.+/", pathNot: Object.keys(MAY_IMPORT).map((folder) => `^src/${folder}/`) },
+      {},
+    ),
+    forbid("protocol-runs-in-a-browser", { path: "^src/protocol/" }, { dependencyTypes: ["core"] }),
+    forbid("policy-is-pure", { path: "^src/engine/policy/" }, { dependencyTypes: ["core"], pathNot: "^(node:)?path$" }),
+    forbid("no-cycles", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
+  ],
+  options: { doNotFollow: "node_modules", tsPreCompilationDeps: true, tsConfig: { fileName: "tsconfig.json" } },
+};

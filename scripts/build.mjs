@@ -1,0 +1,60 @@
+// Bundles src/ into dist/. With --if-stale it first installs what is missing, and builds only what has changed.
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+
+const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+// Their output goes to stderr, which leaves stdout to the program that runs after the build.
+const run = (program, ...args) => execFileSync(program, args, { stdio: ["ignore", 2, 2] });
+
+// A global install from a git URL runs this script without the development dependencies.
+const isMissingTools = !existsSync("node_modules/esbuild");
+if (
+  isMissingTools ||
+  (process.argv.includes("--if-stale") &&
+    changedAt("package-lock.json") > changedAt("node_modules/.package-lock.json") + 5000)
+) {
+  run("npm", "ci", "--global=false", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund");
+}
+
+const sources = readdirSync("src", { recursive: true }).map((name) => join("src", name));
+const inputs = [...sources, "package.json", "package-lock.json", "scripts/build.mjs"];
+if (process.argv.includes("--if-stale") && inputs.every((path) => changedAt(path) < changedAt("dist/types/index.d.ts")))
+  process.exit();
+
+const { build } = await import("esbuild");
+const { version, dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+rmSync("dist", { recursive: true, force: true });
+await build({
+  entryPoints: { cli: "src/cli/index.ts", index: "src/index.ts" },
+  outdir: "dist",
+  chunkNames: "chunks/[name]-[hash]",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  // These hold native code, or find their files by their own path.
+  external: Object.keys(dependencies).filter((name) => /sqlite|ripgrep/.test(name)),
+  loader: { ".md": "text" },
+  define: { FLOTILLA_VERSION: JSON.stringify(version) },
+  // Bundled CommonJS packages call require.
+  banner: {
+    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+  },
+  legalComments: "linked",
+  logLevel: "warning",
+});
+run(
+  process.execPath,
+  "node_modules/typescript/bin/tsc",
+  "--noEmit",
+  "false",
+  "--emitDeclarationOnly",
+  "--noCheck",
+  "--outDir",
+  "dist/types",
+);

@@ -1,0 +1,70 @@
+#!/usr/bin/env node
+// The `flotilla` command. Each subcommand loads what it needs when it runs.
+import { Command, CommanderError } from "commander";
+import { FlotillaError, plainText } from "../protocol/index.ts";
+import type { ChatFlags } from "./chat.ts";
+import { err } from "./streams.ts";
+
+/** Filled in by the build. */
+declare const FLOTILLA_VERSION: string;
+
+const program = new Command("flotilla")
+  .description("An AI agent that hands work to a durable fleet of parallel sub-agents.")
+  .version(FLOTILLA_VERSION)
+  .usage("-p [options] [prompt]")
+  .argument("[prompt...]", "a message or a slash command; piped input is added to it")
+  .option("-p, --print", "run headless: the answer goes to stdout, progress to stderr")
+  .option("--json", "with -p: print one JSON event a line, the result last")
+  .option("-c, --continue", "reopen this folder's latest session")
+  .option("--resume <id>", "reopen a session by its id")
+  .option("--model <provider/id>", "the session's model")
+  .option("--config <file>", "a settings file that goes over the others")
+  .option("--cwd <folder>", "the workspace")
+  .option("--mode <mode>", "standard, fast, max or off; manual or auto for delegation")
+  .option("--permissions <mode>", "ask, auto or all")
+  .option("--budget-tokens <count>", "the session's budget in tokens, such as 500k")
+  .option("--budget-usd <amount>", "the session's budget in USD")
+  .showHelpAfterError("flotilla --help lists the options.")
+  .configureOutput({ outputError: (text, write) => write(plainText(text)) })
+  .exitOverride()
+  .action((words: string[]) => chat(words));
+
+const flags = (): ChatFlags => program.opts();
+const records = () => import("./records.ts");
+
+async function chat(words: string[], asAgent = false): Promise<void> {
+  process.exitCode = await (await import("./chat.ts")).chat(flags(), words, asAgent);
+}
+
+program
+  .command("agent")
+  .description("talk to one agent instead of the orchestrator (default general-purpose)")
+  .usage("[name] -p [prompt]")
+  .argument("[words...]")
+  .action((words: string[]) => chat(words, true));
+
+program
+  .command("sessions")
+  .description("list the sessions, newest first")
+  .action(async () => (await records()).printSessions(flags()));
+
+program
+  .command("export")
+  .description("print a session as Markdown, sub-agents included")
+  .argument("<id>")
+  .action(async (id: string) => (await records()).printExport(id));
+
+program
+  .command("trust")
+  .description("show what this folder's settings would change, and trust them")
+  .action(async () => (await records()).trust(flags()));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else if (error instanceof FlotillaError) {
+    err(plainText(`flotilla: ${error.message}`));
+    process.exitCode = error.code === "usage" ? 2 : 1;
+  } else throw error;
+}

@@ -1,0 +1,34 @@
+// The process's own input and output.
+import { MAX_MESSAGE_BYTES, misuse } from "../protocol/index.ts";
+
+const NOTICE_AFTER_MS = 2000;
+
+// A reader that has gone, such as `head`, is no reason to abandon the fleet's work.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+export const out = (line: string): void => void process.stdout.write(`${line}\n`);
+export const err = (line: string): void => void process.stderr.write(`${line}\n`);
+
+export async function pipedInput(): Promise<string> {
+  if (process.stdin.isTTY) return "";
+  const notice = setTimeout(
+    () => err("flotilla: waiting for piped input to end. If there is none, add < /dev/null."),
+    NOTICE_AFTER_MS,
+  );
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  try {
+    for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+      bytes += chunk.length;
+      if (bytes > MAX_MESSAGE_BYTES)
+        throw misuse(
+          "The piped input is longer than 2 MB. Put it in a file in the workspace, and name that in the prompt.",
+        );
+      if (chunk.includes(0)) throw misuse("The piped input is binary. Pipe in UTF-8 text.");
+      chunks.push(chunk);
+    }
+  } finally {
+    clearTimeout(notice);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}

@@ -1,0 +1,69 @@
+// One request on the wire: watched for silence, and billed whatever becomes of it.
+import { type Fact, formatDuration, weightOf } from "../../protocol/index.ts";
+import { ModelError, type Prompt, type TokenCount, type WireReply } from "../models/index.ts";
+import type { Host } from "./host.ts";
+import { type Kit, tokensIn } from "./kit.ts";
+
+const LONGEST_REPLY = 4 * 1024 * 1024;
+
+/** The caller commits the bill with the reply. That of a stream that broke is committed here. */
+export async function exchange(
+  host: Host,
+  { model, effort, inactivityMs }: Kit,
+  ask: { prompt(): Prompt; streams: boolean },
+  estimate: number,
+): Promise<{ reply: WireReply; bill: Fact }> {
+  const { id: agent, ledger } = host;
+  const prompt = ask.prompt();
+  const letSiblingsGo = await model.warmUp?.enter(prompt.author);
+  host.signal.throwIfAborted();
+
+  const controller = new AbortController();
+  const { signal } = controller;
+  // A caller's own model may ignore the signal.
+  const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+  const abandon = () => controller.abort(host.signal.reason);
+  const giveUp = (why: string) => controller.abort(new ModelError("invalid", why));
+  const silence = setTimeout(
+    () => giveUp(`the model was silent for ${formatDuration(inactivityMs)} (inactivityTimeout)`),
+    inactivityMs,
+  );
+  host.signal.addEventListener("abort", abandon);
+
+  let streamed = 0;
+  function billFor(counted: TokenCount | undefined, written: number): Fact {
+    const tokens = counted ?? { input: estimate, output: tokensIn(written), cacheRead: 0, cacheWrite: 0 };
+    const usage = { inputTokens: tokens.input, outputTokens: tokens.output, costUsd: model.costOf?.(tokens) ?? null };
+    return { type: "usage_counted", agent, usage, cachedTokens: tokens.cacheRead };
+  }
+
+  try {
+    const sent = model.send({
+      ...prompt,
+      effort,
+      cacheKey: `${ledger.state.sessionId}-${prompt.author}`,
+      signal,
+      onActivity() {
+        silence.refresh();
+        letSiblingsGo?.();
+      },
+      onDelta(kind, text) {
+        streamed += text.length;
+        if (streamed > LONGEST_REPLY) giveUp("the reply went on past 4 MB");
+        else if (ask.streams && !signal.aborted) ledger.publish({ type: `${kind}_delta`, agent, text });
+      },
+    });
+    const reply = await Promise.race([aborted, sent]);
+    const written = reply.tokens
+      ? 0
+      : weightOf(reply.parts.map((part) => (part.type === "call" ? part.input : part.text)).join(""));
+    return { reply, bill: billFor(reply.tokens, written) };
+  } catch (error) {
+    if (streamed > 0) ledger.commit([billFor(undefined, streamed)]);
+    throw error;
+  } finally {
+    clearTimeout(silence);
+    letSiblingsGo?.();
+    host.signal.removeEventListener("abort", abandon);
+  }
+}

@@ -1,0 +1,52 @@
+// All that the loop needs from the world around it.
+import type { Block, Context, Ending, Fact, FleetState, LiveEvent, Waiting } from "../../protocol/index.ts";
+import type { Model } from "../models/index.ts";
+import type { Kit } from "./kit.ts";
+import type { Action, CallSite, Services } from "./tool.ts";
+
+/** The journal, with the state that is folded from it. */
+export interface Ledger {
+  readonly state: FleetState;
+  contextOf(agent: string): Context;
+  /** Stores, folds and publishes the facts, all or none. `flushed` ones outlive a power cut. */
+  commit(facts: readonly Fact[], flushed?: boolean): void;
+  publish(event: LiveEvent): void;
+  /** Resolves once the condition holds, or with false at the deadline. It is looked at after every commit. */
+  until(condition: () => boolean, signal: AbortSignal, deadline?: number): Promise<boolean>;
+  /** Has the conditions looked at again, after a change that is not journaled. */
+  recheck(): void;
+}
+
+/** One agent's run. Once `signal` is aborted the run is over or paused, and `commit` throws. */
+export interface Host {
+  readonly id: string;
+  readonly ledger: Ledger;
+  readonly signal: AbortSignal;
+  /** Its requests go ahead of others. */
+  readonly urgent: boolean;
+  kit(): Kit;
+  commit(facts: readonly Fact[], flushed?: boolean): void;
+  end(ending: Ending): void;
+
+  /** What it has not been told yet: changed facts, and as much of its inbox as fits the room. */
+  news(room: number): Block[];
+  /** After an answer: resolves once it has mail, or expects none. */
+  awaitMail(): Promise<void>;
+  /** Where a pause takes hold. */
+  checkpoint(): void;
+  /** Whether the user asked for compaction since this was last called. */
+  takeCompactionRequest(): boolean;
+
+  /** Shows the agent as waiting, and lends its slot out, until the work is done. */
+  wait<Result>(waiting: Waiting, work: () => Promise<Result>): Promise<Result>;
+  /** Marks a call as under way. An agent is waiting only when all of those are. */
+  attend<Result>(call: () => Promise<Result>): Promise<Result>;
+  /** Sets budget aside for a request and returns what gives it back. Ends the run if there is none left. */
+  reserve(model: Model, inputTokens: number): Promise<() => void>;
+
+  servicesFor(call: string): Services;
+  /** Resolves once the action may run, with whether the user was asked. Rejects with the reason if it may not. */
+  authorize(site: CallSite, action: Action): Promise<boolean>;
+  /** Keeps output that is too long for the model, and returns where. */
+  spill(call: string, text: string): string;
+}

@@ -1,0 +1,58 @@
+// What an agent works with, and how its context window is shared out.
+import { createHash } from "node:crypto";
+import { type Context, type Effort, weightOf } from "../../protocol/index.ts";
+import type { Model, ToolSpec } from "../models/index.ts";
+import type { Tool } from "./tool.ts";
+
+export interface KitParts {
+  model: Model;
+  system: string;
+  tools: readonly Tool[];
+  effort?: Effort;
+  inactivityMs: number;
+}
+
+export interface Kit extends KitParts {
+  specs: ToolSpec[];
+  /** Stands for the model, system prompt and tools. */
+  author: string;
+  /** The weight of the system prompt and tools. */
+  weight: number;
+}
+
+/** Prose has about 4 and code about 3. Each reply brings the provider's own count, which corrects the error. */
+const WEIGHT_OF_A_TOKEN = 3.6;
+const MOST_OUTPUT = 50_000;
+const LEAST_OUTPUT = 600;
+const STEP_SHARE = 0.25;
+const COMPACT_AT = 0.8;
+
+export const digest = (...texts: string[]): string =>
+  createHash("sha256").update(texts.join("\0")).digest("hex").slice(0, 16);
+
+export function assembleKit(parts: KitParts): Kit {
+  const specs = parts.tools.map((tool) => tool.spec());
+  const prefix = parts.system + JSON.stringify(specs);
+  return { ...parts, specs, author: digest(parts.model.name, prefix), weight: weightOf(prefix) };
+}
+
+export const tokensIn = (weight: number): number => Math.ceil(weight / WEIGHT_OF_A_TOKEN);
+
+/** The weight of conversation that fits beside the system prompt and tools. */
+export const roomOf = ({ model, weight }: Kit): number => Math.floor(model.contextWindow * WEIGHT_OF_A_TOKEN) - weight;
+
+/** The room for each of the results of one step. */
+export const roomForEach = (kit: Kit, count: number): number =>
+  Math.floor(Math.max(LEAST_OUTPUT, Math.min(MOST_OUTPUT, (roomOf(kit) * STEP_SHARE) / count)));
+
+/** The room for all the letters of one step. */
+export const roomForMail = (kit: Kit): number => Math.floor(Math.max(LEAST_OUTPUT, roomOf(kit) * STEP_SHARE));
+
+export function promptTokens(kit: Kit, { size, measured }: Context): number {
+  const guess = tokensIn(kit.weight + size);
+  // A server that silently drops the start of a long prompt reports too few.
+  return measured ? Math.max(measured.tokens + tokensIn(size - measured.size), Math.ceil(guess * 0.7)) : guess;
+}
+
+export const isCrowded = (kit: Kit, context: Context): boolean =>
+  promptTokens(kit, context) > tokensIn(kit.weight + roomOf(kit) * COMPACT_AT);

@@ -1,0 +1,81 @@
+// The agent loop. It keeps nothing in memory: every turn of it starts from the journal, so recovery is just running it.
+import {
+  agentOf,
+  type Block,
+  type Context,
+  type Fact,
+  isSteer,
+  type ReplyPart,
+  runOf,
+  wakes,
+} from "../../protocol/index.ts";
+import { ModelError } from "../models/index.ts";
+import { outOfSteps } from "../policy/index.ts";
+import { finishCalls } from "./calls.ts";
+import { compact, hasHistory } from "./compaction.ts";
+import type { Host } from "./host.ts";
+import { isCrowded, type Kit, promptTokens, roomForMail } from "./kit.ts";
+import { tidyReply } from "./reply.ts";
+import { request } from "./request.ts";
+
+/** Returns once the run has ended. Throws what made it fail. */
+export async function runAgent(host: Host): Promise<void> {
+  const agent = agentOf(host.ledger.state, host.id);
+  const context = host.ledger.contextOf(host.id);
+  const { run } = context;
+  for (;;) {
+    await finishCalls(host, context);
+    const { closing: reason, maxSteps } = runOf(agent);
+    if (run.answered && reason) return host.end({ status: "incomplete", reason, result: run.text });
+    if (run.answered) await host.awaitMail();
+    // Nothing is awaited between this look at the inbox and the end, so a steer is either read or refused.
+    if (run.answered && !agent.inbox.some(wakes))
+      return host.end({ status: "completed", reason: null, result: run.text });
+    host.checkpoint();
+
+    const kit = host.kit();
+    const limit = reason ? undefined : outOfSteps(run, maxSteps);
+    tell(host, [...host.news(roomForMail(kit)), ...(limit ? [closing(limit)] : [])]);
+    if (context.messages.at(-1)?.role === "assistant") tell(host, [{ kind: "note", text: "[Flotilla] Go on." }]);
+    if ((host.takeCompactionRequest() || isCrowded(kit, context)) && hasHistory(context)) await shrink(host, kit);
+    await step(host, kit, context).catch(async (error: unknown) => {
+      if (!(error instanceof ModelError && error.class === "overflow" && hasHistory(context))) throw error;
+      await shrink(host, kit);
+      await step(host, kit, context);
+    });
+  }
+}
+
+function tell(host: Host, blocks: Block[]): void {
+  if (blocks.length > 0) host.commit([{ type: "message_added", agent: host.id, blocks }]);
+}
+
+const closing = (reason: string): Block => ({
+  kind: "closing",
+  reason,
+  text: `[Flotilla] Your run ends here, because ${reason}. Call no more tools. Report what you have found or done, and what is left.`,
+});
+
+async function shrink(host: Host, kit: Kit): Promise<void> {
+  await compact(host, kit);
+  tell(host, host.news(0));
+}
+
+/** One request, and its reply into the journal. */
+function step(host: Host, kit: Kit, context: Context): Promise<void> {
+  const { id, ledger } = host;
+  const textOnly = runOf(agentOf(ledger.state, id)).closing !== undefined;
+  return request(host, kit, {
+    prompt: () => ({ system: kit.system, tools: kit.specs, messages: context.messages, textOnly, author: kit.author }),
+    tokens: () => promptTokens(kit, context),
+    streams: true,
+    isOutdated: () => agentOf(ledger.state, id).inbox.some(isSteer),
+    nudge: (text) => tell(host, [{ kind: "note", text: `[Flotilla] ${text}` }]),
+    accept(reply, promptTokens): Fact[] | undefined {
+      const parts: ReplyPart[] = tidyReply(reply, context.callIds, textOnly);
+      if (parts.length === 0 && textOnly)
+        parts.push({ type: "text", text: context.run.text || "(No report was written.)" });
+      return parts.length > 0 ? [{ type: "replied", agent: id, parts, author: kit.author, promptTokens }] : undefined;
+    },
+  });
+}

@@ -1,0 +1,167 @@
+// The contract between the loop and a tool.
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
+import {
+  type Agent,
+  type CallEnd,
+  type Delegation,
+  type Fact,
+  type FileChange,
+  type FleetState,
+  messageOf,
+  oneLine,
+  type Place,
+  type Run,
+  refusal,
+  type Sighting,
+} from "../../protocol/index.ts";
+import type { ToolSpec } from "../models/index.ts";
+import type { Effects } from "../policy/index.ts";
+
+export interface ToolResult extends Pick<CallEnd, "text" | "letters" | "read" | "wrote" | "diff"> {
+  /** True unless it says otherwise. */
+  ok?: boolean;
+  /** The tool has kept to its room, and says itself where the rest is. */
+  fitted?: boolean;
+  /** What tells this result from another, where the text holds things that differ every time. */
+  essence?: string;
+}
+
+export interface CallSite {
+  call: string;
+  tool: string;
+}
+
+/** Results as the model reads them, the letters that this takes from its inbox, and the agents that sent those. */
+export interface Collected {
+  text: string;
+  letters: string[];
+  senders: string[];
+}
+
+/** What an agent can do to the fleet, from within one call. */
+export interface FleetDesk {
+  /** Starts a run. Called again for the same call, it returns the same one. */
+  delegate(delegation: Delegation, options: { background: boolean; approved: boolean }): { agent: Agent; run: Run };
+  kindOf(delegation: Delegation): string;
+  /** Throws whatever would refuse the delegation. */
+  vet(delegation: Delegation): void;
+  /** Resolves when the run has ended, or when its parent is needed elsewhere. */
+  awaitRun(agent: Agent, run: Run): Promise<void>;
+  awaitAgents(agents: readonly Agent[], options: { timeoutMs?: number; resumed: boolean }): Promise<void>;
+  /** The undelivered results of these agents, or of one run. */
+  collect(agents: readonly Agent[], room: number, run?: Run): Collected;
+  /** An agent below this one. */
+  find(handle: string): Agent;
+  stop(agent: Agent): void;
+  /** What it takes to send the message. */
+  address(to: string, text: string): { receipt: string; facts: Fact[] };
+  /** Returns what is now in force, in words. */
+  setConcurrency(max: number): string;
+  /** Null if nobody answered. */
+  ask(question: string, options: readonly string[]): Promise<string | null>;
+}
+
+export interface Services {
+  fleet: FleetDesk;
+  mayRead(place: Place): boolean;
+  /** Throws if the agent may not write there at this very moment. */
+  checkClaims(changes: readonly FileChange[]): void;
+}
+
+export interface ToolContext extends Services {
+  agent: Agent;
+  state: FleetState;
+  signal: AbortSignal;
+  /** How much text the result may hold, by `weightOf`. */
+  room: number;
+  /** The call had begun before a crash or a pause. */
+  resumed: boolean;
+  /** What the model has seen of a file. With `orFetched`, what this step is about to show it counts too. */
+  seen(path: string, orFetched?: boolean): Sighting | undefined;
+  /** Journals changes that are about to be made. */
+  record(changes: FileChange[]): void;
+  stream(output: string): void;
+  /** Ends the call at once, in one commit with the facts, so that they cannot happen twice. */
+  conclude(result: ToolResult, facts?: readonly Fact[]): ToolResult;
+}
+
+/** A call with valid arguments, before it runs. */
+export interface Action {
+  /** Follows the tool's name on screen. */
+  label: string;
+  effects: Effects;
+  /** What the user is asked to approve. It throws if the call is bound to fail. */
+  preview?(): string;
+  /** After a crash: the result if the journaled changes were made, undefined if they were not. */
+  recover?(changes: readonly FileChange[]): ToolResult | undefined;
+  run(approved: boolean): ToolResult | Promise<ToolResult>;
+}
+
+export type InputSchema<Input> = StandardSchemaV1<unknown, Input> & StandardJSONSchemaV1<unknown, Input>;
+
+export interface ToolDefinition<Input> {
+  name: string;
+  description: string;
+  input: InputSchema<Input>;
+  plan(input: Input, context: ToolContext): Action;
+}
+
+export interface Tool {
+  readonly name: string;
+  spec(): ToolSpec;
+  /** Checks the arguments as the model wrote them. The result can be called again once the files have changed. */
+  bind(json: string, context: ToolContext): Promise<() => Action>;
+}
+
+export function defineTool<Input>({ name, description, input, plan }: ToolDefinition<Input>): Tool {
+  const standard = input["~standard"];
+  let spec: ToolSpec | undefined;
+  const tool: Tool = {
+    name,
+    spec() {
+      spec ??= { name, description, inputSchema: slim(standard.jsonSchema.input({ target: "draft-07" })) };
+      return spec;
+    },
+    async bind(json, context) {
+      const given = parseArguments(json);
+      let checked = await standard.validate(given);
+      // Models often send null for an argument that they mean to leave out.
+      if (checked.issues) checked = await standard.validate(withoutNulls(given));
+      if (checked.issues) throw badArguments(tool.spec(), checked.issues);
+      const { value } = checked;
+      return () => plan(value, context);
+    },
+  };
+  return tool;
+}
+
+function parseArguments(json: string): unknown {
+  try {
+    return JSON.parse(json.trim() || "{}");
+  } catch (error) {
+    throw refusal(`The arguments are not valid JSON (${oneLine(messageOf(error))}). You wrote: ${oneLine(json)}`);
+  }
+}
+
+const withoutNulls = (given: unknown): unknown =>
+  typeof given === "object" && !Array.isArray(given)
+    ? Object.fromEntries(Object.entries(given ?? {}).filter(([, value]) => value !== null))
+    : given;
+
+function badArguments({ name, inputSchema }: ToolSpec, issues: readonly StandardSchemaV1.Issue[]): Error {
+  const problems = issues.slice(0, 5).map(({ path = [], message }) => {
+    const where = path.map((key) => String(typeof key === "object" ? key.key : key)).join(".");
+    return oneLine(where ? `${where}: ${message}` : message);
+  });
+  const required = [inputSchema.required ?? []].flat();
+  const takes = Object.keys(inputSchema.properties ?? {}).map((key) => (required.includes(key) ? key : `${key}?`));
+  return refusal(`Bad arguments. ${problems.join("; ")}. Call it as ${name}(${takes.join(", ")}).`);
+}
+
+/** Drops what costs tokens in every request and tells the model nothing. */
+function slim({ $schema: _, ...schema }: Record<string, unknown>): Record<string, unknown> {
+  const isNoise = (key: string, value: unknown) =>
+    (key === "additionalProperties" && value === false) ||
+    (typeof value === "number" && Math.abs(value) === Number.MAX_SAFE_INTEGER);
+  return JSON.parse(JSON.stringify(schema, (key, value) => (isNoise(key, value) ? undefined : value)));
+}

@@ -1,0 +1,140 @@
+// What the user can do to agents. Each returns what to tell them, or throws why it cannot be done.
+import { randomUUID } from "node:crypto";
+import {
+  type Agent,
+  agentOf,
+  type Delegation,
+  type Ending,
+  type Fact,
+  isLive,
+  labelOf,
+  liveSubagents,
+  mainOf,
+  nextRef,
+  oneLine,
+  type Reply,
+  refusal,
+  runOf,
+} from "../../protocol/index.ts";
+import { letterTo, noteTo } from "./mail.ts";
+import { endRun, restart, startTask, startTurn } from "./runs.ts";
+import type { Crew } from "./surroundings.ts";
+
+type Started = NonNullable<Reply["started"]>;
+
+export function launch(crew: Crew, { id, facts }: { id: string; facts: Fact[] }): Started {
+  const { ledger } = crew.around;
+  ledger.commit(facts);
+  const { number, warning } = runOf(agentOf(ledger.state, id));
+  if (warning) ledger.publish({ type: "warning", text: `${agentOf(ledger.state, id).ref}: ${warning}` });
+  crew.admit();
+  return { agent: id, run: number };
+}
+
+export function delegate(crew: Crew, delegation: Delegation, by: "user" | "program"): Started {
+  const { state } = crew.around.ledger;
+  const { id, facts } = startTask(crew.around, mainOf(state), delegation, { by, background: by === "user" });
+  const note = `The user started ${nextRef(state)} themselves, with the task: ${oneLine(delegation.task, 500)}`;
+  return launch(crew, { id, facts: by === "user" ? [...facts, noteTo(state.mainId, note)] : facts });
+}
+
+export function tellMain({ around: { ledger } }: Crew, text: string): void {
+  ledger.commit([letterTo(ledger.state.mainId, { kind: "user", text })]);
+}
+
+/** A turn that failed gets another try. One that was stopped stays so. */
+export function retryMain({ around }: Crew): void {
+  const { state } = around.ledger;
+  if (!state.halted && mainOf(state).runs.at(-1)?.status === "failed")
+    around.ledger.commit(startTurn(state, around.sessionModel()));
+}
+
+export function interruptMain(crew: Crew): void {
+  crew.end(mainOf(crew.around.ledger.state), { status: "stopped", reason: "interrupted by the user", result: null });
+}
+
+/** Returns when the steer will be read. */
+export function checkSteerable(agent: Agent): string {
+  const { status, closing } = runOf(agent);
+  if (!isLive(agent))
+    throw refusal(
+      `${labelOf(agent)} has ended (${status}), so it cannot be steered. Resume it with the message instead.`,
+    );
+  if (closing)
+    throw refusal(
+      `${labelOf(agent)} is writing its last report, so it cannot be steered. Resume it once it has ended.`,
+    );
+  return `${agent.ref} will read it before its next request${status === "paused" ? ", once it is resumed" : ""}.`;
+}
+
+export function steerAgent({ around }: Crew, agent: Agent, text: string): string {
+  const receipt = checkSteerable(agent);
+  around.ledger.commit([letterTo(agent.id, { kind: "user", text })]);
+  return receipt;
+}
+
+export function stopAgent(crew: Crew, agent: Agent, reason: string): string {
+  if (isLive(agent)) {
+    crew.end(agent, { status: "stopped", reason, result: null });
+    return `Stopped ${labelOf(agent)}.`;
+  }
+  if (!runOf(agent).holdsClaim) return `${labelOf(agent)} had already ended (${runOf(agent).status}).`;
+  crew.around.ledger.commit([{ type: "claims_released", agents: [agent.id] }]);
+  return `Freed the claim of ${labelOf(agent)}.`;
+}
+
+export function pauseAgent({ around: { ledger } }: Crew, agent: Agent): string {
+  const { status } = runOf(agent);
+  if (!isLive(agent)) throw refusal(`${labelOf(agent)} has ended (${status}), so it cannot be paused.`);
+  if (status === "running") {
+    ledger.commit([{ type: "pause_changed", agent: agent.id, pausing: true }]);
+    return `${labelOf(agent)} will pause at the end of its step.`;
+  }
+  if (status !== "paused") ledger.commit([{ type: "status_changed", agent: agent.id, status: "paused" }]);
+  return `Paused ${labelOf(agent)}.`;
+}
+
+export function resumeAgent({ around }: Crew, agent: Agent, message?: string): string {
+  const { id } = agent;
+  const { status, pausing } = runOf(agent);
+  let facts: Fact[];
+  if (status === "paused") facts = [{ type: "status_changed", agent: id, status: "queued" }];
+  else if (pausing) facts = [{ type: "pause_changed", agent: id, pausing: false }];
+  else if (isLive(agent))
+    throw refusal(`${labelOf(agent)} is ${status}, not paused. /agents steer ${agent.ref} <text> tells it something.`);
+  else if (status === "completed" && !message)
+    throw refusal(`${labelOf(agent)} has completed. Give it more to do: /agents resume ${agent.ref} <message>`);
+  else facts = restart(around, agent, { by: "user" }, "At the user's word,");
+  around.ledger.commit(message ? [...facts, letterTo(id, { kind: "user", text: message })] : facts);
+  return `Resumed ${labelOf(agent)}.`;
+}
+
+/** Returns how many sub-agents it stopped. */
+export function halt({ around: { ledger } }: Crew): number {
+  const { state } = ledger;
+  const stopped = state.liveIds.length;
+  const ending: Ending = { status: "stopped", reason: "halted by the user", result: null, keepsClaim: true };
+  const tops = [mainOf(state), ...liveSubagents(state).filter((agent) => runOf(agent).parent === state.mainId)];
+  ledger.commit([{ type: "halted" }, ...tops.filter(isLive).flatMap((agent) => endRun(ledger, agent, ending))]);
+  return stopped;
+}
+
+/** The running loop is not touched: it only gets a parent, which takes over the chat. */
+export function backgroundMain({ around }: Crew): Agent {
+  const { ledger } = around;
+  const { state } = ledger;
+  const main = mainOf(state);
+  if (!isLive(main)) throw refusal("The main agent is not at work, so there is nothing to move to the background.");
+  const { pinned, run } = ledger.contextOf(main.id);
+  const request = main.inbox.find((letter) => letter.kind === "user")?.text;
+  const description = oneLine((run.opening === undefined && request) || pinned.at(-1) || "The chat's turn", 60);
+  const [ref, successor] = [nextRef(state), randomUUID()];
+  ledger.commit([
+    { type: "agent_backgrounded", agent: main.id, ref, successor, model: around.sessionModel(), description },
+    noteTo(
+      successor,
+      `The user moved your work on their last request to the background, as sub-agent ${ref}. Do not repeat it: its result will come by itself.`,
+    ),
+  ]);
+  return main;
+}

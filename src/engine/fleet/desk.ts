@@ -1,0 +1,123 @@
+// What an agent can do to the fleet. It commands only those below it.
+import {
+  type Agent,
+  agentOf,
+  callKey,
+  counted,
+  type Delegation,
+  type Fact,
+  type FleetState,
+  findAgent,
+  labelOf,
+  lineageOf,
+  oneLine,
+  refusal,
+  runOf,
+} from "../../protocol/index.ts";
+import type { FleetDesk, Host } from "../agent/index.ts";
+import { MOST_AN_AGENT_MAY_SET } from "../policy/index.ts";
+import { checkSteerable, launch, stopAgent } from "./controls.ts";
+import { letterTo, readLetters } from "./mail.ts";
+import { ask } from "./questions.ts";
+import { type Origin, startTask } from "./runs.ts";
+import type { Crew } from "./surroundings.ts";
+import { awaitAgents, awaitRun } from "./waiting.ts";
+
+/** A finding or question reaches its reader whole, so it has to be short. */
+const LONGEST_FINDING = 8000;
+
+export function deskFor(crew: Crew, host: Host, call: string): FleetDesk {
+  const { around } = crew;
+  const { ledger } = host;
+  const { state } = ledger;
+  const self = agentOf(state, host.id);
+  const spawned = () => state.spawns[callKey(self.id, call)];
+
+  function find(handle: string): Agent {
+    const agent = findAgent(state, handle);
+    if (lineageOf(state, agent.id).indexOf(self) > 0) return agent;
+    throw refusal(`${labelOf(agent)} is not one of your sub-agents. Send what it should know to "parent".`);
+  }
+
+  function prepare(delegation: Delegation, origin: Omit<Origin, "by" | "call">) {
+    if (delegation.resume) find(delegation.resume);
+    return startTask(around, self, delegation, { ...origin, by: "agent", call });
+  }
+
+  return {
+    find,
+    kindOf: (delegation) => around.kindOf(delegation),
+    vet: (delegation) => void (spawned() ?? prepare(delegation, { background: true })),
+    delegate(delegation, origin) {
+      host.signal.throwIfAborted();
+      const spawn = spawned() ?? launch(crew, prepare(delegation, origin));
+      const agent = agentOf(state, spawn.agent);
+      return { agent, run: agent.runs[spawn.run - 1] ?? runOf(agent) };
+    },
+    awaitRun: (agent, run) => awaitRun(host, agent, run),
+    awaitAgents: (agents, options) => awaitAgents(host, agents, options),
+    collect(agents, room, run) {
+      // A foreground call that is still open takes its own result.
+      const open = ledger.contextOf(self.id).pending.flatMap((pending) => (pending.result ? [] : pending.call.id));
+      const results = self.inbox
+        .filter((letter) => letter.kind === "result")
+        .filter((letter) => {
+          const source = agents.find(({ id }) => id === letter.from)?.runs[letter.run - 1];
+          return source && (run ? source === run : source.background || !open.includes(source.call ?? ""));
+        });
+      const blocks = readLetters(state, self, results, room);
+      const taken = results.slice(0, blocks.length);
+      return {
+        text: blocks.map(({ text }) => text).join("\n\n"),
+        letters: taken.map(({ id }) => id),
+        senders: taken.map(({ from }) => from),
+      };
+    },
+    stop: (agent) => void stopAgent(crew, agent, `stopped by ${labelOf(self)}`),
+    address(to, text) {
+      const parent = runOf(self).parent === null ? undefined : lineageOf(state, self.id)[1];
+      const meansParent = ["parent", parent?.ref, parent?.id].includes(to.trim().toLowerCase());
+      return meansParent ? report(self, parent, text) : steer(state, self, find(to), text);
+    },
+    setConcurrency(max) {
+      host.commit([{ type: "choices_changed", choices: { agentConcurrency: Math.min(max, MOST_AN_AGENT_MAY_SET) } }]);
+      const { maxConcurrent } = around.limits();
+      const why = maxConcurrent === MOST_AN_AGENT_MAY_SET ? "the most that you can set" : "the limit that the user set";
+      return `Up to ${counted(maxConcurrent, "sub-agent")} now run at once${maxConcurrent < max ? `, which is ${why}` : ""}.`;
+    },
+    ask(question, options) {
+      checkLength(question + options.join(""));
+      return ask(around, host, call, {
+        kind: "question",
+        text: question,
+        options: options.map((option) => oneLine(option, 500)),
+      });
+    },
+  };
+}
+
+function checkLength(text: string): void {
+  if (text.length > LONGEST_FINDING)
+    throw refusal(
+      `That is longer than ${counted(LONGEST_FINDING, "character")}. Shorten it, and keep the details for your report.`,
+    );
+}
+
+function report(sender: Agent, parent: Agent | undefined, text: string): { receipt: string; facts: Fact[] } {
+  if (!parent || runOf(sender).by === "program") throw refusal("You have no parent to send to. Put it in your reply.");
+  checkLength(text);
+  return {
+    receipt: "Sent. Go on with your task.",
+    facts: [letterTo(parent.id, { kind: "finding", from: sender.id, text })],
+  };
+}
+
+function steer(state: FleetState, sender: Agent, target: Agent, text: string): { receipt: string; facts: Fact[] } {
+  const question = Object.values(state.questions).find(({ agent, to }) => agent === target.id && to === "agent");
+  if (question)
+    return {
+      receipt: `${target.ref} has your answer.`,
+      facts: [{ type: "question_closed", question: question.id, answer: text }],
+    };
+  return { receipt: checkSteerable(target), facts: [letterTo(target.id, { kind: "steer", from: sender.id, text })] };
+}

@@ -1,0 +1,197 @@
+// Keeps the running loops in step with the journal: starts who may start, wakes the main agent, and tells when all is quiet.
+import {
+  type Agent,
+  agentOf,
+  type DurableEvent,
+  type Ending,
+  type Fact,
+  type FleetState,
+  isLive,
+  labelOf,
+  liveAgents,
+  mainOf,
+  runOf,
+  subagentsOf,
+  wakes,
+} from "../../protocol/index.ts";
+import { compact, runAgent } from "../agent/index.ts";
+import { isStuck, isToppedUp, type Reservation, schedule } from "../policy/index.ts";
+import { noteTo } from "./mail.ts";
+import { endRun, restart, startTurn } from "./runs.ts";
+import type { Crew, Surroundings } from "./surroundings.ts";
+import { Worker } from "./worker.ts";
+
+/** Results that arrive within this time of one another share a wake-up. */
+const GATHER_MS = 100;
+
+const AFFECTS_QUEUE: ReadonlySet<Fact["type"]> = new Set([
+  "run_started",
+  "run_ended",
+  "status_changed",
+  "letter_queued",
+  "choices_changed",
+  "claims_released",
+] as const);
+
+export class Fleet implements Crew {
+  readonly around: Surroundings;
+  readonly reservations: Reservation[] = [];
+  readonly toCompact: Set<string> = new Set();
+  readonly #state: FleetState;
+  readonly #workers = new Map<string, { worker: Worker; done: Promise<unknown> }>();
+  readonly #onFault: (error: unknown) => void;
+  #phase: "new" | "started" | "closed" = "new";
+  #tickDue = false;
+  #budgetChanged = true;
+  #gathering?: NodeJS.Timeout;
+  /** What was in the main agent's inbox when it failed. Waking it for the same again would never end. */
+  #failedOn: readonly unknown[] = [];
+
+  /** `onFault` hears of errors that belong to no one run, such as a journal that cannot be written. */
+  constructor(around: Surroundings, onFault: (error: unknown) => void) {
+    this.around = around;
+    this.#state = around.ledger.state;
+    this.#onFault = onFault;
+  }
+
+  /** Until this is called nothing runs, so that a command given at the opening comes before recovered work. */
+  start(): void {
+    if (this.#phase === "new") this.#phase = "started";
+    this.#tickSoon();
+  }
+
+  notice(event: DurableEvent): void {
+    if (event.type === "choices_changed") this.#budgetChanged = true;
+    if (AFFECTS_QUEUE.has(event.type)) this.#tickSoon();
+    if (event.type === "run_ended" || (event.type === "status_changed" && event.status === "paused")) {
+      this.#workers.get(event.agent)?.worker.abort();
+    }
+  }
+
+  end(agent: Agent, ending: Ending): void {
+    if (!isLive(agent)) return;
+    if (agent.id === this.#state.mainId) this.#failedOn = ending.status === "failed" ? [...agent.inbox] : [];
+    this.around.ledger.commit(endRun(this.around.ledger, agent, ending));
+  }
+
+  /** Nothing more will happen until the user acts. */
+  get isQuiet(): boolean {
+    const isBusy = (worker: Worker) => worker.signal.aborted || !isLive(agentOf(this.#state, worker.id));
+    if (this.#phase !== "started" || this.#tickDue || this.#gathering) return false;
+    return (
+      liveAgents(this.#state).every((agent) => isStuck(this.#state, agent)) &&
+      ![...this.#workers.values()].some(({ worker }) => isBusy(worker))
+    );
+  }
+
+  /** Resolves with false if the main agent is at work, and will compact before its next step. */
+  async compactMain(): Promise<boolean> {
+    const main = mainOf(this.#state);
+    if (isLive(main) || this.#workers.has(main.id)) {
+      this.toCompact.add(main.id);
+      return false;
+    }
+    await this.#employ(main, (worker) => compact(worker, worker.kit()));
+    return true;
+  }
+
+  /** Stops every loop and journals nothing, which leaves the work to go on at the next opening. */
+  async close(): Promise<void> {
+    this.#phase = "closed";
+    clearTimeout(this.#gathering);
+    for (const { worker } of this.#workers.values()) worker.abort();
+    await Promise.allSettled([...this.#workers.values()].map(({ done }) => done));
+  }
+
+  /** Gives slots to those who may have one. */
+  admit(): void {
+    if (this.#phase !== "started") return;
+    const { start, stay } = schedule(this.#state, this.around.limits());
+    const main = [mainOf(this.#state)].filter(({ runs }) => runs.at(-1)?.status === "queued");
+    const facts = [...main, ...start].map(({ id }): Fact => ({ type: "status_changed", agent: id, status: "running" }));
+    for (const { agent, waiting } of stay) {
+      const run = runOf(agent);
+      if (waiting?.text === run.waiting?.text) continue;
+      facts.push({ type: "status_changed", agent: agent.id, status: "queued", waiting });
+      // The parent heard of the first wait when it delegated.
+      if (waiting && run.waiting && run.parent)
+        facts.push(noteTo(run.parent, `${labelOf(agent)} is waiting for ${waiting.text}.`));
+    }
+    this.around.ledger.commit(facts);
+  }
+
+  #tickSoon(): void {
+    if (this.#tickDue) return;
+    this.#tickDue = true;
+    queueMicrotask(() => this.#tick(false));
+  }
+
+  #tick(gathered: boolean): void {
+    this.#tickDue = false;
+    if (this.#phase !== "started") return;
+    try {
+      if (this.#budgetChanged) this.#resumeToppedUp();
+      this.#wakeMain(gathered);
+      this.admit();
+      for (const agent of liveAgents(this.#state)) {
+        if (runOf(agent).status === "running" && !this.#workers.has(agent.id)) this.#launch(agent);
+      }
+      this.around.ledger.recheck();
+    } catch (error) {
+      this.#onFault(error);
+    }
+  }
+
+  #wakeMain(gathered: boolean): void {
+    const state = this.#state;
+    const main = mainOf(state);
+    if (isLive(main) || state.halted || this.#workers.has(main.id)) return;
+    const reasons = main.inbox.filter((letter) => wakes(letter) && !this.#failedOn.includes(letter));
+    if (reasons.length === 0) return;
+    if (gathered || state.liveIds.length === 0 || reasons.some(({ kind }) => kind === "user")) {
+      clearTimeout(this.#gathering);
+      this.#gathering = undefined;
+      this.around.ledger.commit(startTurn(state, this.around.sessionModel()));
+      return;
+    }
+    this.#gathering ??= setTimeout(() => {
+      this.#gathering = undefined;
+      this.#tick(true);
+    }, GATHER_MS);
+  }
+
+  #resumeToppedUp(): void {
+    const { ledger } = this.around;
+    const state = this.#state;
+    const { budget } = this.around.limits();
+    const isDue = ({ runs }: Agent) => {
+      const exhausted = runs.at(-1)?.exhausted;
+      return exhausted && !state.halted && isToppedUp(exhausted, budget);
+    };
+    this.#budgetChanged = false;
+    if (isDue(mainOf(state))) ledger.commit(startTurn(state, this.around.sessionModel()));
+    for (const agent of subagentsOf(state).filter(isDue)) {
+      const { by, maxSteps, steps, maxTokens, treeTokens } = runOf(agent);
+      const left = { maxSteps: Math.max(1, maxSteps - steps), maxTokens: maxTokens && maxTokens - treeTokens };
+      ledger.commit(
+        restart(this.around, agent, { by: by === "program" ? by : "runtime", ...left }, "The budget was raised, so"),
+      );
+    }
+  }
+
+  #launch(agent: Agent): void {
+    this.#employ(agent, (worker) => worker.run(runAgent)).catch(this.#onFault);
+  }
+
+  #employ(agent: Agent, work: (worker: Worker) => Promise<void>): Promise<void> {
+    const worker = new Worker(this, agent);
+    const done = Promise.resolve(worker)
+      .then(work)
+      .finally(() => {
+        this.#workers.delete(agent.id);
+        this.#tickSoon();
+      });
+    this.#workers.set(agent.id, { worker, done });
+    return done;
+  }
+}

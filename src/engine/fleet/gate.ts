@@ -1,0 +1,145 @@
+// Stands between a call and its effects: rules, claims, and the user's approval.
+import {
+  type Agent,
+  APPROVAL_OPTIONS,
+  agentOf,
+  type FileChange,
+  type FleetState,
+  labelOf,
+  lineageOf,
+  oneLine,
+  type Place,
+  refusal,
+} from "../../protocol/index.ts";
+import type { Action, CallSite, Effects, Host } from "../agent/index.ts";
+import {
+  discardsChanges,
+  isReadOnlyCommand,
+  judgeWrite,
+  type Objection,
+  objectionsTo,
+  READING,
+  redirectTargets,
+} from "../policy/index.ts";
+import { ask } from "./questions.ts";
+import type { Surroundings } from "./surroundings.ts";
+
+type Request = Extract<Objection, { type: "ask" }>;
+
+export const mayRead = (around: Surroundings, place: Place): boolean =>
+  !around.permissions().deny.forPlace([READING], place);
+
+export function checkClaims(state: FleetState, writer: Agent, changes: readonly FileChange[]): void {
+  for (const { path } of changes) {
+    const verdict = judgeWrite(state, writer, path);
+    if (verdict.type === "refuse") throw refusal(verdict.reason);
+    if (verdict.type === "wait") throw refusal(`${path} has just come under ${verdict.waiting.text}. Try again.`);
+  }
+}
+
+/** Rules and claims may change during any wait, so everything is judged again after one. */
+export async function authorize(around: Surroundings, host: Host, site: CallSite, action: Action): Promise<boolean> {
+  const { state } = host.ledger;
+  const { effects } = action;
+  const guard =
+    effects.command !== undefined && discardsChanges(effects.command) ? await guardGit(around, host.id) : [];
+  const granted = new Set<string>();
+  const objections = () => {
+    const approved = lineageOf(state, host.id).flatMap(
+      ({ runs }) => (runs.at(-1)?.approved && runs.at(-1)?.paths) || [],
+    );
+    const all = [...objectionsTo({ ...around.permissions(), approved }, site.tool, effects), ...guard];
+    return all.filter(({ type, reason }) => type === "deny" || !granted.has(reason));
+  };
+  for (;;) {
+    const open = objections();
+    const denial = open.find(({ type }) => type === "deny");
+    if (denial) throw refusal(denial.reason);
+    const claimWait = waitForClaims(around, host, effects);
+    if (claimWait) await claimWait;
+    else if (open.length === 0) return granted.size > 0;
+    else if (await seekApproval(around, host, site, action, objections))
+      for (const { reason } of open) granted.add(reason);
+  }
+}
+
+/** Undefined if every path is free. */
+function waitForClaims(
+  around: Surroundings,
+  host: Host,
+  { writes = [], command }: Effects,
+): Promise<unknown> | undefined {
+  const { ledger, signal } = host;
+  const redirected =
+    command === undefined ? [] : redirectTargets(around.permissions().disk, command).filter(({ outside }) => !outside);
+  const judge = ({ name }: Place) => judgeWrite(ledger.state, agentOf(ledger.state, host.id), name);
+  const verdicts = [...writes, ...redirected].map((place) => ({ place, verdict: judge(place) }));
+  for (const { verdict } of verdicts) if (verdict.type === "refuse") throw refusal(verdict.reason);
+  for (const { place, verdict } of verdicts) {
+    if (verdict.type !== "wait") continue;
+    const hasChanged = () => JSON.stringify(judge(place)) !== JSON.stringify(verdict);
+    return host.wait(verdict.waiting, () => ledger.until(hasChanged, signal));
+  }
+  return undefined;
+}
+
+/** False if the rules changed meanwhile, so that there is nothing left to ask. Throws on a no. */
+async function seekApproval(
+  around: Surroundings,
+  host: Host,
+  site: CallSite,
+  action: Action,
+  objections: () => Objection[],
+): Promise<boolean> {
+  const { state } = host.ledger;
+  const requests = objections().filter((objection): objection is Request => objection.type === "ask");
+  const reasons = [...new Set(requests.map(({ reason }) => reason))].join("; ");
+  const rules = requests.every(({ grant }) => grant)
+    ? [...new Set(requests.flatMap(({ grant }) => grant ?? []))]
+    : undefined;
+  const options = rules ? [...APPROVAL_OPTIONS] : ["once", "no"];
+
+  const rulesNow = () => JSON.stringify([state.grants.length, state.choices]);
+  const rulesThen = rulesNow();
+  const isMoot = () =>
+    rulesNow() !== rulesThen && (objections().length === 0 || objections().some(({ type }) => type === "deny"));
+  const text = `Allow ${site.tool} ${oneLine(action.label, 120)}? It needs approval because ${reasons}.`;
+  const answer = await ask(
+    around,
+    host,
+    site.call,
+    { kind: "approval", text, detail: action.preview?.(), options, rules },
+    isMoot,
+  );
+  if (answer === null) {
+    if (isMoot()) return false;
+    const nobody = around.isAttended() ? "nobody answered in time" : "nobody is here to give it";
+    const way = rules ? ` The user can allow it with the rule ${oneLine(rules.join(", "), 200)}.` : "";
+    throw refusal(`Denied: this needs the user's approval because ${reasons}, and ${nobody}.${way}`);
+  }
+
+  const choice = answer
+    .trim()
+    .toLowerCase()
+    .replace(/^y(es)?$/, "once");
+  if (choice === "no" || !options.includes(choice)) {
+    const why = answer.replace(/^\s*no\b[\s:,.]*/i, "");
+    throw refusal(`The user said no${why ? `: ${why}` : ". Do not try to get around it."}`);
+  }
+  if (rules && choice === "always") around.allowAlways(rules);
+  if (rules && choice !== "once") host.commit([{ type: "rules_granted", rules }]);
+  return true;
+}
+
+/** No rule settles this one: it is asked each time. */
+async function guardGit(around: Surroundings, self: string): Promise<Objection[]> {
+  const { state } = around.ledger;
+  const written = Object.entries(state.writers).filter(([path, { agent }]) => agent !== self && !path.startsWith("/"));
+  const jobs = Object.values(state.jobs).filter(({ agent, command }) => agent !== self && !isReadOnlyCommand(command));
+  // A command may have changed any file.
+  const paths = jobs.length > 0 ? ["."] : written.map(([path]) => path);
+  if (paths.length === 0 || !(await around.hasUncommitted(paths))) return [];
+  const others = new Set([...written.map(([, { agent }]) => agent), ...jobs.map(({ agent }) => agent)]);
+  const names = [...others].slice(0, 5).map((id) => labelOf(agentOf(state, id)));
+  return [{ type: "ask", reason: `it could discard the uncommitted work of ${names.join(", ")}` }];
+}

@@ -1,0 +1,156 @@
+// The facts that begin and end a run. Each list goes into one commit, so a crash leaves all of it or none.
+import { randomUUID } from "node:crypto";
+import {
+  type Agent,
+  agentOf,
+  checkName,
+  type Delegation,
+  type Ending,
+  type Fact,
+  type FleetState,
+  findAgent,
+  isLive,
+  labelOf,
+  liveChildren,
+  nextRef,
+  oneLine,
+  type PendingCall,
+  type RunSpec,
+  refusal,
+  runOf,
+} from "../../protocol/index.ts";
+import type { Ledger } from "../agent/index.ts";
+import { covers, refusedByGuard, scopesOf } from "../policy/index.ts";
+import { letterTo, noteTo } from "./mail.ts";
+import type { Surroundings } from "./surroundings.ts";
+
+export type Origin = Pick<RunSpec, "by" | "call" | "background" | "approved">;
+
+const MAIN_STEPS = 1000;
+
+export function startTurn(state: FleetState, model: string): Fact[] {
+  const spec: RunSpec = {
+    parent: null,
+    by: "runtime",
+    description: "",
+    model,
+    background: false,
+    maxSteps: MAIN_STEPS,
+  };
+  return [{ type: "run_started", agent: state.mainId, spec }];
+}
+
+/** Throws whatever refuses the delegation. */
+export function startTask(
+  around: Surroundings,
+  parent: Agent,
+  delegation: Delegation,
+  origin: Origin,
+): { id: string; facts: Fact[] } {
+  const { state } = around.ledger;
+  const { task, context, name, resume, maxTokens } = delegation;
+  const resumed = resume ? findAgent(state, resume) : undefined;
+  if (resumed && isLive(resumed)) {
+    const instead =
+      runOf(resumed).status === "paused"
+        ? "Only the user can end a pause."
+        : "Steer it with a message, or wait for it.";
+    throw refusal(`${labelOf(resumed)} is still ${runOf(resumed).status}, so it cannot be resumed. ${instead}`);
+  }
+  if (name && !resumed) checkName(state, name);
+  const { kind, depth, tools, model, warning, maxSteps, paths } = around.assign(parent, delegation, resumed);
+  const guard = origin.by === "agent" && refusedByGuard(state, kind, around.limits());
+  if (guard) throw refusal(guard);
+  for (const scope of scopesOf(state, parent.id)) {
+    const stray = paths?.find((entry) => !covers(scope, entry));
+    if (stray) throw refusal(`${stray} is outside your own paths (${scope.join(", ")}), so you cannot hand it on.`);
+  }
+
+  const id = resumed?.id ?? randomUUID();
+  const spec: RunSpec = {
+    ...origin,
+    ...(resumed && !paths ? keptScope(state, resumed) : { paths }),
+    parent: parent.id,
+    description: oneLine(delegation.description || task, delegation.description ? 200 : 60),
+    model,
+    warning,
+    maxSteps,
+    maxTokens,
+    timeoutMs: around.limits().timeoutMs,
+  };
+  const birth: Fact[] = resumed
+    ? []
+    : [{ type: "agent_created", agent: id, ref: nextRef(state), kind, name: name || undefined, depth, tools }];
+  const brief = letterTo(id, { kind: "task", text: context ? `${task}\n\nContext:\n${context}` : task });
+  return { id, facts: [...birth, { type: "run_started", agent: id, spec }, brief] };
+}
+
+/** An agent that goes on under another parent stays in the scope that bound it. */
+const keptScope = (state: FleetState, agent: Agent): Pick<RunSpec, "paths" | "approved"> => ({
+  paths: scopesOf(state, agent.id)[0],
+  approved: runOf(agent).approved,
+});
+
+/** Has an ended agent go on with the task that it had. */
+export function restart(
+  around: Surroundings,
+  agent: Agent,
+  changes: Pick<RunSpec, "by"> & Partial<RunSpec>,
+  why: string,
+): Fact[] {
+  const { state } = around.ledger;
+  const { parent: formerParent, description, maxSteps, maxTokens, paths, approved } = runOf(agent);
+  const former = agentOf(state, formerParent ?? state.mainId);
+  const parent = isLive(former) ? former : agentOf(state, state.mainId);
+  const { model, warning } = around.assign(parent, { task: "" }, agent);
+  const spec: RunSpec = {
+    ...(parent === former ? { paths, approved } : keptScope(state, agent)),
+    parent: parent.id,
+    description,
+    model,
+    warning,
+    background: true,
+    maxSteps,
+    maxTokens,
+    timeoutMs: around.limits().timeoutMs,
+    ...changes,
+  };
+  return [
+    { type: "run_started", agent: agent.id, spec },
+    noteTo(agent.id, `${why} you go on with your task from where you stopped.`),
+    ...(spec.by === "program"
+      ? []
+      : [noteTo(parent.id, `${why} ${agent.ref} goes on. Its new result will come by itself.`)]),
+  ];
+}
+
+/** Ends a run with those below it, closes what it left open, and posts its result. */
+export function endRun(ledger: Ledger, agent: Agent, ending: Ending): Fact[] {
+  const { state } = ledger;
+  const { id } = agent;
+  const { parent, by, number } = runOf(agent);
+  const { run, pending } = ledger.contextOf(id);
+  // Children that ran out of budget with their parent must go on with it too.
+  const orphaned =
+    ending.exhausted || ending.keepsClaim
+      ? ending
+      : ({ status: "stopped", reason: `its parent ${agent.ref} ended` } as const);
+  const children = parent === null ? [] : liveChildren(state, id);
+  const unanswerable = Object.values(state.questions).filter(
+    ({ agent: asker, to }) => asker === id || (to === "agent" && parent === null && ending.status !== "completed"),
+  );
+  return [
+    ...children.flatMap((child) => endRun(ledger, child, { ...orphaned, result: null })),
+    ...pending.filter(({ result }) => !result).map((call) => cutShort(id, call)),
+    ...unanswerable.map((question): Fact => ({ type: "question_closed", question: question.id, answer: null })),
+    { type: "run_ended", agent: id, ...ending, result: ending.result ?? (parent === null ? null : run.text || null) },
+    ...(parent === null || by === "program" ? [] : [letterTo(parent, { kind: "result", from: id, run: number })]),
+  ];
+}
+
+function cutShort(agent: string, { call, started }: PendingCall): Fact {
+  const text = started
+    ? "Interrupted: the run ended while this call was under way, so its outcome is unknown."
+    : "Not run: the run ended before this call began.";
+  return { type: "call_ended", agent, call: call.id, tool: call.tool, ok: false, text };
+}

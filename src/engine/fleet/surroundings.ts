@@ -1,0 +1,52 @@
+// What the fleet needs from its session. Each answer is the one in force at that moment.
+import type { Agent, Budget, Delegation, Ending } from "../../protocol/index.ts";
+import type { Kit, Ledger } from "../agent/index.ts";
+import type { Guards, Permissions, Reservation, Slots } from "../policy/index.ts";
+
+export interface Limits extends Slots, Guards {
+  timeoutMs: number;
+  personTimeoutMs: number;
+  agentTimeoutMs: number;
+  budget: Budget;
+}
+
+/** Who takes a task, and with what. */
+export interface Assignment {
+  kind: string;
+  depth: number;
+  tools?: string[];
+  model: string;
+  warning?: string;
+  maxSteps: number;
+  paths?: string[];
+}
+
+export interface Surroundings {
+  readonly ledger: Ledger;
+  limits(): Limits;
+  permissions(): Omit<Permissions, "approved">;
+  /** Whether a person is there to ask. */
+  isAttended(): boolean;
+
+  sessionModel(): string;
+  kindOf(delegation: Delegation): string;
+  /** Throws if the kind, the model or the size of the brief will not do. */
+  assign(parent: Agent, delegation: Delegation, resumed?: Agent): Assignment;
+  kitFor(agent: Agent): Kit;
+  /** What changes too often for the system prompt: the folder, date, mode and scope. */
+  factsFor(agent: Agent): string;
+
+  allowAlways(rules: readonly string[]): void;
+  hasUncommitted(paths: readonly string[]): Promise<boolean>;
+  spill(name: string, text: string): string;
+}
+
+/** The fleet, as one of its workers sees it. */
+export interface Crew {
+  readonly around: Surroundings;
+  readonly reservations: Reservation[];
+  /** Agents that the user wants compacted before their next step. */
+  readonly toCompact: Set<string>;
+  end(agent: Agent, ending: Ending): void;
+  admit(): void;
+}

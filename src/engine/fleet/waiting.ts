@@ -1,0 +1,45 @@
+// Waiting for other agents, without a request and without a slot.
+import { type Agent, agentOf, isLive, isSteer, type Run, runOf, type Waiting } from "../../protocol/index.ts";
+import type { Host } from "../agent/index.ts";
+import { isStuck } from "../policy/index.ts";
+
+const MOST_NAMED = 6;
+
+export function waitingForAgents(agents: readonly Agent[], until?: number): Waiting {
+  const more = agents.length > MOST_NAMED ? ` and ${agents.length - MOST_NAMED} more` : "";
+  const text =
+    agents
+      .slice(0, MOST_NAMED)
+      .map(({ ref }) => ref)
+      .join(", ") + more;
+  return { on: "agents", text, agents: agents.map(({ id }) => id), until };
+}
+
+/** An agent that is asking its waiting parent would wait for it in turn. */
+const isAsked = ({ inbox }: Agent): boolean => inbox.some(({ kind }) => kind === "question");
+
+export async function awaitRun(host: Host, child: Agent, run: Run): Promise<void> {
+  const { ledger, signal } = host;
+  const parent = agentOf(ledger.state, host.id);
+  const mustBeTold = () => run.waiting?.on === "claim" || parent.inbox.some(isSteer);
+  const isOver = () =>
+    run !== runOf(child) || !isLive(child) || isAsked(parent) || (mustBeTold() && isStuck(ledger.state, child));
+  if (!isOver()) await host.wait(waitingForAgents([child]), () => ledger.until(isOver, signal));
+}
+
+export async function awaitAgents(
+  host: Host,
+  targets: readonly Agent[],
+  { timeoutMs, resumed }: { timeoutMs?: number; resumed: boolean },
+): Promise<void> {
+  const { ledger, signal } = host;
+  const waiter = agentOf(ledger.state, host.id);
+  const allStuck = () => targets.filter(isLive).every((target) => isStuck(ledger.state, target));
+  const hasResults = () => waiter.inbox.some(({ kind }) => kind === "result");
+  // A pause alone is no reason to spend a request, but it must not hold back the results of others.
+  const isOver = () =>
+    !targets.some(isLive) || waiter.inbox.some(isSteer) || isAsked(waiter) || (hasResults() && allStuck());
+  if (isOver() || (!resumed && allStuck())) return;
+  const deadline = timeoutMs === undefined ? undefined : Date.now() + timeoutMs;
+  await host.wait(waitingForAgents(targets.filter(isLive), deadline), () => ledger.until(isOver, signal, deadline));
+}

@@ -1,0 +1,189 @@
+// The host of one agent's loop, for as long as that runs in this process.
+import { setMaxListeners } from "node:events";
+import {
+  type Agent,
+  activeMsOf,
+  type Block,
+  type Ending,
+  type Fact,
+  formatDuration,
+  isLive,
+  liveChildren,
+  messageOf,
+  refusal,
+  runOf,
+  type Waiting,
+  wakes,
+} from "../../protocol/index.ts";
+import type { Action, CallSite, Host, Kit, Ledger, Model, Services } from "../agent/index.ts";
+import { holdsSlot } from "../policy/index.ts";
+import { deskFor } from "./desk.ts";
+import { authorize, checkClaims, mayRead } from "./gate.ts";
+import { readLetters } from "./mail.ts";
+import { reserve } from "./purse.ts";
+import type { Crew } from "./surroundings.ts";
+import { waitingForAgents } from "./waiting.ts";
+
+export class Worker implements Host {
+  readonly id: string;
+  readonly ledger: Ledger;
+  readonly signal: AbortSignal;
+  readonly #crew: Crew;
+  readonly #agent: Agent;
+  readonly #controller = new AbortController();
+  readonly #waits: Waiting[] = [];
+  #calls = 0;
+  #clock?: NodeJS.Timeout;
+
+  constructor(crew: Crew, agent: Agent) {
+    this.id = agent.id;
+    this.ledger = crew.around.ledger;
+    this.signal = this.#controller.signal;
+    this.#crew = crew;
+    this.#agent = agent;
+    // Every call of a reply may listen.
+    setMaxListeners(0, this.signal);
+  }
+
+  get urgent(): boolean {
+    return this.id === this.ledger.state.mainId;
+  }
+
+  /** Whatever the loop throws is the cause of this run's failure, and of nobody else's. */
+  async run(loop: (host: Host) => Promise<void>): Promise<void> {
+    try {
+      this.signal.throwIfAborted();
+      this.#windClock();
+      await loop(this);
+    } catch (error) {
+      if (!this.signal.aborted) this.end({ status: "failed", reason: messageOf(error), result: null });
+    } finally {
+      clearTimeout(this.#clock);
+    }
+  }
+
+  abort(): void {
+    this.#controller.abort(refusal("The run was interrupted."));
+  }
+
+  kit(): Kit {
+    return this.#crew.around.kitFor(this.#agent);
+  }
+
+  commit(facts: readonly Fact[], flushed?: boolean): void {
+    this.signal.throwIfAborted();
+    this.ledger.commit(facts, flushed);
+  }
+
+  end(ending: Ending): void {
+    if (!this.signal.aborted) this.#crew.end(this.#agent, ending);
+  }
+
+  news(room: number): Block[] {
+    const facts = this.#crew.around.factsFor(this.#agent);
+    const letters = readLetters(this.ledger.state, this.#agent, this.#agent.inbox, room);
+    return facts === this.ledger.contextOf(this.id).facts ? letters : [{ kind: "facts", text: facts }, ...letters];
+  }
+
+  async awaitMail(): Promise<void> {
+    const children = () => liveChildren(this.ledger.state, this.id);
+    // The main agent's turn ends instead, which leaves the chat free.
+    const isOver = () => this.urgent || this.#agent.inbox.some(wakes) || children().length === 0;
+    if (!isOver()) await this.wait(waitingForAgents(children()), () => this.ledger.until(isOver, this.signal));
+  }
+
+  checkpoint(): void {
+    if (runOf(this.#agent).pausing) this.commit([{ type: "status_changed", agent: this.id, status: "paused" }]);
+    this.signal.throwIfAborted();
+  }
+
+  takeCompactionRequest(): boolean {
+    return this.#crew.toCompact.delete(this.id);
+  }
+
+  async wait<Result>(waiting: Waiting, work: () => Promise<Result>): Promise<Result> {
+    let result: Result;
+    this.#waits.push(waiting);
+    try {
+      this.#showWaiting();
+      result = await work();
+    } finally {
+      this.#waits.splice(this.#waits.indexOf(waiting), 1);
+    }
+    // Taking in a child's result needs no slot while the others are still at work.
+    if (waiting.on !== "agents" || this.#waits.length === 0) await this.#regainSlot();
+    return result;
+  }
+
+  async attend<Result>(call: () => Promise<Result>): Promise<Result> {
+    this.#calls += 1;
+    try {
+      await this.#regainSlot();
+      return await call();
+    } finally {
+      this.#calls -= 1;
+      if (!this.signal.aborted) this.#showWaiting();
+    }
+  }
+
+  reserve(model: Model, inputTokens: number): Promise<() => void> {
+    return reserve(this.#crew, this, model, inputTokens);
+  }
+
+  servicesFor(call: string): Services {
+    const { around } = this.#crew;
+    return {
+      fleet: deskFor(this.#crew, this, call),
+      mayRead: (place) => mayRead(around, place),
+      checkClaims: (changes) => checkClaims(this.ledger.state, this.#agent, changes),
+    };
+  }
+
+  authorize(site: CallSite, action: Action): Promise<boolean> {
+    return authorize(this.#crew.around, this, site, action);
+  }
+
+  spill(call: string, text: string): string {
+    return this.#crew.around.spill(`${this.id.slice(0, 8)}-${call}`, text);
+  }
+
+  #showWaiting(): void {
+    const [first] = this.#waits;
+    if (!first || this.#waits.length < this.#calls || !isLive(this.#agent)) return;
+    this.checkpoint();
+    const onAgents = this.#waits.filter(({ on }) => on === "agents");
+    const awaited = onAgents.flatMap(({ agents = [] }) => agents).flatMap((id) => this.ledger.state.agents[id] ?? []);
+    const waiting = this.#waits.find(({ on, until }) => on !== "agents" || until) ?? waitingForAgents(awaited);
+    if (waiting.text === runOf(this.#agent).waiting?.text) return;
+    clearTimeout(this.#clock);
+    this.commit([{ type: "status_changed", agent: this.id, status: "waiting", waiting }]);
+  }
+
+  async #regainSlot(): Promise<void> {
+    this.signal.throwIfAborted();
+    const run = this.#agent.runs.at(-1);
+    if (run?.status !== "waiting" && run?.status !== "queued") return;
+    if (run.status === "waiting") {
+      this.commit([
+        { type: "status_changed", agent: this.id, status: this.urgent || holdsSlot(run) ? "running" : "queued" },
+      ]);
+    }
+    await this.ledger.until(() => run.status === "running", this.signal);
+    this.#windClock();
+  }
+
+  #windClock(): void {
+    const run = runOf(this.#agent);
+    const { timeoutMs } = run;
+    clearTimeout(this.#clock);
+    if (!timeoutMs) return;
+    const ending: Ending = {
+      status: "failed",
+      reason: `it timed out after ${formatDuration(timeoutMs)} of work (timeout)`,
+      result: null,
+    };
+    // The ledger reports a commit that fails.
+    const expire = async () => this.end(ending);
+    this.#clock = setTimeout(() => expire().catch(() => {}), Math.max(0, timeoutMs - activeMsOf(run, Date.now())));
+  }
+}

@@ -1,0 +1,89 @@
+// Whether a request may be sent, given what is spent and what requests in flight have reserved.
+import {
+  type Budget,
+  type FleetState,
+  formatCount,
+  formatUsd,
+  isLive,
+  lineageOf,
+  runOf,
+  tokensOf,
+} from "../../protocol/index.ts";
+
+export interface Reservation {
+  agent: string;
+  tokens: number;
+  usd: number;
+}
+
+export type SpendVerdict =
+  | { type: "go" }
+  /** It fits unless the requests in flight cost what they reserved. */
+  | { type: "wait" }
+  | { type: "exhausted"; reason: string; exhausted?: Budget };
+
+interface Account {
+  name: string;
+  limit: number | null | undefined;
+  spent: number;
+  format(amount: number): string;
+  charge(reservation: Reservation): number;
+  ofSession: boolean;
+}
+
+export function judgeSpend(
+  state: FleetState,
+  budget: Budget,
+  wanted: Reservation,
+  reserved: readonly Reservation[],
+): SpendVerdict {
+  let verdict: SpendVerdict = { type: "go" };
+  for (const { name, limit, spent, format, charge, ofSession } of accountsOf(state, budget, wanted.agent)) {
+    if (limit === null || limit === undefined) continue;
+    if (spent + charge(wanted) > limit) {
+      const figures = `${format(spent)} of ${format(limit)} spent, and the next request needs about ${format(charge(wanted))}`;
+      const reason = `${name} ran out (${figures})${ofSession ? "; raise it with /budget to go on" : ""}`;
+      return { type: "exhausted", reason, exhausted: ofSession ? budget : undefined };
+    }
+    if (reserved.reduce((sum, other) => sum + charge(other), spent + charge(wanted)) > limit)
+      verdict = { type: "wait" };
+  }
+  return verdict;
+}
+
+function accountsOf(state: FleetState, budget: Budget, id: string): Account[] {
+  const session: Account[] = [
+    {
+      name: "the session's token budget",
+      limit: budget.tokens,
+      spent: tokensOf(state.usage),
+      format: formatCount,
+      charge: ({ tokens }) => tokens,
+      ofSession: true,
+    },
+    {
+      name: "the session's USD budget",
+      limit: budget.usd,
+      spent: state.spentUsd,
+      format: formatUsd,
+      charge: ({ usd }) => usd,
+      ofSession: true,
+    },
+  ];
+  const own = lineageOf(state, id)
+    .filter(isLive)
+    .map(
+      (owner): Account => ({
+        name: `the token budget (max_tokens) of ${owner.ref}`,
+        limit: runOf(owner).maxTokens,
+        spent: runOf(owner).treeTokens,
+        format: formatCount,
+        charge: ({ agent, tokens }) => (lineageOf(state, agent).includes(owner) ? tokens : 0),
+        ofSession: false,
+      }),
+    );
+  return [...own, ...session];
+}
+
+export const isToppedUp = (before: Budget, now: Budget): boolean =>
+  (["tokens", "usd"] as const).some((unit) => (now[unit] ?? Infinity) > (before[unit] ?? Infinity));

@@ -1,0 +1,119 @@
+// Who may run which command.
+import { oneLine, type Place } from "../../protocol/index.ts";
+import { judgeChange, judgeRead } from "./path-rules.ts";
+import { isReadOnly, isReadOnlyCommand, opensNoFile, readsWholeFolders } from "./programs.ts";
+import { READING, ruleForCommand } from "./rulebook.ts";
+import { type Argument, everyCommandIn, type Part, parseScript, type Script } from "./shell.ts";
+import { type Disk, deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
+
+const MOST_FOLDERS = 16;
+
+/** Finds the paths that a script's words may stand for, from any folder that it may change to. */
+class Locator {
+  readonly #disk: Disk;
+  readonly #folders: string[];
+  /** Some word could not be followed. */
+  unsure = false;
+
+  constructor(disk: Disk, script: Script) {
+    this.#disk = disk;
+    this.#folders = [disk.root];
+    for (const [program, ...args] of everyCommandIn(script)) {
+      if (program !== "cd" && program !== "pushd") continue;
+      const reached = this.#folders
+        .map((from) => disk.place(args.at(-1) ?? "~", from))
+        .filter((place) => disk.kindOf(place));
+      if (this.#folders.length >= MOST_FOLDERS) this.unsure = true;
+      else
+        this.#folders.push(...new Set(reached.map(({ real }) => real).filter((real) => !this.#folders.includes(real))));
+    }
+  }
+
+  placesOf({ value, kind }: Argument): Place[] {
+    return this.#folders.flatMap((from) => {
+      const matches = kind === "glob" ? this.#disk.expand(value, from) : [];
+      if (!matches) this.unsure = true;
+      return [value, ...(matches ?? [])].map((path) => this.#disk.place(path, from));
+    });
+  }
+}
+
+/** A word, and the values inside it: `--file=a`, `-fa`, `HEAD:a`. */
+function spellingsOf(word: Argument): Argument[] {
+  const attached = /^-\w/.test(word.value) ? [2, 3, 4].map((start) => word.value.slice(start)) : [];
+  const values = new Set([word.value, ...word.value.split(/[=:]/).slice(1), ...attached]);
+  return [...values].filter(Boolean).map((value) => ({ ...word, value }));
+}
+
+/** Anything that could be a path, also inside quoted code such as `python -c "open('.env')"`. */
+function mentionsIn(command: string, script: Script): Argument[] {
+  const words = [...script.parts.flatMap((part) => part.words), ...script.reads, ...script.writes];
+  const texts = [command, ...everyCommandIn(script).flat()];
+  const tokens = new Set(
+    texts.flatMap((text) =>
+      text.replace(/\$\{?(HOME|PWD)\}?/g, (_, name) => (name === "HOME" ? "~" : ".")).split(/[\s'"`(){},;=:<>|&@]+/),
+    ),
+  );
+  const inner = [...tokens]
+    .filter(Boolean)
+    .map((value): Argument => ({ value, kind: /[*?[]/.test(value) ? "glob" : "literal" }));
+  return [...words.flatMap(spellingsOf), ...inner];
+}
+
+export function judgeCommand(permissions: Permissions, tool: string, command: string): Objection[] {
+  const { mode, planning, deny, disk } = permissions;
+  const script = parseScript(command);
+  const locator = new Locator(disk, script);
+  const texts = [
+    command.trim(),
+    ...script.parts.map(({ text }) => text),
+    ...everyCommandIn(script).map((words) => words.join(" ")),
+  ];
+  const named = deny.hasRuleOn(READING) ? mentionsIn(command, script).flatMap((word) => locator.placesOf(word)) : [];
+  const objections = [
+    ...texts.flatMap((text) => deniedBy(deny.forSubject(tool, text))),
+    ...named.flatMap((place) => deniedBy(deny.forPlace([READING], place))),
+    ...(planning && !isReadOnlyCommand(command) ? [PLANNING] : []),
+    ...script.reads
+      .flatMap((word) => locator.placesOf(word))
+      .flatMap((place) => judgeRead(permissions, READING, place)),
+    ...script.writes.flatMap((word) => locator.placesOf(word)).flatMap((place) => judgeChange(permissions, "", place)),
+  ];
+  if (mode === "all") return objections;
+
+  objections.push(...script.parts.flatMap((part) => judgePart(permissions, tool, part, script, locator)));
+  const redirectsBlindly = [...script.reads, ...script.writes].some(({ kind }) => kind === "dynamic");
+  const allowsAll = permissions.allow.forSubject(tool, "") !== undefined;
+  if ((script.obscure || redirectsBlindly || locator.unsure) && !allowsAll) {
+    objections.push({ type: "ask", reason: "what the command does cannot be told from its text" });
+  }
+  return objections;
+}
+
+function judgePart(permissions: Permissions, tool: string, part: Part, script: Script, locator: Locator): Objection[] {
+  const { mode, allow, deny, disk } = permissions;
+  if (allow.forSubject(tool, part.text)) return [];
+  const ask = (reason: string): Objection[] => [{ type: "ask", reason, grant: ruleForCommand(tool, part.text) }];
+  if (mode === "ask") return ask("the permission mode is ask");
+  if (!isReadOnly(part)) return ask(`"${oneLine(part.text, 60)}" is not known to be read-only`);
+  if (script.writes.length > 0) return ask("it writes to a file");
+  if (opensNoFile(part)) return [];
+
+  // A search pattern may look like a path, so only what exists counts.
+  const words = part.words.slice(1).flatMap(spellingsOf);
+  const places = words
+    .flatMap((word) => locator.placesOf(word))
+    .filter((place) => place.real !== "/dev/null" && disk.kindOf(place));
+  const onlyFiles = places.length > 0 && places.every((place) => disk.kindOf(place) === "file");
+  if (deny.hasRuleOn(READING) && readsWholeFolders(part) && !onlyFiles) {
+    return ask("it reads whole folders, which may hold denied files (search_files leaves those out)");
+  }
+  return places.flatMap((place) => judgeRead(permissions, READING, place));
+}
+
+/** The files that a command visibly writes to, by redirection. */
+export function redirectTargets(disk: Disk, command: string): Place[] {
+  const { parts, writes } = parseScript(command);
+  if (parts.some(({ words }) => /^(cd|pushd)$/.test(words[0]?.value ?? ""))) return [];
+  return writes.filter(({ kind }) => kind === "literal").map(({ value }) => disk.place(value));
+}

@@ -1,0 +1,37 @@
+// What a tool call will do, as its tool declares it. Permissions, ordering and recovery read nothing else.
+import type { Place } from "../../protocol/index.ts";
+import { isReadOnlyCommand } from "./programs.ts";
+
+export interface Effects {
+  reads?: Place[];
+  writes?: Place[];
+  command?: string;
+  /** It runs code whose effects Flotilla cannot know. */
+  opaque?: boolean;
+  /** It acts on the fleet, and either `returns` at once or `waits` for other agents. */
+  fleet?: "returns" | "waits";
+  /** It starts an agent, which will write to `scope`. */
+  delegates?: { kind: string; scope: Place[] };
+  /** Running it again after a crash does no harm. */
+  repeatable: boolean;
+}
+
+const nested = (a: Place, b: Place): boolean =>
+  `${a.real}/`.startsWith(`${b.real}/`) || `${b.real}/`.startsWith(`${a.real}/`);
+
+const changesAnything = ({ command }: Effects): boolean => command !== undefined && !isReadOnlyCommand(command);
+const seesEverything = ({ command, opaque }: Effects): boolean => command !== undefined || opaque === true;
+
+function disturbs(writer: Effects, other: Effects): boolean {
+  const places = [...(other.reads ?? []), ...(other.writes ?? [])];
+  if (changesAnything(writer)) return places.length > 0 || seesEverything(other);
+  return (writer.writes ?? []).some(
+    (written) => seesEverything(other) || places.some((place) => nested(place, written)),
+  );
+}
+
+/** Whether a call must wait for an earlier one of the same reply. All others run in parallel. */
+export function mustFollow(later: Effects, earlier: Effects): boolean {
+  if (later.fleet) return earlier.fleet === "returns" || Boolean(earlier.writes?.length) || changesAnything(earlier);
+  return disturbs(earlier, later) || disturbs(later, earlier);
+}

@@ -1,0 +1,10 @@
+// What may happen: permissions, claims, the queue, guards and budgets. Every function here is pure.
+export * from "./budget.ts";
+export * from "./claims.ts";
+export * from "./effects.ts";
+export * from "./guards.ts";
+export * from "./permissions.ts";
+export * from "./programs.ts";
+export * from "./scheduler.ts";
+export * from "./scopes.ts";
+export * from "./waits.ts";

@@ -1,0 +1,38 @@
+// Who may read and write which path.
+import type { Place } from "../../protocol/index.ts";
+import { READING, ruleForPlace, WRITING } from "./rulebook.ts";
+import { covers } from "./scopes.ts";
+import { deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
+
+/** Writing here changes what runs later, or what is permitted. */
+const PROTECTED = /(^|\/)\.(git|flotilla)(\/|$)/i;
+
+const isIn = (folder: string, { real }: Place): boolean => `${real}/`.startsWith(`${folder}/`);
+
+export function judgeRead(permissions: Permissions, tool: string, place: Place): Objection[] {
+  const { mode, allow, deny, approved, outputFolder } = permissions;
+  const denied = deniedBy(deny.forPlace([tool, READING], place));
+  if (denied.length > 0 || !place.outside || mode === "all") return denied;
+  if (isIn(outputFolder, place) || covers(approved, place.name) || allow.forPlace([tool, READING], place)) return [];
+  return [{ type: "ask", reason: `${place.name} is outside the workspace`, grant: ruleForPlace(READING, place) }];
+}
+
+export function judgeChange(permissions: Permissions, tool: string, place: Place): Objection[] {
+  const { mode, planning, allow, deny, approved, home, disk } = permissions;
+  const denied = deniedBy(deny.forPlace([tool, WRITING], place));
+  if (denied.length > 0) return denied;
+  if (planning) return [PLANNING];
+  if (mode === "all") return [];
+
+  const ask = (reason: string): Objection[] => [{ type: "ask", reason, grant: ruleForPlace(WRITING, place) }];
+  const rule = allow.forPlace([tool, WRITING], place);
+  const isOwnFile = isIn(home, place) && !`${disk.root}/`.startsWith(`${home}/`);
+  if (isOwnFile || PROTECTED.test(place.name) || PROTECTED.test(place.written.replace(disk.root, ""))) {
+    // Only a rule or a scope that names the protected folder opens it.
+    const names = (text: string) => /\.(git|flotilla)\b/i.test(text) || text.includes(home);
+    return (rule && names(rule)) || covers(approved.filter(names), place.name) ? [] : ask(`${place.name} is protected`);
+  }
+  if (rule || covers(approved, place.name)) return [];
+  if (place.outside) return ask(`${place.name} is outside the workspace`);
+  return mode === "ask" ? [{ type: "ask", reason: "the permission mode is ask", grant: `${WRITING}(./**)` }] : [];
+}

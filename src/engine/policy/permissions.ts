@@ -1,0 +1,26 @@
+// Judges one tool call by its declared effects.
+import { judgeCommand } from "./command-rules.ts";
+import type { Effects } from "./effects.ts";
+import { judgeChange, judgeRead } from "./path-rules.ts";
+import { deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
+
+export { redirectTargets } from "./command-rules.ts";
+export { READING, Rulebook } from "./rulebook.ts";
+export type { Disk, Objection, Permissions } from "./verdict.ts";
+
+/** With no objection, the call may run. */
+export function objectionsTo(permissions: Permissions, tool: string, effects: Effects): Objection[] {
+  const { reads = [], writes = [], command, opaque, delegates } = effects;
+  // An agent's scope asks now what its writes would ask later. A denial waits for the write itself.
+  const scope = (delegates?.scope ?? []).flatMap((place) => judgeChange(permissions, "", place));
+  const manual: Objection = { type: "ask", reason: "the delegation mode is manual" };
+  return [
+    ...deniedBy(permissions.deny.forSubject(tool, delegates?.kind)),
+    ...reads.flatMap((place) => judgeRead(permissions, tool, place)),
+    ...writes.flatMap((place) => judgeChange(permissions, tool, place)),
+    ...(command === undefined ? [] : judgeCommand(permissions, tool, command)),
+    ...(opaque && permissions.planning ? [PLANNING] : []),
+    ...(delegates && permissions.manualDelegation ? [manual] : []),
+    ...scope.filter(({ type }) => type === "ask"),
+  ];
+}

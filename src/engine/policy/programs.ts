@@ -1,0 +1,120 @@
+// What is known about particular programs: which only read, and which throw work away.
+import { everyCommandIn, type Part, parseScript } from "./shell.ts";
+
+const NEVER = /(?!)/;
+
+/** These open no file, so their arguments need not be known. */
+const FILELESS = /^(echo|pwd|true|false|sleep|whoami|id|uname|nproc|basename|dirname|seq|tr|which|yes|exit)$/;
+
+/** Programs that only read, each with the options that would make it write, run code or read files that it is not given. */
+const READERS: ReadonlyMap<string, RegExp> = new Map(
+  Object.entries({
+    "[": /^-[vR]$/,
+    cat: NEVER,
+    cmp: NEVER,
+    comm: NEVER,
+    cut: NEVER,
+    date: /^(-[^-]*s|--s|\d)/,
+    df: NEVER,
+    diff: NEVER,
+    du: /^--f/,
+    egrep: /^(-[^-]*R|--der)/,
+    file: /^(-[^-]*[Cf]|--(co|f))/,
+    find: /^-(exec|ok|delete|fprint|fls|files0|L$|follow)/,
+    grep: /^(-[^-]*R|--der)/,
+    head: NEVER,
+    ls: NEVER,
+    md5sum: /^(-[^-]*c|--c)/,
+    nl: NEVER,
+    printf: /^-v/,
+    readlink: NEVER,
+    realpath: NEVER,
+    rg: /^(--(pre|hostname-bin|search-zip|follow)|-[^-]*[zL])/,
+    sha256sum: /^(-[^-]*c|--c)/,
+    sort: /^(-[^-]*[oT]|--(o|co|t|fi))/,
+    stat: NEVER,
+    tac: NEVER,
+    tail: NEVER,
+    test: /^-[vR]$/,
+    tree: /^-[^-]*[oRl]/,
+    wc: /^--f/,
+  }),
+);
+
+const GIT_READERS =
+  /^(status|log|diff|show|blame|grep|shortlog|describe|ls-files|ls-tree|rev-parse|rev-list|merge-base)$/;
+const GIT_ESCAPES = /^(--(ou|ext|textc|op)|-[^-]*O)/;
+const GIT_LISTINGS = /^(branch( (-a|-r|-vv?|--all|--list|--show-current))*|tag( -l| --list)?|remote( -v)?|stash list)$/;
+
+export const opensNoFile = ({ words }: Part): boolean => FILELESS.test(words[0]?.value ?? "");
+
+export function isReadOnly(part: Part): boolean {
+  const [program = "", ...args] = part.words.map(({ value }) => value);
+  if (part.assigns || part.words[0]?.kind !== "literal") return false;
+  if (opensNoFile(part)) return true;
+  if (part.words.some(({ kind, value }) => kind === "dynamic" || (kind === "glob" && /^-|[{(]/.test(value))))
+    return false;
+  const hasGlob = part.words.some(({ kind }) => kind === "glob");
+  switch (program) {
+    case "git": {
+      const words = args[0] === "--no-pager" ? args.slice(1) : args;
+      if (GIT_LISTINGS.test(words.join(" "))) return true;
+      return GIT_READERS.test(words[0] ?? "") && !words.some((word) => GIT_ESCAPES.test(word));
+    }
+    case "sed":
+      return (
+        args[0] === "-n" &&
+        /^\d+(,(\d+|\$))?p$/.test(args[1] ?? "") &&
+        !args.slice(2).some((arg) => arg.startsWith("-"))
+      );
+    case "uniq":
+      // Its second file is the one that it writes.
+      return !hasGlob && args.filter((arg) => !/^-./.test(arg) || arg === "--").length <= 1;
+    case "cd":
+      return args.length === 1 && !hasGlob && !args[0]?.startsWith("-");
+    default: {
+      const unsafe = READERS.get(program);
+      return unsafe !== undefined && !args.some((arg) => unsafe.test(arg));
+    }
+  }
+}
+
+export function isReadOnlyCommand(command: string): boolean {
+  const { parts, writes, obscure } = parseScript(command);
+  return !obscure && writes.length === 0 && parts.every(isReadOnly);
+}
+
+/** It prints the content of files that it does not name. */
+export function readsWholeFolders({ words }: Part): boolean {
+  const [program = "", ...args] = words.map(({ value }) => value);
+  if (program === "rg" || (program === "git" && args.some((arg) => arg === "grep" || arg === "--no-index")))
+    return true;
+  return program === "diff" || (/^e?grep$/.test(program) && args.some((arg) => /^(-[^-]*[rd]|--(rec|dir))/.test(arg)));
+}
+
+export function discardsChanges(command: string): boolean {
+  return everyCommandIn(parseScript(command)).some(([program, ...words]) => {
+    const isOptionValue = (index: number) => /^(-C|-c|--git-dir|--work-tree)$/.test(words[index - 1] ?? "");
+    const start = words.findIndex((word, index) => !word.startsWith("-") && !isOptionValue(index));
+    if (program !== "git" || start < 0) return false;
+    const args = words.slice(start + 1);
+    const has = (pattern: RegExp) => args.some((arg) => pattern.test(arg));
+    switch (words[start]) {
+      case "stash":
+        return !/^(list|show|pop|apply)$/.test(args[0] ?? "");
+      case "reset":
+        return has(/^--(har|mer|k)/);
+      case "clean":
+        return !has(/^(-[^-]*n|--dry-run)/);
+      case "restore":
+        return !has(/^(-S|--staged)$/) || has(/^(-[^-]*W|--w)/);
+      case "checkout":
+        // A branch cannot be told from a path by its spelling, so only making a branch is known to be safe.
+        return !has(/^-[bB]$/) || has(/^(-[^-]*f|--f)/);
+      case "switch":
+        return has(/^(-[^-]*f|--(force$|di))/);
+      default:
+        return false;
+    }
+  });
+}

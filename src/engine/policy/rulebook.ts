@@ -1,0 +1,86 @@
+// Matches allow and deny rules against paths and commands.
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import { type Place, parseRule } from "../../protocol/index.ts";
+
+/** A rule on either of these tools covers that kind of access by every tool. */
+export const READING = "read_file";
+export const WRITING = "edit_file";
+
+export interface Folders {
+  workspace: string;
+  userHome: string;
+}
+
+/** `*` stands for any text, and a backslash makes the next character plain. */
+function matchesWildcard(pattern: string, text: string): boolean {
+  const pieces = [""];
+  for (const [token, escaped] of pattern.matchAll(/\\([*\\])|./gs)) {
+    if (token === "*") pieces.push("");
+    else pieces[pieces.length - 1] += escaped ?? token;
+  }
+  // Not a regular expression, whose backtracking a long command could make very slow.
+  const first = pieces.shift() ?? "";
+  const last = pieces.pop();
+  if (last === undefined) return text === first;
+  let at = text.startsWith(first) ? first.length : -1;
+  for (const piece of pieces) if (at >= 0) at = text.includes(piece, at) ? text.indexOf(piece, at) + piece.length : -1;
+  return at >= 0 && text.length - last.length >= at && text.endsWith(last);
+}
+
+const escapeGlob = (path: string): string => path.replace(/[\\*?[\]{}()!+@|]/g, "\\$&");
+
+export const ruleForCommand = (tool: string, text: string): string => `${tool}(${text.replace(/[*\\]/g, "\\$&")})`;
+
+export const ruleForPlace = (tool: string, { name, outside }: Place): string =>
+  `${tool}(${outside ? "" : "./"}${escapeGlob(name)})`;
+
+/** A list of rules. Each look-up returns the text of the first that matches. */
+export class Rulebook {
+  readonly #rules: { text: string; tool: string; pattern?: string; matchesPath(path: string): boolean }[];
+  readonly #denies: boolean;
+
+  constructor(kind: "allow" | "deny", texts: readonly string[], folders: Folders) {
+    this.#denies = kind === "deny";
+    this.#rules = texts.flatMap((text) => {
+      const rule = parseRule(text);
+      if (!rule) return [];
+      let matcher: picomatch.Matcher | undefined;
+      const matchesPath = (path: string) => {
+        matcher ??= picomatch(this.#globsOf(rule.pattern ?? "/**", folders), { dot: true, nocase: this.#denies });
+        return matcher(path);
+      };
+      return { ...rule, text, matchesPath };
+    });
+  }
+
+  hasRuleOn(tool: string): boolean {
+    return this.#on([tool]).length > 0;
+  }
+
+  /** A rule on the whole tool, or on its subject, such as a command or a kind of agent. */
+  forSubject(tool: string, subject?: string): string | undefined {
+    const matches = (pattern: string) => subject !== undefined && matchesWildcard(pattern, subject);
+    return this.#on([tool]).find(({ pattern }) => pattern === undefined || matches(pattern))?.text;
+  }
+
+  forPlace(tools: readonly string[], { real, written }: Place): string | undefined {
+    // A symlink neither hides a denied file nor lends its name to one that is not allowed.
+    return this.#on(tools).find(({ matchesPath }) => matchesPath(real) || (this.#denies && matchesPath(written)))?.text;
+  }
+
+  #on(tools: readonly string[]) {
+    return this.#rules.filter((rule) => tools.some((tool) => matchesWildcard(rule.tool, tool.toLowerCase())));
+  }
+
+  /** As in .gitignore, a bare name matches at any depth and a folder covers all that is in it. */
+  #globsOf(pattern: string, { workspace, userHome }: Folders): string[] {
+    const path = pattern.replace(/(.)\/+$/, "$1");
+    let glob: string;
+    if (/^~(\/|$)/.test(path)) glob = escapeGlob(userHome) + path.slice(1);
+    else if (path.startsWith("/")) glob = path;
+    else if (/^\.\.?$|\//.test(path)) glob = posix.join(escapeGlob(workspace), path);
+    else glob = `${escapeGlob(workspace)}/**/${path}`;
+    return [glob, `${glob}/**`];
+  }
+}

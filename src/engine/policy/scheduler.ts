@@ -1,0 +1,56 @@
+// Who runs next.
+import {
+  type Agent,
+  type ChatMode,
+  type FleetState,
+  liveSubagents,
+  type Run,
+  runOf,
+  type Waiting,
+} from "../../protocol/index.ts";
+import { claimHolders, claimInTheWay, waitingForClaim } from "./claims.ts";
+
+export interface Slots {
+  maxConcurrent: number;
+  maxBackground: number;
+}
+
+export interface Schedule {
+  start: Agent[];
+  /** Those that stay queued, with the claim that they wait for, if it is not just a slot. */
+  stay: { agent: Agent; waiting?: Waiting }[];
+}
+
+export const MODE_CONCURRENCY: Readonly<Record<ChatMode, number>> = { standard: 2, fast: 5, max: 4 };
+export const MOST_AN_AGENT_MAY_SET = 10;
+
+const MEMORY_FOR_AN_AGENT = 512 * 1024 * 1024;
+
+export const autoConcurrency = (cores: number, availableBytes: number): number =>
+  Math.max(1, Math.min(10, Math.max(2, Math.floor(2 * cores)), Math.floor(availableBytes / MEMORY_FOR_AN_AGENT)));
+
+/** Waiting for the model keeps the slot: starting another agent would only add to the crowd. */
+export const holdsSlot = ({ status, waiting }: Run): boolean => status === "running" || waiting?.on === "model";
+
+export function schedule(state: FleetState, { maxConcurrent, maxBackground }: Slots): Schedule {
+  const live = liveSubagents(state);
+  const running = live.map(runOf).filter(holdsSlot);
+  const holders = claimHolders(state);
+  const plan: Schedule = { start: [], stay: [] };
+  for (const agent of live) {
+    const run = runOf(agent);
+    if (run.status !== "queued") continue;
+    const holder = claimInTheWay(state, agent, holders);
+    const full =
+      running.length >= maxConcurrent ||
+      (run.background && running.filter((other) => other.background).length >= maxBackground);
+    if (holder || full) {
+      plan.stay.push({ agent, waiting: holder && waitingForClaim(holder) });
+      continue;
+    }
+    plan.start.push(agent);
+    running.push(run);
+    if (run.paths) holders.push(agent);
+  }
+  return plan;
+}

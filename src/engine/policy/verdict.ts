@@ -1,0 +1,41 @@
+// The terms in which permissions are judged.
+import type { PermissionMode, Place } from "../../protocol/index.ts";
+import type { Rulebook } from "./rulebook.ts";
+
+/** The file system, as far as a judgement needs it. */
+export interface Disk {
+  readonly root: string;
+  place(path: string, from?: string): Place;
+  /** What a glob matches, or undefined if that is too much to look at. */
+  expand(glob: string, from: string): string[] | undefined;
+  kindOf(place: Place): "file" | "folder" | undefined;
+}
+
+export interface Permissions {
+  mode: PermissionMode;
+  planning: boolean;
+  manualDelegation: boolean;
+  allow: Rulebook;
+  deny: Rulebook;
+  /** Scopes that the user approved when the agent, or one above it, was delegated. */
+  approved: string[];
+  /** Flotilla's own folder, which no agent writes to unasked. */
+  home: string;
+  /** Where long output is kept, which agents are sent to read. */
+  outputFolder: string;
+  disk: Disk;
+}
+
+/** Something that stands between a call and running it. */
+export type Objection =
+  | { type: "deny"; reason: string }
+  /** `grant` is the rule that would settle it for good. Without one it is asked every time. */
+  | { type: "ask"; reason: string; grant?: string };
+
+export const deniedBy = (rule: string | undefined): Objection[] =>
+  rule ? [{ type: "deny", reason: `The user's rule ${rule} denies this. Do not try to get around it.` }] : [];
+
+export const PLANNING: Objection = {
+  type: "deny",
+  reason: "Plan mode is on, so every agent is read-only. Describe the change in the plan instead.",
+};

@@ -1,0 +1,69 @@
+// Hands events to the surfaces in order, outside the engine's own call stack, with deltas joined up.
+import type { LiveEvent, SessionEvent } from "../../protocol/index.ts";
+
+type Delta = Extract<LiveEvent, { type: `${string}_delta` }>;
+type Listener = (event: SessionEvent) => void;
+
+const DELTA_MS = 30;
+
+const isDelta = (event: SessionEvent): event is Delta => event.type.endsWith("_delta");
+
+export class Broadcast {
+  readonly #listeners = new Set<Listener>();
+  readonly #queue: { event: SessionEvent; listeners: Listener[] }[] = [];
+  /** Each agent's latest delta, which is still growing. */
+  readonly #deltas = new Map<string, Delta>();
+  #timer?: NodeJS.Timeout;
+  #delivering = false;
+
+  /** The listener gets what is sent from now on. */
+  listen(listener: Listener): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  send(event: SessionEvent): void {
+    const growing = "agent" in event ? this.#deltas.get(event.agent) : undefined;
+    if (isDelta(event) && growing?.type === event.type) {
+      growing.text += event.text;
+      return;
+    }
+    if (growing) this.#release(growing);
+    if (!isDelta(event)) {
+      this.#enqueue(event);
+      return;
+    }
+    this.#deltas.set(event.agent, event);
+    this.#timer ??= setTimeout(() => this.flush(), DELTA_MS);
+  }
+
+  flush(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    for (const delta of this.#deltas.values()) this.#release(delta);
+    this.#deliver();
+  }
+
+  #release(delta: Delta): void {
+    this.#deltas.delete(delta.agent);
+    this.#enqueue(delta);
+  }
+
+  #enqueue(event: SessionEvent): void {
+    if (this.#queue.push({ event, listeners: [...this.#listeners] }) === 1) queueMicrotask(() => this.#deliver());
+  }
+
+  #deliver(): void {
+    if (this.#delivering) return;
+    this.#delivering = true;
+    try {
+      // What a listener causes is appended, and reached by this same loop.
+      for (const { event, listeners } of this.#queue) {
+        for (const listener of listeners) if (this.#listeners.has(listener)) listener(event);
+      }
+    } finally {
+      this.#queue.length = 0;
+      this.#delivering = false;
+    }
+  }
+}

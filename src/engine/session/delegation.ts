@@ -1,0 +1,26 @@
+// Checks a delegation that comes from a program, as a tool's schema checks one from a model.
+import * as z from "zod";
+import { type Delegation, misuse } from "../../protocol/index.ts";
+
+export function checkDelegation(given: Delegation): Delegation {
+  const [text, count] = [z.string().optional(), z.int().min(1).optional()];
+  const { data, error } = z
+    .strictObject({
+      task: z.string().regex(/\S/, "must not be empty"),
+      description: text,
+      context: text,
+      agent: text,
+      name: text,
+      model: text,
+      resume: text,
+      paths: z.array(z.string().min(1)).optional(),
+      maxSteps: count,
+      maxTokens: count,
+    })
+    .safeParse(given);
+  if (error)
+    throw misuse(
+      `The delegation is not valid. ${error.issues.map(({ path, message }) => [...path, message].join(": ")).join("; ")}.`,
+    );
+  return data;
+}

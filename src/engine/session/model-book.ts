@@ -1,0 +1,105 @@
+// Which model a name or a size stands for.
+import type { LanguageModelV3 } from "@ai-sdk/provider";
+import { type Choices, keywordIn, misuse, oneLine, refusal, SIZES } from "../../protocol/index.ts";
+import { checkPriced } from "../fleet/index.ts";
+import {
+  adoptModel,
+  connectModel,
+  LISTED_PROVIDERS,
+  loadPriceList,
+  type Model,
+  type ModelLimits,
+  type PriceList,
+  providerOfSdkModel,
+} from "../models/index.ts";
+import {
+  builtInSize,
+  type Configuration,
+  defaultModel,
+  KEY_VARIABLES,
+  keyVariableOf,
+  splitModelName,
+} from "../settings/index.ts";
+import { budgetOf } from "./limits.ts";
+
+/** A model that a program brings. */
+export interface OwnModel extends ModelLimits {
+  model: LanguageModelV3;
+}
+
+export class ModelBook {
+  readonly own?: Model;
+  readonly #configuration: Configuration;
+  readonly #prices?: PriceList;
+  readonly #models = new Map<string, Model>();
+
+  static async open(configuration: Configuration, own?: OwnModel): Promise<ModelBook> {
+    const types = [...configuration.providers.values()]
+      .map(({ type }): string => type)
+      .concat(own ? providerOfSdkModel(own.model) : []);
+    return new ModelBook(
+      configuration,
+      types.some((type) => LISTED_PROVIDERS.includes(type)) ? await loadPriceList() : undefined,
+      own,
+    );
+  }
+
+  private constructor(configuration: Configuration, prices?: PriceList, own?: OwnModel) {
+    this.#configuration = configuration;
+    this.#prices = prices;
+    this.own = own && adoptModel(own.model, own, prices);
+    if (this.own) this.#models.set(this.own.name, this.own);
+  }
+
+  /** Undefined unless its provider is configured. */
+  find(name: string): Model | undefined {
+    const { provider, id } = splitModelName(name);
+    const endpoint = this.#configuration.providers.get(provider);
+    const key = `${provider}/${id}`;
+    if (endpoint && id && !this.#models.has(key)) this.#models.set(key, connectModel(endpoint, id, this.#prices));
+    return this.#models.get(key);
+  }
+
+  get(name: string): Model {
+    const model = this.find(name);
+    if (model) return model;
+    const { provider } = splitModelName(name);
+    const variable = keyVariableOf(provider);
+    const known = [...this.#configuration.providers.keys()].join(", ");
+    const way = variable
+      ? `Set ${variable}`
+      : `Name it as provider/id, with one of the configured providers (${known})`;
+    throw refusal(`The model ${oneLine(name, 100)} is not configured. ${way}.`);
+  }
+
+  ofSession(choices: Choices): Model {
+    const { settings, providers } = this.#configuration;
+    const name = choices.model ?? settings.model ?? defaultModel(providers);
+    if (name) return this.get(name);
+    throw misuse(
+      [
+        "No model is configured. Either:",
+        `- set a key: ${KEY_VARIABLES.join(", ")}; or`,
+        "- use a local server: --model ollama/<id>, or for LM Studio and llama.cpp a provider in config.yaml (docs/models.md).",
+      ].join("\n"),
+    );
+  }
+
+  /** Throws unless a session can run on these choices. */
+  check(choices: Choices): void {
+    checkPriced(this.ofSession(choices), budgetOf(this.#configuration, choices).usd);
+  }
+
+  /** What `wanted`, a size or a name, comes to. What is not configured falls back to the session's model, aloud. */
+  resolve(wanted: string, choices: Choices): { model: Model; warning?: string } {
+    const size = keywordIn(SIZES, wanted);
+    const session = this.ofSession(choices);
+    const standard =
+      size && session !== this.own ? builtInSize(splitModelName(session.name).provider, size) : undefined;
+    const candidates = size ? [...(this.#configuration.settings.models[size] ?? []), standard ?? ""] : [wanted];
+    const model = candidates.map((name) => this.find(name)).find(Boolean);
+    if (model) return { model };
+    const missing = size ? `No ${size} model is configured` : `The model ${oneLine(wanted, 100)} is not configured`;
+    return { model: session, warning: `${missing}, so it runs on the session's model, ${session.name}.` };
+  }
+}

@@ -1,0 +1,60 @@
+// What a session is opened with, and where that leads on disk.
+import { realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { type Choices, misuse } from "../../protocol/index.ts";
+import {
+  type Definition,
+  type Environment,
+  type SettingsInput,
+  type SettingsRequest,
+  trustFolder,
+} from "../settings/index.ts";
+import type { CustomTool } from "../tools/index.ts";
+import { machineConcurrency } from "./machine.ts";
+import type { OwnModel } from "./model-book.ts";
+
+export interface Location {
+  cwd?: string;
+  home?: string;
+  env?: Environment;
+}
+
+export interface OpenOptions extends Location {
+  configFile?: string;
+  settings?: SettingsInput;
+  choices?: Choices;
+  model?: OwnModel;
+  /** The kind of the main agent, in place of the orchestrator. */
+  agent?: string;
+  /** A session's id, or true for the workspace's latest. */
+  resume?: string | true;
+  tools?: readonly CustomTool[];
+  agents?: readonly Definition[];
+}
+
+export const userHomeOf = (env: Environment): string => env.HOME || homedir();
+
+export const homeOf = ({ home, env = process.env }: Location): string =>
+  resolve(home ?? (env.FLOTILLA_HOME?.trim() || join(userHomeOf(env), ".flotilla")));
+
+export function workspaceOf({ cwd = "." }: Location): string {
+  try {
+    if (statSync(cwd).isDirectory()) return realpathSync.native(cwd);
+  } catch {
+    // Whatever the cause, the way out is the same.
+  }
+  throw misuse(`The workspace ${resolve(cwd)} is not a folder that can be opened.`);
+}
+
+export const settingsRequestOf = (options: OpenOptions): SettingsRequest => ({
+  home: homeOf(options),
+  cwd: workspaceOf(options),
+  env: options.env ?? process.env,
+  autoConcurrency: machineConcurrency(),
+  configFile: options.configFile && resolve(options.configFile),
+  overrides: options.settings,
+});
+
+/** Returns a line for each setting that needed trust. */
+export const trustWorkspace = (location: Location): string[] => trustFolder(settingsRequestOf(location));

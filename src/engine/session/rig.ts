@@ -1,0 +1,157 @@
+// Joins the engine's parts for one session, and answers what the fleet asks of it.
+import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Agent, Delegation } from "../../protocol/index.ts";
+import type { Kit, Tool } from "../agent/index.ts";
+import type { Assignment, Limits, Surroundings } from "../fleet/index.ts";
+import { type Permissions, Rulebook } from "../policy/index.ts";
+import {
+  type Configuration,
+  type Definition,
+  KEY_VARIABLES,
+  readFolderRecord,
+  type SettingsRequest,
+  updateFolderRecord,
+} from "../settings/index.ts";
+import { namesIn, toolboxFor } from "../tools/index.ts";
+import { Files, hasUncommitted, Jobs, Places } from "../workspace/index.ts";
+import type { SessionLedger } from "./ledger.ts";
+import { limitsOf } from "./limits.ts";
+import type { ModelBook } from "./model-book.ts";
+import { userHomeOf } from "./options.ts";
+import { factsFor } from "./prompts.ts";
+import { Roster } from "./roster.ts";
+
+/** All that is settled before a journal is touched. */
+export interface Setup {
+  request: SettingsRequest;
+  configuration: Configuration;
+  models: ModelBook;
+  definitions: readonly Definition[];
+  ownTools: readonly Tool[];
+}
+
+export class Rig implements Surroundings {
+  readonly setup: Setup;
+  readonly ledger: SessionLedger;
+  readonly jobs: Jobs;
+  readonly toolNames: readonly string[];
+  /** How many surfaces have a person at them. */
+  attendants = 0;
+  readonly #places: Places;
+  readonly #roster: Roster;
+  readonly #commandEnv: NodeJS.ProcessEnv;
+  readonly #folders: Pick<Permissions, "home" | "outputFolder">;
+  readonly #folderRules: readonly string[];
+  #rulebooks?: Pick<Permissions, "allow" | "deny"> & { grants: number };
+
+  constructor(setup: Setup, ledger: SessionLedger, folder: string) {
+    const { request, configuration, models, definitions, ownTools } = setup;
+    const { home, cwd, env } = request;
+    const { state } = ledger;
+    this.setup = setup;
+    this.ledger = ledger;
+    this.#folders = { home: realpathSync(home), outputFolder: join(realpathSync(folder), "output") };
+    this.#folderRules = readFolderRecord(home, cwd).allow;
+    this.#commandEnv = withoutKeys(setup);
+    this.#places = new Places(cwd, userHomeOf(env));
+    this.jobs = new Jobs({
+      state,
+      cwd,
+      env: this.#commandEnv,
+      logFolder: this.#folders.outputFolder,
+      commit: (facts) => ledger.commit(facts),
+    });
+    const toolbox = toolboxFor(
+      { places: this.#places, files: new Files(join(home, "write.lock")), jobs: this.jobs },
+      ownTools,
+    );
+    this.toolNames = namesIn(toolbox);
+    this.#roster = new Roster({ state, configuration, models, definitions, toolbox });
+  }
+
+  limits(): Limits {
+    return limitsOf(this.setup.configuration, this.ledger.state.choices, this.setup.request.autoConcurrency);
+  }
+
+  allowRules(): string[] {
+    return [
+      ...new Set([
+        ...this.setup.configuration.settings.permissions.allow,
+        ...this.#folderRules,
+        ...this.ledger.state.grants,
+      ]),
+    ];
+  }
+
+  permissions(): Omit<Permissions, "approved"> {
+    const { choices, grants } = this.ledger.state;
+    const { permissions, subagents } = this.setup.configuration.settings;
+    if (this.#rulebooks?.grants !== grants.length) {
+      const folders = { workspace: this.#places.root, userHome: this.#places.place("~").real };
+      const [allow, deny] = [
+        new Rulebook("allow", this.allowRules(), folders),
+        new Rulebook("deny", permissions.deny, folders),
+      ];
+      this.#rulebooks = { allow, deny, grants: grants.length };
+    }
+    return {
+      ...this.#rulebooks,
+      ...this.#folders,
+      mode: choices.permissions ?? permissions.mode,
+      planning: choices.code === "plan",
+      manualDelegation: (choices.delegation ?? subagents.mode) === "manual",
+      disk: this.#places,
+    };
+  }
+
+  isAttended(): boolean {
+    return this.attendants > 0;
+  }
+
+  sessionModel(): string {
+    return this.setup.models.ofSession(this.ledger.state.choices).name;
+  }
+
+  kindOf(delegation: Delegation): string {
+    return this.#roster.kindOf(delegation);
+  }
+
+  assign(parent: Agent, delegation: Delegation, resumed?: Agent): Assignment {
+    const paths = [...new Set(delegation.paths?.map((path) => this.#places.scopeEntry(path).entry))];
+    return { ...this.#roster.assign(parent, delegation, resumed), paths: paths.length > 0 ? paths : undefined };
+  }
+
+  kitFor(agent: Agent): Kit {
+    return this.#roster.kitFor(agent);
+  }
+
+  factsFor(agent: Agent): string {
+    return factsFor(this.ledger.state, agent);
+  }
+
+  allowAlways(rules: readonly string[]): void {
+    const { home, cwd } = this.setup.request;
+    updateFolderRecord(home, cwd, (record) => ({ ...record, allow: [...new Set([...record.allow, ...rules])] }));
+  }
+
+  hasUncommitted(paths: readonly string[]): Promise<boolean> {
+    return hasUncommitted(this.#places.root, paths, this.#commandEnv);
+  }
+
+  spill(name: string, text: string): string {
+    const path = join(this.#folders.outputFolder, `${name}.txt`);
+    mkdirSync(this.#folders.outputFolder, { recursive: true });
+    writeFileSync(path, text);
+    return path;
+  }
+}
+
+/** A provider's key is left out whatever the variable that holds it is called. */
+function withoutKeys({ request, configuration }: Setup): NodeJS.ProcessEnv {
+  const keys = [...configuration.providers.values()].flatMap(({ apiKey }) => apiKey ?? []);
+  const holdsKey = (value = "") => keys.some((key) => (key.length >= 8 ? value.includes(key) : value.trim() === key));
+  return Object.fromEntries(
+    Object.entries(request.env).filter(([name, value]) => !KEY_VARIABLES.includes(name) && !holdsKey(value)),
+  );
+}

@@ -1,0 +1,136 @@
+// An open session, as its surfaces see it: commands in, events out.
+
+import { setMaxListeners } from "node:events";
+import {
+  type Client,
+  type Command,
+  describeJobState,
+  findAgent,
+  mainOf,
+  misuse,
+  parseSlash,
+  type Reply,
+  refusal,
+  type Update,
+  type WatchOptions,
+} from "../../protocol/index.ts";
+import { delegate, Fleet, interruptMain, retryMain, steerAgent, tellMain } from "../fleet/index.ts";
+import { checkDelegation } from "./delegation.ts";
+import type { Rig } from "./rig.ts";
+import { checkFits } from "./roster.ts";
+import { runSlash } from "./slash/index.ts";
+
+const JOB_OUTPUT_SHOWN = 50_000;
+
+export class Session implements Client {
+  /** Resolves with the reason, once it has closed. */
+  readonly closed: Promise<unknown>;
+  readonly #rig: Rig;
+  readonly #fleet: Fleet;
+  readonly #warnings: readonly string[];
+  readonly #open = new AbortController();
+
+  constructor(rig: Rig, warnings: readonly string[]) {
+    const fail = (error: unknown) => this.#open.abort(error);
+    this.#rig = rig;
+    this.#fleet = new Fleet(rig, fail);
+    this.#warnings = warnings;
+    rig.ledger.onEvent = (event) => this.#fleet.notice(event);
+    rig.ledger.onFault = fail;
+    setMaxListeners(0, this.#open.signal);
+    this.closed = new Promise((resolve) =>
+      this.#open.signal.addEventListener("abort", () => resolve(this.#shutDown())),
+    );
+  }
+
+  /** Interrupted work goes on after the first command, so that a `/halt` or a pause can come before it. */
+  async request(command: Command): Promise<Reply> {
+    this.#open.signal.throwIfAborted();
+    try {
+      return await this.#handle(command);
+    } finally {
+      this.#fleet.start();
+      this.#rig.ledger.broadcast.flush();
+    }
+  }
+
+  watch(listener: (update: Update) => void, { attended }: WatchOptions): () => void {
+    const { ledger } = this.#rig;
+    const stop = ledger.broadcast.listen(listener);
+    let attendants = Number(attended);
+    this.#rig.attendants += attendants;
+    listener({ type: "snapshot", state: structuredClone(ledger.state) });
+    for (const text of this.#warnings) listener({ type: "warning", text });
+    return () => {
+      stop();
+      this.#rig.attendants -= attendants;
+      attendants = 0;
+      ledger.recheck();
+    };
+  }
+
+  /** Ends the shell jobs and gives up the journal. Unfinished work goes on when the session is next opened. */
+  async close(): Promise<void> {
+    this.#open.abort(refusal("The session is closed."));
+    await this.closed;
+  }
+
+  async #shutDown(): Promise<unknown> {
+    const { reason } = this.#open.signal;
+    await Promise.allSettled([this.#rig.jobs.stopAll("ended with the session"), this.#fleet.close()]);
+    this.#rig.ledger.close(reason);
+    return reason;
+  }
+
+  async #handle(command: Command): Promise<Reply> {
+    const fleet = this.#fleet;
+    const { ledger } = this.#rig;
+    switch (command.type) {
+      case "input": {
+        const slash = parseSlash(command.text);
+        return slash
+          ? runSlash({ rig: this.#rig, fleet }, slash)
+          : this.#handle({ type: "message", text: command.text });
+      }
+      case "message":
+        checkFits(command.text, this.#rig.kitFor(mainOf(ledger.state)));
+        tellMain(fleet, command.text);
+        return {};
+      case "continue":
+        retryMain(fleet);
+        return {};
+      case "interrupt":
+        interruptMain(fleet);
+        return {};
+      case "delegate":
+        return { started: delegate(fleet, checkDelegation(command.delegation), "program") };
+      case "steer": {
+        const agent = findAgent(ledger.state, command.agent);
+        checkFits(command.text, this.#rig.kitFor(agent));
+        return { text: steerAgent(fleet, agent, command.text) };
+      }
+      case "answer":
+        if (!ledger.state.questions[command.question]) throw refusal("That question is already closed.");
+        if (!command.text.trim()) throw misuse("The answer is empty.");
+        ledger.commit([{ type: "question_closed", question: command.question, answer: command.text }]);
+        return {};
+      case "settle":
+        return this.#settle(command.job);
+    }
+  }
+
+  async #settle(jobId?: string): Promise<Reply> {
+    const { ledger, jobs } = this.#rig;
+    const job = ledger.state.jobs[jobId ?? ""];
+    const isSettled = () => this.#fleet.isQuiet && (!job || job.end !== undefined);
+    this.#fleet.start();
+    do {
+      await ledger.until(isSettled, this.#open.signal);
+      // An agent whose wait has just ended looks stuck until it has had its turn.
+      await new Promise(setImmediate);
+    } while (!isSettled());
+    return job
+      ? { text: `${jobs.read(job.id, "user", JOB_OUTPUT_SHOWN)}\n[${job.id}: ${describeJobState(job)}]`.trimStart() }
+      : {};
+  }
+}

@@ -1,0 +1,71 @@
+// The task board: background shell jobs and agents in one list, and the commands that stop everything.
+import {
+  agentOf,
+  counted,
+  describeJobState,
+  findAgent,
+  formatTable,
+  labelOf,
+  oneLine,
+  refusal,
+  runOf,
+} from "../../../protocol/index.ts";
+import { backgroundMain, halt, noteTo, stopAgent } from "../../fleet/index.ts";
+import { objectionsTo } from "../../policy/index.ts";
+import type { Handlers, Scene } from "./handler.ts";
+
+export const boardCommands: Handlers<"bg" | "bg current" | "bg list" | "bg cancel" | "halt" | "stop"> = {
+  async bg({ rig }, command) {
+    const { ledger, jobs } = rig;
+    // Typing it is the approval, but a deny rule always wins.
+    const objections = objectionsTo({ ...rig.permissions(), approved: [] }, "run_command", {
+      command,
+      repeatable: false,
+    });
+    const denial = objections.find(({ type }) => type === "deny");
+    if (denial) throw refusal(denial.reason);
+    const { id } = await jobs.start({ agent: ledger.state.mainId, command, background: true });
+    ledger.commit([noteTo(ledger.state.mainId, `The user started the shell job ${id}: ${oneLine(command)}`)]);
+    return { text: `Started job ${id}: ${oneLine(command, 100)}`, job: id };
+  },
+
+  "bg current": ({ fleet }) =>
+    `The turn goes on in the background as ${labelOf(backgroundMain(fleet))}. The chat is free.`,
+
+  "bg list"({ rig }) {
+    const { state } = rig.ledger;
+    const rows = state.board.map((id) => {
+      const job = state.jobs[id];
+      if (job) return [job.id, "shell", describeJobState(job), oneLine(job.command, 80)];
+      const agent = agentOf(state, id);
+      return [agent.ref, agent.kind, runOf(agent).status, oneLine(runOf(agent).description, 80)];
+    });
+    return formatTable(rows) || "The task board is empty.";
+  },
+
+  async "bg cancel"({ rig, fleet }, id) {
+    const { state } = rig.ledger;
+    if (!/^j\d+$/i.test(id)) return stopAgent(fleet, findAgent(state, id), "cancelled by the user");
+    const job = state.jobs[id.toLowerCase()];
+    if (!job) throw refusal(`There is no job ${oneLine(id, 20)}. /bg list shows them.`);
+    const answer = job.end ? `${job.id} had already ended (${describeJobState(job)}).` : `Cancelled ${job.id}.`;
+    await rig.jobs.stop(job.id, "cancelled by the user");
+    return answer;
+  },
+
+  halt({ rig, fleet }) {
+    const stopped = halt(fleet);
+    const claims = rig.ledger.state.haltedIds.length > 0 ? " Their claims stay until /stop." : "";
+    return `Halted the main agent and ${counted(stopped, "sub-agent")}.${claims}${stopped > 0 ? " /agents resume all goes on." : ""}`;
+  },
+
+  stop: stopEverything,
+};
+
+export async function stopEverything({ rig: { ledger, jobs }, fleet }: Scene): Promise<string> {
+  const running = Object.values(ledger.state.jobs).filter(({ background, end }) => background && !end).length;
+  const stopped = halt(fleet);
+  ledger.commit([{ type: "claims_released", agents: [...ledger.state.haltedIds] }, { type: "board_cleared" }]);
+  await jobs.stopAll("stopped by the user");
+  return `Stopped the main agent, ${counted(stopped, "sub-agent")} and ${counted(running, "shell job")}. Claims are released, and the task board is clear.`;
+}

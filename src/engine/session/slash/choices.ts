@@ -1,0 +1,108 @@
+// Commands that show or change what was chosen for this session.
+import {
+  type Choices,
+  type CodeMode,
+  counted,
+  formatCount,
+  formatUsd,
+  keywordIn,
+  SIZES,
+  tokensOf,
+} from "../../../protocol/index.ts";
+import { readChoice } from "../../settings/index.ts";
+import type { Rig } from "../rig.ts";
+import type { Handlers } from "./handler.ts";
+
+type Name = "agents set max" | `code ${CodeMode | "toggle" | "status"}` | "permissions" | "model" | "mode" | "budget";
+
+const NEXT_MODE = { off: "plan", plan: "execute", execute: "off" } as const;
+
+const CODE_MODES = {
+  off: "Programming mode is off.",
+  plan: "Programming mode is plan: every agent is read-only, and the work ends in a plan.",
+  execute:
+    "Programming mode is execute: from your next message the plan is carried out, its parallel parts by sub-agents.",
+};
+
+export const choiceCommands: Handlers<Name> = {
+  "agents set max"({ rig }, count) {
+    choose(rig, { ...readChoice.maxConcurrent(count, "/agents set max"), agentConcurrency: null });
+    const { maxConcurrent, maxBackground } = rig.limits();
+    const capped = maxBackground < maxConcurrent ? `, ${maxBackground} of them in the background (maxBackground)` : "";
+    return `Up to ${counted(maxConcurrent, "sub-agent")} now run at once${capped}.`;
+  },
+
+  "code plan": ({ rig }) => switchCode(rig, "plan"),
+  "code execute": ({ rig }) => switchCode(rig, "execute"),
+  "code off": ({ rig }) => switchCode(rig, "off"),
+  "code toggle": ({ rig }) => switchCode(rig, NEXT_MODE[rig.ledger.state.choices.code ?? "off"]),
+  "code status": ({ rig }) => CODE_MODES[rig.ledger.state.choices.code ?? "off"],
+
+  permissions({ rig }, mode?: string) {
+    if (mode) choose(rig, readChoice.permissions(mode, "/permissions"));
+    const list = (title: string, rules: readonly string[]) =>
+      `${title}:${rules.map((rule) => `\n  ${rule}`).join("") || " none"}`;
+    const { deny } = rig.setup.configuration.settings.permissions;
+    return [`Permission mode: ${rig.permissions().mode}`, list("Allow", rig.allowRules()), list("Deny", deny)].join(
+      "\n",
+    );
+  },
+
+  model({ rig }, name?: string) {
+    const { models } = rig.setup;
+    const { choices } = rig.ledger.state;
+    const size = keywordIn(SIZES, name ?? "");
+    const sized = size && models.resolve(size, choices);
+    if (sized?.warning) return sized.warning.replace("so it runs on", "so this stays");
+    if (name) choose(rig, sized ? { model: sized.model.name } : readChoice.model(name, "/model"));
+    const model = models.ofSession(choices);
+    const sizes = SIZES.flatMap((each) => {
+      const { model: found, warning } = models.resolve(each, choices);
+      return warning ? [] : `\n  ${each}: ${found.name}`;
+    });
+    return `Model: ${model.name}, with a context of ${formatCount(model.contextWindow)} tokens${sizes.join("")}`;
+  },
+
+  mode({ rig }, mode?: string) {
+    if (mode) choose(rig, readChoice.mode(mode, "/mode"));
+    const delegation = rig.permissions().manualDelegation ? " You approve each delegation." : "";
+    return `Mode: ${rig.ledger.state.choices.mode ?? "off"}. Up to ${counted(rig.limits().maxConcurrent, "sub-agent")} run at once.${delegation}`;
+  },
+
+  budget({ rig }, amount?: string) {
+    if (amount) choose(rig, readBudget(amount));
+    const { usage, spentUsd } = rig.ledger.state;
+    const { tokens, usd } = rig.limits().budget;
+    const accounts = [
+      tokens !== null && `${formatCount(tokensOf(usage))} of ${formatCount(tokens)} tokens`,
+      usd !== null && `${formatUsd(spentUsd)} of ${formatUsd(usd)}`,
+    ].filter(Boolean);
+    return accounts.length > 0
+      ? `Budget: ${accounts.join(" and ")} spent.`
+      : "There is no budget. Set one with /budget 500k or /budget $5.";
+  },
+};
+
+function choose(rig: Rig, choices: Choices): void {
+  rig.setup.models.check({ ...rig.ledger.state.choices, ...choices });
+  rig.ledger.commit([{ type: "choices_changed", choices }]);
+}
+
+function switchCode(rig: Rig, code: CodeMode): string {
+  choose(rig, { code });
+  return CODE_MODES[code];
+}
+
+function readBudget(text: string): Choices {
+  const unit = /\$|\busd\b|(?<=\d)usd|dollars?|tokens?/gi;
+  const amount = text
+    .replace(unit, "")
+    .trim()
+    .replace(/^none$/i, "off");
+  const [named] = text.match(unit) ?? [];
+  if (!named && amount.toLowerCase() === "off") return { budgetTokens: null, budgetUsd: null };
+  const inTokens = !named || /^t/i.test(named);
+  return inTokens
+    ? readChoice.budgetTokens(amount, "/budget (write $5 for USD)")
+    : readChoice.budgetUsd(amount, "/budget");
+}

@@ -1,0 +1,44 @@
+// Commands that act on the conversation as a whole.
+import { counted, formatCount, liveAgents, mainOf, misuse } from "../../../protocol/index.ts";
+import { hasHistory, promptTokens } from "../../agent/index.ts";
+import { createSession, newMainAgent } from "../create.ts";
+import { stopEverything } from "./board.ts";
+import type { Handlers } from "./handler.ts";
+
+export const conversationCommands: Handlers<"reset" | "compact" | "new"> = {
+  async reset(scene, word?: string) {
+    const { ledger } = scene.rig;
+    if (!word)
+      return {
+        text: "This stops every agent and job, and clears the conversation. /reset confirm does it.",
+        confirm: "/reset confirm",
+      };
+    if (!/^(confirm|yes)$/i.test(word)) throw misuse("Usage: /reset [confirm]");
+    await stopEverything(scene);
+    ledger.commit([newMainAgent(mainOf(ledger.state).kind)]);
+    return "Everything is stopped, and the conversation is cleared.";
+  },
+
+  async compact({ rig, fleet }) {
+    const main = mainOf(rig.ledger.state);
+    const context = rig.ledger.contextOf(main.id);
+    if (!hasHistory(context)) return "There is nothing to compact.";
+    const size = () => formatCount(promptTokens(rig.kitFor(main), context));
+    const before = size();
+    if (!(await fleet.compactMain())) return "The conversation will be compacted before the main agent's next step.";
+    return `Compacted the conversation. A request is now about ${size()} tokens, from ${before}.`;
+  },
+
+  new({ rig }) {
+    const { state } = rig.ledger;
+    const { model, mode, delegation, permissions, budgetTokens, budgetUsd, maxConcurrent } = state.choices;
+    const choices = { model, mode, delegation, permissions, budgetTokens, budgetUsd, maxConcurrent };
+    const { id } = createSession(rig.setup.request, { kind: mainOf(state).kind, follows: state.sessionId, choices });
+    const unfinished = liveAgents(state).length;
+    const left =
+      unfinished > 0
+        ? ` This one has ${counted(unfinished, "agent")} at work: flotilla --resume ${state.sessionId} goes on with it.`
+        : "";
+    return { text: `Started session ${id}.${left}`, switchTo: id };
+  },
+};

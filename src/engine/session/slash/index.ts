@@ -1,0 +1,29 @@
+// A handler for every command in the table. The compiler sees to it that none is missing.
+import {
+  formatTable,
+  type Reply,
+  SLASH_COMMANDS,
+  type SlashCall,
+  type SlashName,
+  usageOf,
+} from "../../../protocol/index.ts";
+import { agentCommands } from "./agents.ts";
+import { boardCommands } from "./board.ts";
+import { choiceCommands } from "./choices.ts";
+import { conversationCommands } from "./conversation.ts";
+import type { Handler, Scene } from "./handler.ts";
+import { reportCommands } from "./reports.ts";
+
+const HANDLERS: Record<SlashName, Handler> = {
+  ...agentCommands,
+  ...boardCommands,
+  ...choiceCommands,
+  ...conversationCommands,
+  ...reportCommands,
+  help: () => formatTable(SLASH_COMMANDS.map((command) => [usageOf(command), command.does])),
+};
+
+export async function runSlash(scene: Scene, { name, args }: SlashCall): Promise<Reply> {
+  const reply = await HANDLERS[name](scene, ...args);
+  return typeof reply === "string" ? { text: reply } : reply;
+}

@@ -1,0 +1,26 @@
+// Argument types that several tools share. Small models quote their numbers and booleans, so those are read too.
+import * as z from "zod";
+
+const unquote = (value: unknown): unknown =>
+  typeof value === "string" && /^(\d+(\.\d+)?|true|false)$/i.test(value) ? JSON.parse(value.toLowerCase()) : value;
+
+const LONGEST_WAIT_SECONDS = 86_400;
+
+export const words: z.ZodType<string> = z.string().refine((text) => text.trim() !== "", "must not be empty");
+export const path: z.ZodType<string> = z.string().refine((text) => /^[^\0]{1,4096}$/.test(text), "must be a path");
+export const flag: z.ZodType<boolean> = z.preprocess(unquote, z.boolean());
+export const wholeNumber = (least: number): z.ZodType<number> => z.preprocess(unquote, z.int().min(least));
+export const seconds: z.ZodType<number> = z.preprocess(
+  unquote,
+  z
+    .number()
+    .min(0)
+    .transform((value) => Math.min(value, LONGEST_WAIT_SECONDS)),
+);
+
+/** One item may stand for a list of one. */
+export const listOf = <Item>(item: z.ZodType<Item>, most: number): z.ZodType<Item[]> =>
+  z.preprocess(
+    (value) => (typeof value === "string" ? [value] : value),
+    z.array(item).refine((items) => items.length <= most, `takes at most ${most} items`),
+  );

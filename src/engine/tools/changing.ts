@@ -1,0 +1,36 @@
+// What the tools that change files share.
+import { agentOf, type FileChange, labelOf, type Place, refusal } from "../../protocol/index.ts";
+import type { ToolContext, ToolResult } from "../agent/index.ts";
+import { hashAt, type Places } from "../workspace/index.ts";
+
+export function hasSeen(context: ToolContext, { name }: Place, hash: string | undefined): boolean {
+  const sighting = context.seen(name);
+  return sighting !== undefined && sighting.hash === hash && sighting.lines === undefined;
+}
+
+/** Says why the agent's picture of a file is not its present content, and who changed it. */
+export function unseenChange(context: ToolContext, { name }: Place, hash: string): Error {
+  const sighting = context.seen(name);
+  const writer = context.state.writers[name];
+  const byAnother = writer && writer.agent !== context.agent.id;
+  const who = byAnother ? labelOf(agentOf(context.state, writer.agent)) : undefined;
+  let why = who ? `was written by ${who}, and you have not read it` : "exists, and you have not read it";
+  if (sighting?.hash === hash)
+    why = `is longer than the part that you have seen${who ? `, and was last changed by ${who}` : ""}`;
+  else if (sighting) why = `was changed ${who ? `by ${who} ` : ""}since you read it`;
+  return refusal(`${name} ${why}. Nothing was changed. Read all of it and try again, or use edit_file for a part.`);
+}
+
+/** Tells from the files themselves whether changes that were journaled just before a crash were made. */
+export const recoverWith =
+  (places: Places) =>
+  (changes: readonly FileChange[]): ToolResult | undefined => {
+    const now = changes.map(({ path }) => hashAt(places.entry(path)));
+    const names = changes.map(({ path }) => path).join(" and ");
+    if (changes.every(({ after }, index) => now[index] === after)) return { text: `The change to ${names} was made.` };
+    if (changes.every(({ before }, index) => now[index] === before)) return undefined;
+    return {
+      ok: false,
+      text: `Outcome unknown: Flotilla was interrupted, and ${names} has changed since. Read it to see whether your change is in it.`,
+    };
+  };

@@ -1,0 +1,40 @@
+import * as z from "zod";
+import { defineTool, type Tool } from "../agent/index.ts";
+import { diffOf, hashOf, versionOf, type Workspace } from "../workspace/index.ts";
+import { path } from "./arguments.ts";
+import { hasSeen, recoverWith, unseenChange } from "./changing.ts";
+
+export const createFile = ({ places, files }: Workspace): Tool =>
+  defineTool({
+    name: "create_file",
+    description:
+      "Write a whole file, making its folders. To replace one you must have read all of its present content.",
+    input: z.strictObject({ path, content: z.string() }),
+    plan(input, context) {
+      const place = places.place(input.path);
+      const bytes = Buffer.from(input.content);
+      const wrote = { path: place.name, hash: hashOf(bytes) };
+      function decide() {
+        const before = versionOf(place);
+        if (before && !hasSeen(context, place, before.hash)) throw unseenChange(context, place, before.hash);
+        return { type: "write", place, before, bytes } as const;
+      }
+      return {
+        label: place.name,
+        effects: { writes: [place], repeatable: true },
+        preview: () => diffOf(place.name, decide().before?.bytes, bytes),
+        recover(changes) {
+          const result = recoverWith(places)(changes);
+          return result?.ok === false ? result : result && { ...result, wrote };
+        },
+        async run() {
+          const { before } = await files.change([place], decide, context.record, context.signal);
+          return {
+            text: `${before ? "Replaced" : "Created"} ${place.name}.`,
+            wrote,
+            diff: diffOf(place.name, before?.bytes, bytes),
+          };
+        },
+      };
+    },
+  });

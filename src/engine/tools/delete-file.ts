@@ -1,0 +1,34 @@
+import * as z from "zod";
+import { defineTool, type Tool } from "../agent/index.ts";
+import { hashAt, missing, type Workspace } from "../workspace/index.ts";
+import { path } from "./arguments.ts";
+import { recoverWith, unseenChange } from "./changing.ts";
+
+export const deleteFile = ({ places, files }: Workspace): Tool =>
+  defineTool({
+    name: "delete_file",
+    description: "Delete one file.",
+    input: z.strictObject({ path }),
+    plan(input, context) {
+      const place = places.entry(input.path);
+      function decide() {
+        const hash = hashAt(place);
+        if (hash === null) throw missing(place);
+        // A file need not be read to be deleted, unless that would throw away a change that the agent does not know of.
+        const sighting = context.seen(place.name);
+        const writer = context.state.writers[place.name]?.agent ?? context.agent.id;
+        if (sighting ? sighting.hash !== hash : writer !== context.agent.id) throw unseenChange(context, place, hash);
+        return { type: "delete", place, hash } as const;
+      }
+      return {
+        label: place.name,
+        effects: { writes: [place], repeatable: true },
+        preview: () => `Delete ${decide().place.name}`,
+        recover: recoverWith(places),
+        async run() {
+          await files.change([place], decide, context.record, context.signal);
+          return { text: `Deleted ${place.name}.` };
+        },
+      };
+    },
+  });

@@ -1,0 +1,49 @@
+import * as z from "zod";
+import { counted, refusal } from "../../protocol/index.ts";
+import { defineTool, type Tool } from "../agent/index.ts";
+import { applyEdit, diffOf, hashOf, missing, versionOf, type Workspace } from "../workspace/index.ts";
+import { flag, path } from "./arguments.ts";
+import { hasSeen, recoverWith } from "./changing.ts";
+
+export const editFile = ({ places, files }: Workspace): Tool =>
+  defineTool({
+    name: "edit_file",
+    description: "Replace old_text, which must match the file exactly and once, unless replace_all is set.",
+    input: z.strictObject({
+      path,
+      old_text: z.string().refine((text) => text !== "", "must not be empty; create_file writes a whole file"),
+      new_text: z.string(),
+      replace_all: flag.optional(),
+    }),
+    plan(input, context) {
+      const place = places.place(input.path);
+      const edit = { oldText: input.old_text, newText: input.new_text, everywhere: input.replace_all ?? false };
+      function decide() {
+        if (edit.oldText === edit.newText)
+          throw refusal("old_text and new_text are the same, so there is nothing to change.");
+        const before = versionOf(place);
+        if (!before) throw missing(place);
+        return { type: "write", place, before, ...applyEdit(place.name, before.bytes, edit) } as const;
+      }
+      return {
+        label: place.name,
+        effects: { reads: [place], writes: [place], repeatable: true },
+        preview() {
+          const { before, bytes } = decide();
+          return diffOf(place.name, before.bytes, bytes);
+        },
+        recover: recoverWith(places),
+        async run() {
+          const { before, bytes, count } = await files.change([place], decide, context.record, context.signal);
+          // An edit that lands beside someone else's does not show the agent theirs.
+          const lines = hasSeen(context, place, before.hash) ? undefined : 0;
+          const isCurrent = context.seen(place.name)?.hash === before.hash;
+          return {
+            text: `Edited ${place.name}${count > 1 ? ` in ${counted(count, "place")}` : ""}.`,
+            wrote: isCurrent ? { path: place.name, hash: hashOf(bytes), lines } : undefined,
+            diff: diffOf(place.name, before.bytes, bytes),
+          };
+        },
+      };
+    },
+  });

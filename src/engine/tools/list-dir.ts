@@ -1,0 +1,35 @@
+import { opendir } from "node:fs/promises";
+import * as z from "zod";
+import { formatCount, refusal } from "../../protocol/index.ts";
+import { defineTool, type Tool } from "../agent/index.ts";
+import { missing, type Workspace } from "../workspace/index.ts";
+
+const MOST_ENTRIES = 20_000;
+
+export const listDir = ({ places }: Workspace): Tool =>
+  defineTool({
+    name: "list_dir",
+    description: "List a folder, by default the workspace. Folders end in /.",
+    input: z.strictObject({ path: z.string().optional() }),
+    plan(input) {
+      const place = places.place(input.path || ".");
+      return {
+        label: place.name,
+        effects: { reads: [place], repeatable: true },
+        async run() {
+          const kind = places.kindOf(place);
+          if (kind !== "folder")
+            throw kind ? refusal(`${place.name} is a file. Read it with read_file.`) : missing(place);
+          const names: string[] = [];
+          for await (const entry of await opendir(place.real)) {
+            if (names.push(entry.isDirectory() ? `${entry.name}/` : entry.name) === MOST_ENTRIES) break;
+          }
+          const notice =
+            names.length === MOST_ENTRIES
+              ? `[Only ${formatCount(MOST_ENTRIES)} entries were read. Use search_files.]\n`
+              : "";
+          return { text: notice + (names.sort().join("\n") || "(The folder is empty.)") };
+        },
+      };
+    },
+  });

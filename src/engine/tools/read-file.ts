@@ -1,0 +1,51 @@
+import * as z from "zod";
+import { counted, MOST_LINES, type Place, refusal, type Sighting } from "../../protocol/index.ts";
+import { defineTool, type Tool, type ToolContext } from "../agent/index.ts";
+import type { Page, Workspace } from "../workspace/index.ts";
+import { path, wholeNumber } from "./arguments.ts";
+
+export const readFile = ({ places, files }: Workspace): Tool =>
+  defineTool({
+    name: "read_file",
+    description: "Read a text file, with line numbers. A long one comes in pages.",
+    input: z.strictObject({
+      path,
+      offset: wholeNumber(0).optional().describe("First line, from 1"),
+      limit: wholeNumber(1).optional().describe("Number of lines"),
+    }),
+    plan(input, context) {
+      const place = places.place(input.path);
+      const offset = input.offset || 1;
+      const limit = Math.min(input.limit ?? MOST_LINES, MOST_LINES);
+      return {
+        label: place.name,
+        effects: { reads: [place], repeatable: true },
+        async run() {
+          const page = await files.read(place, { offset, limit, room: context.room, signal: context.signal });
+          const total = page.whole?.lines;
+          if (total && offset > total) throw refusal(`${place.name} has only ${counted(total, "line")}.`);
+          const last = offset + page.lines.length - 1;
+          const lines = page.lines.map((line, index) => `${offset + index}\t${line}`);
+          if (total === 0) lines.push("(The file is empty.)");
+          if (page.cut) lines.push(`[Line ${offset} is too long, and was cut. Read the rest of it with a command.]`);
+          if (last < (total ?? Infinity))
+            lines.push(`[Lines ${offset}-${last} of ${total ?? "many"}. The rest starts at offset ${last + 1}.]`);
+          return { text: lines.join("\n"), fitted: true, read: sightingOf(place, page, offset, context) };
+        },
+      };
+    },
+  });
+
+/** Pages add up to having seen the file only if they follow one another from the top, in one version of it. */
+function sightingOf(
+  { name }: Place,
+  { whole, lines, cut }: Page,
+  offset: number,
+  context: ToolContext,
+): Sighting | undefined {
+  if (!whole) return undefined;
+  const earlier = context.seen(name, true);
+  const known = earlier?.hash === whole.hash ? (earlier.lines ?? whole.lines) : 0;
+  const seen = offset <= known + 1 && !cut ? Math.max(known, offset + lines.length - 1) : known;
+  return { path: name, hash: whole.hash, lines: seen < whole.lines ? seen : undefined };
+}

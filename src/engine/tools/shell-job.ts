@@ -1,0 +1,30 @@
+import * as z from "zod";
+import { describeJobState, oneLine, refusal } from "../../protocol/index.ts";
+import { defineTool, type Tool } from "../agent/index.ts";
+import type { Workspace } from "../workspace/index.ts";
+import { flag, words } from "./arguments.ts";
+
+export const shellJob = ({ jobs }: Workspace): Tool =>
+  defineTool({
+    name: "shell_job",
+    description: "Show the new output and the state of a background command, or stop it.",
+    input: z.strictObject({ id: words, stop: flag.optional() }),
+    plan: ({ id, stop }, { agent, state, room }) => ({
+      label: id,
+      effects: { repeatable: true },
+      async run() {
+        const job = state.jobs[id.trim().toLowerCase()];
+        if (!job?.background) {
+          const known = Object.values(state.jobs).flatMap((each) => (each.background ? each.id : []));
+          throw refusal(
+            `There is no background job "${oneLine(id, 40)}". Known: ${known.slice(-20).join(", ") || "none"}.`,
+          );
+        }
+        if (stop) await jobs.stop(job.id, `stopped by ${agent.ref}`);
+        return {
+          text: `${jobs.read(job.id, agent.id, room) || "(no new output)"}\n[${job.id}: ${describeJobState(job)}]`,
+          fitted: true,
+        };
+      },
+    }),
+  });

@@ -1,0 +1,132 @@
+// Changes files atomically, one Flotilla process at a time.
+import { createHash } from "node:crypto";
+import * as fs from "node:fs";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type FileChange, type Place, refusal } from "../../protocol/index.ts";
+import { tryLock } from "../os/index.ts";
+import { PathLocks } from "./locks.ts";
+import { type Page, type PageRequest, readPage } from "./pages.ts";
+import { finishHash, MAX_FILE_BYTES, statOfFile } from "./versions.ts";
+
+export interface Version {
+  bytes: Buffer;
+  hash: string;
+}
+
+export type Change =
+  | { type: "write"; place: Place; before?: Version; bytes: Buffer }
+  | { type: "move"; from: Place; to: Place; hash: string }
+  | { type: "delete"; place: Place; hash: string };
+
+const LOCK_RETRY_MS = 10;
+
+export const hashOf = (bytes: Buffer | string): string => finishHash(createHash("sha256").update(bytes));
+
+/** Undefined where there is no file. */
+export function versionOf(place: Place): Version | undefined {
+  const stats = statOfFile(place);
+  if (!stats) return undefined;
+  if (stats.size > MAX_FILE_BYTES)
+    throw refusal(`${place.name} is larger than 16 MB, the most that can be edited. Use a command.`);
+  const bytes = fs.readFileSync(place.real);
+  return { bytes, hash: hashOf(bytes) };
+}
+
+/** Stands for what is at a path without following a symlink, or reading a huge file. Null where there is nothing. */
+export function hashAt(place: Place): string | null {
+  const stats = fs.lstatSync(place.real, { throwIfNoEntry: false });
+  if (!stats) return null;
+  if (stats.isSymbolicLink()) return hashOf(`link to ${fs.readlinkSync(place.real)}`);
+  if (stats.size > MAX_FILE_BYTES) return hashOf(`${stats.size} bytes from ${stats.mtimeMs}`);
+  return versionOf(place)?.hash ?? null;
+}
+
+export class Files {
+  readonly #locks = new PathLocks();
+  readonly #lockFile: string;
+
+  constructor(lockFile: string) {
+    this.#lockFile = lockFile;
+  }
+
+  read(place: Place, request: PageRequest): Promise<Page> {
+    return this.#locks.read(place.real, () => readPage(place, request));
+  }
+
+  /**
+   * Calls `decide`, which looks at the files as they are now, and makes the change that it returns.
+   * `record` is called just before the change takes effect. Nothing else runs in between.
+   */
+  change<Made extends Change>(
+    places: readonly Place[],
+    decide: () => Made,
+    record: (changes: FileChange[]) => void,
+    signal: AbortSignal,
+  ): Promise<Made> {
+    return this.#locks.write(
+      places.map(({ real }) => real),
+      async () => {
+        let unlock = tryLock(this.#lockFile);
+        for (; !unlock; unlock = tryLock(this.#lockFile)) await sleep(LOCK_RETRY_MS, undefined, { signal });
+        try {
+          const change = decide();
+          apply(change, record);
+          return change;
+        } finally {
+          unlock();
+        }
+      },
+    );
+  }
+}
+
+/** Whatever is likely to fail comes before `record`, so that the journal claims no change that was not made. */
+function apply(change: Change, record: (changes: FileChange[]) => void): void {
+  const checkFolder = ({ real }: Place) => fs.accessSync(dirname(real), fs.constants.W_OK);
+  switch (change.type) {
+    case "write": {
+      const { place, before, bytes } = change;
+      replace(place, bytes, () => record([{ path: place.name, before: before?.hash ?? null, after: hashOf(bytes) }]));
+      break;
+    }
+    case "move": {
+      const { from, to, hash } = change;
+      fs.mkdirSync(dirname(to.real), { recursive: true });
+      [from, to].forEach(checkFolder);
+      if (fs.statSync(dirname(from.real)).dev !== fs.statSync(dirname(to.real)).dev) {
+        throw refusal(`${from.name} and ${to.name} are on different file systems. Use a command.`);
+      }
+      record([
+        { path: from.name, before: hash, after: null },
+        { path: to.name, before: null, after: hash },
+      ]);
+      fs.renameSync(from.real, to.real);
+      break;
+    }
+    case "delete":
+      checkFolder(change.place);
+      record([{ path: change.place.name, before: change.hash, after: null }]);
+      fs.unlinkSync(change.place.real);
+      break;
+  }
+}
+
+function replace({ real }: Place, bytes: Buffer, record: () => void): void {
+  const old = fs.statSync(real, { throwIfNoEntry: false });
+  // A rename would go through a read-only file.
+  if (old) fs.accessSync(real, fs.constants.W_OK);
+  fs.mkdirSync(dirname(real), { recursive: true });
+  // The name is fixed, so that repeating the write after a crash clears the draft away.
+  const draft = join(dirname(real), `.flotilla-${hashOf(real).slice(0, 12)}.tmp`);
+  try {
+    fs.rmSync(draft, { force: true });
+    fs.writeFileSync(draft, bytes, { flag: "wx", flush: true, mode: old?.mode });
+    if (old && process.getuid?.() === 0) fs.chownSync(draft, old.uid, old.gid);
+    if (old) fs.chmodSync(draft, old.mode);
+    record();
+    fs.renameSync(draft, real);
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
+}

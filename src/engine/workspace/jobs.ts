@@ -1,0 +1,95 @@
+// The session's shell commands, in the foreground and the background. Each is a job in the journal.
+import { join } from "node:path";
+import { type Fact, type FleetState, plainText, refusal, tailWeighing } from "../../protocol/index.ts";
+import { type CommandEnd, RunningCommand } from "./command.ts";
+import { birthOf, endGroup, signalGroup } from "./process-groups.ts";
+
+export interface JobsSetup {
+  state: FleetState;
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  logFolder: string;
+  commit(facts: Fact[]): void;
+}
+
+export interface JobRequest {
+  agent: string;
+  command: string;
+  background: boolean;
+  onOutput?(text: string): void;
+}
+
+export class Jobs {
+  readonly #setup: JobsSetup;
+  readonly #commands = new Map<string, { command: RunningCommand; recorded: Promise<CommandEnd> }>();
+  /** How far each reader has read each job's output. */
+  readonly #cursors = new Map<string, number>();
+  /** Jobs with processes still alive, which may have outlasted their shell. */
+  readonly #alive = new Set<RunningCommand>();
+
+  constructor(setup: JobsSetup) {
+    this.#setup = setup;
+  }
+
+  async start({
+    agent,
+    command: text,
+    background,
+    onOutput,
+  }: JobRequest): Promise<{ id: string; ended: Promise<CommandEnd> }> {
+    const { state, cwd, env, commit } = this.#setup;
+    const id = `j${Object.keys(state.jobs).length + 1}`;
+    const command = new RunningCommand({ command: text, cwd, env, logPath: this.#logPath(id), onOutput });
+    const { pid } = command;
+    if (pid === undefined) throw refusal(`bash could not be started in ${cwd}: ${await command.ended.catch(String)}`);
+    this.#alive.add(command);
+    commit([{ type: "job_started", agent, job: id, command: text, background, process: { pid, birth: birthOf(pid) } }]);
+    const recorded = command.ended.then((end) => {
+      if (!signalGroup(pid, 0)) this.#alive.delete(command);
+      commit([{ type: "job_ended", job: id, ...end }]);
+      return end;
+    });
+    // Nobody waits for a background job, and the session hears of a failed commit by itself.
+    recorded.catch(() => {});
+    this.#commands.set(id, { command, recorded });
+    return { id, ended: recorded };
+  }
+
+  async stop(id: string, reason: string): Promise<void> {
+    const running = this.#commands.get(id);
+    if (!running || !this.#alive.has(running.command)) return;
+    await Promise.allSettled([running.command.stop(reason), running.recorded]);
+    this.#alive.delete(running.command);
+  }
+
+  async stopAll(reason: string): Promise<void> {
+    await Promise.all([...this.#alive].map((command) => command.stop(reason)));
+    await Promise.allSettled([...this.#commands.values()].map(({ recorded }) => recorded));
+    this.#alive.clear();
+  }
+
+  /** The output that this reader has not had yet: its end, if it is longer than `room`. */
+  read(id: string, reader: string, room: number): string {
+    const command = this.#commands.get(id)?.command;
+    if (!command) return `[Its output, if it had any, is in ${this.#logPath(id)}]`;
+    const start = this.#cursors.get(`${id} ${reader}`) ?? 0;
+    this.#cursors.set(`${id} ${reader}`, command.length);
+    const tail = tailWeighing(command.outputFrom(start), room);
+    const notice = `[Cut: only the end is shown. The output, up to 16 MB, is in ${this.#logPath(id)}]\n`;
+    return (tail.length < command.length - start ? notice : "") + plainText(tail).trimEnd();
+  }
+
+  /** Ends what the session's last owner left running. */
+  async endOrphans(): Promise<void> {
+    const orphans = Object.values(this.#setup.state.jobs).filter(({ end }) => !end);
+    if (orphans.length === 0) return;
+    const alive = orphans.filter(({ process: { pid, birth } }) => birth !== "" && birthOf(pid) === birth);
+    await Promise.all(alive.map(({ process }) => endGroup(process.pid)));
+    const reason = "interrupted when Flotilla ended; outcome unknown";
+    this.#setup.commit(orphans.map(({ id }) => ({ type: "job_ended", job: id, exitCode: null, reason })));
+  }
+
+  #logPath(id: string): string {
+    return join(this.#setup.logFolder, `${id}.log`);
+  }
+}

@@ -1,0 +1,96 @@
+// Reads a range of lines from a file of any size, in bounded memory.
+import { createHash } from "node:crypto";
+import { open } from "node:fs/promises";
+import { formatCount, type Place, refusal, startWeighing, weightOf } from "../../protocol/index.ts";
+import { finishHash, isBinary, MAX_FILE_BYTES, missing, statOfFile } from "./versions.ts";
+
+export interface PageRequest {
+  /** The first line, counted from 1. */
+  offset: number;
+  limit: number;
+  /** How much text the page may hold, by `weightOf`. */
+  room: number;
+  signal: AbortSignal;
+}
+
+export interface Page {
+  lines: string[];
+  /** Its only line was longer than the page. */
+  cut: boolean;
+  /** Absent for a file too large to read to its end. */
+  whole?: { hash: string; lines: number };
+}
+
+const CHUNK_BYTES = 256 * 1024;
+const MOST_SCANNED_BYTES = 256 * 1024 * 1024;
+const LINE_NUMBER_WEIGHT = 7;
+
+export async function readPage(place: Place, request: PageRequest): Promise<Page> {
+  const size = statOfFile(place)?.size;
+  if (size === undefined) throw missing(place);
+  const pager = new Pager(request);
+  const hash = createHash("sha256");
+  const decoder = new TextDecoder();
+  const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, Math.max(size, 4096)));
+  const file = await open(place.real);
+  try {
+    for (let scanned = 0; ; ) {
+      const chunk = buffer.subarray(0, (await file.read({ buffer })).bytesRead);
+      if (chunk.length === 0) break;
+      if (scanned === 0 && isBinary(chunk))
+        throw refusal(`${place.name} is a binary file of ${formatCount(size)} bytes, not UTF-8 text.`);
+      scanned += chunk.length;
+      hash.update(chunk);
+      pager.feed(decoder.decode(chunk, { stream: true }));
+      if (pager.full && Math.max(size, scanned) > MAX_FILE_BYTES) return { lines: pager.lines, cut: pager.cut };
+      if (scanned > MOST_SCANNED_BYTES)
+        throw refusal(`That line lies beyond the first 256 MB of ${place.name}. Use a command such as tail.`);
+      request.signal.throwIfAborted();
+    }
+  } finally {
+    await file.close();
+  }
+  pager.end();
+  return { lines: pager.lines, cut: pager.cut, whole: { hash: finishHash(hash), lines: pager.count } };
+}
+
+/** Counts every line, and keeps those that belong on the page. */
+class Pager {
+  readonly lines: string[] = [];
+  count = 0;
+  full = false;
+  cut = false;
+  readonly #request: PageRequest;
+  #room: number;
+  #partial = "";
+
+  constructor(request: PageRequest) {
+    this.#request = request;
+    this.#room = request.room;
+  }
+
+  feed(text: string): void {
+    const lines = (this.#partial + text).split("\n");
+    this.#partial = (lines.pop() ?? "").slice(0, this.#request.room + 1);
+    for (const line of lines) this.#add(line);
+    if (this.#partial.length > this.#request.room) this.#keep(this.#partial, this.count + 1);
+  }
+
+  end(): void {
+    if (this.#partial) this.#add(this.#partial);
+  }
+
+  #add(line: string): void {
+    this.count += 1;
+    this.#keep(line, this.count);
+  }
+
+  #keep(line: string, number: number): void {
+    if (this.full || number < this.#request.offset) return;
+    this.#room -= weightOf(line) + LINE_NUMBER_WEIGHT;
+    this.cut = this.#room < 0 && this.lines.length === 0;
+    if (this.cut) this.lines.push(startWeighing(line, this.#request.room));
+    else if (this.#room >= 0) this.lines.push(line.replace(/\r$/, ""));
+    this.full = this.#room < 0 || this.lines.length >= this.#request.limit;
+  }
+}

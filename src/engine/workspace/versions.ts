@@ -1,0 +1,22 @@
+// What reading and writing agree on: which files they take, and how a version of one is named.
+import type { Hash } from "node:crypto";
+import { type Stats, statSync } from "node:fs";
+import { type Place, refusal } from "../../protocol/index.ts";
+
+export const MAX_FILE_BYTES: number = 16 * 1024 * 1024;
+
+export const finishHash = (hash: Hash): string => hash.digest("hex").slice(0, 32);
+
+export const isBinary = (bytes: Buffer): boolean => bytes.subarray(0, 8192).includes(0);
+
+export const missing = ({ name }: Place): Error =>
+  refusal(`${name} does not exist. Find the right path with search_files or list_dir.`);
+
+/** Undefined where there is nothing. Opening a pipe or a device could block for ever, so those are refused. */
+export function statOfFile({ real, name }: Place): Stats | undefined {
+  const stats = statSync(real, { throwIfNoEntry: false });
+  if (stats?.isDirectory())
+    throw refusal(`${name} is a folder, and this tool takes a file. list_dir shows what is in it.`);
+  if (stats && !stats.isFile()) throw refusal(`${name} is not a regular file.`);
+  return stats;
+}

@@ -1,0 +1,75 @@
+// What goes to stderr: a line for each thing that happens.
+import {
+  type Agent,
+  agentOf,
+  counted,
+  type FleetState,
+  formatDuration,
+  formatUsage,
+  oneLine,
+  runOf,
+  type SessionEvent,
+  type SessionResult,
+  type Waiting,
+} from "../../protocol/index.ts";
+
+export function progressLine(event: SessionEvent, state: FleetState): string | undefined {
+  if (event.type === "warning") return `warning: ${event.text}`;
+  if (event.type === "session_recovered") return "Going on with interrupted work.";
+  const id = event.type === "question_asked" ? event.question.agent : "agent" in event ? event.agent : undefined;
+  const agent = id === undefined ? undefined : agentOf(state, id);
+  const news = agent && newsOf(event, agent, agent.id === state.mainId);
+  return news && `${agent.ref.padEnd(4)} ${news}`;
+}
+
+function newsOf(event: SessionEvent, agent: Agent, isMain: boolean): string | undefined {
+  switch (event.type) {
+    case "run_started": {
+      const { description, model } = event.spec;
+      return isMain
+        ? undefined
+        : `${agent.runs.length > 1 ? "resumed" : "started"}: ${description} (${agent.kind} on ${model})`;
+    }
+    case "status_changed":
+      return event.status === "paused" ? "paused" : event.waiting && waitingNews(event.waiting, event.at);
+    case "call_started":
+      return `${event.tool} ${event.label}`.trimEnd();
+    case "call_ended":
+      // Other failed calls, such as a command that exits 1, are the agent's daily business.
+      return event.text.startsWith("Error: ") && !event.ok
+        ? `${event.tool} failed: ${oneLine(event.text.slice(7), 300)}`
+        : undefined;
+    case "retrying":
+      return `trying again: ${event.reason}`;
+    case "compacted":
+      return "compacted its conversation";
+    case "question_asked":
+      return `asks: ${oneLine(event.question.text)}`;
+    case "run_ended": {
+      const { activeMs, steps, usage } = runOf(agent);
+      const used = `${formatDuration(activeMs)}, ${counted(steps, "step")}, ${formatUsage(usage)}`;
+      return isMain
+        ? undefined
+        : `${event.status} (${used}): ${event.reason ? oneLine(event.reason, 500) : oneLine(event.result ?? "", 80)}`;
+    }
+    default:
+      return undefined;
+  }
+}
+
+function waitingNews({ on, text, until }: Waiting, now: number): string | undefined {
+  if (on === "agents" || (on === "model" && !until)) return undefined;
+  return `waiting for ${text}${until ? ` (${on === "model" ? "" : "up to "}${formatDuration(Math.max(0, until - now))})` : ""}`;
+}
+
+/** What must not be missed: a main agent that did not answer, and sub-agents that did not complete. */
+export function closingLines({ status, reason, agents, usage }: SessionResult, brief: boolean): string[] {
+  const failure = status === "completed" ? [] : [`flotilla: ${reason ?? status}`];
+  if (brief || agents.length === 0) return failure;
+  const statuses = [...new Set(agents.map((agent) => agent.status))];
+  const tally = statuses.map((each) => {
+    const refs = agents.flatMap((agent) => (agent.status === each ? agent.ref : []));
+    return `${refs.length} ${each}${each === "completed" ? "" : ` (${refs.join(", ")})`}`;
+  });
+  return [`Sub-agents: ${tally.join(", ")}. The session has used ${formatUsage(usage)}.`, ...failure];
+}

@@ -1,0 +1,88 @@
+import {
+  type Client,
+  type FleetState,
+  FlotillaError,
+  messageOf,
+  mirror,
+  noUsage,
+  plainText,
+  type Reply,
+  reportSession,
+  type SessionEvent,
+  type SessionResult,
+} from "../../protocol/index.ts";
+import { closingLines, progressLine } from "./progress.ts";
+
+export interface HeadlessOptions {
+  /** Without one, interrupted work is finished. */
+  prompt?: string;
+  json: boolean;
+  /** Aborted when the process is told to end. */
+  interrupted: AbortSignal;
+  out(line: string): void;
+  err(line: string): void;
+}
+
+interface Outcome {
+  code: number;
+  result: SessionResult;
+}
+
+/** Returns the exit code. */
+export async function runHeadless(client: Client, options: HeadlessOptions): Promise<number> {
+  const { prompt, json, interrupted, out, err } = options;
+  let mainHasAnswered = false;
+  const { state, stop } = await mirror(client, { attended: false }, (event, current) => {
+    if (event.type === "run_ended" && event.agent === current.mainId && event.status !== "stopped")
+      mainHasAnswered = true;
+    if (json) out(toJson(event));
+    const line = !json || event.type === "warning" ? progressLine(event, current) : undefined;
+    if (line) err(plainText(line));
+  });
+
+  let outcome: Outcome;
+  try {
+    const reply = await client.request(prompt === undefined ? { type: "continue" } : { type: "input", text: prompt });
+    const settled = reply.switchTo ? {} : await client.request({ type: "settle", job: reply.job });
+    outcome = outcomeOf(state, [reply, settled], mainHasAnswered);
+  } catch (error) {
+    outcome = failureOf(state, error, interrupted.aborted);
+  }
+  stop();
+
+  const { code, result } = outcome;
+  if (json) out(toJson(result));
+  else if (result.text) out(plainText(result.text));
+  for (const line of closingLines(result, json)) err(plainText(line));
+  return code;
+}
+
+function outcomeOf(state: FleetState, replies: readonly Reply[], mainHasAnswered: boolean): Outcome {
+  const report = reportSession(state);
+  const texts = replies.flatMap(({ text }) => text ?? []);
+  if (texts.length === 0 || mainHasAnswered) {
+    const text = [...texts, report.text].filter(Boolean).join("\n\n");
+    return { code: report.status === "completed" ? 0 : 1, result: { ...report, text } };
+  }
+  const sessionId = replies[0]?.switchTo;
+  const moved = sessionId && { sessionId, usage: noUsage(), agents: [] };
+  return { code: 0, result: { ...report, ...moved, status: "completed", reason: null, text: texts.join("\n") } };
+}
+
+function failureOf(state: FleetState, error: unknown, interrupted: boolean): Outcome {
+  const report = { ...reportSession(state), text: "" };
+  if (interrupted)
+    return {
+      code: 130,
+      result: { ...report, status: "stopped", reason: "interrupted; flotilla -c -p goes on from here" },
+    };
+  const code = error instanceof FlotillaError && error.code === "usage" ? 2 : 1;
+  return { code, result: { ...report, status: "failed", reason: messageOf(error) } };
+}
+
+/** JSON leaves these control codes raw, and a terminal may act on them. */
+const toJson = (value: SessionEvent | SessionResult): string =>
+  JSON.stringify(value).replace(
+    /[\x7f-\x9f\u2028\u2029]/g,
+    (code) => `\\u${code.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );

@@ -1,0 +1,2 @@
+// A session as a program sees it.
+export * from "./session.ts";
