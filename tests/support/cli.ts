@@ -123,14 +123,16 @@ async function end(child: ChildProcess) {
   clearTimeout(force);
 }
 
+type Truthy<T> = Exclude<NonNullable<T>, false>;
+
 /** Polls until the condition returns something truthy, and returns that. Throwing counts as "not yet". */
-export async function eventually<T>(condition: () => T | Promise<T>, timeoutMs = 20_000): Promise<NonNullable<T>> {
+export async function eventually<T>(condition: () => T | Promise<T>, timeoutMs = 20_000): Promise<Truthy<T>> {
   const deadline = Date.now() + timeoutMs;
   let cause: unknown;
   while (Date.now() < deadline) {
     try {
       const value = await condition();
-      if (value) return value;
+      if (value) return value as Truthy<T>;
     } catch (error) {
       cause = error;
     }
