@@ -1,0 +1,208 @@
+import { truncateSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { listDir, openBench, readFile, searchFiles } from "./support/bench.ts";
+import { call } from "./support/library.ts";
+
+const numbered = (count: number) => Array.from({ length: count }, (_, index) => `line ${index + 1}\n`).join("");
+
+describe("read_file", () => {
+  test.each([
+    ["plain text", "one\ntwo\n"],
+    ["a file with no final line end", "one\ntwo"],
+    ["CRLF and a BOM", "\ufeffone\r\ntwo\r\n"],
+  ])("shows %s as numbered lines", async (_, content) => {
+    const { use } = await openBench({ files: { "a.txt": content } });
+    expect(await use(readFile("a.txt"))).toMatchObject({ ok: true, text: "1\tone\n2\ttwo" });
+  });
+
+  test("takes a path that is absolute, roundabout or a symlink", async () => {
+    const { use, cwd } = await openBench({ files: { "my docs/é.txt": "hello" }, links: { link: "my docs/é.txt" } });
+    for (const path of [join(cwd, "my docs/é.txt"), "./my docs/../my docs/é.txt", "link"]) {
+      expect((await use(readFile(path))).text).toBe("1\thello");
+    }
+  });
+
+  test("says that an empty file is empty", async () => {
+    const { use } = await openBench({ files: { "a.txt": "" } });
+    expect(await use(readFile("a.txt"))).toMatchObject({ ok: true, text: expect.stringContaining("empty") });
+  });
+
+  test("gives the range that is asked for, and says where the rest starts", async () => {
+    const { use } = await openBench({ files: { "a.txt": numbered(10) } });
+    const { text } = await use(readFile("a.txt", { offset: 4, limit: 2 }));
+    expect(text).toMatch(/^4\tline 4\n5\tline 5\n.*of 10.*offset 6/);
+  });
+
+  test("pages through a long file with no line lost or repeated", async () => {
+    const { use } = await openBench({ files: { "a.txt": numbered(5000) } });
+    const pages: string[] = [];
+    for (let offset = 1; offset; offset = Number(/offset (\d+)/.exec(pages.at(-1) ?? "")?.[1])) {
+      pages.push((await use(readFile("a.txt", { offset }))).text);
+    }
+    expect(pages.length).toBeGreaterThan(1);
+    expect(pages.join("\n").match(/line \d+/g)).toEqual(numbered(5000).trimEnd().split("\n"));
+  });
+
+  test("keeps characters whole deep in a large file", async () => {
+    const line = "日本語🙂".repeat(1000);
+    const { use } = await openBench({ files: { "a.txt": `${line}\n`.repeat(22) } });
+    expect((await use(readFile("a.txt", { offset: 21, limit: 1 }))).text).toContain(`21\t${line}\n`);
+  });
+
+  test("cuts a line that is longer than a page, says so, and goes on after it", async () => {
+    const { use } = await openBench({ files: { "min.js": `${"x".repeat(3_000_000)}\nlast\n` } });
+    const { text } = await use(readFile("min.js"));
+    expect(text.length).toBeLessThan(100_000);
+    expect(text.slice(-300)).toMatch(/was cut.*offset 2/s);
+    expect((await use(readFile("min.js", { offset: 2 }))).text).toBe("2\tlast");
+  });
+
+  test("gives the first page of a file of gigabytes", async () => {
+    const { use, cwd } = await openBench({ files: { "huge.log": numbered(3000) } });
+    truncateSync(join(cwd, "huge.log"), 3 * 1024 ** 3);
+    expect((await use(readFile("huge.log"))).text).toMatch(/^1\tline 1\n.*offset \d+/s);
+  });
+
+  test("shows the readable part of text that is not UTF-8", async () => {
+    const { use } = await openBench({ files: { "a.txt": Buffer.from("caf\xe9 au lait", "latin1") } });
+    expect((await use(readFile("a.txt"))).text).toMatch(/caf. au lait/);
+  });
+
+  test.each([
+    ["a missing file", readFile("nope.txt"), /nope\.txt does not exist/],
+    ["a folder", readFile("src"), /src is a folder.*list_dir/],
+    ["a binary file", readFile("logo.png"), /logo\.png is a binary file/],
+    ["a pipe", readFile("pipe"), /pipe is not a regular file/],
+    ["a dangling symlink", readFile("dangling"), /does not exist/],
+    ["a symlink to itself", readFile("loop"), /loop/],
+    ["an offset past the end", readFile("src/a.txt", { offset: 9 }), /only 2 lines/],
+  ])("refuses %s with the cause", async (_, attempt, cause) => {
+    const { use, shell } = await openBench({
+      files: { "src/a.txt": numbered(2), "logo.png": Buffer.from([0x89, 0x50, 0, 0, 1]) },
+      links: { dangling: "gone", loop: "loop" },
+    });
+    shell("mkfifo pipe");
+    expect(await use(attempt)).toMatchObject({ ok: false, text: expect.stringMatching(cause) });
+  });
+});
+
+describe("list_dir", () => {
+  const files = { "b.txt": "", ".hidden": "", "src/a.ts": "" };
+
+  test("lists the workspace by default, in order, with folders marked", async () => {
+    const { use } = await openBench({ files });
+    expect((await use(listDir())).text).toBe(".hidden\nb.txt\nsrc/");
+    expect((await use(listDir("src"))).text).toBe("a.ts");
+  });
+
+  test("tells an empty folder, a missing one and a file apart", async () => {
+    const { use, shell } = await openBench({ files });
+    shell("mkdir empty");
+    expect(await use(listDir("empty"))).toMatchObject({ ok: true, text: expect.stringContaining("is empty") });
+    expect(await use(listDir("nope"))).toMatchObject({ ok: false, text: expect.stringContaining("does not exist") });
+    expect(await use(listDir("b.txt"))).toMatchObject({ ok: false, text: expect.stringContaining("read_file") });
+  });
+
+  test("cuts a long listing, and names a file from which the rest can be read", async () => {
+    const { use, shell } = await openBench();
+    shell("touch file-{1001..3100}");
+    const { text } = await use(listDir());
+    expect(text).not.toContain("file-3100");
+    const rest = /\[Cut.* (\/\S+)\]$/.exec(text)?.[1] ?? "";
+    expect((await use(readFile(rest, { offset: 2100 }))).text).toBe("2100\tfile-3100");
+  });
+});
+
+describe("search_files", () => {
+  const files = {
+    "README.md": "a Needle\n",
+    "src/a.ts": "hay\nneedle one\n",
+    "src/deep/b.js": "needle two\r\n",
+    ".github/ci.yml": "--needle\n",
+    ".gitignore": "dist/\n*.log\n",
+    "src/.gitignore": "generated.ts\n",
+    "src/generated.ts": "needle\n",
+    "dist/out.js": "needle\n",
+    "debug.log": "needle\n",
+    "blob.bin": "needle\0",
+    ".git/notes": "needle\n",
+  };
+
+  test.each([
+    [{ pattern: "needle" }, [".github/ci.yml:1:--needle", "src/a.ts:2:needle one", "src/deep/b.js:1:needle two"]],
+    [{ pattern: "(?i)a needle" }, ["README.md:1:a Needle"]],
+    [{ pattern: "two$" }, ["src/deep/b.js:1:needle two"]],
+    [{ pattern: "--needle" }, [".github/ci.yml:1:--needle"]],
+    [{ pattern: "needle", glob: "*.ts" }, ["src/a.ts:2:needle one"]],
+    [{ pattern: "needle", path: "src/deep" }, ["src/deep/b.js:1:needle two"]],
+    [{ pattern: "needle", path: "src/a.ts" }, ["src/a.ts:2:needle one"]],
+    [{ glob: "**/*.{ts,js}" }, ["src/a.ts", "src/deep/b.js"]],
+    [{ glob: "deep/*", path: "src" }, ["src/deep/b.js"]],
+    [{ pattern: "absent" }, ["Nothing was found."]],
+  ])("given %j leaves out what .gitignore lists, .git and binary files", async (input, lines) => {
+    const { use } = await openBench({ files });
+    expect(await use(searchFiles(input))).toMatchObject({ ok: true, text: lines.join("\n") });
+  });
+
+  test("pays no heed to a .gitignore above the repository, as git does not", async () => {
+    const { use, shell } = await openBench({ files: { "../.gitignore": "*\n", "a.txt": "needle\n" } });
+    shell("git init -q");
+    expect((await use(searchFiles({ pattern: "needle" }))).text).toBe("a.txt:1:needle");
+  });
+
+  test("does not follow a symlink out of the workspace", async () => {
+    const { use } = await openBench({
+      files: { "../outside/a.txt": "needle\n" },
+      links: { folder: "../outside", file: "../outside/a.txt" },
+    });
+    expect((await use(searchFiles({ pattern: "needle" }))).text).toBe("Nothing was found.");
+  });
+
+  test("cuts many matches and long lines, and says how to see the rest", async () => {
+    const { use } = await openBench({ files: { "a.js": `line ${"x".repeat(1_000_000)}\n`, "b.txt": numbered(5000) } });
+    const { text } = await use(searchFiles({ pattern: "line" }));
+    expect(text.length).toBeLessThan(60_000);
+    expect(text).toMatch(/Cut.*Narrow/);
+    expect(text).toContain("b.txt:1:line 1\n");
+  });
+
+  test("passes over a pipe in a folder, and refuses one that is named", { timeout: 10_000 }, async () => {
+    const { use, shell } = await openBench({ files: { "a.txt": "needle\n" } });
+    shell("mkfifo pipe");
+    expect((await use(searchFiles({ pattern: "needle" }))).text).toBe("a.txt:1:needle");
+    expect((await use(searchFiles({ pattern: "needle", path: "pipe" }))).text).toMatch(/not a regular file/);
+  });
+
+  test.each([
+    [{ pattern: "f(" }, /not a valid regular expression/],
+    [{ pattern: "x", path: "nope" }, /nope does not exist/],
+  ])("refuses %j with the cause", async (input, cause) => {
+    const { use } = await openBench({ files });
+    expect(await use(searchFiles(input))).toMatchObject({ ok: false, text: expect.stringMatching(cause) });
+  });
+});
+
+describe("a call that is wrong", () => {
+  const files = { "a.txt": numbered(3) };
+
+  test.each([
+    ["an unknown tool", call("open_file", { path: "a.txt" }), /no tool called "open_file".*read_file/],
+    ["a missing argument", call("read_file"), /path.*read_file\(path, offset\?, limit\?\)/],
+    ["a misnamed argument", call("read_file", { file_path: "a.txt" }), /file_path.*read_file\(path/],
+    ["an argument of the wrong type", readFile("a.txt", { offset: "top" }), /offset.*number/],
+    ["a negative limit", readFile("a.txt", { limit: -1 }), /limit/],
+    ["an empty path", readFile(""), /path: must be a path/],
+    ["a list in place of the arguments", call("read_file", ["a.txt"]), /read_file\(path/],
+  ])("tells the model what to do about %s, and the next call still runs", async (_, attempt, advice) => {
+    const { useTogether, heard } = await openBench({ files });
+    const [wrong, right] = await useTogether(attempt, readFile("a.txt"));
+    expect([wrong?.ok, right?.ok]).toEqual([false, true]);
+    expect(heard("main")).toMatch(advice);
+  });
+
+  test("is forgiven a quoted number, and a null for what it leaves out", async () => {
+    const { use } = await openBench({ files });
+    expect((await use(readFile("a.txt", { offset: "3", limit: null }))).text).toBe("3\tline 3");
+  });
+});
