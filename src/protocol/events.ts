@@ -106,14 +106,23 @@ export type Fact =
   | { type: "session_recovered" }
   | { type: "choices_changed"; choices: Choices }
   | { type: "rules_granted"; rules: string[] }
-  /** Nothing wakes the main agent until the user writes. */
+  /** Nothing wakes the main agent until the user writes, and no agent goes on after a top-up. */
   | { type: "halted" }
-  | { type: "claims_released"; agents: string[] }
+  /** Ended agents let go of their claims, and will not go on after a top-up. */
+  | { type: "agents_dismissed"; agents: string[] }
   | { type: "board_cleared" }
   /** A ref of `main` puts the agent in the foreground. `tools` narrows the workspace tools. */
   | { type: "agent_created"; agent: string; ref: string; kind: string; name?: string; depth: number; tools?: string[] }
   /** The main agent goes on as a sub-agent of its successor, which takes over the chat. */
-  | { type: "agent_backgrounded"; agent: string; ref: string; successor: string; model: string; description: string }
+  | {
+      type: "agent_backgrounded";
+      agent: string;
+      ref: string;
+      successor: string;
+      model: string;
+      description: string;
+      timeoutMs: number;
+    }
   | { type: "run_started"; agent: string; spec: RunSpec }
   | { type: "status_changed"; agent: string; status: LiveStatus; waiting?: Waiting }
   | { type: "pause_changed"; agent: string; pausing: boolean }

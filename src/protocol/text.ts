@@ -26,9 +26,9 @@ export function formatDuration(ms: number): string {
 // Not toLocaleString: loading the locale data costs more than the rest of start-up.
 export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 
-/** As in 2026-03-09 17:05. */
+/** As in 2026-03-09 17:05:30. */
 export const formatLocalTime = (ms: number): string =>
-  new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
+  new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
 
 export const formatUsd = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
 

@@ -123,7 +123,7 @@ class Call {
     const host = this.#host;
     const { id: agent, ledger, signal } = host;
     const call = this.#pending.call.id;
-    const services = host.servicesFor(call);
+    const services = host.servicesFor({ call, tool: this.#pending.call.tool });
     return {
       ...services,
       agent: agentOf(ledger.state, agent),

@@ -10,12 +10,10 @@ const LONGEST_REPLY = 4 * 1024 * 1024;
 export async function exchange(
   host: Host,
   { model, effort, inactivityMs }: Kit,
-  ask: { prompt(): Prompt; streams: boolean },
-  estimate: number,
+  ask: { prompt(): Prompt; streams: boolean; estimate: number; onActivity?(): void },
 ): Promise<{ reply: WireReply; bill: Fact }> {
   const { id: agent, ledger } = host;
   const prompt = ask.prompt();
-  const letSiblingsGo = await model.warmUp?.enter(prompt.author);
   host.signal.throwIfAborted();
 
   const controller = new AbortController();
@@ -32,7 +30,7 @@ export async function exchange(
 
   let streamed = 0;
   function billFor(counted: TokenCount | undefined, written: number): Fact {
-    const tokens = counted ?? { input: estimate, output: tokensIn(written), cacheRead: 0, cacheWrite: 0 };
+    const tokens = counted ?? { input: ask.estimate, output: tokensIn(written), cacheRead: 0, cacheWrite: 0 };
     const usage = { inputTokens: tokens.input, outputTokens: tokens.output, costUsd: model.costOf?.(tokens) ?? null };
     return { type: "usage_counted", agent, usage, cachedTokens: tokens.cacheRead };
   }
@@ -45,7 +43,7 @@ export async function exchange(
       signal,
       onActivity() {
         silence.refresh();
-        letSiblingsGo?.();
+        ask.onActivity?.();
       },
       onDelta(kind, text) {
         streamed += text.length;
@@ -63,7 +61,6 @@ export async function exchange(
     throw error;
   } finally {
     clearTimeout(silence);
-    letSiblingsGo?.();
     host.signal.removeEventListener("abort", abandon);
   }
 }

@@ -44,7 +44,7 @@ export interface Host {
   /** Sets budget aside for a request and returns what gives it back. Ends the run if there is none left. */
   reserve(model: Model, inputTokens: number): Promise<() => void>;
 
-  servicesFor(call: string): Services;
+  servicesFor(site: CallSite): Services;
   /** Resolves once the action may run, with whether the user was asked. Rejects with the reason if it may not. */
   authorize(site: CallSite, action: Action): Promise<boolean>;
   /** Keeps output that is too long for the model, and returns where. */

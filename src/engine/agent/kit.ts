@@ -23,7 +23,7 @@ export interface Kit extends KitParts {
 /** Prose has about 4 and code about 3. Each reply brings the provider's own count, which corrects the error. */
 const WEIGHT_OF_A_TOKEN = 3.6;
 const MOST_OUTPUT = 50_000;
-const LEAST_OUTPUT = 600;
+const LEAST_OUTPUT = 200;
 const STEP_SHARE = 0.25;
 const COMPACT_AT = 0.8;
 
@@ -54,5 +54,5 @@ export function promptTokens(kit: Kit, { size, measured }: Context): number {
   return measured ? Math.max(measured.tokens + tokensIn(size - measured.size), Math.ceil(guess * 0.7)) : guess;
 }
 
-export const isCrowded = (kit: Kit, context: Context): boolean =>
-  promptTokens(kit, context) > tokensIn(kit.weight + roomOf(kit) * COMPACT_AT);
+export const isCrowded = (kit: Kit, context: Context, moreToCome: number): boolean =>
+  promptTokens(kit, context) + tokensIn(moreToCome) > tokensIn(kit.weight + roomOf(kit) * COMPACT_AT);

@@ -8,6 +8,7 @@ import {
   type ReplyPart,
   runOf,
   wakes,
+  weightOf,
 } from "../../protocol/index.ts";
 import { ModelError } from "../models/index.ts";
 import { outOfSteps } from "../policy/index.ts";
@@ -34,13 +35,22 @@ export async function runAgent(host: Host): Promise<void> {
     host.checkpoint();
 
     const kit = host.kit();
+    // Mail is taken after compaction, so that none is summarised before it has been read.
+    const mail = weightOf(
+      host
+        .news(roomForMail(kit))
+        .map(({ text }) => text)
+        .join(""),
+    );
+    if ((host.takeCompactionRequest() || isCrowded(kit, context, mail)) && hasHistory(context))
+      await compact(host, kit);
     const limit = reason ? undefined : outOfSteps(run, maxSteps);
     tell(host, [...host.news(roomForMail(kit)), ...(limit ? [closing(limit)] : [])]);
     if (context.messages.at(-1)?.role === "assistant") tell(host, [{ kind: "note", text: "[Flotilla] Go on." }]);
-    if ((host.takeCompactionRequest() || isCrowded(kit, context)) && hasHistory(context)) await shrink(host, kit);
     await step(host, kit, context).catch(async (error: unknown) => {
       if (!(error instanceof ModelError && error.class === "overflow" && hasHistory(context))) throw error;
-      await shrink(host, kit);
+      await compact(host, kit);
+      tell(host, host.news(0));
       await step(host, kit, context);
     });
   }
@@ -55,11 +65,6 @@ const closing = (reason: string): Block => ({
   reason,
   text: `[Flotilla] Your run ends here, because ${reason}. Call no more tools. Report what you have found or done, and what is left.`,
 });
-
-async function shrink(host: Host, kit: Kit): Promise<void> {
-  await compact(host, kit);
-  tell(host, host.news(0));
-}
 
 /** One request, and its reply into the journal. */
 function step(host: Host, kit: Kit, context: Context): Promise<void> {

@@ -1,7 +1,8 @@
 // Gets one usable reply from the model: through the limiter, within the budget, with bounded retries.
 import { setTimeout as sleep } from "node:timers/promises";
 import { counted, type Fact, formatCount, formatDuration, type ReplyPart } from "../../protocol/index.ts";
-import { type Model, ModelError, type Permit, type Prompt, type WireReply } from "../models/index.ts";
+import { type Model, ModelError, type Prompt, type WireReply } from "../models/index.ts";
+import { admit, type Pass } from "./admission.ts";
 import { exchange } from "./exchange.ts";
 import type { Host } from "./host.ts";
 import type { Kit } from "./kit.ts";
@@ -12,6 +13,8 @@ export interface Ask {
   tokens(): number;
   /** Its text is shown as it arrives. */
   streams: boolean;
+  /** A reply that reached the output limit will do. */
+  mayBeCut?: boolean;
   /** The facts that record the reply, or undefined if it is empty. */
   accept(parts: readonly ReplyPart[], promptTokens: number): Fact[] | undefined;
   /** After a wait: something has come that the prompt must include, so it is not sent. */
@@ -51,8 +54,11 @@ export async function request(host: Host, kit: Kit, ask: Ask): Promise<void> {
   }
 }
 
-const redact = (text: string, { secret }: Model): string =>
-  secret && secret.length >= 8 ? text.replaceAll(secret, "[the key]") : text;
+/** By its start, because a long message is cut and the key with it. */
+const redact = (text: string, { secret = "" }: Model): string =>
+  secret.length < 8
+    ? text
+    : text.replace(/[!-~]+/g, (word) => (word.includes(secret.slice(0, 8)) ? "[the key]" : word));
 
 async function attemptOnce(host: Host, kit: Kit, ask: Ask): Promise<void> {
   const { model } = kit;
@@ -64,52 +70,35 @@ async function attemptOnce(host: Host, kit: Kit, ask: Ask): Promise<void> {
       `the request needs ${sizes}; send less, or set the provider's contextWindow if it is larger`,
     );
   }
-  const permit = model.limiter.tryAcquire() ?? (await queueFor(host, model));
-  let giveBack: (() => void) | undefined;
+  const letSiblingsGo = await model.warmUp?.enter(ask.prompt().author);
+  let pass: Pass | undefined;
   try {
-    giveBack = await host.reserve(model, estimate);
+    pass = await admit(host, model, estimate);
     if (ask.isOutdated?.()) return;
-    const { reply, bill } = await exchange(host, kit, ask, estimate);
-    permit.succeeded();
+    const { reply, bill } = await exchange(host, kit, { ...ask, estimate, onActivity: letSiblingsGo });
+    pass.permit.succeeded();
+    const isWhole = reply.finish === "stop" || (reply.finish === "length" && ask.mayBeCut);
     const facts =
-      reply.finish === "stop" && !host.signal.aborted
-        ? ask.accept(reply.parts, reply.tokens?.input ?? estimate)
-        : undefined;
+      isWhole && !host.signal.aborted ? ask.accept(reply.parts, reply.tokens?.input ?? estimate) : undefined;
     host.ledger.commit([bill, ...(facts ?? [])]);
     if (!facts) throw faultOf(reply.finish, ask);
   } catch (error) {
-    if (error instanceof ModelError) learnFrom(error, model, permit, estimate);
+    if (error instanceof ModelError && error.class === "overflow") learnWindow(host, model, error, estimate);
+    const isRefusal = error instanceof ModelError && error.class === "rate-limit";
+    if (isRefusal && (error.retryAfterMs ?? 0) <= LONGEST_RETRY_AFTER_MS) pass?.permit.refused(error.retryAfterMs);
     throw error;
   } finally {
-    giveBack?.();
-    permit.release();
+    pass?.release();
+    letSiblingsGo?.();
   }
 }
 
-async function queueFor(host: Host, { limiter, name }: Model): Promise<Permit> {
-  const until = limiter.coolingUntil;
-  const text = until ? `the rate limit of ${name} to cool down` : `its turn at ${name}`;
-  let permit: Permit | undefined;
-  try {
-    return await host.wait({ on: "model", text, until }, async () => {
-      permit = await limiter.acquire(host.urgent, host.signal);
-      return permit;
-    });
-  } catch (error) {
-    permit?.release();
-    throw error;
-  }
-}
-
-function learnFrom(error: ModelError, model: Model, permit: Permit, estimate: number): void {
-  if (error.class === "rate-limit" && (error.retryAfterMs ?? 0) <= LONGEST_RETRY_AFTER_MS)
-    permit.refused(error.retryAfterMs);
-  if (error.class === "overflow") {
-    model.contextWindow = Math.min(
-      model.contextWindow,
-      error.contextWindow ?? Math.max(estimate, SMALLEST_LEARNED_WINDOW),
-    );
-  }
+function learnWindow(host: Host, model: Model, { contextWindow: stated }: ModelError, estimate: number): void {
+  const window = stated ?? Math.max(estimate, SMALLEST_LEARNED_WINDOW);
+  if (window >= model.contextWindow) return;
+  model.contextWindow = window;
+  const text = `A request overflowed ${model.name}, so its context window is now taken to be ${formatCount(window)} tokens. The provider's contextWindow sets it.`;
+  host.ledger.publish({ type: "warning", text });
 }
 
 function faultOf(finish: WireReply["finish"], ask: Ask): ModelError {
@@ -120,6 +109,9 @@ function faultOf(finish: WireReply["finish"], ask: Ask): ModelError {
     case "length":
       ask.nudge?.("Your reply was cut off at the output limit, and discarded. Write less at a time.");
       return new ModelError("bad-reply", "the reply was cut off at the output limit");
+    case "malformed":
+      ask.nudge?.("Your tool call was malformed, and was discarded. Send it again, with valid JSON arguments.");
+      return new ModelError("bad-reply", "the model's tool call was malformed");
     case "cut":
       return new ModelError("bad-reply", "the reply was cut off before its end");
     case "overflow":

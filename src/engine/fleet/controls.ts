@@ -27,7 +27,7 @@ export function launch(crew: Crew, { id, facts }: { id: string; facts: Fact[] })
   ledger.commit(facts);
   const { number, warning } = runOf(agentOf(ledger.state, id));
   if (warning) ledger.publish({ type: "warning", text: `${agentOf(ledger.state, id).ref}: ${warning}` });
-  crew.admit();
+  crew.admit(id);
   return { agent: id, run: number };
 }
 
@@ -78,9 +78,12 @@ export function stopAgent(crew: Crew, agent: Agent, reason: string): string {
     crew.end(agent, { status: "stopped", reason, result: null });
     return `Stopped ${labelOf(agent)}.`;
   }
-  if (!runOf(agent).holdsClaim) return `${labelOf(agent)} had already ended (${runOf(agent).status}).`;
-  crew.around.ledger.commit([{ type: "claims_released", agents: [agent.id] }]);
-  return `Freed the claim of ${labelOf(agent)}.`;
+  const { holdsClaim, exhausted } = runOf(agent);
+  if (!holdsClaim && !exhausted) return `${labelOf(agent)} had already ended (${runOf(agent).status}).`;
+  crew.around.ledger.commit([{ type: "agents_dismissed", agents: [agent.id] }]);
+  return holdsClaim
+    ? `Freed the claim of ${labelOf(agent)}.`
+    : `${labelOf(agent)} will not go on when the budget is raised.`;
 }
 
 export function pauseAgent({ around: { ledger } }: Crew, agent: Agent): string {
@@ -130,7 +133,15 @@ export function backgroundMain({ around }: Crew): Agent {
   const description = oneLine((run.opening === undefined && request) || pinned.at(-1) || "The chat's turn", 60);
   const [ref, successor] = [nextRef(state), randomUUID()];
   ledger.commit([
-    { type: "agent_backgrounded", agent: main.id, ref, successor, model: around.sessionModel(), description },
+    {
+      type: "agent_backgrounded",
+      agent: main.id,
+      ref,
+      successor,
+      model: around.sessionModel(),
+      description,
+      timeoutMs: around.limits().timeoutMs,
+    },
     noteTo(
       successor,
       `The user moved your work on their last request to the background, as sub-agent ${ref}. Do not repeat it: its result will come by itself.`,

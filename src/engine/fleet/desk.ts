@@ -114,7 +114,8 @@ function report(sender: Agent, parent: Agent | undefined, text: string): { recei
 
 function steer(state: FleetState, sender: Agent, target: Agent, text: string): { receipt: string; facts: Fact[] } {
   const question = Object.values(state.questions).find(({ agent, to }) => agent === target.id && to === "agent");
-  if (question)
+  const isUnread = sender.inbox.some(({ id }) => id === question?.id);
+  if (question && sender.id === state.mainId && !isUnread)
     return {
       receipt: `${target.ref} has your answer.`,
       facts: [{ type: "question_closed", question: question.id, answer: text }],

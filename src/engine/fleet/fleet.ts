@@ -10,6 +10,7 @@ import {
   labelOf,
   liveAgents,
   mainOf,
+  messageOf,
   runOf,
   subagentsOf,
   wakes,
@@ -30,7 +31,7 @@ const AFFECTS_QUEUE: ReadonlySet<Fact["type"]> = new Set([
   "status_changed",
   "letter_queued",
   "choices_changed",
-  "claims_released",
+  "agents_dismissed",
 ] as const);
 
 export class Fleet implements Crew {
@@ -44,7 +45,7 @@ export class Fleet implements Crew {
   #tickDue = false;
   #budgetChanged = true;
   #gathering?: NodeJS.Timeout;
-  /** What was in the main agent's inbox when it failed. Waking it for the same again would never end. */
+  /** What was in the main agent's inbox when it failed or ran out. Waking it for the same again would never end. */
   #failedOn: readonly unknown[] = [];
 
   /** `onFault` hears of errors that belong to no one run, such as a journal that cannot be written. */
@@ -62,6 +63,7 @@ export class Fleet implements Crew {
 
   notice(event: DurableEvent): void {
     if (event.type === "choices_changed") this.#budgetChanged = true;
+    if (event.type === "agent_backgrounded") this.#workers.get(event.agent)?.worker.windClock();
     if (AFFECTS_QUEUE.has(event.type)) this.#tickSoon();
     if (event.type === "run_ended" || (event.type === "status_changed" && event.status === "paused")) {
       this.#workers.get(event.agent)?.worker.abort();
@@ -70,7 +72,8 @@ export class Fleet implements Crew {
 
   end(agent: Agent, ending: Ending): void {
     if (!isLive(agent)) return;
-    if (agent.id === this.#state.mainId) this.#failedOn = ending.status === "failed" ? [...agent.inbox] : [];
+    if (agent.id === this.#state.mainId)
+      this.#failedOn = ending.reason && ending.status !== "stopped" ? [...agent.inbox] : [];
     this.around.ledger.commit(endRun(this.around.ledger, agent, ending));
   }
 
@@ -103,8 +106,8 @@ export class Fleet implements Crew {
     await Promise.allSettled([...this.#workers.values()].map(({ done }) => done));
   }
 
-  /** Gives slots to those who may have one. */
-  admit(): void {
+  /** Gives slots to those who may have one. The parent of a `newcomer` hears how it stands from its own call. */
+  admit(newcomer?: string): void {
     if (this.#phase !== "started") return;
     const { start, stay } = schedule(this.#state, this.around.limits());
     const main = [mainOf(this.#state)].filter(({ runs }) => runs.at(-1)?.status === "queued");
@@ -113,8 +116,7 @@ export class Fleet implements Crew {
       const run = runOf(agent);
       if (waiting?.text === run.waiting?.text) continue;
       facts.push({ type: "status_changed", agent: agent.id, status: "queued", waiting });
-      // The parent heard of the first wait when it delegated.
-      if (waiting && run.waiting && run.parent)
+      if (waiting && agent.id !== newcomer && run.parent)
         facts.push(noteTo(run.parent, `${labelOf(agent)} is waiting for ${waiting.text}.`));
     }
     this.around.ledger.commit(facts);
@@ -166,16 +168,20 @@ export class Fleet implements Crew {
     const { budget } = this.around.limits();
     const isDue = ({ runs }: Agent) => {
       const exhausted = runs.at(-1)?.exhausted;
-      return exhausted && !state.halted && isToppedUp(exhausted, budget);
+      return exhausted && isToppedUp(exhausted, budget);
     };
     this.#budgetChanged = false;
     if (isDue(mainOf(state))) ledger.commit(startTurn(state, this.around.sessionModel()));
     for (const agent of subagentsOf(state).filter(isDue)) {
       const { by, maxSteps, steps, maxTokens, treeTokens } = runOf(agent);
       const left = { maxSteps: Math.max(1, maxSteps - steps), maxTokens: maxTokens && maxTokens - treeTokens };
-      ledger.commit(
-        restart(this.around, agent, { by: by === "program" ? by : "runtime", ...left }, "The budget was raised, so"),
-      );
+      try {
+        ledger.commit(
+          restart(this.around, agent, { by: by === "program" ? by : "runtime", ...left }, "The budget was raised, so"),
+        );
+      } catch (error) {
+        ledger.publish({ type: "warning", text: `${labelOf(agent)} cannot go on: ${messageOf(error)}` });
+      }
     }
   }
 

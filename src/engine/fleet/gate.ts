@@ -26,8 +26,8 @@ import type { Surroundings } from "./surroundings.ts";
 
 type Request = Extract<Objection, { type: "ask" }>;
 
-export const mayRead = (around: Surroundings, place: Place): boolean =>
-  !around.permissions().deny.forPlace([READING], place);
+export const mayRead = (around: Surroundings, tool: string, place: Place): boolean =>
+  !around.permissions().deny.forPlace([tool, READING], place);
 
 export function checkClaims(state: FleetState, writer: Agent, changes: readonly FileChange[]): void {
   for (const { path } of changes) {
@@ -134,12 +134,15 @@ async function seekApproval(
 /** No rule settles this one: it is asked each time. */
 async function guardGit(around: Surroundings, self: string): Promise<Objection[]> {
   const { state } = around.ledger;
-  const written = Object.entries(state.writers).filter(([path, { agent }]) => agent !== self && !path.startsWith("/"));
+  const written = Object.entries(state.writers).flatMap(([path, { agent, earlier }]) => {
+    const other = agent === self ? earlier : agent;
+    return other && !path.startsWith("/") ? { path, agent: other } : [];
+  });
   const jobs = Object.values(state.jobs).filter(({ agent, command }) => agent !== self && !isReadOnlyCommand(command));
   // A command may have changed any file.
-  const paths = jobs.length > 0 ? ["."] : written.map(([path]) => path);
+  const paths = jobs.length > 0 ? ["."] : written.map(({ path }) => path);
   if (paths.length === 0 || !(await around.hasUncommitted(paths))) return [];
-  const others = new Set([...written.map(([, { agent }]) => agent), ...jobs.map(({ agent }) => agent)]);
+  const others = new Set([...written, ...jobs].map(({ agent }) => agent));
   const names = [...others].slice(0, 5).map((id) => labelOf(agentOf(state, id)));
   return [{ type: "ask", reason: `it could discard the uncommitted work of ${names.join(", ")}` }];
 }

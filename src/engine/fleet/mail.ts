@@ -29,19 +29,25 @@ const LONGEST_EXCERPT = 50_000;
 /** These may wait for the next step when there is no room. Instructions never do. */
 const canWait = ({ kind }: Letter): boolean => kind === "result" || kind === "finding" || kind === "question";
 
-/** As many letters as fit the room, in order. Long results share what is left, and are cut to it. */
-export function readLetters(state: FleetState, reader: Agent, letters: readonly Letter[], room: number): Block[] {
+/** As many letters as fit the room, in order, but no fewer than `fewest`. Long results share what is left, cut to it. */
+export function readLetters(
+  state: FleetState,
+  reader: Agent,
+  letters: readonly Letter[],
+  room: number,
+  fewest = 0,
+): Block[] {
   const taken: Letter[] = [];
   const lengths: number[] = [];
   let left = room;
-  let full = room <= 0;
+  let full = false;
   for (const letter of letters) {
     if (canWait(letter)) {
       if (full) continue;
       const length = letter.kind === "result" ? weightOf(resultText(state, letter)) : 0;
       const frame = weightOf(render(state, reader, letter, 0));
       const least = [...lengths, length].reduce((sum, each) => sum + Math.min(each, SHORTEST_EXCERPT), 0);
-      full = lengths.length > 0 && frame + least > left;
+      full = lengths.length >= fewest && frame + least > left;
       if (full) continue;
       lengths.push(length);
       left -= frame;

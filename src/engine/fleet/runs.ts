@@ -128,11 +128,11 @@ export function restart(
 export function endRun(ledger: Ledger, agent: Agent, ending: Ending): Fact[] {
   const { state } = ledger;
   const { id } = agent;
-  const { parent, by, number } = runOf(agent);
+  const { parent, by, number, closing } = runOf(agent);
   const { run, pending } = ledger.contextOf(id);
-  // Children that ran out of budget with their parent must go on with it too.
+  // Children share the budget that their parent ran out of, and are halted with it.
   const orphaned =
-    ending.exhausted || ending.keepsClaim
+    (ending.status === "incomplete" && !closing) || ending.keepsClaim
       ? ending
       : ({ status: "stopped", reason: `its parent ${agent.ref} ended` } as const);
   const children = parent === null ? [] : liveChildren(state, id);

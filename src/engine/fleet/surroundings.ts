@@ -48,5 +48,5 @@ export interface Crew {
   /** Agents that the user wants compacted before their next step. */
   readonly toCompact: Set<string>;
   end(agent: Agent, ending: Ending): void;
-  admit(): void;
+  admit(newcomer?: string): void;
 }

@@ -1,5 +1,16 @@
 // Waiting for other agents, without a request and without a slot.
-import { type Agent, agentOf, isLive, isSteer, type Run, runOf, type Waiting } from "../../protocol/index.ts";
+import {
+  type Agent,
+  agentOf,
+  callKey,
+  isLive,
+  isSteer,
+  type PendingCall,
+  type Run,
+  runOf,
+  type Waiting,
+  wakes,
+} from "../../protocol/index.ts";
 import type { Host } from "../agent/index.ts";
 import { isStuck } from "../policy/index.ts";
 
@@ -21,7 +32,12 @@ const isAsked = ({ inbox }: Agent): boolean => inbox.some(({ kind }) => kind ===
 export async function awaitRun(host: Host, child: Agent, run: Run): Promise<void> {
   const { ledger, signal } = host;
   const parent = agentOf(ledger.state, host.id);
-  const mustBeTold = () => run.waiting?.on === "claim" || parent.inbox.some(isSteer);
+  const holdsResult = ({ call, result }: PendingCall) => {
+    const spawn = result && ledger.state.spawns[callKey(parent.id, call.id)];
+    return spawn && !isLive(agentOf(ledger.state, spawn.agent));
+  };
+  const mustBeTold = () =>
+    run.waiting?.on === "claim" || parent.inbox.some(wakes) || ledger.contextOf(parent.id).pending.some(holdsResult);
   const isOver = () =>
     run !== runOf(child) || !isLive(child) || isAsked(parent) || (mustBeTold() && isStuck(ledger.state, child));
   if (!isOver()) await host.wait(waitingForAgents([child]), () => ledger.until(isOver, signal));

@@ -53,7 +53,7 @@ export class Worker implements Host {
   async run(loop: (host: Host) => Promise<void>): Promise<void> {
     try {
       this.signal.throwIfAborted();
-      this.#windClock();
+      this.windClock();
       await loop(this);
     } catch (error) {
       if (!this.signal.aborted) this.end({ status: "failed", reason: messageOf(error), result: null });
@@ -81,7 +81,7 @@ export class Worker implements Host {
 
   news(room: number): Block[] {
     const facts = this.#crew.around.factsFor(this.#agent);
-    const letters = readLetters(this.ledger.state, this.#agent, this.#agent.inbox, room);
+    const letters = readLetters(this.ledger.state, this.#agent, this.#agent.inbox, room, Math.min(room, 1));
     return facts === this.ledger.contextOf(this.id).facts ? letters : [{ kind: "facts", text: facts }, ...letters];
   }
 
@@ -130,11 +130,11 @@ export class Worker implements Host {
     return reserve(this.#crew, this, model, inputTokens);
   }
 
-  servicesFor(call: string): Services {
+  servicesFor({ call, tool }: CallSite): Services {
     const { around } = this.#crew;
     return {
       fleet: deskFor(this.#crew, this, call),
-      mayRead: (place) => mayRead(around, place),
+      mayRead: (place) => mayRead(around, tool, place),
       checkClaims: (changes) => checkClaims(this.ledger.state, this.#agent, changes),
     };
   }
@@ -169,14 +169,15 @@ export class Worker implements Host {
       ]);
     }
     await this.ledger.until(() => run.status === "running", this.signal);
-    this.#windClock();
+    this.windClock();
   }
 
-  #windClock(): void {
+  /** The clock runs only while the agent does. */
+  windClock(): void {
     const run = runOf(this.#agent);
     const { timeoutMs } = run;
     clearTimeout(this.#clock);
-    if (!timeoutMs) return;
+    if (!timeoutMs || run.status !== "running") return;
     const ending: Ending = {
       status: "failed",
       reason: `it timed out after ${formatDuration(timeoutMs)} of work (timeout)`,

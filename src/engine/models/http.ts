@@ -42,13 +42,19 @@ export async function post({ url, headers, body, signal, onActivity }: Post): Pr
       .end(body);
   });
 
+  const status = response.statusCode ?? 0;
+  if (status === 200 && response.headers["content-type"]?.startsWith("text/html")) {
+    response.destroy();
+    throw new ModelError("invalid", "the server answered with a web page; check the baseUrl");
+  }
+
   async function* chunks(): AsyncGenerator<Buffer> {
     let bytes = 0;
     try {
       for await (const chunk of response as AsyncIterable<Buffer>) {
         bytes += chunk.length;
         if (bytes > MAX_RESPONSE_BYTES) break;
-        onActivity();
+        if (status === 200) onActivity();
         yield chunk;
       }
     } catch {
@@ -56,7 +62,7 @@ export async function post({ url, headers, body, signal, onActivity }: Post): Pr
     }
     if (bytes > MAX_RESPONSE_BYTES) throw new ModelError("invalid", "the reply went on past 64 MB");
   }
-  return { status: response.statusCode ?? 0, headers: response.headers, body: chunks() };
+  return { status, headers: response.headers, body: chunks() };
 }
 
 /** The same, in the shape that AI SDK providers call. */

@@ -14,6 +14,7 @@ interface Waiter {
 
 const FIRST_BACKOFF_MS = 1000;
 const LONGEST_BACKOFF_MS = 15_000;
+const WORTH_ANNOUNCING_MS = 1000;
 const SHORTEST_COOL_DOWN_MS = 100;
 /** Rounds of successes before one more request is let in, and how that grows when the extra one is refused. */
 const PATIENCE = { first: 2, factor: 8, most: 32 };
@@ -31,6 +32,9 @@ export class Limiter {
   #successes = 0;
   #patience = PATIENCE.first;
   #probing = false;
+  /** The end of the cool-down, as waiters last heard it. */
+  #announced?: number;
+  readonly #listeners: ((nothing: undefined) => void)[] = [];
 
   constructor(maxRequests: number = Infinity) {
     this.#most = maxRequests;
@@ -45,6 +49,11 @@ export class Limiter {
   /** Cool-downs since the last success. */
   get strikes(): number {
     return this.#strikes;
+  }
+
+  /** Resolves when a cool-down begins, ends or is drawn out. */
+  coolDownChanged(): Promise<undefined> {
+    return new Promise((resolve) => this.#listeners.push(resolve));
   }
 
   tryAcquire(): Permit | undefined {
@@ -81,7 +90,12 @@ export class Limiter {
   #admit(): void {
     clearTimeout(this.#timer);
     while (this.#waiters.length > 0 && this.#hasRoom()) this.#waiters.shift()?.grant(this.#permit());
-    if (this.#waiters.length > 0 && this.#inFlight < this.#limit) {
+    const until = this.coolingUntil;
+    if (Math.abs((until ?? 0) - (this.#announced ?? 0)) > WORTH_ANNOUNCING_MS || this.#waiters.length === 0) {
+      this.#announced = until;
+      for (const tell of this.#listeners.splice(0)) tell(undefined);
+    }
+    if (this.#waiters.length > 0 && (until || this.#inFlight < this.#limit)) {
       this.#timer = setTimeout(() => this.#admit(), Math.max(1, this.#coolUntil - Date.now()));
     }
   }

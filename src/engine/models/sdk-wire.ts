@@ -22,6 +22,11 @@ const FINISHES: Record<Finish["finishReason"]["unified"], WireReply["finish"]> =
   other: "cut",
 };
 
+const RAW_FINISHES = new Map<string | undefined, WireReply["finish"]>([
+  ["model_context_window_exceeded", "overflow"],
+  ["MALFORMED_FUNCTION_CALL", "malformed"],
+]);
+
 export const sdkWire =
   (modelFor: (request: WireRequest) => LanguageModelV3 | Promise<LanguageModelV3>): Wire =>
   async (request) => {
@@ -159,7 +164,7 @@ async function gather(stream: ReadableStream<LanguageModelV3StreamPart>, request
 function finishOf({ finishReason, usage: { inputTokens, outputTokens } }: Finish): Omit<WireReply, "parts"> {
   const { total: input, cacheRead = 0, cacheWrite = 0 } = inputTokens;
   return {
-    finish: finishReason.raw === "model_context_window_exceeded" ? "overflow" : FINISHES[finishReason.unified],
+    finish: RAW_FINISHES.get(finishReason.raw) ?? FINISHES[finishReason.unified],
     tokens: input ? { input, output: outputTokens.total ?? 0, cacheRead, cacheWrite } : undefined,
   };
 }

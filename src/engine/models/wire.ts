@@ -29,7 +29,7 @@ export interface WireRequest extends Prompt {
   /** Shared by the requests that share a prefix. */
   cacheKey: string;
   signal: AbortSignal;
-  /** Called for every sign of life from the server. */
+  /** Called for every sign of life from a server that has accepted the request. */
   onActivity(): void;
   onDelta(kind: "text" | "reasoning", text: string): void;
 }
@@ -45,7 +45,7 @@ export interface TokenCount {
 export interface WireReply {
   parts: ReplyPart[];
   /** `cut`: the stream ended without saying that it was done. */
-  finish: "stop" | "length" | "overflow" | "filtered" | "cut";
+  finish: "stop" | "length" | "overflow" | "filtered" | "malformed" | "cut";
   tokens?: TokenCount;
 }
 

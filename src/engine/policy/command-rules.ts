@@ -1,7 +1,7 @@
 // Who may run which command.
 import { oneLine, type Place } from "../../protocol/index.ts";
 import { judgeChange, judgeRead } from "./path-rules.ts";
-import { isReadOnly, isReadOnlyCommand, opensNoFile, readsWholeFolders } from "./programs.ts";
+import { isReadOnly, isReadOnlyCommand, opensNoFile, possiblePathsIn, readsWholeFolders } from "./programs.ts";
 import { READING, ruleForCommand } from "./rulebook.ts";
 import { type Argument, everyCommandIn, type Part, parseScript, type Script } from "./shell.ts";
 import { type Disk, deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
@@ -97,10 +97,10 @@ function judgePart(permissions: Permissions, tool: string, part: Part, script: S
   if (mode === "ask") return ask("the permission mode is ask");
   if (!isReadOnly(part)) return ask(`"${oneLine(part.text, 60)}" is not known to be read-only`);
   if (script.writes.length > 0) return ask("it writes to a file");
-  if (opensNoFile(part)) return [];
+  if (opensNoFile(part) && !part.words.some(({ kind }) => kind === "glob")) return [];
 
-  // A search pattern may look like a path, so only what exists counts.
-  const words = part.words.slice(1).flatMap(spellingsOf);
+  // Other arguments may look like a path, so only what exists counts.
+  const words = possiblePathsIn(part).flatMap(spellingsOf);
   const places = words
     .flatMap((word) => locator.placesOf(word))
     .filter((place) => place.real !== "/dev/null" && disk.kindOf(place));

@@ -1,5 +1,5 @@
 // What is known about particular programs: which only read, and which throw work away.
-import { everyCommandIn, type Part, parseScript } from "./shell.ts";
+import { type Argument, everyCommandIn, type Part, parseScript } from "./shell.ts";
 
 const NEVER = /(?!)/;
 
@@ -82,6 +82,17 @@ export function isReadOnly(part: Part): boolean {
 export function isReadOnlyCommand(command: string): boolean {
   const { parts, writes, obscure } = parseScript(command);
   return !obscure && writes.length === 0 && parts.every(isReadOnly);
+}
+
+/** Its arguments, less the delimiters and search patterns that are known to be no path. */
+export function possiblePathsIn({ words: [program, ...args] }: Part): Argument[] {
+  const delimiter = program?.value === "cut" ? "-d" : program?.value === "sort" ? "-t" : undefined;
+  if (delimiter)
+    return args.filter(({ value }, index) => !value.startsWith(delimiter) && args[index - 1]?.value !== delimiter);
+  if (!/^(e?grep|rg)$/.test(program?.value ?? "") || args.some(({ value }) => /^-([^-]*[ef]|-(reg|fi))/.test(value)))
+    return args;
+  const first = args.findIndex(({ value }) => !/^-[a-zA-Z]+$/.test(value));
+  return args.filter(({ kind, value }, index) => index !== first || kind !== "literal" || value.startsWith("-"));
 }
 
 /** It prints the content of files that it does not name. */

@@ -81,6 +81,7 @@ export class Rulebook {
     else if (path.startsWith("/")) glob = path;
     else if (/^\.\.?$|\//.test(path)) glob = posix.join(escapeGlob(workspace), path);
     else glob = `${escapeGlob(workspace)}/**/${path}`;
-    return [glob, `${glob}/**`];
+    // Parentheses are more often part of a name, such as app/(admin), than a group.
+    return [glob, glob.replace(/(?<!\\)[()]/g, "\\$&")].flatMap((each) => [each, `${each}/**`]);
   }
 }

@@ -31,7 +31,7 @@ function pathsMeet(a: readonly string[], b: readonly string[]): boolean {
   if (one === undefined || other === undefined) return true;
   if (one !== "**" && other !== "**") return segmentsMeet(one, other) && pathsMeet(a.slice(1), b.slice(1));
   const [lastOfA = "", lastOfB = ""] = [a.at(-1), b.at(-1)];
-  const namesFiles = (segment: string) => /.\.\w+$/.test(segment);
+  const namesFiles = (segment: string) => GLOB.test(segment) && /.\.\w+$/.test(segment);
   return !(namesFiles(lastOfA) && namesFiles(lastOfB)) || segmentsMeet(lastOfA, lastOfB);
 }
 

@@ -150,7 +150,8 @@ export class Rig implements Surroundings {
 /** A provider's key is left out whatever the variable that holds it is called. */
 function withoutKeys({ request, configuration }: Setup): NodeJS.ProcessEnv {
   const keys = [...configuration.providers.values()].flatMap(({ apiKey }) => apiKey ?? []);
-  const holdsKey = (value = "") => keys.some((key) => (key.length >= 8 ? value.includes(key) : value.trim() === key));
+  // A short one is a placeholder such as "lm-studio", which may well be part of PATH.
+  const holdsKey = (value = "") => keys.some((key) => (key.length >= 20 ? value.includes(key) : value.trim() === key));
   return Object.fromEntries(
     Object.entries(request.env).filter(([name, value]) => !KEY_VARIABLES.includes(name) && !holdsKey(value)),
   );

@@ -100,6 +100,10 @@ export function readFile(source: Source): Entry[] {
 }
 
 function walk(schema: Section | field.Field, given: unknown, path: string[], source: Source): Entry[] {
+  // Rules add up, so each is an entry, and is trusted or left out by itself.
+  if (path[0] === "permissions" && path.length === 2 && Array.isArray(given) && given.length > 1) {
+    return given.flatMap((rule) => walk(schema, [rule], path, source));
+  }
   const where = `${source.name}: ${path.join(".") || "the settings"}`;
   const value = expand(given, where, source);
   if (value === null || value === undefined || (typeof value === "string" && !value.trim())) return [];
@@ -139,6 +143,6 @@ function expand(value: unknown, where: string, source: Source): unknown {
   if (typeof value !== "string" || !env) return value;
   const unset = [...value.matchAll(/\$\{(\w+)\}/g)].find(([, name = ""]) => !env[name]?.trim());
   if (!unset) return value.replace(/\$\{(\w+)\}/g, (_, name: string) => env[name] ?? "");
-  source.warn(`${where} is left unset, because the variable ${unset[1]} is not set.`);
+  source.warn(`${where} has a value that is ignored, because the variable ${unset[1]} is not set.`);
   return null;
 }

@@ -40,7 +40,7 @@ export function loadSettings(request: SettingsRequest): Configuration {
   const { trusted } = readFolderRecord(home, cwd);
   const ignored = privileged.every((entry) => trusted.includes(fingerprintOf(entry))) ? [] : privileged;
   if (ignored.length > 0) {
-    const keys = ignored.map(({ path }) => path.join(".")).join(", ");
+    const keys = [...new Set(ignored.map(({ path }) => path.join(".")))].join(", ");
     warnings.push(`${projectSettingsPath(cwd)}: ignored until you run flotilla trust in this folder: ${keys}.`);
   }
   const quietly = { ...source(projectSettingsPath(cwd)), warn: () => {} };

@@ -8,6 +8,10 @@ const LONGEST_WAIT_SECONDS = 86_400;
 
 export const words: z.ZodType<string> = z.string().refine((text) => text.trim() !== "", "must not be empty");
 export const path: z.ZodType<string> = z.string().refine((text) => /^[^\0]{1,4096}$/.test(text), "must be a path");
+export const filePath: z.ZodType<string> = path.refine(
+  (text) => !text.endsWith("/"),
+  "names a folder; give the whole path of the file",
+);
 export const flag: z.ZodType<boolean> = z.preprocess(unquote, z.boolean());
 export const wholeNumber = (least: number): z.ZodType<number> => z.preprocess(unquote, z.int().min(least));
 export const seconds: z.ZodType<number> = z.preprocess(

@@ -1,5 +1,5 @@
 // What the tools that change files share.
-import { agentOf, type FileChange, labelOf, type Place, refusal } from "../../protocol/index.ts";
+import { type Agent, agentOf, type FileChange, labelOf, type Place, refusal } from "../../protocol/index.ts";
 import type { ToolContext, ToolResult } from "../agent/index.ts";
 import { hashAt, type Places } from "../workspace/index.ts";
 
@@ -8,17 +8,29 @@ export function hasSeen(context: ToolContext, { name }: Place, hash: string | un
   return sighting !== undefined && sighting.hash === hash && sighting.lines === undefined;
 }
 
-/** Says why the agent's picture of a file is not its present content, and who changed it. */
-export function unseenChange(context: ToolContext, { name }: Place, hash: string): Error {
-  const sighting = context.seen(name);
+/** The other agent whose change to a file this one has not seen. */
+export function unseenWriter(context: ToolContext, { name }: Place): Agent | undefined {
   const writer = context.state.writers[name];
-  const byAnother = writer && writer.agent !== context.agent.id;
-  const who = byAnother ? labelOf(agentOf(context.state, writer.agent)) : undefined;
+  const sighting = context.seen(name);
+  if (!writer || (sighting?.hash === writer.hash && sighting.lines === undefined)) return undefined;
+  const other = writer.agent === context.agent.id ? writer.earlier : writer.agent;
+  return other === undefined ? undefined : agentOf(context.state, other);
+}
+
+/** Says why the agent's picture of a file is not its present content, and who changed it. */
+export function unseenChange(context: ToolContext, place: Place, hash: string): Error {
+  const { name } = place;
+  const sighting = context.seen(name);
+  const writer = unseenWriter(context, place);
+  const who = writer && labelOf(writer);
   let why = who ? `was written by ${who}, and you have not read it` : "exists, and you have not read it";
   if (sighting?.hash === hash)
     why = `is longer than the part that you have seen${who ? `, and was last changed by ${who}` : ""}`;
   else if (sighting) why = `was changed ${who ? `by ${who} ` : ""}since you read it`;
-  return refusal(`${name} ${why}. Nothing was changed. Read all of it and try again, or use edit_file for a part.`);
+  const way = who ? "" : " A file that cannot be read whole can be deleted first.";
+  return refusal(
+    `${name} ${why}. Nothing was changed. Read all of it and try again, or use edit_file for a part.${way}`,
+  );
 }
 
 /** Tells from the files themselves whether changes that were journaled just before a crash were made. */

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { defineTool, type Tool } from "../agent/index.ts";
 import { diffOf, hashOf, versionOf, type Workspace } from "../workspace/index.ts";
-import { path } from "./arguments.ts";
+import { filePath } from "./arguments.ts";
 import { hasSeen, recoverWith, unseenChange } from "./changing.ts";
 
 export const createFile = ({ places, files }: Workspace): Tool =>
@@ -9,7 +9,7 @@ export const createFile = ({ places, files }: Workspace): Tool =>
     name: "create_file",
     description:
       "Write a whole file, making its folders. To replace one you must have read all of its present content.",
-    input: z.strictObject({ path, content: z.string() }),
+    input: z.strictObject({ path: filePath, content: z.string() }),
     plan(input, context) {
       const place = places.place(input.path);
       const bytes = Buffer.from(input.content);

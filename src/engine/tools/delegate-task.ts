@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Agent, type Delegation, labelOf, type Run, reasonOf } from "../../protocol/index.ts";
+import { type Agent, type Delegation, hasEnded, labelOf, type Run, reasonOf } from "../../protocol/index.ts";
 import { defineTool, type Tool } from "../agent/index.ts";
 import type { Workspace } from "../workspace/index.ts";
 import { flag, listOf, path, wholeNumber, words } from "./arguments.ts";
@@ -47,7 +47,10 @@ export const delegateTask = ({ places }: Workspace): Tool =>
           if (background) return { text: receiptFor(agent, run), essence: "started" };
           await fleet.awaitRun(agent, run);
           const { text, letters } = fleet.collect([agent], room, run);
-          if (!text) return { text: receiptFor(agent, run), essence: "started" };
+          if (!text)
+            return {
+              text: hasEnded(run.status) ? `${agent.ref}: ${run.status}. Its result follows.` : receiptFor(agent, run),
+            };
           const ok = run.status === "completed";
           return conclude({ ok, text, letters, fitted: true, essence: run.result ?? "" });
         },

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { defineTool, type Tool } from "../agent/index.ts";
 import { hashAt, missing, type Workspace } from "../workspace/index.ts";
 import { path } from "./arguments.ts";
-import { recoverWith, unseenChange } from "./changing.ts";
+import { recoverWith, unseenChange, unseenWriter } from "./changing.ts";
 
 export const deleteFile = ({ places, files }: Workspace): Tool =>
   defineTool({
@@ -16,8 +16,7 @@ export const deleteFile = ({ places, files }: Workspace): Tool =>
         if (hash === null) throw missing(place);
         // A file need not be read to be deleted, unless that would throw away a change that the agent does not know of.
         const sighting = context.seen(place.name);
-        const writer = context.state.writers[place.name]?.agent ?? context.agent.id;
-        if (sighting ? sighting.hash !== hash : writer !== context.agent.id) throw unseenChange(context, place, hash);
+        if (sighting ? sighting.hash !== hash : unseenWriter(context, place)) throw unseenChange(context, place, hash);
         return { type: "delete", place, hash } as const;
       }
       return {

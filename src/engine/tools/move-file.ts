@@ -2,14 +2,14 @@ import * as z from "zod";
 import { refusal } from "../../protocol/index.ts";
 import { defineTool, type Tool } from "../agent/index.ts";
 import { hashAt, missing, type Workspace } from "../workspace/index.ts";
-import { path } from "./arguments.ts";
+import { filePath, path } from "./arguments.ts";
 import { recoverWith } from "./changing.ts";
 
 export const moveFile = ({ places, files }: Workspace): Tool =>
   defineTool({
     name: "move_file",
     description: "Move or rename one file. It never overwrites.",
-    input: z.strictObject({ from: path, to: path }),
+    input: z.strictObject({ from: path, to: filePath }),
     plan(input, context) {
       const [from, to] = [places.entry(input.from), places.entry(input.to)];
       function decide() {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineTool, type Tool } from "../agent/index.ts";
-import { missing, search, type Workspace } from "../workspace/index.ts";
+import { missing, search, statOfFile, type Workspace } from "../workspace/index.ts";
 
 const MOST_RESULTS = 500;
 
@@ -19,7 +19,7 @@ export const searchFiles = ({ places }: Workspace): Tool =>
         label: [pattern, glob, path].filter(Boolean).join(" "),
         effects: { reads: [place], repeatable: true },
         async run() {
-          if (!places.kindOf(place)) throw missing(place);
+          if (places.kindOf(place) !== "folder" && !statOfFile(place)) throw missing(place);
           const isReadable = (name: string) => mayRead(places.place(name));
           const found = await search({
             pattern,

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { describeAgent, isLive, runOf, subagentsOf } from "../../protocol/index.ts";
+import { type Agent, describeAgent, isLive, runOf, subagentsOf } from "../../protocol/index.ts";
 import { defineTool, type Tool } from "../agent/index.ts";
 import { listOf, seconds, words } from "./arguments.ts";
 
@@ -13,7 +13,9 @@ export const waitAgents: Tool = defineTool({
     async run() {
       const undelivered = agent.inbox.flatMap((letter) => (letter.kind === "result" ? letter.from : []));
       const own = subagentsOf(state).filter((other) =>
-        isLive(other) ? runOf(other).parent === agent.id : undelivered.includes(other.id),
+        isLive(other)
+          ? runOf(other).parent === agent.id && runOf(other).by !== "program"
+          : undelivered.includes(other.id),
       );
       const targets = ids.length > 0 ? [...new Set(ids.map(fleet.find))] : own;
       await fleet.awaitAgents(targets, {
@@ -22,11 +24,15 @@ export const waitAgents: Tool = defineTool({
       });
 
       const { text, letters, senders } = fleet.collect(targets, room);
+      const isOnItsWay = ({ id }: Agent) =>
+        agent.inbox.some((letter) => letter.kind === "result" && letter.from === id);
       const rest = targets.filter((target) => isLive(target) || !senders.includes(target.id));
-      const lines = rest.map(
-        (target) =>
-          `${describeAgent(target)}${isLive(target) ? "" : "; its result reaches its parent once, and read_agent shows it"}`,
-      );
+      const following = rest.filter((target) => !isLive(target) && isOnItsWay(target));
+      const lines = rest
+        .filter((target) => !following.includes(target))
+        .map((target) => `${describeAgent(target)}${isLive(target) ? "" : "; read_agent shows its result"}`);
+      if (following.length > 0)
+        lines.push(`Ended, with results to follow: ${following.map(({ ref }) => ref).join(", ")}.`);
       const report = [lines.join("\n"), text].filter(Boolean).join("\n\n") || "You have no sub-agent to wait for.";
       return conclude({ text: report, letters, fitted: true });
     },

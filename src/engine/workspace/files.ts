@@ -7,7 +7,7 @@ import { type FileChange, type Place, refusal } from "../../protocol/index.ts";
 import { tryLock } from "../os/index.ts";
 import { PathLocks } from "./locks.ts";
 import { type Page, type PageRequest, readPage } from "./pages.ts";
-import { finishHash, MAX_FILE_BYTES, statOfFile } from "./versions.ts";
+import { finishHash, MAX_FILE_BYTES, statAt, statOfFile } from "./versions.ts";
 
 export interface Version {
   bytes: Buffer;
@@ -35,7 +35,7 @@ export function versionOf(place: Place): Version | undefined {
 
 /** Stands for what is at a path without following a symlink, or reading a huge file. Null where there is nothing. */
 export function hashAt(place: Place): string | null {
-  const stats = fs.lstatSync(place.real, { throwIfNoEntry: false });
+  const stats = statAt(place, fs.lstatSync);
   if (!stats) return null;
   if (stats.isSymbolicLink()) return hashOf(`link to ${fs.readlinkSync(place.real)}`);
   if (stats.size > MAX_FILE_BYTES) return hashOf(`${stats.size} bytes from ${stats.mtimeMs}`);

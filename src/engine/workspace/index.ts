@@ -11,7 +11,7 @@ export * from "./locks.ts";
 export * from "./pages.ts";
 export * from "./places.ts";
 export * from "./search.ts";
-export { isBinary, missing } from "./versions.ts";
+export { missing, statOfFile } from "./versions.ts";
 
 export interface Workspace {
   places: Places;

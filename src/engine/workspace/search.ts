@@ -1,7 +1,8 @@
 // Searches with ripgrep, which honours .gitignore.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createInterface } from "node:readline";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import picomatch from "picomatch";
 import { oneLine, type Place, refusal } from "../../protocol/index.ts";
 
@@ -17,7 +18,7 @@ export interface Search {
   signal: AbortSignal;
 }
 
-const ALWAYS = ["--no-config", "--hidden", "--no-require-git", "--glob=!.git", "--sort=path", "--no-messages"];
+const ALWAYS = ["--no-config", "--hidden", "--glob=!.git", "--sort=path", "--no-messages"];
 const FOR_MATCHES = [
   "--line-number",
   "--with-filename",
@@ -31,22 +32,26 @@ const FOR_MATCHES = [
 export async function search({ pattern, glob, place, root, limit, mayRead, signal }: Search): Promise<string[]> {
   const { rgPath } = await import("@vscode/ripgrep");
   const mode = pattern ? [...FOR_MATCHES, `--regexp=${pattern}`] : ["--files"];
-  const child = spawn(rgPath, [...ALWAYS, ...mode, "--", place.name], {
-    cwd: root,
-    env: {},
-    signal,
-    stdio: ["ignore", "pipe", "pipe"],
-  });
+  const child = spawn(
+    rgPath,
+    [...ALWAYS, ...(isInRepository(place.real) ? [] : ["--no-require-git"]), ...mode, "--", place.name],
+    {
+      cwd: root,
+      env: {},
+      signal,
+      stdio: ["ignore", "pipe", "pipe"],
+    },
+  );
   const complaint = child.stderr.toArray().catch(() => []);
   const closed = once(child, "close");
   closed.catch(() => {});
   const matchesGlob = globFilter(glob, place);
   const found: string[] = [];
-  for await (const line of createInterface({ input: child.stdout, crlfDelay: Infinity })) {
+  for await (const line of linesOf(child.stdout.setEncoding("utf8"))) {
     const [path = "", match] = line.split("\0");
     const name = path.replace(/^\.\//, "");
-    if (!matchesGlob(name) || !mayRead(name)) continue;
-    if (found.push(match === undefined ? name : `${name}:${match}`) > limit) break;
+    if ((pattern && match === undefined) || !matchesGlob(name) || !mayRead(name)) continue;
+    if (found.push(match === undefined ? name : `${name}:${match.replace(/\r$/, "")}`) > limit) break;
   }
   child.kill();
   child.stdout.destroy();
@@ -56,6 +61,20 @@ export async function search({ pattern, glob, place, root, limit, mayRead, signa
     throw refusal(`The pattern is not a valid regular expression: ${oneLine(message, 300)}`);
   return found;
 }
+
+// Not readline, which would also break at a carriage return and part the text from its file's name.
+async function* linesOf(stream: AsyncIterable<string>): AsyncGenerator<string> {
+  let partial = "";
+  for await (const text of stream) {
+    const lines = (partial + text).split("\n");
+    partial = lines.pop() ?? "";
+    yield* lines;
+  }
+}
+
+// Outside one, ripgrep must be told to honour .gitignore. Inside one, telling it brings in those above the repository.
+const isInRepository = (path: string): boolean =>
+  existsSync(join(path, ".git")) || (dirname(path) !== path && isInRepository(dirname(path)));
 
 // Not ripgrep's --glob, which would bring ignored files back.
 function globFilter(glob: string | undefined, { name: folder }: Place): (name: string) => boolean {

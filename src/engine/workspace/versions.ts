@@ -1,7 +1,8 @@
 // What reading and writing agree on: which files they take, and how a version of one is named.
 import type { Hash } from "node:crypto";
 import { type Stats, statSync } from "node:fs";
-import { type Place, refusal } from "../../protocol/index.ts";
+import { dirname } from "node:path";
+import { type Place, refusal, systemCodeOf } from "../../protocol/index.ts";
 
 export const MAX_FILE_BYTES: number = 16 * 1024 * 1024;
 
@@ -12,9 +13,20 @@ export const isBinary = (bytes: Buffer): boolean => bytes.subarray(0, 8192).incl
 export const missing = ({ name }: Place): Error =>
   refusal(`${name} does not exist. Find the right path with search_files or list_dir.`);
 
+export function statAt({ real, name }: Pick<Place, "real" | "name">, stat: typeof statSync): Stats | undefined {
+  try {
+    return stat(real, { throwIfNoEntry: false });
+  } catch (error) {
+    if (systemCodeOf(error) !== "ENOTDIR") throw error;
+    const above = { real: dirname(real), name: dirname(name) };
+    statAt(above, statSync);
+    throw refusal(`${above.name} is a file, so nothing can be inside it.`);
+  }
+}
+
 /** Undefined where there is nothing. Opening a pipe or a device could block for ever, so those are refused. */
 export function statOfFile({ real, name }: Place): Stats | undefined {
-  const stats = statSync(real, { throwIfNoEntry: false });
+  const stats = statAt({ real, name }, statSync);
   if (stats?.isDirectory())
     throw refusal(`${name} is a folder, and this tool takes a file. list_dir shows what is in it.`);
   if (stats && !stats.isFile()) throw refusal(`${name} is not a regular file.`);

@@ -77,8 +77,8 @@ export interface FleetState {
   questions: Record<string, Question>;
   /** Answers that the asking call has yet to use. */
   answers: Record<string, string | null>;
-  /** Who last changed each file, and to what. */
-  writers: Record<string, { agent: string; hash: string | null }>;
+  /** Who last changed each file and to what, and which other agent did before. */
+  writers: Record<string, { agent: string; hash: string | null; earlier?: string }>;
   choices: Choices;
   grants: string[];
   halted: boolean;

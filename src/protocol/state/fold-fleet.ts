@@ -1,6 +1,6 @@
 // Folds events into the fleet's state, in place so that a replay takes linear time.
 import { isSteer } from "../conversation.ts";
-import type { DurableEvent, Ending, RunSpec } from "../events.ts";
+import type { DurableEvent, Ending, FileChange, RunSpec } from "../events.ts";
 import { addUsage, noUsage, tokensOf, type Usage } from "../usage.ts";
 import {
   type Agent,
@@ -11,6 +11,7 @@ import {
   isLive,
   lineageOf,
   liveAgents,
+  liveChildren,
   MAIN_REF,
   newTurn,
   runOf,
@@ -41,9 +42,10 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
       break;
     case "halted":
       state.halted = true;
+      for (const run of Object.values(state.agents).flatMap(({ runs }) => runs.slice(-1))) run.exhausted = undefined;
       break;
-    case "claims_released":
-      for (const id of event.agents) releaseClaim(state, agentOf(state, id));
+    case "agents_dismissed":
+      for (const id of event.agents) dismiss(state, agentOf(state, id));
       break;
     case "board_cleared":
       state.board = [];
@@ -77,15 +79,7 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
   if (current) Object.assign(current, { activeMs: activeMsOf(current, event.at), clockAt: event.at });
   switch (event.type) {
     case "agent_backgrounded":
-      addAgent(state, { id: event.successor, ref: MAIN_REF, kind: agent.kind, depth: 0, tools: agent.tools });
-      agent.ref = event.ref;
-      Object.assign(runOf(agent), {
-        parent: event.successor,
-        background: true,
-        model: event.model,
-        description: event.description,
-      });
-      for (const list of [state.subagentIds, state.liveIds, state.board]) list.push(agent.id);
+      moveToBackground(state, agent, event);
       break;
     case "run_started":
       startRun(state, agent, event.spec, event.at);
@@ -128,10 +122,7 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       takeLetters(agent, event.letters ?? []);
       break;
     case "files_changed":
-      for (const { path, after } of event.changes) {
-        state.writers[path] = { agent: agent.id, hash: after };
-        if (!runOf(agent).files.includes(path)) runOf(agent).files.push(path);
-      }
+      noteChanges(state, agent, event.changes);
       break;
     case "job_started": {
       const { job: id, command, background, process } = event;
@@ -153,6 +144,21 @@ function addAgent(state: FleetState, agent: Omit<Agent, "runs" | "inbox" | "usag
   else state.subagentIds.push(agent.id);
 }
 
+function moveToBackground(
+  state: FleetState,
+  agent: Agent,
+  event: Extract<AgentEvent, { type: "agent_backgrounded" }>,
+): void {
+  const { successor, ref, model, description, timeoutMs } = event;
+  addAgent(state, { id: successor, ref: MAIN_REF, kind: agent.kind, depth: 0, tools: agent.tools });
+  // What a program started is no part of the turn.
+  for (const run of liveChildren(state, agent.id).map(runOf)) if (run.by === "program") run.parent = successor;
+  const run = runOf(agent);
+  agent.ref = ref;
+  Object.assign(run, { parent: successor, background: true, model, description, timeoutMs: run.activeMs + timeoutMs });
+  for (const list of [state.subagentIds, state.liveIds, state.board]) list.push(agent.id);
+}
+
 function hearUser(state: FleetState): void {
   state.halted = false;
   state.turn = newTurn();
@@ -162,7 +168,7 @@ function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: number): v
   const number = agent.runs.length + 1;
   // A halted agent that goes on in the same scope never lets go of it.
   const holdsClaim = state.haltedIds.includes(agent.id) && String(runOf(agent).paths) === String(spec.paths);
-  if (number > 1) releaseClaim(state, agent);
+  if (number > 1) dismiss(state, agent);
   agent.runs.push({
     ...spec,
     number,
@@ -208,8 +214,19 @@ function endRun(state: FleetState, agent: Agent, { status, reason, result, exhau
   worstStreak[agent.kind] = Math.max(worstStreak[agent.kind] ?? 0, failures[agent.kind] ?? 0);
 }
 
-function releaseClaim(state: FleetState, agent: Agent): void {
-  runOf(agent).holdsClaim = false;
+function noteChanges({ writers }: FleetState, agent: Agent, changes: readonly FileChange[]): void {
+  const { files } = runOf(agent);
+  for (const { path, before, after } of changes) {
+    // A file that is moved takes its history along, and a new one has none.
+    const source = before === null ? changes.find((other) => other.before === after)?.path : path;
+    const last = source === undefined ? undefined : writers[source];
+    writers[path] = { agent: agent.id, hash: after, earlier: last?.agent === agent.id ? last.earlier : last?.agent };
+    if (!files.includes(path)) files.push(path);
+  }
+}
+
+function dismiss(state: FleetState, agent: Agent): void {
+  Object.assign(runOf(agent), { holdsClaim: false, exhausted: undefined });
   state.haltedIds = without(state.haltedIds, agent.id);
 }
 

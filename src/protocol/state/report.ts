@@ -1,6 +1,6 @@
 // The public account of a session and its agents.
 import type { Status } from "../events.ts";
-import { oneLine } from "../text.ts";
+import { formatLocalTime, oneLine } from "../text.ts";
 import type { Usage } from "../usage.ts";
 import { type Agent, type FleetState, type Job, mainOf, type Run, runOf, subagentsOf } from "./fleet.ts";
 
@@ -64,7 +64,8 @@ export function reportSession(state: FleetState): SessionResult {
 
 export function reasonOf(run: Run): string | null {
   if (run.status === "paused") return "paused by the user";
-  if (run.waiting) return `waiting for ${run.waiting.text}`;
+  const { text, until } = run.waiting ?? {};
+  if (text) return `waiting for ${text}${until ? `, until ${formatLocalTime(until).slice(11)}` : ""}`;
   return run.reason ?? (run.status === "queued" ? "waiting for a slot" : null);
 }
 

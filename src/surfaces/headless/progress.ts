@@ -13,7 +13,20 @@ import {
   type Waiting,
 } from "../../protocol/index.ts";
 
-export function progressLine(event: SessionEvent, state: FleetState): string | undefined {
+/** Turns events into lines. A cool-down holds every agent, but is told once. */
+export function progressReporter(): typeof progressLine {
+  let coolDown = 0;
+  return (event, state) => {
+    const waiting = event.type === "status_changed" ? event.waiting : undefined;
+    if (waiting?.on === "model" && waiting.until) {
+      if (Math.abs(waiting.until - coolDown) < 500) return undefined;
+      coolDown = waiting.until;
+    }
+    return progressLine(event, state);
+  };
+}
+
+function progressLine(event: SessionEvent, state: FleetState): string | undefined {
   if (event.type === "warning") return `warning: ${event.text}`;
   if (event.type === "session_recovered") return "Going on with interrupted work.";
   const id = event.type === "question_asked" ? event.question.agent : "agent" in event ? event.agent : undefined;

@@ -11,7 +11,7 @@ import {
   type SessionEvent,
   type SessionResult,
 } from "../../protocol/index.ts";
-import { closingLines, progressLine } from "./progress.ts";
+import { closingLines, progressReporter } from "./progress.ts";
 
 export interface HeadlessOptions {
   /** Without one, interrupted work is finished. */
@@ -31,6 +31,7 @@ interface Outcome {
 /** Returns the exit code. */
 export async function runHeadless(client: Client, options: HeadlessOptions): Promise<number> {
   const { prompt, json, interrupted, out, err } = options;
+  const progressLine = progressReporter();
   let mainHasAnswered = false;
   const { state, stop } = await mirror(client, { attended: false }, (event, current) => {
     if (event.type === "run_ended" && event.agent === current.mainId && event.status !== "stopped")

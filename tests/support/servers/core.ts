@@ -90,7 +90,7 @@ function readRequest(format: Format, { method, url = "", headers }: IncomingMess
   const isAssistant = (entry?: Entry) => entry?.from === "assistant";
   const join = (some: Entry[]) => some.map((entry) => entry.text).join("\n");
   return {
-    name: MARKER.exec(join(entries.filter((entry) => entry.from === "user")))?.[1] ?? "",
+    name: MARKER.exec(join(entries.filter((entry) => entry.from === "user")))?.[1] ?? "main",
     step: entries.filter((entry, index) => isAssistant(entry) && !isAssistant(entries[index - 1])).length,
     model,
     body,

@@ -34,7 +34,7 @@ export interface Usage {
 }
 
 export interface ModelRequest<Body = Record<string, unknown>> {
-  /** The first `@@name` in the user's text. */
+  /** The first `@@name` in the user's text, or `main`. */
   name: string;
   /** The number of assistant turns so far. */
   step: number;

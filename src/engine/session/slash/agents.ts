@@ -22,7 +22,7 @@ export const agentCommands: Handlers<
       rig.ledger.state,
       id,
       "stop",
-      (agent) => isLive(agent) || runOf(agent).holdsClaim,
+      (agent) => isLive(agent) || runOf(agent).holdsClaim || runOf(agent).exhausted !== undefined,
       (agent) => stopAgent(fleet, agent, "stopped by the user"),
     ),
 

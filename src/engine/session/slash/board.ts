@@ -65,7 +65,7 @@ export const boardCommands: Handlers<"bg" | "bg current" | "bg list" | "bg cance
 export async function stopEverything({ rig: { ledger, jobs }, fleet }: Scene): Promise<string> {
   const running = Object.values(ledger.state.jobs).filter(({ background, end }) => background && !end).length;
   const stopped = halt(fleet);
-  ledger.commit([{ type: "claims_released", agents: [...ledger.state.haltedIds] }, { type: "board_cleared" }]);
+  ledger.commit([{ type: "agents_dismissed", agents: [...ledger.state.haltedIds] }, { type: "board_cleared" }]);
   await jobs.stopAll("stopped by the user");
   return `Stopped the main agent, ${counted(stopped, "sub-agent")} and ${counted(running, "shell job")}. Claims are released, and the task board is clear.`;
 }

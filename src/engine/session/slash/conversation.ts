@@ -14,8 +14,10 @@ export const conversationCommands: Handlers<"reset" | "compact" | "new"> = {
         confirm: "/reset confirm",
       };
     if (!/^(confirm|yes)$/i.test(word)) throw misuse("Usage: /reset [confirm]");
-    await stopEverything(scene);
+    // The new conversation begins before the jobs have ended, so that nothing written meanwhile goes to the old one.
+    const stopped = stopEverything(scene);
     ledger.commit([newMainAgent(mainOf(ledger.state).kind)]);
+    await stopped;
     return "Everything is stopped, and the conversation is cleared.";
   },
 
