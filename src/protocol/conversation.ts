@@ -16,8 +16,8 @@ export interface ToolCall {
 
 export type ReplyPart = ToolCall | { type: "text" | "reasoning"; text: string; providerData?: ProviderData };
 
-/** An item in an agent's inbox. `from` is an agent's id. */
-export type Letter = { id: string } & (
+/** An item in an agent's inbox. `from` is an agent's id. A `quiet` one waits until something else wakes its reader. */
+export type Letter = { id: string; quiet?: boolean } & (
   | { kind: "task"; text: string }
   /** The user's words: a chat message, or a steer to a sub-agent. */
   | { kind: "user"; text: string }
@@ -62,7 +62,7 @@ export const textIn = (parts: readonly ReplyPart[]): string =>
     .trim();
 
 /** Whether a letter is reason enough for a model request. */
-export const wakes = (letter: Letter): boolean => letter.kind !== "note";
+export const wakes = (letter: Letter): boolean => letter.kind !== "note" && !letter.quiet;
 
 export const isSteer = (letter: Letter): letter is Extract<Letter, { kind: "user" | "steer" }> =>
   letter.kind === "user" || letter.kind === "steer";

@@ -106,7 +106,7 @@ export type Fact =
   | { type: "session_recovered" }
   | { type: "choices_changed"; choices: Choices }
   | { type: "rules_granted"; rules: string[] }
-  /** Nothing wakes the main agent until the user writes, and no agent goes on after a top-up. */
+  /** Nothing in its inbox so far wakes the main agent, and no agent goes on after a top-up. */
   | { type: "halted" }
   /** Ended agents let go of their claims, and will not go on after a top-up. */
   | { type: "agents_dismissed"; agents: string[] }

@@ -8,7 +8,7 @@ import {
   type Fact,
   isLive,
   labelOf,
-  liveSubagents,
+  liveAgents,
   mainOf,
   nextRef,
   oneLine,
@@ -45,8 +45,7 @@ export function tellMain({ around: { ledger } }: Crew, text: string): void {
 /** A turn that failed gets another try. One that was stopped stays so. */
 export function retryMain({ around }: Crew): void {
   const { state } = around.ledger;
-  if (!state.halted && mainOf(state).runs.at(-1)?.status === "failed")
-    around.ledger.commit(startTurn(state, around.sessionModel()));
+  if (mainOf(state).runs.at(-1)?.status === "failed") around.ledger.commit(startTurn(state, around.sessionModel()));
 }
 
 export function interruptMain(crew: Crew): void {
@@ -112,13 +111,21 @@ export function resumeAgent({ around }: Crew, agent: Agent, message?: string): s
   return `Resumed ${labelOf(agent)}.`;
 }
 
-/** Returns how many sub-agents it stopped. */
-export function halt({ around: { ledger } }: Crew): number {
+/** Returns the agents that it stopped. */
+export function halt({ around: { ledger } }: Crew): Agent[] {
   const { state } = ledger;
-  const stopped = state.liveIds.length;
+  const stopped = liveAgents(state);
   const ending: Ending = { status: "stopped", reason: "halted by the user", result: null, keepsClaim: true };
-  const tops = [mainOf(state), ...liveSubagents(state).filter((agent) => runOf(agent).parent === state.mainId)];
-  ledger.commit([{ type: "halted" }, ...tops.filter(isLive).flatMap((agent) => endRun(ledger, agent, ending))]);
+  const tops = stopped.filter((agent) => [null, state.mainId].includes(runOf(agent).parent));
+  const note = noteTo(
+    state.mainId,
+    "The user halted all work here. Do not go on with what came before unless they ask you to.",
+  );
+  ledger.commit([
+    ...tops.flatMap((agent) => endRun(ledger, agent, ending)),
+    ...(tops.length > 0 ? [note] : []),
+    { type: "halted" },
+  ]);
   return stopped;
 }
 

@@ -36,7 +36,8 @@ export function deskFor(crew: Crew, host: Host, call: string): FleetDesk {
   function find(handle: string): Agent {
     const agent = findAgent(state, handle);
     if (lineageOf(state, agent.id).indexOf(self) > 0) return agent;
-    throw refusal(`${labelOf(agent)} is not one of your sub-agents. Send what it should know to "parent".`);
+    const instead = self.id === state.mainId ? "" : ' Send what it should know to "parent".';
+    throw refusal(`${labelOf(agent)} is not one of your sub-agents.${instead}`);
   }
 
   function prepare(delegation: Delegation, origin: Omit<Origin, "by" | "call">) {

@@ -64,6 +64,7 @@ export class Fleet implements Crew {
   notice(event: DurableEvent): void {
     if (event.type === "choices_changed") this.#budgetChanged = true;
     if (event.type === "agent_backgrounded") this.#workers.get(event.agent)?.worker.windClock();
+    if (event.type === "halted") this.#workers.get(this.#state.mainId)?.worker.abort();
     if (AFFECTS_QUEUE.has(event.type)) this.#tickSoon();
     if (event.type === "run_ended" || (event.type === "status_changed" && event.status === "paused")) {
       this.#workers.get(event.agent)?.worker.abort();
@@ -147,7 +148,7 @@ export class Fleet implements Crew {
   #wakeMain(gathered: boolean): void {
     const state = this.#state;
     const main = mainOf(state);
-    if (isLive(main) || state.halted || this.#workers.has(main.id)) return;
+    if (isLive(main) || this.#workers.has(main.id)) return;
     const reasons = main.inbox.filter((letter) => wakes(letter) && !this.#failedOn.includes(letter));
     if (reasons.length === 0) return;
     if (gathered || state.liveIds.length === 0 || reasons.some(({ kind }) => kind === "user")) {

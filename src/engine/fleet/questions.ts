@@ -42,7 +42,7 @@ function pose(around: Surroundings, { id: agent, ledger: { state } }: Host, id: 
   const knownToMain = lineageOf(state, agent)
     .slice(0, -1)
     .every((member) => runOf(member).by !== "program");
-  if (query.kind === "approval" || agent === state.mainId || state.halted || !knownToMain) return [];
+  if (query.kind === "approval" || agent === state.mainId || !knownToMain) return [];
   const text = query.options.length > 0 ? `${query.text}\nOptions: ${query.options.join(" | ")}` : query.text;
   return [record("agent", agentTimeoutMs), letterTo(state.mainId, { kind: "question", from: agent, text }, id)];
 }

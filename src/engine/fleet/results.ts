@@ -20,6 +20,7 @@ type ResultLetter = Extract<Letter, { kind: "result" }>;
 
 const MOST_FILES = 30;
 const MOST_COMMANDS = 10;
+const MOST_STEERS = 5;
 
 function sourceOf(state: FleetState, letter: ResultLetter): { agent: Agent; run: Run } {
   const agent = agentOf(state, letter.from);
@@ -52,19 +53,23 @@ export function renderResult(state: FleetState, letter: ResultLetter, room: numb
 const inLine = (text: string, length: number): string => quote(oneLine(text, length)).slice(2);
 
 function evidenceOf(state: FleetState, run: Run): string[] {
-  const files = run.files.slice(0, MOST_FILES).map((file) => inLine(file, 200));
-  const jobs = run.jobs.slice(-MOST_COMMANDS).flatMap((id) => state.jobs[id] ?? []);
-  const commands = jobs.map((job) => `${inLine(job.command, 100)} (${describeJobState(job)})`);
-  if (run.files.length > MOST_FILES) files.push(`and ${run.files.length - MOST_FILES} more`);
-  if (run.jobs.length > MOST_COMMANDS) commands.unshift(`${run.jobs.length - MOST_COMMANDS} earlier ones`);
+  const jobs = run.jobs.flatMap((id) => state.jobs[id] ?? []);
+  const file = (name: string) => inLine(name, 200);
   const optional = {
-    "Commands run": commands,
-    "Steers that came too late": run.lateSteers.slice(-5).map((steer) => inLine(steer, 200)),
-    "Results that it never read": run.unread.map((id) => agentOf(state, id).ref),
+    "Files changed by its sub-agents": latest(run.filesBelow, MOST_FILES, file).join(", "),
+    "Commands run": latest(jobs, MOST_COMMANDS, (job) => `${inLine(job.command, 100)} (${describeJobState(job)})`).join(
+      "; ",
+    ),
+    "Steers that came too late": latest(run.lateSteers, MOST_STEERS, (steer) => inLine(steer, 200)).join("; "),
+    "Results that it never read": run.unread.map((id) => agentOf(state, id).ref).join(", "),
   };
   return [
-    `Files changed: ${files.join(", ") || "none"}`,
-    ...Object.entries(optional).flatMap(([title, items]) => (items.length > 0 ? `${title}: ${items.join("; ")}` : [])),
+    `Files changed: ${latest(run.files, MOST_FILES, file).join(", ") || "none"}`,
+    ...Object.entries(optional).flatMap(([title, items]) => (items ? `${title}: ${items}` : [])),
     `Used: ${counted(run.steps, "step")}, ${formatUsage(run.usage)}, ${formatDuration(run.activeMs)}`,
   ];
+}
+
+function latest<Item>(items: readonly Item[], most: number, show: (item: Item) => string): string[] {
+  return [...items.slice(-most).map(show), ...(items.length > most ? [`and ${items.length - most} more`] : [])];
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { describeAgent, isLive, subagentsOf } from "../../protocol/index.ts";
+import { describeAgent, isLive, subagentsInChat } from "../../protocol/index.ts";
 import { defineTool, type Tool } from "../agent/index.ts";
 
 export const listAgents: Tool = defineTool({
@@ -10,7 +10,7 @@ export const listAgents: Tool = defineTool({
     label: "",
     effects: { fleet: "returns", repeatable: true },
     run() {
-      const liveFirst = subagentsOf(state).toSorted((a, b) => Number(isLive(b)) - Number(isLive(a)));
+      const liveFirst = subagentsInChat(state).toSorted((a, b) => Number(isLive(b)) - Number(isLive(a)));
       return { text: liveFirst.map(describeAgent).join("\n") || "There are no sub-agents." };
     },
   }),

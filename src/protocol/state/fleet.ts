@@ -28,6 +28,8 @@ export interface Run extends RunSpec {
   activeMs: number;
   clockAt: number;
   files: string[];
+  /** Those changed by the agents below it. */
+  filesBelow: string[];
   jobs: string[];
   lateSteers: string[];
   /** Agents whose results were still in its inbox when it ended. */
@@ -81,7 +83,6 @@ export interface FleetState {
   writers: Record<string, { agent: string; hash: string | null; earlier?: string }>;
   choices: Choices;
   grants: string[];
-  halted: boolean;
   /** Since the user last wrote: runs started, and each kind's failures in a row. */
   turn: { runs: number; failures: Record<string, number>; worstStreak: Record<string, number> };
   usage: Usage;
@@ -111,7 +112,6 @@ export const emptyFleet = (): FleetState => ({
   writers: emptyRecord(),
   choices: {},
   grants: [],
-  halted: false,
   turn: newTurn(),
   usage: noUsage(),
   spentUsd: 0,
@@ -152,6 +152,10 @@ export function lineageOf(state: FleetState, id: string): Agent[] {
   const parent = agent.runs.at(-1)?.parent;
   return parent ? [agent, ...lineageOf(state, parent)] : [agent];
 }
+
+/** Leaves out those from before a `/reset`. */
+export const subagentsInChat = (state: FleetState): Agent[] =>
+  subagentsOf(state).filter(({ id }) => lineageOf(state, id).at(-1)?.id === state.mainId);
 
 export const activeMsOf = (run: Run, now: number): number =>
   run.activeMs + (run.status === "running" ? Math.max(0, now - run.clockAt) : 0);

@@ -13,6 +13,7 @@ import {
   liveAgents,
   liveChildren,
   MAIN_REF,
+  mainOf,
   newTurn,
   runOf,
 } from "./fleet.ts";
@@ -41,7 +42,7 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
       state.grants.push(...event.rules);
       break;
     case "halted":
-      state.halted = true;
+      mainOf(state).inbox = mainOf(state).inbox.map((letter) => ({ ...letter, quiet: true }));
       for (const run of Object.values(state.agents).flatMap(({ runs }) => runs.slice(-1))) run.exhausted = undefined;
       break;
     case "agents_dismissed":
@@ -100,7 +101,7 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       break;
     case "letter_queued":
       agent.inbox.push(event.letter);
-      if (event.letter.kind === "user" && agent.id === state.mainId) hearUser(state);
+      if (event.letter.kind === "user" && agent.id === state.mainId) state.turn = newTurn();
       break;
     case "message_added":
       for (const { reason } of event.blocks) if (reason) runOf(agent).closing = reason;
@@ -159,11 +160,6 @@ function moveToBackground(
   for (const list of [state.subagentIds, state.liveIds, state.board]) list.push(agent.id);
 }
 
-function hearUser(state: FleetState): void {
-  state.halted = false;
-  state.turn = newTurn();
-}
-
 function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: number): void {
   const number = agent.runs.length + 1;
   // A halted agent that goes on in the same scope never lets go of it.
@@ -184,6 +180,7 @@ function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: number): v
     activeMs: 0,
     clockAt: at,
     files: [],
+    filesBelow: [],
     jobs: [],
     lateSteers: [],
     unread: [],
@@ -192,7 +189,7 @@ function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: number): v
   state.liveIds.push(agent.id);
   if (!state.board.includes(agent.id)) state.board.push(agent.id);
   if (spec.call) state.spawns[callKey(spec.parent, spec.call)] = { agent: agent.id, run: number };
-  if (spec.by === "user") hearUser(state);
+  if (spec.by === "user") state.turn = newTurn();
   if (spec.by === "agent") state.turn.runs += 1;
 }
 
@@ -214,14 +211,16 @@ function endRun(state: FleetState, agent: Agent, { status, reason, result, exhau
   worstStreak[agent.kind] = Math.max(worstStreak[agent.kind] ?? 0, failures[agent.kind] ?? 0);
 }
 
-function noteChanges({ writers }: FleetState, agent: Agent, changes: readonly FileChange[]): void {
-  const { files } = runOf(agent);
+function noteChanges(state: FleetState, agent: Agent, changes: readonly FileChange[]): void {
+  const { writers } = state;
+  const above = lineageOf(state, agent.id).slice(1, -1);
+  const lists = [runOf(agent).files, ...above.map((member) => runOf(member).filesBelow)];
   for (const { path, before, after } of changes) {
     // A file that is moved takes its history along, and a new one has none.
     const source = before === null ? changes.find((other) => other.before === after)?.path : path;
     const last = source === undefined ? undefined : writers[source];
     writers[path] = { agent: agent.id, hash: after, earlier: last?.agent === agent.id ? last.earlier : last?.agent };
-    if (!files.includes(path)) files.push(path);
+    for (const files of lists) if (!files.includes(path)) files.push(path);
   }
 }
 

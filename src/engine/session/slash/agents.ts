@@ -8,7 +8,7 @@ import {
   labelOf,
   type Reply,
   runOf,
-  subagentsOf,
+  subagentsInChat,
 } from "../../../protocol/index.ts";
 import { delegate, pauseAgent, resumeAgent, steerAgent, stopAgent } from "../../fleet/index.ts";
 import { checkFits } from "../roster.ts";
@@ -59,7 +59,7 @@ function forEach(
   act: (agent: Agent) => string,
 ): string {
   if (id.toLowerCase() !== "all") return act(findAgent(state, id));
-  const lines = subagentsOf(state).flatMap((agent) => (applies(agent) ? act(agent) : []));
+  const lines = subagentsInChat(state).flatMap((agent) => (applies(agent) ? act(agent) : []));
   return lines.join("\n") || `There is no sub-agent to ${verb}.`;
 }
 

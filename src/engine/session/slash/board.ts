@@ -1,11 +1,13 @@
 // The task board: background shell jobs and agents in one list, and the commands that stop everything.
 import {
+  type Agent,
   agentOf,
   counted,
   describeJobState,
   findAgent,
   formatTable,
   labelOf,
+  MAIN_REF,
   oneLine,
   refusal,
   runOf,
@@ -55,8 +57,10 @@ export const boardCommands: Handlers<"bg" | "bg current" | "bg list" | "bg cance
 
   halt({ rig, fleet }) {
     const stopped = halt(fleet);
-    const claims = rig.ledger.state.haltedIds.length > 0 ? " Their claims stay until /stop." : "";
-    return `Halted the main agent and ${counted(stopped, "sub-agent")}.${claims}${stopped > 0 ? " /agents resume all goes on." : ""}`;
+    const { state } = rig.ledger;
+    const claims = state.haltedIds.length > 0 ? " Claims stay until /stop." : "";
+    const resume = stopped.some(({ id }) => id !== state.mainId) ? " /agents resume all goes on." : "";
+    return `${tally("Halted", stopped, 0)}${claims}${resume}`;
   },
 
   stop: stopEverything,
@@ -67,5 +71,15 @@ export async function stopEverything({ rig: { ledger, jobs }, fleet }: Scene): P
   const stopped = halt(fleet);
   ledger.commit([{ type: "agents_dismissed", agents: [...ledger.state.haltedIds] }, { type: "board_cleared" }]);
   await jobs.stopAll("stopped by the user");
-  return `Stopped the main agent, ${counted(stopped, "sub-agent")} and ${counted(running, "shell job")}. Claims are released, and the task board is clear.`;
+  return `${tally("Stopped", stopped, running)} Claims are released, and the task board is clear.`;
+}
+
+function tally(verb: string, agents: readonly Agent[], jobs: number): string {
+  const subagents = agents.filter(({ ref }) => ref !== MAIN_REF).length;
+  const parts = [
+    agents.length > subagents && "the main agent",
+    subagents > 0 && counted(subagents, "sub-agent"),
+    jobs > 0 && counted(jobs, "shell job"),
+  ].filter(Boolean);
+  return parts.length > 0 ? `${verb} ${parts.join(", ").replace(/, (?!.*,)/, " and ")}.` : "Nothing was at work.";
 }
