@@ -226,3 +226,22 @@ describe("the command line", () => {
     expect([stdout, stderr, ...stored].join("\n").match(/sk-made-up-\w+/)?.[0]).toBeUndefined();
   });
 });
+
+test("a kept connection that the server has closed costs no attempt", async () => {
+  const used = new WeakSet();
+  let dropped = 0;
+  const baseUrl = await rawServer((request, response) => {
+    if (used.has(request.socket)) {
+      dropped += 1;
+      request.socket.resetAndDestroy();
+      return;
+    }
+    used.add(request.socket);
+    const chunk = { choices: [{ delta: { content: "hello" }, finish_reason: "stop" }] };
+    request.resume().on("end", () => response.end(`data: ${JSON.stringify(chunk)}\n\n`));
+  });
+  const { session, eventsOf } = await openWired({ provider: { baseUrl } });
+  for (const text of ["one", "two", "three"]) expect((await session.send(text)).text).toBe("hello");
+  expect(dropped).toBeGreaterThan(0);
+  expect(eventsOf("retrying")).toEqual([]);
+});

@@ -2,6 +2,7 @@
 import { type Agent, request as httpRequest, type IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
 import { getProxyForUrl } from "proxy-from-env";
+import { systemCodeOf } from "../../protocol/index.ts";
 import { connectionError, ModelError } from "./errors.ts";
 
 const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
@@ -36,12 +37,19 @@ export async function post({ url, headers, body, signal, onActivity }: Post): Pr
   const target = new URL(url);
   const send = target.protocol === "https:" ? (await import("node:https")).request : httpRequest;
   const agent = await agentFor(target);
-  const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    send(target, { method: "POST", headers, agent, signal }, resolve)
-      .on("error", (error) => reject(connectionError(error, url)))
-      .end(body);
+  const response = await new Promise<IncomingMessage>(function attempt(resolve, reject) {
+    let answered = false;
+    const request = send(target, { method: "POST", headers, agent, signal }, (incoming) => {
+      answered = true;
+      resolve(incoming);
+    });
+    request.end(body).on("error", (error) => {
+      // llama.cpp closes a connection that it has said it would keep, so the next request on it never arrives.
+      const wasStale = request.reusedSocket && !answered && /^(ECONNRESET|EPIPE)$/.test(systemCodeOf(error) ?? "");
+      if (wasStale) attempt(resolve, reject);
+      else reject(connectionError(error, url));
+    });
   });
-
   const status = response.statusCode ?? 0;
   if (status === 200 && response.headers["content-type"]?.startsWith("text/html")) {
     response.destroy();

@@ -28,7 +28,6 @@ export function progressReporter(): typeof progressLine {
 
 function progressLine(event: SessionEvent, state: FleetState): string | undefined {
   if (event.type === "warning") return `warning: ${event.text}`;
-  if (event.type === "session_recovered") return "Going on with interrupted work.";
   const id = event.type === "question_asked" ? event.question.agent : "agent" in event ? event.agent : undefined;
   const agent = id === undefined ? undefined : agentOf(state, id);
   const news = agent && newsOf(event, agent, agent.id === state.mainId);

@@ -2,12 +2,14 @@ import {
   type Client,
   type FleetState,
   FlotillaError,
+  liveAgents,
   messageOf,
   mirror,
   noUsage,
   plainText,
   type Reply,
   reportSession,
+  runOf,
   type SessionEvent,
   type SessionResult,
 } from "../../protocol/index.ts";
@@ -33,13 +35,19 @@ export async function runHeadless(client: Client, options: HeadlessOptions): Pro
   const { prompt, json, interrupted, out, err } = options;
   const progressLine = progressReporter();
   let mainHasAnswered = false;
+  let fleetHasWorked = false;
   const { state, stop } = await mirror(client, { attended: false }, (event, current) => {
     if (event.type === "run_ended" && event.agent === current.mainId && event.status !== "stopped")
       mainHasAnswered = true;
+    if (event.type === "run_ended") fleetHasWorked = true;
     if (json) out(toJson(event));
     const line = !json || event.type === "warning" ? progressLine(event, current) : undefined;
     if (line) err(plainText(line));
   });
+
+  const unfinished = liveAgents(state).filter((agent) => runOf(agent).status !== "paused");
+  if (!json && unfinished.length > 0)
+    err(`Reopened with interrupted work: ${unfinished.map(({ ref }) => ref).join(", ")}.`);
 
   let outcome: Outcome;
   try {
@@ -54,7 +62,7 @@ export async function runHeadless(client: Client, options: HeadlessOptions): Pro
   const { code, result } = outcome;
   if (json) out(toJson(result));
   else if (result.text) out(plainText(result.text));
-  for (const line of closingLines(result, json)) err(plainText(line));
+  for (const line of closingLines(result, json || !(fleetHasWorked || state.liveIds.length > 0))) err(plainText(line));
   return code;
 }
 
