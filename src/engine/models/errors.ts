@@ -63,7 +63,10 @@ export function classify({ status: httpStatus, headers = {}, body }: Failure): M
 
 export function connectionError(cause: unknown, url: string): ModelError {
   const what = systemCodeOf(cause) ?? messageOf(cause);
-  return new ModelError("transient", `the connection to ${new URL(url).origin} failed (${what}); is the server up?`);
+  return new ModelError(
+    "transient",
+    `the connection to ${new URL(url).origin} failed (${what}), so the server may be down`,
+  );
 }
 
 function messageIn(body: string): string {
