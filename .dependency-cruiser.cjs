@@ -13,6 +13,7 @@ const MAY_IMPORT = {
   "engine/session": ["engine/[^/]+"],
   "surfaces/headless": [],
   "surfaces/library": [],
+  "surfaces/terminal": [],
   cli: ["engine/session", "surfaces/[^/]+"],
 };
 

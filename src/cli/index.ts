@@ -2,21 +2,19 @@
 // The `flotilla` command. Each subcommand loads what it needs when it runs.
 import { Command, CommanderError } from "commander";
 import { FlotillaError, plainText } from "../protocol/index.ts";
-import type { ChatFlags } from "./chat.ts";
+import type { ChatFlags } from "./opening.ts";
 import { err } from "./streams.ts";
-
-/** Filled in by the build. */
-declare const FLOTILLA_VERSION: string;
+import { VERSION } from "./version.ts";
 
 const program = new Command("flotilla")
   .description("An AI agent that hands work to a durable fleet of parallel sub-agents.")
-  .version(FLOTILLA_VERSION)
-  .usage("-p [options] [prompt]")
-  .argument("[prompt...]", "a message or a slash command; piped input is added to it")
+  .version(VERSION)
+  .usage("[options] [prompt]")
+  .argument("[prompt...]", "a message or a slash command; with -p, piped input is added to it")
   .option("-p, --print", "run headless: the answer goes to stdout, progress to stderr")
   .option("--json", "with -p: print one JSON event a line, the result last")
   .option("-c, --continue", "reopen this folder's latest session")
-  .option("--resume <id>", "reopen a session by its id")
+  .option("--resume [id]", "reopen a session by its id, or pick one")
   .option("--model <provider/id>", "the session's model")
   .option("--config <file>", "a settings file that goes over the others")
   .option("--cwd <folder>", "the workspace")
@@ -33,13 +31,14 @@ const flags = (): ChatFlags => program.opts();
 const records = () => import("./records.ts");
 
 async function chat(words: string[], asAgent = false): Promise<void> {
-  process.exitCode = await (await import("./chat.ts")).chat(flags(), words, asAgent);
+  const run = flags().print ? (await import("./headless.ts")).headless : (await import("./terminal.ts")).terminal;
+  process.exitCode = await run({ flags: flags(), words, asAgent });
 }
 
 program
   .command("agent")
   .description("talk to one agent instead of the orchestrator (default general-purpose)")
-  .usage("[name] -p [prompt]")
+  .usage("[name] [prompt]")
   .argument("[words...]")
   .action((words: string[]) => chat(words, true));
 

@@ -1,4 +1,6 @@
 // What a surface can ask of a session. Plain JSON, so it can be sent.
+import type { PermissionMode } from "./choices.ts";
+import type { Budget } from "./events.ts";
 
 export const APPROVAL_OPTIONS = ["once", "session", "always", "no"] as const;
 
@@ -34,7 +36,38 @@ export type Command =
   | { type: "steer"; agent: string; text: string }
   | { type: "answer"; question: string; text: string }
   /** Replies once nothing more can happen without the user, and the `job` has ended, with its output. */
-  | { type: "settle"; job?: string };
+  | { type: "settle"; job?: string }
+  /** Replies with the output of a shell job that the user has not seen yet. */
+  | { type: "output"; job: string }
+  | { type: "overview" }
+  /** Replies with the workspace's files that are neither ignored nor denied. */
+  | { type: "files" };
+
+/** What a status line needs besides the fleet's state. */
+export interface Overview {
+  model: string;
+  /** The share of its context window that the main agent's conversation takes. */
+  contextUsed: number;
+  permissions: PermissionMode;
+  maxConcurrent: number;
+  budget: Budget;
+}
+
+export interface MenuOption {
+  /** Without one, the option only closes the menu. */
+  value?: string;
+  label: string;
+  detail?: string;
+}
+
+/** To choose is to send `command` with an option's value as its argument. */
+export interface Menu {
+  title: string;
+  command: string;
+  options: MenuOption[];
+  /** Typing narrows the options. With `free`, what was typed can itself be the value. */
+  search?: "filter" | "free";
+}
 
 export interface Reply {
   /** A slash command's answer. */
@@ -43,8 +76,13 @@ export interface Reply {
   started?: { agent: string; run: number };
   /** The shell job that it started. */
   job?: string;
-  /** The command did nothing yet. Sending this input confirms it. */
-  confirm?: string;
+  /** A surface that can show it does so in place of `text`. */
+  menu?: Menu;
+  /** The agent whose conversation the surface should open, in place of `text`. */
+  view?: string;
   /** The session that the surface should move to. */
   switchTo?: string;
+  quit?: boolean;
+  overview?: Overview;
+  files?: string[];
 }

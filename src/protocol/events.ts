@@ -148,7 +148,8 @@ export type DurableEvent = Fact & { seq: number; at: number };
 
 /** Published, never journaled. */
 export type LiveEvent =
-  | { type: "text_delta" | "reasoning_delta" | "output_delta"; agent: string; text: string }
+  | { type: "text_delta" | "reasoning_delta"; agent: string; text: string }
+  | { type: "output_delta"; agent: string; call: string; text: string }
   /** A request failed and will be sent again: what it streamed is void. */
   | { type: "retrying"; agent: string; attempt: number; reason: string }
   | { type: "warning"; text: string };

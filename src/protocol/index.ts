@@ -16,5 +16,6 @@ export * from "./state/fold-fleet.ts";
 export * from "./state/report.ts";
 export * from "./state/transcript.ts";
 export * from "./text.ts";
+export * from "./tool-looks.ts";
 export * from "./usage.ts";
 export * from "./weight.ts";

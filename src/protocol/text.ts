@@ -26,6 +26,13 @@ export function formatDuration(ms: number): string {
 // Not toLocaleString: loading the locale data costs more than the rest of start-up.
 export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 
+/** As in 950, 12.3k, 200k and 1.2M. */
+export function formatCompact(count: number): string {
+  if (count < 999.5) return String(Math.round(count));
+  const [scaled, unit] = count < 999_500 ? [count / 1e3, "k"] : [count / 1e6, "M"];
+  return `${Number(scaled.toFixed(scaled < 100 ? 1 : 0))}${unit}`;
+}
+
 /** As in 2026-03-09 17:05:30. */
 export const formatLocalTime = (ms: number): string =>
   new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");

@@ -138,7 +138,7 @@ class Call {
         services.checkClaims(changes);
         host.commit([{ type: "files_changed", agent, call, changes }], true);
       },
-      stream: (text) => ledger.publish({ type: "output_delta", agent, text }),
+      stream: (text) => ledger.publish({ type: "output_delta", agent, call, text }),
       conclude: (result, facts) => this.#conclude(result, facts),
     };
   }

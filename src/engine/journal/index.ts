@@ -1,4 +1,5 @@
 // Sessions on disk: one SQLite journal each, with one owner at a time.
 export * from "./catalog.ts";
+export * from "./history.ts";
 export * from "./journal.ts";
-export { readEvents } from "./read.ts";
+export { readView } from "./read.ts";

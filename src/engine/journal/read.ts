@@ -1,6 +1,6 @@
 // Reads a journal without changing it, so that a damaged or newer one is left exactly as it was found.
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
-import { type DurableEvent, FlotillaError, messageOf } from "../../protocol/index.ts";
+import { type DurableEvent, emptyFleet, FlotillaError, foldView, messageOf, type View } from "../../protocol/index.ts";
 import { APPLICATION_ID, checksum, FORMAT_VERSION, journalPath, type Row } from "./format.ts";
 
 export function readEvents(folder: string, onEvent: (event: DurableEvent) => void): void {
@@ -13,6 +13,12 @@ export function readEvents(folder: string, onEvent: (event: DurableEvent) => voi
     }
     if (expected === 1) throw new Error("it has no events");
   });
+}
+
+export function readView(folder: string): View {
+  const view: View = { state: emptyFleet(), transcripts: {} };
+  readEvents(folder, (event) => foldView(view, event));
+  return view;
 }
 
 /** The first events and the last one: enough to list a session without replaying it. */

@@ -7,6 +7,7 @@ type Listener = (event: SessionEvent) => void;
 const DELTA_MS = 30;
 
 const isDelta = (event: SessionEvent): event is Delta => event.type.endsWith("_delta");
+const streamOf = (delta: Delta): string => (delta.type === "output_delta" ? delta.call : delta.type);
 
 export class Broadcast {
   readonly #listeners = new Set<Listener>();
@@ -24,7 +25,7 @@ export class Broadcast {
 
   send(event: SessionEvent): void {
     const growing = "agent" in event ? this.#deltas.get(event.agent) : undefined;
-    if (isDelta(event) && growing?.type === event.type) {
+    if (isDelta(event) && growing && streamOf(growing) === streamOf(event)) {
       growing.text += event.text;
       return;
     }

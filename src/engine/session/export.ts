@@ -1,19 +1,19 @@
 // Writes a session out as Markdown. It only reads, so it works on a session that is open elsewhere.
 import {
   type Agent,
+  agentOf,
   type Entry,
-  emptyFleet,
-  foldFleet,
-  foldTranscripts,
   formatUsage,
   MAIN_REF,
+  type OpenCall,
   oneLine,
   plainText,
   runOf,
   subagentsOf,
-  type Transcripts,
+  transcriptOf,
+  type View,
 } from "../../protocol/index.ts";
-import { findSession, readEvents } from "../journal/index.ts";
+import { findSession, readView } from "../journal/index.ts";
 
 const SPEAKERS = {
   user: "User",
@@ -25,29 +25,28 @@ const SPEAKERS = {
 };
 
 export function exportSession(home: string, id: string): string {
-  const state = emptyFleet();
-  const transcripts: Transcripts = {};
-  readEvents(findSession(home, id).folder, (event) => {
-    foldFleet(state, event);
-    foldTranscripts(transcripts, event);
-  });
-  const section = (heading: string[], agent: Agent) => [
-    ...heading,
-    ...(transcripts[agent.id] ?? []).flatMap((entry) => paragraphsOf(entry, agent)),
+  const view = readView(findSession(home, id).folder);
+  const { state } = view;
+  const mains = Object.values(state.agents).filter(({ ref }) => ref === MAIN_REF);
+  const head = `# Session ${state.sessionId}\n\n- Workspace: ${state.cwd}\n- Used: ${formatUsage(state.usage)}`;
+  const sections = [...mains, ...subagentsOf(state)].map((agent) => exportAgent(view, agent.id));
+  return `${[plainText(head), ...sections].join("\n\n")}\n`;
+}
+
+export function exportAgent({ state, transcripts }: View, id: string): string {
+  const agent = agentOf(state, id);
+  const { entries, calls } = transcriptOf(transcripts, id);
+  const paragraphs = [
+    ...(agent.ref === MAIN_REF ? ["## Main agent"] : headingOf(agent)),
+    ...entries.flatMap((entry) => paragraphsOf(entry, agent)),
+    ...calls.flatMap((call) => callParagraphs(call, " (not finished)")),
     ...agent.inbox.flatMap((letter) =>
       letter.kind === "task" || letter.kind === "user"
         ? [`**${SPEAKERS[letter.kind]}** (not read yet)`, quoted(letter.text)]
         : [],
     ),
   ];
-  const mains = Object.values(state.agents).filter(({ ref }) => ref === MAIN_REF);
-  const paragraphs = [
-    `# Session ${state.sessionId}`,
-    `- Workspace: ${state.cwd}\n- Used: ${formatUsage(state.usage)}`,
-    ...mains.flatMap((agent) => section(["## Main agent"], agent)),
-    ...subagentsOf(state).flatMap((agent) => section(headingOf(agent), agent)),
-  ];
-  return `${plainText(paragraphs.join("\n\n"))}\n`;
+  return plainText(paragraphs.join("\n\n"));
 }
 
 function headingOf(agent: Agent): string[] {
@@ -75,21 +74,28 @@ function paragraphsOf(entry: Entry, agent: Agent): string[] {
       return [`**${(SPEAKERS as Record<string, string>)[entry.kind] ?? "Flotilla"}**`, quoted(entry.text)];
     case "said":
       return [`**${agent.ref}**`, quoted(entry.text)];
-    case "call": {
-      const { tool, input, result } = entry;
-      const outcome = result ? [fenced(result.diff ?? result.text, result.diff ? "diff" : "text")] : [];
+    case "call":
       return [
-        `**Call** \`${tool}\`${result ? (result.ok ? "" : " (failed)") : " (not finished)"}`,
-        fenced(input, "json"),
-        ...outcome,
+        ...callParagraphs(entry, entry.ok ? "" : " (failed)"),
+        fenced(entry.diff ?? entry.text, entry.diff ? "diff" : "text"),
       ];
-    }
     case "compacted":
       return ["*The conversation was compacted here.*"];
-    case "ended":
-      return entry.reason ? [`*Ended ${entry.status}: ${oneLine(entry.reason, 1000)}*`] : [];
+    case "ended": {
+      const { status, reason } = agent.runs[entry.run - 1] ?? runOf(agent);
+      return reason ? [`*Ended ${status}: ${oneLine(reason, 1000)}*`] : [];
+    }
+    case "delegated":
+    case "returned":
+    case "retried":
+      return [];
   }
 }
+
+const callParagraphs = ({ tool, input }: Pick<OpenCall, "tool" | "input">, note: string): string[] => [
+  `**Call** \`${tool}\`${note}`,
+  fenced(input, "json"),
+];
 
 /** Inside a quote, a message's own headings and open fences end with it. */
 const quoted = (text: string): string => text.replace(/^/gm, "> ");

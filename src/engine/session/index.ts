@@ -1,5 +1,5 @@
 // A session: the wiring of the engine's parts, its ownership, and the handlers of commands. The engine's only door.
-export { isOwned, listSessions, type SessionSummary } from "../journal/index.ts";
+export { inputHistory, isOwned, listSessions, type SessionSummary } from "../journal/index.ts";
 export {
   type Script,
   type ScriptedModel,
@@ -14,3 +14,4 @@ export type { OwnModel } from "./model-book.ts";
 export * from "./open.ts";
 export * from "./options.ts";
 export type { Session } from "./session.ts";
+export { sessionMenu } from "./slash/sessions.ts";

@@ -8,9 +8,10 @@ import {
   foldContexts,
   foldFleet,
   type LiveEvent,
+  type View,
 } from "../../protocol/index.ts";
 import type { Ledger } from "../agent/index.ts";
-import { Journal } from "../journal/index.ts";
+import { Journal, readView } from "../journal/index.ts";
 import { Broadcast } from "./broadcast.ts";
 
 export class SessionLedger implements Ledger {
@@ -20,13 +21,20 @@ export class SessionLedger implements Ledger {
   onEvent: (event: DurableEvent) => void = () => {};
   onFault: (error: unknown) => void = () => {};
   readonly #contexts = new Map<string, Context>();
+  readonly #folder: string;
   readonly #journal: Journal;
   readonly #waiters = new Set<() => void>();
   #recheckDue = false;
   #fault?: unknown;
 
   constructor(folder: string) {
+    this.#folder = folder;
     this.#journal = new Journal(folder, (event) => this.#fold(event));
+  }
+
+  /** A view of its own for the caller. The engine has no use for transcripts, so it does not keep them. */
+  replay(): View {
+    return readView(this.#folder);
   }
 
   contextOf(agent: string): Context {

@@ -1,6 +1,6 @@
 // Which model a name or a size stands for.
 import type { LanguageModelV3 } from "@ai-sdk/provider";
-import { type Choices, keywordIn, misuse, oneLine, refusal, SIZES } from "../../protocol/index.ts";
+import { type Choices, keywordIn, misuse, oneLine, refusal, SIZES, type Size } from "../../protocol/index.ts";
 import { checkPriced } from "../fleet/index.ts";
 import {
   adoptModel,
@@ -83,6 +83,25 @@ export class ModelBook {
         "- use a local server: --model ollama/<id>, or for LM Studio and llama.cpp a provider in config.yaml (docs/models.md).",
       ].join("\n"),
     );
+  }
+
+  /** The session's model, then the others that the settings name or a configured provider has built in. */
+  known(choices: Choices): { model: Model; sizes: Size[] }[] {
+    const { settings, providers } = this.#configuration;
+    const namesOf = (size: Size) => [
+      ...(settings.models[size] ?? []),
+      ...[...providers.keys()].flatMap((provider) => builtInSize(provider, size) ?? []),
+    ];
+    const named = [
+      settings.model,
+      ...SIZES.flatMap(namesOf),
+      ...Object.values(settings.agents).map(({ model }) => model),
+    ];
+    const models = new Set([this.ofSession(choices), ...named.flatMap((name) => this.find(name ?? "") ?? [])]);
+    return [...models].map((model) => ({
+      model,
+      sizes: SIZES.filter((size) => namesOf(size).some((name) => this.find(name) === model)),
+    }));
   }
 
   /** Throws unless a session can run on these choices. */

@@ -29,6 +29,8 @@ export interface OpenOptions extends Location {
   agent?: string;
   /** A session's id, or true for the workspace's latest. */
   resume?: string | true;
+  /** A new session is deleted when it closes, if nothing happened in it. */
+  discardIfUnused?: boolean;
   tools?: readonly CustomTool[];
   agents?: readonly Definition[];
 }

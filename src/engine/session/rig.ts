@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Agent, Delegation } from "../../protocol/index.ts";
 import type { Kit, Tool } from "../agent/index.ts";
 import type { Assignment, Limits, Surroundings } from "../fleet/index.ts";
-import { type Permissions, Rulebook } from "../policy/index.ts";
+import { type Permissions, READING, Rulebook } from "../policy/index.ts";
 import {
   type Configuration,
   type Definition,
@@ -14,13 +14,15 @@ import {
   updateFolderRecord,
 } from "../settings/index.ts";
 import { namesIn, toolboxFor } from "../tools/index.ts";
-import { Files, hasUncommitted, Jobs, Places } from "../workspace/index.ts";
+import { Files, hasUncommitted, Jobs, Places, search } from "../workspace/index.ts";
 import type { SessionLedger } from "./ledger.ts";
 import { limitsOf } from "./limits.ts";
 import type { ModelBook } from "./model-book.ts";
 import { userHomeOf } from "./options.ts";
 import { factsFor } from "./prompts.ts";
 import { Roster } from "./roster.ts";
+
+const MOST_FILES_LISTED = 20_000;
 
 /** All that is settled before a journal is touched. */
 export interface Setup {
@@ -137,6 +139,13 @@ export class Rig implements Surroundings {
 
   hasUncommitted(paths: readonly string[]): Promise<boolean> {
     return hasUncommitted(this.#places.root, paths, this.#commandEnv);
+  }
+
+  listFiles(signal: AbortSignal): Promise<string[]> {
+    const places = this.#places;
+    const { deny } = this.permissions();
+    const mayRead = (name: string) => !deny.forPlace([READING], places.place(name));
+    return search({ place: places.place("."), root: places.root, limit: MOST_FILES_LISTED, mayRead, signal });
   }
 
   spill(name: string, text: string): string {

@@ -2,8 +2,8 @@
 
 import { setMaxListeners } from "node:events";
 import {
-  type Client,
   type Command,
+  type Connection,
   describeJobState,
   findAgent,
   mainOf,
@@ -16,14 +16,14 @@ import {
 } from "../../protocol/index.ts";
 import { delegate, Fleet, interruptMain, retryMain, steerAgent, tellMain } from "../fleet/index.ts";
 import { checkDelegation } from "./delegation.ts";
+import { overviewOf } from "./overview.ts";
 import type { Rig } from "./rig.ts";
 import { checkFits } from "./roster.ts";
 import { runSlash } from "./slash/index.ts";
 
 const JOB_OUTPUT_SHOWN = 50_000;
 
-export class Session implements Client {
-  /** Resolves with the reason, once it has closed. */
+export class Session implements Connection {
   readonly closed: Promise<unknown>;
   readonly #rig: Rig;
   readonly #fleet: Fleet;
@@ -54,12 +54,13 @@ export class Session implements Client {
     }
   }
 
-  watch(listener: (update: Update) => void, { attended }: WatchOptions): () => void {
+  watch(listener: (update: Update) => void, { attended, transcripts }: WatchOptions): () => void {
     const { ledger } = this.#rig;
     const stop = ledger.broadcast.listen(listener);
     let attendants = Number(attended);
     this.#rig.attendants += attendants;
-    listener({ type: "snapshot", state: structuredClone(ledger.state) });
+    const view = transcripts ? ledger.replay() : { state: structuredClone(ledger.state), transcripts: {} };
+    listener({ type: "snapshot", ...view });
     for (const text of this.#warnings) listener({ type: "warning", text });
     return () => {
       stop();
@@ -116,11 +117,17 @@ export class Session implements Client {
         return {};
       case "settle":
         return this.#settle(command.job);
+      case "output":
+        return { text: this.#outputOf(command.job) };
+      case "overview":
+        return { overview: overviewOf(this.#rig) };
+      case "files":
+        return { files: await this.#rig.listFiles(this.#open.signal) };
     }
   }
 
   async #settle(jobId?: string): Promise<Reply> {
-    const { ledger, jobs } = this.#rig;
+    const { ledger } = this.#rig;
     const job = ledger.state.jobs[jobId ?? ""];
     const isSettled = () => this.#fleet.isQuiet && (!job || job.end !== undefined);
     this.#fleet.start();
@@ -129,8 +136,10 @@ export class Session implements Client {
       // An agent whose wait has just ended looks stuck until it has had its turn.
       await new Promise(setImmediate);
     } while (!isSettled());
-    return job
-      ? { text: `${jobs.read(job.id, "user", JOB_OUTPUT_SHOWN)}\n[${job.id}: ${describeJobState(job)}]`.trimStart() }
-      : {};
+    return job ? { text: `${this.#outputOf(job.id)}\n[${job.id}: ${describeJobState(job)}]`.trimStart() } : {};
+  }
+
+  #outputOf(job: string): string {
+    return this.#rig.jobs.read(job, "user", JOB_OUTPUT_SHOWN);
   }
 }

@@ -2,12 +2,20 @@ import type { Command, Reply } from "../commands.ts";
 import { isDurable, type SessionEvent } from "../events.ts";
 import type { FleetState } from "../state/fleet.ts";
 import { foldFleet } from "../state/fold-fleet.ts";
+import { foldTranscripts, type Transcripts } from "../state/transcript.ts";
 
-export type Update = { type: "snapshot"; state: FleetState } | SessionEvent;
+export interface View {
+  state: FleetState;
+  /** Empty unless they were asked for. */
+  transcripts: Transcripts;
+}
+
+export type Update = ({ type: "snapshot" } & View) | SessionEvent;
 
 export interface WatchOptions {
   /** A person is there to answer questions and approvals. */
   attended: boolean;
+  transcripts?: boolean;
 }
 
 /** All that a surface can do with a session, whatever lies between them. */
@@ -18,28 +26,39 @@ export interface Client {
   watch(listener: (update: Update) => void, options: WatchOptions): () => void;
 }
 
-export interface Mirror {
-  /** Changes in place as events arrive. */
-  readonly state: FleetState;
+export interface Connection extends Client {
+  close(): Promise<void>;
+  /** Resolves with the reason, once it has closed. */
+  readonly closed: Promise<unknown>;
+}
+
+/** It changes in place as events arrive. */
+export interface Mirror extends View {
   stop(): void;
 }
 
-/** Keeps a copy of the fleet's state. `onEvent` sees each event once the copy includes it. */
+export function foldView({ state, transcripts }: View, event: SessionEvent): void {
+  if (isDurable(event)) foldFleet(state, event);
+  foldTranscripts(transcripts, event, state);
+}
+
+/** Keeps a copy of the session's state. `onEvent` sees each event once the copy includes it. */
 export function mirror(
   client: Client,
   options: WatchOptions,
   onEvent: (event: SessionEvent, state: FleetState) => void,
 ): Promise<Mirror> {
   return new Promise((resolve) => {
-    let state: FleetState;
+    let view: View;
     const stop = client.watch((update) => {
       if (update.type === "snapshot") {
-        state = update.state;
-        resolve({ state, stop: () => stop() });
+        view = { state: update.state, transcripts: update.transcripts };
+        resolve({ ...view, stop: () => stop() });
         return;
       }
-      if (isDurable(update)) foldFleet(state, update);
-      onEvent(update, state);
+      if (options.transcripts) foldView(view, update);
+      else if (isDurable(update)) foldFleet(view.state, update);
+      onEvent(update, view.state);
     }, options);
   });
 }

@@ -8,7 +8,7 @@ export interface SlashCall {
 }
 
 /** What a command means when nothing follows it. */
-const BARE: Record<string, SlashName> = { code: "code status", bg: "bg list" };
+const BARE: Record<string, SlashName> = { code: "code status", bg: "bg list", exit: "quit" };
 
 const LONGEST_FIRST = SLASH_COMMANDS.toSorted((a, b) => b.name.length - a.name.length);
 

@@ -14,6 +14,7 @@ const TABLE = {
   "agents pause": { takes: "<id|all>", does: "Pause an agent at the end of its step" },
   "agents resume": { takes: "<id|all> [message]", does: "Go on with a paused, stopped, failed or incomplete agent" },
   "agents steer": { takes: "<id> <text>", does: "Tell a working agent something" },
+  "agents view": { takes: "<id>", does: "Open an agent's conversation" },
   "agents config": { does: "Show the limits in force and where each comes from" },
   "agents set max": { takes: "<n>", does: "Set how many agents run at once" },
   "code plan": { does: "Make every agent read-only, and work toward a plan" },
@@ -33,11 +34,13 @@ const TABLE = {
   permissions: { takes: "[ask|auto|all]", does: "Show the rules, or switch the mode" },
   compact: { does: "Summarise the conversation now" },
   new: { does: "Start another session" },
+  resume: { takes: "[id]", does: "Go on with an earlier session" },
   model: { takes: "[provider/id]", does: "Show or switch the model" },
   mode: { takes: "[standard|fast|max|off]", does: "Show or switch the chat mode" },
   budget: { takes: "[amount]", does: "Show or set the budget: 500k tokens, $5, off" },
   cost: { does: "Show tokens and cost, for each agent and in total" },
   help: { does: "Show this list" },
+  quit: { does: "Leave; unfinished work goes on with flotilla -c" },
 } as const;
 
 export type SlashName = keyof typeof TABLE;

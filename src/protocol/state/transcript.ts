@@ -1,46 +1,137 @@
 // Folds events into each agent's conversation as a person reads it. Compaction removes nothing here.
-import { type Block, callsIn, textIn } from "../conversation.ts";
-import type { DurableEvent, Ending } from "../events.ts";
+import { type Block, callsIn, type Letter, textIn } from "../conversation.ts";
+import type { SessionEvent } from "../events.ts";
+import { tailOf } from "../text.ts";
+import { agentOf, callKey, type FleetState, lineageOf, runOf } from "./fleet.ts";
 
-export interface CallEntry {
-  type: "call";
+export interface OpenCall {
   id: string;
   tool: string;
   input: string;
-  result?: { ok: boolean; text: string; diff?: string };
+  /** Set once it has started. */
+  label?: string;
+  /** The end of what it has streamed. */
+  output: string;
+}
+
+export interface CallEntry extends Omit<OpenCall, "output"> {
+  type: "call";
+  ok: boolean;
+  text: string;
+  diff?: string;
+  /** It started a sub-agent, which has entries of its own. */
+  spawned: boolean;
 }
 
 export type Entry =
-  | { type: "heard"; kind: Block["kind"]; text: string }
+  | { type: "heard"; kind: Block["kind"]; text: string; from?: string }
   | { type: "said"; text: string }
   | CallEntry
+  /** A run of an agent below this one began, or ended. */
+  | { type: "delegated" | "returned"; agent: string; run: number }
+  | { type: "retried"; reason: string }
   | { type: "compacted" }
-  | ({ type: "ended" } & Pick<Ending, "status" | "reason">);
+  | { type: "ended"; agent: string; run: number };
 
-export type Transcripts = Record<string, Entry[]>;
+export interface Transcript {
+  /** Only ever added to, each entry when it is final. */
+  entries: Entry[];
+  /** The reply that is streaming, and the reasoning before it. */
+  draft: string;
+  thought: string;
+  calls: OpenCall[];
+  /** In this run. */
+  retries: number;
+  /** Where this run's first message ends in `entries`. */
+  opening?: number;
+  /** As they were written, until they are read. */
+  letters: Record<string, Letter>;
+}
 
-export function foldTranscripts(transcripts: Transcripts, event: DurableEvent): void {
+export type Transcripts = Record<string, Transcript>;
+
+const OUTPUT_KEPT = 2000;
+
+export function transcriptOf(transcripts: Transcripts, agent: string): Transcript {
+  transcripts[agent] ??= { entries: [], draft: "", thought: "", calls: [], retries: 0, letters: {} };
+  return transcripts[agent];
+}
+
+/** `state` already includes the event. */
+export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, state: FleetState): void {
   if (!("agent" in event)) return;
-  transcripts[event.agent] ??= [];
-  const entries = transcripts[event.agent] ?? [];
+  const { agent } = event;
+  const transcript = transcriptOf(transcripts, agent);
+  const { entries, calls, letters } = transcript;
+  const call = "call" in event ? calls.find(({ id }) => id === event.call) : undefined;
+  const tellThoseAbove = (type: "delegated" | "returned") => {
+    const run = runOf(agentOf(state, agent)).number;
+    for (const { id } of lineageOf(state, agent).slice(1))
+      transcriptOf(transcripts, id).entries.push({ type, agent, run });
+  };
   switch (event.type) {
+    case "run_started":
+      Object.assign(transcript, { retries: 0, opening: undefined });
+      tellThoseAbove("delegated");
+      break;
+    case "agent_backgrounded":
+      transcriptOf(transcripts, event.successor).entries = entries.slice(0, transcript.opening);
+      tellThoseAbove("delegated");
+      break;
+    case "letter_queued":
+      letters[event.letter.id] = event.letter;
+      break;
     case "message_added":
-      for (const { kind, text } of event.blocks) if (kind !== "facts") entries.push({ type: "heard", kind, text });
+      for (const block of event.blocks) if (block.kind !== "facts") entries.push(heard(block, transcript));
+      transcript.opening ??= entries.length;
+      break;
+    case "reasoning_delta":
+      transcript.thought += event.text;
+      break;
+    case "text_delta":
+      transcript.draft += transcript.draft ? event.text : event.text.trimStart();
+      break;
+    case "retrying":
+      endDraft(transcript, transcript.draft);
+      transcript.retries += 1;
+      entries.push({ type: "retried", reason: event.reason });
       break;
     case "replied":
-      if (textIn(event.parts)) entries.push({ type: "said", text: textIn(event.parts) });
-      for (const { id, tool, input } of callsIn(event.parts)) entries.push({ type: "call", id, tool, input });
+      endDraft(transcript, textIn(event.parts));
+      transcript.calls = callsIn(event.parts).map(({ id, tool, input }) => ({ id, tool, input, output: "" }));
+      break;
+    case "call_started":
+      if (call) call.label = event.label;
+      break;
+    case "output_delta":
+      if (call) call.output = tailOf(call.output + event.text, OUTPUT_KEPT);
       break;
     case "call_ended": {
-      const call = entries.findLast((entry): entry is CallEntry => entry.type === "call" && entry.id === event.call);
-      if (call) call.result = { ok: event.ok, text: event.text, diff: event.diff };
+      const { call: id, tool, ok, text, diff } = event;
+      const spawned = callKey(agent, id) in state.spawns;
+      entries.push({ type: "call", id, tool, input: call?.input ?? "", label: call?.label, ok, text, diff, spawned });
+      transcript.calls = calls.filter((other) => other !== call);
+      for (const letter of event.letters ?? []) delete letters[letter];
       break;
     }
     case "compacted":
       entries.push({ type: "compacted" });
       break;
     case "run_ended":
-      entries.push({ type: "ended", status: event.status, reason: event.reason });
+      endDraft(transcript, transcript.draft);
+      entries.push({ type: "ended", agent, run: runOf(agentOf(state, agent)).number });
+      tellThoseAbove("returned");
       break;
   }
+}
+
+function heard({ kind, text, letter: id = "" }: Block, { letters }: Transcript): Entry {
+  const letter: Partial<Record<"text" | "from" | "id", string>> = letters[id] ?? {};
+  delete letters[id];
+  return { type: "heard", kind, text: letter.text ?? text, from: letter.from };
+}
+
+function endDraft(transcript: Transcript, text: string): void {
+  if (text.trim()) transcript.entries.push({ type: "said", text: text.trim() });
+  Object.assign(transcript, { draft: "", thought: "" });
 }

@@ -1,5 +1,6 @@
 import {
   type Client,
+  type Command,
   type FleetState,
   FlotillaError,
   liveAgents,
@@ -16,8 +17,7 @@ import {
 import { closingLines, progressReporter } from "./progress.ts";
 
 export interface HeadlessOptions {
-  /** Without one, interrupted work is finished. */
-  prompt?: string;
+  command: Command;
   json: boolean;
   /** Aborted when the process is told to end. */
   interrupted: AbortSignal;
@@ -32,7 +32,7 @@ interface Outcome {
 
 /** Returns the exit code. */
 export async function runHeadless(client: Client, options: HeadlessOptions): Promise<number> {
-  const { prompt, json, interrupted, out, err } = options;
+  const { command, json, interrupted, out, err } = options;
   const progressLine = progressReporter();
   let mainHasAnswered = false;
   let fleetHasWorked = false;
@@ -51,7 +51,7 @@ export async function runHeadless(client: Client, options: HeadlessOptions): Pro
 
   let outcome: Outcome;
   try {
-    const reply = await client.request(prompt === undefined ? { type: "continue" } : { type: "input", text: prompt });
+    const reply = await client.request(command);
     const settled = reply.switchTo ? {} : await client.request({ type: "settle", job: reply.job });
     outcome = outcomeOf(state, [reply, settled], mainHasAnswered);
   } catch (error) {

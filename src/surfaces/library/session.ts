@@ -2,6 +2,7 @@ import {
   type AgentReport,
   agentOf,
   type Client,
+  type Connection,
   type Delegation,
   type FleetState,
   hasEnded,
@@ -45,12 +46,6 @@ export interface Session {
 
 /** Resolves with an option or free text. Any answer to an approval that is not one of its options is a no. */
 export type QuestionHandler = (question: Question) => string | Promise<string>;
-
-export interface Connection extends Client {
-  close(): Promise<void>;
-  /** Resolves with the reason, once it has closed. */
-  readonly closed: Promise<unknown>;
-}
 
 export async function sessionOver(connection: Connection, onQuestion?: QuestionHandler): Promise<Session> {
   const listeners = new Set<(event: SessionEvent) => void>();

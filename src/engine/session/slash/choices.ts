@@ -3,9 +3,11 @@ import {
   type Choices,
   type CodeMode,
   counted,
+  formatCompact,
   formatCount,
   formatUsd,
   keywordIn,
+  type Menu,
   SIZES,
   tokensOf,
 } from "../../../protocol/index.ts";
@@ -60,7 +62,8 @@ export const choiceCommands: Handlers<Name> = {
       const { model: found, warning } = models.resolve(each, choices);
       return warning ? [] : `\n  ${each}: ${found.name}`;
     });
-    return `Model: ${model.name}, with a context of ${formatCount(model.contextWindow)} tokens${sizes.join("")}`;
+    const text = `Model: ${model.name}, with a context of ${formatCount(model.contextWindow)} tokens`;
+    return name ? text : { text: text + sizes.join(""), menu: modelMenu(rig) };
   },
 
   mode({ rig }, mode?: string) {
@@ -86,6 +89,16 @@ export const choiceCommands: Handlers<Name> = {
 function choose(rig: Rig, choices: Choices): void {
   rig.setup.models.check({ ...rig.ledger.state.choices, ...choices });
   rig.ledger.commit([{ type: "choices_changed", choices }]);
+}
+
+function modelMenu({ setup: { models }, ledger }: Rig): Menu {
+  const { choices } = ledger.state;
+  const options = models.known(choices).map(({ model: { name, contextWindow }, sizes }, index) => ({
+    value: name,
+    label: name,
+    detail: [...(index === 0 ? ["in use"] : []), ...sizes, `${formatCompact(contextWindow)} context`].join(", "),
+  }));
+  return { title: "Choose the model, or type any provider/id", command: "/model", options, search: "free" };
 }
 
 function switchCode(rig: Rig, code: CodeMode): string {

@@ -1,17 +1,23 @@
 // Commands that act on the conversation as a whole.
-import { counted, formatCount, liveAgents, mainOf, misuse } from "../../../protocol/index.ts";
+import { formatCount, type Menu, mainOf, misuse } from "../../../protocol/index.ts";
 import { hasHistory, promptTokens } from "../../agent/index.ts";
-import { createSession, newMainAgent } from "../create.ts";
+import { newMainAgent } from "../create.ts";
 import { stopEverything } from "./board.ts";
 import type { Handlers } from "./handler.ts";
 
-export const conversationCommands: Handlers<"reset" | "compact" | "new"> = {
+const RESET: Menu = {
+  title: "Stop every agent and job, and clear the conversation?",
+  command: "/reset",
+  options: [{ label: "No, keep it" }, { label: "Yes, reset", value: "confirm" }],
+};
+
+export const conversationCommands: Handlers<"reset" | "compact"> = {
   async reset(scene, word?: string) {
     const { ledger } = scene.rig;
     if (!word)
       return {
         text: "This stops every agent and job, and clears the conversation. /reset confirm does it.",
-        confirm: "/reset confirm",
+        menu: RESET,
       };
     if (!/^(confirm|yes)$/i.test(word)) throw misuse("Usage: /reset [confirm]");
     // The new conversation begins before the jobs have ended, so that nothing written meanwhile goes to the old one.
@@ -29,18 +35,5 @@ export const conversationCommands: Handlers<"reset" | "compact" | "new"> = {
     const before = size();
     if (!(await fleet.compactMain())) return "The conversation will be compacted before the main agent's next step.";
     return `Compacted the conversation. A request is now about ${size()} tokens, from ${before}.`;
-  },
-
-  new({ rig }) {
-    const { state } = rig.ledger;
-    const { model, mode, delegation, permissions, budgetTokens, budgetUsd, maxConcurrent } = state.choices;
-    const choices = { model, mode, delegation, permissions, budgetTokens, budgetUsd, maxConcurrent };
-    const { id } = createSession(rig.setup.request, { kind: mainOf(state).kind, follows: state.sessionId, choices });
-    const unfinished = liveAgents(state).length;
-    const left =
-      unfinished > 0
-        ? ` This one has ${counted(unfinished, "agent")} at work: flotilla --resume ${state.sessionId} goes on with it.`
-        : "";
-    return { text: `Started session ${id}.${left}`, switchTo: id };
   },
 };

@@ -13,6 +13,7 @@ import { choiceCommands } from "./choices.ts";
 import { conversationCommands } from "./conversation.ts";
 import type { Handler, Scene } from "./handler.ts";
 import { reportCommands } from "./reports.ts";
+import { sessionCommands } from "./sessions.ts";
 
 const HANDLERS: Record<SlashName, Handler> = {
   ...agentCommands,
@@ -20,6 +21,7 @@ const HANDLERS: Record<SlashName, Handler> = {
   ...choiceCommands,
   ...conversationCommands,
   ...reportCommands,
+  ...sessionCommands,
   help: () => formatTable(SLASH_COMMANDS.map((command) => [usageOf(command), command.does])),
 };
 

@@ -3,11 +3,14 @@ import {
   type Agent,
   activeMsOf,
   counted,
+  findAgent,
   formatCount,
   formatDuration,
   formatTable,
   formatUsd,
   isLive,
+  MAIN_REF,
+  mainOf,
   oneLine,
   reasonOf,
   runOf,
@@ -15,10 +18,11 @@ import {
   tokensOf,
   type Usage,
 } from "../../../protocol/index.ts";
+import { exportAgent } from "../export.ts";
 import { backgroundLimitOf, concurrencyOf, sourceOf } from "../limits.ts";
 import type { Handlers } from "./handler.ts";
 
-export const reportCommands: Handlers<"agents" | "agents config" | "cost"> = {
+export const reportCommands: Handlers<"agents" | "agents view" | "agents config" | "cost"> = {
   agents({ rig }) {
     const agents = subagentsOf(rig.ledger.state);
     const roster = rig.setup.definitions.map(({ name, description }) => [name, oneLine(description, 100)]);
@@ -31,6 +35,11 @@ export const reportCommands: Handlers<"agents" | "agents config" | "cost"> = {
       rows.length > 0 ? `${title}\n${formatTable(rows, "  ")}` : [],
     );
     return [...(agents.length > 0 ? [] : ["No sub-agent has been started."]), ...tables].join("\n\n");
+  },
+
+  "agents view"({ rig: { ledger } }, id) {
+    const agent = id.toLowerCase() === MAIN_REF ? mainOf(ledger.state) : findAgent(ledger.state, id);
+    return { text: exportAgent(ledger.replay(), agent.id), view: agent.id };
   },
 
   "agents config"({ rig }) {

@@ -1,0 +1,56 @@
+// Commands that take the surface out of this session.
+import {
+  counted,
+  type FleetState,
+  formatLocalTime,
+  formatTable,
+  liveAgents,
+  type Menu,
+  mainOf,
+  refusal,
+} from "../../../protocol/index.ts";
+import { findSession, isOwned, listSessions } from "../../journal/index.ts";
+import { createSession } from "../create.ts";
+import type { Handlers } from "./handler.ts";
+
+export const sessionCommands: Handlers<"new" | "resume" | "quit"> = {
+  new({ rig }) {
+    const { state } = rig.ledger;
+    const { model, mode, delegation, permissions, budgetTokens, budgetUsd, maxConcurrent } = state.choices;
+    const choices = { model, mode, delegation, permissions, budgetTokens, budgetUsd, maxConcurrent };
+    const { id } = createSession(rig.setup.request, { kind: mainOf(state).kind, follows: state.sessionId, choices });
+    return { text: `Started session ${id}.${leftBehind(state)}`, switchTo: id };
+  },
+
+  resume({ rig }, prefix?: string) {
+    const { state } = rig.ledger;
+    const { home, cwd } = rig.setup.request;
+    if (!prefix) {
+      const menu = sessionMenu(home, cwd, state.sessionId);
+      const list = formatTable(menu.options.map(({ label, detail = "" }) => [detail, label]));
+      return list ? { text: list, menu } : "This folder has no other session.";
+    }
+    const { id } = findSession(home, prefix);
+    if (id === state.sessionId) throw refusal("That is this session.");
+    return { text: `Moved to session ${id}.${leftBehind(state)}`, switchTo: id };
+  },
+
+  quit: () => ({ text: "", quit: true }),
+};
+
+function leftBehind(state: FleetState): string {
+  const unfinished = liveAgents(state).length;
+  if (unfinished === 0) return "";
+  return ` The last one had ${counted(unfinished, "agent")} at work: /resume ${state.sessionId.slice(0, 8)} goes on with it.`;
+}
+
+/** The workspace's earlier sessions, newest first. */
+export function sessionMenu(home: string, cwd: string, except?: string): Menu {
+  const sessions = listSessions(home, cwd).filter(({ id, blank, problem }) => id !== except && !blank && !problem);
+  const options = sessions.map((session) => ({
+    value: session.id,
+    label: session.title || "(no message)",
+    detail: `${formatLocalTime(session.updatedAt).slice(0, -3)}  ${session.id.slice(0, 8)}${isOwned(session) ? "  open elsewhere" : ""}`,
+  }));
+  return { title: "Go on with an earlier session", command: "/resume", options, search: "filter" };
+}

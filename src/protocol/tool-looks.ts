@@ -1,0 +1,29 @@
+// What people see of a tool call, on every surface.
+
+/** Of a result: its first lines, its last, how many it has, or nothing. */
+export type Glimpse = "start" | "end" | "count" | "none";
+
+const LOOKS: Record<string, [title: string, glimpse: Glimpse]> = {
+  read_file: ["Read", "count"],
+  list_dir: ["List", "count"],
+  search_files: ["Search", "start"],
+  create_file: ["Write", "none"],
+  edit_file: ["Edit", "none"],
+  move_file: ["Move", "none"],
+  delete_file: ["Delete", "none"],
+  run_command: ["Run", "end"],
+  shell_job: ["Check job", "end"],
+  delegate_task: ["Delegate", "none"],
+  wait_agents: ["Wait for agents", "none"],
+  list_agents: ["List agents", "none"],
+  read_agent: ["Read the result of", "none"],
+  stop_agent: ["Stop", "none"],
+  send_message: ["Message", "start"],
+  set_concurrency: ["Set concurrency", "start"],
+  ask_user: ["Ask", "start"],
+};
+
+export function toolLook(tool: string): { title: string; glimpse: Glimpse } {
+  const [title, glimpse] = (Object.hasOwn(LOOKS, tool) && LOOKS[tool]) || [tool, "start"];
+  return { title, glimpse };
+}

@@ -1,0 +1,36 @@
+// What the terminal tells the user unasked, beyond the conversation: warnings, ended jobs, and the bell.
+import { agentOf, describeJobState, liveAgents, oneLine, type SessionEvent } from "../../../protocol/index.ts";
+import type { Item } from "../page/items.ts";
+import type { Link } from "./link.ts";
+
+const LONG_WORK_MS = 10_000;
+/** The main agent wakes for a result within this time, so work has not ended until it has passed. */
+const SETTLES_MS = 300;
+
+export function alerter(link: Link, add: (item: Item) => void, ring: () => void): (event: SessionEvent) => void {
+  const { state } = link.view;
+  let busySince = liveAgents(state).length > 0 ? Date.now() : undefined;
+
+  function ringIfDone(): void {
+    if (busySince === undefined || liveAgents(state).length > 0) return;
+    if (Date.now() - busySince >= LONG_WORK_MS) ring();
+    busySince = undefined;
+  }
+
+  async function showJob(id: string): Promise<void> {
+    const job = state.jobs[id];
+    if (!job?.background) return;
+    const { text = "" } = await link.send({ type: "output", job: id });
+    const label = `${id} of ${agentOf(state, job.agent).ref}: ${oneLine(job.command, 100)}`.replace(" of main", "");
+    add({ type: "job", label, ok: job.end?.exitCode === 0, state: describeJobState(job), output: text });
+  }
+
+  return (event) => {
+    if (event.type === "warning") add({ type: "warning", text: event.text });
+    if (event.type === "question_asked" && event.question.to === "person") ring();
+    if (event.type === "run_started") busySince ??= event.at;
+    if (event.type === "run_ended") setTimeout(ringIfDone, SETTLES_MS).unref();
+    // It fails only once the session has closed.
+    if (event.type === "job_ended") showJob(event.job).catch(() => {});
+  };
+}

@@ -1,0 +1,137 @@
+// The list under the prompt: who is on it, under which number, and what its keys do.
+import { type Agent, agentOf, isLive, runOf, type View } from "../../../protocol/index.ts";
+import { scrolled } from "../controls/options.ts";
+import type { Key } from "../tty/keyboard.ts";
+import { joinFitting } from "../tty/lines.ts";
+import type { Size } from "../tty/painter.ts";
+import { dim } from "../tty/style.ts";
+import { drawRows, type Row } from "./fleet-rows.ts";
+
+const FADE_MS = 1000;
+const TALL_SCREEN = 30;
+
+export interface FleetActions {
+  open(agent: Agent): void;
+  /** Sends a slash command whose reply is not worth showing. */
+  command(input: string): void;
+}
+
+export class FleetList {
+  readonly #view: View;
+  readonly #actions: FleetActions;
+  /** In the order of their numbers. */
+  #rows: (Row & { endedAt?: number })[] = [];
+  #selected?: number;
+  #first = 0;
+
+  constructor(view: View, actions: FleetActions) {
+    this.#view = view;
+    this.#actions = actions;
+    for (const id of view.state.liveIds) this.add(id);
+  }
+
+  get hasFocus(): boolean {
+    return this.#selected !== undefined;
+  }
+
+  /** When the next finished row goes. */
+  get staleInMs(): number {
+    return Math.min(...this.#rows.map(({ endedAt = Infinity }) => endedAt + FADE_MS - Date.now()));
+  }
+
+  add(id: string): void {
+    this.#dropFaded();
+    const agent = agentOf(this.#view.state, id);
+    if (this.#rows.some((row) => row.agent === agent)) return;
+    const gap = this.#rows.findIndex(({ number }, index) => number > index + 1);
+    const index = gap < 0 ? this.#rows.length : gap;
+    this.#keepSelection(this.#rows.toSpliced(index, 0, { number: index + 1, agent }));
+  }
+
+  /** A key at an empty prompt. False if it is not the list's. */
+  claim({ name, text = "" }: Key): boolean {
+    const numbered = /^[1-9]$/.test(text) && this.#rows.find(({ number }) => number === Number(text));
+    if (numbered) this.#open(numbered.agent);
+    const selects = (name === "down" || name === "left") && this.#rows.length > 0 && !this.hasFocus;
+    if (selects) this.#selected = this.#first;
+    return Boolean(numbered) || selects;
+  }
+
+  /** A key while the list is selected. False if it goes back to the prompt, and the selection with it. */
+  press(key: Key): boolean {
+    const index = this.#selected ?? 0;
+    const row = this.#rows[index];
+    if (!row || this.claim(key)) return Boolean(row);
+    const { id } = row.agent;
+    const { status, pausing } = runOf(row.agent);
+    switch (key.name) {
+      case "up":
+        this.#selected = index > 0 ? index - 1 : undefined;
+        return true;
+      case "down":
+        this.#selected = Math.min(index + 1, this.#rows.length - 1);
+        return true;
+      case "left":
+        return true;
+      case "enter":
+        this.#open(row.agent);
+        return true;
+      case "x":
+        this.#keepSelection(this.#rows.toSpliced(index, 1));
+        return true;
+      case "p":
+        this.#actions.command(`/agents ${status === "paused" || pausing ? "resume" : "pause"} ${id}`);
+        return true;
+      case "s":
+        this.#actions.command(`/agents stop ${id}`);
+        return true;
+      default:
+        this.#selected = undefined;
+        return key.name === "escape" || key.name === "right";
+    }
+  }
+
+  draw({ width, height }: Size, viewed?: string): string[] {
+    this.#dropFaded();
+    const count = this.#rows.length;
+    if (count === 0) return [];
+    const size = height < TALL_SCREEN ? 3 : 4;
+    const inSight =
+      this.#selected ??
+      Math.max(
+        0,
+        this.#rows.findIndex(({ agent }) => agent.id === viewed),
+      );
+    this.#first = scrolled(this.hasFocus ? this.#first : 0, inSight, size, count);
+    const hints = this.hasFocus
+      ? ["Enter open", "Esc back", "p pause/resume", "s stop", "x hide", "↑↓ move"]
+      : ["↓ select", "1-9 open an agent"];
+    const rows = this.#rows.slice(this.#first, this.#first + size);
+    return [
+      dim(`  ${joinFitting(hints, width - 2)}`),
+      ...drawRows(this.#view, rows, this.#rows[this.#selected ?? -1], width),
+      ...(count > size ? [dim(`  + ${count - size} more`)] : []),
+    ];
+  }
+
+  #open(agent: Agent): void {
+    this.#selected = undefined;
+    this.#actions.open(agent);
+  }
+
+  #dropFaded(): void {
+    const now = Date.now();
+    for (const row of this.#rows) row.endedAt = isLive(row.agent) ? undefined : (row.endedAt ?? now);
+    this.#keepSelection(this.#rows.filter(({ endedAt = now }) => now - endedAt < FADE_MS));
+  }
+
+  /** The selection stays on its agent, or goes to the nearest. */
+  #keepSelection(rows: Row[]): void {
+    const index = this.#selected;
+    if (index !== undefined) {
+      const kept = rows.findIndex(({ number }) => number === this.#rows[index]?.number);
+      this.#selected = rows.length === 0 ? undefined : kept < 0 ? Math.min(index, rows.length - 1) : kept;
+    }
+    this.#rows = rows;
+  }
+}

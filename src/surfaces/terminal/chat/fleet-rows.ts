@@ -1,0 +1,65 @@
+// The rows of the fleet list, in columns that give way as the screen narrows.
+import {
+  type Agent,
+  activeMsOf,
+  formatCompact,
+  isLive,
+  oneLine,
+  runOf,
+  transcriptOf,
+  type View,
+} from "../../../protocol/index.ts";
+import { pad, spread, widthOf } from "../tty/lines.ts";
+import { accent, attention, bold, dim, lookOf, plain } from "../tty/style.ts";
+import { activityOf, formatClock, liveTokens } from "./activity.ts";
+
+export interface Row {
+  number: number;
+  agent: Agent;
+}
+
+/** The narrowest screen that has room for each. */
+const NEEDS = { activity: 50, kind: 64, state: 76, unit: 100 };
+
+export function drawRows(view: View, rows: readonly Row[], selected: Row | undefined, width: number): string[] {
+  const cells = rows.map((row) => cellsOf(view, row, width));
+  const widest = (name: keyof (typeof cells)[number]) => Math.max(...cells.map((each) => widthOf(each[name])));
+  const hasRoom = (name: keyof typeof NEEDS) => width >= NEEDS[name];
+  return cells.map((each, index) => {
+    const column = (name: keyof typeof each) => pad(each[name], widest(name));
+    const start = [
+      rows[index] === selected ? accent("❯") : " ",
+      each.number.padStart(widest("number")),
+      each.sign,
+      ...(hasRoom("state") ? [column("state")] : []),
+      bold(column("ref")),
+      ...(hasRoom("kind") ? [dim(column("kind"))] : []),
+    ].join(" ");
+    const end = `${each.retries} ${dim(`${each.time.padStart(Math.max(3, widest("time")))} ${each.tokens.padStart(Math.max(5, widest("tokens")))}`)}`;
+    const room = width - widthOf(start) - widthOf(end) - widest("retries") + widthOf(each.retries) - 2;
+    const label = pad(each.label, hasRoom("activity") ? Math.min(widest("label"), Math.ceil(room * 0.55)) : room);
+    const middle =
+      (rows[index] === selected ? accent(bold(label)) : label) + (hasRoom("activity") ? `  ${each.activity}` : "");
+    return spread(`${start} ${middle}`.trimEnd(), end.trimStart(), width);
+  });
+}
+
+function cellsOf(view: View, { number, agent }: Row, width: number) {
+  const run = runOf(agent);
+  const { sign, style } = lookOf(run.status);
+  const { retries } = transcriptOf(view.transcripts, agent.id);
+  const needsUser = run.waiting?.on === "answer";
+  const nesting = "↳ ".repeat(Math.max(0, agent.depth - 1));
+  return {
+    number: String(number),
+    sign: style(needsUser ? "?" : sign),
+    state: style(run.pausing ? "pausing" : run.status),
+    ref: agent.ref,
+    kind: agent.kind,
+    label: (isLive(agent) ? plain : dim)(nesting + oneLine(run.description)),
+    activity: (needsUser ? attention : dim)(activityOf(view, agent)),
+    retries: retries > 0 ? attention(`↻${retries}`) : "",
+    time: formatClock(activeMsOf(run, Date.now())),
+    tokens: formatCompact(liveTokens(view, agent)) + (width >= NEEDS.unit ? " tokens" : ""),
+  };
+}

@@ -1,0 +1,67 @@
+// Where the chat's parts stand on the screen.
+import { agentOf, isLive, liveAgents, runOf } from "../../../protocol/index.ts";
+import type { PromptLook } from "../controls/prompt.ts";
+import { clean, wrapRow } from "../tty/lines.ts";
+import type { Size } from "../tty/painter.ts";
+import type { Scene } from "../tty/screen.ts";
+import { accent, attention, bad, dim, SPINNER_MS } from "../tty/style.ts";
+import type { Chat } from "./chat.ts";
+import { drawProgress, drawStatus } from "./status.ts";
+
+const NO_HISTORY: readonly string[] = [];
+const MOST_FLASH_LINES = 12;
+/** On a screen too short for both, a question has this many lines before the fleet list has any. */
+const LEAST_FOR_A_QUESTION = 14;
+
+export function drawChat(chat: Chat, size: Size): ReturnType<Scene["draw"]> {
+  const { link, viewer, page, fleet, questions } = chat;
+  const foot = drawFoot(chat, size);
+  const isMoving = liveAgents(link.view.state).some((agent) => runOf(agent).status === "running");
+  const staleInMs = Math.min(isMoving ? SPINNER_MS : Infinity, fleet.staleInMs, questions.staleInMs);
+  const rest = { width: size.width, height: Math.max(1, size.height - foot.length) };
+  if (viewer) return { history: NO_HISTORY, live: [...viewer.draw(rest), ...foot], covers: true, staleInMs };
+  return { history: page.settled(size.width), live: [...page.live(rest), ...foot], staleInMs };
+}
+
+function drawFoot(chat: Chat, size: Size): string[] {
+  const { link, picker, prompt, fleet, questions, viewer, agent } = chat;
+  const { width, height } = size;
+  const status = link.overview ? [drawStatus(link.view, link.overview, width)] : [];
+  if (picker) return ["", ...picker.draw(size), ...status];
+
+  const editor = [...drawFlash(chat, width), ...prompt.draw(width, promptLook(chat))];
+  const below = prompt.isCompleting ? [] : [...status, ...fleet.draw(size, viewer?.agent.id)];
+  const room = height - editor.length - (viewer ? 3 : 0);
+  const isAsked = questions.waiting.length > 0;
+  const isTight = isAsked && room - below.length < LEAST_FOR_A_QUESTION && !fleet.hasFocus && !questions.isAside;
+  const kept = isTight ? below.slice(0, 1) : below;
+  const question = questions.draw({ width, height: room - kept.length }, prompt.text === "" && !fleet.hasFocus);
+  const isAsker = questions.waiting[0]?.agent === agent.id;
+  const progress = isAsker ? [] : drawProgress(link.view, agent, viewer ? [] : ["Esc interrupts"], width);
+  return [...(question.length > 0 ? question : progress.length > 0 ? progress : [""]), ...editor, ...kept];
+}
+
+function drawFlash({ flash }: Chat, width: number): string[] {
+  const rows = clean(flash?.text ?? "").split("\n");
+  const lines = flash ? rows.flatMap((row) => wrapRow(row, width - 2)).slice(0, MOST_FLASH_LINES) : [];
+  return lines.map((line, index) => (flash?.isError ? bad((index === 0 ? "✗ " : "  ") + line) : `  ${line}`));
+}
+
+function promptLook({ link, fleet, questions: { addressee }, agent, isSteering }: Chat): PromptLook {
+  const hasFocus = !fleet.hasFocus;
+  if (addressee) {
+    const { ref } = agentOf(link.view.state, addressee.agent);
+    const isWhy = addressee.kind === "approval";
+    return { hasFocus, style: attention, title: isWhy ? `No to ${ref}, because` : `Answer to ${ref}`, placeholder: "" };
+  }
+  if (!isSteering) return { hasFocus, style: dim, placeholder: "" };
+  const { ref } = agent;
+  return isLive(agent)
+    ? { hasFocus, style: accent, title: `Steer ${ref}`, placeholder: "It reads this before its next request" }
+    : {
+        hasFocus,
+        style: dim,
+        title: `${ref} has ended`,
+        placeholder: `/agents resume ${ref} <message> gives it more to do`,
+      };
+}

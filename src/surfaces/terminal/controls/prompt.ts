@@ -1,0 +1,107 @@
+// The box that the user types in.
+import { type AutocompleteProvider, CURSOR_MARKER, Editor, type TUI } from "@earendil-works/pi-tui";
+import { type Key, pasteOf } from "../tty/keyboard.ts";
+import { clip, widthOf } from "../tty/lines.ts";
+import type { Screen } from "../tty/screen.ts";
+import { accent, dim, type Style } from "../tty/style.ts";
+
+export interface PromptSetup {
+  screen: Screen;
+  completion: AutocompleteProvider;
+  history: { readonly entries: readonly string[]; add(text: string): void };
+  onSubmit(text: string): void;
+}
+
+export interface PromptLook {
+  /** Where what is typed will go, if not to the main agent. */
+  title?: string;
+  placeholder: string;
+  style: Style;
+  hasFocus: boolean;
+}
+
+/** The editor would turn a pasted tab into spaces. */
+const TAB = "⇥";
+/** The editor lays out all of its text at every key, unless that is a folded paste. */
+const LONGEST_RECALLED = 10_000;
+
+export class Prompt {
+  readonly #editor: Editor;
+
+  constructor({ screen, completion, history, onSubmit }: PromptSetup) {
+    // All that the editor uses of its library's own screen.
+    const tui = {
+      requestRender: () => screen.refresh(),
+      terminal: {
+        get rows() {
+          return screen.height;
+        },
+      },
+    } as TUI;
+    const selectList = {
+      selectedPrefix: accent,
+      selectedText: accent,
+      description: dim,
+      scrollInfo: dim,
+      noMatch: dim,
+    };
+    const editor = new Editor(tui, { borderColor: dim, selectList }, { paddingX: 2, autocompleteMaxVisible: 6 });
+    editor.setAutocompleteProvider(completion);
+    for (const entry of history.entries) editor.addToHistory(shown(entry));
+    editor.onSubmit = (typed) => {
+      const text = typed.replaceAll(TAB, "\t");
+      if (!text) return;
+      if (text.length <= LONGEST_RECALLED) {
+        editor.addToHistory(typed);
+        history.add(text);
+      }
+      onSubmit(text);
+    };
+    this.#editor = editor;
+  }
+
+  get text(): string {
+    return this.#editor.getText();
+  }
+
+  get isCompleting(): boolean {
+    return this.#editor.isShowingAutocomplete();
+  }
+
+  press({ name, text = "", data }: Key): void {
+    const editor = this.#editor;
+    if (name === "enter" && this.isCompleting) {
+      const typed = this.text.trim();
+      editor.handleInput("\t");
+      // Enter sends a command that was whole, or whose name it has just completed. Anything else it only completes.
+      const isName = !/\s/.test(typed) && typed.startsWith("/") && !this.text.endsWith(" ");
+      if (this.text.trim() !== typed && !isName) return;
+    }
+    editor.handleInput(name === "paste" ? pasteOf(text.replaceAll("\t", TAB)).data : data);
+  }
+
+  clear(): void {
+    this.#editor.setText("");
+  }
+
+  /** Puts back what could not be sent, ahead of anything typed since. */
+  restore(text: string): void {
+    const since = this.#editor.getExpandedText();
+    this.clear();
+    this.press(pasteOf(since ? `${text}\n${since}` : text));
+  }
+
+  draw(width: number, { title, placeholder, style, hasFocus }: PromptLook): string[] {
+    Object.assign(this.#editor, { focused: hasFocus, borderColor: style });
+    const [border = "", first = "", ...rest] = this.#editor.render(Math.max(8, width));
+    const label = title && clip(`─ ${title} `, width);
+    const typed = this.text ? first.slice(2) : (hasFocus ? CURSOR_MARKER : "") + dim(clip(placeholder, width - 2));
+    return [
+      label ? style(label + "─".repeat(width - widthOf(label))) : border,
+      (hasFocus ? accent : dim)("› ") + typed,
+      ...rest,
+    ];
+  }
+}
+
+const shown = (entry: string): string => (pasteOf(entry).text ?? "").replaceAll("\t", TAB);

@@ -1,0 +1,69 @@
+// Tool calls: a line that says what was done, and a glimpse of what came of it.
+import { type CallEntry, counted, type Glimpse, type OpenCall, oneLine, toolLook } from "../../../protocol/index.ts";
+import { clean, clip, clipForeign, hang, moreLines, widthOf } from "../tty/lines.ts";
+import { accent, bad, bold, dim, good, spinner } from "../tty/style.ts";
+import { diffStat, drawDiff, isDiff } from "./diff.ts";
+
+const MOST_LINES = { text: 4, job: 10, diff: 16 };
+const INDENT = "  ";
+
+export function drawOpenCall({ tool, label, output }: OpenCall, width: number): string[] {
+  const sign = label === undefined ? dim("·") : accent(spinner());
+  const tail = linesOf(output.replace(/^.*\r(?!\n)/gm, "")).slice(-MOST_LINES.text);
+  return [heading(sign, tool, label, "", width), ...tail.map((line) => INDENT + dim(clipForeign(line, width - 2)))];
+}
+
+export function drawCall(call: CallEntry, width: number, inFull: boolean): string[] {
+  const { tool, label, ok, text, diff = "" } = call;
+  const { glimpse } = toolLook(tool);
+  const room = width - INDENT.length;
+  const card = (note: string, body: string[]) => [
+    heading(signOf(ok), tool, label, note, width),
+    ...body.map((line) => INDENT + line),
+  ];
+  if (isDiff(diff)) {
+    const lines = drawDiff(clean(diff), room, inFull);
+    return card(diffStat(diff), inFull ? lines : firstOf(lines, MOST_LINES.diff));
+  }
+  if (inFull) return card("", hang("", clean(text), room).map(dim));
+  // Whatever the tool, a refusal is a sentence that is worth reading.
+  if (!ok && (glimpse !== "end" || text.startsWith("Error: ")))
+    return card("", hang("", oneLine(text.replace(/^Error: /, ""), 400), room).map(bad));
+  const lines = linesOf(text);
+  const note = glimpse === "count" && lines.length > 1 ? dim(counted(lines.length, "line")) : "";
+  return card(note, glimpseOf(lines, glimpse, room));
+}
+
+export function drawJob(job: { label: string; ok: boolean; state: string; output: string }, width: number): string[] {
+  const tail = glimpseOf(linesOf(job.output), "end", width - INDENT.length, MOST_LINES.job);
+  const head = heading(signOf(job.ok), "Job", job.label, dim(oneLine(job.state, 30)), width);
+  return [head, ...tail.map((line) => INDENT + line)];
+}
+
+const signOf = (ok: boolean): string => (ok ? good("●") : bad("✗"));
+
+function glimpseOf(lines: string[], glimpse: Glimpse, width: number, most = MOST_LINES.text): string[] {
+  const show = (line: string) => dim(clipForeign(line, width));
+  switch (glimpse) {
+    case "start":
+      return firstOf(lines, most, show);
+    case "end":
+      return firstOf(lines.filter((line) => line !== "[exit code 0]").reverse(), most, show).reverse();
+    case "count":
+    case "none":
+      return [];
+  }
+}
+
+function heading(sign: string, tool: string, label = "", note: string, width: number): string {
+  const start = `${sign} ${bold(oneLine(toolLook(tool).title, 40))} ${oneLine(label)}`.trimEnd();
+  return note ? `${clip(start, width - widthOf(note) - 2)}  ${note}` : clip(start, width);
+}
+
+const linesOf = (text: string): string[] => (text.trim() ? text.trimEnd().split("\n") : []);
+
+function firstOf(lines: string[], most: number, show = (line: string) => line): string[] {
+  return lines.length > most + 1
+    ? [...lines.slice(0, most).map(show), moreLines(lines.length - most)]
+    : lines.map(show);
+}

@@ -1,0 +1,139 @@
+// Draws what a page holds: the entries of a transcript, and what the terminal itself has to say.
+import {
+  type Agent,
+  agentOf,
+  counted,
+  type Entry,
+  type FleetState,
+  formatCompact,
+  formatDuration,
+  headOf,
+  oneLine,
+  type Run,
+  runOf,
+  tokensOf,
+} from "../../../protocol/index.ts";
+import { behind, clean, clip, hang, wrapRow } from "../tty/lines.ts";
+import { accent, attention, bad, bold, dim, lookOf, type Style } from "../tty/style.ts";
+import { drawCall, drawJob } from "./cards.ts";
+import { drawMarkdown } from "./markdown.ts";
+
+export type Item =
+  | Entry
+  /** The rest of a reply whose start is the item before. */
+  | { type: "continued"; text: string }
+  | { type: "command"; input: string; reply: string }
+  | { type: "job"; label: string; ok: boolean; state: string; output: string }
+  | { type: "notice" | "warning"; text: string }
+  /** Already styled. */
+  | { type: "banner"; lines: string[] };
+
+export interface Canvas {
+  state: FleetState;
+  width: number;
+  /** Nothing is left out or cut short. */
+  inFull: boolean;
+}
+
+const MOST_LINES_HEARD = 20;
+const MOST_CHARACTERS_HEARD = 4000;
+
+export function drawItem(item: Item, canvas: Canvas): string[] {
+  const { state, width, inFull } = canvas;
+  switch (item.type) {
+    case "heard":
+      return drawHeard(item, canvas);
+    case "said":
+    case "continued":
+      return behind(item.type === "said" ? "● " : "  ", drawMarkdown(item.text, Math.max(2, width - 2)));
+    case "call":
+      return item.spawned && !inFull ? [] : drawCall(item, width, inFull);
+    case "job":
+      return drawJob(item, width);
+    case "delegated":
+      return drawStart(...runAt(state, item), width);
+    case "returned":
+      return drawResult(...runAt(state, item), width);
+    case "ended":
+      return drawEnding(runAt(state, item)[1], width);
+    case "retried":
+      return aside("↻", attention, `Trying again: ${oneLine(item.reason, 300)}`, width);
+    case "compacted":
+      return aside("⋯", dim, "The conversation was compacted here.", width);
+    case "command":
+      return [
+        ...drawTyped(item.input, canvas),
+        ...behind(
+          "  ",
+          item.reply
+            ? clean(item.reply)
+                .split("\n")
+                .flatMap((row) => wrapRow(row, width - 2))
+            : [],
+        ),
+      ];
+    case "notice":
+      return hang(dim("· "), dim(clean(item.text)), width);
+    case "warning":
+      return hang(attention("! "), clean(item.text), width);
+    case "banner":
+      return item.lines.flatMap((line) => hang("", line, width));
+  }
+}
+
+const aside = (sign: string, style: Style, text: string, width: number): string[] =>
+  hang(`${style(sign)} `, dim(text), width);
+
+function runAt(state: FleetState, { agent: id, run }: { agent: string; run: number }): [Agent, Run] {
+  const agent = agentOf(state, id);
+  return [agent, agent.runs[run - 1] ?? runOf(agent)];
+}
+
+function drawHeard({ kind, text, from }: Extract<Entry, { type: "heard" }>, canvas: Canvas): string[] {
+  const sender = from && agentOf(canvas.state, from).ref;
+  const titled = (title: string) => [accent(`» ${title}`), ...excerpt("  ", text, canvas)];
+  if (kind === "user") return drawTyped(text, canvas);
+  if (kind === "task") return titled("Task");
+  if (kind === "steer" || kind === "finding")
+    return titled(`${kind === "steer" ? "Message" : "Finding"} from ${sender}`);
+  return canvas.inFull ? excerpt("  ", text, canvas, dim) : [];
+}
+
+const drawTyped = (text: string, canvas: Canvas): string[] => excerpt(accent("› "), text, canvas, bold);
+
+function excerpt(lead: string, text: string, { width, inFull }: Canvas, style: Style = String): string[] {
+  const start = inFull ? text : headOf(text, MOST_CHARACTERS_HEARD);
+  const lines = hang("", clean(start), width - 2).slice(0, inFull ? undefined : MOST_LINES_HEARD);
+  const isCut = !inFull && (start !== text || hang("", clean(start), width - 2).length > lines.length);
+  const rest = isCut ? [dim(`… ${counted(text.length, "character")} in all`)] : [];
+  return behind(lead, [...lines.map(style), ...rest]);
+}
+
+function drawStart({ ref, kind }: Agent, { number, description }: Run, width: number): string[] {
+  const verb = number > 1 && description ? "resumed" : "started";
+  return [clip(`${accent("○")} ${bold(ref)} ${verb} ${dim(`${kind} ·`)} ${oneLine(description)}`, width)];
+}
+
+function drawResult({ ref }: Agent, run: Run, width: number): string[] {
+  const { status, description, activeMs, reason, result, files } = run;
+  const { sign, style } = lookOf(status);
+  const changed = files.length > 0 ? `, ${counted(files.length, "file")} changed` : "";
+  const head = `${style(sign)} ${bold(ref)} ${style(status)} ${dim(`in ${formatDuration(activeMs)}${changed} ·`)} ${oneLine(description)}`;
+  const why = reason ? hang("  ", oneLine(reason, 400), width).map(style) : [];
+  return [clip(head, width), ...why, ...(result ? [`  ${dim(clip(oneLine(result), width - 2))}`] : [])];
+}
+
+function drawEnding({ parent, status, reason, activeMs, steps, usage, lateSteers }: Run, width: number): string[] {
+  if (parent === null && status === "completed") return [];
+  const { sign, style } = lookOf(status);
+  const used = ` after ${formatDuration(activeMs)}, ${counted(steps, "step")} and ${formatCompact(tokensOf(usage))} tokens`;
+  const headline = status.replace(/^./, (first) => first.toUpperCase()) + (parent === null ? "" : used);
+  return [
+    ...hang(`${style(sign)} `, style(`${headline}${reason ? `: ${oneLine(reason, 1000)}` : ""}`), width),
+    ...lateSteers.flatMap((steer) => hang("  ", bad(`It never read: ${oneLine(steer)}`), width)),
+  ];
+}
+
+/** Calls and notices that follow one another stand together, without an empty line between them. */
+export const isTerse = ({ type }: Item): boolean =>
+  type === "call" || type === "delegated" || type === "returned" || type === "retried";

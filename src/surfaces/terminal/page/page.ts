@@ -1,0 +1,122 @@
+// One agent's conversation as lines. The chat and the viewer both show one.
+import { agentOf, counted, isSteer, oneLine, tailOf, transcriptOf, type View } from "../../../protocol/index.ts";
+import { clip } from "../tty/lines.ts";
+import type { Size } from "../tty/painter.ts";
+import { dim, italic } from "../tty/style.ts";
+import { drawOpenCall } from "./cards.ts";
+import { type Canvas, drawItem, type Item, isTerse } from "./items.ts";
+import { splitBlocks } from "./markdown.ts";
+
+/** How far back a page is drawn when it is opened or its width changes. */
+const MOST_LINES = 5000;
+const MOST_OPEN_CALLS = 4;
+const MOST_UNREAD = 3;
+
+export class Page {
+  readonly inFull: boolean;
+  readonly #view: View;
+  readonly #items: Item[];
+  #agent: string;
+  /** How many of the transcript's entries, and which start of its draft, are among the items. */
+  #taken = 0;
+  #streamed = "";
+  #drawn?: { width: number; lines: string[]; count: number; last?: Item };
+
+  constructor(view: View, agent: string, { opening = [], inFull = false }: { opening?: Item[]; inFull?: boolean }) {
+    this.inFull = inFull;
+    this.#view = view;
+    this.#agent = agent;
+    this.#items = [...opening];
+  }
+
+  get agent(): string {
+    return this.#agent;
+  }
+
+  add(item: Item): void {
+    this.#catchUp();
+    this.#items.push(item);
+  }
+
+  /** Goes on with a successor, whose transcript so far is a copy and the notice of its start. */
+  handOver(successor: string): void {
+    this.#catchUp();
+    this.#agent = successor;
+    this.#taken = transcriptOf(this.#view.transcripts, successor).entries.length - 1;
+    this.#streamed = "";
+  }
+
+  /** The lines that will not change. It is the same array for as long as the width is. */
+  settled(width: number): readonly string[] {
+    this.#catchUp();
+    const canvas = this.#canvas(width);
+    if (this.#drawn?.width !== width) this.#drawn = { width, lines: [], count: 0 };
+    const drawn = this.#drawn;
+    const blocks: { item: Item; lines: string[] }[] = [];
+    let room = drawn.count === 0 ? MOST_LINES : Infinity;
+    for (const [skipped, item] of [...this.#items.slice(drawn.count).entries()].reverse()) {
+      const shown: Item = room > 0 ? item : notShown(skipped + 1, this.#view.state.sessionId);
+      blocks.push({ item: shown, lines: drawItem(shown, canvas) });
+      if (shown !== item) break;
+      room -= blocks.at(-1)?.lines.length ?? 0;
+    }
+    for (const { item, lines } of blocks.reverse().filter((block) => block.lines.length > 0)) {
+      if (drawn.last && !(isTerse(drawn.last) && isTerse(item))) drawn.lines.push("");
+      for (const line of lines) drawn.lines.push(line);
+      drawn.last = item;
+    }
+    drawn.count = this.#items.length;
+    return drawn.lines;
+  }
+
+  /** What is under way: the end of a reply, open calls, and messages that wait to be read. */
+  live({ width, height }: Size): string[] {
+    const { state, transcripts } = this.#view;
+    const { draft, thought, calls } = transcriptOf(transcripts, this.#agent);
+    const text = tailOf(draft.slice(this.#streamed.length), width * height * 3);
+    const started = calls.filter(({ label }) => label !== undefined);
+    const unread = agentOf(state, this.#agent).inbox.filter(isSteer);
+    const sections = [
+      thought && !draft ? [dim(italic(clip(`  ${oneLine(tailOf(thought, width - 4))}`, width)))] : [],
+      text ? drawItem(this.#reply(text), this.#canvas(width)) : [],
+      [
+        ...started.slice(0, MOST_OPEN_CALLS).flatMap((call) => drawOpenCall(call, width)),
+        ...andMore(started.length - MOST_OPEN_CALLS, "more call"),
+      ],
+      [
+        ...unread.slice(0, MOST_UNREAD).map((letter) => dim(clip(`› queued: ${oneLine(letter.text)}`, width))),
+        ...andMore(unread.length - MOST_UNREAD, "more message"),
+      ],
+    ];
+    return sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : []));
+  }
+
+  #canvas(width: number): Canvas {
+    return { state: this.#view.state, width, inFull: this.inFull };
+  }
+
+  #reply(text: string): Item {
+    const last = this.#items.at(-1)?.type;
+    return { type: this.#streamed && (last === "said" || last === "continued") ? "continued" : "said", text };
+  }
+
+  #catchUp(): void {
+    const { entries, draft } = transcriptOf(this.#view.transcripts, this.#agent);
+    for (const entry of entries.slice(this.#taken)) {
+      const endsDraft = entry.type === "said" && this.#streamed && entry.text.startsWith(this.#streamed);
+      this.#items.push(endsDraft ? this.#reply(entry.text.slice(this.#streamed.length)) : entry);
+      if (entry.type === "said") this.#streamed = "";
+    }
+    this.#taken = entries.length;
+    const finished = splitBlocks(draft.slice(this.#streamed.length)).slice(0, -1).join("");
+    if (finished) this.#items.push(this.#reply(finished));
+    this.#streamed += finished;
+  }
+}
+
+const notShown = (count: number, session: string): Item => ({
+  type: "notice",
+  text: `${counted(count, "earlier item")} not shown. flotilla export ${session.slice(0, 8)} has everything.`,
+});
+
+const andMore = (count: number, noun: string): string[] => (count > 0 ? [dim(`  and ${counted(count, noun)}`)] : []);
