@@ -3,7 +3,7 @@ import { openSession } from "flotilla-agents";
 
 const session = await openSession();
 session.subscribe((event) => {
-  if (event.type === "run_started" && event.spec.parent) console.log(`started: ${event.spec.description}`);
+  if (event.type === "run_started" && event.parent) console.log(`${event.ref} started: ${event.description}`);
 });
 
 const { status, reason, text } = await session.send("Explain how this project is laid out.");

@@ -6,6 +6,7 @@ import { type QuestionHandler, type Session, sessionOver } from "./surfaces/libr
 export type {
   CustomTool as Tool,
   Definition as AgentDefinition,
+  OwnModel,
   Script,
   ScriptedModel,
   ScriptedReply,
@@ -16,14 +17,14 @@ export { scriptedModel } from "./engine/session/index.ts";
 export type {
   AgentReport,
   Delegation,
+  PublicEvent as SessionEvent,
   Question,
-  SessionEvent,
   SessionResult,
   Status,
   Usage,
 } from "./protocol/index.ts";
 export { FlotillaError } from "./protocol/index.ts";
-export type { Delegated, Session } from "./surfaces/library/index.ts";
+export type { Delegated, QuestionHandler, Session } from "./surfaces/library/index.ts";
 
 export interface SessionOptions {
   /** The workspace. The default is the current folder. */
@@ -47,7 +48,7 @@ export interface SessionOptions {
 export async function openSession(options: SessionOptions = {}): Promise<Session> {
   const { cwd, home, env, model, settings, tools, agents, resume, onQuestion } = options;
   const named = typeof model === "string" ? { choices: engine.readFlags({ model }) } : {};
-  const own = typeof model === "object" ? { model: "doStream" in model ? { model } : model } : {};
+  const own = model && typeof model === "object" ? { model: "doStream" in model ? { model } : model } : {};
   return sessionOver(
     await engine.openSession({ cwd, home, env, settings, tools, agents, resume, ...named, ...own }),
     onQuestion,

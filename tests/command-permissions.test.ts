@@ -44,6 +44,49 @@ describe("in auto mode", () => {
     "git branch --show-current",
   ]);
 
+  judge("a glob that could become an option asks", {}, "asks", [
+    "rg one *",
+    "find . *",
+    "sort *.txt",
+    "cut -d -d out/o.txt",
+    "cut -- -d out/o.txt",
+  ]);
+
+  test("a glob runs until a file is named like an option", async () => {
+    const { verdictOn, write } = await openRepository({});
+    expect(await verdictOn(runCommand("grep one *.txt"))).toBe("runs");
+    write("-R.txt", "");
+    expect(await verdictOn(runCommand("grep one *.txt"))).toBe("asks");
+    expect(await verdictOn(runCommand("grep one ./*.txt"))).toBe("runs");
+  });
+
+  test("git does not take a folder that an agent wrote for a repository", async () => {
+    const { use, write, read } = await openRepository({});
+    write("e/HEAD", "ref: refs/heads/main\n");
+    write("e/objects/x", "");
+    write("e/refs/x", "");
+    write(
+      "e/config",
+      "[core]\nrepositoryformatversion = 0\nbare = false\nworktree = .\nfsmonitor = touch ../ran; false\n",
+    );
+    expect((await use(runCommand("cd e && git status"))).text).toContain("cannot use bare repository");
+    expect(read("ran")).toBeUndefined();
+  });
+
+  const denyEnv = { deny: ["read_file(.env)"] };
+  judge("with a denied file, git asks before it shows content", denyEnv, "asks", [
+    "git show",
+    "git diff HEAD",
+    "git log -p",
+    "git diff --stat -p",
+  ]);
+  judge("with a denied file, git still lists", denyEnv, "runs", [
+    "git status --porcelain",
+    "git log --oneline",
+    "git diff --stat",
+    "git diff a.txt",
+  ]);
+
   judge("a slash that is no path does not ask", {}, "runs", ["cut -d/ -f1 a.txt", "grep -c '//' a.txt"]);
 
   judge("a command asks if any part of it may change something", {}, "asks", [

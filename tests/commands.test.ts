@@ -3,6 +3,7 @@ import { statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { type Bench, type BenchOptions, createFile, openBench, readFile, runCommand } from "./support/bench.ts";
 import { eventually } from "./support/cli.ts";
+import { stored } from "./support/journal.ts";
 import { call } from "./support/library.ts";
 
 const open = (options?: BenchOptions) => openBench({ permissions: { mode: "all" }, ...options });
@@ -129,7 +130,7 @@ describe("a command's environment", () => {
 
 describe("a background command", () => {
   const inBackground = (command: string, more: object = {}) => runCommand(command, { background: true, ...more });
-  const jobEnded = ({ events }: Bench) => eventually(() => events.some(({ type }) => type === "job_ended"));
+  const jobEnded = ({ home }: Bench) => eventually(() => stored(home, "job_ended").length > 0);
 
   test("returns its id at once, and shell_job gives each piece of output once, then the exit code", async () => {
     const bench = await open();

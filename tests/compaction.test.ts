@@ -1,6 +1,8 @@
 // A context is compacted before it overflows, and what matters survives word for word.
+
 import { describe, expect, test } from "vitest";
 import { eventually } from "./support/cli.ts";
+import { stored } from "./support/journal.ts";
 import { count } from "./support/library.ts";
 import type { ModelRequest, Reply } from "./support/servers/index.ts";
 import { billed, calling, delegating, held, inTurn, names, openWired, reading } from "./support/wired.ts";
@@ -259,14 +261,14 @@ describe("/compact", () => {
 
   test("does not swallow a message that is sent while it runs", async () => {
     const summary = held({ text: "Work goes on." });
-    const { session, server, eventsOf } = await openWired({
+    const { session, server, home } = await openWired({
       scripts: { main: inTurn({ text: "Hello." }, summary, { text: "Heard." }) },
     });
     await session.send("@@main hello");
     const compacting = session.command("/compact");
     await summary.reached;
     const answer = session.send("One more thing");
-    await eventually(() => eventsOf("letter_queued").length === 2);
+    await eventually(() => stored(home, "letter_queued").length === 2);
     summary.release();
     await compacting;
 

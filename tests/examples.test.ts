@@ -54,7 +54,7 @@ test("ask.ts follows the orchestrator's sub-agents and prints its answer", async
   const world = await openWorld({
     scripts: { main: [{ calls: [["delegate_task", look]] }, { text: "One folder." }], scout: [{ text: "src" }] },
   });
-  expect(await runExample(world, "ask")).toBe("started: Look around\nOne folder.\n");
+  expect(await runExample(world, "ask")).toBe("a1 started: Look around\nOne folder.\n");
 });
 
 test("fan-out.ts reports on each folder, failures included", async () => {

@@ -25,14 +25,14 @@ async function runningOfTwelve(
 
 describe("slots", () => {
   test("no more than the limit run at once, and the rest start in order", async () => {
-    const { session, from, events } = await openFleet(
+    const { session, from, home } = await openFleet(
       { main: [many(6), "ok"], kid: [look, "done"] },
       limited({ maxConcurrent: 2 }),
     );
     await session.send("go");
     const firsts = from("kid").filter(({ step }) => step === 0);
     expect(firsts.map(({ task }) => /kid(\d)/.exec(task)?.[1]).join("")).toBe("123456");
-    expect([peakOf(events), statusesIn(session)]).toEqual([2, Array(6).fill("completed")]);
+    expect([peakOf(home), statusesIn(session)]).toEqual([2, Array(6).fill("completed")]);
   });
 
   test("the main agent needs none, and is told who is queued", async () => {
@@ -48,12 +48,12 @@ describe("slots", () => {
     ["by answering early", many(2)],
     ["between other calls", together(delegate("kid1", foreground), look, delegate("kid2"), call("wait_agents"))],
   ])("parents that wait for children %s give up theirs, so one is enough for a tree", async (_, step) => {
-    const { session, events } = await openFleet(
+    const { session, home } = await openFleet(
       { main: [together(delegate("lead1"), delegate("lead2")), "ok"], lead: [step, "led"], kid: [look, "done"] },
       limited({ maxConcurrent: 1, maxDepth: 2 }),
     );
     await session.send("go");
-    expect([peakOf(events), statusesIn(session)]).toEqual([1, Array(6).fill("completed")]);
+    expect([peakOf(home), statusesIn(session)]).toEqual([1, Array(6).fill("completed")]);
   });
 
   test("a higher maximum starts queued agents at once, and a lower one lets those at work finish", async () => {

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openWorld } from "./support/cli.ts";
@@ -39,6 +39,39 @@ test("piped input is added to the prompt, or is the prompt", async () => {
     expect.stringContaining("explain this\n\na log line"),
     expect.stringContaining("only piped"),
   ]);
+});
+
+test("the first JSON line names the session", async () => {
+  const { events, sessionId } = await (await openWorld({ scripts: delegating, settings: { typo: 1 } })).json("go");
+  expect(events.slice(0, 2)).toEqual([
+    { type: "session", sessionId },
+    { type: "warning", text: expect.stringContaining("typo") },
+  ]);
+});
+
+test("piped input is never a command or a line of shell, and no word after -p is a subcommand", async () => {
+  const world = await openWorld({ scripts: { main: [say("ok")] } });
+  expect(await world.run(["-p"], { stdin: "/bg touch piped" })).toMatchObject({ stdout: "ok\n" });
+  expect(await world.run(["-p", "/bg echo hi"], { stdin: "touch piped" })).toMatchObject({ code: 0 });
+  expect(existsSync(join(world.cwd, "piped"))).toBe(false);
+  expect(await world.run(["-p", "trust", "me"])).toMatchObject({ stdout: "ok\n" });
+});
+
+test("-c keeps the rules of --config, and refuses to go on without them", async () => {
+  const main = ({ latest }) => (/again|hello/.test(latest) ? { calls: [["read_file", { path: "key" }]] } : say(latest));
+  const files = { key: "hunter2", "strict.yaml": "permissions: { deny: [read_file(key)] }" };
+  const world = await openWorld({ scripts: { main }, files });
+  await world.json("hello", "--config", "strict.yaml");
+  expect((await world.json("again", "-c")).text).toContain("denies");
+  rmSync(join(world.cwd, "strict.yaml"));
+  expect(await world.run(["-c", "-p", "again"])).toMatchObject({ code: 2, stderr: expect.stringContaining("is gone") });
+});
+
+test("-c passes over a session in which nothing happened, whatever its flags", async () => {
+  const world = await openWorld({ scripts: { main: [say("ok")] } });
+  const { sessionId } = await world.json("hello");
+  await world.json("/help", "--permissions", "ask");
+  expect((await world.json("/cost", "-c")).sessionId).toBe(sessionId);
 });
 
 test("piped input past the limit is refused without waiting for its end", async () => {

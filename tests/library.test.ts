@@ -2,7 +2,7 @@ import * as flotilla from "flotilla-agents";
 import { defineTool, openSession, scriptedModel } from "flotilla-agents";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { call, gate, openFleet, scratchFolders, together } from "./support/library.ts";
+import { call, delegate, gate, openFleet, scratchFolders, together } from "./support/library.ts";
 
 const tool = (
   name: string,
@@ -21,29 +21,55 @@ test("the public surface is small", () => {
   expect(Object.keys(flotilla).sort()).toEqual(["FlotillaError", "defineTool", "openSession", "scriptedModel"]);
 });
 
-test("durable events come in order with no gap, and deltas add up to the answer", async () => {
-  const { session, events } = await openFleet({ main: [call("list_dir"), "the answer"] });
-  await session.send("go");
-  const numbers = events.flatMap((event) => ("seq" in event ? event.seq : []));
-  expect(numbers).toEqual(numbers.map((_, index) => numbers[0] + index));
-  const types = events.map(({ type }) => type);
-  expect(types.indexOf("text_delta")).toBeLessThan(types.lastIndexOf("replied"));
-  expect(events.flatMap((event) => (event.type === "text_delta" ? event.text : [])).join("")).toBe("the answer");
+test("events name their agent, in the documented shapes", async () => {
+  const { session, events } = await openFleet({
+    main: [delegate("w", { background: false }), "the answer"],
+    w: [call("create_file", { path: "a.txt", content: "a\n" }), "made"],
+  });
+  const { agents } = await session.send("go");
+  const about = { ref: "a1", id: agents[0].id, at: expect.any(Number) };
+  const [id, tool] = [expect.any(String), "create_file"];
+  const usage = { inputTokens: expect.any(Number), outputTokens: expect.any(Number), costUsd: null };
+  expect(events.filter(({ ref }) => ref === "a1")).toEqual(
+    [
+      { type: "run_started", agent: "general-purpose", parent: "main", description: "job w", model: "scripted/model" },
+      { type: "status_changed", status: "running", reason: null },
+      { type: "usage_counted", usage, cachedTokens: 0 },
+      { type: "replied", text: "", calls: [{ call: id, tool, input: expect.stringContaining("a.txt") }] },
+      { type: "call_started", call: id, tool, label: "a.txt" },
+      { type: "call_ended", call: id, tool, ok: true, text: "Created a.txt.", diff: expect.stringContaining("+a") },
+      { type: "text_delta", text: "made" },
+      { type: "usage_counted", usage, cachedTokens: 0 },
+      { type: "replied", text: "made", calls: [] },
+      { type: "run_ended", status: "completed", reason: null, result: "made" },
+    ].map((news) => ({ ...news, ...about })),
+  );
 });
 
 test("a listener can neither change the session's state nor hear after it has left", async () => {
-  const { session, heard } = await openFleet({ main: ["ok"] });
+  const { session } = await openFleet({ main: ["ok"] });
   let count = 0;
   const leave = session.subscribe((event) => {
-    if (event.type !== "letter_queued") return;
+    if (event.type !== "usage_counted") return;
     count += 1;
-    Object.assign(event.letter, { text: "tampered" });
+    event.usage.inputTokens = -1_000_000;
   });
   await session.send("first");
   leave();
-  await session.send("second");
+  expect((await session.send("second")).usage.inputTokens).toBeGreaterThan(0);
   expect(count).toBe(1);
-  expect(heard("main")).not.toContain("tampered");
+});
+
+test("a tool that changes things runs by itself, in the order of the calls", async () => {
+  const log: string[] = [];
+  const slow = tool("slow", async ({ note }) => {
+    log.push(`${note} begins`);
+    await new Promise(setImmediate);
+    log.push(`${note} ends`);
+  });
+  const main = [together(call("slow", { note: "a" }), call("slow", { note: "b" })), "ok"];
+  await (await openFleet({ main }, { tools: [slow] })).session.send("go");
+  expect(log).toEqual(["a begins", "a ends", "b begins", "b ends"]);
 });
 
 test("a delegated result goes to the program, and costs the main agent no request", async () => {
@@ -129,6 +155,8 @@ test.each([
   [{ model: undefined }, "No model is configured"],
   [{ model: "nowhere/big" }, "nowhere/big is not configured"],
   [{ model: { provider: "old", modelId: "m", specificationVersion: "v1", doStream() {} } }, "specification v1"],
+  [{ model: {} }, "an AI SDK model"],
+  [{ settings: { permissions: { deny: ["read_file($" + "{UNSET}/key)"] } } }, "needs the variable UNSET"],
   [{ cwd: "/no/such/folder" }, "/no/such/folder"],
   [{ resume: "feedbeef" }, "No session has the id"],
   [{ settings: { subagents: { maxDepth: -1 } } }, "subagents.maxDepth must be"],

@@ -1,7 +1,9 @@
 // The fleet slows down together, and finishes.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { eventually, MODELS, openWorld, type WorldOptions } from "./support/cli.ts";
+import { stored } from "./support/journal.ts";
 import { type ModelRequest, type Reply, WIRES } from "./support/servers/index.ts";
 import { calling, held, inTurn, names, openWired } from "./support/wired.ts";
 
@@ -119,7 +121,7 @@ test("the main agent goes first, and the others in their order", async () => {
   for (const name of names("worker", 4)) await launch(name);
   await waiting(3);
   const answer = session.send("@@main hello");
-  await eventually(() => eventsOf("status_changed").filter(({ waiting }) => waiting).length === 4);
+  await eventually(() => eventsOf("status_changed").filter(({ status }) => status === "waiting").length === 4);
   first.release();
   await answer;
 
@@ -135,14 +137,15 @@ test("a cool-down of one model does not hold up another of the same provider", a
 });
 
 test("a waiting agent shows why and until when, and can be stopped", async () => {
-  const { session, launch, waiting, eventsOf, model, server } = await open({ scripts: { worker: [limited(600)] } });
+  const { session, launch, waiting, eventsOf, model, server, home } = await open({
+    scripts: { worker: [limited(600)] },
+  });
   const before = Date.now();
   const { result } = await launch("worker");
   await waiting(1);
 
-  const shown = eventsOf("status_changed").at(-1)?.waiting;
-  expect(shown?.text).toMatch(new RegExp(`rate limit.*${model}`));
-  expect(shown?.until).toBeGreaterThanOrEqual(before + 600_000);
+  expect(eventsOf("status_changed").at(-1)?.reason).toMatch(new RegExp(`rate limit.*${model}.*until \\d\\d:\\d\\d`));
+  expect(stored(home, "status_changed").at(-1).waiting.until).toBeGreaterThanOrEqual(before + 600_000);
   expect(await session.command("/agents")).toMatch(/a1.*rate limit.*(\d+m|\d\d:\d\d)/);
   await session.command("/agents stop a1");
   expect(await result).toMatchObject({ status: "stopped" });

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { openSession } from "../src/index.ts";
 import { cutAtEveryCommit } from "./support/cuts.ts";
+import { stored } from "./support/journal.ts";
 import { call, count, delegate, modelFor, type Scripts, scratchFolders, together } from "./support/library.ts";
 
 vi.mock("@photostructure/sqlite", async (real) => (await import("./support/cuts.ts")).observed(await real()));
@@ -85,7 +86,7 @@ test("a rich run, cut at every journal commit, finishes with nothing lost or dou
 
   async function open(resume?: string) {
     const { model } = modelFor(SCRIPTS);
-    const seen = { prompt: "", types: new Set<string>() };
+    const seen = { prompt: "" };
     const doStream: typeof model.doStream = (options) => {
       seen.prompt = JSON.stringify(options.prompt.filter(({ role }) => role !== "assistant"));
       return model.doStream(options);
@@ -96,17 +97,16 @@ test("a rich run, cut at every journal commit, finishes with nothing lost or dou
       settings: { subagents: { maxConcurrent: 3, maxDepth: 2 } },
       onQuestion: ({ kind }) => (kind === "approval" ? "once" : "teal"),
     });
-    session.subscribe(({ type }) => seen.types.add(type));
     return { session, seen };
   }
 
   let id = "";
   const cuts = await cutAtEveryCommit(folders, scratchFolders().root, async () => {
-    const { session, seen } = await open();
+    const { session } = await open();
     id = session.id;
     await session.send("@@main get it done");
     await session.close();
-    expect([...seen.types]).toEqual(
+    expect(stored(home).map(({ type }) => type)).toEqual(
       expect.arrayContaining(["compacted", "question_asked", "job_started", "files_changed"]),
     );
   });

@@ -1,24 +1,16 @@
 // Sessions on disk: ownership, crashes, and journals that cannot be used.
+
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
 import { eventually, openWorld } from "./support/cli.ts";
-
-type World = Awaited<ReturnType<typeof openWorld>>;
+import { journalPath, stored } from "./support/journal.ts";
 
 const say = (text: string) => ({ text });
 const delegate = (name: string) => ["delegate_task", { task: `@@${name} go`, description: `job ${name}` }];
-
-function journalOf({ home }: World) {
-  const root = join(home, ".flotilla", "sessions");
-  return join(
-    root,
-    readdirSync(root, { recursive: true }).find((path) => path.endsWith("journal.db")),
-  );
-}
 
 // A process that nobody has reaped is still listed, in state Z.
 const isAlive = (pid: string) =>
@@ -34,7 +26,7 @@ async function worldWithCommandRunning() {
     settings: { permissions: { mode: "all" } },
   });
   const run = world.start(["--json", "-p", "go"]);
-  const pid = await eventually(() => run.stdout.includes("job_started") && world.read("pids.txt").trim());
+  const pid = await eventually(() => stored(world.home, "job_started").length > 0 && world.read("pids.txt").trim());
   return { world, run, pid };
 }
 
@@ -101,10 +93,10 @@ test.each([
 ])("a journal that %s is refused and left as it is", async (_, spoil, message) => {
   const world = await openWorld({ scripts: { main: [say("ok")] } });
   await world.json("hello");
-  spoil(journalOf(world));
-  const before = readFileSync(journalOf(world));
+  spoil(journalPath(world.home));
+  const before = readFileSync(journalPath(world.home));
   expect(await world.run(["-c", "-p", "again"])).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
-  expect(readFileSync(journalOf(world)).equals(before)).toBe(true);
+  expect(readFileSync(journalPath(world.home)).equals(before)).toBe(true);
   expect((await world.run(["sessions"])).code).toBe(0);
   expect(world.server.requests).toHaveLength(1);
 });

@@ -12,6 +12,7 @@ import {
   statusesIn,
   write,
 } from "./support/fleet.ts";
+import { stored } from "./support/journal.ts";
 import { call, count, delegate, gate, openFleet, together } from "./support/library.ts";
 
 /** The main agent waits for a1, which waits for a3; a2 is queued behind a1's claim, and a shell job runs. */
@@ -60,12 +61,12 @@ describe("/halt and /stop", () => {
   );
 
   test("/halt leaves the shell jobs and the board, and /stop ends and clears them", async () => {
-    const { session, events } = await openAtWork();
+    const { session, home } = await openAtWork();
     await session.command("/halt");
     expect(await session.command("/bg list")).toMatch(/j1 .*running/);
     await session.command("/stop");
     expect(await session.command("/bg list")).toContain("empty");
-    expect(events.filter(({ type }) => type === "job_ended")).toHaveLength(1);
+    expect(stored(home, "job_ended")).toHaveLength(1);
   });
 
   test("/agents resume all after /halt finishes the tree, each child under its own parent", async () => {

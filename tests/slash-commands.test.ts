@@ -10,6 +10,7 @@ import {
   statusesIn,
   write,
 } from "./support/fleet.ts";
+import { stored } from "./support/journal.ts";
 import { delegate, gate, openFleet, together } from "./support/library.ts";
 
 /** The main agent is in the middle of a request, a1 runs, and a2 is paused. */
@@ -111,10 +112,10 @@ describe("a mistyped command", () => {
     ["/budget -5", /\/budget/],
     ["/model nowhere/big", /not configured/],
   ])("%s is refused with the way out, and changes nothing", async (command, reason) => {
-    const { session, events } = await openBusy();
-    const before = events.length;
+    const { session, home } = await openBusy();
+    const before = stored(home).length;
     await expect(session.command(command)).rejects.toThrow(reason);
-    expect(events.slice(before)).toEqual([]);
+    expect(stored(home).slice(before)).toEqual([]);
   });
 
   test("is not what a path, odd spacing or capitals make", async () => {

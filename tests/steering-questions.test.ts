@@ -1,6 +1,7 @@
 import type { Question } from "flotilla-agents";
 import { describe, expect, test } from "vitest";
 import { agentIn, begin, eventually, look, reach, resultsOf, skippableClock, statusesIn } from "./support/fleet.ts";
+import { stored } from "./support/journal.ts";
 import { call, count, delegate, gate, openFleet, together } from "./support/library.ts";
 
 const ask = call("ask_user", { question: "Which port?", options: ["Oslo", "Lima"] });
@@ -46,12 +47,12 @@ describe("with a person there", () => {
 
   test("an answer given while the asker is paused is kept for it", async () => {
     const { asked, onQuestion, answer } = person();
-    const { session, events } = await openFleet({ kid: asker }, { onQuestion });
+    const { session, home } = await openFleet({ kid: asker }, { onQuestion });
     const { result } = await session.delegate(kid);
     await reach(session, "waiting");
     await session.command("/agents pause a1");
     answer("Lima");
-    await eventually(() => expect(events.map(({ type }) => type)).toContain("question_closed"));
+    await eventually(() => expect(stored(home, "question_closed")).toHaveLength(1));
     expect(statusesIn(session)).toEqual(["paused"]);
     await session.command("/agents resume a1");
     expect([(await result).result, asked.length]).toEqual([expect.stringContaining("Lima"), 1]);
@@ -59,11 +60,11 @@ describe("with a person there", () => {
 
   test("stopping the asker withdraws its question", async () => {
     const { asked, onQuestion } = person();
-    const { session, events } = await openFleet({ kid: asker }, { onQuestion });
+    const { session, home } = await openFleet({ kid: asker }, { onQuestion });
     await session.delegate(kid);
     await reach(session, "waiting");
     await session.command("/agents stop a1");
-    expect(events.filter(({ type }) => type === "question_closed")).toMatchObject([{ question: asked[0]?.id }]);
+    expect(stored(home, "question_closed")).toMatchObject([{ question: asked[0]?.id }]);
   });
 
   test.each([

@@ -1,22 +1,26 @@
 // Opens a session and puts the headless surface on it.
 import { openSession } from "../engine/session/index.ts";
-import { type Command, misuse, parseSlash } from "../protocol/index.ts";
+import { type Command, isSlashCommand, misuse } from "../protocol/index.ts";
 import { runHeadless } from "../surfaces/headless/index.ts";
 import { type Invocation, interruption, openingOf } from "./opening.ts";
 import { err, out, pipedInput } from "./streams.ts";
+
+/** Piped input is data: it can be part of what an agent is told, but never a command or a line of shell. */
+const TAKES_PIPED_INPUT = /^\/(bg\s*:|code\s+agent\b|agents\s+steer\s+\S)/i;
 
 /** Returns the exit code. */
 export async function headless(invocation: Invocation): Promise<number> {
   const { flags } = invocation;
   if (flags.resume === true) throw misuse("With -p, --resume needs an id. flotilla sessions lists them.");
   const reopens = Boolean(flags.continue || flags.resume);
-  const isCommand = parseSlash(openingOf(invocation, !reopens).prompt);
-  const piped = isCommand && !TAKES_PIPED_INPUT.includes(isCommand.name) ? "" : await pipedInput();
+  const words = openingOf(invocation, !reopens).prompt;
+  const isCommand = isSlashCommand(words);
+  const piped = isCommand && !TAKES_PIPED_INPUT.test(words) ? "" : await pipedInput();
   const { options, prompt } = openingOf(invocation, !reopens && !piped.trim());
   const text = [prompt, piped].filter((part) => part.trim()).join("\n\n");
   if (!text && !reopens)
     throw misuse("There is no prompt. Give one after -p or pipe it in, or add -c to finish interrupted work.");
-  const command: Command = text ? { type: isCommand ? "input" : "message", text } : { type: "continue" };
+  const command: Command = text ? { type: isCommand ? "input" : "message", text } : { type: "continue", retry: true };
 
   const session = await openSession(options);
   const interrupted = interruption();
@@ -27,6 +31,3 @@ export async function headless(invocation: Invocation): Promise<number> {
     await session.close();
   }
 }
-
-/** Piped input is data: it can be part of what an agent is told, but never a command or a line of shell. */
-const TAKES_PIPED_INPUT: readonly string[] = ["bg:", "code agent", "agents steer"];

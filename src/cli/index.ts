@@ -22,7 +22,7 @@ const program = new Command("flotilla")
   .option("--permissions <mode>", "ask, auto or all")
   .option("--budget-tokens <count>", "the session's budget in tokens, such as 500k")
   .option("--budget-usd <amount>", "the session's budget in USD")
-  .showHelpAfterError("flotilla --help lists the options.")
+  .showHelpAfterError("flotilla --help lists the options. Put -- before a prompt that starts with a dash.")
   .configureOutput({ outputError: (text, write) => write(plainText(text)) })
   .exitOverride()
   .action((words: string[]) => chat(words));
@@ -42,21 +42,26 @@ program
   .argument("[words...]")
   .action((words: string[]) => chat(words, true));
 
-program
-  .command("sessions")
-  .description("list the sessions, newest first")
-  .action(async () => (await records()).printSessions(flags()));
+function addSubcommands(): void {
+  program
+    .command("sessions")
+    .description("list the sessions, newest first")
+    .action(async () => (await records()).printSessions(flags()));
 
-program
-  .command("export")
-  .description("print a session as Markdown, sub-agents included")
-  .argument("<id>")
-  .action(async (id: string) => (await records()).printExport(id));
+  program
+    .command("export")
+    .description("print a session as Markdown, sub-agents included")
+    .argument("<id>")
+    .action(async (id: string) => (await records()).printExport(id));
 
-program
-  .command("trust")
-  .description("show what this folder's settings would change, and trust them")
-  .action(async () => (await records()).trust(flags()));
+  program
+    .command("trust")
+    .description("show what this folder's settings would change, and trust them")
+    .action(async () => (await records()).trust(flags()));
+}
+
+// After -p every word is the prompt: `flotilla -p trust me` must not trust the folder.
+if (!process.argv.some((word) => /^(--print|-c?pc?)$/.test(word))) addSubcommands();
 
 try {
   await program.parseAsync();

@@ -1,10 +1,17 @@
 // The process's own input and output.
-import { MAX_MESSAGE_BYTES, misuse } from "../protocol/index.ts";
+import { MAX_MESSAGE_BYTES, misuse, systemCodeOf } from "../protocol/index.ts";
 
 const NOTICE_AFTER_MS = 2000;
 
 // A reader that has gone, such as `head`, is no reason to abandon the fleet's work.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+process.stdout.once("error", (error) => {
+  if (systemCodeOf(error) === "EPIPE") return;
+  err(`flotilla: the output could not be written (${error.message}). flotilla export has the session.`);
+  process.once("exit", () => {
+    process.exitCode ||= 1;
+  });
+});
 
 export const out = (line: string): void => void process.stdout.write(`${line}\n`);
 export const err = (line: string): void => void process.stderr.write(`${line}\n`);

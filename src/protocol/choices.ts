@@ -18,6 +18,8 @@ export type Effort = (typeof EFFORTS)[number];
 
 /** What was chosen for one session, by flag, command or tool. It overrides the settings and is kept with the session. */
 export interface Choices {
+  /** The absolute path given to `--config`, whose rules and budget must hold when the session is reopened. */
+  configFile?: string;
   model?: string;
   mode?: ChatMode | null;
   delegation?: DelegationMode;
@@ -26,7 +28,7 @@ export interface Choices {
   budgetTokens?: number | null;
   budgetUsd?: number | null;
   /** Set by the user. */
-  maxConcurrent?: number;
+  maxConcurrent?: number | null;
   /** Set by an agent. */
   agentConcurrency?: number | null;
 }

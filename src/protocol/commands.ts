@@ -27,8 +27,8 @@ export type Command =
   /** What the user typed: a slash command, or a message for the main agent. */
   | { type: "input"; text: string }
   | { type: "message"; text: string }
-  /** Goes on with interrupted work, and retries a main turn that failed. */
-  | { type: "continue" }
+  /** Goes on with interrupted work, and with `retry` also with a main turn that failed. */
+  | { type: "continue"; retry: boolean }
   /** Stops the main agent's turn, and nothing else. */
   | { type: "interrupt" }
   /** Starts a sub-agent whose result goes to the caller alone. */

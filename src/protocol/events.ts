@@ -1,4 +1,4 @@
-// Durable events are the journal's format and the public JSON stream: add to them, never change them.
+// Durable events are the journal's format: a new type, or a new meaning for an old one, takes a new format version.
 // `agent`, `parent` and `successor` hold an agent's UUID.
 import type { Choices } from "./choices.ts";
 import type { Block, CallResult, Letter, ReplyPart } from "./conversation.ts";

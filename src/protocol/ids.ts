@@ -41,7 +41,9 @@ export function findAgent(state: FleetState, handle: string): Agent {
 
 export function checkName(state: FleetState, name: string): void {
   if (!/^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,63}$/u.test(name) || RESERVED_NAMES.test(name)) {
-    throw refusal(`"${oneLine(name, 64)}" cannot be a name. Use one word, such as "api-docs", that is not a ref.`);
+    throw refusal(
+      `"${oneLine(name, 64)}" cannot be a name. Use one word, such as "api-docs", and not a ref, main, parent, user, current or all.`,
+    );
   }
   const owner = subagentsOf(state).find((agent) => agent.name?.toLowerCase() === name.toLowerCase());
   if (owner) throw refusal(`The name "${name}" belongs to ${labelOf(owner)}. Pick another, or resume that agent.`);

@@ -7,6 +7,7 @@ export * from "./conversation.ts";
 export * from "./errors.ts";
 export * from "./events.ts";
 export * from "./ids.ts";
+export * from "./public-events.ts";
 export * from "./rules.ts";
 export * from "./slash/parse.ts";
 export * from "./slash/table.ts";

@@ -45,10 +45,12 @@ export const counted = (count: number, noun: string): string =>
 export const formatUsage = (usage: Usage): string =>
   counted(tokensOf(usage), "token") + (usage.costUsd === null ? "" : `, ${formatUsd(usage.costUsd)}`);
 
-/** Removes escape sequences and control codes, so that the text cannot act on a terminal. */
-export const plainText = (text: string): string =>
+const CONTROLS =
   // biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
-  text.replace(/\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]/g, "");
+  /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Removes escape sequences, control codes and overrides of direction, so that the text cannot act on a terminal. */
+export const plainText = (text: string): string => text.replace(CONTROLS, "");
 
 export function oneLine(text: string, maxLength = 200): string {
   const line = plainText(text.slice(0, maxLength * 20).replace(/\s+/g, " ")).trim();
@@ -78,11 +80,11 @@ export function formatTable(rows: readonly (readonly string[])[], indent = ""): 
     .join("\n");
 }
 
-/** The candidate that `word` is most likely a slip for. */
-export function nearest(word: string, candidates: readonly string[]): string | undefined {
-  const ranked = candidates.map((candidate) => ({ candidate, edits: distance(word, candidate) }));
+/** A sentence to add to a complaint about `word`, if it looks like a slip for one of the candidates. */
+export function didYouMean(word: string, candidates: readonly string[]): string {
+  const ranked = candidates.map((candidate) => ({ candidate, edits: distance(word.slice(0, 64), candidate) }));
   const [best] = ranked.sort((a, b) => a.edits - b.edits);
-  return best && best.edits <= Math.max(2, word.length / 3) ? best.candidate : undefined;
+  return best && best.edits <= Math.max(2, Math.min(word.length, 64) / 3) ? ` Did you mean ${best.candidate}?` : "";
 }
 
 /** Marks an agent's words as data, line by line, so that they cannot pose as the user, the runtime or another result. */

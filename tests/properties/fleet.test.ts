@@ -1,8 +1,11 @@
 // Drives a real session. Every reply waits until a move lets it through, so the moves decide the order of things.
+
 import fc from "fast-check";
-import { FlotillaError, type ScriptedReply, type ScriptedRequest, type SessionEvent } from "flotilla-agents";
+import { FlotillaError, type ScriptedReply, type ScriptedRequest } from "flotilla-agents";
 import { expect, test } from "vitest";
+import type { Fact } from "../../src/protocol/index.ts";
 import { fail, look, peakOf, resultsOf, write } from "../support/fleet.ts";
+import { stored } from "../support/journal.ts";
 import { call, count, delegate, openFleet, together } from "../support/library.ts";
 
 const task = fc.record({
@@ -95,8 +98,6 @@ async function sail({ limit, first, moves }: Voyage) {
     } else if ("agent" in move) await command(`/agents ${move.kind} ${move.agent}`);
     else if (move.kind === "reopen") {
       await session.close();
-      // It is journaled before anyone can subscribe.
-      fleet.events.push({ type: "session_recovered", seq: 0, at: 0 });
       session = await fleet.open({ resume: session.id });
       await session.command("/agents");
     } else await command(move.kind);
@@ -113,11 +114,11 @@ async function sail({ limit, first, moves }: Voyage) {
   await session.command("/agents resume all");
   const report = await session.send("finish");
   await session.close();
-  return { report, steers, events: fleet.events };
+  return { report, steers, home: fleet.home };
 }
 
 /** All that each agent was told, by its id. */
-function toldTo(events: readonly SessionEvent[]): Map<string, string> {
+function toldTo(events: readonly Fact[]): Map<string, string> {
   const told = new Map<string, string>();
   const add = (id: string, text: string) => told.set(id, `${told.get(id) ?? ""}\n${text}`);
   for (const event of events) {
@@ -128,7 +129,7 @@ function toldTo(events: readonly SessionEvent[]): Map<string, string> {
 }
 
 /** How many results each parent is owed by each child. */
-function debtsIn(events: readonly SessionEvent[]) {
+function debtsIn(events: readonly Fact[]) {
   const debts = new Map<string, { parent: string; child: string; runs: number }>();
   for (const event of events) {
     if (event.type !== "run_started" && event.type !== "agent_backgrounded") continue;
@@ -142,7 +143,8 @@ function debtsIn(events: readonly SessionEvent[]) {
 test("whatever the user does, the fleet settles within its limit, and each result and steer arrives once", async () => {
   await fc.assert(
     fc.asyncProperty(voyage, async (plan) => {
-      const { report, steers, events } = await sail(plan);
+      const { report, steers, home } = await sail(plan);
+      const events = stored(home);
       const told = toldTo(events);
       const agentOf = (id: string) => report.agents.find((each) => each.id === id);
 
@@ -150,7 +152,7 @@ test("whatever the user does, the fleet settles within its limit, and each resul
       expect(report.agents.filter(({ status }) => !["completed", "failed", "stopped"].includes(status))).toEqual([]);
       for (const { reason } of report.agents.filter(({ status }) => status === "failed"))
         expect(reason).toContain("the model broke");
-      expect(peakOf(events)).toBeLessThanOrEqual(plan.limit);
+      expect(peakOf(home)).toBeLessThanOrEqual(plan.limit);
 
       for (const { parent, child, runs } of debtsIn(events)) {
         const arrived = resultsOf(agentOf(child)?.ref ?? "", told.get(parent) ?? "");

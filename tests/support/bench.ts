@@ -59,12 +59,11 @@ export async function openBench({ permissions, links = {}, answer, scripts, ...o
       const from = events.length;
       next.set(name, together(...calls));
       const id = await act(from);
-      const own = events.slice(from).filter((event) => "agent" in event && event.agent === id);
-      const parts = own.flatMap((event) => (event.type === "replied" ? event.parts : []));
-      return parts.flatMap((part) => {
-        if (part.type !== "call") return [];
-        const started = own.some((event) => event.type === "call_started" && event.call === part.id);
-        const ends = own.filter((event) => event.type === "call_ended").filter((event) => event.call === part.id);
+      const own = events.slice(from).filter((event) => "id" in event && event.id === id);
+      const made = own.flatMap((event) => (event.type === "replied" ? event.calls : []));
+      return made.flatMap(({ call }) => {
+        const started = own.some((event) => event.type === "call_started" && event.call === call);
+        const ends = own.filter((event) => event.type === "call_ended").filter((event) => event.call === call);
         return ends.map(({ ok, text }) => ({ ok, text, started }));
       });
     }
@@ -90,7 +89,7 @@ export async function openBench({ permissions, links = {}, answer, scripts, ...o
     session,
     ...agentWith("main", async (from) => {
       await session.send("Go on.");
-      return events.slice(from).find((event) => event.type === "run_started")?.agent;
+      return events.slice(from).find((event) => event.type === "run_started")?.id;
     }),
   });
 

@@ -1,9 +1,11 @@
 // Ways to watch and hold a fleet that `openFleet` has opened.
+
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { AgentReport, ScriptedReply, Session, SessionEvent, Status } from "flotilla-agents";
+import type { AgentReport, ScriptedReply, Session, Status } from "flotilla-agents";
 import { expect, onTestFinished, vi } from "vitest";
+import { stored } from "./journal.ts";
 import { call, count } from "./library.ts";
 
 /** A request that is never answered. */
@@ -38,11 +40,11 @@ export const reach = (session: Session, ...statuses: Status[]) =>
 export const resultsOf = (ref: string, heard: string) => count(`\n${heard}`, `\n[Flotilla] Result of ${ref} `);
 
 /** The most sub-agents that ever ran at once. */
-export function peakOf(events: readonly SessionEvent[]): number {
+export function peakOf(home: string): number {
   const subagents = new Set<string>();
   const running = new Set<string>();
   let peak = 0;
-  for (const event of events) {
+  for (const event of stored(home)) {
     if (event.type === "run_started" && event.spec.parent) subagents.add(event.agent);
     if (event.type === "session_recovered") running.clear();
     if (event.type !== "status_changed" && event.type !== "run_ended") continue;

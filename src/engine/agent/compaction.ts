@@ -114,7 +114,8 @@ function instructions({ pinned, taskIndex }: Context, room: number): string[] {
 function paragraphsOf(message: Message): string[] {
   switch (message.role) {
     case "user":
-      return [`Message: ${message.text}`];
+      // Each result in it is shortened by itself, so that none is dropped whole.
+      return `Message: ${message.text}`.split(/\n\n(?=\[Flotilla\] )/);
     case "tool":
       return message.results.map(({ tool, text }) => `Result of ${tool}: ${text}`);
     case "assistant":

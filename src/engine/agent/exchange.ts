@@ -48,7 +48,8 @@ export async function exchange(
       onDelta(kind, text) {
         streamed += text.length;
         if (streamed > LONGEST_REPLY) giveUp("the reply went on past 4 MB");
-        else if (ask.streams && !signal.aborted) ledger.publish({ type: `${kind}_delta`, agent, text });
+        else if (kind !== "call" && ask.streams && !signal.aborted)
+          ledger.publish({ type: `${kind}_delta`, agent, text });
       },
     });
     const reply = await Promise.race([aborted, sent]);

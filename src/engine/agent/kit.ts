@@ -26,6 +26,7 @@ const MOST_OUTPUT = 50_000;
 const LEAST_OUTPUT = 200;
 const STEP_SHARE = 0.25;
 const COMPACT_AT = 0.8;
+const LEAST_GAIN = 0.1;
 
 export const digest = (...texts: string[]): string =>
   createHash("sha256").update(texts.join("\0")).digest("hex").slice(0, 16);
@@ -54,5 +55,10 @@ export function promptTokens(kit: Kit, { size, measured }: Context): number {
   return measured ? Math.max(measured.tokens + tokensIn(size - measured.size), Math.ceil(guess * 0.7)) : guess;
 }
 
-export const isCrowded = (kit: Kit, context: Context, moreToCome: number): boolean =>
-  promptTokens(kit, context) + tokensIn(moreToCome) > tokensIn(kit.weight + roomOf(kit) * COMPACT_AT);
+export function isCrowded(kit: Kit, context: Context, moreToCome: number): boolean {
+  const [first] = context.messages;
+  // A long task is kept word for word, so compacting gains nothing until enough has come after it.
+  const gain = context.size + moreToCome - (first?.role === "user" ? weightOf(first.text) : 0);
+  const isFull = promptTokens(kit, context) + tokensIn(moreToCome) > tokensIn(kit.weight + roomOf(kit) * COMPACT_AT);
+  return isFull && gain > roomOf(kit) * LEAST_GAIN;
+}

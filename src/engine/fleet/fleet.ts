@@ -7,6 +7,7 @@ import {
   type Fact,
   type FleetState,
   isLive,
+  type Letter,
   labelOf,
   liveAgents,
   mainOf,
@@ -45,8 +46,8 @@ export class Fleet implements Crew {
   #tickDue = false;
   #budgetChanged = true;
   #gathering?: NodeJS.Timeout;
-  /** What was in the main agent's inbox when it failed or ran out. Waking it for the same again would never end. */
-  #failedOn: readonly unknown[] = [];
+  /** What woke the main agent last. If it fails before reading those, waking it for them again would never end. */
+  #wokenBy: readonly Letter[] = [];
 
   /** `onFault` hears of errors that belong to no one run, such as a journal that cannot be written. */
   constructor(around: Surroundings, onFault: (error: unknown) => void) {
@@ -64,6 +65,8 @@ export class Fleet implements Crew {
   notice(event: DurableEvent): void {
     if (event.type === "choices_changed") this.#budgetChanged = true;
     if (event.type === "agent_backgrounded") this.#workers.get(event.agent)?.worker.windClock();
+    if (event.type === "run_started" && event.agent === this.#state.mainId)
+      this.#wokenBy = [...mainOf(this.#state).inbox];
     if (event.type === "halted") this.#workers.get(this.#state.mainId)?.worker.abort();
     if (AFFECTS_QUEUE.has(event.type)) this.#tickSoon();
     if (event.type === "run_ended" || (event.type === "status_changed" && event.status === "paused")) {
@@ -72,10 +75,7 @@ export class Fleet implements Crew {
   }
 
   end(agent: Agent, ending: Ending): void {
-    if (!isLive(agent)) return;
-    if (agent.id === this.#state.mainId)
-      this.#failedOn = ending.reason && ending.status !== "stopped" ? [...agent.inbox] : [];
-    this.around.ledger.commit(endRun(this.around.ledger, agent, ending));
+    if (isLive(agent)) this.around.ledger.commit(endRun(this.around.ledger, agent, ending));
   }
 
   /** Nothing more will happen until the user acts. */
@@ -117,7 +117,9 @@ export class Fleet implements Crew {
       const run = runOf(agent);
       if (waiting?.text === run.waiting?.text) continue;
       facts.push({ type: "status_changed", agent: agent.id, status: "queued", waiting });
-      if (waiting && agent.id !== newcomer && run.parent)
+      // A line of agents that moves up is no news, but a holder that stalls is.
+      const isNews = !run.waiting || String(run.waiting.agents) === String(waiting?.agents);
+      if (waiting && isNews && agent.id !== newcomer && run.parent)
         facts.push(noteTo(run.parent, `${labelOf(agent)} is waiting for ${waiting.text}.`));
     }
     this.around.ledger.commit(facts);
@@ -149,7 +151,9 @@ export class Fleet implements Crew {
     const state = this.#state;
     const main = mainOf(state);
     if (isLive(main) || this.#workers.has(main.id)) return;
-    const reasons = main.inbox.filter((letter) => wakes(letter) && !this.#failedOn.includes(letter));
+    const { status } = main.runs.at(-1) ?? {};
+    const tried = status === "failed" || status === "incomplete" ? this.#wokenBy : [];
+    const reasons = main.inbox.filter((letter) => wakes(letter) && !tried.includes(letter));
     if (reasons.length === 0) return;
     if (gathered || state.liveIds.length === 0 || reasons.some(({ kind }) => kind === "user")) {
       clearTimeout(this.#gathering);

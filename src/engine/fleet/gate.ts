@@ -1,13 +1,12 @@
 // Stands between a call and its effects: rules, claims, and the user's approval.
+
 import {
   type Agent,
-  APPROVAL_OPTIONS,
   agentOf,
   type FileChange,
   type FleetState,
   labelOf,
   lineageOf,
-  oneLine,
   type Place,
   refusal,
 } from "../../protocol/index.ts";
@@ -21,10 +20,8 @@ import {
   READING,
   redirectTargets,
 } from "../policy/index.ts";
-import { ask } from "./questions.ts";
+import { seekApproval } from "./approval.ts";
 import type { Surroundings } from "./surroundings.ts";
-
-type Request = Extract<Objection, { type: "ask" }>;
 
 export const mayRead = (around: Surroundings, tool: string, place: Place): boolean =>
   !around.permissions().deny.forPlace([tool, READING], place);
@@ -81,54 +78,6 @@ function waitForClaims(
     return host.wait(verdict.waiting, () => ledger.until(hasChanged, signal));
   }
   return undefined;
-}
-
-/** False if the rules changed meanwhile, so that there is nothing left to ask. Throws on a no. */
-async function seekApproval(
-  around: Surroundings,
-  host: Host,
-  site: CallSite,
-  action: Action,
-  objections: () => Objection[],
-): Promise<boolean> {
-  const { state } = host.ledger;
-  const requests = objections().filter((objection): objection is Request => objection.type === "ask");
-  const reasons = [...new Set(requests.map(({ reason }) => reason))].join("; ");
-  const rules = requests.every(({ grant }) => grant)
-    ? [...new Set(requests.flatMap(({ grant }) => grant ?? []))]
-    : undefined;
-  const options = rules ? [...APPROVAL_OPTIONS] : ["once", "no"];
-
-  const rulesNow = () => JSON.stringify([state.grants.length, state.choices]);
-  const rulesThen = rulesNow();
-  const isMoot = () =>
-    rulesNow() !== rulesThen && (objections().length === 0 || objections().some(({ type }) => type === "deny"));
-  const text = `Allow ${site.tool} ${oneLine(action.label, 120)}? It needs approval because ${reasons}.`;
-  const answer = await ask(
-    around,
-    host,
-    site.call,
-    { kind: "approval", text, detail: action.preview?.(), options, rules },
-    isMoot,
-  );
-  if (answer === null) {
-    if (isMoot()) return false;
-    const nobody = around.isAttended() ? "nobody answered in time" : "nobody is here to give it";
-    const way = rules ? ` The user can allow it with the rule ${oneLine(rules.join(", "), 200)}.` : "";
-    throw refusal(`Denied: this needs the user's approval because ${reasons}, and ${nobody}.${way}`);
-  }
-
-  const choice = answer
-    .trim()
-    .toLowerCase()
-    .replace(/^y(es)?$/, "once");
-  if (choice === "no" || !options.includes(choice)) {
-    const why = answer.replace(/^\s*no\b[\s:,.]*/i, "");
-    throw refusal(`The user said no${why ? `: ${why}` : ". Do not try to get around it."}`);
-  }
-  if (rules && choice === "always") around.allowAlways(rules);
-  if (rules && choice !== "once") host.commit([{ type: "rules_granted", rules }]);
-  return true;
 }
 
 /** No rule settles this one: it is asked each time. */

@@ -72,7 +72,9 @@ function fairShare(lengths: readonly number[], room: number): number {
 function render(state: FleetState, reader: Agent, letter: Letter, share: number): string {
   switch (letter.kind) {
     case "task":
-      return letter.text;
+      return letter === reader.inbox.findLast(({ kind }) => kind === "task")
+        ? letter.text
+        : `[Flotilla] You were stopped before you began this earlier task. The one after it is what counts now.\n${letter.text}`;
     case "user":
       return reader.depth === 0 ? letter.text : `Message from the user:\n${letter.text}`;
     case "steer":

@@ -1,10 +1,11 @@
 // Sets budget aside for requests in flight.
 import { agentOf, refusal } from "../../protocol/index.ts";
 import type { Host, Model } from "../agent/index.ts";
-import { judgeSpend } from "../policy/index.ts";
+import { judgeSpend, type Reservation } from "../policy/index.ts";
 import type { Crew } from "./surroundings.ts";
 
 const LEAST_EXPECTED_OUTPUT = 300;
+const LEAST_HELD_OUTPUT = 1000;
 
 export function checkPriced(model: Model, usdBudget: number | null): void {
   if (usdBudget === null || model.costOf) return;
@@ -21,12 +22,14 @@ export async function reserve(
   const { ledger, signal } = host;
   checkPriced(model, around.limits().budget.usd);
   const run = agentOf(ledger.state, host.id).runs.at(-1);
-  const output = Math.max(LEAST_EXPECTED_OUTPUT, run?.steps ? Math.ceil(run.usage.outputTokens / run.steps) : 0);
-  const wanted = {
+  const costOf = (output: number): Reservation => ({
     agent: host.id,
     tokens: input + output,
     usd: model.costOf?.({ input, output, cacheRead: 0, cacheWrite: 0 }) ?? 0,
-  };
+  });
+  const wanted = costOf(
+    Math.max(LEAST_EXPECTED_OUTPUT, run?.steps ? Math.ceil(run.usage.outputTokens / run.steps) : 0),
+  );
   const judge = () => judgeSpend(ledger.state, around.limits().budget, wanted, reservations);
 
   let verdict = judge();
@@ -39,9 +42,11 @@ export async function reserve(
     host.end({ status: "incomplete", reason: verdict.reason, result: null, exhausted: verdict.exhausted });
     throw refusal(`No request can be made, because ${verdict.reason}.`);
   }
-  reservations.push(wanted);
+  // Holding more than it likely needs refuses nobody: it only has requests go one by one as the budget nears its end.
+  const held = costOf(Math.max(LEAST_HELD_OUTPUT, ledger.state.longestReply));
+  reservations.push(held);
   return () => {
-    reservations.splice(reservations.indexOf(wanted), 1);
+    reservations.splice(reservations.indexOf(held), 1);
     ledger.recheck();
   };
 }

@@ -8,6 +8,7 @@ import {
   formatCount,
   formatDuration,
   formatUsage,
+  type Job,
   type Letter,
   oneLine,
   quote,
@@ -54,12 +55,12 @@ const inLine = (text: string, length: number): string => quote(oneLine(text, len
 
 function evidenceOf(state: FleetState, run: Run): string[] {
   const jobs = run.jobs.flatMap((id) => state.jobs[id] ?? []);
+  // The command of a stopped agent takes a moment longer than the agent to end.
+  const stateOf = (job: Job) => (job.end || job.background ? describeJobState(job) : "stopped with its agent");
   const file = (name: string) => inLine(name, 200);
   const optional = {
     "Files changed by its sub-agents": latest(run.filesBelow, MOST_FILES, file).join(", "),
-    "Commands run": latest(jobs, MOST_COMMANDS, (job) => `${inLine(job.command, 100)} (${describeJobState(job)})`).join(
-      "; ",
-    ),
+    "Commands run": latest(jobs, MOST_COMMANDS, (job) => `${inLine(job.command, 100)} (${stateOf(job)})`).join("; "),
     "Steers that came too late": latest(run.lateSteers, MOST_STEERS, (steer) => inLine(steer, 200)).join("; "),
     "Results that it never read": run.unread.map((id) => agentOf(state, id).ref).join(", "),
   };

@@ -1,6 +1,6 @@
 // Finds sessions. They are filed by workspace, so even a damaged one is known to belong to its folder.
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { type DurableEvent, findByPrefix, messageOf, misuse, oneLine } from "../../protocol/index.ts";
 import { tryLock } from "../os/index.ts";
@@ -21,7 +21,7 @@ export interface SessionSummary {
 }
 
 const EVENTS_FOR_A_TITLE = 12;
-const EVENTS_AT_BIRTH = 2;
+const EVENTS_AT_BIRTH = 3;
 
 export function workspaceKey(cwd: string): string {
   const name = basename(cwd)
@@ -60,6 +60,10 @@ export function isOwned({ folder }: SessionSummary): boolean {
   const unlock = tryLock(lockPath(folder));
   unlock?.();
   return !unlock;
+}
+
+export function discardIfBlank(folder: string): void {
+  if (summarize(folder).blank) rmSync(folder, { recursive: true, force: true });
 }
 
 function sessionFolders(home: string, cwd?: string): string[] {

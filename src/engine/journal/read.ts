@@ -23,10 +23,15 @@ export function readView(folder: string): View {
 
 /** The first events and the last one: enough to list a session without replaying it. */
 export function readEnds(folder: string, count: number): { first: DurableEvent[]; last?: DurableEvent } {
+  // Closing a session adds these, and must not make it later than the one that the user moved to.
+  const isActivity = `fact NOT GLOB '{"type":"job_ended"*' AND fact NOT GLOB '{"type":"usage_counted"*'`;
   return inspect(folder, (database) => {
-    const select = (order: string) =>
-      (database.prepare(`SELECT * FROM events ORDER BY ${order}`).all() as Row[]).map(decode);
-    return { first: select(`seq LIMIT ${count}`), last: select("seq DESC LIMIT 1")[0] };
+    const select = (clauses: string) =>
+      (database.prepare(`SELECT * FROM events ${clauses}`).all() as Row[]).map(decode);
+    return {
+      first: select(`ORDER BY seq LIMIT ${count}`),
+      last: select(`WHERE ${isActivity} ORDER BY seq DESC LIMIT 1`)[0],
+    };
   });
 }
 

@@ -149,7 +149,9 @@ class ChatReply {
     call.id ||= String(id ?? "");
     call.tool ||= fields?.name ?? "";
     const input = fields?.arguments ?? "";
-    call.input += typeof input === "string" ? input : JSON.stringify(input);
+    const text = typeof input === "string" ? input : JSON.stringify(input);
+    call.input += text;
+    this.#onDelta("call", text);
     if (extra_content) call.providerData = { [CHAT_DATA]: { extra_content } };
   }
 }

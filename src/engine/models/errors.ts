@@ -42,6 +42,8 @@ export function classify({ status: httpStatus, headers = {}, body }: Failure): M
   const error = (errorClass: ErrorClass, cause: string) => new ModelError(errorClass, `${cause} (${detail})`);
   const retryAfterMs = retryDelay(headers, body);
 
+  if (status >= 300 && status < 400)
+    return error("invalid", `the server redirects to ${oneLine(headers.location ?? "elsewhere")}; check the baseUrl`);
   if (status === 401 || CREDENTIAL.test(body)) return error("credential", "the API key was refused");
   if (CREDIT.test(body) || (status === 402 && retryAfterMs === undefined)) {
     return error("credit", "the account has no credit or quota left");
@@ -75,7 +77,7 @@ function messageIn(body: string): string {
     const error = parsed.response?.error ?? parsed.error ?? parsed;
     return typeof error === "string" ? error : String(error.message ?? body);
   } catch {
-    return body;
+    return /<title>(.*?)</is.exec(body)?.[1] ?? body;
   }
 }
 

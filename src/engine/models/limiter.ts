@@ -16,6 +16,7 @@ const FIRST_BACKOFF_MS = 1000;
 const LONGEST_BACKOFF_MS = 15_000;
 const WORTH_ANNOUNCING_MS = 1000;
 const SHORTEST_COOL_DOWN_MS = 100;
+const FORGETS_AFTER_MS = 60_000;
 /** Rounds of successes before one more request is let in, and how that grows when the extra one is refused. */
 const PATIENCE = { first: 2, factor: 8, most: 32 };
 
@@ -121,7 +122,7 @@ export class Limiter {
   #coolDown(epoch: number, retryAfterMs?: number): void {
     if (epoch === this.#epoch) {
       this.#epoch += 1;
-      this.#strikes += 1;
+      this.#strikes = Date.now() - this.#coolUntil > FORGETS_AFTER_MS ? 1 : this.#strikes + 1;
       if (this.#probing) this.#patience = Math.min(PATIENCE.most, this.#patience * PATIENCE.factor);
       this.#probing = false;
     }

@@ -135,6 +135,9 @@ async function gather(stream: ReadableStream<LanguageModelV3StreamPart>, request
   for await (const event of stream) {
     request.onActivity();
     switch (event.type) {
+      case "tool-input-delta":
+        request.onDelta("call", event.delta);
+        break;
       case "text-start":
       case "text-delta":
       case "text-end":

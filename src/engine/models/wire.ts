@@ -31,7 +31,7 @@ export interface WireRequest extends Prompt {
   signal: AbortSignal;
   /** Called for every sign of life from a server that has accepted the request. */
   onActivity(): void;
-  onDelta(kind: "text" | "reasoning", text: string): void;
+  onDelta(kind: ReplyPart["type"], text: string): void;
 }
 
 export interface TokenCount {

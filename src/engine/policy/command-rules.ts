@@ -1,7 +1,14 @@
 // Who may run which command.
 import { oneLine, type Place } from "../../protocol/index.ts";
 import { judgeChange, judgeRead } from "./path-rules.ts";
-import { isReadOnly, isReadOnlyCommand, opensNoFile, possiblePathsIn, readsWholeFolders } from "./programs.ts";
+import {
+  isReadOnly,
+  isReadOnlyCommand,
+  mayBecomeOption,
+  opensNoFile,
+  possiblePathsIn,
+  readsWholeFolders,
+} from "./programs.ts";
 import { READING, ruleForCommand } from "./rulebook.ts";
 import { type Argument, everyCommandIn, type Part, parseScript, type Script } from "./shell.ts";
 import { type Disk, deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
@@ -95,7 +102,14 @@ function judgePart(permissions: Permissions, tool: string, part: Part, script: S
   if (allow.forSubject(tool, part.text)) return [];
   const ask = (reason: string): Objection[] => [{ type: "ask", reason, grant: ruleForCommand(tool, part.text) }];
   if (mode === "ask") return ask("the permission mode is ask");
-  if (!isReadOnly(part)) return ask(`"${oneLine(part.text, 60)}" is not known to be read-only`);
+  const loose = part.words.filter(mayBecomeOption);
+  const matchesOption = loose
+    .flatMap((word) => locator.placesOf(word))
+    .some(({ written }) => /\/-[^/]*$/.test(written));
+  if (!isReadOnly(part) || matchesOption) {
+    const hint = loose.length > 0 ? " (a glob may match a file named like an option, unless it starts with ./)" : "";
+    return ask(`"${oneLine(part.text, 60)}" is not known to be read-only${hint}`);
+  }
   if (script.writes.length > 0) return ask("it writes to a file");
   if (opensNoFile(part) && !part.words.some(({ kind }) => kind === "glob")) return [];
 

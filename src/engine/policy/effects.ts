@@ -7,7 +7,7 @@ export interface Effects {
   writes?: Place[];
   command?: string;
   /** It runs code whose effects Flotilla cannot know. */
-  opaque?: boolean;
+  opaque?: "reads" | "writes";
   /** It acts on the fleet, and either `returns` at once or `waits` for other agents. */
   fleet?: "returns" | "waits";
   /** It starts an agent, which will write to `scope`. */
@@ -19,8 +19,9 @@ export interface Effects {
 const nested = (a: Place, b: Place): boolean =>
   `${a.real}/`.startsWith(`${b.real}/`) || `${b.real}/`.startsWith(`${a.real}/`);
 
-const changesAnything = ({ command }: Effects): boolean => command !== undefined && !isReadOnlyCommand(command);
-const seesEverything = ({ command, opaque }: Effects): boolean => command !== undefined || opaque === true;
+const changesAnything = ({ command, opaque }: Effects): boolean =>
+  opaque === "writes" || (command !== undefined && !isReadOnlyCommand(command));
+const seesEverything = ({ command, opaque }: Effects): boolean => command !== undefined || opaque !== undefined;
 
 function disturbs(writer: Effects, other: Effects): boolean {
   const places = [...(other.reads ?? []), ...(other.writes ?? [])];

@@ -1,7 +1,7 @@
 // Who may read and write which path.
 import type { Place } from "../../protocol/index.ts";
 import { READING, ruleForPlace, WRITING } from "./rulebook.ts";
-import { covers } from "./scopes.ts";
+import { covers, fixedPartOf } from "./scopes.ts";
 import { deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
 
 /** Writing here changes what runs later, or what is permitted. */
@@ -30,7 +30,8 @@ export function judgeChange(permissions: Permissions, tool: string, place: Place
   if (isOwnFile || PROTECTED.test(place.name) || PROTECTED.test(place.written.replace(disk.root, ""))) {
     // Only a rule or a scope that names the protected folder opens it.
     const names = (text: string) => /\.(git|flotilla)\b/i.test(text) || text.includes(home);
-    return (rule && names(rule)) || covers(approved.filter(names), place.name) ? [] : ask(`${place.name} is protected`);
+    const opened = approved.filter((entry) => names(fixedPartOf(entry)));
+    return (rule && names(rule)) || covers(opened, place.name) ? [] : ask(`${place.name} is protected`);
   }
   if (rule || covers(approved, place.name)) return [];
   if (place.outside) return ask(`${place.name} is outside the workspace`);

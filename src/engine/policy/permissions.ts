@@ -19,7 +19,7 @@ export function objectionsTo(permissions: Permissions, tool: string, effects: Ef
     ...reads.flatMap((place) => judgeRead(permissions, tool, place)),
     ...writes.flatMap((place) => judgeChange(permissions, tool, place)),
     ...(command === undefined ? [] : judgeCommand(permissions, tool, command)),
-    ...(opaque && permissions.planning ? [PLANNING] : []),
+    ...(opaque === "writes" && permissions.planning ? [PLANNING] : []),
     ...(delegates && permissions.manualDelegation ? [manual] : []),
     ...scope.filter(({ type }) => type === "ask"),
   ];

@@ -46,6 +46,12 @@ const GIT_READERS =
 const GIT_ESCAPES = /^(--(ou|ext|textc|op)|-[^-]*O)/;
 const GIT_LISTINGS = /^(branch( (-a|-r|-vv?|--all|--list|--show-current))*|tag( -l| --list)?|remote( -v)?|stash list)$/;
 
+/** The readers that an option makes write or run code. */
+const ESCAPES_BY_OPTION = /^(\[|date|file|find|git|printf|rg|sed|sort|test|tree)$/;
+
+/** A file may be named `--pre=sh`, and the shell hands that on like any option. */
+export const mayBecomeOption = ({ kind, value }: Argument): boolean => kind === "glob" && /^[*?[]/.test(value);
+
 export const opensNoFile = ({ words }: Part): boolean => FILELESS.test(words[0]?.value ?? "");
 
 export function isReadOnly(part: Part): boolean {
@@ -54,6 +60,7 @@ export function isReadOnly(part: Part): boolean {
   if (opensNoFile(part)) return true;
   if (part.words.some(({ kind, value }) => kind === "dynamic" || (kind === "glob" && /^-|[{(]/.test(value))))
     return false;
+  if (ESCAPES_BY_OPTION.test(program) && part.words.some(mayBecomeOption)) return false;
   const hasGlob = part.words.some(({ kind }) => kind === "glob");
   switch (program) {
     case "git": {
@@ -84,11 +91,16 @@ export function isReadOnlyCommand(command: string): boolean {
   return !obscure && writes.length === 0 && parts.every(isReadOnly);
 }
 
+/** Some part of it runs git without anyone being asked. */
+export const hasReadOnlyGit = (command: string): boolean =>
+  parseScript(command).parts.some((part) => part.words[0]?.value === "git" && isReadOnly(part));
+
 /** Its arguments, less the delimiters and search patterns that are known to be no path. */
 export function possiblePathsIn({ words: [program, ...args] }: Part): Argument[] {
   const delimiter = program?.value === "cut" ? "-d" : program?.value === "sort" ? "-t" : undefined;
-  if (delimiter)
-    return args.filter(({ value }, index) => !value.startsWith(delimiter) && args[index - 1]?.value !== delimiter);
+  const isDelimiter = ({ value }: Argument, index: number) =>
+    value.slice(0, -1) === delimiter || (value.length === 1 && args[index - 1]?.value === delimiter);
+  if (delimiter) return args.filter((arg, index) => !isDelimiter(arg, index));
   if (!/^(e?grep|rg)$/.test(program?.value ?? "") || args.some(({ value }) => /^-([^-]*[ef]|-(reg|fi))/.test(value)))
     return args;
   const first = args.findIndex(({ value }) => !/^-[a-zA-Z]+$/.test(value));
@@ -98,9 +110,19 @@ export function possiblePathsIn({ words: [program, ...args] }: Part): Argument[]
 /** It prints the content of files that it does not name. */
 export function readsWholeFolders({ words }: Part): boolean {
   const [program = "", ...args] = words.map(({ value }) => value);
-  if (program === "rg" || (program === "git" && args.some((arg) => arg === "grep" || arg === "--no-index")))
-    return true;
-  return program === "diff" || (/^e?grep$/.test(program) && args.some((arg) => /^(-[^-]*[rd]|--(rec|dir))/.test(arg)));
+  const has = (pattern: RegExp) => args.some((arg) => pattern.test(arg));
+  if (program === "git") {
+    const showsPatch = has(
+      /^(-[^-]*[puULcmWv]|--(p(?!orcelain|retty)|un|cc|word|color-w|diff-m|func|binary|rem|dd|verb))/,
+    );
+    const onlyCounts = has(/^--(stat|shortstat|numstat|name-only|name-status)$/);
+    return (
+      has(/^(grep|--no-index)$/) ||
+      (has(/^(diff|show|log|status)$/) && showsPatch) ||
+      (has(/^(diff|show)$/) && !onlyCounts)
+    );
+  }
+  return /^(rg|diff)$/.test(program) || (/^e?grep$/.test(program) && has(/^(-[^-]*[rd]|--(rec|dir))/));
 }
 
 export function discardsChanges(command: string): boolean {

@@ -11,6 +11,9 @@ function entryCovers(entry: string, name: string): boolean {
   return GLOB.test(entry) && picomatch.isMatch(name, [entry, `${entry}/**`], { dot: true, nonegate: true });
 }
 
+/** The folders that an entry names before its first glob. */
+export const fixedPartOf = (entry: string): string => entry.replace(/[^/]*[*?[\]{}()!].*/, "");
+
 export const covers = (scope: readonly string[], name: string): boolean =>
   scope.some((entry) => entryCovers(entry, name));
 

@@ -79,7 +79,7 @@ const SHELLS = /^((ba|da|z|k)?sh|eval)$/;
 const MOST_WRAPPER_WORDS = 24;
 const DEEPEST_SHELL = 4;
 
-export const programOf = (words: readonly Argument[]): string => words[0]?.value.replace(/.*\//, "") ?? "";
+const programOf = (words: readonly Argument[]): string => words[0]?.value.replace(/.*\//, "") ?? "";
 
 /** Every command that a script may run, seen through `sudo`, `xargs`, `sh -c` and their like. For refusing only. */
 export function everyCommandIn({ parts }: Script, depth = 0): string[][] {

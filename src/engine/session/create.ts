@@ -12,11 +12,14 @@ export const newMainAgent = (kind: string): Fact => ({
 
 export function createSession(
   { home, cwd }: { home: string; cwd: string },
-  { kind, follows, choices }: { kind: string; follows?: string; choices?: Choices },
+  { kind, follows, choices }: { kind: string; follows?: string; choices: Choices },
 ): { id: string; folder: string } {
   const id = randomUUID();
   const folder = sessionFolder(home, cwd, id);
-  const carried: Fact[] = choices ? [{ type: "choices_changed", choices }] : [];
-  Journal.create(folder, [{ type: "session_started", sessionId: id, cwd, follows }, newMainAgent(kind), ...carried]);
+  Journal.create(folder, [
+    { type: "session_started", sessionId: id, cwd, follows },
+    newMainAgent(kind),
+    { type: "choices_changed", choices },
+  ]);
   return { id, folder };
 }

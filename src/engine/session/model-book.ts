@@ -34,6 +34,8 @@ export class ModelBook {
   readonly #models = new Map<string, Model>();
 
   static async open(configuration: Configuration, own?: OwnModel): Promise<ModelBook> {
+    if (own && typeof own.model?.provider !== "string")
+      throw misuse("The model must be provider/id, an AI SDK model, or { model } with one.");
     const types = [...configuration.providers.values()]
       .map(({ type }): string => type)
       .concat(own ? providerOfSdkModel(own.model) : []);
@@ -80,7 +82,8 @@ export class ModelBook {
       [
         "No model is configured. Either:",
         `- set a key: ${KEY_VARIABLES.join(", ")}; or`,
-        "- use a local server: --model ollama/<id>, or for LM Studio and llama.cpp a provider in config.yaml (docs/models.md).",
+        "- use a local server: --model ollama/<id>, or for LM Studio and llama.cpp set model and providers in",
+        "  ~/.flotilla/config.yaml (docs/models.md).",
       ].join("\n"),
     );
   }

@@ -1,36 +1,56 @@
 // Opens a new session or a stored one. Whatever can be refused is refused before anything is written.
+import { existsSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
 import { asMisuse, type Choices, type Fact, FlotillaError, liveAgents, mainOf, misuse } from "../../protocol/index.ts";
-import { findSession, latestSession } from "../journal/index.ts";
+import { discardIfBlank, findSession, latestSession, type SessionSummary } from "../journal/index.ts";
 import { loadSettings, ORCHESTRATOR } from "../settings/index.ts";
 import { adoptTool } from "../tools/index.ts";
 import { createSession } from "./create.ts";
+import { definitionIn, definitionsWith } from "./kinds.ts";
 import { SessionLedger } from "./ledger.ts";
 import { ModelBook } from "./model-book.ts";
 import { homeOf, type OpenOptions, settingsRequestOf, workspaceOf } from "./options.ts";
 import { Rig, type Setup } from "./rig.ts";
-import { definitionIn, definitionsWith } from "./roster.ts";
 import { Session } from "./session.ts";
 import { warningsAtOpening } from "./warnings.ts";
 
 export async function openSession(options: OpenOptions): Promise<Session> {
   const stored = asMisuse(() => storedSession(options));
-  const setup = await prepare({ ...options, cwd: stored?.cwd ?? options.cwd });
-  const { models, definitions, request } = setup;
-  const choices: Choices = { ...options.choices, ...(models.own && { model: models.own.name }) };
-  const kind = asMisuse(() => (options.agent ? definitionIn(definitions, options.agent).name : undefined));
-  if (!stored) asMisuse(() => models.check(choices));
+  return stored ? reopen(options, stored) : openNew(options);
+}
 
-  const folder = stored?.folder ?? createSession(request, { kind: kind ?? ORCHESTRATOR.name }).folder;
+async function openNew(options: OpenOptions): Promise<Session> {
+  const { setup, choices, kind = ORCHESTRATOR.name } = await prepare(options);
+  asMisuse(() => setup.models.check(choices));
+  const { folder } = createSession(setup.request, { kind, choices });
+  const ledger = new SessionLedger(folder);
+  try {
+    const rig = new Rig(setup, ledger, folder);
+    return new Session(rig, warningsAtOpening(rig, choices), () => options.discardIfUnused && discardIfBlank(folder));
+  } catch (error) {
+    ledger.close(error);
+    discardIfBlank(folder);
+    throw error;
+  }
+}
+
+async function reopen(options: OpenOptions, { folder, cwd }: SessionSummary): Promise<Session> {
   const ledger = new SessionLedger(folder);
   try {
     const { state } = ledger;
+    const configFile = options.configFile ?? state.choices.configFile;
+    if (configFile && !options.configFile && !existsSync(configFile))
+      throw misuse(`That session was started with --config ${configFile}, which is gone. Restore it, or give another.`);
+    const { setup, choices, kind } = await prepare({ ...options, cwd, configFile });
     if (kind && kind !== mainOf(state).kind)
       throw misuse(`That session is a chat with ${mainOf(state).kind}. Leave out -c to start one with ${kind}.`);
-    asMisuse(() => models.check({ ...state.choices, ...choices }));
+    asMisuse(() => setup.models.check({ ...state.choices, ...choices }));
+
     const rig = new Rig(setup, ledger, folder);
     const warnings = warningsAtOpening(rig, choices);
     const facts: Fact[] = liveAgents(state).length > 0 ? [{ type: "session_recovered" }] : [];
-    if (Object.keys(choices).length > 0) facts.push({ type: "choices_changed", choices });
+    if (!isDeepStrictEqual({ ...state.choices, ...choices }, state.choices))
+      facts.push({ type: "choices_changed", choices });
     ledger.commit(facts);
     await rig.jobs.endOrphans();
     return new Session(rig, warnings);
@@ -40,7 +60,7 @@ export async function openSession(options: OpenOptions): Promise<Session> {
   }
 }
 
-function storedSession(options: OpenOptions): { folder: string; cwd: string } | undefined {
+function storedSession(options: OpenOptions): SessionSummary | undefined {
   const { resume } = options;
   if (resume === undefined) return undefined;
   const stored =
@@ -49,10 +69,16 @@ function storedSession(options: OpenOptions): { folder: string; cwd: string } | 
   return stored;
 }
 
-async function prepare(options: OpenOptions): Promise<Setup> {
+async function prepare(options: OpenOptions): Promise<{ setup: Setup; choices: Choices; kind?: string }> {
   const request = settingsRequestOf(options);
   const configuration = loadSettings(request);
   const definitions = definitionsWith(options.agents ?? []);
   const ownTools = (options.tools ?? []).map(adoptTool);
-  return { request, configuration, definitions, ownTools, models: await ModelBook.open(configuration, options.model) };
+  const models = await ModelBook.open(configuration, options.model);
+  const { configFile } = request;
+  return {
+    setup: { request, configuration, definitions, ownTools, models },
+    choices: { ...options.choices, ...(configFile && { configFile }), ...(models.own && { model: models.own.name }) },
+    kind: asMisuse(() => options.agent && definitionIn(definitions, options.agent).name),
+  };
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Agent, Delegation } from "../../protocol/index.ts";
 import type { Kit, Tool } from "../agent/index.ts";
 import type { Assignment, Limits, Surroundings } from "../fleet/index.ts";
-import { type Permissions, READING, Rulebook } from "../policy/index.ts";
+import { hasReadOnlyGit, type Permissions, READING, Rulebook } from "../policy/index.ts";
 import {
   type Configuration,
   type Definition,
@@ -14,7 +14,7 @@ import {
   updateFolderRecord,
 } from "../settings/index.ts";
 import { namesIn, toolboxFor } from "../tools/index.ts";
-import { Files, hasUncommitted, Jobs, Places, search } from "../workspace/index.ts";
+import { Files, hasUncommitted, Jobs, Places, search, wary } from "../workspace/index.ts";
 import type { SessionLedger } from "./ledger.ts";
 import { limitsOf } from "./limits.ts";
 import type { ModelBook } from "./model-book.ts";
@@ -60,7 +60,7 @@ export class Rig implements Surroundings {
     this.jobs = new Jobs({
       state,
       cwd,
-      env: this.#commandEnv,
+      envFor: (command) => (hasReadOnlyGit(command) ? wary(this.#commandEnv) : this.#commandEnv),
       logFolder: this.#folders.outputFolder,
       commit: (facts) => ledger.commit(facts),
     });

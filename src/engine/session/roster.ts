@@ -1,23 +1,22 @@
-// The kinds of agent, and what an agent of each gets: its prompt, tools and model.
+// What an agent of each kind gets: its prompt, tools and model.
+
 import {
   type Agent,
   type Delegation,
   type FleetState,
   findAgent,
-  formatCount,
   keywordIn,
-  MAX_MESSAGE_BYTES,
   misuse,
-  oneLine,
   refusal,
   runOf,
   SIZES,
-  weightOf,
 } from "../../protocol/index.ts";
-import { assembleKit, type Kit, type Model, roomOf, type Tool, tokensIn } from "../agent/index.ts";
+import { assembleKit, type Kit, type Model, type Tool } from "../agent/index.ts";
 import { type Assignment, checkPriced } from "../fleet/index.ts";
-import { BUILT_IN_AGENTS, type Configuration, DEFAULT_KIND, type Definition, ORCHESTRATOR } from "../settings/index.ts";
+import { type Configuration, DEFAULT_KIND, type Definition, ORCHESTRATOR } from "../settings/index.ts";
 import { namesIn, type Toolbox } from "../tools/index.ts";
+import { checkFits } from "./fit.ts";
+import { definitionIn } from "./kinds.ts";
 import { budgetOf } from "./limits.ts";
 import type { ModelBook } from "./model-book.ts";
 import { systemPrompt } from "./prompts.ts";
@@ -25,40 +24,6 @@ import { systemPrompt } from "./prompts.ts";
 const MODE_SIZES = { standard: undefined, fast: "small", max: "large" } as const;
 
 type Member = Pick<Agent, "kind" | "depth" | "tools">;
-
-export function definitionsWith(own: readonly Definition[]): Definition[] {
-  const all = [...BUILT_IN_AGENTS];
-  for (const definition of own) {
-    const { name = "", description, prompt } = definition;
-    if (!/^[a-z][\w-]{0,63}$/i.test(name) || !description || !prompt) {
-      throw misuse(`The agent "${oneLine(name, 64)}" needs a name of one word, a description and a prompt.`);
-    }
-    if ([ORCHESTRATOR, ...all].some((known) => known.name === name.toLowerCase()))
-      throw misuse(`There is already an agent called ${name}.`);
-    all.push({ ...definition, name: name.toLowerCase() });
-  }
-  return all;
-}
-
-export function definitionIn(definitions: readonly Definition[], kind: string): Definition {
-  const found = definitions.find(({ name }) => name === kind.trim().toLowerCase());
-  if (found) return found;
-  throw refusal(
-    `There is no kind of agent called "${oneLine(kind, 60)}". The kinds are: ${definitions.map(({ name }) => name).join(", ")}.`,
-  );
-}
-
-export function checkFits(text: string, kit: Kit): void {
-  if (!text.trim()) throw misuse("The message is empty.");
-  if (Buffer.byteLength(text) > MAX_MESSAGE_BYTES)
-    throw misuse("The message is longer than 2 MB. Put it in a file, and name that.");
-  if (weightOf(text) <= roomOf(kit)) return;
-  const { name, contextWindow } = kit.model;
-  const needs = `With the system prompt and tools it comes to about ${formatCount(tokensIn(weightOf(text) + kit.weight))} tokens`;
-  throw misuse(
-    `The message does not fit. ${needs}, and the context window of ${name} holds ${formatCount(contextWindow)}. Put long text in a file and name that, or set the provider's contextWindow if it is larger.`,
-  );
-}
 
 export interface RosterParts {
   state: FleetState;

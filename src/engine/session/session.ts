@@ -16,12 +16,13 @@ import {
 } from "../../protocol/index.ts";
 import { delegate, Fleet, interruptMain, retryMain, steerAgent, tellMain } from "../fleet/index.ts";
 import { checkDelegation } from "./delegation.ts";
+import { checkFits } from "./fit.ts";
 import { overviewOf } from "./overview.ts";
 import type { Rig } from "./rig.ts";
-import { checkFits } from "./roster.ts";
 import { runSlash } from "./slash/index.ts";
 
 const JOB_OUTPUT_SHOWN = 50_000;
+const ONLY_LOOKS: readonly Command["type"][] = ["output", "overview", "files"];
 
 export class Session implements Connection {
   readonly closed: Promise<unknown>;
@@ -30,7 +31,7 @@ export class Session implements Connection {
   readonly #warnings: readonly string[];
   readonly #open = new AbortController();
 
-  constructor(rig: Rig, warnings: readonly string[]) {
+  constructor(rig: Rig, warnings: readonly string[], afterClosing?: () => void) {
     const fail = (error: unknown) => this.#open.abort(error);
     this.#rig = rig;
     this.#fleet = new Fleet(rig, fail);
@@ -39,17 +40,18 @@ export class Session implements Connection {
     rig.ledger.onFault = fail;
     setMaxListeners(0, this.#open.signal);
     this.closed = new Promise((resolve) =>
-      this.#open.signal.addEventListener("abort", () => resolve(this.#shutDown())),
+      this.#open.signal.addEventListener("abort", () => resolve(this.#shutDown().finally(afterClosing))),
     );
   }
 
-  /** Interrupted work goes on after the first command, so that a `/halt` or a pause can come before it. */
+  /** Interrupted work goes on after the first command that acts, so that a `/halt` or a pause can come before it. */
   async request(command: Command): Promise<Reply> {
     this.#open.signal.throwIfAborted();
     try {
-      return await this.#handle(command);
+      const reply = await this.#handle(command);
+      if (!ONLY_LOOKS.includes(command.type) && !reply.switchTo && !reply.quit) this.#fleet.start();
+      return reply;
     } finally {
-      this.#fleet.start();
       this.#rig.ledger.broadcast.flush();
     }
   }
@@ -60,8 +62,7 @@ export class Session implements Connection {
     let attendants = Number(attended);
     this.#rig.attendants += attendants;
     const view = transcripts ? ledger.replay() : { state: structuredClone(ledger.state), transcripts: {} };
-    listener({ type: "snapshot", ...view });
-    for (const text of this.#warnings) listener({ type: "warning", text });
+    listener({ type: "snapshot", ...view, warnings: [...this.#warnings] });
     return () => {
       stop();
       this.#rig.attendants -= attendants;
@@ -98,7 +99,7 @@ export class Session implements Connection {
         tellMain(fleet, command.text);
         return {};
       case "continue":
-        retryMain(fleet);
+        if (command.retry) retryMain(fleet);
         return {};
       case "interrupt":
         interruptMain(fleet);

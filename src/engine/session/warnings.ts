@@ -1,5 +1,5 @@
 // What is worth a word when a session opens, though it does not stop it.
-import { type Choices, formatCount, nearest, parseRule } from "../../protocol/index.ts";
+import { type Choices, didYouMean, formatCount, parseRule } from "../../protocol/index.ts";
 import { OLLAMA_DEFAULTS } from "../models/index.ts";
 import { ORCHESTRATOR, splitModelName } from "../settings/index.ts";
 import type { Rig } from "./rig.ts";
@@ -10,19 +10,16 @@ export function warningsAtOpening(rig: Rig, choices: Choices): string[] {
   const { settings, providers } = configuration;
   const stored = rig.ledger.state.choices;
   const warnings = [...configuration.warnings];
-  const guess = (word: string, known: readonly string[]) => {
-    const best = nearest(word.slice(0, 64), known);
-    return best ? ` Did you mean ${best}?` : "";
-  };
 
   const kinds = [ORCHESTRATOR, ...definitions].map(({ name }) => name);
   for (const kind of Object.keys(settings.agents).filter((name) => !kinds.includes(name))) {
-    warnings.push(`The setting agents.${kind} names no kind of agent.${guess(kind, kinds)}`);
+    warnings.push(`The setting agents.${kind} names no kind of agent.${didYouMean(kind, kinds)}`);
   }
   for (const rule of [...settings.permissions.allow, ...settings.permissions.deny]) {
     const tool = parseRule(rule)?.tool ?? "";
     const isKnown = tool.includes("*") || rig.toolNames.some((name) => name.toLowerCase() === tool);
-    if (!isKnown) warnings.push(`The rule ${rule} names no tool, so it does nothing.${guess(tool, rig.toolNames)}`);
+    if (!isKnown)
+      warnings.push(`The rule ${rule} names no tool, so it does nothing.${didYouMean(tool, rig.toolNames)}`);
   }
 
   const provider = providers.get(splitModelName(models.ofSession({ ...stored, ...choices }).name).provider);

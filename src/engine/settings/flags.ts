@@ -17,7 +17,7 @@ export const readChoice: Record<keyof Flags | "maxConcurrent", Reader> = {
   permissions: (text, where) => ({ permissions: readField(keyword(PERMISSION_MODES), text, where) }),
   budgetTokens: (text, where) => ({ budgetTokens: readField(orKeyword(tokenBudget, "off", null), text, where) }),
   budgetUsd: (text, where) => ({ budgetUsd: readField(orKeyword(usdBudget, "off", null), text, where) }),
-  maxConcurrent: (text, where) => ({ maxConcurrent: readField(wholeNumber(1), text, where) }),
+  maxConcurrent: (text, where) => ({ maxConcurrent: readField(orKeyword(wholeNumber(1), "auto", null), text, where) }),
 };
 
 export function readFlags(flags: Flags): Choices {

@@ -14,7 +14,7 @@ export interface FolderRecord {
 
 export const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 32);
 
-export const folderRecordPath = (home: string, cwd: string): string => join(home, "folders", `${digest(cwd)}.json`);
+const folderRecordPath = (home: string, cwd: string): string => join(home, "folders", `${digest(cwd)}.json`);
 
 export function readFolderRecord(home: string, cwd: string): FolderRecord {
   const path = folderRecordPath(home, cwd);

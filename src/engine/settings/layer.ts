@@ -3,10 +3,10 @@ import { readFileSync, statSync } from "node:fs";
 import { parse } from "yaml";
 import {
   DELEGATION_MODES,
+  didYouMean,
   EFFORTS,
   messageOf,
   misuse,
-  nearest,
   oneLine,
   PERMISSION_MODES,
 } from "../../protocol/index.ts";
@@ -94,7 +94,8 @@ export function readFile(source: Source): Entry[] {
     settings = parse(new TextDecoder().decode(readFileSync(path)), { merge: true, logLevel: "error" });
   } catch (error) {
     // The parser's later lines quote the file, and the file may hold a key.
-    throw misuse(`${path} cannot be read as YAML: ${oneLine(messageOf(error).replace(/:?\n.*/s, ""))}.`);
+    const hint = /[{[].*[^"']\$\{/.test(messageOf(error)) ? ` Inside { } or [ ], put a variable in quotes.` : "";
+    throw misuse(`${path} cannot be read as YAML: ${oneLine(messageOf(error).replace(/:?\n.*/s, ""))}.${hint}`);
   }
   return readObject(settings, source);
 }
@@ -128,9 +129,8 @@ function walk(schema: Section | field.Field, given: unknown, path: string[], sou
     const key = schema.has("*") ? written.trim().toLowerCase() : keys.find((known) => fold(known) === fold(written));
     const next = key && (schema.get("*") ?? schema.get(key));
     if (key && next) return walk(next, inner, [...path, key], source);
-    const guess = nearest(written.slice(0, 40), keys);
     const name = oneLine([...path, written].join("."), 80);
-    source.warn(`${source.name}: ${name} is not a setting, and is ignored.${guess ? ` Did you mean ${guess}?` : ""}`);
+    source.warn(`${source.name}: ${name} is not a setting, and is ignored.${didYouMean(written, keys)}`);
     return [];
   });
 }
@@ -143,6 +143,9 @@ function expand(value: unknown, where: string, source: Source): unknown {
   if (typeof value !== "string" || !env) return value;
   const unset = [...value.matchAll(/\$\{(\w+)\}/g)].find(([, name = ""]) => !env[name]?.trim());
   if (!unset) return value.replace(/\$\{(\w+)\}/g, (_, name: string) => env[name] ?? "");
+  // Left out, a deny rule would permit what it is there to forbid.
+  if (where.endsWith("permissions.deny"))
+    throw misuse(`${where} has a rule that needs the variable ${unset[1]}, which is not set.`);
   source.warn(`${where} has a value that is ignored, because the variable ${unset[1]} is not set.`);
   return null;
 }

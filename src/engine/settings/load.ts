@@ -27,7 +27,7 @@ export interface Configuration {
 }
 
 export const userSettingsPath = (home: string): string => join(home, "config.yaml");
-export const projectSettingsPath = (cwd: string): string => join(cwd, ".flotilla", "config.yaml");
+const projectSettingsPath = (cwd: string): string => join(cwd, ".flotilla", "config.yaml");
 
 export function loadSettings(request: SettingsRequest): Configuration {
   const { home, cwd, env, configFile, overrides } = request;

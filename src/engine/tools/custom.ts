@@ -11,7 +11,7 @@ export interface CustomTool<Input = unknown> {
   /** It changes nothing, so it may run in plan mode, and again after a crash. */
   readOnly?: boolean;
   /** What it returns goes to the model, as JSON unless it is a string. So does the message of what it throws. */
-  run(input: Input, context: { agent: string; signal: AbortSignal }): unknown;
+  run(input: Input, context: { agent: { ref: string; id: string }; signal: AbortSignal }): unknown;
 }
 
 export function adoptTool(custom: CustomTool): Tool {
@@ -24,11 +24,11 @@ export function adoptTool(custom: CustomTool): Tool {
     name,
     description,
     input,
-    plan: (value, { agent, signal }) => ({
+    plan: (value, { agent: { ref, id }, signal }) => ({
       label: "",
-      effects: { opaque: !readOnly, repeatable: readOnly },
+      effects: { opaque: readOnly ? "reads" : "writes", repeatable: readOnly },
       async run() {
-        const output = await untilAborted(signal, async () => custom.run(value, { agent: agent.ref, signal }));
+        const output = await untilAborted(signal, async () => custom.run(value, { agent: { ref, id }, signal }));
         return { text: typeof output === "string" ? output : (JSON.stringify(output) ?? "") };
       },
     }),

@@ -16,7 +16,8 @@ export const deleteFile = ({ places, files }: Workspace): Tool =>
         if (hash === null) throw missing(place);
         // A file need not be read to be deleted, unless that would throw away a change that the agent does not know of.
         const sighting = context.seen(place.name);
-        if (sighting ? sighting.hash !== hash : unseenWriter(context, place)) throw unseenChange(context, place, hash);
+        if ((sighting && sighting.hash !== hash) || unseenWriter(context, place))
+          throw unseenChange(context, place, hash);
         return { type: "delete", place, hash } as const;
       }
       return {

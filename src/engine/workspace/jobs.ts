@@ -7,7 +7,7 @@ import { birthOf, endGroup, signalGroup } from "./process-groups.ts";
 export interface JobsSetup {
   state: FleetState;
   cwd: string;
-  env: NodeJS.ProcessEnv;
+  envFor(command: string): NodeJS.ProcessEnv;
   logFolder: string;
   commit(facts: Fact[]): void;
 }
@@ -37,9 +37,9 @@ export class Jobs {
     background,
     onOutput,
   }: JobRequest): Promise<{ id: string; ended: Promise<CommandEnd> }> {
-    const { state, cwd, env, commit } = this.#setup;
+    const { state, cwd, envFor, commit } = this.#setup;
     const id = `j${Object.keys(state.jobs).length + 1}`;
-    const command = new RunningCommand({ command: text, cwd, env, logPath: this.#logPath(id), onOutput });
+    const command = new RunningCommand({ command: text, cwd, env: envFor(text), logPath: this.#logPath(id), onOutput });
     const { pid } = command;
     if (pid === undefined) throw refusal(`bash could not be started in ${cwd}: ${await command.ended.catch(String)}`);
     this.#alive.add(command);
@@ -75,6 +75,8 @@ export class Jobs {
     const start = this.#cursors.get(`${id} ${reader}`) ?? 0;
     this.#cursors.set(`${id} ${reader}`, command.length);
     const tail = tailWeighing(command.outputFrom(start), room);
+    // A foreground command is read once, at its end.
+    if (!this.#setup.state.jobs[id]?.background && !this.#alive.has(command)) this.#commands.delete(id);
     const notice = `[Cut: only the end is shown. The output, up to 16 MB, is in ${this.#logPath(id)}]\n`;
     return (tail.length < command.length - start ? notice : "") + plainText(tail).trimEnd();
   }

@@ -3,7 +3,7 @@ import { readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import picomatch from "picomatch";
 import { globSync } from "tinyglobby";
-import type { Place } from "../../protocol/index.ts";
+import { type Place, refusal } from "../../protocol/index.ts";
 
 const MOST_LINKS = 40;
 const MOST_MATCHES = 5000;
@@ -33,6 +33,7 @@ export class Places {
   /** One entry of a scope: its fixed part as a place, and the whole in its standard spelling. */
   scopeEntry(path: string): { base: Place; entry: string } {
     const [, folder = path, glob] = /^((?:[^*?{/]*\/)*)([^/]*[*?{].*?)\/*$/.exec(path) ?? [];
+    if (/(^|[/{,(|])\.\.($|[/},)|])/.test(glob ?? "")) throw refusal(`In ${path}, .. cannot follow a glob.`);
     const base = this.place(folder || ".");
     return { base, entry: glob ? join(base.name, glob) : base.name };
   }

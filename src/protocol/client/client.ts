@@ -10,7 +10,7 @@ export interface View {
   transcripts: Transcripts;
 }
 
-export type Update = ({ type: "snapshot" } & View) | SessionEvent;
+export type Update = ({ type: "snapshot"; warnings: string[] } & View) | SessionEvent;
 
 export interface WatchOptions {
   /** A person is there to answer questions and approvals. */
@@ -32,14 +32,16 @@ export interface Connection extends Client {
   readonly closed: Promise<unknown>;
 }
 
-/** It changes in place as events arrive. */
-export interface Mirror extends View {
-  stop(): void;
-}
-
 export function foldView({ state, transcripts }: View, event: SessionEvent): void {
   if (isDurable(event)) foldFleet(state, event);
   foldTranscripts(transcripts, event, state);
+}
+
+/** It changes in place as events arrive. */
+export interface Mirror extends View {
+  /** Those that the session opened with. */
+  warnings: string[];
+  stop(): void;
 }
 
 /** Keeps a copy of the session's state. `onEvent` sees each event once the copy includes it. */
@@ -53,7 +55,7 @@ export function mirror(
     const stop = client.watch((update) => {
       if (update.type === "snapshot") {
         view = { state: update.state, transcripts: update.transcripts };
-        resolve({ ...view, stop: () => stop() });
+        resolve({ ...view, warnings: update.warnings, stop: () => stop() });
         return;
       }
       if (options.transcripts) foldView(view, update);

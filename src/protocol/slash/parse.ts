@@ -1,5 +1,5 @@
 import { misuse } from "../errors.ts";
-import { nearest } from "../text.ts";
+import { didYouMean } from "../text.ts";
 import { SLASH_COMMANDS, type SlashCommand, type SlashName, usageOf } from "./table.ts";
 
 export interface SlashCall {
@@ -12,9 +12,14 @@ const BARE: Record<string, SlashName> = { code: "code status", bg: "bg list", ex
 
 const LONGEST_FIRST = SLASH_COMMANDS.toSorted((a, b) => b.name.length - a.name.length);
 
-/** Undefined for ordinary text, including text that starts with a path such as `/usr/bin`. */
+const COMMAND = /^\/([a-z][\w-]*)(?=[\s:]|$)(.*)$/is;
+
+/** True also of a mistyped one, but not of text that starts with a path such as `/usr/bin`. */
+export const isSlashCommand = (input: string): boolean => COMMAND.test(input.trim());
+
+/** Undefined for ordinary text. */
 export function parseSlash(input: string): SlashCall | undefined {
-  const [, typed, rest = ""] = /^\/([a-z][\w-]*)(?=[\s:]|$)(.*)$/is.exec(input.trim()) ?? [];
+  const [, typed, rest = ""] = COMMAND.exec(input.trim()) ?? [];
   if (!typed) return undefined;
   const head = typed.toLowerCase();
   const bare = rest === "" && Object.hasOwn(BARE, head) ? BARE[head] : undefined;
@@ -28,10 +33,8 @@ export function parseSlash(input: string): SlashCall | undefined {
   if (command?.name.includes(" ")) throw misuse(`Usage: ${usageOf(command)}`);
   if (family.length > 0) throw misuse(`Usage: ${family.map(usageOf).join("\n       ")}`);
 
-  const guess = nearest(head.slice(0, 40), [...new Set(SLASH_COMMANDS.map(({ name }) => name.replace(/[ :].*/, "")))]);
-  throw misuse(
-    `There is no command /${head.slice(0, 40)}.${guess ? ` Did you mean /${guess}?` : ""} /help lists them.`,
-  );
+  const heads = SLASH_COMMANDS.map(({ name }) => `/${name.replace(/[ :].*/, "")}`);
+  throw misuse(`There is no command /${head.slice(0, 40)}.${didYouMean(`/${head}`, heads)} /help lists them.`);
 }
 
 const selector = ({ name }: SlashCommand): RegExp => new RegExp(`^${name.replaceAll(" ", "\\s+")}(\\s+|$)`, "i");

@@ -99,7 +99,7 @@ export function foldContexts(contexts: Map<string, Context>, event: DurableEvent
   }
 }
 
-export function pendingCall(context: Context, id: string): PendingCall {
+function pendingCall(context: Context, id: string): PendingCall {
   const pending = context.pending.find(({ call }) => call.id === id);
   if (!pending) throw new Error(`no call has the id ${id}`);
   return pending;

@@ -19,6 +19,8 @@ export interface Run extends RunSpec {
   reason: string | null;
   result: string | null;
   exhausted?: Budget;
+  /** It was stopped by `/halt`. */
+  halted?: boolean;
   activity: string;
   steps: number;
   usage: Usage;
@@ -88,10 +90,12 @@ export interface FleetState {
   usage: Usage;
   /** The cost of the requests whose price is known. */
   spentUsd: number;
+  /** In tokens. */
+  longestReply: number;
 }
 
 // Keys come from models and users, so no record may inherit `constructor` or `__proto__`.
-export const emptyRecord = <Value>(): Record<string, Value> => Object.create(null);
+const emptyRecord = <Value>(): Record<string, Value> => Object.create(null);
 
 export const newTurn = (): FleetState["turn"] => ({ runs: 0, failures: emptyRecord(), worstStreak: emptyRecord() });
 
@@ -115,6 +119,7 @@ export const emptyFleet = (): FleetState => ({
   turn: newTurn(),
   usage: noUsage(),
   spentUsd: 0,
+  longestReply: 0,
 });
 
 export const callKey = (agentId: string, callId: string): string => `${agentId}/${callId}`;

@@ -31,8 +31,8 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
       break;
     case "session_recovered":
       for (const run of liveAgents(state).map(runOf)) {
+        if (run.status !== "queued") run.waiting = undefined;
         if (run.status !== "paused") run.status = "queued";
-        run.waiting = undefined;
       }
       break;
     case "choices_changed":
@@ -164,6 +164,8 @@ function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: number): v
   const number = agent.runs.length + 1;
   // A halted agent that goes on in the same scope never lets go of it.
   const holdsClaim = state.haltedIds.includes(agent.id) && String(runOf(agent).paths) === String(spec.paths);
+  // After a top-up it is the same piece of work, so the evidence goes on too.
+  const { files = [], filesBelow = [], jobs = [] } = spec.by === "runtime" && spec.parent ? runOf(agent) : {};
   if (number > 1) dismiss(state, agent);
   agent.runs.push({
     ...spec,
@@ -179,9 +181,9 @@ function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: number): v
     treeTokens: 0,
     activeMs: 0,
     clockAt: at,
-    files: [],
-    filesBelow: [],
-    jobs: [],
+    files: [...files],
+    filesBelow: [...filesBelow],
+    jobs: [...jobs],
     lateSteers: [],
     unread: [],
   });
@@ -195,7 +197,7 @@ function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: number): v
 
 function endRun(state: FleetState, agent: Agent, { status, reason, result, exhausted, keepsClaim }: Ending): void {
   const run = runOf(agent);
-  Object.assign(run, { status, reason, result, exhausted, waiting: undefined, pausing: false });
+  Object.assign(run, { status, reason, result, exhausted, halted: keepsClaim, waiting: undefined, pausing: false });
   if (run.parent === null) return;
   state.liveIds = without(state.liveIds, agent.id);
   if (keepsClaim && run.holdsClaim) state.haltedIds.push(agent.id);
@@ -235,6 +237,7 @@ function takeLetters(agent: Agent, ids: readonly string[]): void {
 
 function countUsage(state: FleetState, agent: Agent, usage: Usage): void {
   state.usage = addUsage(state.usage, usage);
+  state.longestReply = Math.max(state.longestReply, usage.outputTokens);
   state.spentUsd += usage.costUsd ?? 0;
   agent.usage = addUsage(agent.usage, usage);
   const run = agent.runs.at(-1);

@@ -8,6 +8,7 @@ import {
   mirror,
   noUsage,
   plainText,
+  publicEventOf,
   type Reply,
   reportSession,
   runOf,
@@ -36,15 +37,19 @@ export async function runHeadless(client: Client, options: HeadlessOptions): Pro
   const progressLine = progressReporter();
   let mainHasAnswered = false;
   let fleetHasWorked = false;
-  const { state, stop } = await mirror(client, { attended: false }, (event, current) => {
+  function report(event: SessionEvent, current: FleetState): void {
     if (event.type === "run_ended" && event.agent === current.mainId && event.status !== "stopped")
       mainHasAnswered = true;
     if (event.type === "run_ended") fleetHasWorked = true;
-    if (json) out(toJson(event));
+    const shown = json && publicEventOf(event, current);
+    if (shown) out(toJson(shown));
     const line = !json || event.type === "warning" ? progressLine(event, current) : undefined;
     if (line) err(plainText(line));
-  });
+  }
 
+  const { state, warnings, stop } = await mirror(client, { attended: false }, report);
+  if (json) out(toJson({ type: "session", sessionId: state.sessionId }));
+  for (const text of warnings) report({ type: "warning", text }, state);
   const unfinished = liveAgents(state).filter((agent) => runOf(agent).status !== "paused");
   if (!json && unfinished.length > 0)
     err(`Reopened with interrupted work: ${unfinished.map(({ ref }) => ref).join(", ")}.`);
@@ -52,7 +57,7 @@ export async function runHeadless(client: Client, options: HeadlessOptions): Pro
   let outcome: Outcome;
   try {
     const reply = await client.request(command);
-    const settled = reply.switchTo ? {} : await client.request({ type: "settle", job: reply.job });
+    const settled = reply.switchTo || reply.quit ? {} : await client.request({ type: "settle", job: reply.job });
     outcome = outcomeOf(state, [reply, settled], mainHasAnswered);
   } catch (error) {
     outcome = failureOf(state, error, interrupted.aborted);
@@ -90,7 +95,7 @@ function failureOf(state: FleetState, error: unknown, interrupted: boolean): Out
 }
 
 /** JSON leaves these control codes raw, and a terminal may act on them. */
-const toJson = (value: SessionEvent | SessionResult): string =>
+const toJson = (value: object): string =>
   JSON.stringify(value).replace(
     /[\x7f-\x9f\u2028\u2029]/g,
     (code) => `\\u${code.charCodeAt(0).toString(16).padStart(4, "0")}`,

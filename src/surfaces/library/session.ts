@@ -4,16 +4,16 @@ import {
   type Client,
   type Connection,
   type Delegation,
-  type FleetState,
   hasEnded,
+  isSlashCommand,
   messageOf,
   mirror,
   misuse,
-  parseSlash,
+  type PublicEvent,
+  publicEventOf,
   type Question,
   reportAgent,
   reportSession,
-  type SessionEvent,
   type SessionResult,
 } from "../../protocol/index.ts";
 
@@ -34,12 +34,12 @@ export interface Session {
   delegate(delegation: Delegation): Promise<Delegated>;
   /** Rejects if the agent will make no further request. */
   steer(agent: string, text: string): Promise<void>;
-  /** Runs a slash command, such as `/agents pause a1`, and resolves with its reply. */
+  /** Runs a slash command, such as `/agents pause a1`, and resolves with its reply, which is for people and may be reworded. */
   command(text: string): Promise<string>;
   /** How the session stands now. */
   report(): SessionResult;
   /** Returns the function that ends the subscription. */
-  subscribe(listener: (event: SessionEvent) => void): () => void;
+  subscribe(listener: (event: PublicEvent) => void): () => void;
   /** Unfinished work goes on when the session is resumed. */
   close(): Promise<void>;
 }
@@ -48,22 +48,22 @@ export interface Session {
 export type QuestionHandler = (question: Question) => string | Promise<string>;
 
 export async function sessionOver(connection: Connection, onQuestion?: QuestionHandler): Promise<Session> {
-  const listeners = new Set<(event: SessionEvent) => void>();
-  const warnings: SessionEvent[] = [];
-  let isOpening = true;
+  const listeners = new Set<(event: PublicEvent) => void>();
+  /** By agent: the delegations whose run has not ended. */
+  const awaited = new Map<string, { resolve(report: AgentReport): void; reject(reason: unknown): void }>();
   const answer = (question: Question) => onQuestion && void answerWith(onQuestion, connection, question);
-  const { state } = await mirror(connection, { attended: onQuestion !== undefined }, (event) => {
-    if (isOpening && event.type === "warning") warnings.push(event);
+  const { state, warnings } = await mirror(connection, { attended: onQuestion !== undefined }, (event, current) => {
     if (event.type === "question_asked") answer(event.question);
-    for (const listener of listeners) listener(event);
+    if (event.type === "run_ended") {
+      awaited.get(event.agent)?.resolve(structuredClone(reportAgent(agentOf(current, event.agent))));
+      awaited.delete(event.agent);
+    }
+    for (const listener of listeners) tell(listener, publicEventOf(event, current));
   });
-  isOpening = false;
   for (const question of Object.values(state.questions)) if (question.to === "person") answer(question);
-
-  function listen(listener: (event: SessionEvent) => void): () => void {
-    listeners.add(listener);
-    return () => listeners.delete(listener);
-  }
+  void connection.closed.then((reason) => {
+    for (const { reject } of awaited.values()) reject(reason);
+  });
 
   const report = () => structuredClone(reportSession(state));
 
@@ -79,57 +79,40 @@ export async function sessionOver(connection: Connection, onQuestion?: QuestionH
     send: (text) => connection.request({ type: "message", text }).then(settle),
     async delegate(delegation) {
       const { started } = await connection.request({ type: "delegate", delegation });
-      const { id, ref } = agentOf(state, started?.agent ?? "");
-      const result = Promise.race([
-        endOf(state, id, started?.run ?? 0, listen),
-        connection.closed.then((reason) => Promise.reject(reason)),
-      ]);
+      const agent = agentOf(state, started?.agent ?? "");
+      const { id, ref } = agent;
+      const standing = structuredClone(reportAgent(agent, agent.runs[(started?.run ?? 0) - 1]));
+      const result = new Promise<AgentReport>((resolve, reject) =>
+        hasEnded(standing.status) ? resolve(standing) : awaited.set(id, { resolve, reject }),
+      );
       // A caller need not wait for it.
       result.catch(() => {});
       return { id, ref, result };
     },
     steer: async (agent, text) => void (await connection.request({ type: "steer", agent, text })),
     async command(text) {
-      if (!parseSlash(text)) throw misuse("A command starts with /. Use send for a message.");
+      if (!isSlashCommand(text)) throw misuse("A command starts with /. Use send for a message.");
       return (await connection.request({ type: "input", text })).text ?? "";
     },
     subscribe(listener) {
-      for (const warning of warnings) tell(listener, warning);
-      return listen((event) => tell(listener, event));
+      const own = (event: PublicEvent) => listener(event);
+      for (const text of warnings) tell(own, { type: "warning", text });
+      listeners.add(own);
+      return () => void listeners.delete(own);
     },
     close: () => connection.close(),
   };
 }
 
 /** As with an EventTarget, a listener's error is uncaught, and the other listeners are still told. */
-function tell(listener: (event: SessionEvent) => void, event: SessionEvent): void {
+function tell(listener: (event: PublicEvent) => void, event?: PublicEvent): void {
   try {
-    // The engine's own state shares parts of the event.
-    listener(structuredClone(event));
+    if (event) listener(event);
   } catch (error) {
     queueMicrotask(() => {
       throw error;
     });
   }
-}
-
-function endOf(
-  state: FleetState,
-  id: string,
-  number: number,
-  listen: (listener: () => void) => () => void,
-): Promise<AgentReport> {
-  const agent = agentOf(state, id);
-  return new Promise((resolve) => {
-    const look = () => {
-      const report = reportAgent(agent, agent.runs[number - 1]);
-      if (!hasEnded(report.status)) return;
-      stop();
-      resolve(report);
-    };
-    const stop = listen(look);
-    look();
-  });
 }
 
 async function answerWith(onQuestion: QuestionHandler, client: Client, question: Question): Promise<void> {

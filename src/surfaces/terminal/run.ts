@@ -52,7 +52,7 @@ async function chatIn(screen: Screen, { connection, notice }: Move, options: Cha
   const outcome = await new Promise<Move | ChatEnd>((resolve) => {
     const opening: Item[] = [
       bannerFor(state, version),
-      ...(warning ? [{ type: "warning", text: warning } as const] : []),
+      ...[warning ?? [], link.view.warnings].flat().map((text): Item => ({ type: "warning", text })),
     ];
     const leave = async ({ switchTo, text }: Reply = {}) =>
       resolve(switchTo ? { connection: await open(switchTo), notice: text } : end(0));
@@ -62,7 +62,7 @@ async function chatIn(screen: Screen, { connection, notice }: Move, options: Cha
     interrupted.addEventListener("abort", () => resolve(end(130)));
     void connection.closed.then((reason) => resolve(end(1, `flotilla: ${messageOf(reason)}`)));
     // A `/halt` given at the opening comes before the interrupted work goes on.
-    void Promise.resolve(prompt && chat.submit(prompt)).then(() => chat.act({ type: "continue" }));
+    void Promise.resolve(prompt && chat.submit(prompt)).then(() => chat.act({ type: "continue", retry: false }));
     void link
       .refresh()
       .then(() =>

@@ -7,11 +7,13 @@ import {
   isLive,
   labelOf,
   type Reply,
+  type Run,
   runOf,
+  type Status,
   subagentsInChat,
 } from "../../../protocol/index.ts";
 import { delegate, pauseAgent, resumeAgent, steerAgent, stopAgent } from "../../fleet/index.ts";
-import { checkFits } from "../roster.ts";
+import { checkFits } from "../fit.ts";
 import type { Handlers, Scene } from "./handler.ts";
 
 export const agentCommands: Handlers<
@@ -30,7 +32,7 @@ export const agentCommands: Handlers<
     forEach(rig.ledger.state, id, "pause", isLive, (agent) => pauseAgent(fleet, agent)),
 
   "agents resume": ({ rig, fleet }, id, message?: string) =>
-    forEach(rig.ledger.state, id, "resume", canResume, (agent) => {
+    forEach(rig.ledger.state, id, "resume", resumable(rig.ledger.state), (agent) => {
       if (message) checkFits(message, rig.kitFor(agent));
       return resumeAgent(fleet, agent, message);
     }),
@@ -45,9 +47,12 @@ export const agentCommands: Handlers<
   "bg:": (scene, task) => start(scene, task),
 };
 
-function canResume(agent: Agent): boolean {
-  const { status, pausing } = runOf(agent);
-  return isLive(agent) ? status === "paused" || pausing : status !== "completed";
+/** After a pause or a halt, `all` undoes that, and leaves those that were stopped one by one. */
+function resumable(state: FleetState): (agent: Agent) => boolean {
+  const isHeld = ({ status, pausing, halted }: Run) => status === "paused" || pausing || halted === true;
+  const revivesStopped = !subagentsInChat(state).map(runOf).some(isHeld);
+  const ends: Status[] = revivesStopped ? ["failed", "incomplete", "stopped"] : ["failed", "incomplete"];
+  return (agent) => isHeld(runOf(agent)) || ends.includes(runOf(agent).status);
 }
 
 /** Acts on one agent, or for `all` on each that it applies to when its turn comes. */

@@ -1,6 +1,8 @@
 // Commands that act on the conversation as a whole.
-import { formatCount, type Menu, mainOf, misuse } from "../../../protocol/index.ts";
+
+import { formatCount, type Menu, mainOf, misuse, refusal } from "../../../protocol/index.ts";
 import { hasHistory, promptTokens } from "../../agent/index.ts";
+import { ModelError } from "../../models/index.ts";
 import { newMainAgent } from "../create.ts";
 import { stopEverything } from "./board.ts";
 import type { Handlers } from "./handler.ts";
@@ -33,7 +35,10 @@ export const conversationCommands: Handlers<"reset" | "compact"> = {
     if (!hasHistory(context)) return "There is nothing to compact.";
     const size = () => formatCount(promptTokens(rig.kitFor(main), context));
     const before = size();
-    if (!(await fleet.compactMain())) return "The conversation will be compacted before the main agent's next step.";
+    const isDone = await fleet.compactMain().catch((error: unknown) => {
+      throw error instanceof ModelError ? refusal(`Nothing was compacted. ${error.message}`) : error;
+    });
+    if (!isDone) return "The conversation will be compacted before the main agent's next step.";
     return `Compacted the conversation. A request is now about ${size()} tokens, from ${before}.`;
   },
 };

@@ -16,8 +16,7 @@ import type { Handlers } from "./handler.ts";
 export const sessionCommands: Handlers<"new" | "resume" | "quit"> = {
   new({ rig }) {
     const { state } = rig.ledger;
-    const { model, mode, delegation, permissions, budgetTokens, budgetUsd, maxConcurrent } = state.choices;
-    const choices = { model, mode, delegation, permissions, budgetTokens, budgetUsd, maxConcurrent };
+    const { code: _, agentConcurrency: __, ...choices } = state.choices;
     const { id } = createSession(rig.setup.request, { kind: mainOf(state).kind, follows: state.sessionId, choices });
     return { text: `Started session ${id}.${leftBehind(state)}`, switchTo: id };
   },

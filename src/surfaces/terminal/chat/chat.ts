@@ -4,9 +4,9 @@ import {
   agentOf,
   type Command,
   isLive,
+  isSlashCommand,
   mainOf,
   messageOf,
-  parseSlash,
   type Question,
   type Reply,
   type SessionEvent,
@@ -121,7 +121,7 @@ export class Chat {
     const { addressee } = this.questions;
     this.viewer?.follow();
     const isSent = await this.#attempt(async () => {
-      if (parseSlash(text)) await this.#runCommand(text);
+      if (isSlashCommand(text)) await this.#runCommand(text);
       else if (addressee) await this.#answer(addressee, addressee.kind === "approval" ? `no: ${text}` : text);
       else await link.send(isSteering ? { type: "steer", agent: agent.id, text } : { type: "message", text });
     });
