@@ -5,16 +5,18 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { scrubbedEnvironment } from "./environment.mjs";
 import { startServer } from "./server/index.mjs";
 import { ANSWER, writeWorkspace } from "./workload.mjs";
 
 const PROBE = new URL("usage-probe.mjs", import.meta.url).href;
+const SERVER = new URL("server/main.mjs", import.meta.url);
 const TIMEOUT_MS = 300_000;
 const PROBLEMS_SHOWN = 5;
 const STDERR_CHARACTERS_SHOWN = 2000;
 
 export async function measure(contender, agentCount) {
-  const server = await startServer(agentCount);
+  const server = await startServer(SERVER, [String(agentCount)]);
   const scratch = mkdtempSync(join(tmpdir(), "bench-"));
   try {
     const [home, workspace, usageFile] = ["home", "workspace", "usage.json"].map((name) => join(scratch, name));
@@ -26,7 +28,7 @@ export async function measure(contender, agentCount) {
       cwd: workspace,
       env: { ...scrubbedEnvironment(home), ...env, BENCH_USAGE_FILE: usageFile },
     });
-    const audit = await server.audit();
+    const audit = await server.ask("audit");
     assertFinished(contender, run, audit);
 
     const usage = JSON.parse(readFileSync(usageFile, "utf8"));
@@ -42,11 +44,6 @@ export async function measure(contender, agentCount) {
     server.stop();
     rmSync(scratch, { recursive: true, force: true });
   }
-}
-
-// No key, proxy or NODE_OPTIONS of the caller's may reach a contender.
-function scrubbedEnvironment(home) {
-  return { PATH: process.env.PATH, SystemRoot: process.env.SystemRoot, HOME: home, USERPROFILE: home };
 }
 
 async function runNode(args, options) {

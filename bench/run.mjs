@@ -1,11 +1,14 @@
-// Usage: npm run bench [-- N]. Exits 1 if a contender fails or Flotilla misses a target, and 2 on bad usage.
+// Usage: npm run bench [-- N | terminal]. Exits 1 if a run fails or Flotilla misses a target, and 2 on bad usage.
 import { execSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { bare, flotilla, openaiAgents } from "./contenders/index.mjs";
 import { measure } from "./measure.mjs";
-import { formatReport } from "./report.mjs";
+import { formatChecks, formatMachine, formatWorkload } from "./report.mjs";
+import { median } from "./statistics.mjs";
 import { checkTargets } from "./targets.mjs";
+import { measureTerminal } from "./terminal/index.mjs";
+import { checkTerminal } from "./terminal/targets.mjs";
 
 const CONTENDERS = [bare, openaiAgents, flotilla];
 const DEFAULT_AGENT_COUNT = 48;
@@ -32,21 +35,33 @@ async function measureInterleaved(agentCount) {
 }
 
 function medians(runs) {
-  const median = (figure) => runs.map((run) => run[figure]).sort((a, b) => a - b)[Math.floor(runs.length / 2)];
-  return Object.fromEntries(Object.keys(runs[0]).map((figure) => [figure, median(figure)]));
+  return Object.fromEntries(Object.keys(runs[0]).map((figure) => [figure, median(runs.map((run) => run[figure]))]));
 }
 
+async function runWorkload(agentCount) {
+  installOnFirstUse();
+  const results = await measureInterleaved(agentCount);
+  const checks = checkTargets(results.get(flotilla), results.get(openaiAgents));
+  console.log(`\n${formatWorkload({ agentCount, rounds: ROUNDS, results: [...results.values()], checks })}\n`);
+  return checks;
+}
+
+async function runTerminal() {
+  const checks = checkTerminal(await measureTerminal());
+  console.log(`\n${formatChecks("The terminal", checks)}\n`);
+  return checks;
+}
+
+const isTerminalOnly = process.argv[2] === "terminal";
 const agentCount = Number(process.argv[2] ?? DEFAULT_AGENT_COUNT);
-if (!Number.isInteger(agentCount) || agentCount < 1) {
-  console.error("Usage: npm run bench [-- N], where N is a number of sub-agents, 1 or more");
+if (!isTerminalOnly && (!Number.isInteger(agentCount) || agentCount < 1)) {
+  console.error("Usage: npm run bench [-- N | terminal], where N is a number of sub-agents, 1 or more");
   process.exit(2);
 }
 
 try {
-  installOnFirstUse();
-  const results = await measureInterleaved(agentCount);
-  const checks = checkTargets(results.get(flotilla), results.get(openaiAgents));
-  console.log(`\n${formatReport({ agentCount, rounds: ROUNDS, results: [...results.values()], checks })}`);
+  const checks = [...(isTerminalOnly ? [] : await runWorkload(agentCount)), ...(await runTerminal())];
+  console.log(formatMachine());
   process.exitCode = checks.every((check) => check.met) ? 0 : 1;
 } catch (error) {
   console.error(error.message);

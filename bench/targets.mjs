@@ -1,6 +1,7 @@
 // What Flotilla is held to.
+export const check = (label, value, limit, digits) => ({ label, value, limit, digits, met: value <= limit });
+
 export function checkTargets(flotilla, rival) {
-  const check = (label, value, limit, digits) => ({ label, value, limit, digits, met: value <= limit });
   const ratio = (label, figure, limit) => check(`${label} / ${rival.name}`, flotilla[figure] / rival[figure], limit, 2);
   return [
     ratio("Wall time", "wallSeconds", 0.9),

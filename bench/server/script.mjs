@@ -24,7 +24,7 @@ export function replyTo({ agent, step }, agentCount) {
   return step < FILES_PER_AGENT ? calling([reading(agent, step)]) : saying(reportDeltas(agent));
 }
 
-const delegation = (part) => ({
+export const delegation = (part) => ({
   id: `call_delegate_${part}`,
   name: "delegate_task",
   input: { task: taskFor(part), description: `Survey part ${part}`, background: false },
@@ -36,9 +36,9 @@ const reading = (part, file) => ({
   input: { path: filePath(part, file) },
 });
 
-const saying = (texts) => ({ deltas: texts.map((content) => ({ content })), finishReason: "stop" });
+export const saying = (texts) => ({ deltas: texts.map((content) => ({ content })), finishReason: "stop" });
 
-const calling = (calls) => ({
+export const calling = (calls) => ({
   deltas: calls.map(({ id, name, input }, index) => ({
     tool_calls: [{ index, id, type: "function", function: { name, arguments: JSON.stringify(input) } }],
   })),
