@@ -64,20 +64,15 @@ export const headOf = (text: string, length: number): string =>
 export const tailOf = (text: string, length: number): string =>
   text.slice(Math.max(0, text.length - length)).replace(/^[\udc00-\udfff]/, "");
 
+/** CJK takes two columns. So do emoji, which are two code units already. */
+const columnsOf = (text: string): number => text.length + (text.match(/[\u2e80-\ud7a3\uff01-\uff60]/g)?.length ?? 0);
+
 /** Lines up rows in columns. */
 export function formatTable(rows: readonly (readonly string[])[], indent = ""): string {
   const widths: number[] = [];
-  for (const row of rows) for (const [i, cell] of row.entries()) widths[i] = Math.max(widths[i] ?? 0, cell.length);
-  return rows
-    .map(
-      (row) =>
-        indent +
-        row
-          .map((cell, i) => cell.padEnd(widths[i] ?? 0))
-          .join("  ")
-          .trimEnd(),
-    )
-    .join("\n");
+  for (const row of rows) for (const [i, cell] of row.entries()) widths[i] = Math.max(widths[i] ?? 0, columnsOf(cell));
+  const padded = (cell: string, i: number) => cell + " ".repeat((widths[i] ?? 0) - columnsOf(cell));
+  return rows.map((row) => indent + row.map(padded).join("  ").trimEnd()).join("\n");
 }
 
 /** A sentence to add to a complaint about `word`, if it looks like a slip for one of the candidates. */

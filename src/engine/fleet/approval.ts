@@ -27,14 +27,10 @@ export async function seekApproval(
   const rulesThen = rulesNow();
   const isMoot = () =>
     rulesNow() !== rulesThen && (objections().length === 0 || objections().some(({ type }) => type === "deny"));
-  const text = `Allow ${site.tool} ${oneLine(action.label, 120)}? It needs approval because ${reasons}.`;
-  const answer = await ask(
-    around,
-    host,
-    site.call,
-    { kind: "approval", text, detail: action.preview?.(), options, rules },
-    isMoot,
-  );
+  const detail = action.preview?.();
+  const subject = detail === action.label ? "" : ` ${oneLine(action.label, 120)}`;
+  const text = `Allow ${site.tool}${subject}? It needs approval because ${reasons}.`;
+  const answer = await ask(around, host, site.call, { kind: "approval", text, detail, options, rules }, isMoot);
   if (answer === null) {
     if (isMoot()) return false;
     const nobody = around.isAttended() ? "nobody answered in time" : "nobody is here to give it";

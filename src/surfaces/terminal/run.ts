@@ -47,7 +47,7 @@ async function chatIn(screen: Screen, { connection, notice }: Move, options: Cha
   const { state } = link.view;
   const end = (code: number, ...lines: string[]): ChatEnd => ({
     code,
-    farewell: [...lines, farewellFor(state) ?? []].flat(),
+    farewell: [...lines, ...farewellFor(state)],
   });
   const outcome = await new Promise<Move | ChatEnd>((resolve) => {
     const opening: Item[] = [

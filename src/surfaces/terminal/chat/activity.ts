@@ -13,8 +13,10 @@ import {
 
 const CHARACTERS_A_TOKEN = 4;
 
-export function activityOf({ transcripts }: View, agent: Agent): string {
+export function activityOf({ state, transcripts }: View, agent: Agent): string {
   const run = runOf(agent);
+  const question = Object.values(state.questions).find((each) => each.agent === agent.id && each.to === "person");
+  if (question && run.status === "waiting") return `for your ${question.kind === "approval" ? "approval" : "answer"}`;
   const reason = reasonOf(run);
   if (reason || !isLive(agent)) return oneLine(reason ?? "").replace(/^(waiting|paused) /, "");
   const { calls, draft, entries } = transcriptOf(transcripts, agent.id);

@@ -26,10 +26,13 @@ export const KEYS: readonly (readonly [string, string])[] = [
   ["Ctrl+C", "Clear the prompt; twice at an empty one, quit"],
 ];
 
-/** Undefined if nothing is left unfinished. */
-export function farewellFor(state: FleetState): string | undefined {
+/** Nothing, unless work is left unfinished. */
+export function farewellFor(state: FleetState): string[] {
   const unfinished = liveAgents(state).length;
-  if (unfinished === 0) return undefined;
-  const way = `flotilla -c goes on from here, as does flotilla --resume ${state.sessionId.slice(0, 8)}`;
-  return `${counted(unfinished, "agent")} had not finished, and nothing is lost: ${way}.`;
+  if (unfinished === 0) return [];
+  return [
+    "",
+    `${counted(unfinished, "agent")} had not finished. Nothing is lost. To go on:`,
+    `  flotilla -c   (or --resume ${state.sessionId.slice(0, 8)})`,
+  ];
 }

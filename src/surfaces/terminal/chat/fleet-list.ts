@@ -91,25 +91,26 @@ export class FleetList {
     }
   }
 
-  draw({ width, height }: Size, viewed?: string): string[] {
+  draw({ width, height }: Size, { viewed, isDownTaken }: { viewed?: string; isDownTaken: boolean }): string[] {
     this.#dropFaded();
     const count = this.#rows.length;
     if (count === 0) return [];
     const size = height < TALL_SCREEN ? 3 : 4;
-    const inSight =
-      this.#selected ??
-      Math.max(
-        0,
-        this.#rows.findIndex(({ agent }) => agent.id === viewed),
-      );
+    const viewedAt = this.#rows.findIndex(({ agent }) => agent.id === viewed);
+    const inSight = this.#selected ?? Math.max(0, viewedAt);
     this.#first = scrolled(this.hasFocus ? this.#first : 0, inSight, size, count);
     const hints = this.hasFocus
       ? ["Enter open", "Esc back", "p pause/resume", "s stop", "x hide", "↑↓ move"]
-      : ["↓ select", "1-9 open an agent"];
+      : [`${isDownTaken ? "←" : "↓"} select`, "1-9 open an agent"];
     const rows = this.#rows.slice(this.#first, this.#first + size);
     return [
       dim(`  ${joinFitting(hints, width - 2)}`),
-      ...drawRows(this.#view, rows, this.#rows[this.#selected ?? -1], width),
+      ...drawRows(
+        this.#view,
+        rows,
+        { selected: this.#rows[this.#selected ?? -1], viewed: this.#rows[viewedAt] },
+        width,
+      ),
       ...(count > size ? [dim(`  + ${count - size} more`)] : []),
     ];
   }

@@ -21,14 +21,19 @@ export interface Row {
 /** The narrowest screen that has room for each. */
 const NEEDS = { activity: 50, kind: 64, state: 76, unit: 100 };
 
-export function drawRows(view: View, rows: readonly Row[], selected: Row | undefined, width: number): string[] {
+export function drawRows(
+  view: View,
+  rows: readonly Row[],
+  { selected, viewed }: { selected?: Row; viewed?: Row },
+  width: number,
+): string[] {
   const cells = rows.map((row) => cellsOf(view, row, width));
   const widest = (name: keyof (typeof cells)[number]) => Math.max(...cells.map((each) => widthOf(each[name])));
   const hasRoom = (name: keyof typeof NEEDS) => width >= NEEDS[name];
   return cells.map((each, index) => {
     const column = (name: keyof typeof each) => pad(each[name], widest(name));
     const start = [
-      rows[index] === selected ? accent("❯") : " ",
+      rows[index] === selected ? accent("❯") : rows[index] === viewed ? accent("•") : " ",
       each.number.padStart(widest("number")),
       each.sign,
       ...(hasRoom("state") ? [column("state")] : []),

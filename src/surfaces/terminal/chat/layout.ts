@@ -1,7 +1,7 @@
 // Where the chat's parts stand on the screen.
 import { agentOf, isLive, liveAgents, runOf } from "../../../protocol/index.ts";
 import type { PromptLook } from "../controls/prompt.ts";
-import { clean, wrapRow } from "../tty/lines.ts";
+import { wrapTable } from "../tty/lines.ts";
 import type { Size } from "../tty/painter.ts";
 import type { Scene } from "../tty/screen.ts";
 import { accent, attention, bad, dim, SPINNER_MS } from "../tty/style.ts";
@@ -9,7 +9,7 @@ import type { Chat } from "./chat.ts";
 import { drawProgress, drawStatus } from "./status.ts";
 
 const NO_HISTORY: readonly string[] = [];
-const MOST_FLASH_LINES = 12;
+const MOST_FLASH_LINES = 16;
 /** On a screen too short for both, a question has this many lines before the fleet list has any. */
 const LEAST_FOR_A_QUESTION = 14;
 
@@ -30,9 +30,10 @@ function drawFoot(chat: Chat, size: Size): string[] {
   if (picker) return ["", ...picker.draw(size), ...status];
 
   const editor = [...drawFlash(chat, width), ...prompt.draw(width, promptLook(chat))];
-  const below = prompt.isCompleting ? [] : [...status, ...fleet.draw(size, viewer?.agent.id)];
-  const room = height - editor.length - (viewer ? 3 : 0);
   const isAsked = questions.waiting.length > 0;
+  const list = fleet.draw(size, { viewed: viewer?.agent.id, isDownTaken: isAsked && !questions.isAside });
+  const below = prompt.isCompleting ? [] : [...status, ...list];
+  const room = height - editor.length - (viewer ? 3 : 0);
   const isTight = isAsked && room - below.length < LEAST_FOR_A_QUESTION && !fleet.hasFocus && !questions.isAside;
   const kept = isTight ? below.slice(0, 1) : below;
   const question = questions.draw({ width, height: room - kept.length }, prompt.text === "" && !fleet.hasFocus);
@@ -42,8 +43,7 @@ function drawFoot(chat: Chat, size: Size): string[] {
 }
 
 function drawFlash({ flash }: Chat, width: number): string[] {
-  const rows = clean(flash?.text ?? "").split("\n");
-  const lines = flash ? rows.flatMap((row) => wrapRow(row, width - 2)).slice(0, MOST_FLASH_LINES) : [];
+  const lines = wrapTable(flash?.text ?? "", width - 2).slice(0, MOST_FLASH_LINES);
   return lines.map((line, index) => (flash?.isError ? bad((index === 0 ? "✗ " : "  ") + line) : `  ${line}`));
 }
 

@@ -10,7 +10,13 @@ import { attention, bold, dim } from "../tty/style.ts";
 /** A menu takes no key until it has been in sight, and the editor at rest, for this long. */
 const ARMS_AFTER_MS = 500;
 const MOST_OPTIONS = 6;
+const LEAST_SCROLLED = 4;
 const EXPLAIN = { label: "No, and say why" };
+
+interface Body {
+  text: string[];
+  detail: string[];
+}
 
 interface Shown {
   question: Question;
@@ -19,7 +25,7 @@ interface Shown {
   takesText: boolean;
   scroll: number;
   page: number;
-  body?: { width: number; lines: string[] };
+  body?: Body & { width: number };
 }
 
 export class Questions {
@@ -126,22 +132,25 @@ export class Questions {
   }
 
   #window(shown: Shown, width: number, room: number): string[] {
-    if (shown.body?.width !== width) shown.body = { width, lines: drawBody(shown.question, width - 2) };
-    const { lines } = shown.body;
-    shown.page = lines.length > room ? room - 1 : room;
+    if (shown.body?.width !== width) shown.body = { width, ...drawBody(shown.question, width - 2) };
+    const { text, detail } = shown.body;
+    // What is asked stays in sight while its detail scrolls, if that leaves room.
+    const pinned = text.length <= room - LEAST_SCROLLED ? text : [];
+    const lines = pinned.length > 0 ? detail : [...text, ...detail];
+    const scrolls = pinned.length + lines.length > room;
+    shown.page = room - pinned.length - Number(scrolls);
     shown.scroll = Math.max(0, Math.min(shown.scroll, lines.length - shown.page));
     const visible = lines.slice(shown.scroll, shown.scroll + shown.page);
     const place = `Lines ${shown.scroll + 1}-${shown.scroll + visible.length} of ${lines.length} · PgUp PgDn scroll`;
-    return [...visible, ...(lines.length > room ? [attention(place)] : [])].map((line) => `  ${line}`);
+    return [...pinned, ...visible, ...(scrolls ? [attention(place)] : [])].map((line) => `  ${line}`);
   }
 }
 
-function drawBody({ text, detail }: Question, width: number): string[] {
-  const safe = exposed(detail?.replace(isDiff(detail) ? /\r$/gm : /$^/, "") ?? "");
-  const shown = isDiff(safe)
-    ? drawDiff(safe, width, true)
-    : hang("", safe, width - 2).map((line) => dim("│ ") + bold(line));
-  return [...hang("", exposed(text), width), ...(detail ? shown : [])];
+function drawBody({ text, detail = "" }: Question, width: number): Body {
+  const drawn = isDiff(detail)
+    ? drawDiff(exposed(detail.replace(/\r$/gm, "")), width, true)
+    : hang("", exposed(detail), width - 2).map((line) => dim("│ ") + bold(line));
+  return { text: hang("", exposed(text), width), detail: detail ? drawn : [] };
 }
 
 function optionsOf({ kind, options, rules = [] }: Question): MenuOption[] {

@@ -27,7 +27,7 @@ export function drawProgress(view: View, agent: Agent, hints: readonly string[],
   const doing = oneLine(reasonOf(run) ?? (calls.length > 0 ? "working" : draft ? "writing" : "thinking"));
   const headline = clip(`${sign} ${doing.replace(/^./, (first) => first.toUpperCase())}`, width);
   const details = [
-    formatClock(activeMsOf(run, Date.now())),
+    ...(run.status === "running" ? [formatClock(activeMsOf(run, Date.now()))] : []),
     `${formatCompact(liveTokens(view, agent))} tokens`,
     ...hints,
   ];

@@ -67,7 +67,7 @@ export class Viewer {
     const { ref, kind, runs } = this.agent;
     const run = runs.at(-1);
     const state = run?.parent ? ` ${lookOf(run.status).style(run.status)}` : "";
-    const about = run?.parent ? `${oneLine(run.description)} ${dim(`${kind} on ${oneLine(run.model)}`)}` : dim(kind);
+    const about = run?.parent ? `${oneLine(run.description)} ${dim(`· ${kind} on ${oneLine(run.model)}`)}` : dim(kind);
     const hints = ["↑ PgUp scroll", `Ctrl+O ${this.#page.inFull ? "less" : "more"}`, "Esc back"];
     return spread(
       `${accent(bold(ref))}${state} ${about}`,

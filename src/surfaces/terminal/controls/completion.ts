@@ -1,6 +1,6 @@
 // Completes slash commands, their first argument, and @files.
 import { type AutocompleteItem, type AutocompleteProvider, fuzzyFilter } from "@earendil-works/pi-tui";
-import { type FleetState, oneLine, runOf, SLASH_COMMANDS, subagentsOf, usageOf } from "../../../protocol/index.ts";
+import { type FleetState, oneLine, runOf, SLASH_COMMANDS, subagentsOf } from "../../../protocol/index.ts";
 
 const MOST_FILES = 50;
 const MENTION = /(?<=^|[\s([{<`])@[^\s@]*$/;
@@ -38,10 +38,13 @@ function filesFor(query: string, files: string[]): AutocompleteItem[] {
 /** A value that ends in a space needs more after it. */
 function commandsFor(typed: string, state: FleetState): AutocompleteItem[] {
   const wanted = typed.toLowerCase();
-  const items = SLASH_COMMANDS.flatMap((command) => {
-    const { name, takes = "", does } = command;
+  const items = SLASH_COMMANDS.flatMap(({ name, takes = "", does }) => {
     if (!wanted.startsWith(`/${name} `) || !takes)
-      return { value: `/${name}${takes.startsWith("<") ? " " : ""}`, label: usageOf(command), description: does };
+      return {
+        value: `/${name}${takes.startsWith("<") ? " " : ""}`,
+        label: `/${name} ${takes.replace(/ \[.*/, "")}`.trim(),
+        description: does,
+      };
     const [slot = "", next = ""] = takes.split(" ");
     const more = next.startsWith("<") ? " " : "";
     const words = wanted === `/${name} ` && slot.startsWith("[") ? [] : argumentsFor(slot.slice(1, -1), name, state);

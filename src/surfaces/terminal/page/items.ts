@@ -13,7 +13,7 @@ import {
   runOf,
   tokensOf,
 } from "../../../protocol/index.ts";
-import { behind, clean, clip, hang, wrapRow } from "../tty/lines.ts";
+import { behind, clean, clip, hang, wrapTable } from "../tty/lines.ts";
 import { accent, attention, bad, bold, dim, lookOf, type Style } from "../tty/style.ts";
 import { drawCall, drawJob } from "./cards.ts";
 import { drawMarkdown } from "./markdown.ts";
@@ -35,6 +35,7 @@ export interface Canvas {
   inFull: boolean;
 }
 
+const MARKUP = /\*\*|`|^#+ /gm;
 const MOST_LINES_HEARD = 20;
 const MOST_CHARACTERS_HEARD = 4000;
 
@@ -61,17 +62,7 @@ export function drawItem(item: Item, canvas: Canvas): string[] {
     case "compacted":
       return aside("⋯", dim, "The conversation was compacted here.", width);
     case "command":
-      return [
-        ...drawTyped(item.input, canvas),
-        ...behind(
-          "  ",
-          item.reply
-            ? clean(item.reply)
-                .split("\n")
-                .flatMap((row) => wrapRow(row, width - 2))
-            : [],
-        ),
-      ];
+      return [...drawTyped(item.input, canvas), ...behind("  ", wrapTable(item.reply, width - 2))];
     case "notice":
       return hang(dim("· "), dim(clean(item.text)), width);
     case "warning":
@@ -103,24 +94,28 @@ const drawTyped = (text: string, canvas: Canvas): string[] => excerpt(accent("�
 
 function excerpt(lead: string, text: string, { width, inFull }: Canvas, style: Style = String): string[] {
   const start = inFull ? text : headOf(text, MOST_CHARACTERS_HEARD);
-  const lines = hang("", clean(start), width - 2).slice(0, inFull ? undefined : MOST_LINES_HEARD);
-  const isCut = !inFull && (start !== text || hang("", clean(start), width - 2).length > lines.length);
+  const wrapped = hang("", clean(start), width - 2);
+  const lines = inFull ? wrapped : wrapped.slice(0, MOST_LINES_HEARD);
+  const isCut = start !== text || wrapped.length > lines.length;
   const rest = isCut ? [dim(`… ${counted(text.length, "character")} in all`)] : [];
   return behind(lead, [...lines.map(style), ...rest]);
 }
 
-function drawStart({ ref, kind }: Agent, { number, description }: Run, width: number): string[] {
-  const verb = number > 1 && description ? "resumed" : "started";
-  return [clip(`${accent("○")} ${bold(ref)} ${verb} ${dim(`${kind} ·`)} ${oneLine(description)}`, width)];
+function drawStart({ ref, kind, depth }: Agent, { number, description, by }: Run, width: number): string[] {
+  const verb = depth === 0 && by === "runtime" ? "goes on in the background" : number > 1 ? "resumed" : "started";
+  return [clip(`${accent("○")} ${bold(ref)} ${verb} ${dim(`· ${kind} ·`)} ${oneLine(description)}`, width)];
 }
 
 function drawResult({ ref }: Agent, run: Run, width: number): string[] {
   const { status, description, activeMs, reason, result, files } = run;
   const { sign, style } = lookOf(status);
   const changed = files.length > 0 ? `, ${counted(files.length, "file")} changed` : "";
-  const head = `${style(sign)} ${bold(ref)} ${style(status)} ${dim(`in ${formatDuration(activeMs)}${changed} ·`)} ${oneLine(description)}`;
-  const why = reason ? hang("  ", oneLine(reason, 400), width).map(style) : [];
-  return [clip(head, width), ...why, ...(result ? [`  ${dim(clip(oneLine(result), width - 2))}`] : [])];
+  const took = `${status === "completed" ? "in" : "after"} ${formatDuration(activeMs)}${changed} ·`;
+  const head = `${style(sign)} ${bold(ref)} ${style(status)} ${dim(took)} ${oneLine(description)}`;
+  // Why something went wrong is worth its lines. That the user stopped it is not.
+  const why = reason && status !== "stopped" ? hang("  ", oneLine(reason, 400), width).map(style) : [];
+  const rest = oneLine([why.length === 0 && reason, result?.replace(MARKUP, "")].filter(Boolean).join(" · "));
+  return [clip(head, width), ...why, ...(rest ? [`  ${dim(clip(rest, width - 2))}`] : [])];
 }
 
 function drawEnding({ parent, status, reason, activeMs, steps, usage, lateSteers }: Run, width: number): string[] {

@@ -1,5 +1,14 @@
 // One agent's conversation as lines. The chat and the viewer both show one.
-import { agentOf, counted, isSteer, oneLine, tailOf, transcriptOf, type View } from "../../../protocol/index.ts";
+import {
+  agentOf,
+  callKey,
+  counted,
+  isSteer,
+  oneLine,
+  tailOf,
+  transcriptOf,
+  type View,
+} from "../../../protocol/index.ts";
 import { clip } from "../tty/lines.ts";
 import type { Size } from "../tty/painter.ts";
 import { dim, italic } from "../tty/style.ts";
@@ -74,7 +83,7 @@ export class Page {
     const { state, transcripts } = this.#view;
     const { draft, thought, calls } = transcriptOf(transcripts, this.#agent);
     const text = tailOf(draft.slice(this.#streamed.length), width * height * 3);
-    const started = calls.filter(({ label }) => label !== undefined);
+    const started = calls.filter(({ id, label }) => label !== undefined && !(callKey(this.#agent, id) in state.spawns));
     const unread = agentOf(state, this.#agent).inbox.filter(isSteer);
     const sections = [
       thought && !draft ? [dim(italic(clip(`  ${oneLine(tailOf(thought, width - 4))}`, width)))] : [],

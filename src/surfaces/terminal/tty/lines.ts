@@ -38,10 +38,34 @@ export function behind(lead: string, lines: readonly string[]): string[] {
   return lines.map((line, index) => (index === 0 ? lead + line : line && indent + line));
 }
 
-/** Wraps a row of a table under its last column, where that leaves room. */
+/** Cleans and wraps text whose lines may be rows of a table. */
+export const wrapTable = (text: string, width: number): string[] =>
+  text
+    ? clean(text)
+        .split("\n")
+        .flatMap((row) => wrapRow(row, width))
+    : [];
+
+/** A last column that has room wraps under itself. Otherwise the columns that do not fit go under the second. */
 export function wrapRow(row: string, width: number): string[] {
-  const lead = /^.*\S {2,}(?=\S)/.exec(row.slice(0, width * 0.6))?.[0] ?? /^ {0,8}/.exec(row)?.[0] ?? "";
-  return hang(lead, row.slice(lead.length), width);
+  if (widthOf(row) <= width) return [row];
+  const cells = row.match(/ *\S+(?: \S+)* */g) ?? [];
+  const lead = cells.slice(0, -1).join("");
+  if (lead && widthOf(lead) <= width * 0.6) return hang(lead, row.slice(lead.length), width);
+  const margin = /^ {0,8}/.exec(row)?.[0] ?? "";
+  const fitting = cells.findIndex(
+    (_, index) =>
+      widthOf(
+        cells
+          .slice(0, index + 1)
+          .join("")
+          .trimEnd(),
+      ) > width,
+  );
+  if (fitting < 1) return hang(margin, row.slice(margin.length), width);
+  const indent = " ".repeat(Math.min(widthOf(cells[0] ?? ""), margin.length + 4));
+  const rest = cells.slice(fitting).map((cell) => cell.trim());
+  return [cells.slice(0, fitting).join("").trimEnd(), ...hang(indent, rest.join("  "), width)];
 }
 
 export const moreLines = (count: number): string => dim(`… ${counted(count, "more line")}`);
