@@ -10,7 +10,7 @@ import { expect, onTestFinished } from "vitest";
 import { stringify } from "yaml";
 import { API_KEY, type Scripts, startServer, type Wire } from "./servers/index.ts";
 
-const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 const KILL_GRACE_MS = 2000;
 
 export const MODELS: Record<Wire, string> = {

@@ -1,11 +1,7 @@
-// Runs the built command in a pseudo-terminal, and reads its screen through a real terminal emulator.
-import { fileURLToPath } from "node:url";
 import { spawn } from "@lydell/node-pty";
 import xterm from "@xterm/headless";
 import { onTestFinished } from "vitest";
-import { eventually } from "./cli.ts";
-
-const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+import { CLI, eventually } from "./cli.ts";
 
 export const KEYS = {
   enter: "\r",
@@ -29,6 +25,8 @@ export interface TerminalOptions {
   columns?: number;
   rows?: number;
   env?: Record<string, string>;
+  /** What to run in place of Flotilla. */
+  program?: string[];
 }
 
 type Pattern = string | RegExp;
@@ -39,10 +37,10 @@ const matches = (text: string, pattern: Pattern) =>
 export function openTerminal(
   world: { cwd: string; env: Record<string, string | undefined> },
   args: string[] = [],
-  { columns = 80, rows = 24, env }: TerminalOptions = {},
+  { columns = 80, rows = 24, env, program: [program, ...words] = [process.execPath, CLI] }: TerminalOptions = {},
 ) {
   const emulator = new xterm.Terminal({ cols: columns, rows, scrollback: 20_000, allowProposedApi: true });
-  const child = spawn(process.execPath, [CLI, ...args], {
+  const child = spawn(program, [...words, ...args], {
     cols: columns,
     rows,
     cwd: world.cwd,
@@ -64,7 +62,7 @@ export function openTerminal(
     }),
   );
   onTestFinished(async () => {
-    if (isRunning) child.kill("SIGTERM");
+    if (isRunning) child.kill("SIGHUP");
     await exited;
   });
 
@@ -101,7 +99,7 @@ export function openTerminal(
     /** Types a line, and presses Enter once it has been echoed. */
     async send(text: string) {
       child.write(text);
-      await until(() => screen().includes(text.slice(-20)), `echoed ${text}`);
+      await until(() => screen().includes(text.trim().slice(-20)), `echoed ${text}`);
       child.write(KEYS.enter);
     },
     resize(newColumns: number, newRows: number) {
