@@ -29,6 +29,14 @@ if (process.argv.includes("--if-stale") && inputs.every((path) => changedAt(path
 const { build } = await import("esbuild");
 const { version, dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 rmSync("dist", { recursive: true, force: true });
+// The AI SDK keeps all of zod, whose translations would then be compiled at every start.
+const englishOnly = {
+  name: "english-only",
+  setup: (plugin) =>
+    plugin.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    })),
+};
 const { metafile } = await build({
   entryPoints: { cli: "src/cli/index.ts", index: "src/index.ts" },
   outdir: "dist",
@@ -47,6 +55,11 @@ const { metafile } = await build({
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
   legalComments: "none",
+  // Less to compile at the start. Names stay, for the sake of stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  plugins: [englishOnly],
   metafile: true,
   logLevel: "warning",
 });

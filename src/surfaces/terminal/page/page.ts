@@ -17,7 +17,7 @@ import { type Canvas, drawItem, type Item, isTerse } from "./items.ts";
 import { splitBlocks } from "./markdown.ts";
 
 /** How far back a page is drawn when it is opened or its width changes. */
-const MOST_LINES = 5000;
+const MOST_LINES = 3000;
 const MOST_OPEN_CALLS = 4;
 const MOST_UNREAD = 3;
 
