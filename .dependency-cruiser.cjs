@@ -14,7 +14,8 @@ const MAY_IMPORT = {
   "surfaces/headless": [],
   "surfaces/library": [],
   "surfaces/terminal": [],
-  cli: ["engine/session", "surfaces/[^/]+"],
+  demo: ["engine/session"],
+  cli: ["engine/session", "surfaces/[^/]+", "demo"],
 };
 
 const door = (folder) => `^src/${folder}/index\\.ts$`;

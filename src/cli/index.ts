@@ -44,6 +44,27 @@ program
 
 function addSubcommands(): void {
   program
+    .command("setup")
+    .description("choose a model: paste a key, or use a local server")
+    .action(async () => {
+      process.exitCode = await (await import("./setup/index.ts")).setup(flags());
+    });
+
+  program
+    .command("doctor")
+    .description("check the installation, the settings and the model")
+    .action(async () => {
+      process.exitCode = await (await import("./doctor/index.ts")).doctor(flags());
+    });
+
+  program
+    .command("demo")
+    .description("take a tour with a scripted model; needs no key")
+    .action(async () => {
+      process.exitCode = await (await import("./demo.ts")).demo();
+    });
+
+  program
     .command("sessions")
     .description("list the sessions, newest first")
     .action(async () => (await records()).printSessions(flags()));

@@ -5,7 +5,7 @@ import {
   isOwned,
   type Location,
   listSessions,
-  trustWorkspace,
+  reviewTrust,
   workspaceOf,
 } from "../engine/session/index.ts";
 import { asMisuse, formatLocalTime, formatTable, plainText } from "../protocol/index.ts";
@@ -30,7 +30,9 @@ export function printExport(id: string): void {
 }
 
 export function trust({ cwd }: Location): void {
-  const lines = trustWorkspace({ cwd });
+  const review = reviewTrust({ cwd });
+  review?.trust();
+  const lines = review?.settings.map(({ text }) => text) ?? [];
   const folder = workspaceOf({ cwd });
   if (lines.length === 0) out(plainText(`Nothing in ${folder} needs trust.`));
   else out(plainText(`Trusted in ${folder}, until they change:\n${lines.map((line) => `  ${line}`).join("\n")}`));

@@ -2,18 +2,18 @@
 import {
   homeOf,
   inputHistory,
+  NoModelError,
   type OpenOptions,
   openSession,
   sessionMenu,
   workspaceOf,
 } from "../engine/session/index.ts";
-import { misuse, plainText } from "../protocol/index.ts";
-import { type ChatEnd, type ChatOptions, Dialogs, runChat, Screen } from "../surfaces/terminal/index.ts";
+import { misuse } from "../protocol/index.ts";
+import { type ChatEnd, type ChatOptions, Dialogs, runChat, type Screen } from "../surfaces/terminal/index.ts";
 import { type Invocation, interruption, openingOf } from "./opening.ts";
-import { err } from "./streams.ts";
+import { CANCELLED, onScreen } from "./screen.ts";
+import { askForTrust } from "./trust-prompt.ts";
 import { VERSION } from "./version.ts";
-
-const CANCELLED: ChatEnd = { code: 130, farewell: [] };
 
 /** Returns the exit code. */
 export function terminal(invocation: Invocation): Promise<number> {
@@ -27,6 +27,17 @@ export function terminal(invocation: Invocation): Promise<number> {
       options.resume = await dialogs.choose(menu);
       if (!options.resume) return CANCELLED;
     }
+    if (!(await askForTrust(dialogs, options))) return CANCELLED;
+    try {
+      return await chatOn(screen, options, { prompt });
+    } catch (error) {
+      if (!(error instanceof NoModelError)) throw error;
+    }
+    const { chooseModel, NOTHING_SAVED } = await import("./setup/index.ts");
+    dialogs.say("Welcome to Flotilla. It needs a model to work with.");
+    dialogs.say("For a tour that needs none, press Esc and run flotilla demo.\n");
+    if (!(await chooseModel(dialogs, options))) return NOTHING_SAVED;
+    dialogs.say("");
     return chatOn(screen, options, { prompt });
   });
 }
@@ -44,14 +55,4 @@ export async function chatOn(
     interrupted: interruption(),
     open: (resume) => openSession({ ...options, choices: undefined, agent: undefined, resume }),
   });
-}
-
-/** Returns the exit code, with the terminal put back whatever happened. `instead` is the way out when there is none. */
-export async function onScreen(instead: string, work: (screen: Screen) => Promise<ChatEnd>): Promise<number> {
-  if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === "dumb")
-    throw misuse(`This needs an interactive terminal. ${instead}`);
-  const screen = new Screen();
-  const { code, farewell } = await work(screen).finally(() => screen.close());
-  for (const line of farewell) err(plainText(line));
-  return code;
 }

@@ -1,17 +1,30 @@
 // A session: the wiring of the engine's parts, its ownership, and the handlers of commands. The engine's only door.
 export { inputHistory, isOwned, listSessions, type SessionSummary } from "../journal/index.ts";
 export {
+  type Endpoint,
+  inspectModel,
+  type LocalServer,
   type Script,
   type ScriptedModel,
   type ScriptedReply,
   type ScriptedRequest,
   scriptedModel,
 } from "../models/index.ts";
-export { DEFAULT_KIND, type Definition, type Flags, readFlags, type SettingsInput } from "../settings/index.ts";
+export {
+  DEFAULT_KIND,
+  type Definition,
+  type Flags,
+  readFlags,
+  type SettingsInput,
+  type TrustReview,
+} from "../settings/index.ts";
 export type { CustomTool } from "../tools/index.ts";
 export * from "./export.ts";
-export type { OwnModel } from "./model-book.ts";
+export * from "./health.ts";
+export { NoModelError, type OwnModel } from "./model-book.ts";
+export * from "./model-setup.ts";
 export * from "./open.ts";
 export * from "./options.ts";
 export type { Session } from "./session.ts";
 export { sessionMenu } from "./slash/sessions.ts";
+export * from "./trust.ts";

@@ -1,6 +1,15 @@
 // Which model a name or a size stands for.
 import type { LanguageModelV3 } from "@ai-sdk/provider";
-import { type Choices, keywordIn, misuse, oneLine, refusal, SIZES, type Size } from "../../protocol/index.ts";
+import {
+  type Choices,
+  FlotillaError,
+  keywordIn,
+  misuse,
+  oneLine,
+  refusal,
+  SIZES,
+  type Size,
+} from "../../protocol/index.ts";
 import { checkPriced } from "../fleet/index.ts";
 import {
   adoptModel,
@@ -25,6 +34,22 @@ import { budgetOf } from "./limits.ts";
 /** A model that a program brings. */
 export interface OwnModel extends ModelLimits {
   model: LanguageModelV3;
+}
+
+export class NoModelError extends FlotillaError {
+  constructor() {
+    super(
+      "usage",
+      [
+        "No model is configured. Any of these will do:",
+        "- run flotilla setup in a terminal, to paste a key or pick a local server;",
+        `- set a key: ${KEY_VARIABLES.join(", ")};`,
+        "- use a local server: --model ollama/<id>, or for LM Studio and llama.cpp set model and providers in",
+        "  ~/.flotilla/config.yaml (docs/models.md).",
+        "flotilla demo is a tour that needs no model.",
+      ].join("\n"),
+    );
+  }
 }
 
 export class ModelBook {
@@ -78,14 +103,7 @@ export class ModelBook {
     const { settings, providers } = this.#configuration;
     const name = choices.model ?? settings.model ?? defaultModel(providers);
     if (name) return this.get(name);
-    throw misuse(
-      [
-        "No model is configured. Either:",
-        `- set a key: ${KEY_VARIABLES.join(", ")}; or`,
-        "- use a local server: --model ollama/<id>, or for LM Studio and llama.cpp set model and providers in",
-        "  ~/.flotilla/config.yaml (docs/models.md).",
-      ].join("\n"),
-    );
+    throw new NoModelError();
   }
 
   /** The session's model, then the others that the settings name or a configured provider has built in. */

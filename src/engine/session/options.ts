@@ -3,13 +3,7 @@ import { realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { type Choices, misuse } from "../../protocol/index.ts";
-import {
-  type Definition,
-  type Environment,
-  type SettingsInput,
-  type SettingsRequest,
-  trustFolder,
-} from "../settings/index.ts";
+import type { Definition, Environment, SettingsInput, SettingsRequest } from "../settings/index.ts";
 import type { CustomTool } from "../tools/index.ts";
 import { machineConcurrency } from "./machine.ts";
 import type { OwnModel } from "./model-book.ts";
@@ -57,6 +51,3 @@ export const settingsRequestOf = (options: OpenOptions): SettingsRequest => ({
   configFile: options.configFile && resolve(options.configFile),
   overrides: options.settings,
 });
-
-/** Returns a line for each setting that needed trust. */
-export const trustWorkspace = (location: Location): string[] => trustFolder(settingsRequestOf(location));

@@ -8,6 +8,8 @@ import { messageOf, misuse } from "../../protocol/index.ts";
 export interface FolderRecord {
   /** A digest of each project setting that the user trusted. */
   trusted: string[];
+  /** A digest of the project settings that the user last refused, taken together. */
+  declined?: string;
   /** Rules granted "always in this folder". */
   allow: string[];
 }
@@ -21,7 +23,8 @@ export function readFolderRecord(home: string, cwd: string): FolderRecord {
   if (!existsSync(path)) return { trusted: [], allow: [] };
   try {
     const list = z.array(z.string());
-    return z.object({ trusted: list, allow: list }).parse(JSON.parse(new TextDecoder().decode(readFileSync(path))));
+    const record = z.object({ trusted: list, declined: z.string().optional(), allow: list });
+    return record.parse(JSON.parse(new TextDecoder().decode(readFileSync(path))));
   } catch (error) {
     throw misuse(`${path} cannot be read (${messageOf(error)}). Delete it to forget what was trusted in ${cwd}.`);
   }

@@ -1,7 +1,10 @@
 // What the user configured: settings files, the environment, flags, folder trust and agent definitions.
 export * from "./definitions.ts";
+export { apiKey as apiKeyField } from "./fields.ts";
 export * from "./flags.ts";
 export * from "./folder-record.ts";
 export * from "./load.ts";
 export * from "./providers.ts";
+export * from "./review.ts";
+export * from "./save.ts";
 export * from "./settings.ts";

@@ -2,11 +2,12 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { misuse } from "../../protocol/index.ts";
-import { readFolderRecord, updateFolderRecord } from "./folder-record.ts";
+import { readFolderRecord } from "./folder-record.ts";
 import { type Entry, readEnvironment, readFile, readObject, type Source } from "./layer.ts";
 import { configuredProviders, type Provider, splitModelName } from "./providers.ts";
+import { reviewOf, type TrustReview } from "./review.ts";
 import { defaultSettings, type Environment, type Settings, type SettingsInput } from "./settings.ts";
-import { type Baseline, describeEntry, fingerprintOf, needsTrust } from "./trust.ts";
+import { type Baseline, fingerprintOf, needsTrust } from "./trust.ts";
 
 export interface SettingsRequest {
   home: string;
@@ -56,15 +57,19 @@ export function loadSettings(request: SettingsRequest): Configuration {
   return { ...merge(entries, env), warnings };
 }
 
-/** Trusts the project's settings as they are now. Returns a line for each one that needed it. */
-export function trustFolder(request: SettingsRequest): string[] {
+/** Undefined if none of the project's settings needs trust. */
+export function reviewFolder(request: SettingsRequest): TrustReview | undefined {
   const { home, cwd, env } = request;
   const user = readFile({ name: userSettingsPath(home), env, warn: () => {} });
   const { privileged } = judgeProject(request, user, []);
-  if (privileged.length > 0)
-    updateFolderRecord(home, cwd, (record) => ({ ...record, trusted: privileged.map(fingerprintOf) }));
-  return privileged.map(describeEntry);
+  return privileged.length > 0 ? reviewOf(privileged, home, cwd) : undefined;
 }
+
+/** The user's own files in which a key is written out, and not named as a variable. */
+export const filesWithKeys = ({ home, configFile }: SettingsRequest): string[] =>
+  [...new Set([userSettingsPath(home), configFile ?? []].flat())].filter((name) =>
+    readFile({ name, warn: () => {} }).some((entry) => entry.path.at(-1) === "apiKey" && !entry.awaitsVariable),
+  );
 
 function judgeProject(
   { home, cwd, env, autoConcurrency }: SettingsRequest,

@@ -1,5 +1,5 @@
 // What a project's settings may do before the user trusts the folder.
-import { formatDuration, oneLine, SIZES } from "../../protocol/index.ts";
+import { formatDuration, SIZES } from "../../protocol/index.ts";
 import { digest } from "./folder-record.ts";
 import type { Entry } from "./layer.ts";
 
@@ -38,5 +38,9 @@ export function describeEntry({ path, value, awaitsVariable }: Entry): string {
   const hidden = path.at(-1) === "apiKey" && !awaitsVariable;
   const isTime = /timeout$/i.test(path.at(-1) ?? "") && typeof value === "number";
   const shown = isTime ? formatDuration(value) : [value].flat().join(", ");
-  return oneLine(`${path.join(".")}: ${hidden ? "(a key)" : shown}`, Infinity);
+  // Dropping what cannot be shown would let a URL pass for another.
+  return `${path.join(".")}: ${hidden ? "(a key)" : shown}`.replace(
+    /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
+    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
 }

@@ -38,11 +38,19 @@ export class Dialogs implements Scene {
     this.#screen.show(this);
   }
 
+  list(items: readonly string[]): void {
+    this.#said.push((width) => items.flatMap((item) => hang(dim("  • "), bold(clean(item)), width)));
+    this.#screen.show(this);
+  }
+
   choose(menu: Omit<Menu, "command">): Promise<string | undefined> {
     return this.#run((done) => new Picker(menu, (option) => done(option?.value)));
   }
 
-  ask(question: string, options?: FieldOptions): Promise<string | undefined> {
+  ask(
+    question: string,
+    { placeholder, ...options }: FieldOptions & { placeholder?: string } = {},
+  ): Promise<string | undefined> {
     const field = new Field(options);
     return this.#run((done) => ({
       press(key) {
@@ -55,7 +63,7 @@ export class Dialogs implements Scene {
         return [
           rule,
           ...hang("", bold(clean(question)), width),
-          field.draw(width),
+          field.draw(width, placeholder),
           rule,
           dim("Enter confirm · Esc cancel"),
         ];

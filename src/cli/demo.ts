@@ -1,0 +1,20 @@
+// `flotilla demo`: the terminal chat on a sample project, with a scripted model.
+import { prepareDemo } from "../demo/index.ts";
+import { onScreen } from "./screen.ts";
+import { chatOn } from "./terminal.ts";
+
+const NOTICE =
+  "The model in this demo is scripted. The engine and the tools are real, and work on a sample project in a temporary folder.";
+const FAREWELL = "The demo's folder is removed. flotilla setup connects a real model.";
+
+/** Returns the exit code. */
+export function demo(): Promise<number> {
+  return onScreen("Run flotilla demo in one, with no pipe or redirection.", async (screen) => {
+    const { options, prompt, remove } = prepareDemo();
+    // At the exit, so that a crash cleans up too.
+    process.once("exit", remove);
+    const { code, farewell } = await chatOn(screen, options, { prompt, warning: NOTICE });
+    // The chat's own would offer to go on with a session that is gone.
+    return { code, farewell: code === 1 ? farewell.slice(0, 1) : [FAREWELL] };
+  });
+}

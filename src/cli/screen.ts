@@ -1,0 +1,16 @@
+// Lends the terminal to whatever needs all of it.
+import { misuse, plainText } from "../protocol/index.ts";
+import { type ChatEnd, Screen } from "../surfaces/terminal/index.ts";
+import { err } from "./streams.ts";
+
+export const CANCELLED: ChatEnd = { code: 130, farewell: [] };
+
+/** Returns the exit code, with the terminal put back whatever happened. `instead` is the way out when there is none. */
+export async function onScreen(instead: string, work: (screen: Screen) => Promise<ChatEnd>): Promise<number> {
+  if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === "dumb")
+    throw misuse(`This needs an interactive terminal. ${instead}`);
+  const screen = new Screen();
+  const { code, farewell } = await work(screen).finally(() => screen.close());
+  for (const line of farewell) err(plainText(line));
+  return code;
+}

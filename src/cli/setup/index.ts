@@ -1,0 +1,47 @@
+// `flotilla setup`, which the chat also runs when it has no model.
+import { ModelSetup, type OpenOptions } from "../../engine/session/index.ts";
+import { type ChatEnd, Dialogs } from "../../surfaces/terminal/index.ts";
+import type { ChatFlags } from "../opening.ts";
+import { CANCELLED, onScreen } from "../screen.ts";
+import { chooseByKey } from "./key.ts";
+import { chooseFromServer } from "./server.ts";
+
+const WITHOUT_A_TERMINAL = [
+  "Without one, either:",
+  "- set a key: ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY; or",
+  "- use a local server: --model ollama/<id>, or set model and providers in ~/.flotilla/config.yaml (docs/models.md).",
+].join("\n");
+
+export const NOTHING_SAVED: ChatEnd = {
+  ...CANCELLED,
+  farewell: ["Nothing was saved. flotilla setup asks again, and flotilla demo needs no model."],
+};
+
+/** Returns the exit code. */
+export function setup({ cwd, config }: ChatFlags): Promise<number> {
+  return onScreen(WITHOUT_A_TERMINAL, async (screen) => {
+    const dialogs = new Dialogs(screen);
+    if (!(await chooseModel(dialogs, { cwd, configFile: config }))) return NOTHING_SAVED;
+    dialogs.say("Run flotilla to start a chat.");
+    return { code: 0, farewell: [] };
+  });
+}
+
+/** False if the user cancels. Nothing is written before the last answer. */
+export async function chooseModel(dialogs: Dialogs, options: OpenOptions): Promise<boolean> {
+  const models = new ModelSetup(options);
+  const way = await dialogs.choose({
+    title: "How should Flotilla reach a model?",
+    options: [
+      { value: "key", label: "Paste an API key", detail: "Anthropic, OpenAI, Google, OpenRouter" },
+      { value: "server", label: "Use a local server", detail: "Ollama, LM Studio, llama.cpp, or a URL" },
+    ],
+  });
+  const choice = way && (await (way === "key" ? chooseByKey : chooseFromServer)(dialogs, models));
+  if (!choice) return false;
+  const file = models.save(choice);
+  dialogs.say(`The model is ${choice.model}.`, "good");
+  dialogs.say(`Saved in ${file}, which only you can read.`, "good");
+  if (models.overruledBy) dialogs.say(`Here, the model set in ${models.overruledBy} goes over it.`, "warning");
+  return true;
+}

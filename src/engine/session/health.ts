@@ -1,0 +1,127 @@
+// Whether a session could be opened here and get an answer, check by check.
+import { statSync } from "node:fs";
+import { counted, formatCount, formatDuration, messageOf, SIZES } from "../../protocol/index.ts";
+import { type ErrorClass, probeModel } from "../models/index.ts";
+import {
+  type Configuration,
+  filesWithKeys,
+  loadSettings,
+  reviewFolder,
+  type SettingsRequest,
+  splitModelName,
+} from "../settings/index.ts";
+import { ModelBook, NoModelError } from "./model-book.ts";
+import { type OpenOptions, settingsRequestOf } from "./options.ts";
+
+export interface Check {
+  name: string;
+  /** Flotilla works in spite of a `warning`. */
+  status: "ok" | "warning" | "problem";
+  text: string;
+  wayOut?: string;
+}
+
+const WAYS_OUT: Record<ErrorClass, string> = {
+  credential: "Run flotilla setup to store another key.",
+  credit: "Add credit at the provider, or run flotilla setup to choose another.",
+  "rate-limit": "Try again in a minute.",
+  transient: "Start the server, or check its baseUrl, the network and HTTPS_PROXY.",
+  "bad-reply": "Try again, and look at the server's log if it stays so.",
+  overflow: "Give the server a larger context.",
+  invalid: "Correct the model or its baseUrl in the settings, or run flotilla setup.",
+};
+
+export async function* checkConfiguration(options: OpenOptions): AsyncGenerator<Check> {
+  let request: SettingsRequest;
+  let configuration: Configuration;
+  try {
+    request = settingsRequestOf(options);
+    configuration = loadSettings(request);
+  } catch (error) {
+    const wayOut = "Correct that, and run this again to check the keys and the model.";
+    yield { name: "Settings", status: "problem", text: messageOf(error), wayOut };
+    return;
+  }
+  yield* checkSettings(configuration);
+  yield* checkKeyFiles(request);
+  yield checkTrust(request);
+  yield* checkModels(configuration, options);
+}
+
+function checkSettings({ origins, warnings }: Configuration): Check[] {
+  const name = "Settings";
+  const others = warnings.filter((text) => !text.includes("flotilla trust"));
+  return [
+    { name, status: "ok", text: [...new Set(origins.values())].join(", ") || "the defaults" },
+    ...others.map((text): Check => ({ name, status: "warning", text })),
+  ];
+}
+
+function checkKeyFiles(request: SettingsRequest): Check[] {
+  const name = "Keys";
+  const files = filesWithKeys(request);
+  if (files.length === 0) return [{ name, status: "ok", text: "none is stored in a file" }];
+  return files.map((file) =>
+    process.platform !== "win32" && statSync(file).mode & 0o077
+      ? {
+          name,
+          status: "problem",
+          text: `${file} holds a key and is open to other users`,
+          wayOut: `Run chmod 600 ${file}`,
+        }
+      : { name, status: "ok", text: `only you can read ${file}` },
+  );
+}
+
+function checkTrust(request: SettingsRequest): Check {
+  const name = "Trust";
+  const review = reviewFolder(request);
+  if (!review) return { name, status: "ok", text: "nothing in this folder needs it" };
+  const settings = `${counted(review.settings.length, "setting")} of this folder`;
+  if (review.standing === "trusted") return { name, status: "ok", text: `given to ${settings}` };
+  const wayOut = "Read .flotilla/config.yaml, and run flotilla trust if you agree with it.";
+  return { name, status: "warning", text: `not given to ${settings}, which Flotilla ignores`, wayOut };
+}
+
+async function* checkModels(configuration: Configuration, { choices = {} }: OpenOptions): AsyncGenerator<Check> {
+  const name = "Model";
+  const book = await ModelBook.open(configuration);
+  try {
+    book.check(choices);
+  } catch (error) {
+    const text = error instanceof NoModelError ? "none is configured" : messageOf(error);
+    yield { name, status: "problem", text, wayOut: "Run flotilla setup to choose one." };
+    return;
+  }
+  const model = book.ofSession(choices);
+  const startedAt = Date.now();
+  const failure = await probeModel(model);
+  yield failure
+    ? { name, status: "problem", text: `${model.name}: ${failure.cause}`, wayOut: WAYS_OUT[failure.class] }
+    : { name, status: "ok", text: `${model.name} answered in ${formatDuration(Date.now() - startedAt)}` };
+
+  const { provider } = splitModelName(model.name);
+  const { type, contextWindow } = configuration.providers.get(provider) ?? {};
+  const tokens = `${formatCount(model.contextWindow)} tokens`;
+  yield !contextWindow && (type === "ollama" || type === "openai-compatible")
+    ? {
+        name: "Context",
+        status: "warning",
+        text: `${tokens} are assumed`,
+        wayOut: `Set providers.${provider}.contextWindow to the server's, or run flotilla setup.`,
+      }
+    : { name: "Context", status: "ok", text: tokens };
+
+  const sizes = SIZES.map((size) => ({ size, ...book.resolve(size, choices) }));
+  const isUnset = sizes.every(({ warning }) => warning);
+  const text = isUnset
+    ? "all run on the session's model"
+    : sizes.map((each) => `${each.size}: ${each.model.name}`).join(", ");
+  yield { name: "Sizes", status: "ok", text };
+  for (const size of SIZES) {
+    const named = configuration.settings.models[size] ?? [];
+    if (named.length === 0 || named.some((each) => book.find(each))) continue;
+    const wayOut = "Give its provider a key, or name another model.";
+    yield { name: "Sizes", status: "warning", text: `no model in models.${size} is configured`, wayOut };
+  }
+}

@@ -1,0 +1,50 @@
+// Writes to the user's settings file, which may hold keys and so is for its owner alone.
+import { randomUUID } from "node:crypto";
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, resolve } from "node:path";
+import { FlotillaError, messageOf } from "../../protocol/index.ts";
+import { userSettingsPath } from "./load.ts";
+import { type Change, rewrite } from "./rewrite.ts";
+
+/** Returns the file that was written, which is another if the settings file is a link. */
+export function saveSettings(home: string, changes: readonly Change[]): string {
+  const path = userSettingsPath(home);
+  try {
+    mkdirSync(home, { recursive: true, mode: 0o700 });
+    const file = targetOf(path);
+    const text = rewrite(existsSync(file) ? readFileSync(file, "utf8") : "", changes);
+    if (changes.some((change) => change.path.at(-1) === "apiKey")) chmodSync(home, 0o700);
+    replacePrivately(file, text);
+    return file;
+  } catch (error) {
+    const keys = changes.map((change) => change.path.join(".")).join(", ");
+    throw new FlotillaError("storage", `${path} was not changed: ${messageOf(error)}. Set these by hand: ${keys}.`);
+  }
+}
+
+/** A link is followed even if its file does not exist yet. */
+function targetOf(path: string): string {
+  if (!lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return path;
+  return existsSync(path) ? realpathSync(path) : resolve(realpathSync(dirname(path)), readlinkSync(path));
+}
+
+function replacePrivately(file: string, text: string): void {
+  const draft = `${file}.${randomUUID()}`;
+  try {
+    writeFileSync(draft, text, { mode: 0o600, flag: "wx", flush: true });
+    renameSync(draft, file);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
