@@ -1,11 +1,12 @@
 // The library. All that is exported here is a promise to programs, so it is kept small.
+
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import * as engine from "./engine/session/index.ts";
+import type { OwnDefinition } from "./protocol/index.ts";
 import { type QuestionHandler, type Session, sessionOver } from "./surfaces/library/index.ts";
 
 export type {
   CustomTool as Tool,
-  Definition as AgentDefinition,
   OwnModel,
   Script,
   ScriptedModel,
@@ -17,6 +18,7 @@ export { scriptedModel } from "./engine/session/index.ts";
 export type {
   AgentReport,
   Delegation,
+  OwnDefinition as AgentDefinition,
   PublicEvent as SessionEvent,
   Question,
   SessionResult,
@@ -38,7 +40,7 @@ export interface SessionOptions {
   /** As in `config.yaml`. They go over the files and the environment. */
   settings?: engine.SettingsInput;
   tools?: readonly engine.CustomTool[];
-  agents?: readonly engine.Definition[];
+  agents?: readonly OwnDefinition[];
   /** The id of a session to reopen. */
   resume?: string;
   /** Answers questions and approvals. Without it, what would ask for approval is denied. */

@@ -16,6 +16,9 @@ export type Size = (typeof SIZES)[number];
 export const EFFORTS = ["low", "medium", "high"] as const;
 export type Effort = (typeof EFFORTS)[number];
 
+export const RESEARCH_DEPTHS = ["shallow", "deep"] as const;
+export type ResearchDepth = (typeof RESEARCH_DEPTHS)[number];
+
 /** What was chosen for one session, by flag, command or tool. It overrides the settings and is kept with the session. */
 export interface Choices {
   /** The absolute path given to `--config`, whose rules and budget must hold when the session is reopened. */

@@ -1,5 +1,5 @@
 // What a surface can ask of a session. Plain JSON, so it can be sent.
-import type { PermissionMode } from "./choices.ts";
+import type { PermissionMode, ResearchDepth } from "./choices.ts";
 import type { Budget } from "./events.ts";
 
 export const APPROVAL_OPTIONS = ["once", "session", "always", "no"] as const;
@@ -21,6 +21,8 @@ export interface Delegation {
   paths?: string[];
   maxSteps?: number;
   maxTokens?: number;
+  /** How far a `research` agent goes. */
+  depth?: ResearchDepth;
 }
 
 export type Command =

@@ -1,7 +1,9 @@
 // Durable events are the journal's format: a new type, or a new meaning for an old one, takes a new format version.
 // `agent`, `parent` and `successor` hold an agent's UUID.
+
 import type { Choices } from "./choices.ts";
 import type { Block, CallResult, Letter, ReplyPart } from "./conversation.ts";
+import type { Definition } from "./definition.ts";
 import type { Usage } from "./usage.ts";
 
 export type LiveStatus = "queued" | "running" | "waiting" | "paused";
@@ -30,6 +32,7 @@ export interface RunSpec {
   background: boolean;
   maxSteps: number;
   maxTokens?: number;
+  maxPages?: number;
   timeoutMs?: number;
   /** Its scope and claim, relative to the workspace. */
   paths?: string[];
@@ -51,6 +54,24 @@ export interface Ending {
   exhausted?: Budget;
   /** Set by `/halt`. */
   keepsClaim?: boolean;
+  citations?: Citations;
+}
+
+/** Links in a result that are not among the pages read. */
+export interface Citations {
+  /** In nothing that the agent was told. */
+  unseen: string[];
+  /** In its task, a search result or another page. */
+  unopened: string[];
+}
+
+/** Something outside the workspace that a call really read. */
+export interface Source {
+  kind: "page" | "file";
+  /** A URL, or a file's place on GitHub. */
+  name: string;
+  /** Where redirects led. */
+  movedTo?: string;
 }
 
 export interface Question {
@@ -92,6 +113,11 @@ export interface CallEnd extends CallResult {
   read?: Sighting;
   wrote?: Sighting;
   diff?: string;
+  source?: Source;
+  /** The section of a document that it wrote. */
+  section?: { path: string; heading: string };
+  /** Takes the place of the call's arguments in the model's context. */
+  shortInput?: string;
 }
 
 export interface ProcessIdentity {
@@ -123,6 +149,8 @@ export type Fact =
       description: string;
       timeoutMs: number;
     }
+  /** The agent keeps to this, whatever becomes of the file that it is from. */
+  | { type: "agent_defined"; agent: string; definition: Definition }
   | { type: "run_started"; agent: string; spec: RunSpec }
   | { type: "status_changed"; agent: string; status: LiveStatus; waiting?: Waiting }
   | { type: "pause_changed"; agent: string; pausing: boolean }

@@ -134,6 +134,8 @@ class Call {
       seen: (path, orFetched) =>
         (orFetched ? this.#context.fetched.findLast((sighting) => sighting.path === path) : undefined) ??
         this.#context.seen.get(path),
+      sectionsOf: (path) => this.#context.sections.get(path) ?? [],
+      warn: (text) => ledger.publish({ type: "warning", text }),
       record(changes) {
         services.checkClaims(changes);
         host.commit([{ type: "files_changed", agent, call, changes }], true);

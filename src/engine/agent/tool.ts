@@ -17,7 +17,7 @@ import {
 import type { ToolSpec } from "../models/index.ts";
 import type { Effects } from "../policy/index.ts";
 
-export interface ToolResult extends Pick<CallEnd, "text" | "letters" | "read" | "wrote" | "diff"> {
+export interface ToolResult extends Omit<CallEnd, "call" | "tool" | "ok" | "fingerprint"> {
   /** True unless it says otherwise. */
   ok?: boolean;
   /** The tool has kept to its room, and says itself where the rest is. */
@@ -43,6 +43,8 @@ export interface FleetDesk {
   /** Starts a run. Called again for the same call, it returns the same one. */
   delegate(delegation: Delegation, options: { background: boolean; approved: boolean }): { agent: Agent; run: Run };
   kindOf(delegation: Delegation): string;
+  /** The kinds that the system prompt has no room for, or with a query those that match it. */
+  findKinds(query?: string): string;
   /** Throws whatever would refuse the delegation. */
   vet(delegation: Delegation): void;
   /** Resolves when the run has ended, or when its parent is needed elsewhere. */
@@ -64,6 +66,8 @@ export interface FleetDesk {
 export interface Services {
   fleet: FleetDesk;
   mayRead(place: Place): boolean;
+  /** Whether this call could fetch from the host without anyone being asked. */
+  mayReach(host: string): boolean;
   /** Throws if the agent may not write there at this very moment. */
   checkClaims(changes: readonly FileChange[]): void;
 }
@@ -78,6 +82,10 @@ export interface ToolContext extends Services {
   resumed: boolean;
   /** What the model has seen of a file. With `orFetched`, what this step is about to show it counts too. */
   seen(path: string, orFetched?: boolean): Sighting | undefined;
+  /** The headings that the agent has written to a document. */
+  sectionsOf(path: string): readonly string[];
+  /** Tells the user something that is no news to the model. */
+  warn(text: string): void;
   /** Journals changes that are about to be made. */
   record(changes: FileChange[]): void;
   stream(output: string): void;

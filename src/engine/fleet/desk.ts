@@ -48,6 +48,7 @@ export function deskFor(crew: Crew, host: Host, call: string): FleetDesk {
   return {
     find,
     kindOf: (delegation) => around.kindOf(delegation),
+    findKinds: (query) => around.findKinds(query),
     vet: (delegation) => void (spawned() ?? prepare(delegation, { background: true })),
     delegate(delegation, origin) {
       host.signal.throwIfAborted();

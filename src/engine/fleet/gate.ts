@@ -10,21 +10,45 @@ import {
   type Place,
   refusal,
 } from "../../protocol/index.ts";
-import type { Action, CallSite, Effects, Host } from "../agent/index.ts";
+import type { Action, CallSite, Effects, Host, Services } from "../agent/index.ts";
 import {
   discardsChanges,
   isReadOnlyCommand,
   judgeWrite,
   type Objection,
   objectionsTo,
+  type Permissions,
   READING,
   redirectTargets,
 } from "../policy/index.ts";
 import { seekApproval } from "./approval.ts";
 import type { Surroundings } from "./surroundings.ts";
 
-export const mayRead = (around: Surroundings, tool: string, place: Place): boolean =>
-  !around.permissions().deny.forPlace([tool, READING], place);
+function permissionsOf(around: Surroundings, id: string): Permissions {
+  const lineage = lineageOf(around.ledger.state, id);
+  const definitions = lineage.map((agent) => around.definitionOf(agent));
+  const session = around.permissions();
+  return {
+    ...session,
+    definitions,
+    planning: session.planning || definitions.some(({ readOnly }) => readOnly),
+    approved: lineage.flatMap(({ runs }) => (runs.at(-1)?.approved && runs.at(-1)?.paths) || []),
+  };
+}
+
+/** For what a call comes upon as it runs, when it is too late to ask. */
+export function lookoutFor(around: Surroundings, id: string, tool: string): Pick<Services, "mayRead" | "mayReach"> {
+  let permissions: Permissions | undefined;
+  const judge = (name: string, effects: Partial<Effects>) => {
+    permissions ??= permissionsOf(around, id);
+    return objectionsTo(permissions, name, { ...effects, repeatable: true });
+  };
+  return {
+    mayRead: (place) =>
+      [tool, READING].every((name) => !judge(name, { reads: [place] }).some(({ type }) => type === "deny")),
+    mayReach: (host) => judge(tool, { host }).length === 0,
+  };
+}
 
 export function checkClaims(state: FleetState, writer: Agent, changes: readonly FileChange[]): void {
   for (const { path } of changes) {
@@ -36,16 +60,12 @@ export function checkClaims(state: FleetState, writer: Agent, changes: readonly 
 
 /** Rules and claims may change during any wait, so everything is judged again after one. */
 export async function authorize(around: Surroundings, host: Host, site: CallSite, action: Action): Promise<boolean> {
-  const { state } = host.ledger;
   const { effects } = action;
   const guard =
     effects.command !== undefined && discardsChanges(effects.command) ? await guardGit(around, host.id) : [];
   const granted = new Set<string>();
   const objections = () => {
-    const approved = lineageOf(state, host.id).flatMap(
-      ({ runs }) => (runs.at(-1)?.approved && runs.at(-1)?.paths) || [],
-    );
-    const all = [...objectionsTo({ ...around.permissions(), approved }, site.tool, effects), ...guard];
+    const all = [...objectionsTo(permissionsOf(around, host.id), site.tool, effects), ...guard];
     return all.filter(({ type, reason }) => type === "deny" || !granted.has(reason));
   };
   for (;;) {

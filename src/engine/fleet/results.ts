@@ -14,6 +14,7 @@ import {
   quote,
   type Run,
   runOf,
+  type Source,
   startWeighing,
 } from "../../protocol/index.ts";
 
@@ -21,6 +22,7 @@ type ResultLetter = Extract<Letter, { kind: "result" }>;
 
 const MOST_FILES = 30;
 const MOST_COMMANDS = 10;
+const MOST_SOURCES = 20;
 const MOST_STEERS = 5;
 
 function sourceOf(state: FleetState, letter: ResultLetter): { agent: Agent; run: Run } {
@@ -58,7 +60,14 @@ function evidenceOf(state: FleetState, run: Run): string[] {
   // The command of a stopped agent takes a moment longer than the agent to end.
   const stateOf = (job: Job) => (job.end || job.background ? describeJobState(job) : "stopped with its agent");
   const file = (name: string) => inLine(name, 200);
+  const { sources, citations } = run;
+  const listed = (links: readonly string[] = []) => latest(links, MOST_SOURCES, (link) => inLine(link, 300)).join(" ");
+  const read = (kind: Source["kind"]) => listed(sources.flatMap((source) => (source.kind === kind ? source.name : [])));
   const optional = {
+    "Pages read": read("page") || (citations ? "none" : ""),
+    "Cited, but never seen, so perhaps invented": listed(citations?.unseen),
+    "Cited, but seen only as a link": listed(citations?.unopened),
+    "Files read on GitHub": read("file"),
     "Files changed by its sub-agents": latest(run.filesBelow, MOST_FILES, file).join(", "),
     "Commands run": latest(jobs, MOST_COMMANDS, (job) => `${inLine(job.command, 100)} (${stateOf(job)})`).join("; "),
     "Steers that came too late": latest(run.lateSteers, MOST_STEERS, (steer) => inLine(steer, 200)).join("; "),

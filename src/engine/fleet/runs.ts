@@ -1,4 +1,5 @@
 // The facts that begin and end a run. Each list goes into one commit, so a crash leaves all of it or none.
+
 import { randomUUID } from "node:crypto";
 import {
   type Agent,
@@ -21,6 +22,7 @@ import {
 } from "../../protocol/index.ts";
 import type { Ledger } from "../agent/index.ts";
 import { covers, refusedByGuard, scopesOf } from "../policy/index.ts";
+import { citationsIn } from "./citations.ts";
 import { letterTo, noteTo } from "./mail.ts";
 import type { Surroundings } from "./surroundings.ts";
 
@@ -58,7 +60,7 @@ export function startTask(
     throw refusal(`${labelOf(resumed)} is still ${runOf(resumed).status}, so it cannot be resumed. ${instead}`);
   }
   if (name && !resumed) checkName(state, name);
-  const { kind, depth, tools, model, warning, maxSteps, paths } = around.assign(parent, delegation, resumed);
+  const { kind, depth, tools, paths, definition, ...terms } = around.assign(parent, delegation, resumed);
   const guard = origin.by === "agent" && refusedByGuard(state, kind, around.limits());
   if (guard) throw refusal(guard);
   for (const scope of scopesOf(state, parent.id)) {
@@ -72,9 +74,7 @@ export function startTask(
     ...(resumed && !paths ? keptScope(state, resumed) : { paths }),
     parent: parent.id,
     description: oneLine(delegation.description || task, delegation.description ? 200 : 60),
-    model,
-    warning,
-    maxSteps,
+    ...terms,
     maxTokens,
     timeoutMs: around.limits().timeoutMs,
   };
@@ -82,7 +82,8 @@ export function startTask(
     ? []
     : [{ type: "agent_created", agent: id, ref: nextRef(state), kind, name: name || undefined, depth, tools }];
   const brief = letterTo(id, { kind: "task", text: context ? `${task}\n\nContext:\n${context}` : task });
-  return { id, facts: [...birth, { type: "run_started", agent: id, spec }, brief] };
+  const defined: Fact[] = definition ? [{ type: "agent_defined", agent: id, definition }] : [];
+  return { id, facts: [...birth, ...defined, { type: "run_started", agent: id, spec }, brief] };
 }
 
 /** An agent that goes on under another parent stays in the scope that bound it. */
@@ -99,7 +100,7 @@ export function restart(
   why: string,
 ): Fact[] {
   const { state } = around.ledger;
-  const { parent: formerParent, description, maxSteps, maxTokens, paths, approved } = runOf(agent);
+  const { parent: formerParent, description, maxSteps, maxTokens, maxPages, paths, approved } = runOf(agent);
   const former = agentOf(state, formerParent ?? state.mainId);
   const parent = isLive(former) ? former : agentOf(state, state.mainId);
   const { model, warning } = around.assign(parent, { task: "" }, agent);
@@ -112,6 +113,7 @@ export function restart(
     background: true,
     maxSteps,
     maxTokens,
+    maxPages,
     timeoutMs: around.limits().timeoutMs,
     ...changes,
   };
@@ -129,7 +131,8 @@ export function endRun(ledger: Ledger, agent: Agent, ending: Ending): Fact[] {
   const { state } = ledger;
   const { id } = agent;
   const { parent, by, number, closing } = runOf(agent);
-  const { run, pending } = ledger.contextOf(id);
+  const { run, pending, links } = ledger.contextOf(id);
+  const result = ending.result ?? (parent === null ? null : run.text || null);
   // Children share the budget that their parent ran out of, and are halted with it.
   const orphaned =
     (ending.status === "incomplete" && !closing) || ending.keepsClaim
@@ -143,7 +146,7 @@ export function endRun(ledger: Ledger, agent: Agent, ending: Ending): Fact[] {
     ...children.flatMap((child) => endRun(ledger, child, { ...orphaned, result: null })),
     ...pending.filter(({ result }) => !result).map((call) => cutShort(id, call)),
     ...unanswerable.map((question): Fact => ({ type: "question_closed", question: question.id, answer: null })),
-    { type: "run_ended", agent: id, ...ending, result: ending.result ?? (parent === null ? null : run.text || null) },
+    { type: "run_ended", agent: id, ...ending, result, citations: citationsIn(result ?? "", agent, links) },
     ...(parent === null || by === "program" ? [] : [letterTo(parent, { kind: "result", from: id, run: number })]),
   ];
 }

@@ -1,7 +1,7 @@
 // What the fleet needs from its session. Each answer is the one in force at that moment.
-import type { Agent, Budget, Delegation, Ending } from "../../protocol/index.ts";
+import type { Agent, Budget, Definition, Delegation, Ending } from "../../protocol/index.ts";
 import type { Kit, Ledger } from "../agent/index.ts";
-import type { Guards, Permissions, Reservation, Slots } from "../policy/index.ts";
+import type { Guards, Reservation, SessionPermissions, Slots } from "../policy/index.ts";
 
 export interface Limits extends Slots, Guards {
   timeoutMs: number;
@@ -18,18 +18,23 @@ export interface Assignment {
   model: string;
   warning?: string;
   maxSteps: number;
+  maxPages?: number;
+  /** One that is from a file, and that the agent does not have yet. */
+  definition?: Definition;
   paths?: string[];
 }
 
 export interface Surroundings {
   readonly ledger: Ledger;
   limits(): Limits;
-  permissions(): Omit<Permissions, "approved">;
+  permissions(): SessionPermissions;
   /** Whether a person is there to ask. */
   isAttended(): boolean;
 
   sessionModel(): string;
   kindOf(delegation: Delegation): string;
+  findKinds(query?: string): string;
+  definitionOf(agent: Agent): Definition;
   /** Throws if the kind, the model or the size of the brief will not do. */
   assign(parent: Agent, delegation: Delegation, resumed?: Agent): Assignment;
   kitFor(agent: Agent): Kit;

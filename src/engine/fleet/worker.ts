@@ -18,7 +18,7 @@ import {
 import type { Action, CallSite, Host, Kit, Ledger, Model, Services } from "../agent/index.ts";
 import { holdsSlot } from "../policy/index.ts";
 import { deskFor } from "./desk.ts";
-import { authorize, checkClaims, mayRead } from "./gate.ts";
+import { authorize, checkClaims, lookoutFor } from "./gate.ts";
 import { readLetters } from "./mail.ts";
 import { reserve } from "./purse.ts";
 import type { Crew } from "./surroundings.ts";
@@ -134,7 +134,7 @@ export class Worker implements Host {
     const { around } = this.#crew;
     return {
       fleet: deskFor(this.#crew, this, call),
-      mayRead: (place) => mayRead(around, tool, place),
+      ...lookoutFor(around, this.id, tool),
       checkClaims: (changes) => checkClaims(this.ledger.state, this.#agent, changes),
     };
   }

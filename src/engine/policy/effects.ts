@@ -6,6 +6,8 @@ export interface Effects {
   reads?: Place[];
   writes?: Place[];
   command?: string;
+  /** The web host that it fetches from. */
+  host?: string;
   /** It runs code whose effects Flotilla cannot know. */
   opaque?: "reads" | "writes";
   /** It acts on the fleet, and either `returns` at once or `waits` for other agents. */

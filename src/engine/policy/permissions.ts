@@ -1,21 +1,26 @@
 // Judges one tool call by its declared effects.
+
 import { judgeCommand } from "./command-rules.ts";
 import type { Effects } from "./effects.ts";
 import { judgeChange, judgeRead } from "./path-rules.ts";
+import { judgeRestrictions } from "./restrictions.ts";
+import { ruleForCommand } from "./rulebook.ts";
 import { deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
 
 export { redirectTargets } from "./command-rules.ts";
 export { READING, Rulebook } from "./rulebook.ts";
-export type { Disk, Objection, Permissions } from "./verdict.ts";
+export type { Disk, Objection, Permissions, SessionPermissions } from "./verdict.ts";
 
 /** With no objection, the call may run. */
 export function objectionsTo(permissions: Permissions, tool: string, effects: Effects): Objection[] {
-  const { reads = [], writes = [], command, opaque, delegates } = effects;
+  const { reads = [], writes = [], command, host, opaque, delegates } = effects;
   // An agent's scope asks now what its writes would ask later. A denial waits for the write itself.
   const scope = (delegates?.scope ?? []).flatMap((place) => judgeChange(permissions, "", place));
   const manual: Objection = { type: "ask", reason: "the delegation mode is manual" };
   return [
-    ...deniedBy(permissions.deny.forSubject(tool, delegates?.kind)),
+    ...deniedBy(permissions.deny.forSubject(tool, host ?? delegates?.kind)),
+    ...permissions.definitions.flatMap((definition) => judgeRestrictions(definition, tool, effects)),
+    ...(host === undefined ? [] : judgeHost(permissions, tool, host)),
     ...reads.flatMap((place) => judgeRead(permissions, tool, place)),
     ...writes.flatMap((place) => judgeChange(permissions, tool, place)),
     ...(command === undefined ? [] : judgeCommand(permissions, tool, command)),
@@ -23,4 +28,9 @@ export function objectionsTo(permissions: Permissions, tool: string, effects: Ef
     ...(delegates && permissions.manualDelegation ? [manual] : []),
     ...scope.filter(({ type }) => type === "ask"),
   ];
+}
+
+function judgeHost({ mode, allow }: Permissions, tool: string, host: string): Objection[] {
+  if (mode !== "ask" || allow.forSubject(tool, host)) return [];
+  return [{ type: "ask", reason: `${host} is a new host`, grant: ruleForCommand(tool, host) }];
 }

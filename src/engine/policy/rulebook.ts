@@ -13,7 +13,7 @@ export interface Folders {
 }
 
 /** `*` stands for any text, and a backslash makes the next character plain. */
-function matchesWildcard(pattern: string, text: string): boolean {
+export function matchesWildcard(pattern: string, text: string): boolean {
   const pieces = [""];
   for (const [token, escaped] of pattern.matchAll(/\\([*\\])|./gs)) {
     if (token === "*") pieces.push("");

@@ -1,5 +1,5 @@
 // The terms in which permissions are judged.
-import type { PermissionMode, Place } from "../../protocol/index.ts";
+import type { Definition, PermissionMode, Place } from "../../protocol/index.ts";
 import type { Rulebook } from "./rulebook.ts";
 
 /** The file system, as far as a judgement needs it. */
@@ -19,12 +19,17 @@ export interface Permissions {
   deny: Rulebook;
   /** Scopes that the user approved when the agent, or one above it, was delegated. */
   approved: string[];
+  /** Those of the agent and of the agents above it. */
+  definitions: readonly Definition[];
   /** Flotilla's own folder, which no agent writes to unasked. */
   home: string;
   /** Where long output is kept, which agents are sent to read. */
   outputFolder: string;
   disk: Disk;
 }
+
+/** What holds for every agent of a session. */
+export type SessionPermissions = Omit<Permissions, "approved" | "definitions">;
 
 /** Something that stands between a call and running it. */
 export type Objection =

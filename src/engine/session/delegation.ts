@@ -1,6 +1,6 @@
 // Checks a delegation that comes from a program, as a tool's schema checks one from a model.
 import * as z from "zod";
-import { type Delegation, misuse } from "../../protocol/index.ts";
+import { type Delegation, misuse, RESEARCH_DEPTHS } from "../../protocol/index.ts";
 
 export function checkDelegation(given: Delegation): Delegation {
   const [text, count] = [z.string().optional(), z.int().min(1).optional()];
@@ -16,6 +16,7 @@ export function checkDelegation(given: Delegation): Delegation {
       paths: z.array(z.string().min(1)).optional(),
       maxSteps: count,
       maxTokens: count,
+      depth: z.enum(RESEARCH_DEPTHS).optional(),
     })
     .safeParse(given);
   if (error)

@@ -12,7 +12,6 @@ export {
 } from "../models/index.ts";
 export {
   DEFAULT_KIND,
-  type Definition,
   type Flags,
   readFlags,
   type SettingsInput,

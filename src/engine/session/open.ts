@@ -1,15 +1,16 @@
 // Opens a new session or a stored one. Whatever can be refused is refused before anything is written.
+
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { asMisuse, type Choices, type Fact, FlotillaError, liveAgents, mainOf, misuse } from "../../protocol/index.ts";
 import { discardIfBlank, findSession, latestSession, type SessionSummary } from "../journal/index.ts";
-import { loadSettings, ORCHESTRATOR } from "../settings/index.ts";
-import { adoptTool } from "../tools/index.ts";
+import { AgentFiles, loadSettings, ORCHESTRATOR } from "../settings/index.ts";
+import { adoptTool, toolNamesWith } from "../tools/index.ts";
 import { createSession } from "./create.ts";
-import { definitionIn, definitionsWith } from "./kinds.ts";
+import { Kinds } from "./kinds.ts";
 import { SessionLedger } from "./ledger.ts";
 import { ModelBook } from "./model-book.ts";
-import { homeOf, type OpenOptions, settingsRequestOf, workspaceOf } from "./options.ts";
+import { homeOf, type OpenOptions, settingsRequestOf, userHomeOf, workspaceOf } from "./options.ts";
 import { Rig, type Setup } from "./rig.ts";
 import { Session } from "./session.ts";
 import { warningsAtOpening } from "./warnings.ts";
@@ -72,13 +73,15 @@ function storedSession(options: OpenOptions): SessionSummary | undefined {
 async function prepare(options: OpenOptions): Promise<{ setup: Setup; choices: Choices; kind?: string }> {
   const request = settingsRequestOf(options);
   const configuration = loadSettings(request);
-  const definitions = definitionsWith(options.agents ?? []);
   const ownTools = (options.tools ?? []).map(adoptTool);
+  const toolNames = toolNamesWith(ownTools);
+  const files = new AgentFiles({ ...request, userHome: userHomeOf(request.env) }, toolNames);
+  const kinds = new Kinds(options.agents ?? [], files, toolNames);
   const models = await ModelBook.open(configuration, options.model);
   const { configFile } = request;
   return {
-    setup: { request, configuration, definitions, ownTools, models },
+    setup: { request, configuration, kinds, ownTools, toolNames, models },
+    kind: asMisuse(() => options.agent && kinds.get(options.agent).name),
     choices: { ...options.choices, ...(configFile && { configFile }), ...(models.own && { model: models.own.name }) },
-    kind: asMisuse(() => options.agent && definitionIn(definitions, options.agent).name),
   };
 }

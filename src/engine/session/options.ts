@@ -2,8 +2,8 @@
 import { realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { type Choices, misuse } from "../../protocol/index.ts";
-import type { Definition, Environment, SettingsInput, SettingsRequest } from "../settings/index.ts";
+import { type Choices, misuse, type OwnDefinition } from "../../protocol/index.ts";
+import type { Environment, SettingsInput, SettingsRequest } from "../settings/index.ts";
 import type { CustomTool } from "../tools/index.ts";
 import { machineConcurrency } from "./machine.ts";
 import type { OwnModel } from "./model-book.ts";
@@ -26,7 +26,7 @@ export interface OpenOptions extends Location {
   /** A new session is deleted when it closes, if nothing happened in it. */
   discardIfUnused?: boolean;
   tools?: readonly CustomTool[];
-  agents?: readonly Definition[];
+  agents?: readonly OwnDefinition[];
 }
 
 export const userHomeOf = (env: Environment): string => env.HOME || homedir();

@@ -1,20 +1,25 @@
 // Joins the engine's parts for one session, and answers what the fleet asks of it.
+
 import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Agent, Delegation } from "../../protocol/index.ts";
+import type { Agent, Definition, Delegation } from "../../protocol/index.ts";
 import type { Kit, Tool } from "../agent/index.ts";
 import type { Assignment, Limits, Surroundings } from "../fleet/index.ts";
-import { hasReadOnlyGit, type Permissions, READING, Rulebook } from "../policy/index.ts";
+import { GitHub } from "../github/index.ts";
+import { hasReadOnlyGit, type Permissions, READING, Rulebook, type SessionPermissions } from "../policy/index.ts";
 import {
   type Configuration,
-  type Definition,
+  type Guidance,
   KEY_VARIABLES,
   readFolderRecord,
+  readGuidance,
   type SettingsRequest,
   updateFolderRecord,
 } from "../settings/index.ts";
-import { namesIn, toolboxFor } from "../tools/index.ts";
+import { toolboxFor } from "../tools/index.ts";
+import { Web } from "../web/index.ts";
 import { Files, hasUncommitted, Jobs, Places, search, wary } from "../workspace/index.ts";
+import type { Kinds } from "./kinds.ts";
 import type { SessionLedger } from "./ledger.ts";
 import { limitsOf } from "./limits.ts";
 import type { ModelBook } from "./model-book.ts";
@@ -29,7 +34,8 @@ export interface Setup {
   request: SettingsRequest;
   configuration: Configuration;
   models: ModelBook;
-  definitions: readonly Definition[];
+  kinds: Kinds;
+  toolNames: readonly string[];
   ownTools: readonly Tool[];
 }
 
@@ -37,7 +43,8 @@ export class Rig implements Surroundings {
   readonly setup: Setup;
   readonly ledger: SessionLedger;
   readonly jobs: Jobs;
-  readonly toolNames: readonly string[];
+  readonly web: Web;
+  readonly guidance: readonly Guidance[];
   /** How many surfaces have a person at them. */
   attendants = 0;
   readonly #places: Places;
@@ -48,7 +55,7 @@ export class Rig implements Surroundings {
   #rulebooks?: Pick<Permissions, "allow" | "deny"> & { grants: number };
 
   constructor(setup: Setup, ledger: SessionLedger, folder: string) {
-    const { request, configuration, models, definitions, ownTools } = setup;
+    const { request, configuration, models, kinds, ownTools } = setup;
     const { home, cwd, env } = request;
     const { state } = ledger;
     this.setup = setup;
@@ -64,12 +71,16 @@ export class Rig implements Surroundings {
       logFolder: this.#folders.outputFolder,
       commit: (facts) => ledger.commit(facts),
     });
-    const toolbox = toolboxFor(
-      { places: this.#places, files: new Files(join(home, "write.lock")), jobs: this.jobs },
-      ownTools,
+    const { settings } = configuration;
+    const workspace = { places: this.#places, files: new Files(join(home, "write.lock")), jobs: this.jobs };
+    this.web = new Web(settings);
+    const toolbox = toolboxFor({ ...workspace, web: this.web, github: new GitHub(settings.github) }, ownTools);
+    this.guidance = readGuidance(
+      cwd,
+      (path) => this.#mayRead(path),
+      (text) => configuration.warnings.push(text),
     );
-    this.toolNames = namesIn(toolbox);
-    this.#roster = new Roster({ state, configuration, models, definitions, toolbox });
+    this.#roster = new Roster({ ledger, configuration, models, kinds, toolbox, guidance: this.guidance });
   }
 
   limits(): Limits {
@@ -86,7 +97,7 @@ export class Rig implements Surroundings {
     ];
   }
 
-  permissions(): Omit<Permissions, "approved"> {
+  permissions(): SessionPermissions {
     const { choices, grants } = this.ledger.state;
     const { permissions, subagents } = this.setup.configuration.settings;
     if (this.#rulebooks?.grants !== grants.length) {
@@ -119,6 +130,15 @@ export class Rig implements Surroundings {
     return this.#roster.kindOf(delegation);
   }
 
+  findKinds(query?: string): string {
+    this.setup.kinds.refresh();
+    return this.setup.kinds.search(query);
+  }
+
+  definitionOf(agent: Agent): Definition {
+    return this.#roster.definitionOf(agent);
+  }
+
   assign(parent: Agent, delegation: Delegation, resumed?: Agent): Assignment {
     const paths = [...new Set(delegation.paths?.map((path) => this.#places.scopeEntry(path).entry))];
     return { ...this.#roster.assign(parent, delegation, resumed), paths: paths.length > 0 ? paths : undefined };
@@ -143,8 +163,7 @@ export class Rig implements Surroundings {
 
   listFiles(signal: AbortSignal): Promise<string[]> {
     const places = this.#places;
-    const { deny } = this.permissions();
-    const mayRead = (name: string) => !deny.forPlace([READING], places.place(name));
+    const mayRead = (name: string) => this.#mayRead(name);
     return search({ place: places.place("."), root: places.root, limit: MOST_FILES_LISTED, mayRead, signal });
   }
 
@@ -154,11 +173,17 @@ export class Rig implements Surroundings {
     writeFileSync(path, text);
     return path;
   }
+
+  #mayRead(path: string): boolean {
+    return !this.permissions().deny.forPlace([READING], this.#places.place(path));
+  }
 }
 
 /** A provider's key is left out whatever the variable that holds it is called. */
 function withoutKeys({ request, configuration }: Setup): NodeJS.ProcessEnv {
-  const keys = [...configuration.providers.values()].flatMap(({ apiKey }) => apiKey ?? []);
+  const keys = [...configuration.providers.values(), configuration.settings.search].flatMap(
+    ({ apiKey }) => apiKey ?? [],
+  );
   // A short one is a placeholder such as "lm-studio", which may well be part of PATH.
   const holdsKey = (value = "") => keys.some((key) => (key.length >= 20 ? value.includes(key) : value.trim() === key));
   return Object.fromEntries(

@@ -2,83 +2,98 @@
 
 import {
   type Agent,
+  type Definition,
   type Delegation,
-  type FleetState,
   findAgent,
   keywordIn,
-  misuse,
   refusal,
   runOf,
   SIZES,
 } from "../../protocol/index.ts";
-import { assembleKit, type Kit, type Model, type Tool } from "../agent/index.ts";
+import { assembleKit, type Kit, type Ledger, type Model, type Tool } from "../agent/index.ts";
 import { type Assignment, checkPriced } from "../fleet/index.ts";
-import { type Configuration, DEFAULT_KIND, type Definition, ORCHESTRATOR } from "../settings/index.ts";
-import { namesIn, type Toolbox } from "../tools/index.ts";
+import { type Configuration, DEFAULT_KIND, type Guidance, ORCHESTRATOR } from "../settings/index.ts";
+import type { Toolbox } from "../tools/index.ts";
 import { checkFits } from "./fit.ts";
-import { definitionIn } from "./kinds.ts";
+import type { Kinds } from "./kinds.ts";
 import { budgetOf } from "./limits.ts";
 import type { ModelBook } from "./model-book.ts";
-import { systemPrompt } from "./prompts.ts";
+import { fitGuidance, systemPrompt } from "./prompts.ts";
 
 const MODE_SIZES = { standard: undefined, fast: "small", max: "large" } as const;
 
-type Member = Pick<Agent, "kind" | "depth" | "tools">;
+/** All that decides an agent's kit, besides its model. */
+type Member = Pick<Agent, "depth" | "tools"> & { definition: Definition };
 
 export interface RosterParts {
-  state: FleetState;
+  ledger: Ledger;
   configuration: Configuration;
   models: ModelBook;
-  definitions: readonly Definition[];
+  kinds: Kinds;
   toolbox: Toolbox;
+  guidance: readonly Guidance[];
 }
 
 export class Roster {
   readonly #parts: RosterParts;
-  readonly #kits = new Map<string, Kit>();
+  readonly #kits = new WeakMap<Definition, Map<string, Kit>>();
 
   constructor(parts: RosterParts) {
     this.#parts = parts;
-    const known = namesIn(parts.toolbox);
-    for (const { name, tools } of parts.definitions) {
-      const unknown = tools?.find((tool) => !known.includes(tool));
-      if (unknown)
-        throw misuse(
-          `The agent ${name} lists a tool that does not exist: ${unknown}. The tools are: ${known.join(", ")}.`,
-        );
-    }
   }
 
   kindOf({ agent, resume }: Delegation): string {
-    return resume ? findAgent(this.#parts.state, resume).kind : agent?.trim().toLowerCase() || DEFAULT_KIND;
+    const { ledger, kinds } = this.#parts;
+    if (resume) return findAgent(ledger.state, resume).kind;
+    return agent?.trim() ? (kinds.find(agent)?.name ?? agent.trim().toLowerCase()) : DEFAULT_KIND;
+  }
+
+  definitionOf({ id, kind }: Agent): Definition {
+    const { ledger, kinds } = this.#parts;
+    return ledger.contextOf(id).definition ?? (kind === ORCHESTRATOR.name ? ORCHESTRATOR : kinds.get(kind));
   }
 
   kitFor(agent: Agent): Kit {
-    const { state, models } = this.#parts;
+    const { ledger, models } = this.#parts;
+    const { mainId, choices } = ledger.state;
     return this.#kit(
-      agent,
-      agent.id === state.mainId ? models.ofSession(state.choices) : models.get(runOf(agent).model),
+      this.#memberOf(agent),
+      agent.id === mainId ? models.ofSession(choices) : models.get(runOf(agent).model),
     );
   }
 
   assign(parent: Agent, delegation: Delegation, resumed?: Agent): Omit<Assignment, "paths"> {
-    const { state, configuration, definitions } = this.#parts;
+    const { ledger, configuration, kinds, toolbox } = this.#parts;
+    const { choices } = ledger.state;
     const { subagents } = configuration.settings;
     if (!subagents.enabled || subagents.maxDepth === 0)
       throw refusal("Sub-agents are switched off (subagents.enabled, or maxDepth: 0).");
-    const definition = resumed ? this.#definitionOf(resumed) : definitionIn(definitions, this.kindOf(delegation));
-    const inherited = this.#workspaceTools(parent).map(({ name }) => name);
-    const isNarrowed = inherited.length < this.#parts.toolbox.workspace.length;
-    const member: Member = resumed ?? {
-      kind: definition.name,
-      depth: parent.depth + 1,
-      tools: isNarrowed ? inherited : undefined,
-    };
+    kinds.refresh();
+    const definition = resumed
+      ? (kinds.find(resumed.kind) ?? this.definitionOf(resumed))
+      : kinds.get(this.kindOf(delegation));
+    const { depth, tools } = resumed ?? { depth: parent.depth + 1, tools: handedOnBy(this.#memberOf(parent), toolbox) };
     const { model, warning } = this.#chooseModel(parent, definition, delegation.model?.trim(), resumed);
-    checkPriced(model, budgetOf(configuration, state.choices).usd);
-    if (delegation.task) checkFits(delegation.task + (delegation.context ?? ""), this.#kit(member, model));
-    const maxSteps = delegation.maxSteps ?? definition.maxSteps ?? subagents.maxSteps;
-    return { kind: member.kind, depth: member.depth, tools: member.tools, model: model.name, warning, maxSteps };
+    checkPriced(model, budgetOf(configuration, choices).usd);
+    if (delegation.task)
+      checkFits(delegation.task + (delegation.context ?? ""), this.#kit({ definition, depth, tools }, model));
+
+    const reach = definition.depths?.[delegation.depth ?? (choices.mode === "max" ? "deep" : "shallow")];
+    const lacking = toolsOf({ definition }, toolbox).filter(
+      ({ name }) => definition.tools && tools?.includes(name) === false,
+    );
+    const lack = lacking.length > 0 && `It lacks ${lacking.map(({ name }) => name).join(", ")}, as its parent does.`;
+    const isPinned = resumed && ledger.contextOf(resumed.id).definition === definition;
+    return {
+      kind: definition.name,
+      depth,
+      tools,
+      definition: definition.file && !isPinned ? definition : undefined,
+      model: model.name,
+      warning: [warning, lack].filter(Boolean).join(" ") || undefined,
+      maxSteps: delegation.maxSteps ?? reach?.maxSteps ?? definition.maxSteps ?? subagents.maxSteps,
+      maxPages: reach?.maxPages,
+    };
   }
 
   #chooseModel(
@@ -87,7 +102,8 @@ export class Roster {
     asked: string | undefined,
     resumed?: Agent,
   ): { model: Model; warning?: string } {
-    const { state, models, configuration } = this.#parts;
+    const { ledger, models, configuration } = this.#parts;
+    const { state } = ledger;
     const { mode } = state.choices;
     if (asked && !keywordIn([...SIZES, "inherit"], asked)) return { model: models.get(asked) };
     // A resumed agent keeps its model, and so its cache, unless the model may be why it failed.
@@ -100,41 +116,55 @@ export class Roster {
       : { model: this.kitFor(parent).model };
   }
 
-  #definitionOf({ kind }: Member): Definition {
-    return kind === ORCHESTRATOR.name ? ORCHESTRATOR : definitionIn(this.#parts.definitions, kind);
-  }
-
-  #workspaceTools(member: Member): Tool[] {
-    const lists = [member.tools, this.#definitionOf(member).tools];
-    return this.#parts.toolbox.workspace.filter(({ name }) => lists.every((list) => list?.includes(name) ?? true));
+  #memberOf(agent: Agent): Member {
+    return { definition: this.definitionOf(agent), depth: agent.depth, tools: agent.tools };
   }
 
   #kit(member: Member, model: Model): Kit {
-    const key = JSON.stringify([member.kind, member.depth, member.tools, model.name]);
-    const kit = this.#kits.get(key) ?? this.#assemble(member, model);
-    this.#kits.set(key, kit);
+    const kits = this.#kits.get(member.definition) ?? new Map<string, Kit>();
+    const key = [member.depth, member.tools, model.name, this.#parts.kinds.roster].join(" ");
+    const kit = kits.get(key) ?? this.#assemble(member, model);
+    this.#kits.set(member.definition, kits.set(key, kit));
     return kit;
   }
 
   #assemble(member: Member, model: Model): Kit {
-    const { configuration, definitions, toolbox } = this.#parts;
+    const { configuration, kinds, toolbox, guidance } = this.#parts;
     const { subagents, agents, effort } = configuration.settings;
-    const delegates = subagents.enabled && member.depth < subagents.maxDepth;
+    const { name, leaf, without = [] } = member.definition;
     const isSubAgent = member.depth > 0;
-    const leadsFleet = member.kind === ORCHESTRATOR.name;
+    const isBarred = (leaf && isSubAgent) || without.includes("delegate_task");
+    const delegates = subagents.enabled && member.depth < subagents.maxDepth && !isBarred;
+    const leadsFleet = name === ORCHESTRATOR.name;
     // With no fleet to lead, the orchestrator's prompt would only mislead.
-    const definition = leadsFleet && !delegates ? definitionIn(definitions, DEFAULT_KIND) : this.#definitionOf(member);
+    const { prompt } = leadsFleet && !delegates ? kinds.get(DEFAULT_KIND) : member.definition;
+    const roster = delegates ? kinds.roster : undefined;
     return assembleKit({
       model,
-      system: systemPrompt({ definition, isSubAgent, leadsFleet, roster: delegates ? definitions : undefined }),
+      system: systemPrompt({ prompt, isSubAgent, leadsFleet, roster }, fitGuidance(guidance, model.contextWindow)),
       tools: [
-        ...this.#workspaceTools(member),
+        ...toolsOf(member, toolbox),
         ...(delegates ? toolbox.delegation : []),
         ...(delegates || isSubAgent ? [toolbox.sendMessage] : []),
-        toolbox.askUser,
+        ...(without.includes("ask_user") ? [] : [toolbox.askUser]),
       ],
-      effort: agents[member.kind]?.effort ?? effort,
+      effort: agents[name]?.effort ?? member.definition.effort ?? effort,
       inactivityMs: subagents.inactivityTimeout,
     });
   }
+}
+
+/** Its tools for the work itself, as opposed to those for talking to others. */
+function toolsOf({ definition, tools: inherited }: Omit<Member, "depth">, { workspace, special }: Toolbox): Tool[] {
+  const { tools: listed, without } = definition;
+  return [...workspace, ...(listed ? special.map(({ tool }) => tool) : [])].filter(
+    ({ name }) => [listed, inherited].every((list) => list?.includes(name) ?? true) && !without?.includes(name),
+  );
+}
+
+/** The tools that a parent's sub-agents may have. Undefined stands for all. */
+function handedOnBy(parent: Member, toolbox: Toolbox): string[] | undefined {
+  const own = toolsOf(parent, toolbox).map(({ name }) => name);
+  if (toolbox.workspace.every(({ name }) => own.includes(name))) return undefined;
+  return [...new Set([...own, ...toolbox.special.flatMap(({ tool, like }) => (own.includes(like) ? tool.name : []))])];
 }

@@ -79,7 +79,11 @@ export class Session implements Connection {
 
   async #shutDown(): Promise<unknown> {
     const { reason } = this.#open.signal;
-    await Promise.allSettled([this.#rig.jobs.stopAll("ended with the session"), this.#fleet.close()]);
+    await Promise.allSettled([
+      this.#rig.jobs.stopAll("ended with the session"),
+      this.#fleet.close(),
+      this.#rig.web.close(),
+    ]);
     this.#rig.ledger.close(reason);
     return reason;
   }
@@ -95,6 +99,7 @@ export class Session implements Connection {
           : this.#handle({ type: "message", text: command.text });
       }
       case "message":
+        this.#rig.setup.kinds.refresh();
         checkFits(command.text, this.#rig.kitFor(mainOf(ledger.state)));
         tellMain(fleet, command.text);
         return {};

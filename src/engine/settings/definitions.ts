@@ -1,23 +1,15 @@
-// Agent definitions: Markdown with front matter.
+// The built-in kinds of agent.
 import { parse } from "yaml";
+import type { Definition } from "../../protocol/index.ts";
 import architect from "./built-in/architect.md?raw";
+import build from "./built-in/build.md?raw";
 import developer from "./built-in/developer.md?raw";
 import explore from "./built-in/explore.md?raw";
 import generalPurpose from "./built-in/general-purpose.md?raw";
+import github from "./built-in/github.md?raw";
 import llmWhisperer from "./built-in/llm-whisperer.md?raw";
 import orchestrator from "./built-in/orchestrator.md?raw";
-
-export interface Definition {
-  name: string;
-  /** When to use it. The delegating model chooses by this. */
-  description: string;
-  prompt: string;
-  /** Left out, it has all of its parent's workspace tools. */
-  tools?: string[];
-  /** A size, or `provider/id`. */
-  model?: string;
-  maxSteps?: number;
-}
+import research from "./built-in/research.md?raw";
 
 export const DEFAULT_KIND = "general-purpose";
 
@@ -28,6 +20,13 @@ function parseDefinition(markdown: string): Definition {
 
 export const ORCHESTRATOR: Definition = parseDefinition(orchestrator);
 
-export const BUILT_IN_AGENTS: readonly Definition[] = [generalPurpose, explore, architect, developer, llmWhisperer].map(
-  parseDefinition,
-);
+export const BUILT_IN_AGENTS: readonly Definition[] = [
+  generalPurpose,
+  explore,
+  architect,
+  developer,
+  llmWhisperer,
+  research,
+  github,
+  build,
+].map(parseDefinition);

@@ -76,6 +76,14 @@ export const url: Field<string> = scalar("an http or https URL, such as http://1
   /^https?:\/\//i.test(text) && URL.canParse(text) ? text.replace(/\/+$/, "") : undefined,
 );
 
+/** Read as a URL spells it, with the port if one is given. */
+export const host: Field<string> = scalar("a host, such as wiki.internal, 10.0.0.5 or localhost:3000", (text) => {
+  const bare = text.replace(/^https?:\/\/|\/$/gi, "");
+  const address = `http://${/^[^[]*:.*:/.test(bare) ? `[${bare}]` : bare}`;
+  if (/[/@*?#]/.test(bare) || !URL.canParse(address)) return undefined;
+  return new URL(address).hostname + (/:\d+$/.exec(address)?.[0] ?? "");
+});
+
 export const apiKey: Field<string> = {
   ...matching("a key of plain characters with no spaces", /^[!-~]+$/),
   secret: true,

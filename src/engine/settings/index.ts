@@ -1,8 +1,10 @@
 // What the user configured: settings files, the environment, flags, folder trust and agent definitions.
+export * from "./agent-files/index.ts";
 export * from "./definitions.ts";
 export { apiKey as apiKeyField } from "./fields.ts";
 export * from "./flags.ts";
 export * from "./folder-record.ts";
+export * from "./guidance.ts";
 export * from "./load.ts";
 export * from "./providers.ts";
 export * from "./review.ts";

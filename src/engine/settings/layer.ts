@@ -11,7 +11,7 @@ import {
   PERMISSION_MODES,
 } from "../../protocol/index.ts";
 import * as field from "./fields.ts";
-import { type Environment, PROVIDER_TYPES } from "./settings.ts";
+import { type Environment, PROVIDER_TYPES, SEARCH_PROVIDERS } from "./settings.ts";
 
 export interface Entry {
   path: string[];
@@ -70,6 +70,9 @@ const SCHEMA = section({
     allow: field.listOf(field.rule),
     deny: field.listOf(field.rule),
   }),
+  search: section({ provider: field.keyword(SEARCH_PROVIDERS), baseUrl: field.url, apiKey: field.apiKey }),
+  github: section({ baseUrl: field.url, token: field.apiKey }),
+  fetch: section({ allowHosts: field.listOf(field.host) }),
 });
 
 const VARIABLES = { SUBAGENTS_ENABLED: "enabled", SUBAGENTS_MAX_CONCURRENT: "maxConcurrent", SUBAGENTS_MODE: "mode" };

@@ -2,6 +2,8 @@ import type { Budget, DelegationMode, Effort, PermissionMode, Size } from "../..
 
 export const PROVIDER_TYPES = ["openai-compatible", "anthropic", "openai", "google", "openrouter", "ollama"] as const;
 
+export const SEARCH_PROVIDERS = ["searxng", "tavily", "brave", "exa"] as const;
+
 export interface ProviderSettings {
   type?: (typeof PROVIDER_TYPES)[number];
   baseUrl?: string;
@@ -34,10 +36,17 @@ export interface Settings {
   questions: { personTimeout: number; agentTimeout: number };
   budget: Budget;
   permissions: { mode: PermissionMode; allow: string[]; deny: string[] };
+  search: { provider?: (typeof SEARCH_PROVIDERS)[number]; baseUrl?: string; apiKey?: string };
+  github: { baseUrl?: string; token?: string };
+  /** Private hosts that `fetch_url` may reach. */
+  fetch: { allowHosts?: string[] };
 }
 
 /** Settings as a file holds them. */
-export interface SettingsInput extends Partial<Pick<Settings, "model" | "providers" | "models" | "agents" | "effort">> {
+export interface SettingsInput
+  extends Partial<
+    Pick<Settings, "model" | "providers" | "models" | "agents" | "effort" | "search" | "github" | "fetch">
+  > {
   subagents?: Partial<Omit<Settings["subagents"], "timeout" | "inactivityTimeout">> & {
     timeout?: string;
     inactivityTimeout?: string;
@@ -70,4 +79,7 @@ export const defaultSettings = (): Settings => ({
   questions: { personTimeout: 10 * MINUTE, agentTimeout: 5 * MINUTE },
   budget: { tokens: null, usd: null },
   permissions: { mode: "auto", allow: [], deny: [] },
+  search: {},
+  github: {},
+  fetch: {},
 });

@@ -35,7 +35,7 @@ export const fingerprintOf = ({ path, value }: Entry): string => digest(JSON.str
 
 export function describeEntry({ path, value, awaitsVariable }: Entry): string {
   // Which variable it names is exactly what the user must see before trusting; a key itself is never shown.
-  const hidden = path.at(-1) === "apiKey" && !awaitsVariable;
+  const hidden = /^(apiKey|token)$/.test(path.at(-1) ?? "") && !awaitsVariable;
   const isTime = /timeout$/i.test(path.at(-1) ?? "") && typeof value === "number";
   const shown = isTime ? formatDuration(value) : [value].flat().join(", ");
   // Dropping what cannot be shown would let a URL pass for another.

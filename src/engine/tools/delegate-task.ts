@@ -1,5 +1,13 @@
 import * as z from "zod";
-import { type Agent, type Delegation, hasEnded, labelOf, type Run, reasonOf } from "../../protocol/index.ts";
+import {
+  type Agent,
+  type Delegation,
+  hasEnded,
+  labelOf,
+  RESEARCH_DEPTHS,
+  type Run,
+  reasonOf,
+} from "../../protocol/index.ts";
 import { defineTool, type Tool } from "../agent/index.ts";
 import type { Workspace } from "../workspace/index.ts";
 import { flag, listOf, path, wholeNumber, words } from "./arguments.ts";
@@ -25,6 +33,7 @@ export const delegateTask = ({ places }: Workspace): Tool =>
         .describe("Folders, files or globs: it may write only there, and nobody else may"),
       max_steps: wholeNumber(1).optional(),
       max_tokens: wholeNumber(1).optional().describe("Its budget, input plus output"),
+      depth: z.enum(RESEARCH_DEPTHS).optional().describe("For research"),
     }),
     plan({ background = true, max_steps: maxSteps, max_tokens: maxTokens, ...rest }, { fleet, room, conclude }) {
       const delegation: Delegation = { ...rest, maxSteps, maxTokens };

@@ -1,12 +1,18 @@
 // The tools, one a file. Each declares what a call will do, and the loop's pipeline does the rest.
+
 import { misuse } from "../../protocol/index.ts";
 import type { Tool } from "../agent/index.ts";
+import type { GitHub } from "../github/index.ts";
+import type { Web } from "../web/index.ts";
 import type { Workspace } from "../workspace/index.ts";
 import { askUser } from "./ask-user.ts";
 import { createFile } from "./create-file.ts";
 import { delegateTask } from "./delegate-task.ts";
 import { deleteFile } from "./delete-file.ts";
 import { editFile } from "./edit-file.ts";
+import { fetchUrl } from "./fetch-url.ts";
+import { githubMap } from "./github-map.ts";
+import { githubRead } from "./github-read.ts";
 import { listAgents } from "./list-agents.ts";
 import { listDir } from "./list-dir.ts";
 import { moveFile } from "./move-file.ts";
@@ -19,29 +25,54 @@ import { setConcurrency } from "./set-concurrency.ts";
 import { shellJob } from "./shell-job.ts";
 import { stopAgent } from "./stop-agent.ts";
 import { waitAgents } from "./wait-agents.ts";
+import { webSearch } from "./web-search.ts";
+import { writeSection } from "./write-section.ts";
 
 export { adoptTool, type CustomTool } from "./custom.ts";
 
 export interface Toolbox {
   /** A definition may list fewer of these. */
   workspace: Tool[];
+  /** Only for a kind that lists them. Each can do no more than the workspace tool that it is `like`. */
+  special: { tool: Tool; like: string }[];
   delegation: Tool[];
   sendMessage: Tool;
   askUser: Tool;
 }
 
-export function toolboxFor(workspace: Workspace, own: readonly Tool[]): Toolbox {
-  const standard = [readFile, listDir, searchFiles, createFile, editFile, moveFile, deleteFile, runCommand, shellJob];
-  const toolbox = {
-    workspace: [...standard.map((make) => make(workspace)), ...own],
-    delegation: [delegateTask(workspace), waitAgents, listAgents, readAgent, stopAgent, setConcurrency],
-    sendMessage,
-    askUser,
-  };
-  const twice = namesIn(toolbox).find((name, index, names) => names.indexOf(name) < index);
-  if (twice) throw misuse(`There is already a tool called ${twice}.`);
-  return toolbox;
-}
+// By name, so that settings and agent files can be checked before there is a session to make the tools for.
+const WORKSPACE = {
+  read_file: readFile,
+  list_dir: listDir,
+  search_files: searchFiles,
+  create_file: createFile,
+  edit_file: editFile,
+  move_file: moveFile,
+  delete_file: deleteFile,
+  run_command: runCommand,
+  shell_job: shellJob,
+  fetch_url: fetchUrl,
+  web_search: webSearch,
+};
+const SPECIAL = {
+  github_map: { make: githubMap, like: "fetch_url" },
+  github_read: { make: githubRead, like: "fetch_url" },
+  write_section: { make: writeSection, like: "edit_file" },
+};
+const OF_THE_FLEET = [waitAgents, listAgents, readAgent, stopAgent, setConcurrency];
 
-export const namesIn = ({ workspace, delegation, sendMessage, askUser }: Toolbox): string[] =>
-  [...workspace, ...delegation, sendMessage, askUser].map(({ name }) => name);
+export const toolboxFor = (means: Workspace & { web: Web; github: GitHub }, own: readonly Tool[]): Toolbox => ({
+  workspace: [...Object.values(WORKSPACE).map((make) => make(means)), ...own],
+  special: Object.values(SPECIAL).map(({ make, like }) => ({ tool: make(means), like })),
+  delegation: [delegateTask(means), ...OF_THE_FLEET],
+  sendMessage,
+  askUser,
+});
+
+export function toolNamesWith(own: readonly Tool[]): string[] {
+  const others = [...OF_THE_FLEET, sendMessage, askUser, ...own].map(({ name }) => name);
+  const names = [...Object.keys({ ...WORKSPACE, ...SPECIAL }), "delegate_task", ...others];
+  const twice = names.find((name, index) => names.indexOf(name) < index);
+  if (twice) throw misuse(`There is already a tool called ${twice}.`);
+  return names;
+}

@@ -5,13 +5,15 @@ import { defineTool, type Tool } from "../agent/index.ts";
 export const listAgents: Tool = defineTool({
   name: "list_agents",
   description: "List the sub-agents with their status. Do not use it to poll.",
-  input: z.strictObject({}),
-  plan: (_, { state }) => ({
-    label: "",
+  input: z.strictObject({ kinds: z.string().optional().describe("Instead, find kinds of agent by these words") }),
+  plan: ({ kinds }, { state, fleet }) => ({
+    label: kinds ?? "",
     effects: { fleet: "returns", repeatable: true },
     run() {
+      if (kinds?.trim()) return { text: fleet.findKinds(kinds) };
       const liveFirst = subagentsInChat(state).toSorted((a, b) => Number(isLive(b)) - Number(isLive(a)));
-      return { text: liveFirst.map(describeAgent).join("\n") || "There are no sub-agents." };
+      const list = liveFirst.map(describeAgent).join("\n") || "There are no sub-agents.";
+      return { text: `${list}\n\n${fleet.findKinds()}`.trimEnd() };
     },
   }),
 });

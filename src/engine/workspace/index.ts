@@ -11,6 +11,7 @@ export * from "./locks.ts";
 export * from "./pages.ts";
 export * from "./places.ts";
 export * from "./search.ts";
+export * from "./sections.ts";
 export { missing, statOfFile } from "./versions.ts";
 
 export interface Workspace {

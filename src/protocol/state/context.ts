@@ -1,6 +1,9 @@
 // Folds events into what each agent's model sees, and into where its loop stands.
+
 import { type Block, type CallResult, callsIn, type Message, type ToolCall, textIn } from "../conversation.ts";
+import type { Definition } from "../definition.ts";
 import type { CallEnd, DurableEvent, FileChange, Sighting } from "../events.ts";
+import { linksIn, pageKey } from "../links.ts";
 import { weightOf } from "../weight.ts";
 
 /** A call of the latest reply. */
@@ -27,6 +30,12 @@ export interface Context {
   seen: Map<string, Sighting>;
   /** Read in this step, so not yet in front of the model. */
   fetched: Sighting[];
+  /** The `pageKey` of every link that it has been shown. */
+  links: Set<string>;
+  /** What outlives compaction for the writer of a document: its latest outline, and the headings written, by path. */
+  outline?: string;
+  sections: Map<string, string[]>;
+  definition?: Definition;
   run: RunProgress;
 }
 
@@ -61,6 +70,8 @@ const newContext = (): Context => ({
   facts: "",
   seen: new Map(),
   fetched: [],
+  links: new Set(),
+  sections: new Map(),
   run: newRun(),
 });
 
@@ -71,6 +82,9 @@ export function foldContexts(contexts: Map<string, Context>, event: DurableEvent
   switch (event.type) {
     case "agent_backgrounded":
       contexts.set(event.successor, copyToOpening(context));
+      break;
+    case "agent_defined":
+      context.definition = event.definition;
       break;
     case "run_started":
       context.run = newRun();
@@ -128,6 +142,7 @@ function addBlocks(context: Context, blocks: Block[]): void {
   run.opening ??= context.messages.length;
   run.answered = false;
   for (const block of blocks) {
+    noteLinks(context, block.text);
     if (block.kind === "facts") context.facts = block.text;
     if (block.letter && run.steps > 0) run.progressAt = run.steps;
   }
@@ -141,9 +156,16 @@ function addReply(context: Context, reply: Extract<Message, { role: "assistant" 
   context.run.steps += 1;
   context.run.text = textIn(reply.parts) || context.run.text;
   context.run.answered = context.pending.length === 0;
+  context.outline = outlineIn(textIn(reply.parts)) ?? context.outline;
 }
 
-function endCall(context: Context, { call, tool, ok, text, fingerprint, read, wrote }: CallEnd): void {
+function endCall(context: Context, end: CallEnd): void {
+  const { call, tool, ok, text, fingerprint, read, wrote, section, shortInput } = end;
+  // An error only repeats the address that it was given.
+  if (ok) noteLinks(context, text);
+  if (section)
+    context.sections.set(section.path, [...new Set([...(context.sections.get(section.path) ?? []), section.heading])]);
+  if (shortInput) shorten(context, call, shortInput);
   pendingCall(context, call).result = { call, tool, ok, text };
   if (read) context.fetched.push(read);
   if (wrote) {
@@ -156,6 +178,26 @@ function endCall(context: Context, { call, tool, ok, text, fingerprint, read, wr
   }
   if (context.pending.some(({ result }) => !result)) return;
   append(context, { role: "tool", results: context.pending.splice(0).flatMap(({ result }) => result ?? []) });
+}
+
+function noteLinks({ links }: Context, text: string): void {
+  for (const link of linksIn(text)) links.add(pageKey(link));
+}
+
+function outlineIn(text: string): string | undefined {
+  const [start, end] = [text.indexOf("<outline>"), text.lastIndexOf("</outline>")];
+  return start >= 0 && end > start ? text.slice(start + "<outline>".length, end).trim() : undefined;
+}
+
+/** The reply has not been sent back yet, so every request still extends the last. */
+function shorten(context: Context, id: string, input: string): void {
+  const reply = context.messages.pop();
+  if (reply?.role !== "assistant") throw new Error(`no reply holds the call ${id}`);
+  context.size -= sizeOf(reply);
+  append(context, {
+    ...reply,
+    parts: reply.parts.map((part) => (part.type === "call" && part.id === id ? { ...part, input } : part)),
+  });
 }
 
 function copyToOpening(source: Context): Context {

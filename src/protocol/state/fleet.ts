@@ -1,7 +1,7 @@
 // The shape of the fleet's state, and the questions that everyone asks of it. Plain JSON, so it can be sent.
 import type { Choices } from "../choices.ts";
 import type { Letter } from "../conversation.ts";
-import type { Budget, ProcessIdentity, Question, RunSpec, Status, Waiting } from "../events.ts";
+import type { Budget, Citations, ProcessIdentity, Question, RunSpec, Source, Status, Waiting } from "../events.ts";
 import { noUsage, type Usage } from "../usage.ts";
 
 export const MAIN_REF = "main";
@@ -33,6 +33,8 @@ export interface Run extends RunSpec {
   /** Those changed by the agents below it. */
   filesBelow: string[];
   jobs: string[];
+  sources: Source[];
+  citations?: Citations;
   lateSteers: string[];
   /** Agents whose results were still in its inbox when it ended. */
   unread: string[];

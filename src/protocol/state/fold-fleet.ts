@@ -1,6 +1,6 @@
 // Folds events into the fleet's state, in place so that a replay takes linear time.
 import { isSteer } from "../conversation.ts";
-import type { DurableEvent, Ending, FileChange, RunSpec } from "../events.ts";
+import type { DurableEvent, Ending, FileChange, RunSpec, Source } from "../events.ts";
 import { addUsage, noUsage, tokensOf, type Usage } from "../usage.ts";
 import {
   type Agent,
@@ -15,6 +15,7 @@ import {
   MAIN_REF,
   mainOf,
   newTurn,
+  type Run,
   runOf,
 } from "./fleet.ts";
 
@@ -121,6 +122,7 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       break;
     case "call_ended":
       takeLetters(agent, event.letters ?? []);
+      if (event.source) noteSource(runOf(agent), event.source);
       break;
     case "files_changed":
       noteChanges(state, agent, event.changes);
@@ -132,6 +134,7 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       if (isLive(agent)) runOf(agent).jobs.push(id);
       break;
     }
+    case "agent_defined":
     case "compacted":
       break;
     default:
@@ -165,7 +168,12 @@ function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: number): v
   // A halted agent that goes on in the same scope never lets go of it.
   const holdsClaim = state.haltedIds.includes(agent.id) && String(runOf(agent).paths) === String(spec.paths);
   // After a top-up it is the same piece of work, so the evidence goes on too.
-  const { files = [], filesBelow = [], jobs = [] } = spec.by === "runtime" && spec.parent ? runOf(agent) : {};
+  const {
+    files = [],
+    filesBelow = [],
+    jobs = [],
+    sources = [],
+  } = spec.by === "runtime" && spec.parent ? runOf(agent) : {};
   if (number > 1) dismiss(state, agent);
   agent.runs.push({
     ...spec,
@@ -184,6 +192,7 @@ function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: number): v
     files: [...files],
     filesBelow: [...filesBelow],
     jobs: [...jobs],
+    sources: [...sources],
     lateSteers: [],
     unread: [],
   });
@@ -195,9 +204,19 @@ function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: number): v
   if (spec.by === "agent") state.turn.runs += 1;
 }
 
-function endRun(state: FleetState, agent: Agent, { status, reason, result, exhausted, keepsClaim }: Ending): void {
+function endRun(state: FleetState, agent: Agent, ending: Ending): void {
+  const { status, reason, result, exhausted, keepsClaim, citations } = ending;
   const run = runOf(agent);
-  Object.assign(run, { status, reason, result, exhausted, halted: keepsClaim, waiting: undefined, pausing: false });
+  Object.assign(run, {
+    status,
+    reason,
+    result,
+    exhausted,
+    citations,
+    halted: keepsClaim,
+    waiting: undefined,
+    pausing: false,
+  });
   if (run.parent === null) return;
   state.liveIds = without(state.liveIds, agent.id);
   if (keepsClaim && run.holdsClaim) state.haltedIds.push(agent.id);
@@ -224,6 +243,10 @@ function noteChanges(state: FleetState, agent: Agent, changes: readonly FileChan
     writers[path] = { agent: agent.id, hash: after, earlier: last?.agent === agent.id ? last.earlier : last?.agent };
     for (const files of lists) if (!files.includes(path)) files.push(path);
   }
+}
+
+function noteSource({ sources }: Run, source: Source): void {
+  if (!sources.some(({ name }) => name === source.name)) sources.push(source);
 }
 
 function dismiss(state: FleetState, agent: Agent): void {

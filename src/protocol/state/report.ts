@@ -16,6 +16,8 @@ export interface AgentReport {
   result: string | null;
   /** The files that it changed with the file tools, relative to the workspace. */
   files: string[];
+  /** Only of a run that used the web: the pages that it read, and the links in its result that it never saw. */
+  sources?: { read: string[]; unseen: string[] };
   steps: number;
   usage: Usage;
 }
@@ -44,10 +46,14 @@ export function reportAgent(agent: Agent, run: Run = runOf(agent)): AgentReport 
     reason: reasonOf(run),
     result,
     files: [...files],
+    ...(run.citations && { sources: { read: pagesOf(run), unseen: [...run.citations.unseen] } }),
     steps,
     usage,
   };
 }
+
+export const pagesOf = ({ sources }: Run): string[] =>
+  sources.flatMap(({ kind, name }) => (kind === "page" ? name : []));
 
 export function reportSession(state: FleetState): SessionResult {
   const turn = mainOf(state).runs.at(-1);

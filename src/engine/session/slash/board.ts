@@ -20,7 +20,7 @@ export const boardCommands: Handlers<"bg" | "bg current" | "bg list" | "bg cance
   async bg({ rig }, command) {
     const { ledger, jobs } = rig;
     // Typing it is the approval, but a deny rule always wins.
-    const objections = objectionsTo({ ...rig.permissions(), approved: [] }, "run_command", {
+    const objections = objectionsTo({ ...rig.permissions(), approved: [], definitions: [] }, "run_command", {
       command,
       repeatable: false,
     });

@@ -25,11 +25,17 @@ import type { Handlers } from "./handler.ts";
 export const reportCommands: Handlers<"agents" | "agents view" | "agents config" | "cost"> = {
   agents({ rig }) {
     const agents = subagentsOf(rig.ledger.state);
-    const roster = rig.setup.definitions.map(({ name, description }) => [name, oneLine(description, 100)]);
+    const { kinds } = rig.setup;
+    kinds.refresh();
+    const roster = kinds.all.map(({ name, description, unlisted }) => [
+      name,
+      (unlisted ? `(${unlisted}) ` : "") + oneLine(description, 100),
+    ]);
     const sections = {
       "At work": agents.filter(isLive).map(rowOf),
       Ended: agents.filter((agent) => !isLive(agent)).map(rowOf),
       Roster: roster,
+      "Agent files": kinds.notes.map(({ file, text }) => [oneLine(`${file} ${text}.`, 1000)]),
     };
     const tables = Object.entries(sections).flatMap(([title, rows]) =>
       rows.length > 0 ? `${title}\n${formatTable(rows, "  ")}` : [],

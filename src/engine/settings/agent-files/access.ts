@@ -1,0 +1,104 @@
+// What an agent file says about tools. Whatever is in doubt leaves the agent with less, never more.
+import { type Definition, keywordIn, oneLine, type Restriction } from "../../../protocol/index.ts";
+import { type Field, listOf, mapOf } from "./front-matter.ts";
+import { toolsCalled } from "./names.ts";
+
+type Action = Restriction["action"];
+
+const ACTIONS = ["allow", "ask", "deny"] as const;
+
+export class Access {
+  readonly unknown: Set<string> = new Set();
+  readonly #known: readonly string[];
+  readonly #restrictions: Restriction[] = [];
+  /** These win, wherever they stand in the file. */
+  readonly #denials: Restriction[] = [];
+  #tools?: string[];
+
+  constructor(known: readonly string[]) {
+    this.#known = known;
+  }
+
+  /** A list of all that it may use, or a map of switches over the defaults. */
+  allowOnly(field: Field): void {
+    if (mapOf(field)) {
+      this.setEach(field);
+      return;
+    }
+    const entries = listOf(field).map(splitEntry);
+    if (!field.text.trim() || entries.some(({ name }) => /^(\*|all)$/i.test(name))) return;
+    const granted = entries.map(({ name, patterns }) => ({ tools: this.#called(name, false), patterns }));
+    const tools = [...new Set(granted.flatMap((entry) => entry.tools))];
+    for (const tool of tools) {
+      const patterns = granted.flatMap((entry) => (entry.tools.includes(tool) ? entry.patterns : []));
+      if (patterns.includes("*") || tool === "shell_job") continue;
+      this.#restrictions.push({ tool, pattern: "*", action: "deny" });
+      for (const pattern of patterns) this.#restrictions.push({ tool, pattern, action: "allow" });
+    }
+    this.#tools = tools.filter((tool) => this.#tools?.includes(tool) ?? true);
+  }
+
+  deny(field: Field): void {
+    for (const { name, patterns } of listOf(field).map(splitEntry)) {
+      for (const pattern of patterns) this.#denials.push(...this.#restrict(name, pattern, "deny"));
+    }
+  }
+
+  /** A map from tools to an action or a switch, or to a map from patterns to one. */
+  setEach(field: Field): void {
+    const map = mapOf(field) ?? { "*": listOf(field)[0] ?? "allow" };
+    const rules = Object.entries(map).flatMap(([name, value]) => {
+      const patterns = value && typeof value === "object" ? Object.entries(value) : [["*", value] as const];
+      return patterns.map(([pattern, action]) => ({ name, pattern, action: actionOf(action) }));
+    });
+    const switchedOn = rules
+      .filter(({ name, pattern, action }) => action === "allow" && pattern === "*" && name !== "*")
+      .flatMap(({ name }) => this.#called(name, false));
+    for (const { name, pattern, action } of rules) {
+      const own = this.#called(name, false);
+      // To switch `write` off switches `edit` off too, unless that is switched on by name.
+      const applies = ({ tool }: Restriction) =>
+        name === "*" || pattern !== "*" || own.includes(tool) || (action !== "allow" && !switchedOn.includes(tool));
+      this.#restrictions.push(...this.#restrict(name, pattern, action).filter(applies));
+    }
+  }
+
+  get terms(): Pick<Definition, "tools" | "without" | "restrictions"> {
+    const all = [...this.#restrictions, ...this.#denials];
+    const isShut = (tool: string) => {
+      const own = all.filter((restriction) => restriction.tool === tool);
+      const last = own.findLastIndex(({ pattern }) => pattern === "*");
+      return last >= 0 && own.slice(last).every(({ action }) => action === "deny");
+    };
+    const without = [...new Set(all.map(({ tool }) => tool))].filter(isShut);
+    return { tools: this.#tools, without, restrictions: all };
+  }
+
+  #restrict(name: string, pattern: string, action: Action): Restriction[] {
+    const tools = this.#called(name, true).filter((tool) => tool !== "shell_job" || pattern === "*");
+    return tools.map((tool) => ({ tool, pattern, action }));
+  }
+
+  #called(name: string, toWithhold: boolean): string[] {
+    const tools = toolsCalled(name, this.#known, toWithhold);
+    if (!tools && name !== "*") this.unknown.add(oneLine(name, 60));
+    return tools ?? [];
+  }
+}
+
+function actionOf(value: unknown): Action {
+  const word = String(value);
+  return keywordIn(ACTIONS, word) ?? (keywordIn(["true", "yes", "on"], word) ? "allow" : "deny");
+}
+
+/** As in `Read`, `Bash(git diff:*)`, `WebFetch(domain:example.com)` and `Agent(a, b)`. */
+function splitEntry(entry: string): { name: string; patterns: string[] } {
+  const [, name = entry, inner] = /^([^(]+)\((.*?)\)?$/s.exec(entry) ?? [];
+  const patterns = inner?.split(",").map((pattern) =>
+    pattern
+      .trim()
+      .replace(/^(domain:|\.\/)/, "")
+      .replace(/:\*$/, "*"),
+  );
+  return { name, patterns: patterns ?? ["*"] };
+}

@@ -1,0 +1,67 @@
+// Finds the agent files of the workspace and the user, and reads those that have changed.
+import { type Dirent, readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { type Definition, messageOf, systemCodeOf } from "../../../protocol/index.ts";
+import { foldersDownTo } from "../repository.ts";
+import { readAgentFile } from "./read.ts";
+
+export type AgentFile = { file: string } & ({ definition: Definition } | { problem: string });
+
+const IN_A_PROJECT = [".flotilla/agents", ".claude/agents", ".opencode/agents", ".opencode/agent", ".gemini/agents"];
+const IN_THE_HOME = [".claude/agents", ".config/opencode/agents", ".config/opencode/agent", ".gemini/agents"];
+const MAX_FILE_BYTES = 256 * 1024;
+const DEEPEST_FOLDER = 4;
+const NO_AGENT = /^([._]|(readme|agents|claude|license|changelog|contributing)\.md$)/i;
+
+export class AgentFiles {
+  readonly #folders: readonly string[];
+  readonly #toolNames: readonly string[];
+  readonly #read = new Map<string, { stamp: string; found: AgentFile }>();
+
+  constructor({ home, userHome, cwd }: Record<"home" | "userHome" | "cwd", string>, toolNames: readonly string[]) {
+    const project = foldersDownTo(cwd)
+      .reverse()
+      .flatMap((folder) => IN_A_PROJECT.map((name) => join(folder, name)));
+    this.#folders = [
+      ...new Set([...project, join(home, "agents"), ...IN_THE_HOME.map((name) => join(userHome, name))]),
+    ];
+    this.#toolNames = toolNames;
+  }
+
+  /** Nearest first. A file that has not changed gives the same object as before. */
+  scan(): AgentFile[] {
+    return this.#folders.flatMap((folder) => this.#scanFolder(folder, 1));
+  }
+
+  #scanFolder(folder: string, depth: number): AgentFile[] {
+    let entries: Dirent[];
+    try {
+      entries = readdirSync(folder, { withFileTypes: true });
+    } catch (error) {
+      return /^(ENOENT|ENOTDIR)$/.test(systemCodeOf(error) ?? "") ? [] : [{ file: folder, problem: messageOf(error) }];
+    }
+    return entries.flatMap((entry) => {
+      if (NO_AGENT.test(entry.name)) return [];
+      const path = `${folder}/${entry.name}`;
+      if (/\.md$/i.test(entry.name)) return this.#readFile(path);
+      return !entry.isFile() && depth < DEEPEST_FOLDER ? this.#scanFolder(path, depth + 1) : [];
+    });
+  }
+
+  #readFile(file: string): AgentFile {
+    try {
+      const stats = statSync(file);
+      const stamp = `${stats.ino} ${stats.ctimeMs} ${stats.size}`;
+      const known = this.#read.get(file);
+      if (known?.stamp === stamp) return known.found;
+      if (!stats.isFile() || stats.size > MAX_FILE_BYTES) throw new Error("it must be a file of at most 256 KB");
+      const text = new TextDecoder().decode(readFileSync(file));
+      if (text.includes("\0")) throw new Error("it is not UTF-8 text");
+      const found = { file, definition: readAgentFile(file, text, this.#toolNames) };
+      this.#read.set(file, { stamp, found });
+      return found;
+    } catch (error) {
+      return { file, problem: messageOf(error) };
+    }
+  }
+}

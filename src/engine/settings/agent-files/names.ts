@@ -1,0 +1,60 @@
+// What other agents call Flotilla's tools and models.
+
+const WRITING = ["create_file", "edit_file", "move_file", "delete_file", "write_section"];
+const SHELL = ["run_command", "shell_job"];
+
+/** Other names are in lower case, without `_`. Those that stand for nothing have no counterpart, and need no warning. */
+const TOOLS: [names: string, granted: string[], withheld?: string[]][] = [
+  ["read readmanyfiles notebookread view", ["read_file"]],
+  ["write writefile", ["create_file"], WRITING],
+  ["edit multiedit replace patch applypatch editfiles", ["edit_file"], WRITING],
+  ["grep grepsearch searchfilecontent search", ["search_files"]],
+  ["glob find", ["search_files", "list_dir"], ["search_files"]],
+  ["ls list listdirectory", ["list_dir"]],
+  ["bash shell runshellcommand execute", SHELL],
+  ["bashoutput killshell killbash", ["shell_job"]],
+  ["webfetch fetch", ["fetch_url"], ["fetch_url", "github_map", "github_read"]],
+  ["websearch googlewebsearch", ["web_search"]],
+  ["agent task", ["delegate_task"]],
+  ["askuserquestion question", ["ask_user"]],
+  ["todowrite todoread writetodos notebookedit", []],
+];
+
+const fold = (name: string): string => name.toLowerCase().replace(/[-_]/g, "");
+
+const ALIASES = new Map(TOOLS.flatMap(([names, ...tools]) => names.split(" ").map((name) => [name, tools] as const)));
+
+/** The tools that a name stands for, or undefined if it is unknown. Taking one away takes its near relatives too. */
+export function toolsCalled(name: string, known: readonly string[], toWithhold: boolean): string[] | undefined {
+  if (name === "*" || name === "all") return toWithhold ? [...known] : undefined;
+  const own = known.filter((tool) =>
+    name.endsWith("*") ? tool.startsWith(name.slice(0, -1)) : fold(tool) === fold(name),
+  );
+  if (own.length > 0) return own;
+  const [granted, withheld = granted] = ALIASES.get(fold(name)) ?? [];
+  return toWithhold ? withheld : granted;
+}
+
+const SIZES: Record<string, string> = {
+  haiku: "small",
+  sonnet: "medium",
+  opus: "large",
+  fable: "large",
+  flash: "small",
+  pro: "large",
+};
+const MAKERS: [RegExp, string][] = [
+  [/^claude-/, "anthropic"],
+  [/^gemini-/, "google"],
+  [/^(gpt-|o\d)/, "openai"],
+];
+
+/** A size, `inherit` or `provider/id`, or undefined if it is unknown. */
+export function modelCalled(name: string): string | undefined {
+  const word = name.toLowerCase().replace(/\[\w+\]$/, "");
+  if (/^(large|medium|small|inherit)$/.test(word)) return word;
+  if (Object.hasOwn(SIZES, word)) return SIZES[word];
+  if (/^[^\s/]+\/\S+$/.test(name)) return name;
+  const maker = MAKERS.find(([pattern]) => pattern.test(word))?.[1];
+  return maker && `${maker}/${word}`;
+}

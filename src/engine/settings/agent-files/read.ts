@@ -1,0 +1,107 @@
+// Turns one agent file into a definition, whichever program it was written for.
+import { basename } from "node:path";
+import { type Definition, didYouMean, EFFORTS, keywordIn, oneLine, parseAmount } from "../../../protocol/index.ts";
+import { Access } from "./access.ts";
+import { type Field, splitFrontMatter, wordsOf } from "./front-matter.ts";
+import { modelCalled } from "./names.ts";
+
+interface Draft {
+  definition: Definition;
+  access: Access;
+  warn(text: string): void;
+}
+
+type Reader = (draft: Draft, field: Field) => void;
+
+const isOn = (field: Field): boolean => /^(true|yes|on)$/i.test(wordsOf(field));
+
+const slugOf = (name: string): string =>
+  name
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}_]+/gu, "-")
+    .slice(0, 64)
+    .replace(/^-|-$/g, "");
+
+/** By the keys that each reads. */
+const READERS: Record<string, Reader> = {
+  name({ definition }, field) {
+    definition.name = slugOf(wordsOf(field)) || definition.name;
+  },
+  description({ definition }, field) {
+    definition.description ||= oneLine(wordsOf(field).replace(/(Examples?:\s*)?<example>.*/is, ""), 1000);
+  },
+  model({ definition, warn }, field) {
+    const name = wordsOf(field);
+    definition.model = modelCalled(name) ?? (oneLine(name, 100) || undefined);
+    if (name && !modelCalled(name)) warn(`the model ${definition.model} is neither a size nor provider/id`);
+  },
+  "maxsteps maxturns steps"({ definition, warn }, field) {
+    const steps = parseAmount(wordsOf(field)) ?? 0;
+    if (Number.isSafeInteger(steps) && steps > 0) definition.maxSteps = steps;
+    else warn(`${field.written} must be a whole number above 0, and is ignored`);
+  },
+  effort({ definition, warn }, field) {
+    definition.effort = keywordIn(EFFORTS, wordsOf(field).replace(/^(max|xhigh)$/i, "high"));
+    if (!definition.effort) warn(`effort must be one of ${EFFORTS.join(", ")}, and is ignored`);
+  },
+  "tools tool allowedtools": ({ access }, field) => access.allowOnly(field),
+  "disallowedtools deniedtools excludetools": ({ access }, field) => access.deny(field),
+  "permission permissions": ({ access }, field) => access.setEach(field),
+  permissionmode({ definition, warn }, field) {
+    const mode = wordsOf(field).toLowerCase();
+    if (mode === "plan") definition.readOnly = true;
+    else if (mode !== "default") warn(`${field.written} is ignored: the session's rules hold`);
+  },
+  readonly({ definition }, field) {
+    definition.readOnly ||= isOn(field);
+  },
+  mode({ definition }, field) {
+    if (wordsOf(field).toLowerCase() === "primary") definition.unlisted ??= "primary";
+  },
+  hidden({ definition }, field) {
+    if (isOn(field)) definition.unlisted = "hidden";
+  },
+  "disable disabled"(_, field) {
+    if (isOn(field)) throw new Error(`it says ${field.written}: true`);
+  },
+  kind(_, field) {
+    if (wordsOf(field).toLowerCase() === "remote") throw new Error("remote agents are not supported");
+  },
+  // These change how it looks or samples, and nothing that it may do.
+  "color displayname temperature topp background": () => {},
+};
+
+const READER_OF = new Map(Object.entries(READERS).flatMap(([keys, read]) => keys.split(" ").map((key) => [key, read])));
+const KNOWN_KEYS: ReadonlySet<string> = new Set(READER_OF.keys());
+
+/** Throws the cause if it cannot be used. */
+export function readAgentFile(file: string, text: string, toolNames: readonly string[]): Definition {
+  const { fields, body } = splitFrontMatter(text, KNOWN_KEYS);
+  const warnings: string[] = [];
+  const name = slugOf(basename(file).replace(/(\.agent)?\.md$/i, ""));
+  const definition: Definition = { name, description: "", prompt: body, file, warnings };
+  const access = new Access(toolNames);
+  for (const field of fields)
+    READER_OF.get(field.key)?.({ definition, access, warn: (text) => warnings.push(text) }, field);
+
+  const strange = fields.filter(({ key }) => !KNOWN_KEYS.has(key));
+  if (strange.length > 0)
+    warnings.push(`unknown fields are ignored: ${strange.map(({ written }) => written).join(", ")}`);
+  const suspect = strange.find(
+    ({ key }) => /tool|deny|allow/.test(key) || (key.startsWith("t") && didYouMean(key, ["tools"])),
+  );
+  if (suspect) warnings.push(`${suspect.written} may be meant to restrict it, so it is read-only`);
+  if (access.unknown.size > 0) warnings.push(`unknown tools are left out: ${[...access.unknown].join(", ")}`);
+  if (!definition.name) throw new Error("it has no name");
+
+  const description = definition.description || oneLine(body.replace(/^#+ */gm, ""), 160);
+  const { terms } = access;
+  return {
+    ...definition,
+    ...terms,
+    description: description || definition.name,
+    prompt: body || description || `You are ${definition.name}.`,
+    readOnly: definition.readOnly || suspect !== undefined,
+    leaf: terms.tools?.includes("delegate_task") === false,
+  };
+}

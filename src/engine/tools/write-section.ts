@@ -1,0 +1,69 @@
+import * as z from "zod";
+import { counted, oneLine, refusal, tailOf } from "../../protocol/index.ts";
+import { defineTool, type Tool, type ToolResult } from "../agent/index.ts";
+import { diffOf, hashOf, placeSection, versionOf, type Workspace } from "../workspace/index.ts";
+import { filePath, words } from "./arguments.ts";
+import { hasSeen, recoverWith, unseenChange } from "./changing.ts";
+
+const IN_THE_FILE = "(now in the file)";
+const END_SHOWN = 200;
+
+export const writeSection = ({ places, files }: Workspace): Tool =>
+  defineTool({
+    name: "write_section",
+    description:
+      "Append a section to a Markdown document, or replace the one with that heading. Its text then leaves your context.",
+    input: z.strictObject({
+      path: filePath,
+      heading: words.describe("Unique in the document. Start it with # marks to set its level; the default is ##"),
+      content: z.string().refine((text) => text.trim() !== IN_THE_FILE, "must be the text of the section"),
+    }),
+    plan(input, context) {
+      const place = places.place(input.path);
+      const heading = oneLine(input.heading, 300).replace(/^(#{1,6} *)?/, (marks) => `${marks.trim() || "##"} `);
+      const written = context.sectionsOf(place.name);
+      function decide() {
+        const before = versionOf(place);
+        const { bytes, replaces } = placeSection(
+          place.name,
+          before?.bytes,
+          { heading, content: input.content },
+          written,
+        );
+        const isKnown = !before || hasSeen(context, place, before.hash);
+        if (replaces && before && !isKnown) throw unseenChange(context, place, before.hash);
+        if (before?.bytes.equals(bytes)) throw refusal(`${place.name} already has this section, word for word.`);
+        return { type: "write", place, before, bytes, replaces, isKnown } as const;
+      }
+      const resultOf = (verb: string): ToolResult => ({
+        text: `${verb} "${heading}" in ${place.name}, ${counted(input.content.match(/\S+/g)?.length ?? 0, "word")}. It ends: ${oneLine(tailOf(input.content, END_SHOWN), Infinity)}`,
+        section: { path: place.name, heading },
+        shortInput: JSON.stringify({ ...input, content: IN_THE_FILE }),
+      });
+      return {
+        label: `${place.name} ${heading}`,
+        effects: { reads: [place], writes: [place], repeatable: true },
+        preview() {
+          const { before, bytes } = decide();
+          return diffOf(place.name, before?.bytes, bytes);
+        },
+        recover(changes) {
+          const result = recoverWith(places)(changes);
+          return result && result.ok !== false ? resultOf("Wrote") : result;
+        },
+        async run() {
+          const { before, bytes, replaces, isKnown } = await files.change(
+            [place],
+            decide,
+            context.record,
+            context.signal,
+          );
+          return {
+            ...resultOf(replaces ? "Replaced" : "Wrote"),
+            wrote: isKnown ? { path: place.name, hash: hashOf(bytes) } : undefined,
+            diff: diffOf(place.name, before?.bytes, bytes),
+          };
+        },
+      };
+    },
+  });

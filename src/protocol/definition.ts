@@ -1,0 +1,41 @@
+// A kind of agent.
+import type { Effort, ResearchDepth } from "./choices.ts";
+
+/** What a program may say about a kind of its own. */
+export interface OwnDefinition {
+  name: string;
+  /** When to use it. The delegating model chooses by this. */
+  description: string;
+  prompt: string;
+  /** Left out, it has all of its parent's workspace tools. */
+  tools?: string[];
+  /** A size, or `provider/id`. */
+  model?: string;
+  maxSteps?: number;
+}
+
+/** Narrows what the session's rules permit, so `allow` only lifts an earlier restriction. The last match wins. */
+export interface Restriction {
+  tool: string;
+  /** A command, path, host or kind of agent, with `*` for any text. */
+  pattern: string;
+  action: "allow" | "ask" | "deny";
+}
+
+export interface Definition extends OwnDefinition {
+  effort?: Effort;
+  /** Tools that it does not get, whatever `tools` says. */
+  without?: string[];
+  restrictions?: Restriction[];
+  /** It is in plan mode, whatever the session is in. */
+  readOnly?: boolean;
+  /** As a sub-agent it starts no others, whatever its depth. */
+  leaf?: boolean;
+  /** It is not offered to models, but can be asked for by name. */
+  unlisted?: "hidden" | "primary";
+  depths?: Record<ResearchDepth, { maxSteps: number; maxPages: number }>;
+  /** Where it was read from, unless it is built in or a program's. */
+  file?: string;
+  /** What in its file was not understood. */
+  warnings?: string[];
+}
