@@ -1,8 +1,7 @@
-// What a surface can ask of a session. Plain JSON, so it can be sent.
-import type { PermissionMode } from "./choices.ts";
-import type { Budget } from "./events.ts";
-
 export const APPROVAL_OPTIONS = ["once", "session", "always", "no"] as const;
+
+/** The answer to an approval that says no, and why. */
+export const refusalWith = (reason: string): string => `no: ${reason}`;
 
 export const MAX_MESSAGE_BYTES: number = 2 * 1024 * 1024;
 
@@ -39,19 +38,8 @@ export type Command =
   | { type: "settle"; job?: string }
   /** Replies with the output of a shell job that the user has not seen yet. */
   | { type: "output"; job: string }
-  | { type: "overview" }
   /** Replies with the workspace's files that are neither ignored nor denied. */
   | { type: "files" };
-
-/** What a status line needs besides the fleet's state. */
-export interface Overview {
-  model: string;
-  /** The share of its context window that the main agent's conversation takes. */
-  contextUsed: number;
-  permissions: PermissionMode;
-  maxConcurrent: number;
-  budget: Budget;
-}
 
 export interface MenuOption {
   /** Without one, the option only closes the menu. */
@@ -83,6 +71,5 @@ export interface Reply {
   /** The session that the surface should move to. */
   switchTo?: string;
   quit?: boolean;
-  overview?: Overview;
   files?: string[];
 }

@@ -1,6 +1,6 @@
 // Durable events are the journal's format: a new type, or a new meaning for an old one, takes a new format version.
 // `agent`, `parent` and `successor` hold an agent's UUID.
-import type { Choices } from "./choices.ts";
+import type { Choices, PermissionMode } from "./choices.ts";
 import type { Block, CallResult, Letter, ReplyPart } from "./conversation.ts";
 import type { Usage } from "./usage.ts";
 
@@ -92,6 +92,8 @@ export interface CallEnd extends CallResult {
   read?: Sighting;
   wrote?: Sighting;
   diff?: string;
+  /** Of a call that was refused before it started. */
+  label?: string;
 }
 
 export interface ProcessIdentity {
@@ -146,12 +148,23 @@ export type Fact =
 
 export type DurableEvent = Fact & { seq: number; at: number };
 
+/** What a status line needs besides the fleet's state. */
+export interface Overview {
+  model: string;
+  /** The share of its context window that the main agent's conversation takes. */
+  contextUsed: number;
+  permissions: PermissionMode;
+  maxConcurrent: number;
+  budget: Budget;
+}
+
 /** Published, never journaled. */
 export type LiveEvent =
   | { type: "text_delta" | "reasoning_delta"; agent: string; text: string }
   | { type: "output_delta"; agent: string; call: string; text: string }
   /** A request failed and will be sent again: what it streamed is void. */
   | { type: "retrying"; agent: string; attempt: number; reason: string }
+  | { type: "overview_changed"; overview: Overview }
   | { type: "warning"; text: string };
 
 export type SessionEvent = DurableEvent | LiveEvent;

@@ -52,6 +52,13 @@ const CONTROLS =
 /** Removes escape sequences, control codes and overrides of direction, so that the text cannot act on a terminal. */
 export const plainText = (text: string): string => text.replace(CONTROLS, "");
 
+/** Of a line that a progress bar wrote over and over, what a terminal would be left showing. */
+export const lastStates = (output: string): string =>
+  output
+    .split("\n")
+    .map((line) => line.split("\r").findLast(Boolean) ?? "")
+    .join("\n");
+
 export function oneLine(text: string, maxLength = 200): string {
   const line = plainText(text.slice(0, maxLength * 20).replace(/\s+/g, " ")).trim();
   return line.length > maxLength ? `${headOf(line, maxLength - 1)}…` : line;
@@ -77,7 +84,8 @@ export function formatTable(rows: readonly (readonly string[])[], indent = ""): 
 
 /** A sentence to add to a complaint about `word`, if it looks like a slip for one of the candidates. */
 export function didYouMean(word: string, candidates: readonly string[]): string {
-  const ranked = candidates.map((candidate) => ({ candidate, edits: distance(word.slice(0, 64), candidate) }));
+  const editsTo = (candidate: string) => (candidate.startsWith(word) ? 0 : distance(word.slice(0, 64), candidate));
+  const ranked = candidates.map((candidate) => ({ candidate, edits: editsTo(candidate) }));
   const [best] = ranked.sort((a, b) => a.edits - b.edits);
   return best && best.edits <= Math.max(2, Math.min(word.length, 64) / 3) ? ` Did you mean ${best.candidate}?` : "";
 }

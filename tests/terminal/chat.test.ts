@@ -120,3 +120,14 @@ test("agent mode chats with one agent, and a prompt on the command line is sent"
 test("a warning about the settings is shown", async () => {
   await (await openChat({ settings: { modle: 1 } })).shows(/! [\s\S]*modle is not a setting/);
 });
+
+test("code is coloured, and its lines reach the scrollback before its block ends", async () => {
+  const lines = Array.from({ length: 200 }, (_, index) => `def __f${index}__(a, b): return a*b*${index}  # step`);
+  const chat = await openChat({
+    on: { go: { text: `Here:\n\n\`\`\`python\n${lines.join("\n")}\nlast`, fault: "stall" } },
+  });
+  await chat.send("go");
+  await chat.shows("last");
+  expect(chat.all()).toContain(`● Here:\n\n${[...lines, "last"].map((line) => `    ${line}`).join("\n")}`);
+  expect(chat.emulator.buffer.active.getLine(10)?.getCell(4)?.getFgColor()).toBe(5);
+});

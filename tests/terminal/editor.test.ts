@@ -1,7 +1,9 @@
 // The prompt box: lines, history, paste and completion.
+
 import { expect, test } from "vitest";
 import { fleetOf, openChat, typedOn } from "../support/chat.ts";
 import { eventually } from "../support/cli.ts";
+import { openTerminal } from "../support/terminal.ts";
 
 test("Shift+Enter, Ctrl+J and a backslash make new lines, and the usual keys edit", async () => {
   const chat = await openChat();
@@ -125,4 +127,24 @@ test("? lists the keys at an empty prompt, and is typed anywhere else", async ()
   await chat.shows("Interrupt the main agent");
   await chat.send("why?");
   await chat.told("main", "why?");
+});
+
+test("text and Enter in one write are sent, however long, and before the first frame too", async () => {
+  const chat = await openChat();
+  chat.type(`${"long ".repeat(60)}end\r`);
+  await chat.told("main", "long end");
+  chat.type("first\r/code plan\r");
+  await chat.shows("auto plan");
+  await chat.told("main", "first");
+  openTerminal(chat.world).type("early bird\r");
+  await chat.told("main", "early bird");
+});
+
+test("Enter does not run the first of several commands that match", async () => {
+  const chat = await openChat();
+  chat.type("/h");
+  await chat.shows("/help");
+  chat.press("enter");
+  await eventually(() => typedOn(chat) === "/halt");
+  expect(chat.screen()).not.toContain("Nothing was at work");
 });

@@ -108,3 +108,14 @@ test("queued agents say what they wait for", async () => {
   const chat = await openFleet(2, { settings: { subagents: { maxConcurrent: 1 } } });
   await chat.shows(/queued +a2 .*for a slot/);
 });
+
+test("a word that arrives at once is text, whatever it starts with", async () => {
+  const chat = await openFleet(2);
+  chat.press("down");
+  await chat.shows(/❯ 1/);
+  chat.type("show me\r");
+  await chat.told("main", "show me");
+  chat.type("2 things\r");
+  await chat.told("main", "2 things");
+  await chat.shows(/running a1[\s\S]*running a2/);
+});

@@ -106,6 +106,7 @@ test("Ctrl+L repairs a spoilt screen", async () => {
   await chat.shows("JUNK");
   chat.press("ctrl+l");
   expect(await chat.hides("JUNK")).toContain("Flotilla");
+  expect(chat.seen.bytes).not.toContain("\x1b[3J");
 });
 
 test.each([

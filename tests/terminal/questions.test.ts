@@ -1,6 +1,6 @@
 // Questions and approvals as menus.
 import { expect, test } from "vitest";
-import { fleetOf, openChat, typedOn } from "../support/chat.ts";
+import { fleetOf, never, openChat, typedOn } from "../support/chat.ts";
 import { eventually } from "../support/cli.ts";
 import { calling, delegating, held } from "../support/wired.ts";
 
@@ -52,7 +52,7 @@ test("an approval from any depth names the agent and shows the diff", async () =
     files: { "a.txt": "old\n" },
   });
   await chat.send("go");
-  expect(await chat.shows(ARMED)).toMatch(/a2 \(general-purpose: job hand\) needs approval[\s\S]*1 - old\n +1 \+ new/);
+  expect(await chat.shows(ARMED)).toMatch(/a2 needs approval · general-purpose · job hand[\s\S]*1 - old\n +1 \+ new/);
   chat.press("enter");
   await eventually(() => chat.world.read("a.txt") === "new\n");
 });
@@ -73,7 +73,7 @@ test("several queue with a count, and no can give a reason", async () => {
   const second = await next("1 of 2");
   chat.press("up", "up", "enter");
   await chat.told(second, "The user said no.");
-  const third = await next(/needs approval\n/);
+  const third = await next(/needs approval · general-purpose · job w\d\n/);
   chat.press("enter");
   await chat.told(third, "exit code 0");
 });
@@ -121,4 +121,51 @@ test("a long command scrolls, and hides nothing in control codes", async () => {
   expect(await chat.shows(ARMED)).toMatch(/touch a\\u\{d\}\\u\{1b\}\[2Ktrue[\s\S]*of 42 · PgUp PgDn/);
   chat.press(...Array(12).fill("pageDown"));
   await chat.shows("│ touch LAST");
+});
+
+test("arrows count from the first moment, so No is never taken for Yes", async () => {
+  const chat = await openChat({ on: { go: touching("x") } });
+  await chat.send("go");
+  await chat.shows("needs approval");
+  chat.press("down", "down", "down");
+  expect(await chat.shows(ARMED)).toContain("❯ No\n");
+  chat.press("enter");
+  await chat.shows("✗ Run touch x\n  The user said no.\n");
+});
+
+test("the main agent's question takes an answer typed at once", async () => {
+  const chat = await openChat({ on: { go: asking } });
+  await chat.send("go");
+  await chat.shows("Which store?");
+  chat.type("SQLite\r");
+  await chat.told("main", "Answer: SQLite");
+});
+
+test("in a viewer, typing steers whatever others ask, and its own agent's question comes first", async () => {
+  const scripts = { w1: never, w2: [touching("x"), done], w3: [asking, done] };
+  const chat = await openChat({ on: { go: fleetOf(3) }, scripts });
+  await chat.send("go");
+  await chat.shows(/\d of 2/);
+  await chat.send("/agents view a3");
+  await chat.shows(/a3 asks[\s\S]*Answer to a3/);
+  await chat.send("/agents view a1");
+  await chat.shows(/a3 asks[\s\S]*Enter choose[\s\S]*Steer a1/);
+  await chat.send("use tabs");
+  await chat.shows("queued: use tabs");
+  expect(chat.from("w3")).toHaveLength(1);
+});
+
+test("an answer whose question has closed stays in the box, and goes to nobody else", async () => {
+  const chat = await openChat({
+    on: { go: fleetOf(1) },
+    scripts: { w: [asking, never] },
+    settings: { questions: { personTimeout: "4s" } },
+  });
+  await chat.send("go");
+  await chat.shows("Answer to a1");
+  chat.type("use ");
+  await chat.shows("a1 got no answer in time");
+  await chat.send("Redis");
+  await chat.shows("That question has closed");
+  expect([typedOn(chat), chat.from("main").at(-1)?.told.includes("Redis")]).toEqual(["use Redis", false]);
 });

@@ -94,7 +94,7 @@ class Call {
 
     const site = { call: call.id, tool: call.tool };
     const approved = await this.#host.authorize(site, action);
-    const start: Fact = { type: "call_started", agent: this.#host.id, ...site, label: oneLine(action.label, 120) };
+    const start: Fact = { type: "call_started", agent: this.#host.id, ...site, label: shortLabel(action) };
     this.#host.commit(started ? [] : [start], !repeatable);
     return action.run(approved);
   }
@@ -105,9 +105,10 @@ class Call {
     const { ok = true, text, fitted, essence = text, ...details } = result;
     const shown = text.trim() === "" ? "(no output)" : fitted ? text : this.#fit(text);
     const fingerprint = digest(tool, canonical(input), essence);
+    const label = this.#pending.started || !this.#action ? undefined : shortLabel(this.#action);
     this.#host.commit([
       ...facts,
-      { type: "call_ended", agent: this.#host.id, call: id, tool, ok, text: shown, fingerprint, ...details },
+      { type: "call_ended", agent: this.#host.id, call: id, tool, ok, text: shown, fingerprint, label, ...details },
     ]);
     return result;
   }
@@ -143,6 +144,8 @@ class Call {
     };
   }
 }
+
+const shortLabel = ({ label }: Action): string => oneLine(label.trim().replace(/\n+/g, " ⏎ "), 120);
 
 /** The same arguments in another order or spacing are not new. */
 function canonical(json: string): string {

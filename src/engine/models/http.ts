@@ -38,11 +38,16 @@ export async function post({ url, headers, body, signal, onActivity }: Post): Pr
   const send = target.protocol === "https:" ? (await import("node:https")).request : httpRequest;
   const agent = await agentFor(target);
   const response = await new Promise<IncomingMessage>(function attempt(resolve, reject) {
+    if (signal.aborted) return reject(signal.reason);
     let answered = false;
-    const request = send(target, { method: "POST", headers, agent, signal }, (incoming) => {
+    const request = send(target, { method: "POST", headers, agent }, (incoming) => {
       answered = true;
       resolve(incoming);
     });
+    // Not the signal option: on Node 20, an abort after the last byte has arrived is an uncaught error.
+    const abort = () => request.destroy();
+    signal.addEventListener("abort", abort);
+    request.once("close", () => signal.removeEventListener("abort", abort));
     request.end(body).on("error", (error) => {
       // llama.cpp closes a connection that it has said it would keep, so the next request on it never arrives.
       const wasStale = request.reusedSocket && !answered && /^(ECONNRESET|EPIPE)$/.test(systemCodeOf(error) ?? "");

@@ -85,6 +85,7 @@ function paragraphsOf(entry: Entry, agent: Agent): string[] {
       const { status, reason } = agent.runs[entry.run - 1] ?? runOf(agent);
       return reason ? [`*Ended ${status}: ${oneLine(reason, 1000)}*`] : [];
     }
+    case "answered":
     case "delegated":
     case "returned":
     case "retried":

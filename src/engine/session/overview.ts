@@ -1,17 +1,34 @@
-import { mainOf, type Overview } from "../../protocol/index.ts";
+// Keeps the surfaces told of what their status line shows.
+import { isDeepStrictEqual } from "node:util";
+import { type DurableEvent, mainOf, type Overview } from "../../protocol/index.ts";
 import { promptTokens } from "../agent/index.ts";
 import type { Rig } from "./rig.ts";
 
-export function overviewOf(rig: Rig): Overview {
-  const main = mainOf(rig.ledger.state);
-  const kit = rig.kitFor(main);
-  const context = rig.ledger.contextOf(main.id);
-  const { maxConcurrent, budget } = rig.limits();
-  return {
-    model: kit.model.name,
-    contextUsed: context.messages.length > 0 ? promptTokens(kit, context) / kit.model.contextWindow : 0,
-    permissions: rig.permissions().mode,
-    maxConcurrent,
-    budget,
-  };
+export class Overseer {
+  readonly #rig: Rig;
+  /** Unset until a surface has asked, which spares a headless run the work. */
+  #told?: Overview;
+
+  constructor(rig: Rig) {
+    this.#rig = rig;
+  }
+
+  current(): Overview {
+    const rig = this.#rig;
+    const main = mainOf(rig.ledger.state);
+    const kit = rig.kitFor(main);
+    const context = rig.ledger.contextOf(main.id);
+    const { maxConcurrent, budget } = rig.limits();
+    const contextUsed = context.messages.length > 0 ? promptTokens(kit, context) / kit.model.contextWindow : 0;
+    this.#told = { model: kit.model.name, contextUsed, permissions: rig.permissions().mode, maxConcurrent, budget };
+    return this.#told;
+  }
+
+  notice(event: DurableEvent): void {
+    const before = this.#told;
+    const isOthers = "agent" in event && event.agent !== this.#rig.ledger.state.mainId;
+    if (!before || (isOthers && event.type !== "agent_backgrounded")) return;
+    const overview = this.current();
+    if (!isDeepStrictEqual(overview, before)) this.#rig.ledger.publish({ type: "overview_changed", overview });
+  }
 }

@@ -17,17 +17,18 @@ import {
 import { delegate, Fleet, interruptMain, retryMain, steerAgent, tellMain } from "../fleet/index.ts";
 import { checkDelegation } from "./delegation.ts";
 import { checkFits } from "./fit.ts";
-import { overviewOf } from "./overview.ts";
+import { Overseer } from "./overview.ts";
 import type { Rig } from "./rig.ts";
 import { runSlash } from "./slash/index.ts";
 
 const JOB_OUTPUT_SHOWN = 50_000;
-const ONLY_LOOKS: readonly Command["type"][] = ["output", "overview", "files"];
+const ONLY_LOOKS: readonly Command["type"][] = ["output", "files"];
 
 export class Session implements Connection {
   readonly closed: Promise<unknown>;
   readonly #rig: Rig;
   readonly #fleet: Fleet;
+  readonly #overseer: Overseer;
   readonly #warnings: readonly string[];
   readonly #open = new AbortController();
 
@@ -36,7 +37,11 @@ export class Session implements Connection {
     this.#rig = rig;
     this.#fleet = new Fleet(rig, fail);
     this.#warnings = warnings;
-    rig.ledger.onEvent = (event) => this.#fleet.notice(event);
+    this.#overseer = new Overseer(rig);
+    rig.ledger.onEvent = (event) => {
+      this.#fleet.notice(event);
+      this.#overseer.notice(event);
+    };
     rig.ledger.onFault = fail;
     setMaxListeners(0, this.#open.signal);
     this.closed = new Promise((resolve) =>
@@ -61,7 +66,9 @@ export class Session implements Connection {
     const stop = ledger.broadcast.listen(listener);
     let attendants = Number(attended);
     this.#rig.attendants += attendants;
-    const view = transcripts ? ledger.replay() : { state: structuredClone(ledger.state), transcripts: {} };
+    const view = transcripts
+      ? { ...ledger.replay(), overview: this.#overseer.current() }
+      : { state: structuredClone(ledger.state), transcripts: {} };
     listener({ type: "snapshot", ...view, warnings: [...this.#warnings] });
     return () => {
       stop();
@@ -112,7 +119,8 @@ export class Session implements Connection {
         return { text: steerAgent(fleet, agent, command.text) };
       }
       case "answer":
-        if (!ledger.state.questions[command.question]) throw refusal("That question is already closed.");
+        if (!ledger.state.questions[command.question])
+          throw refusal("That question has closed: it was answered elsewhere, timed out, or its agent ended.");
         if (!command.text.trim()) throw misuse("The answer is empty.");
         ledger.commit([{ type: "question_closed", question: command.question, answer: command.text }]);
         return {};
@@ -120,8 +128,6 @@ export class Session implements Connection {
         return this.#settle(command.job);
       case "output":
         return { text: this.#outputOf(command.job) };
-      case "overview":
-        return { overview: overviewOf(this.#rig) };
       case "files":
         return { files: await this.#rig.listFiles(this.#open.signal) };
     }

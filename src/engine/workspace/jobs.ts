@@ -1,6 +1,6 @@
 // The session's shell commands, in the foreground and the background. Each is a job in the journal.
 import { join } from "node:path";
-import { type Fact, type FleetState, plainText, refusal, tailWeighing } from "../../protocol/index.ts";
+import { type Fact, type FleetState, lastStates, plainText, refusal, tailWeighing } from "../../protocol/index.ts";
 import { type CommandEnd, RunningCommand } from "./command.ts";
 import { birthOf, endGroup, signalGroup } from "./process-groups.ts";
 
@@ -78,7 +78,7 @@ export class Jobs {
     // A foreground command is read once, at its end.
     if (!this.#setup.state.jobs[id]?.background && !this.#alive.has(command)) this.#commands.delete(id);
     const notice = `[Cut: only the end is shown. The output, up to 16 MB, is in ${this.#logPath(id)}]\n`;
-    return (tail.length < command.length - start ? notice : "") + plainText(tail).trimEnd();
+    return (tail.length < command.length - start ? notice : "") + plainText(lastStates(tail)).trimEnd();
   }
 
   /** Ends what the session's last owner left running. */

@@ -1,13 +1,14 @@
 import type { Command, Reply } from "../commands.ts";
-import { isDurable, type SessionEvent } from "../events.ts";
+import { isDurable, type Overview, type SessionEvent } from "../events.ts";
 import type { FleetState } from "../state/fleet.ts";
 import { foldFleet } from "../state/fold-fleet.ts";
 import { foldTranscripts, type Transcripts } from "../state/transcript.ts";
 
 export interface View {
   state: FleetState;
-  /** Empty unless they were asked for. */
+  /** Empty, and with no overview, unless transcripts were asked for. */
   transcripts: Transcripts;
+  overview?: Overview;
 }
 
 export type Update = ({ type: "snapshot"; warnings: string[] } & View) | SessionEvent;
@@ -32,7 +33,9 @@ export interface Connection extends Client {
   readonly closed: Promise<unknown>;
 }
 
-export function foldView({ state, transcripts }: View, event: SessionEvent): void {
+export function foldView(view: View, event: SessionEvent): void {
+  const { state, transcripts } = view;
+  if (event.type === "overview_changed") view.overview = event.overview;
   if (isDurable(event)) foldFleet(state, event);
   foldTranscripts(transcripts, event, state);
 }
@@ -51,11 +54,11 @@ export function mirror(
   onEvent: (event: SessionEvent, state: FleetState) => void,
 ): Promise<Mirror> {
   return new Promise((resolve) => {
-    let view: View;
+    let view: Mirror;
     const stop = client.watch((update) => {
       if (update.type === "snapshot") {
-        view = { state: update.state, transcripts: update.transcripts };
-        resolve({ ...view, warnings: update.warnings, stop: () => stop() });
+        view = { ...update, stop: () => stop() };
+        resolve(view);
         return;
       }
       if (options.transcripts) foldView(view, update);

@@ -34,7 +34,8 @@ export function parseSlash(input: string): SlashCall | undefined {
   if (family.length > 0) throw misuse(`Usage: ${family.map(usageOf).join("\n       ")}`);
 
   const heads = SLASH_COMMANDS.map(({ name }) => `/${name.replace(/[ :].*/, "")}`);
-  throw misuse(`There is no command /${head.slice(0, 40)}.${didYouMean(`/${head}`, heads)} /help lists them.`);
+  const asText = rest ? " To send it as text, put it in quotes." : "";
+  throw misuse(`There is no command /${head.slice(0, 40)}.${didYouMean(`/${head}`, heads)} /help lists them.${asText}`);
 }
 
 const selector = ({ name }: SlashCommand): RegExp => new RegExp(`^${name.replaceAll(" ", "\\s+")}(\\s+|$)`, "i");

@@ -1,6 +1,6 @@
 // Folds events into each agent's conversation as a person reads it. Compaction removes nothing here.
 import { type Block, callsIn, type Letter, textIn } from "../conversation.ts";
-import type { SessionEvent } from "../events.ts";
+import type { Question, SessionEvent } from "../events.ts";
 import { tailOf } from "../text.ts";
 import { agentOf, callKey, type FleetState, lineageOf, runOf } from "./fleet.ts";
 
@@ -29,6 +29,8 @@ export type Entry =
   | CallEntry
   /** A run of an agent below this one began, or ended. */
   | { type: "delegated" | "returned"; agent: string; run: number }
+  /** The user answered an agent below this one, or with null let its question run out of time. */
+  | { type: "answered"; agent: string; answer: string | null }
   | { type: "retried"; reason: string }
   | { type: "compacted" }
   | { type: "ended"; agent: string; run: number };
@@ -44,6 +46,8 @@ export interface Transcript {
   retries: number;
   /** Where this run's first message ends in `entries`. */
   opening?: number;
+  /** Those that it has put to the user. */
+  questions: Question[];
   /** As they were written, until they are read. */
   letters: Record<string, Letter>;
 }
@@ -51,14 +55,18 @@ export interface Transcript {
 export type Transcripts = Record<string, Transcript>;
 
 const OUTPUT_KEPT = 2000;
+const CLOCK_SLACK_MS = 50;
 
 export function transcriptOf(transcripts: Transcripts, agent: string): Transcript {
-  transcripts[agent] ??= { entries: [], draft: "", thought: "", calls: [], retries: 0, letters: {} };
+  transcripts[agent] ??= { entries: [], draft: "", thought: "", calls: [], retries: 0, questions: [], letters: {} };
   return transcripts[agent];
 }
 
 /** `state` already includes the event. */
 export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, state: FleetState): void {
+  if (event.type === "question_asked" && event.question.to === "person")
+    transcriptOf(transcripts, event.question.agent).questions.push(event.question);
+  if (event.type === "question_closed") closeQuestion(transcripts, event, state);
   if (!("agent" in event)) return;
   const { agent } = event;
   const transcript = transcriptOf(transcripts, agent);
@@ -107,9 +115,9 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
       if (call) call.output = tailOf(call.output + event.text, OUTPUT_KEPT);
       break;
     case "call_ended": {
-      const { call: id, tool, ok, text, diff } = event;
+      const { call: id, tool, ok, text, diff, label = call?.label } = event;
       const spawned = callKey(agent, id) in state.spawns;
-      entries.push({ type: "call", id, tool, input: call?.input ?? "", label: call?.label, ok, text, diff, spawned });
+      entries.push({ type: "call", id, tool, input: call?.input ?? "", label, ok, text, diff, spawned });
       transcript.calls = calls.filter((other) => other !== call);
       for (const letter of event.letters ?? []) delete letters[letter];
       break;
@@ -122,6 +130,21 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
       entries.push({ type: "ended", agent, run: runOf(agentOf(state, agent)).number });
       tellThoseAbove("returned");
       break;
+  }
+}
+
+function closeQuestion(
+  transcripts: Transcripts,
+  event: Extract<SessionEvent, { type: "question_closed" }>,
+  state: FleetState,
+): void {
+  const { question: closed, answer, at } = event;
+  for (const { questions } of Object.values(transcripts)) {
+    const index = questions.findIndex(({ id }) => id === closed);
+    const [question] = index < 0 ? [] : questions.splice(index, 1);
+    if (!question || (answer === null && at < question.deadline - CLOCK_SLACK_MS)) continue;
+    for (const { id } of lineageOf(state, question.agent).slice(1))
+      transcriptOf(transcripts, id).entries.push({ type: "answered", agent: question.agent, answer });
   }
 }
 

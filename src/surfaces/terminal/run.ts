@@ -1,4 +1,5 @@
 // A chat from its first frame to its last, through as many sessions as the user moves to.
+
 import { type Connection, messageOf, type Reply } from "../../protocol/index.ts";
 import { bannerFor, farewellFor } from "./chat/banner.ts";
 import { Chat, type ChatSetup } from "./chat/chat.ts";
@@ -6,6 +7,7 @@ import { pressIn } from "./chat/keys.ts";
 import { drawChat } from "./chat/layout.ts";
 import { linkTo } from "./chat/link.ts";
 import type { Item } from "./page/items.ts";
+import type { Key } from "./tty/keyboard.ts";
 import type { Screen } from "./tty/screen.ts";
 
 export interface ChatOptions {
@@ -63,11 +65,11 @@ async function chatIn(screen: Screen, { connection, notice }: Move, options: Cha
     void connection.closed.then((reason) => resolve(end(1, `flotilla: ${messageOf(reason)}`)));
     // A `/halt` given at the opening comes before the interrupted work goes on.
     void Promise.resolve(prompt && chat.submit(prompt)).then(() => chat.act({ type: "continue", retry: false }));
-    void link
-      .refresh()
-      .then(() =>
-        screen.show({ press: (key) => pressIn(chat, key), draw: (size) => drawChat(chat, size) }, Boolean(notice)),
-      );
+    const press = (key: Key) => {
+      pressIn(chat, key);
+      chat.update();
+    };
+    screen.show({ press, draw: (size) => drawChat(chat, size) }, Boolean(notice));
   });
   link.view.stop();
   return outcome;

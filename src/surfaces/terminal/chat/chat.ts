@@ -1,7 +1,7 @@
 // The chat screen's parts, and what happens when the user sends something.
+
 import {
   type Agent,
-  agentOf,
   type Command,
   isLive,
   isSlashCommand,
@@ -9,6 +9,7 @@ import {
   messageOf,
   type Question,
   type Reply,
+  refusalWith,
   type SessionEvent,
 } from "../../../protocol/index.ts";
 import { completion } from "../controls/completion.ts";
@@ -16,6 +17,7 @@ import { Picker } from "../controls/picker.ts";
 import { Prompt, type PromptSetup } from "../controls/prompt.ts";
 import type { Item } from "../page/items.ts";
 import { Page } from "../page/page.ts";
+import type { Key } from "../tty/keyboard.ts";
 import type { Screen } from "../tty/screen.ts";
 import { alerter } from "./alerts.ts";
 import { FleetList } from "./fleet-list.ts";
@@ -33,6 +35,12 @@ export interface ChatSetup {
   leave(reply?: Reply): Promise<void>;
 }
 
+/** What is being typed to one agent, or to the question that was listening when it was begun. */
+interface Draft {
+  prompt: Prompt;
+  question?: Question;
+}
+
 export class Chat {
   readonly link: Link;
   readonly fleet: FleetList;
@@ -44,7 +52,7 @@ export class Chat {
   flash?: { text: string; isError: boolean };
   readonly #setup: ChatSetup;
   /** The chat and each viewed agent keep what was typed to them. */
-  readonly #prompts = new Map<Agent | undefined, Prompt>();
+  readonly #drafts = new Map<Agent | undefined, Draft>();
 
   constructor(setup: ChatSetup) {
     const { link, screen, opening } = setup;
@@ -52,7 +60,9 @@ export class Chat {
     this.#setup = setup;
     this.link = link;
     this.page = new Page(view, view.state.mainId, { opening });
-    this.questions = new Questions(view.state, (question, text) => this.#attempt(() => this.#answer(question, text)));
+    this.questions = new Questions(view.state, (question, text) =>
+      this.act({ type: "answer", question: question.id, text }),
+    );
     this.fleet = new FleetList(view, {
       open: ({ id }) => this.open(id),
       command: (text) => this.act({ type: "input", text }),
@@ -63,10 +73,11 @@ export class Chat {
       () => screen.ring(),
     );
     link.listen((event) => {
-      if (event) this.#follow(event);
-      if (event) alert(event);
-      screen.refresh();
+      this.#follow(event);
+      alert(event);
+      this.update();
     });
+    this.update();
   }
 
   /** Whom the prompt talks to. */
@@ -79,18 +90,37 @@ export class Chat {
   }
 
   get prompt(): Prompt {
+    return this.#draft.prompt;
+  }
+
+  /** The question that the prompt answers, in place of talking to the agent. */
+  get addressee(): Question | undefined {
+    return this.prompt.text ? this.#draft.question : this.questions.listening;
+  }
+
+  get #draft(): Draft {
     const { screen, link, history } = this.#setup;
     const key = this.isSteering ? this.agent : undefined;
-    const prompt =
-      this.#prompts.get(key) ??
-      new Prompt({
-        screen,
-        history,
-        completion: completion(link.view.state, link.files),
-        onSubmit: (text) => this.submit(text),
-      });
-    this.#prompts.set(key, prompt);
-    return prompt;
+    const onSubmit = (text: string) => this.submit(text);
+    const draft = this.#drafts.get(key) ?? {
+      prompt: new Prompt({ screen, history, completion: completion(link.view.state, link.files), onSubmit }),
+    };
+    this.#drafts.set(key, draft);
+    return draft;
+  }
+
+  /** After anything that may have changed what is to be shown. */
+  update(): void {
+    this.questions.update(this.agent.id);
+    this.#setup.screen.refresh();
+  }
+
+  type(key: Key): void {
+    const draft = this.#draft;
+    const before = draft.prompt.text;
+    draft.question = this.addressee;
+    draft.prompt.press(key);
+    if (draft.prompt.text !== before) this.questions.holdOff();
   }
 
   open(agent: string, inFull = false): void {
@@ -117,15 +147,18 @@ export class Chat {
 
   /** What cannot be delivered goes back into the box, with the reason. */
   async submit(text: string): Promise<void> {
-    const { prompt, link, agent, isSteering } = this;
-    const { addressee } = this.questions;
+    const { link, agent, isSteering } = this;
+    const draft = this.#draft;
+    const { question } = draft;
+    draft.question = undefined;
     this.viewer?.follow();
     const isSent = await this.#attempt(async () => {
+      const answer = question?.kind === "approval" ? refusalWith(text) : text;
       if (isSlashCommand(text)) await this.#runCommand(text);
-      else if (addressee) await this.#answer(addressee, addressee.kind === "approval" ? `no: ${text}` : text);
+      else if (question) await link.send({ type: "answer", question: question.id, text: answer });
       else await link.send(isSteering ? { type: "steer", agent: agent.id, text } : { type: "message", text });
     });
-    if (!isSent) prompt.restore(text);
+    if (!isSent) draft.prompt.restore(text);
   }
 
   async #runCommand(input: string): Promise<void> {
@@ -141,13 +174,6 @@ export class Chat {
     } else this.note({ type: "command", input, reply: text });
   }
 
-  async #answer({ id, agent }: Question, text: string): Promise<void> {
-    await this.link.send({ type: "answer", question: id, text });
-    // The asker's own page shows the answer with the call.
-    if (agent !== this.agent.id)
-      this.note({ type: "notice", text: `You answered ${agentOf(this.link.view.state, agent).ref}: ${text}` });
-  }
-
   async #attempt(work: () => Promise<unknown>): Promise<boolean> {
     try {
       await work();
@@ -156,7 +182,7 @@ export class Chat {
       this.flash = { text: messageOf(error), isError: true };
       return false;
     } finally {
-      this.#setup.screen.refresh();
+      this.update();
     }
   }
 

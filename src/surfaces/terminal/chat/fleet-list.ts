@@ -49,8 +49,8 @@ export class FleetList {
   }
 
   /** A key at an empty prompt. False if it is not the list's. */
-  claim({ name, text = "" }: Key): boolean {
-    const numbered = /^[1-9]$/.test(text) && this.#rows.find(({ number }) => number === Number(text));
+  take({ name }: Key): boolean {
+    const numbered = /^[1-9]$/.test(name) && this.#rows.find(({ number }) => number === Number(name));
     if (numbered) this.#open(numbered.agent);
     const selects = (name === "down" || name === "left") && this.#rows.length > 0 && !this.hasFocus;
     if (selects) this.#selected = this.#first;
@@ -61,7 +61,7 @@ export class FleetList {
   press(key: Key): boolean {
     const index = this.#selected ?? 0;
     const row = this.#rows[index];
-    if (!row || this.claim(key)) return Boolean(row);
+    if (!row || this.take(key)) return Boolean(row);
     const { id } = row.agent;
     const { status, pausing } = runOf(row.agent);
     switch (key.name) {
@@ -77,7 +77,8 @@ export class FleetList {
         this.#open(row.agent);
         return true;
       case "x":
-        this.#keepSelection(this.#rows.toSpliced(index, 1));
+        this.#rows = this.#rows.toSpliced(index, 1);
+        this.#selected = this.#rows.length > 0 ? Math.min(index, this.#rows.length - 1) : undefined;
         return true;
       case "p":
         this.#actions.command(`/agents ${status === "paused" || pausing ? "resume" : "pause"} ${id}`);
@@ -126,13 +127,10 @@ export class FleetList {
     this.#keepSelection(this.#rows.filter(({ endedAt = now }) => now - endedAt < FADE_MS));
   }
 
-  /** The selection stays on its agent, or goes to the nearest. */
+  /** The selection never moves to another agent by itself, where a late key would stop the wrong one. */
   #keepSelection(rows: Row[]): void {
-    const index = this.#selected;
-    if (index !== undefined) {
-      const kept = rows.findIndex(({ number }) => number === this.#rows[index]?.number);
-      this.#selected = rows.length === 0 ? undefined : kept < 0 ? Math.min(index, rows.length - 1) : kept;
-    }
+    const kept = rows.findIndex(({ agent }) => agent === this.#rows[this.#selected ?? -1]?.agent);
+    this.#selected = kept < 0 ? undefined : kept;
     this.#rows = rows;
   }
 }

@@ -1,33 +1,43 @@
 // Which part of the chat gets a key.
 import { formatTable } from "../../../protocol/index.ts";
 import type { Key } from "../tty/keyboard.ts";
-import { KEYS } from "./banner.ts";
 import type { Chat } from "./chat.ts";
 
-const QUIT_HINT = { text: "Press Ctrl+C again to quit.", isError: false };
+const KEYS: readonly (readonly [string, string])[] = [
+  ["Enter", "Send. While the agent works, it is delivered at its next step"],
+  ["Shift+Enter, Ctrl+J", "New line"],
+  ["↑", "What you sent before"],
+  ["Tab", "Complete a /command or an @file"],
+  ["Esc", "Interrupt the main agent; sub-agents go on"],
+  ["↓ ←", "Select the fleet list: Enter opens, p pauses, s stops, x hides"],
+  ["1-9", "Open that agent. What you type there steers it"],
+  ["Ctrl+O", "Show every output and diff in full"],
+  ["Shift+Tab", "Programming mode: off, plan, execute"],
+  ["Ctrl+C", "Clear the prompt; twice at an empty one, quit"],
+];
+
+const QUIT_HINT = { text: "Press Ctrl+C again to quit. Esc interrupts.", isError: false };
 
 export function pressIn(chat: Chat, key: Key): void {
   const { prompt, picker, fleet, questions, flash } = chat;
-  const typed = prompt.text;
   chat.flash = undefined;
   if (picker || fleet.hasFocus) questions.holdOff();
   if (picker) picker.press(key);
   else if (key.name === "ctrl+c" && flash === QUIT_HINT) chat.quit();
   else if (fleet.hasFocus && fleet.press(key)) return;
-  else if (prompt.isCompleting && key.name !== "ctrl+c") prompt.press(key);
-  else if (!(typed === "" && atEmptyPrompt(chat, key)) && !anywhere(chat, key)) prompt.press(key);
-  if (prompt.text !== typed) questions.holdOff();
+  else if (prompt.isCompleting && key.name !== "ctrl+c") chat.type(key);
+  else if (!(prompt.text === "" && atEmptyPrompt(chat, key)) && !anywhere(chat, key)) chat.type(key);
 }
 
 /** False if the key is the editor's. */
 function atEmptyPrompt(chat: Chat, key: Key): boolean {
   const { questions, viewer, fleet } = chat;
-  if (questions.claim(key)) return true;
-  if (key.text !== undefined && questions.addressee) return false;
-  if (viewer?.scroll(key, true) || fleet.claim(key)) return true;
+  if (questions.take(key)) return true;
+  if (key.text !== undefined && chat.addressee) return false;
+  if (viewer?.scroll(key, true) || fleet.take(key)) return true;
   if (key.name === "ctrl+c") chat.flash = QUIT_HINT;
   else if (key.name === "ctrl+d") chat.quit();
-  else if (key.text === "?" && key.name !== "paste") chat.flash = { text: formatTable(KEYS), isError: false };
+  else if (key.name === "?") chat.note({ type: "command", input: "?", reply: formatTable(KEYS) });
   else return false;
   return true;
 }
@@ -48,7 +58,7 @@ function anywhere(chat: Chat, key: Key): boolean {
       else chat.viewer = undefined;
       return true;
     case "shift+tab":
-      void chat.submit("/code toggle");
+      chat.act({ type: "input", text: "/code toggle" });
       return true;
     default:
       return viewer?.scroll(key, false) ?? false;

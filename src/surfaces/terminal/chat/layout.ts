@@ -26,19 +26,18 @@ export function drawChat(chat: Chat, size: Size): ReturnType<Scene["draw"]> {
 function drawFoot(chat: Chat, size: Size): string[] {
   const { link, picker, prompt, fleet, questions, viewer, agent } = chat;
   const { width, height } = size;
-  const status = link.overview ? [drawStatus(link.view, link.overview, width)] : [];
+  const status = link.view.overview ? [drawStatus(link.view, link.view.overview, width)] : [];
   if (picker) return ["", ...picker.draw(size), ...status];
 
   const editor = [...drawFlash(chat, width), ...prompt.draw(width, promptLook(chat))];
-  const isAsked = questions.waiting.length > 0;
-  const list = fleet.draw(size, { viewed: viewer?.agent.id, isDownTaken: isAsked && !questions.isAside });
+  const isAsked = questions.shown !== undefined;
+  const list = fleet.draw(size, { viewed: viewer?.agent.id, isDownTaken: isAsked });
   const below = prompt.isCompleting ? [] : [...status, ...list];
   const room = height - editor.length - (viewer ? 3 : 0);
-  const isTight = isAsked && room - below.length < LEAST_FOR_A_QUESTION && !fleet.hasFocus && !questions.isAside;
+  const isTight = isAsked && room - below.length < LEAST_FOR_A_QUESTION && !fleet.hasFocus;
   const kept = isTight ? below.slice(0, 1) : below;
   const question = questions.draw({ width, height: room - kept.length }, prompt.text === "" && !fleet.hasFocus);
-  const isAsker = questions.waiting[0]?.agent === agent.id;
-  const progress = isAsker ? [] : drawProgress(link.view, agent, viewer ? [] : ["Esc interrupts"], width);
+  const progress = drawProgress(link.view, agent, viewer ? [] : ["Esc interrupts"], width);
   return [...(question.length > 0 ? question : progress.length > 0 ? progress : [""]), ...editor, ...kept];
 }
 
@@ -47,12 +46,13 @@ function drawFlash({ flash }: Chat, width: number): string[] {
   return lines.map((line, index) => (flash?.isError ? bad((index === 0 ? "✗ " : "  ") + line) : `  ${line}`));
 }
 
-function promptLook({ link, fleet, questions: { addressee }, agent, isSteering }: Chat): PromptLook {
+function promptLook({ link, fleet, addressee, agent, isSteering }: Chat): PromptLook {
   const hasFocus = !fleet.hasFocus;
   if (addressee) {
     const { ref } = agentOf(link.view.state, addressee.agent);
     const isWhy = addressee.kind === "approval";
-    return { hasFocus, style: attention, title: isWhy ? `No to ${ref}, because` : `Answer to ${ref}`, placeholder: "" };
+    const title = isWhy ? `No to ${ref}, because` : `Answer to ${ref}`;
+    return { hasFocus, style: attention, title, placeholder: isWhy ? "" : "Type an answer of your own" };
   }
   if (!isSteering) return { hasFocus, style: dim, placeholder: "" };
   const { ref } = agent;

@@ -2,6 +2,7 @@
 import {
   type Agent,
   activeMsOf,
+  agentOf,
   counted,
   formatCompact,
   formatUsd,
@@ -19,12 +20,18 @@ import { clip, joinFitting, widthOf } from "../tty/lines.ts";
 import { dim, lookOf } from "../tty/style.ts";
 import { formatClock, liveTokens } from "./activity.ts";
 
+const SHORTEST_NAME = 14;
+
 export function drawProgress(view: View, agent: Agent, hints: readonly string[], width: number): string[] {
   if (!isLive(agent)) return [];
   const run = runOf(agent);
   const { sign, style } = lookOf(run.status);
   const { calls, draft } = transcriptOf(view.transcripts, agent.id);
-  const doing = oneLine(reasonOf(run) ?? (calls.length > 0 ? "working" : draft ? "writing" : "thinking"));
+  const awaited = (run.waiting?.on === "agents" ? (run.waiting.agents ?? []) : []).map((id) => agentOf(view.state, id));
+  const refs = awaited.filter(isLive).map(({ ref }) => ref);
+  const waiting =
+    refs.length > 0 ? `waiting for ${refs.length > 4 ? counted(refs.length, "agent") : refs.join(", ")}` : null;
+  const doing = oneLine(waiting ?? reasonOf(run) ?? (calls.length > 0 ? "working" : draft ? "writing" : "thinking"));
   const headline = clip(`${sign} ${doing.replace(/^./, (first) => first.toUpperCase())}`, width);
   const details = [
     ...(run.status === "running" ? [formatClock(activeMsOf(run, Date.now()))] : []),
@@ -52,10 +59,10 @@ export function drawStatus({ state }: View, overview: Overview, width: number): 
       (state.spentUsd > 0 || budget.usd !== null) &&
         outOf(formatUsd(state.spentUsd), budget.usd !== null && formatUsd(budget.usd)),
     ].filter((part) => typeof part === "string");
-  const shortName = model.replace(/^.*\//, "");
-  const forms = [partsWith(String, model), partsWith(String, shortName)];
-  const fitting = forms.find((parts) => widthOf(parts.join(" · ")) <= width - 2);
-  return dim(
-    `  ${joinFitting(fitting ?? partsWith(() => "", clip(oneLine(shortName), Math.floor(width / 3))), width - 2)}`,
-  );
+  const shortName = oneLine(model.replace(/^.*\//, ""));
+  const roomForName = (words: (word: string) => string) => width - 2 - widthOf(partsWith(words, "").join(" · "));
+  const words = roomForName(String) >= Math.min(widthOf(shortName), SHORTEST_NAME) ? String : () => "";
+  const name =
+    widthOf(model) <= roomForName(words) ? model : clip(shortName, Math.max(SHORTEST_NAME, roomForName(words)));
+  return dim(`  ${joinFitting(partsWith(words, name), width - 2)}`);
 }

@@ -1,5 +1,7 @@
 // The box that the user types in.
+
 import { type AutocompleteProvider, CURSOR_MARKER, Editor, type TUI } from "@earendil-works/pi-tui";
+import { SLASH_COMMANDS } from "../../../protocol/index.ts";
 import { type Key, pasteOf } from "../tty/keyboard.ts";
 import { clip, widthOf } from "../tty/lines.ts";
 import type { Screen } from "../tty/screen.ts";
@@ -20,8 +22,8 @@ export interface PromptLook {
   hasFocus: boolean;
 }
 
-/** The editor would turn a pasted tab into spaces. */
-const TAB = "⇥";
+/** The editor would turn a pasted tab into spaces, so a private character stands in. */
+const TAB = "\ue009";
 /** The editor lays out all of its text at every key, unless that is a folded paste. */
 const LONGEST_RECALLED = 10_000;
 
@@ -73,8 +75,9 @@ export class Prompt {
     if (name === "enter" && this.isCompleting) {
       const typed = this.text.trim();
       editor.handleInput("\t");
-      // Enter sends a command that was whole, or whose name it has just completed. Anything else it only completes.
-      const isName = !/\s/.test(typed) && typed.startsWith("/") && !this.text.endsWith(" ");
+      // Enter sends a command that was whole, or that could have been no other. Anything else it only completes.
+      const isName =
+        SLASH_COMMANDS.filter(({ name }) => `/${name}`.startsWith(typed)).length === 1 && !this.text.endsWith(" ");
       if (this.text.trim() !== typed && !isName) return;
     }
     editor.handleInput(name === "paste" ? pasteOf(text.replaceAll("\t", TAB)).data : data);
@@ -100,7 +103,7 @@ export class Prompt {
       label ? style(label + "─".repeat(width - widthOf(label))) : border,
       (hasFocus ? accent : dim)("› ") + typed,
       ...rest,
-    ];
+    ].map((line) => line.replaceAll(TAB, "⇥"));
   }
 }
 

@@ -1,5 +1,13 @@
 // Tool calls: a line that says what was done, and a glimpse of what came of it.
-import { type CallEntry, counted, type Glimpse, type OpenCall, oneLine, toolLook } from "../../../protocol/index.ts";
+import {
+  type CallEntry,
+  counted,
+  type Glimpse,
+  lastStates,
+  type OpenCall,
+  oneLine,
+  toolLook,
+} from "../../../protocol/index.ts";
 import { clean, clip, clipForeign, hang, moreLines, widthOf } from "../tty/lines.ts";
 import { accent, bad, bold, dim, good, spinner } from "../tty/style.ts";
 import { diffStat, drawDiff, isDiff } from "./diff.ts";
@@ -9,7 +17,7 @@ const INDENT = "  ";
 
 export function drawOpenCall({ tool, label, output }: OpenCall, width: number): string[] {
   const sign = label === undefined ? dim("·") : accent(spinner());
-  const tail = linesOf(output.replace(/^.*\r(?!\n)/gm, "")).slice(-MOST_LINES.text);
+  const tail = linesOf(lastStates(output)).slice(-MOST_LINES.text);
   return [heading(sign, tool, label, "", width), ...tail.map((line) => INDENT + dim(clipForeign(line, width - 2)))];
 }
 
@@ -28,7 +36,10 @@ export function drawCall(call: CallEntry, width: number, inFull: boolean): strin
   if (inFull) return card("", hang("", clean(text), room).map(dim));
   // Whatever the tool, a refusal is a sentence that is worth reading.
   if (!ok && (glimpse !== "end" || text.startsWith("Error: ")))
-    return card("", hang("", oneLine(text.replace(/^Error: /, ""), 400), room).map(bad));
+    return card(
+      "",
+      hang("", oneLine(text.replace(/^Error: | Do not try to get around it\.$/g, ""), 400), room).map(bad),
+    );
   const lines = linesOf(text);
   const note = glimpse === "count" && lines.length > 1 ? dim(counted(lines.length, "line")) : "";
   return card(note, glimpseOf(lines, glimpse, room));

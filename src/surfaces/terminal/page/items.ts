@@ -1,4 +1,5 @@
 // Draws what a page holds: the entries of a transcript, and what the terminal itself has to say.
+
 import {
   type Agent,
   agentOf,
@@ -15,13 +16,14 @@ import {
 } from "../../../protocol/index.ts";
 import { behind, clean, clip, hang, wrapTable } from "../tty/lines.ts";
 import { accent, attention, bad, bold, dim, lookOf, type Style } from "../tty/style.ts";
+import type { Fence } from "./blocks.ts";
 import { drawCall, drawJob } from "./cards.ts";
 import { drawMarkdown } from "./markdown.ts";
 
 export type Item =
   | Entry
   /** The rest of a reply whose start is the item before. */
-  | { type: "continued"; text: string }
+  | { type: "continued"; text: string; fence?: Fence }
   | { type: "command"; input: string; reply: string }
   | { type: "job"; label: string; ok: boolean; state: string; output: string }
   | { type: "notice" | "warning"; text: string }
@@ -45,8 +47,9 @@ export function drawItem(item: Item, canvas: Canvas): string[] {
     case "heard":
       return drawHeard(item, canvas);
     case "said":
+      return behind("● ", drawMarkdown(item.text, Math.max(2, width - 2)));
     case "continued":
-      return behind(item.type === "said" ? "● " : "  ", drawMarkdown(item.text, Math.max(2, width - 2)));
+      return behind("  ", drawMarkdown(item.text, Math.max(2, width - 2), item.fence));
     case "call":
       return item.spawned && !inFull ? [] : drawCall(item, width, inFull);
     case "job":
@@ -57,6 +60,12 @@ export function drawItem(item: Item, canvas: Canvas): string[] {
       return drawResult(...runAt(state, item), width);
     case "ended":
       return drawEnding(runAt(state, item)[1], width);
+    case "answered": {
+      const { ref } = agentOf(state, item.agent);
+      const news =
+        item.answer === null ? `${ref} got no answer in time.` : `You answered ${ref}: ${oneLine(item.answer)}`;
+      return aside("·", dim, news, width);
+    }
     case "retried":
       return aside("↻", attention, `Trying again: ${oneLine(item.reason, 300)}`, width);
     case "compacted":
@@ -129,6 +138,12 @@ function drawEnding({ parent, status, reason, activeMs, steps, usage, lateSteers
   ];
 }
 
-/** Calls and notices that follow one another stand together, without an empty line between them. */
-export const isTerse = ({ type }: Item): boolean =>
-  type === "call" || type === "delegated" || type === "returned" || type === "retried";
+const isTerse = ({ type }: Item): boolean => ["call", "delegated", "returned", "retried", "answered"].includes(type);
+
+/** Whether it follows the item above with no empty line between them. */
+export const joins = (item: Item, above: { item: Item; lines: readonly string[] }): boolean =>
+  item.type === "continued"
+    ? item.fence !== undefined
+    : isTerse(item) &&
+      isTerse(above.item) &&
+      (above.lines.length === 1 || (item.type === "returned" && above.item.type === "returned"));

@@ -12,9 +12,9 @@ import {
 import { clip } from "../tty/lines.ts";
 import type { Size } from "../tty/painter.ts";
 import { dim, italic } from "../tty/style.ts";
+import { type Fence, finishedPart } from "./blocks.ts";
 import { drawOpenCall } from "./cards.ts";
-import { type Canvas, drawItem, type Item, isTerse } from "./items.ts";
-import { splitBlocks } from "./markdown.ts";
+import { type Canvas, drawItem, type Item, joins } from "./items.ts";
 
 /** How far back a page is drawn when it is opened or its width changes. */
 const MOST_LINES = 3000;
@@ -29,7 +29,9 @@ export class Page {
   /** How many of the transcript's entries, and which start of its draft, are among the items. */
   #taken = 0;
   #streamed = "";
-  #drawn?: { width: number; lines: string[]; count: number; last?: Item };
+  /** The fence that is open at the end of that. */
+  #fence?: Fence;
+  #drawn?: { width: number; lines: string[]; count: number; last?: { item: Item; lines: string[] } };
 
   constructor(view: View, agent: string, { opening = [], inFull = false }: { opening?: Item[]; inFull?: boolean }) {
     this.inFull = inFull;
@@ -51,8 +53,10 @@ export class Page {
   handOver(successor: string): void {
     this.#catchUp();
     this.#agent = successor;
-    this.#taken = transcriptOf(this.#view.transcripts, successor).entries.length - 1;
-    this.#streamed = "";
+    this.#taken = transcriptOf(this.#view.transcripts, successor).entries.findLastIndex(
+      ({ type }) => type === "delegated",
+    );
+    [this.#streamed, this.#fence] = ["", undefined];
   }
 
   /** The lines that will not change. It is the same array for as long as the width is. */
@@ -69,10 +73,10 @@ export class Page {
       if (shown !== item) break;
       room -= blocks.at(-1)?.lines.length ?? 0;
     }
-    for (const { item, lines } of blocks.reverse().filter((block) => block.lines.length > 0)) {
-      if (drawn.last && !(isTerse(drawn.last) && isTerse(item))) drawn.lines.push("");
-      for (const line of lines) drawn.lines.push(line);
-      drawn.last = item;
+    for (const block of blocks.reverse().filter(({ lines }) => lines.length > 0)) {
+      if (drawn.last && !joins(block.item, drawn.last)) drawn.lines.push("");
+      for (const line of block.lines) drawn.lines.push(line);
+      drawn.last = block;
     }
     drawn.count = this.#items.length;
     return drawn.lines;
@@ -83,11 +87,16 @@ export class Page {
     const { state, transcripts } = this.#view;
     const { draft, thought, calls } = transcriptOf(transcripts, this.#agent);
     const text = tailOf(draft.slice(this.#streamed.length), width * height * 3);
-    const started = calls.filter(({ id, label }) => label !== undefined && !(callKey(this.#agent, id) in state.spawns));
-    const unread = agentOf(state, this.#agent).inbox.filter(isSteer);
+    const agent = agentOf(state, this.#agent);
+    // The line above the prompt says whom it waits for.
+    const started = (agent.runs.at(-1)?.waiting?.on === "agents" ? [] : calls).filter(
+      ({ id, label }) => label !== undefined && !(callKey(agent.id, id) in state.spawns),
+    );
+    const reply = text ? drawItem(this.#reply(text), this.#canvas(width)) : [];
+    const unread = agent.inbox.filter(isSteer);
     const sections = [
       thought && !draft ? [dim(italic(clip(`  ${oneLine(tailOf(thought, width - 4))}`, width)))] : [],
-      text ? drawItem(this.#reply(text), this.#canvas(width)) : [],
+      this.#fence ? [] : reply,
       [
         ...started.slice(0, MOST_OPEN_CALLS).flatMap((call) => drawOpenCall(call, width)),
         ...andMore(started.length - MOST_OPEN_CALLS, "more call"),
@@ -97,7 +106,7 @@ export class Page {
         ...andMore(unread.length - MOST_UNREAD, "more message"),
       ],
     ];
-    return sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : []));
+    return [...(this.#fence ? reply : []), ...sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : []))];
   }
 
   #canvas(width: number): Canvas {
@@ -105,21 +114,21 @@ export class Page {
   }
 
   #reply(text: string): Item {
-    const last = this.#items.at(-1)?.type;
-    return { type: this.#streamed && (last === "said" || last === "continued") ? "continued" : "said", text };
+    return this.#streamed ? { type: "continued", text, fence: this.#fence } : { type: "said", text };
   }
 
   #catchUp(): void {
     const { entries, draft } = transcriptOf(this.#view.transcripts, this.#agent);
     for (const entry of entries.slice(this.#taken)) {
-      const endsDraft = entry.type === "said" && this.#streamed && entry.text.startsWith(this.#streamed);
+      const endsDraft = entry.type === "said" && entry.text.startsWith(this.#streamed.trimEnd());
       this.#items.push(endsDraft ? this.#reply(entry.text.slice(this.#streamed.length)) : entry);
-      if (entry.type === "said") this.#streamed = "";
+      if (entry.type === "said") [this.#streamed, this.#fence] = ["", undefined];
     }
     this.#taken = entries.length;
-    const finished = splitBlocks(draft.slice(this.#streamed.length)).slice(0, -1).join("");
-    if (finished) this.#items.push(this.#reply(finished));
-    this.#streamed += finished;
+    const { text, fence } = finishedPart(draft.slice(this.#streamed.length), this.#fence);
+    if (text) this.#items.push(this.#reply(text));
+    this.#streamed += text;
+    this.#fence = fence;
   }
 }
 

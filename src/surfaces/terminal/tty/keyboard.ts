@@ -3,7 +3,7 @@ import { decodePrintableKey, isKeyRelease, parseKey } from "@earendil-works/pi-t
 import { plainText } from "../../../protocol/index.ts";
 
 export interface Key {
-  /** Such as `enter`, `ctrl+c` or `x`. A paste is `paste`. */
+  /** Such as `enter`, `ctrl+c` or `x`. A paste is `paste`, and a character in a burst of them `text`. */
   name: string;
   /** What it types or pastes. */
   text?: string;
@@ -12,7 +12,8 @@ export interface Key {
 }
 
 const [PASTE_START, PASTE_END] = ["\x1b[200~", "\x1b[201~"];
-const LONGEST_TYPED_BURST = 200;
+const LONGEST_TYPED = 200;
+const MOST_LINES_TYPED = 3;
 const PASTE_ENDS_AFTER_MS = 40;
 
 export function pasteOf(pasted: string): Key {
@@ -26,36 +27,48 @@ function keyOf(data: string): Key {
   return { name: parseKey(data) ?? "", text, data };
 }
 
-/** A paste that the terminal does not mark is told by its speed: taken key by key, it would send its first line. */
+/** Gathers characters that arrive at once, which come from a paste that the terminal does not mark, or from a script. */
 export function keyboard(onKey: (key: Key) => void): (data: string) => void {
-  let burst: string[] = [];
+  let burst = "";
   let quiet: NodeJS.Timeout | undefined;
 
   function flush(): void {
-    const keys = burst;
-    burst = [];
+    const keys = keysOf(burst);
+    burst = "";
     clearTimeout(quiet);
     quiet = undefined;
-    if (isPaste(keys)) onKey(pasteOf(keys.join("")));
-    else for (const key of keys) onKey(keyOf(key));
+    for (const key of keys) onKey(key);
+  }
+
+  function flushUnlessMoreMayCome(): void {
+    if (burst.length > LONGEST_TYPED || /[\r\n]./.test(burst)) quiet ??= setTimeout(flush, PASTE_ENDS_AFTER_MS);
+    else flush();
   }
 
   return (data) => {
     if (isKeyRelease(data) || /^[\x80-\x9f]/.test(data)) return;
-    if (!/^(\P{Cc}|[\t\r\n])$/u.test(data)) {
+    if (/^([^\p{Cc}]|[\t\r\n])$/u.test(data)) {
+      if (!burst) queueMicrotask(flushUnlessMoreMayCome);
+      burst += data;
+      quiet?.refresh();
+    } else {
       flush();
       onKey(keyOf(data));
-    } else if (quiet) {
-      burst.push(data);
-      quiet.refresh();
-    } else if (burst.push(data) === 1) {
-      queueMicrotask(() => {
-        if (isPaste(burst)) quiet = setTimeout(flush, PASTE_ENDS_AFTER_MS);
-        else flush();
-      });
     }
   };
 }
 
-const isPaste = (keys: readonly string[]): boolean =>
-  keys.length > LONGEST_TYPED_BURST || /\S[\r\n]+[^\r\n]/.test(keys.join(""));
+function keysOf(burst: string): Key[] {
+  if ([...burst.slice(0, 4)].length === 1) return [keyOf(burst)];
+  const lines = burst.split(/\r\n?|\n/);
+  // Taken key by key, a paste would send its first line. A few lines that each end in Enter were meant to be sent.
+  if (lines.length > 1 && (lines.length > MOST_LINES_TYPED + 1 || (lines[0] && lines.at(-1)))) return [pasteOf(burst)];
+  const typed = (line: string): Key[] =>
+    line.length > LONGEST_TYPED
+      ? [pasteOf(line)]
+      : // A letter or digit among others is no shortcut.
+        [...line].map((text) =>
+          text === "\t" || line.length === 1 ? keyOf(text) : { name: "text", text, data: text },
+        );
+  return lines.flatMap((line, index) => [...(index > 0 ? [keyOf("\r")] : []), ...typed(line)]);
+}

@@ -35,7 +35,7 @@ export function hang(lead: string, text: string, width: number): string[] {
 
 export function behind(lead: string, lines: readonly string[]): string[] {
   const indent = " ".repeat(widthOf(lead));
-  return lines.map((line, index) => (index === 0 ? lead + line : line && indent + line));
+  return lines.map((line, index) => (index === 0 ? lead : indent) + line).map((line) => line.trimEnd());
 }
 
 /** Cleans and wraps text whose lines may be rows of a table. */

@@ -32,14 +32,16 @@ export class Painter {
   /** The live lines on the screen, and the one that the cursor is in. */
   #shown: readonly (string | undefined)[] = [];
   #row = 0;
+  #isDistrusted = false;
 
   constructor(hasColors: boolean) {
     this.#hasColors = hasColors;
   }
 
   paint({ history, live: wanted }: Frame, { width, height }: Size): string {
-    const opening = this.#opening(history, width);
     const live = wanted.slice(-height);
+    const opening = this.#opening(history, width) || this.#fromTheTop(history.length - (height - live.length));
+    this.#isDistrusted = false;
     const lines = [...history.slice(this.#printed), ...(live.length > 0 ? live : [""])];
     const shown = this.#shown;
     if (!opening && lines.length === shown.length && lines.every((line, index) => line === shown[index])) return "";
@@ -70,9 +72,9 @@ export class Painter {
     [this.#history, this.#printed] = [undefined, 0];
   }
 
-  /** The next frame writes everything again. */
-  forget(): void {
-    this.#width = 0;
+  /** The next frame writes the whole screen again, and leaves the scrollback alone. */
+  distrust(): void {
+    this.#isDistrusted = true;
   }
 
   #opening(history: readonly string[], width: number): string {
@@ -84,6 +86,12 @@ export class Painter {
     if (!isSpoilt && !isNew) return "";
     [this.#printed, this.#shown, this.#row] = [0, [], 0];
     return isSpoilt ? CLEAR_SCREEN + CLEAR_SCROLLBACK : erased + CLEAR_SCREEN;
+  }
+
+  #fromTheTop(firstLine: number): string {
+    if (!this.#isDistrusted) return "";
+    [this.#printed, this.#row] = [Math.min(this.#printed, Math.max(0, firstLine)), 0];
+    return `\x1b[H${this.erase()}`;
   }
 
   #ink(line: string, width: number): string {

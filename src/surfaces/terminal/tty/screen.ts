@@ -67,7 +67,7 @@ export class Screen {
     this.#isOpen = true;
     process.once("exit", this.#restore);
     const onResize = () => {
-      if (this.#cover) for (const painter of [this.#main, this.#cover]) painter.forget();
+      if (this.#cover) this.#cover.distrust();
       else this.#terminal.write(this.#main.erase());
       this.refresh();
     };
@@ -90,7 +90,7 @@ export class Screen {
 
   #press(key: Key): void {
     if (key.name === "ctrl+z") this.#suspend();
-    else if (key.name === "ctrl+l") (this.#cover ?? this.#main).forget();
+    else if (key.name === "ctrl+l") (this.#cover ?? this.#main).distrust();
     else this.#scene?.press(key);
     this.#paintBy(0);
   }
