@@ -1,7 +1,7 @@
 // Durable events are the journal's format: a new type, or a new meaning for an old one, takes a new format version.
 // `agent`, `parent` and `successor` hold an agent's UUID.
 
-import type { Choices } from "./choices.ts";
+import type { Choices, PermissionMode } from "./choices.ts";
 import type { Block, CallResult, Letter, ReplyPart } from "./conversation.ts";
 import type { Definition } from "./definition.ts";
 import type { Usage } from "./usage.ts";
@@ -118,6 +118,8 @@ export interface CallEnd extends CallResult {
   section?: { path: string; heading: string };
   /** Takes the place of the call's arguments in the model's context. */
   shortInput?: string;
+  /** Of a call that was refused before it started. */
+  label?: string;
 }
 
 export interface ProcessIdentity {
@@ -174,12 +176,23 @@ export type Fact =
 
 export type DurableEvent = Fact & { seq: number; at: number };
 
+/** What a status line needs besides the fleet's state. */
+export interface Overview {
+  model: string;
+  /** The share of its context window that the main agent's conversation takes. */
+  contextUsed: number;
+  permissions: PermissionMode;
+  maxConcurrent: number;
+  budget: Budget;
+}
+
 /** Published, never journaled. */
 export type LiveEvent =
   | { type: "text_delta" | "reasoning_delta"; agent: string; text: string }
   | { type: "output_delta"; agent: string; call: string; text: string }
   /** A request failed and will be sent again: what it streamed is void. */
   | { type: "retrying"; agent: string; attempt: number; reason: string }
+  | { type: "overview_changed"; overview: Overview }
   | { type: "warning"; text: string };
 
 export type SessionEvent = DurableEvent | LiveEvent;
