@@ -1,6 +1,35 @@
+// Reads repositories through GitHub's API. A session has one client, so its fleet shares answers and rate limits.
+import { type Address, checkedRef, parseAddress, type Spot } from "./address.ts";
+import { type Access, Api, type Caller } from "./api.ts";
+import { fileAt, type TextFile } from "./file.ts";
+import { mapOf } from "./map.ts";
+import { Repositories } from "./repositories.ts";
+
+export { cleanPath, nameOf } from "./address.ts";
+export type { TextFile } from "./file.ts";
+export { formatSize } from "./outline.ts";
+
 export class GitHub {
-  readonly settings: { baseUrl?: string; token?: string };
-  constructor(settings: { baseUrl?: string; token?: string }) {
-    this.settings = settings;
+  readonly #client: { api: Api; repositories: Repositories };
+
+  constructor(access: Access) {
+    const api = new Api(access);
+    this.#client = { api, repositories: new Repositories(api) };
+  }
+
+  parse(repo: string): Address {
+    return parseAddress(repo, new URL(this.#client.api.baseUrl).hostname);
+  }
+
+  locate(address: Address, ref: string | undefined, caller: Caller): Promise<Spot> {
+    return this.#client.repositories.locate(address, checkedRef(ref), caller);
+  }
+
+  map(spot: Spot, caller: Caller & { room: number }): Promise<string> {
+    return mapOf(this.#client, spot, caller);
+  }
+
+  read(spot: Spot, caller: Caller): Promise<TextFile> {
+    return fileAt(this.#client, spot, caller);
   }
 }

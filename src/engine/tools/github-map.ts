@@ -1,13 +1,25 @@
 import * as z from "zod";
 import { defineTool, type Tool } from "../agent/index.ts";
-import type { GitHub } from "../github/index.ts";
+import { type GitHub, nameOf } from "../github/index.ts";
+import { path } from "./arguments.ts";
 
-export const githubMap = (_: { github: GitHub }): Tool =>
+export const githubMap = ({ github }: { github: GitHub }): Tool =>
   defineTool({
     name: "github_map",
-    description: "To be written.",
-    input: z.object({}),
-    plan() {
-      throw new Error("to be written");
+    description: "Show a GitHub repository's description and files, or those of one folder.",
+    input: z.strictObject({
+      repo: path.describe("owner/name, owner/name/folder or a URL"),
+      ref: z.string().max(255).optional().describe("Branch, tag or commit"),
+    }),
+    plan({ repo, ref }, context) {
+      const address = github.parse(repo);
+      return {
+        label: nameOf({ ...address, ref: ref ?? address.ref }),
+        effects: { repeatable: true },
+        run: async () => ({
+          text: await github.map(await github.locate(address, ref, context), context),
+          fitted: true,
+        }),
+      };
     },
   });

@@ -1,0 +1,74 @@
+// Gets the text of one file, or says what the path is instead.
+import * as z from "zod";
+import { oneLine, quote, refusal } from "../../protocol/index.ts";
+import { encodePath, nameOf, type Spot } from "./address.ts";
+import { type Api, type Caller, hasStatus } from "./api.ts";
+import { formatSize } from "./outline.ts";
+import { noSuchRef, type Repositories } from "./repositories.ts";
+
+const MOST_BYTES = 2_000_000;
+const LFS_POINTER = "version https://git-lfs.github.com/spec/";
+
+export interface TextFile {
+  text: string;
+  /** In bytes, of the whole file. */
+  size: number;
+  /** The text is only its start. */
+  cut: boolean;
+}
+
+const CONTENTS = z.object({
+  type: z.string(),
+  size: z.number().default(0),
+  encoding: z.string().optional(),
+  content: z.string().optional(),
+  target: z.string().optional(),
+  sha: z.string().optional(),
+  submodule_git_url: z.string().nullish(),
+  entries: z.array(z.object({ name: z.string() })).default([]),
+});
+
+export async function fileAt(
+  { api, repositories }: { api: Api; repositories: Repositories },
+  spot: Spot,
+  caller: Caller,
+): Promise<TextFile> {
+  const { repo, path, ref } = spot;
+  const name = nameOf(spot);
+  const query = ref ? `?ref=${encodeURIComponent(ref)}` : "";
+  const route = `${repositories.routeTo(repo)}/contents/${encodePath(path)}${query}`;
+  const found = await api.json(route, CONTENTS, caller, ".object").catch(async (error) => {
+    if (!hasStatus(error, 404)) throw error;
+    if (/no commit found/i.test(error.message)) throw noSuchRef(spot);
+    if (/is empty/i.test(error.message)) throw refusal(`${repo} is empty.`);
+    // A missing repository is the same 404 as a missing file.
+    await repositories.about(repo, caller);
+    throw refusal(`There is no ${name}. Paths start at the root and case counts: take one from github_map.`);
+  });
+  if (found.type !== "file") throw refusal(`${name} ${whatItIs(found, spot)}`);
+
+  // Over 1 MB, the content comes only raw.
+  const isInline = found.encoding === "base64";
+  const bytes = isInline ? Buffer.from(found.content ?? "", "base64") : await api.raw(route, MOST_BYTES, caller);
+  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
+  if (text.includes("\0")) throw refusal(`${name} is a binary file of ${formatSize(found.size)}. Choose a text file.`);
+  if (text.startsWith(LFS_POINTER)) throw refusal(`${name} is kept in Git LFS, out of reach. Choose another file.`);
+  return { text: api.withoutToken(text), size: found.size, cut: !isInline && found.size > bytes.length };
+}
+
+function whatItIs(found: z.infer<typeof CONTENTS>, { repo, path }: Spot): string {
+  const shown = (text: string) => `\n${quote(oneLine(text, 500))}`;
+  if (found.type === "symlink") {
+    return `is a symlink to no file of this repository. If it leads to a folder, map that:${shown(found.target ?? "")}`;
+  }
+  if (found.type === "submodule") {
+    return `is a submodule. Map its own repository:${shown(`${found.submodule_git_url} at ref ${found.sha}`)}`;
+  }
+  const names = found.entries.map(({ name }) => name).join(", ");
+  return `is a folder. Read a file in it, or map ${repo}/${path}. It holds:${shown(names)}`;
+}
+
+function encodingOf(bytes: Buffer): string {
+  const mark = bytes.toString("hex", 0, 2);
+  return { fffe: "utf-16le", feff: "utf-16be" }[mark] ?? "utf-8";
+}
