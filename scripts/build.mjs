@@ -37,9 +37,7 @@ const englishOnly = {
       contents: 'export { default as en } from "./en.js";',
     })),
 };
-const { metafile } = await build({
-  entryPoints: { cli: "src/cli/index.ts", index: "src/index.ts" },
-  outdir: "dist",
+const options = {
   chunkNames: "chunks/[name]-[hash]",
   bundle: true,
   splitting: true,
@@ -62,8 +60,14 @@ const { metafile } = await build({
   plugins: [englishOnly],
   metafile: true,
   logLevel: "warning",
-});
-writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor(Object.keys(metafile.inputs)));
+};
+const bundles = await Promise.all([
+  build({ ...options, entryPoints: { cli: "src/cli/index.ts", index: "src/index.ts" }, outdir: "dist" }),
+  // The page reader runs in a worker thread. Built apart, it splits no chunk that start-up loads.
+  build({ ...options, entryPoints: ["src/engine/web/reader/index.ts"], outdir: "dist/reader" }),
+]);
+const bundled = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor(bundled));
 run(
   process.execPath,
   "node_modules/typescript/bin/tsc",

@@ -1,11 +1,41 @@
+// The web as a session's agents share it: one search queue, one cache of pages, and the threads that convert them.
+import type { Page, Pages, Visitor } from "./pages/index.ts";
+import type { Findings, Search, Searcher, SearchSettings } from "./search/index.ts";
+
+export type { Page } from "./pages/index.ts";
+export type { Findings } from "./search/index.ts";
+export { hostOf, pageUrl } from "./urls.ts";
+
 export interface WebSettings {
-  search: { provider?: "searxng" | "tavily" | "brave" | "exa"; baseUrl?: string; apiKey?: string };
+  search: SearchSettings;
   fetch: { allowHosts?: string[] };
 }
+
+/** Each half is loaded on first use, so a session that stays off the web pays nothing for it. */
 export class Web {
-  readonly settings: WebSettings;
+  readonly #settings: WebSettings;
+  readonly #closing = new AbortController();
+  #pages?: Promise<Pages>;
+  #search?: Promise<Search>;
+
   constructor(settings: WebSettings) {
-    this.settings = settings;
+    this.#settings = settings;
   }
-  async close(): Promise<void> {}
+
+  async read(url: URL, visitor: Visitor): Promise<Page> {
+    this.#closing.signal.throwIfAborted();
+    this.#pages ??= import("./pages/index.ts").then(({ Pages }) => new Pages(this.#settings.fetch.allowHosts ?? []));
+    return (await this.#pages).read(url, visitor);
+  }
+
+  async search(query: string, searcher: Searcher): Promise<Findings> {
+    this.#closing.signal.throwIfAborted();
+    this.#search ??= import("./search/index.ts").then(({ Search }) => new Search(this.#settings.search));
+    return (await this.#search).find(query, searcher);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await (await this.#pages)?.close();
+  }
 }

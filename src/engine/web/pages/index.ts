@@ -1,0 +1,91 @@
+// Pages as Markdown: redirects, the guard on addresses, the download, and the cache that the fleet shares.
+import { messageOf, refusal } from "../../../protocol/index.ts";
+import { hostOf, pageUrl } from "../urls.ts";
+import { download } from "./download.ts";
+import { SharedCache } from "./shared-cache.ts";
+import { Slots } from "./slots.ts";
+import { Threads } from "./threads.ts";
+
+const MOST_REDIRECTS = 10;
+const MOST_AT_ONCE = 12;
+const CACHED_CHARACTERS = 30_000_000;
+const CACHED_MS = 15 * 60_000;
+
+export interface Page {
+  /** Where redirects ended. */
+  url: string;
+  markdown: string;
+  fetchedAt: number;
+}
+
+export interface Visitor {
+  signal: AbortSignal;
+  mayReach(host: string): boolean;
+}
+
+/** Redirects are cached one by one, so that every visitor follows them under its own rules. */
+type Hop = Page | { location: string };
+
+export class Pages {
+  readonly #allowHosts: readonly string[];
+  readonly #threads = new Threads();
+  readonly #slots = new Slots(MOST_AT_ONCE);
+  readonly #closing = new AbortController();
+  readonly #cache = new SharedCache<Hop>({
+    mostSize: CACHED_CHARACTERS,
+    keepMs: CACHED_MS,
+    sizeOf: (hop) => ("location" in hop ? hop.location : hop.markdown).length,
+  });
+
+  constructor(allowHosts: readonly string[]) {
+    this.#allowHosts = allowHosts;
+  }
+
+  async read(first: URL, visitor: Visitor): Promise<Page> {
+    const signal = AbortSignal.any([visitor.signal, this.#closing.signal]);
+    const passed: string[] = [];
+    try {
+      for (let url = first; ; ) {
+        const hop = await this.#hop(url, signal);
+        if (!("location" in hop)) return hop;
+        passed.push(url.href);
+        url = targetOf(hop.location, url);
+        if (passed.includes(url.href)) throw refusal("It redirects in a loop. Try another source.");
+        if (passed.length > MOST_REDIRECTS)
+          throw refusal(`It redirects more than ${MOST_REDIRECTS} times. Try another source.`);
+        if (hostOf(url) !== hostOf(first) && !visitor.mayReach(hostOf(url))) {
+          throw refusal(
+            `It redirects to ${url.href} and was not followed: that host needs the user's approval, or is denied. To ask, fetch that URL.`,
+          );
+        }
+      }
+    } catch (error) {
+      // A redirect that led nowhere may lead elsewhere next time.
+      if (!signal.aborted) for (const href of passed) this.#cache.forget(href);
+      throw error;
+    }
+  }
+
+  close(): Promise<void> {
+    this.#closing.abort();
+    return this.#threads.close();
+  }
+
+  #hop(url: URL, signal: AbortSignal): Promise<Hop> {
+    return this.#cache.get(url.href, signal, (shared) =>
+      this.#slots.use(async () => {
+        const answer = await download(url, this.#allowHosts, shared);
+        if ("location" in answer) return answer;
+        return { url: url.href, markdown: await this.#threads.convert(answer, shared), fetchedAt: Date.now() };
+      }),
+    );
+  }
+}
+
+function targetOf(location: string, from: URL): URL {
+  try {
+    return pageUrl(URL.parse(location, from.href)?.href ?? "");
+  } catch (error) {
+    throw refusal(`It redirects to a URL that is refused. ${messageOf(error)}`);
+  }
+}

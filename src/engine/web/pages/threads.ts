@@ -1,0 +1,78 @@
+// Runs the reader in worker threads, each job within a time and an amount of memory.
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
+import { formatDuration, refusal, systemCodeOf } from "../../../protocol/index.ts";
+import { MB } from "../http.ts";
+import type { Download, Reading } from "../reader/index.ts";
+import { withinTime } from "../waiting.ts";
+import { Slots } from "./slots.ts";
+
+// This module is bundled into dist/chunks.
+const READER = new URL("../reader/index.js", import.meta.url);
+const MOST_THREADS = 2;
+const MOST_MS = 30_000;
+const MOST_HEAP_MB = 512;
+const MOST_GROWTH_MB = 1024;
+const WATCH_MS = 50;
+const IDLE_MS = 20_000;
+
+const tooHeavy = (limit: string) => refusal(`Converting this page took more than ${limit}. Look for a smaller source.`);
+
+export class Threads {
+  readonly #slots = new Slots(MOST_THREADS);
+  readonly #all = new Set<Worker>();
+  readonly #idle = new Map<Worker, NodeJS.Timeout>();
+
+  convert(download: Download, signal: AbortSignal): Promise<string> {
+    const late = tooHeavy(formatDuration(MOST_MS));
+    return this.#slots.use(async () => {
+      const reading = await withinTime({ ms: MOST_MS, late, signal }, (timed) => this.#run(download, timed));
+      if ("problem" in reading) throw refusal(reading.problem);
+      return reading.markdown;
+    });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#all].map((worker) => this.#end(worker)));
+  }
+
+  async #run(download: Download, signal: AbortSignal): Promise<Reading> {
+    const worker = this.#take();
+    // The heap's limit leaves out buffers, such as the streams that a PDF unpacks to.
+    const swollen = new AbortController();
+    const ceiling = process.memoryUsage.rss() + MOST_GROWTH_MB * MB;
+    const watch = setInterval(() => process.memoryUsage.rss() > ceiling && swollen.abort(), WATCH_MS);
+    try {
+      worker.postMessage(download);
+      const [reading] = await once(worker, "message", { signal: AbortSignal.any([signal, swollen.signal]) });
+      worker.unref();
+      this.#idle.set(worker, setTimeout(() => this.#end(worker), IDLE_MS).unref());
+      return reading;
+    } catch (error) {
+      void this.#end(worker);
+      const isOutOfMemory = swollen.signal.aborted || systemCodeOf(error) === "ERR_WORKER_OUT_OF_MEMORY";
+      throw isOutOfMemory ? tooHeavy("its share of memory") : error;
+    } finally {
+      clearInterval(watch);
+    }
+  }
+
+  #take(): Worker {
+    for (const [worker, timer] of this.#idle) {
+      clearTimeout(timer);
+      this.#idle.delete(worker);
+      return worker;
+    }
+    const resourceLimits = { maxOldGenerationSizeMb: MOST_HEAP_MB };
+    const worker = new Worker(READER, { env: {}, execArgv: [], resourceLimits });
+    this.#all.add(worker);
+    return worker.on("error", () => this.#end(worker));
+  }
+
+  async #end(worker: Worker): Promise<void> {
+    clearTimeout(this.#idle.get(worker));
+    this.#idle.delete(worker);
+    await worker.terminate();
+    this.#all.delete(worker);
+  }
+}

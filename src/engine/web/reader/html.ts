@@ -1,0 +1,56 @@
+// Finds what is worth reading in a web page.
+import { Defuddle } from "defuddle/node";
+import { attribute, type DomNode, parse } from "./dom.ts";
+import type { Reading } from "./index.ts";
+import { markdownOf } from "./markdown.ts";
+
+const UNSEEN = "script:not([type^='math/']), style, template, svg, iframe, object, canvas, select, textarea";
+const CHROME =
+  "title, script, noscript, nav, footer, button, dialog, [role=navigation], [hidden], [aria-hidden=true], [style*='display:none'], [style*='display: none']";
+// Defuddle takes about a second for every 2,000 elements, and a page this long is nearly all content anyway.
+const MOST_ELEMENTS_TO_SIFT = 8000;
+const SHORT_ARTICLE = 2000;
+
+export async function readHtml(html: string, url: string): Promise<Reading> {
+  const page = prepared(html, url);
+  const title = page.querySelector("title")?.textContent.replace(/\s+/g, " ").trim();
+  const isLong = page.querySelectorAll("*").length > MOST_ELEMENTS_TO_SIFT;
+  const whole = withoutChrome(page.body);
+  const article = isLong ? whole : await articleIn(prepared(html, url), url);
+  // On an index or a table of contents, the links that Defuddle takes for clutter are the content.
+  const isGutted = lengthOf(article) < Math.min(SHORT_ARTICLE, lengthOf(whole) / 2);
+  const markdown = markdownOf(isGutted ? whole : article);
+  if (!markdown)
+    return { problem: "The page has no text. It may need JavaScript, which is not run. Try another source." };
+  return { markdown: title && !markdown.startsWith("# ") ? `# ${title}\n\n${markdown}` : markdown };
+}
+
+const lengthOf = (node: DomNode): number => node.textContent.replace(/\s+/g, "").length;
+
+function prepared(html: string, url: string): DomNode & { body: DomNode } {
+  const page = parse(html);
+  for (const element of page.querySelectorAll(UNSEEN)) element.remove();
+  const base = URL.parse(page.querySelector("base[href]")?.getAttribute("href") ?? "", url)?.href ?? url;
+  for (const anchor of page.querySelectorAll("a")) {
+    const href = attribute(anchor, "href");
+    if (href && !href.startsWith("#")) anchor.setAttribute("href", URL.parse(href, base)?.href ?? "");
+  }
+  // Variants of one example would run together.
+  for (const variant of page.querySelectorAll("pre > code + code")) variant.prepend("\n\n");
+  return page;
+}
+
+function withoutChrome(body: DomNode): DomNode {
+  for (const element of body.querySelectorAll(CHROME)) element.remove();
+  return body.querySelector("main, [role=main]") ?? body;
+}
+
+async function articleIn(page: DomNode, url: string): Promise<DomNode> {
+  // In documentation, the guesses at clutter take notes such as "Added in v10" and whole short sections.
+  const isProse = !page.querySelector("pre");
+  const options = { useAsync: false, removePartialSelectors: isProse, removeContentPatterns: isProse };
+  const { content } = await Defuddle(page, url, options);
+  const { body } = parse(content);
+  for (const script of body.querySelectorAll("script, style")) script.remove();
+  return body;
+}

@@ -1,0 +1,43 @@
+// The worker thread that turns a download into Markdown. It is bundled by itself, so others import only its types.
+import { parentPort } from "node:worker_threads";
+import { decode } from "./charset.ts";
+import { indentJson } from "./json.ts";
+
+export interface Download {
+  url: string;
+  /** In lower case. */
+  contentType: string;
+  bytes: Uint8Array;
+}
+
+export type Reading = { markdown: string } | { problem: string };
+
+const MOST_CHARACTERS = 10_000_000;
+const UNDECLARED = /^($|application\/octet-stream)/;
+const LOOKS_LIKE_HTML = /^\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body)\b/i;
+
+async function read({ url, contentType, bytes }: Download): Promise<Reading> {
+  const start = Buffer.from(bytes.subarray(0, 4096)).toString("latin1");
+  if (/^\s*%PDF-/.test(start) || contentType.startsWith("application/pdf"))
+    return (await import("./pdf.ts")).readPdf(bytes);
+
+  const isHtml = /^[^;]*html/.test(contentType) || (UNDECLARED.test(contentType) && LOOKS_LIKE_HTML.test(start));
+  const text = decode(bytes, contentType, isHtml || /^[^;]*xml/.test(contentType) ? start : "");
+  if (text.slice(0, 4096).includes("\0"))
+    return { problem: "This is a binary file. Only HTML, text, JSON and PDF can be read." };
+  if (isHtml) return (await import("./html.ts")).readHtml(text, url);
+  return { markdown: /^[^;]*[/+]json\b/.test(contentType) ? `\`\`\`json\n${indentJson(text)}\n\`\`\`` : text };
+}
+
+function bounded(reading: Reading): Reading {
+  if ("problem" in reading || reading.markdown.length <= MOST_CHARACTERS) return reading;
+  return { markdown: `${reading.markdown.slice(0, MOST_CHARACTERS)}\n\n(The rest is too long to keep.)` };
+}
+
+// What the libraries log would land in the middle of the screen.
+for (const level of ["log", "info", "debug", "warn", "error"] as const) console[level] = () => {};
+
+parentPort?.on("message", async (download: Download) => {
+  const failed = { problem: "The page is too malformed to convert. Try another source." };
+  parentPort?.postMessage(await read(download).then(bounded, () => failed));
+});

@@ -1,0 +1,27 @@
+// Waits that a signal can end.
+
+/** Stops waiting for the work, which itself goes on. */
+export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    signal.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+    if (signal.aborted) abort();
+  });
+}
+
+/** Gives the work a signal that also fires when the time is up, and then fails with `late`. */
+export async function withinTime<Result>(
+  { ms, late, signal }: { ms: number; late: Error; signal: AbortSignal },
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  signal.throwIfAborted();
+  const clock = new AbortController();
+  const timer = setTimeout(() => clock.abort(late), ms);
+  const either = AbortSignal.any([signal, clock.signal]);
+  try {
+    return await unlessAborted(work(either), either);
+  } finally {
+    clearTimeout(timer);
+  }
+}
