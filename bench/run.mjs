@@ -1,4 +1,4 @@
-// Usage: npm run bench [-- N | terminal]. Exits 1 if a run fails or Flotilla misses a target, and 2 on bad usage.
+// Usage: npm run bench [-- N | terminal | web]. Exits 1 if a run fails or Flotilla misses a target, and 2 on bad usage.
 import { execSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
@@ -9,6 +9,7 @@ import { median } from "./statistics.mjs";
 import { checkTargets } from "./targets.mjs";
 import { measureTerminal } from "./terminal/index.mjs";
 import { checkTerminal } from "./terminal/targets.mjs";
+import { checkWeb } from "./web/index.mjs";
 
 const CONTENDERS = [bare, openaiAgents, flotilla];
 const DEFAULT_AGENT_COUNT = 48;
@@ -52,15 +53,26 @@ async function runTerminal() {
   return checks;
 }
 
-const isTerminalOnly = process.argv[2] === "terminal";
+async function runWeb() {
+  const checks = await checkWeb();
+  console.log(`\n${formatChecks("Pages and agent files", checks)}\n`);
+  return checks;
+}
+
+const onlyPart = new Map([
+  ["terminal", runTerminal],
+  ["web", runWeb],
+]).get(process.argv[2]);
 const agentCount = Number(process.argv[2] ?? DEFAULT_AGENT_COUNT);
-if (!isTerminalOnly && (!Number.isInteger(agentCount) || agentCount < 1)) {
-  console.error("Usage: npm run bench [-- N | terminal], where N is a number of sub-agents, 1 or more");
+if (!onlyPart && (!Number.isInteger(agentCount) || agentCount < 1)) {
+  console.error("Usage: npm run bench [-- N | terminal | web], where N is a number of sub-agents, 1 or more");
   process.exit(2);
 }
 
 try {
-  const checks = [...(isTerminalOnly ? [] : await runWorkload(agentCount)), ...(await runTerminal())];
+  const checks = [];
+  for (const part of onlyPart ? [onlyPart] : [() => runWorkload(agentCount), runTerminal, runWeb])
+    checks.push(...(await part()));
   console.log(formatMachine());
   process.exitCode = checks.every((check) => check.met) ? 0 : 1;
 } catch (error) {

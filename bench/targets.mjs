@@ -1,5 +1,6 @@
 // What Flotilla is held to.
 export const check = (label, value, limit, digits) => ({ label, value, limit, digits, met: value <= limit });
+export const show = (label, value, digits) => ({ label, value, digits, met: true });
 
 export function checkTargets(flotilla, rival) {
   const ratio = (label, figure, limit) => check(`${label} / ${rival.name}`, flotilla[figure] / rival[figure], limit, 2);

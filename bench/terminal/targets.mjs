@@ -1,13 +1,11 @@
 // What the terminal is held to, among the figures that are only shown.
-import { check } from "../targets.mjs";
+import { check, show } from "../targets.mjs";
 import { AGENT_COUNT, MESSAGE_COUNT } from "./workload.mjs";
 
 const BARE_STARTS = 10;
 const ECHO_MS = 50;
 const NOISE_MS = 1;
 const IDLE_PERCENT = 1;
-
-const show = (label, value, digits) => ({ label, value, digits, met: true });
 
 export function checkTerminal({ firstFrame, fleet, longChat }) {
   const { bareMs, localMs, hostedMs } = firstFrame;

@@ -4,6 +4,8 @@ import { request as httpsRequest } from "node:https";
 import type { LookupFunction } from "node:net";
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
+import { HttpProxyAgent } from "http-proxy-agent";
+import { HttpsProxyAgent } from "https-proxy-agent";
 import { getProxyForUrl } from "proxy-from-env";
 import { FlotillaError, refusal, systemCodeOf } from "../../protocol/index.ts";
 
@@ -41,12 +43,10 @@ export interface Outgoing {
 /** Empty if the request goes direct. */
 export const proxyFor = (url: URL): string => (LOOPBACK.test(url.hostname) ? "" : getProxyForUrl(url.href));
 
-async function agentFor(url: URL, signal: AbortSignal): Promise<Agent | false> {
+function agentFor(url: URL, signal: AbortSignal): Agent | false {
   const proxy = proxyFor(url);
   if (!proxy) return false;
-  return url.protocol === "https:"
-    ? new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, { signal })
-    : new (await import("http-proxy-agent")).HttpProxyAgent(proxy, { signal });
+  return url.protocol === "https:" ? new HttpsProxyAgent(proxy, { signal }) : new HttpProxyAgent(proxy, { signal });
 }
 
 export async function send(
@@ -55,7 +55,7 @@ export async function send(
   lookup?: LookupFunction,
 ): Promise<IncomingMessage> {
   const request = url.protocol === "https:" ? httpsRequest : httpRequest;
-  const agent = await agentFor(url, signal);
+  const agent = agentFor(url, signal);
   const options = { method: body ? "POST" : "GET", headers: { ...HEADERS, ...headers }, agent, signal, lookup };
   return new Promise((resolve, reject) => request(url, options, resolve).on("error", reject).end(body));
 }

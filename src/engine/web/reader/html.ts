@@ -7,16 +7,17 @@ import { markdownOf } from "./markdown.ts";
 const UNSEEN = "script:not([type^='math/']), style, template, svg, iframe, object, canvas, select, textarea";
 const CHROME =
   "title, script, noscript, nav, footer, button, dialog, [role=navigation], [hidden], [aria-hidden=true], [style*='display:none'], [style*='display: none']";
-// Defuddle takes about a second for every 2,000 elements, and a page this long is nearly all content anyway.
+// Defuddle takes many seconds on a page that is long, and so nearly all content, or deep with unclosed tags.
 const MOST_ELEMENTS_TO_SIFT = 8000;
+const DEEPEST_TO_SIFT = 100;
 const SHORT_ARTICLE = 2000;
 
 export async function readHtml(html: string, url: string): Promise<Reading> {
   const page = prepared(html, url);
   const title = page.querySelector("title")?.textContent.replace(/\s+/g, " ").trim();
-  const isLong = page.querySelectorAll("*").length > MOST_ELEMENTS_TO_SIFT;
+  const isHeavy = page.querySelectorAll("*").length > MOST_ELEMENTS_TO_SIFT || isDeeperThan(DEEPEST_TO_SIFT, page);
   const whole = withoutChrome(page.body);
-  const article = isLong ? whole : await articleIn(prepared(html, url), url);
+  const article = isHeavy ? whole : await articleIn(prepared(html, url), url);
   // On an index or a table of contents, the links that Defuddle takes for clutter are the content.
   const isGutted = lengthOf(article) < Math.min(SHORT_ARTICLE, lengthOf(whole) / 2);
   const markdown = markdownOf(isGutted ? whole : article);
@@ -24,6 +25,9 @@ export async function readHtml(html: string, url: string): Promise<Reading> {
     return { problem: "The page has no text. It may need JavaScript, which is not run. Try another source." };
   return { markdown: title && !markdown.startsWith("# ") ? `# ${title}\n\n${markdown}` : markdown };
 }
+
+const isDeeperThan = (depth: number, node: DomNode): boolean =>
+  depth < 0 || node.children.some((child) => isDeeperThan(depth - 1, child));
 
 const lengthOf = (node: DomNode): number => node.textContent.replace(/\s+/g, "").length;
 
@@ -51,6 +55,6 @@ async function articleIn(page: DomNode, url: string): Promise<DomNode> {
   const options = { useAsync: false, removePartialSelectors: isProse, removeContentPatterns: isProse };
   const { content } = await Defuddle(page, url, options);
   const { body } = parse(content);
-  for (const script of body.querySelectorAll("script, style")) script.remove();
+  for (const script of body.querySelectorAll("script, style, title")) script.remove();
   return body;
 }

@@ -1,0 +1,42 @@
+// What a large page costs the event loop, and what many agent files cost start-up.
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { scrubbedEnvironment } from "../environment.mjs";
+import { startServer } from "../server/index.mjs";
+import { median } from "../statistics.mjs";
+import { check, show } from "../targets.mjs";
+import { range } from "../workload.mjs";
+import { FILE_COUNT, measureAgentFiles } from "./agent-files.mjs";
+
+const ROUNDS = 5;
+const STALL_MS = 100;
+const START_RATIO = 1.2;
+
+function readPage({ server, scratch }) {
+  const home = mkdtempSync(join(scratch, "home-"));
+  const args = [join(import.meta.dirname, "reader.mjs"), server.baseUrl];
+  return JSON.parse(execFileSync(process.execPath, args, { cwd: home, env: scrubbedEnvironment(home) }));
+}
+
+export async function checkWeb() {
+  const server = await startServer(new URL("server.mjs", import.meta.url));
+  const scratch = mkdtempSync(join(tmpdir(), "bench-"));
+  try {
+    console.error("Web: a 2 MB page");
+    const reads = range(ROUNDS).map(() => readPage({ server, scratch }));
+    console.error(`Web: ${FILE_COUNT} agent files`);
+    const { bareMs, crowdedMs, ratio } = await measureAgentFiles({ server, scratch });
+    return [
+      check("Longest stall while a 2 MB page is read, ms", Math.max(...reads.map((read) => read.stallMs)), STALL_MS, 0),
+      show("  reading it, ms", median(reads.map((read) => read.readMs)), 0),
+      check(`First frame with ${FILE_COUNT} agent files / with none`, ratio, START_RATIO, 2),
+      show("  with them, ms", crowdedMs, 0),
+      show("  with none, ms", bareMs, 0),
+    ];
+  } finally {
+    server.stop();
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
