@@ -62,7 +62,11 @@ const options = {
   logLevel: "warning",
 };
 const bundles = await Promise.all([
-  build({ ...options, entryPoints: { cli: "src/cli/index.ts", index: "src/index.ts" }, outdir: "dist" }),
+  build({
+    ...options,
+    entryPoints: { cli: "src/cli/index.ts", host: "src/cli/host.ts", index: "src/index.ts" },
+    outdir: "dist",
+  }),
   // The page reader runs in a worker thread. Built apart, it splits no chunk that start-up loads.
   build({ ...options, entryPoints: ["src/engine/web/reader/index.ts"], outdir: "dist/reader" }),
 ]);

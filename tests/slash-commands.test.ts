@@ -35,6 +35,7 @@ const REPLIES: Record<string, RegExp> = {
   "/agents steer a1 go north": /a1 will read it/,
   "/agents view a1": /## a1: job kid1/,
   "/resume": /no other session/,
+  "/detach": /nothing to detach/,
   "/quit": /^$/,
   "/agents config": /maxConcurrent +1 +(?!default)\S[\s\S]*maxPerTurn +48 +default[\s\S]*timeout +32m/,
   "/agents set max 3": /3 sub-agents/,

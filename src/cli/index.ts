@@ -70,6 +70,14 @@ function addSubcommands(): void {
     .action(async () => (await records()).printSessions(flags()));
 
   program
+    .command("attach")
+    .description("join a session that is live elsewhere")
+    .argument("<id>")
+    .action(async (id: string) => {
+      process.exitCode = await (await import("./terminal.ts")).attach(id);
+    });
+
+  program
     .command("export")
     .description("print a session as Markdown, sub-agents included")
     .argument("<id>")

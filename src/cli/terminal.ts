@@ -2,6 +2,7 @@
 import {
   homeOf,
   inputHistory,
+  joinOrOpen,
   NoModelError,
   type OpenOptions,
   openSession,
@@ -42,17 +43,24 @@ export function terminal(invocation: Invocation): Promise<number> {
   });
 }
 
+/** Returns the exit code. */
+export const attach = (id: string): Promise<number> =>
+  onScreen(`flotilla export ${id} prints the session.`, (screen) => chatOn(screen, { resume: id }, { joins: true }));
+
 export async function chatOn(
   screen: Screen,
   options: OpenOptions,
-  extras: Pick<ChatOptions, "prompt" | "warning">,
+  { joins, ...extras }: Pick<ChatOptions, "prompt" | "warning"> & { joins?: boolean },
 ): Promise<ChatEnd> {
-  const session = await openSession({ ...options, discardIfUnused: true });
+  // Flags cannot be given to a session that is open elsewhere, so with any, that is refused.
+  const hasFlags = options.configFile || options.agent || Object.keys(options.choices ?? {}).length > 0;
+  const wanted = { ...options, discardIfUnused: true };
+  const session = await (hasFlags && !joins ? openSession(wanted) : joinOrOpen(wanted, joins ? "anyone" : "servers"));
   return runChat(screen, session, {
     ...extras,
     version: VERSION,
     history: inputHistory(homeOf(options), workspaceOf(options)),
     interrupted: interruption(),
-    open: (resume) => openSession({ ...options, choices: undefined, agent: undefined, resume }),
+    open: (resume) => joinOrOpen({ ...options, choices: undefined, agent: undefined, resume }, "anyone"),
   });
 }

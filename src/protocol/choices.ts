@@ -23,6 +23,8 @@ export type ResearchDepth = (typeof RESEARCH_DEPTHS)[number];
 export interface Choices {
   /** The absolute path given to `--config`, whose rules and budget must hold when the session is reopened. */
   configFile?: string;
+  /** The folder on the host that a private session works in. */
+  computer?: string | null;
   model?: string;
   mode?: ChatMode | null;
   delegation?: DelegationMode;

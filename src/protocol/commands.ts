@@ -30,21 +30,24 @@ export interface Delegation {
 export type Command =
   /** What the user typed: a slash command, or a message for the main agent. */
   | { type: "input"; text: string }
-  | { type: "message"; text: string }
+  /** A message or steer with the `key` of one of the last 200 is dropped, so that it is safe to send again. */
+  | { type: "message"; text: string; key?: string }
   /** Goes on with interrupted work, and with `retry` also with a main turn that failed. */
   | { type: "continue"; retry: boolean }
   /** Stops the main agent's turn, and nothing else. */
   | { type: "interrupt" }
   /** Starts a sub-agent whose result goes to the caller alone. */
   | { type: "delegate"; delegation: Delegation }
-  | { type: "steer"; agent: string; text: string }
+  | { type: "steer"; agent: string; text: string; key?: string }
   | { type: "answer"; question: string; text: string }
   /** Replies once nothing more can happen without the user, and the `job` has ended, with its output. */
   | { type: "settle"; job?: string }
-  /** Replies with the output of a shell job that the user has not seen yet. */
+  /** Replies with the end of a shell job's output. */
   | { type: "output"; job: string }
   /** Replies with the workspace's files that are neither ignored nor denied. */
-  | { type: "files" };
+  | { type: "files" }
+  /** Gives a private session a folder on the host and the shell, or with null takes them away. */
+  | { type: "computer"; folder: string | null };
 
 export interface MenuOption {
   /** Without one, the option only closes the menu. */
@@ -76,5 +79,7 @@ export interface Reply {
   /** The session that the surface should move to. */
   switchTo?: string;
   quit?: boolean;
+  /** The surface should leave, with the work going on. One that the work does not depend on shows `text`. */
+  detach?: boolean;
   files?: string[];
 }

@@ -129,7 +129,8 @@ export interface ProcessIdentity {
 }
 
 export type Fact =
-  | { type: "session_started"; sessionId: string; cwd: string; follows?: string }
+  /** The `cwd` of a private session is its own. Until it is given a computer, it has no shell and no other file. */
+  | { type: "session_started"; sessionId: string; cwd: string; follows?: string; isPrivate?: boolean }
   /** The last owner left work unfinished. Whatever was under way is queued again. */
   | { type: "session_recovered" }
   | { type: "choices_changed"; choices: Choices }

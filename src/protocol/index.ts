@@ -2,6 +2,7 @@
 // It imports nothing from Node, so a browser can run the same code.
 export * from "./choices.ts";
 export * from "./client/client.ts";
+export * from "./client/hub.ts";
 export * from "./commands.ts";
 export * from "./conversation.ts";
 export * from "./definition.ts";

@@ -38,8 +38,8 @@ export function delegate(crew: Crew, delegation: Delegation, by: "user" | "progr
   return launch(crew, { id, facts: by === "user" ? [...facts, noteTo(state.mainId, note)] : facts });
 }
 
-export function tellMain({ around: { ledger } }: Crew, text: string): void {
-  ledger.commit([letterTo(ledger.state.mainId, { kind: "user", text })]);
+export function tellMain({ around: { ledger } }: Crew, text: string, key?: string): void {
+  ledger.commit([letterTo(ledger.state.mainId, { kind: "user", text }, key)]);
 }
 
 /** A turn that failed gets another try. One that was stopped stays so. */
@@ -66,9 +66,9 @@ export function checkSteerable(agent: Agent): string {
   return `${agent.ref} will read it before its next request${status === "paused" ? ", once it is resumed" : ""}.`;
 }
 
-export function steerAgent({ around }: Crew, agent: Agent, text: string): string {
+export function steerAgent({ around }: Crew, agent: Agent, text: string, key?: string): string {
   const receipt = checkSteerable(agent);
-  around.ledger.commit([letterTo(agent.id, { kind: "user", text })]);
+  around.ledger.commit([letterTo(agent.id, { kind: "user", text }, key)]);
   return receipt;
 }
 

@@ -62,6 +62,10 @@ export class Fleet implements Crew {
     this.#tickSoon();
   }
 
+  get hasStarted(): boolean {
+    return this.#phase !== "new";
+  }
+
   notice(event: DurableEvent): void {
     if (event.type === "choices_changed") this.#budgetChanged = true;
     if (event.type === "agent_backgrounded") this.#workers.get(event.agent)?.worker.windClock();

@@ -1,11 +1,11 @@
 // One GET, bounded in time and memory. Not fetch, which ignores proxy variables.
+
 import { get as httpGet, type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import { pipeline } from "node:stream";
-import { getProxyForUrl } from "proxy-from-env";
 import { formatDuration, messageOf, refusal, systemCodeOf } from "../../protocol/index.ts";
+import { proxyAgentFor } from "../network/index.ts";
 
 const DEADLINE_MS = 60_000;
-const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
 export interface Get {
   headers: Record<string, string>;
@@ -22,8 +22,7 @@ export interface Answer {
 
 export async function get(url: URL, { headers, mostBytes, signal }: Get): Promise<Answer> {
   const send = url.protocol === "https:" ? (await import("node:https")).get : httpGet;
-  const proxy = LOOPBACK.test(url.hostname) ? "" : getProxyForUrl(url.href);
-  const agent = proxy ? new (await import("https-proxy-agent")).HttpsProxyAgent(proxy) : undefined;
+  const agent = await proxyAgentFor(url, {});
   signal.throwIfAborted();
   const ending = new AbortController();
   const end = () => ending.abort();

@@ -16,6 +16,7 @@ export interface SessionSummary {
   updatedAt: number;
   /** Opened, but nothing was ever done in it. */
   blank: boolean;
+  isPrivate?: boolean;
   /** Why its journal cannot be read. */
   problem?: string;
 }
@@ -55,7 +56,7 @@ export function findSession(home: string, prefix: string): SessionSummary {
   return summarize(found.folder);
 }
 
-export function isOwned({ folder }: SessionSummary): boolean {
+export function isOwned({ folder }: Pick<SessionSummary, "folder">): boolean {
   if (!existsSync(lockPath(folder))) return false;
   const unlock = tryLock(lockPath(folder));
   unlock?.();
@@ -84,7 +85,7 @@ function summarize(folder: string): SessionSummary {
     if (start?.type !== "session_started" || !last)
       throw new Error(`The journal in ${folder} is damaged: it has no start.`);
     const blank = last.seq <= EVENTS_AT_BIRTH && !start.follows;
-    return { id, folder, cwd: start.cwd, title: titleIn(first), updatedAt: last.at, blank };
+    return { id, folder, cwd: start.cwd, title: titleIn(first), updatedAt: last.at, blank, isPrivate: start.isPrivate };
   } catch (error) {
     return {
       id,

@@ -2,4 +2,5 @@
 export * from "./catalog.ts";
 export * from "./history.ts";
 export * from "./journal.ts";
+export * from "./presence.ts";
 export { readView } from "./read.ts";

@@ -103,7 +103,7 @@ function lock(folder: string): () => void {
   }
   if (unlock) return unlock;
   throw refusal(
-    `Session ${basename(folder)} is already open in another Flotilla process. Wait for that one to end, or start a new session.`,
+    `Session ${basename(folder)} is already open in another Flotilla process. Join it with flotilla attach ${basename(folder).slice(0, 8)}, or wait for it to end.`,
   );
 }
 

@@ -1,12 +1,12 @@
 // HTTP on node:http: it has no timeout of its own to cut a slow model off, and costs a fraction of fetch's CPU.
+
 import { type Agent, request as httpRequest, type IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
-import { getProxyForUrl } from "proxy-from-env";
 import { systemCodeOf } from "../../protocol/index.ts";
+import { proxyAgentFor } from "../network/index.ts";
 import { connectionError, ModelError } from "./errors.ts";
 
 const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
-const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
 export interface Post {
   url: string;
@@ -22,15 +22,12 @@ export interface Answer {
   body: AsyncIterable<Buffer>;
 }
 
-const proxies = new Map<string, Agent>();
+const agents = new Map<string, Promise<Agent | undefined>>();
 
-async function agentFor(url: URL): Promise<Agent | undefined> {
-  const proxy = LOOPBACK.test(url.hostname) ? "" : getProxyForUrl(url.href);
-  if (proxy && !proxies.has(proxy)) {
-    const { HttpsProxyAgent } = await import("https-proxy-agent");
-    proxies.set(proxy, new HttpsProxyAgent(proxy, { keepAlive: true }));
-  }
-  return proxies.get(proxy);
+function agentFor(url: URL): Promise<Agent | undefined> {
+  const agent = agents.get(url.origin) ?? proxyAgentFor(url, { keepAlive: true });
+  agents.set(url.origin, agent);
+  return agent;
 }
 
 export async function post({ url, headers, body, signal, onActivity }: Post): Promise<Answer> {

@@ -11,7 +11,7 @@ import {
 } from "./programs.ts";
 import { READING, ruleForCommand } from "./rulebook.ts";
 import { type Argument, everyCommandIn, type Part, parseScript, type Script } from "./shell.ts";
-import { type Disk, deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
+import { CONFINED, type Disk, deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
 
 const MOST_FOLDERS = 16;
 
@@ -69,6 +69,7 @@ function mentionsIn(command: string, script: Script): Argument[] {
 
 export function judgeCommand(permissions: Permissions, tool: string, command: string): Objection[] {
   const { mode, planning, deny, disk } = permissions;
+  if (permissions.isConfined) return [CONFINED];
   const script = parseScript(command);
   const locator = new Locator(disk, script);
   const texts = [

@@ -2,7 +2,7 @@
 import type { Place } from "../../protocol/index.ts";
 import { READING, ruleForPlace, WRITING } from "./rulebook.ts";
 import { covers, fixedPartOf } from "./scopes.ts";
-import { deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
+import { CONFINED, deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
 
 /** Writing here changes what runs later, or what is permitted. */
 const PROTECTED = /(^|\/)\.(git|flotilla)(\/|$)/i;
@@ -12,6 +12,7 @@ const isIn = (folder: string, { real }: Place): boolean => `${real}/`.startsWith
 export function judgeRead(permissions: Permissions, tool: string, place: Place): Objection[] {
   const { mode, allow, deny, approved, outputFolder } = permissions;
   const denied = deniedBy(deny.forPlace([tool, READING], place));
+  if (permissions.isConfined && place.outside && !isIn(outputFolder, place)) return [CONFINED];
   if (denied.length > 0 || !place.outside || mode === "all") return denied;
   if (isIn(outputFolder, place) || covers(approved, place.name) || allow.forPlace([tool, READING], place)) return [];
   return [{ type: "ask", reason: `${place.name} is outside the workspace`, grant: ruleForPlace(READING, place) }];
@@ -21,6 +22,7 @@ export function judgeChange(permissions: Permissions, tool: string, place: Place
   const { mode, planning, allow, deny, approved, home, disk } = permissions;
   const denied = deniedBy(deny.forPlace([tool, WRITING], place));
   if (denied.length > 0) return denied;
+  if (permissions.isConfined && (place.outside || PROTECTED.test(place.name))) return [CONFINED];
   if (planning) return [PLANNING];
   if (mode === "all") return [];
 

@@ -22,6 +22,7 @@ export interface Schedule {
 }
 
 export const MODE_CONCURRENCY: Readonly<Record<ChatMode, number>> = { standard: 2, fast: 5, max: 4 };
+export const WITH_A_COMPUTER = 5;
 export const MOST_AN_AGENT_MAY_SET = 10;
 
 const MEMORY_FOR_AN_AGENT = 512 * 1024 * 1024;

@@ -14,6 +14,8 @@ export interface Disk {
 export interface Permissions {
   mode: PermissionMode;
   planning: boolean;
+  /** No command runs and no path outside the workspace opens, whatever the mode and the rules. */
+  isConfined: boolean;
   manualDelegation: boolean;
   allow: Rulebook;
   deny: Rulebook;
@@ -43,4 +45,9 @@ export const deniedBy = (rule: string | undefined): Objection[] =>
 export const PLANNING: Objection = {
   type: "deny",
   reason: "Plan mode is on, so every agent is read-only. Describe the change in the plan instead.",
+};
+
+export const CONFINED: Objection = {
+  type: "deny",
+  reason: "This chat has no computer attached, so it has no shell and no files but those in its own folder.",
 };

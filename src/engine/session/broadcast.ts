@@ -11,6 +11,8 @@ const streamOf = (delta: Delta): string => (delta.type === "output_delta" ? delt
 
 export class Broadcast {
   readonly #listeners = new Set<Listener>();
+  /** Those with a person at them. */
+  readonly #attended = new Set<Listener>();
   readonly #queue: { event: SessionEvent; listeners: Listener[] }[] = [];
   /** Each agent's latest delta, which is still growing. */
   readonly #deltas = new Map<string, Delta>();
@@ -18,9 +20,17 @@ export class Broadcast {
   #delivering = false;
 
   /** The listener gets what is sent from now on. */
-  listen(listener: Listener): () => void {
+  listen(listener: Listener, isAttended: boolean): () => void {
     this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    if (isAttended) this.#attended.add(listener);
+    return () => {
+      this.#listeners.delete(listener);
+      this.#attended.delete(listener);
+    };
+  }
+
+  get isAttended(): boolean {
+    return this.#attended.size > 0;
   }
 
   send(event: SessionEvent): void {

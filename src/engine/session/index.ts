@@ -20,9 +20,12 @@ export {
 export type { CustomTool } from "../tools/index.ts";
 export * from "./export.ts";
 export * from "./health.ts";
+export * from "./hub.ts";
+export { joinOrOpen } from "./join.ts";
+export type { HostReport } from "./launch.ts";
 export { NoModelError, type OwnModel } from "./model-book.ts";
 export * from "./model-setup.ts";
-export * from "./open.ts";
+export { openSession } from "./open.ts";
 export * from "./options.ts";
 export type { Session } from "./session.ts";
 export { sessionMenu } from "./slash/sessions.ts";

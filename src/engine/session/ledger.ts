@@ -1,5 +1,6 @@
 // Journal, then fold, then publish.
 import {
+  addDelta,
   type Context,
   type DurableEvent,
   emptyFleet,
@@ -8,6 +9,8 @@ import {
   foldContexts,
   foldFleet,
   type LiveEvent,
+  type Transcript,
+  transcriptOf,
   type View,
 } from "../../protocol/index.ts";
 import type { Ledger } from "../agent/index.ts";
@@ -15,26 +18,30 @@ import { Journal, readView } from "../journal/index.ts";
 import { Broadcast } from "./broadcast.ts";
 
 export class SessionLedger implements Ledger {
+  readonly folder: string;
   readonly state: FleetState = emptyFleet();
   readonly broadcast: Broadcast = new Broadcast();
   /** The engine hears of each event within its commit; surfaces hear through `broadcast`, just after. */
   onEvent: (event: DurableEvent) => void = () => {};
   onFault: (error: unknown) => void = () => {};
   readonly #contexts = new Map<string, Context>();
-  readonly #folder: string;
+  /** The replies under way, for a surface that joins in the middle of one. */
+  readonly #streaming = new Map<string, Pick<Transcript, "draft" | "thought">>();
   readonly #journal: Journal;
   readonly #waiters = new Set<() => void>();
   #recheckDue = false;
   #fault?: unknown;
 
   constructor(folder: string) {
-    this.#folder = folder;
+    this.folder = folder;
     this.#journal = new Journal(folder, (event) => this.#fold(event));
   }
 
   /** A view of its own for the caller. The engine has no use for transcripts, so it does not keep them. */
   replay(): View {
-    return readView(this.#folder);
+    const view = readView(this.folder);
+    for (const [agent, streaming] of this.#streaming) Object.assign(transcriptOf(view.transcripts, agent), streaming);
+    return view;
   }
 
   contextOf(agent: string): Context {
@@ -64,6 +71,12 @@ export class SessionLedger implements Ledger {
   }
 
   publish(event: LiveEvent): void {
+    if (event.type === "retrying") this.#streaming.delete(event.agent);
+    if (event.type === "text_delta" || event.type === "reasoning_delta") {
+      const streaming = this.#streaming.get(event.agent) ?? { draft: "", thought: "" };
+      addDelta(streaming, event);
+      this.#streaming.set(event.agent, streaming);
+    }
     this.broadcast.send(event);
   }
 
@@ -88,6 +101,14 @@ export class SessionLedger implements Ledger {
     });
   }
 
+  /** The same, and it still holds once all that was ready to run has: an agent whose wait has just ended looks stuck till then. */
+  async untilStill(condition: () => boolean, signal: AbortSignal): Promise<void> {
+    do {
+      await this.until(condition, signal);
+      await new Promise(setImmediate);
+    } while (!condition());
+  }
+
   recheck(): void {
     if (this.#recheckDue) return;
     this.#recheckDue = true;
@@ -106,5 +127,6 @@ export class SessionLedger implements Ledger {
   #fold(event: DurableEvent): void {
     foldFleet(this.state, event);
     foldContexts(this.#contexts, event);
+    if (event.type === "replied" || event.type === "run_ended") this.#streaming.delete(event.agent);
   }
 }

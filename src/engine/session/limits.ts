@@ -1,7 +1,7 @@
 // The limits in force: the session's choices over the settings.
 import type { Budget, Choices } from "../../protocol/index.ts";
 import type { Limits } from "../fleet/index.ts";
-import { MODE_CONCURRENCY } from "../policy/index.ts";
+import { MODE_CONCURRENCY, WITH_A_COMPUTER } from "../policy/index.ts";
 import type { Configuration } from "../settings/index.ts";
 
 export interface Sourced {
@@ -23,6 +23,7 @@ export function concurrencyOf(configuration: Configuration, choices: Choices, au
   if (agentConcurrency && agentConcurrency <= (users?.value ?? Infinity))
     return { value: agentConcurrency, source: "the agent's set_concurrency" };
   if (users) return users;
+  if (mode && choices.computer) return { value: WITH_A_COMPUTER, source: "the attached computer" };
   return mode
     ? { value: MODE_CONCURRENCY[mode], source: `the mode ${mode}` }
     : { value: auto, source: "auto, from cores and memory" };

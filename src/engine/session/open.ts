@@ -1,18 +1,30 @@
 // Opens a new session or a stored one. Whatever can be refused is refused before anything is written.
 
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { asMisuse, type Choices, type Fact, FlotillaError, liveAgents, mainOf, misuse } from "../../protocol/index.ts";
+import {
+  asMisuse,
+  type Choices,
+  type Fact,
+  FlotillaError,
+  isConfined,
+  liveAgents,
+  mainOf,
+  misuse,
+  refusal,
+} from "../../protocol/index.ts";
 import { discardIfBlank, findSession, latestSession, type SessionSummary } from "../journal/index.ts";
 import { AgentFiles, loadSettings, ORCHESTRATOR } from "../settings/index.ts";
 import { adoptTool, toolNamesWith } from "../tools/index.ts";
 import { createSession } from "./create.ts";
 import { Kinds } from "./kinds.ts";
+import { launchHost } from "./launch.ts";
 import { SessionLedger } from "./ledger.ts";
 import { ModelBook } from "./model-book.ts";
 import { homeOf, type OpenOptions, settingsRequestOf, userHomeOf, workspaceOf } from "./options.ts";
 import { Rig, type Setup } from "./rig.ts";
-import { Session } from "./session.ts";
+import { type Rigging, Session, type SessionParts } from "./session.ts";
 import { warningsAtOpening } from "./warnings.ts";
 
 export async function openSession(options: OpenOptions): Promise<Session> {
@@ -21,13 +33,13 @@ export async function openSession(options: OpenOptions): Promise<Session> {
 }
 
 async function openNew(options: OpenOptions): Promise<Session> {
-  const { setup, choices, kind = ORCHESTRATOR.name } = await prepare(options);
+  const { setup, choices, kind = ORCHESTRATOR.name } = await prepare(options, false);
   asMisuse(() => setup.models.check(choices));
   const { folder } = createSession(setup.request, { kind, choices });
   const ledger = new SessionLedger(folder);
   try {
-    const rig = new Rig(setup, ledger, folder);
-    return new Session(rig, warningsAtOpening(rig, choices), () => options.discardIfUnused && discardIfBlank(folder));
+    const afterClosing = () => options.discardIfUnused && discardIfBlank(folder);
+    return await sessionOn(riggingOf(setup, ledger, choices), options, afterClosing);
   } catch (error) {
     ledger.close(error);
     discardIfBlank(folder);
@@ -35,33 +47,73 @@ async function openNew(options: OpenOptions): Promise<Session> {
   }
 }
 
-async function reopen(options: OpenOptions, { folder, cwd }: SessionSummary): Promise<Session> {
+/** Stores a session without opening it, and returns its id. With no `cwd` it is private. */
+export async function storeSession(options: OpenOptions): Promise<string> {
+  const home = homeOf(options);
+  if (!options.cwd) mkdirSync(join(home, "chats"), { recursive: true, mode: 0o700 });
+  const {
+    setup,
+    choices,
+    kind = ORCHESTRATOR.name,
+  } = await prepare({ ...options, cwd: options.cwd ?? join(home, "chats") }, false);
+  asMisuse(() => setup.models.check(choices));
+  return createSession({ home, cwd: options.cwd && setup.request.cwd }, { kind, choices }).id;
+}
+
+async function reopen(given: OpenOptions, { folder }: SessionSummary): Promise<Session> {
   const ledger = new SessionLedger(folder);
   try {
     const { state } = ledger;
-    const configFile = options.configFile ?? state.choices.configFile;
-    if (configFile && !options.configFile && !existsSync(configFile))
+    const configFile = given.configFile ?? state.choices.configFile;
+    if (configFile && !given.configFile && !existsSync(configFile))
       throw misuse(`That session was started with --config ${configFile}, which is gone. Restore it, or give another.`);
-    const { setup, choices, kind } = await prepare({ ...options, cwd, configFile });
+    const options = { ...given, cwd: state.cwd, configFile };
+    const { setup, choices, kind } = await prepare(options, isConfined(state));
     if (kind && kind !== mainOf(state).kind)
       throw misuse(`That session is a chat with ${mainOf(state).kind}. Leave out -c to start one with ${kind}.`);
     asMisuse(() => setup.models.check({ ...state.choices, ...choices }));
 
-    const rig = new Rig(setup, ledger, folder);
-    const warnings = warningsAtOpening(rig, choices);
+    const rigging = riggingOf(setup, ledger, choices);
     const facts: Fact[] = liveAgents(state).length > 0 ? [{ type: "session_recovered" }] : [];
     if (!isDeepStrictEqual({ ...state.choices, ...choices }, state.choices))
       facts.push({ type: "choices_changed", choices });
     ledger.commit(facts);
-    await rig.jobs.endOrphans();
-    return new Session(rig, warnings);
+    await rigging.rig.jobs.endOrphans();
+    return await sessionOn(rigging, options);
   } catch (error) {
     ledger.close(error);
     throw error;
   }
 }
 
-function storedSession(options: OpenOptions): SessionSummary | undefined {
+function riggingOf(setup: Setup, ledger: SessionLedger, choices: Choices): Rigging {
+  const rig = new Rig(setup, ledger);
+  return { rig, warnings: warningsAtOpening(rig, choices) };
+}
+
+function sessionOn(rigging: Rigging, options: OpenOptions, afterClosing?: () => void): Promise<Session> {
+  const { ledger, setup } = rigging.rig;
+  const { state } = ledger;
+  let isHandedOver = false;
+  const parts: SessionParts = {
+    ...rigging,
+    afterClosing: () => isHandedOver || afterClosing?.(),
+    async rigFor(computer) {
+      const { setup: next } = await prepare({ ...options, cwd: computer ?? state.ownFolder }, computer === null);
+      next.models.check(state.choices);
+      return riggingOf(next, ledger, {});
+    },
+    prepareHandOver() {
+      if (options.model || options.tools || options.agents || options.settings)
+        throw refusal("This session runs on parts that exist only in this process, so it cannot be detached.");
+      isHandedOver = true;
+      return () => launchHost(setup.request, { id: state.sessionId, folder: ledger.folder });
+    },
+  };
+  return Session.open(parts, options.isShared ?? false);
+}
+
+export function storedSession(options: OpenOptions): SessionSummary | undefined {
   const { resume } = options;
   if (resume === undefined) return undefined;
   const stored =
@@ -70,7 +122,10 @@ function storedSession(options: OpenOptions): SessionSummary | undefined {
   return stored;
 }
 
-async function prepare(options: OpenOptions): Promise<{ setup: Setup; choices: Choices; kind?: string }> {
+async function prepare(
+  options: OpenOptions,
+  isConfined: boolean,
+): Promise<{ setup: Setup; choices: Choices; kind?: string }> {
   const request = settingsRequestOf(options);
   const configuration = loadSettings(request);
   const ownTools = (options.tools ?? []).map(adoptTool);
@@ -80,7 +135,7 @@ async function prepare(options: OpenOptions): Promise<{ setup: Setup; choices: C
   const models = await ModelBook.open(configuration, options.model);
   const { configFile } = request;
   return {
-    setup: { request, configuration, kinds, ownTools, toolNames, models },
+    setup: { request, configuration, kinds, ownTools, toolNames, models, isConfined },
     kind: asMisuse(() => options.agent && kinds.get(options.agent).name),
     choices: { ...options.choices, ...(configFile && { configFile }), ...(models.own && { model: models.own.name }) },
   };

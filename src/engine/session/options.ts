@@ -25,6 +25,8 @@ export interface OpenOptions extends Location {
   resume?: string | true;
   /** A new session is deleted when it closes, if nothing happened in it. */
   discardIfUnused?: boolean;
+  /** The process is a server or runs in the background, so a terminal that wants the session joins it. */
+  isShared?: boolean;
   tools?: readonly CustomTool[];
   agents?: readonly OwnDefinition[];
 }

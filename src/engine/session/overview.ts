@@ -5,16 +5,16 @@ import { promptTokens } from "../agent/index.ts";
 import type { Rig } from "./rig.ts";
 
 export class Overseer {
-  readonly #rig: Rig;
+  readonly #rig: () => Rig;
   /** Unset until a surface has asked, which spares a headless run the work. */
   #told?: Overview;
 
-  constructor(rig: Rig) {
+  constructor(rig: () => Rig) {
     this.#rig = rig;
   }
 
   current(): Overview {
-    const rig = this.#rig;
+    const rig = this.#rig();
     const main = mainOf(rig.ledger.state);
     const kit = rig.kitFor(main);
     const context = rig.ledger.contextOf(main.id);
@@ -26,9 +26,9 @@ export class Overseer {
 
   notice(event: DurableEvent): void {
     const before = this.#told;
-    const isOthers = "agent" in event && event.agent !== this.#rig.ledger.state.mainId;
+    const isOthers = "agent" in event && event.agent !== this.#rig().ledger.state.mainId;
     if (!before || (isOthers && event.type !== "agent_backgrounded")) return;
     const overview = this.current();
-    if (!isDeepStrictEqual(overview, before)) this.#rig.ledger.publish({ type: "overview_changed", overview });
+    if (!isDeepStrictEqual(overview, before)) this.#rig().ledger.publish({ type: "overview_changed", overview });
   }
 }

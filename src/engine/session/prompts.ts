@@ -1,5 +1,12 @@
 // The words around a definition. A system prompt never changes, so that it stays cached; changing facts go in messages.
-import { type Agent, type FleetState, formatLocalTime, startWeighing, weightOf } from "../../protocol/index.ts";
+import {
+  type Agent,
+  type FleetState,
+  formatLocalTime,
+  isConfined,
+  startWeighing,
+  weightOf,
+} from "../../protocol/index.ts";
 import { scopesOf } from "../policy/index.ts";
 import type { Guidance } from "../settings/index.ts";
 
@@ -63,6 +70,8 @@ export function factsFor(state: FleetState, agent: Agent): string {
   const { maxSteps, maxPages } = agent.runs.at(-1) ?? {};
   const facts = [
     `[Flotilla] Workspace: ${state.cwd} (${process.platform}). Date: ${today}.`,
+    isConfined(state) &&
+      "The workspace is this chat's own, and the user can download what you write there. There is no shell.",
     code && MODES[code][agent.depth === 0 ? "main" : "sub"],
     maxPages && `You have ${maxSteps} steps, and may read ${maxPages} pages.`,
     scope && `You may write only to: ${scope.join(", ")}.`,

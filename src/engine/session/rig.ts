@@ -37,6 +37,8 @@ export interface Setup {
   kinds: Kinds;
   toolNames: readonly string[];
   ownTools: readonly Tool[];
+  /** It has no shell, and no file outside the workspace. */
+  isConfined: boolean;
 }
 
 export class Rig implements Surroundings {
@@ -45,8 +47,6 @@ export class Rig implements Surroundings {
   readonly jobs: Jobs;
   readonly web: Web;
   readonly guidance: readonly Guidance[];
-  /** How many surfaces have a person at them. */
-  attendants = 0;
   readonly #places: Places;
   readonly #roster: Roster;
   readonly #commandEnv: NodeJS.ProcessEnv;
@@ -54,13 +54,13 @@ export class Rig implements Surroundings {
   readonly #folderRules: readonly string[];
   #rulebooks?: Pick<Permissions, "allow" | "deny"> & { grants: number };
 
-  constructor(setup: Setup, ledger: SessionLedger, folder: string) {
+  constructor(setup: Setup, ledger: SessionLedger) {
     const { request, configuration, models, kinds, ownTools } = setup;
     const { home, cwd, env } = request;
     const { state } = ledger;
     this.setup = setup;
     this.ledger = ledger;
-    this.#folders = { home: realpathSync(home), outputFolder: join(realpathSync(folder), "output") };
+    this.#folders = { home: realpathSync(home), outputFolder: join(realpathSync(ledger.folder), "output") };
     this.#folderRules = readFolderRecord(home, cwd).allow;
     this.#commandEnv = withoutKeys(setup);
     this.#places = new Places(cwd, userHomeOf(env));
@@ -74,7 +74,11 @@ export class Rig implements Surroundings {
     const { settings } = configuration;
     const workspace = { places: this.#places, files: new Files(join(home, "write.lock")), jobs: this.jobs };
     this.web = new Web(settings);
-    const toolbox = toolboxFor({ ...workspace, web: this.web, github: new GitHub(settings.github) }, ownTools);
+    const toolbox = toolboxFor(
+      { ...workspace, web: this.web, github: new GitHub(settings.github) },
+      ownTools,
+      !setup.isConfined,
+    );
     this.guidance = readGuidance(
       cwd,
       (path) => this.#mayRead(path),
@@ -114,12 +118,13 @@ export class Rig implements Surroundings {
       mode: choices.permissions ?? permissions.mode,
       planning: choices.code === "plan",
       manualDelegation: (choices.delegation ?? subagents.mode) === "manual",
+      isConfined: this.setup.isConfined,
       disk: this.#places,
     };
   }
 
   isAttended(): boolean {
-    return this.attendants > 0;
+    return this.ledger.broadcast.isAttended;
   }
 
   sessionModel(): string {
@@ -175,7 +180,8 @@ export class Rig implements Surroundings {
   }
 
   #mayRead(path: string): boolean {
-    return !this.permissions().deny.forPlace([READING], this.#places.place(path));
+    const place = this.#places.place(path);
+    return !(place.outside && this.setup.isConfined) && !this.permissions().deny.forPlace([READING], place);
   }
 }
 

@@ -1,81 +1,128 @@
 // An open session, as its surfaces see it: commands in, events out.
-
 import { setMaxListeners } from "node:events";
 import {
   type Command,
   type Connection,
-  describeJobState,
-  findAgent,
-  mainOf,
-  misuse,
-  parseSlash,
+  type FleetState,
   type Reply,
   refusal,
   type Update,
   type WatchOptions,
 } from "../../protocol/index.ts";
-import { delegate, Fleet, interruptMain, retryMain, steerAgent, tellMain } from "../fleet/index.ts";
-import { checkDelegation } from "./delegation.ts";
-import { checkFits } from "./fit.ts";
+import { Fleet } from "../fleet/index.ts";
+import { handle } from "./commands.ts";
+import { checkComputer } from "./computer.ts";
+import { Doorway } from "./doorway.ts";
+import { guestOf } from "./guest.ts";
+import type { SessionLedger } from "./ledger.ts";
 import { Overseer } from "./overview.ts";
 import type { Rig } from "./rig.ts";
-import { runSlash } from "./slash/index.ts";
+import type { Scene } from "./slash/handler.ts";
 
-const JOB_OUTPUT_SHOWN = 50_000;
 const ONLY_LOOKS: readonly Command["type"][] = ["output", "files"];
+
+export interface Rigging {
+  rig: Rig;
+  warnings: string[];
+}
+
+export interface SessionParts extends Rigging {
+  /** For another workspace. */
+  rigFor(computer: string | null): Promise<Rigging>;
+  /** Has a process of its own go on with the session, which has been closed here. Throws at once if none could. */
+  prepareHandOver(): () => Promise<void>;
+  afterClosing?(): void;
+}
 
 export class Session implements Connection {
   readonly closed: Promise<unknown>;
-  readonly #rig: Rig;
-  readonly #fleet: Fleet;
+  readonly #parts: SessionParts;
+  readonly #ledger: SessionLedger;
+  readonly #doorway: Doorway;
   readonly #overseer: Overseer;
-  readonly #warnings: readonly string[];
   readonly #open = new AbortController();
+  #scene: Scene;
+  #warnings: string[];
+  #guests = 0;
 
-  constructor(rig: Rig, warnings: readonly string[], afterClosing?: () => void) {
-    const fail = (error: unknown) => this.#open.abort(error);
-    this.#rig = rig;
-    this.#fleet = new Fleet(rig, fail);
-    this.#warnings = warnings;
-    this.#overseer = new Overseer(rig);
-    rig.ledger.onEvent = (event) => {
-      this.#fleet.notice(event);
+  static async open(parts: SessionParts, isShared: boolean): Promise<Session> {
+    const session = new Session(parts);
+    const warning = await session.#doorway.open(() => session.#admit(), isShared);
+    if (warning) session.#warnings.push(warning);
+    return session;
+  }
+
+  private constructor(parts: SessionParts) {
+    const { ledger } = parts.rig;
+    this.#parts = parts;
+    this.#ledger = ledger;
+    this.#scene = this.#sceneOn(parts.rig);
+    this.#warnings = parts.warnings;
+    this.#doorway = new Doorway(ledger.folder, ledger.state);
+    this.#overseer = new Overseer(() => this.#scene.rig);
+    ledger.onEvent = (event) => {
+      this.#scene.fleet.notice(event);
       this.#overseer.notice(event);
+      if (/^(run_|question_|status_)/.test(event.type)) this.#doorway.update();
     };
-    rig.ledger.onFault = fail;
+    ledger.onFault = (error) => this.#open.abort(error);
     setMaxListeners(0, this.#open.signal);
     this.closed = new Promise((resolve) =>
-      this.#open.signal.addEventListener("abort", () => resolve(this.#shutDown().finally(afterClosing))),
+      this.#open.signal.addEventListener("abort", () => resolve(this.#shutDown())),
     );
+  }
+
+  get state(): FleetState {
+    return this.#ledger.state;
   }
 
   /** Interrupted work goes on after the first command that acts, so that a `/halt` or a pause can come before it. */
   async request(command: Command): Promise<Reply> {
     this.#open.signal.throwIfAborted();
     try {
-      const reply = await this.#handle(command);
-      if (!ONLY_LOOKS.includes(command.type) && !reply.switchTo && !reply.quit) this.#fleet.start();
+      const reply =
+        command.type === "computer"
+          ? await this.#moveTo(command.folder)
+          : await handle(this.#scene, command, this.#open.signal);
+      const leaves = reply.switchTo || reply.quit || reply.detach;
+      if (!ONLY_LOOKS.includes(command.type) && !leaves) this.#scene.fleet.start();
       return reply;
     } finally {
-      this.#rig.ledger.broadcast.flush();
+      this.#ledger.broadcast.flush();
     }
   }
 
   watch(listener: (update: Update) => void, { attended, transcripts }: WatchOptions): () => void {
-    const { ledger } = this.#rig;
-    const stop = ledger.broadcast.listen(listener);
-    let attendants = Number(attended);
-    this.#rig.attendants += attendants;
+    const ledger = this.#ledger;
+    ledger.broadcast.flush();
     const view = transcripts
       ? { ...ledger.replay(), overview: this.#overseer.current() }
       : { state: structuredClone(ledger.state), transcripts: {} };
+    const stop = ledger.broadcast.listen(listener, attended);
     listener({ type: "snapshot", ...view, warnings: [...this.#warnings] });
     return () => {
       stop();
-      this.#rig.attendants -= attendants;
-      attendants = 0;
       ledger.recheck();
     };
+  }
+
+  /** Nothing is under way, and no other process has joined. */
+  get isIdle(): boolean {
+    const { fleet, rig } = this.#scene;
+    return this.#guests === 0 && (fleet.isQuiet || !fleet.hasStarted) && !rig.jobs.isBusy();
+  }
+
+  /** Rejects if the session closes first. */
+  untilIdle(): Promise<void> {
+    return this.#ledger.untilStill(() => this.isIdle, this.#open.signal);
+  }
+
+  /** A command cannot move to another process, so those in the foreground finish here first. */
+  async detach(): Promise<void> {
+    const handOver = this.#parts.prepareHandOver();
+    await this.#ledger.untilStill(() => !this.#scene.rig.jobs.isBusy("foreground"), this.#open.signal);
+    await this.close();
+    await handOver();
   }
 
   /** Ends the shell jobs and gives up the journal. Unfinished work goes on when the session is next opened. */
@@ -84,74 +131,46 @@ export class Session implements Connection {
     await this.closed;
   }
 
+  #admit(): Connection {
+    const guest = guestOf(this);
+    this.#guests += 1;
+    void guest.closed.then(() => {
+      this.#guests -= 1;
+      this.#ledger.recheck();
+    });
+    return guest;
+  }
+
+  #sceneOn(rig: Rig): Scene {
+    return { rig, fleet: new Fleet(rig, (error) => this.#open.abort(error)) };
+  }
+
+  async #moveTo(folder: string | null): Promise<Reply> {
+    const computer = checkComputer(this.#scene.rig, folder);
+    const { rig, warnings } = await this.#parts.rigFor(computer);
+    // Work may have begun meanwhile.
+    checkComputer(this.#scene.rig, folder);
+    const former = this.#scene;
+    [this.#scene, this.#warnings] = [this.#sceneOn(rig), warnings];
+    this.#ledger.commit([{ type: "choices_changed", choices: { computer } }]);
+    for (const text of warnings) this.#ledger.publish({ type: "warning", text });
+    await stop(former);
+    return {
+      text: computer
+        ? `The chat now works in ${computer}, with the shell.`
+        : "The chat is back in its own folder, with no shell.",
+    };
+  }
+
   async #shutDown(): Promise<unknown> {
     const { reason } = this.#open.signal;
-    await Promise.allSettled([
-      this.#rig.jobs.stopAll("ended with the session"),
-      this.#fleet.close(),
-      this.#rig.web.close(),
-    ]);
-    this.#rig.ledger.close(reason);
+    await stop(this.#scene);
+    this.#doorway.close();
+    this.#ledger.close(reason);
+    this.#parts.afterClosing?.();
     return reason;
   }
-
-  async #handle(command: Command): Promise<Reply> {
-    const fleet = this.#fleet;
-    const { ledger } = this.#rig;
-    switch (command.type) {
-      case "input": {
-        const slash = parseSlash(command.text);
-        return slash
-          ? runSlash({ rig: this.#rig, fleet }, slash)
-          : this.#handle({ type: "message", text: command.text });
-      }
-      case "message":
-        this.#rig.setup.kinds.refresh();
-        checkFits(command.text, this.#rig.kitFor(mainOf(ledger.state)));
-        tellMain(fleet, command.text);
-        return {};
-      case "continue":
-        if (command.retry) retryMain(fleet);
-        return {};
-      case "interrupt":
-        interruptMain(fleet);
-        return {};
-      case "delegate":
-        return { started: delegate(fleet, checkDelegation(command.delegation), "program") };
-      case "steer": {
-        const agent = findAgent(ledger.state, command.agent);
-        checkFits(command.text, this.#rig.kitFor(agent));
-        return { text: steerAgent(fleet, agent, command.text) };
-      }
-      case "answer":
-        if (!ledger.state.questions[command.question])
-          throw refusal("That question has closed: it was answered elsewhere, timed out, or its agent ended.");
-        if (!command.text.trim()) throw misuse("The answer is empty.");
-        ledger.commit([{ type: "question_closed", question: command.question, answer: command.text }]);
-        return {};
-      case "settle":
-        return this.#settle(command.job);
-      case "output":
-        return { text: this.#outputOf(command.job) };
-      case "files":
-        return { files: await this.#rig.listFiles(this.#open.signal) };
-    }
-  }
-
-  async #settle(jobId?: string): Promise<Reply> {
-    const { ledger } = this.#rig;
-    const job = ledger.state.jobs[jobId ?? ""];
-    const isSettled = () => this.#fleet.isQuiet && (!job || job.end !== undefined);
-    this.#fleet.start();
-    do {
-      await ledger.until(isSettled, this.#open.signal);
-      // An agent whose wait has just ended looks stuck until it has had its turn.
-      await new Promise(setImmediate);
-    } while (!isSettled());
-    return job ? { text: `${this.#outputOf(job.id)}\n[${job.id}: ${describeJobState(job)}]`.trimStart() } : {};
-  }
-
-  #outputOf(job: string): string {
-    return this.#rig.jobs.read(job, "user", JOB_OUTPUT_SHOWN);
-  }
 }
+
+const stop = ({ rig, fleet }: Scene): Promise<unknown> =>
+  Promise.allSettled([rig.jobs.stopAll("ended with the session"), fleet.close(), rig.web.close()]);

@@ -68,7 +68,9 @@ export function reviewFolder(request: SettingsRequest): TrustReview | undefined 
 /** The user's own files in which a key is written out, and not named as a variable. */
 export const filesWithKeys = ({ home, configFile }: SettingsRequest): string[] =>
   [...new Set([userSettingsPath(home), configFile ?? []].flat())].filter((name) =>
-    readFile({ name, warn: () => {} }).some((entry) => entry.path.at(-1) === "apiKey" && !entry.awaitsVariable),
+    readFile({ name, warn: () => {} }).some(
+      (entry) => /^(apiKey|token)$/.test(entry.path.at(-1) ?? "") && !entry.awaitsVariable,
+    ),
   );
 
 function judgeProject(

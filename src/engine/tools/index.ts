@@ -61,8 +61,17 @@ const SPECIAL = {
 };
 const OF_THE_FLEET = [waitAgents, listAgents, readAgent, stopAgent, setConcurrency];
 
-export const toolboxFor = (means: Workspace & { web: Web; github: GitHub }, own: readonly Tool[]): Toolbox => ({
-  workspace: [...Object.values(WORKSPACE).map((make) => make(means)), ...own],
+export const toolboxFor = (
+  means: Workspace & { web: Web; github: GitHub },
+  own: readonly Tool[],
+  hasShell: boolean,
+): Toolbox => ({
+  workspace: [
+    ...Object.values(WORKSPACE)
+      .filter((make) => hasShell || (make !== runCommand && make !== shellJob))
+      .map((make) => make(means)),
+    ...own,
+  ],
   special: Object.values(SPECIAL).map(({ make, like }) => ({ tool: make(means), like })),
   delegation: [delegateTask(means), ...OF_THE_FLEET],
   sendMessage,

@@ -1,19 +1,17 @@
 // One HTTP request, and its body within a size. No redirect is followed and no connection is kept.
-import { type Agent, request as httpRequest, type IncomingMessage } from "node:http";
+
+import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import type { LookupFunction } from "node:net";
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
-import { HttpProxyAgent } from "http-proxy-agent";
-import { HttpsProxyAgent } from "https-proxy-agent";
-import { getProxyForUrl } from "proxy-from-env";
 import { FlotillaError, refusal, systemCodeOf } from "../../protocol/index.ts";
+import { proxyAgentFor, proxyFor } from "../network/index.ts";
 
 declare const FLOTILLA_VERSION: string;
 
 export const MB: number = 1024 * 1024;
 
-const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 const HEADERS = {
   "user-agent": `Mozilla/5.0 (compatible; Flotilla/${FLOTILLA_VERSION})`,
   "accept-encoding": "gzip, br",
@@ -40,22 +38,13 @@ export interface Outgoing {
   body?: string;
 }
 
-/** Empty if the request goes direct. */
-export const proxyFor = (url: URL): string => (LOOPBACK.test(url.hostname) ? "" : getProxyForUrl(url.href));
-
-function agentFor(url: URL, signal: AbortSignal): Agent | false {
-  const proxy = proxyFor(url);
-  if (!proxy) return false;
-  return url.protocol === "https:" ? new HttpsProxyAgent(proxy, { signal }) : new HttpProxyAgent(proxy, { signal });
-}
-
 export async function send(
   { url, headers, body }: Outgoing,
   signal: AbortSignal,
   lookup?: LookupFunction,
 ): Promise<IncomingMessage> {
   const request = url.protocol === "https:" ? httpsRequest : httpRequest;
-  const agent = agentFor(url, signal);
+  const agent = (await proxyAgentFor(url, { signal })) ?? false;
   const options = { method: body ? "POST" : "GET", headers: { ...HEADERS, ...headers }, agent, signal, lookup };
   return new Promise((resolve, reject) => request(url, options, resolve).on("error", reject).end(body));
 }

@@ -62,18 +62,22 @@ export class Jobs {
     this.#alive.delete(running.command);
   }
 
+  isBusy(where?: "foreground"): boolean {
+    return Object.values(this.#setup.state.jobs).some(({ end, background }) => !end && !(where && background));
+  }
+
   async stopAll(reason: string): Promise<void> {
     await Promise.all([...this.#alive].map((command) => command.stop(reason)));
     await Promise.allSettled([...this.#commands.values()].map(({ recorded }) => recorded));
     this.#alive.clear();
   }
 
-  /** The output that this reader has not had yet: its end, if it is longer than `room`. */
-  read(id: string, reader: string, room: number): string {
+  /** The output that this reader has not had yet, or with none all of it: its end, if it is longer than `room`. */
+  read(id: string, reader: string | undefined, room: number): string {
     const command = this.#commands.get(id)?.command;
     if (!command) return `[Its output, if it had any, is in ${this.#logPath(id)}]`;
     const start = this.#cursors.get(`${id} ${reader}`) ?? 0;
-    this.#cursors.set(`${id} ${reader}`, command.length);
+    if (reader) this.#cursors.set(`${id} ${reader}`, command.length);
     const tail = tailWeighing(command.outputFrom(start), room);
     // A foreground command is read once, at its end.
     if (!this.#setup.state.jobs[id]?.background && !this.#alive.has(command)) this.#commands.delete(id);

@@ -11,7 +11,15 @@ export interface View {
   overview?: Overview;
 }
 
-export type Update = ({ type: "snapshot"; warnings: string[] } & View) | SessionEvent;
+export interface Snapshot extends View {
+  type: "snapshot";
+  /** Those that the session opened with. */
+  warnings: string[];
+  /** No process has the session open, so whatever its state shows as under way is waiting to go on. */
+  isClosed?: boolean;
+}
+
+export type Update = Snapshot | SessionEvent;
 
 export interface WatchOptions {
   /** A person is there to answer questions and approvals. */
@@ -23,7 +31,7 @@ export interface WatchOptions {
 export interface Client {
   /** Rejects with a `FlotillaError` when the command is refused. */
   request(command: Command): Promise<Reply>;
-  /** Delivers a snapshot, then every later event with no gap or repeat. Returns the function that ends it. */
+  /** Delivers a snapshot, then every later event with no gap or repeat. A later snapshot replaces all before it. Returns the function that ends it. */
   watch(listener: (update: Update) => void, options: WatchOptions): () => void;
 }
 
@@ -31,6 +39,8 @@ export interface Connection extends Client {
   close(): Promise<void>;
   /** Resolves with the reason, once it has closed. */
   readonly closed: Promise<unknown>;
+  /** Set where closing would stop the work. It closes too, but moves the work to a process of its own. */
+  detach?(): Promise<void>;
 }
 
 export function foldView(view: View, event: SessionEvent): void {
@@ -41,29 +51,30 @@ export function foldView(view: View, event: SessionEvent): void {
 }
 
 /** It changes in place as events arrive. */
-export interface Mirror extends View {
-  /** Those that the session opened with. */
-  warnings: string[];
+export interface Mirror extends Snapshot {
   stop(): void;
 }
 
-/** Keeps a copy of the session's state. `onEvent` sees each event once the copy includes it. */
+/** Keeps a copy of the session's state. `onEvent` sees each event, and `onReset` each later snapshot, once the copy has it. */
 export function mirror(
   client: Client,
   options: WatchOptions,
   onEvent: (event: SessionEvent, state: FleetState) => void,
+  onReset?: () => void,
 ): Promise<Mirror> {
   return new Promise((resolve) => {
-    let view: Mirror;
+    let view: Mirror | undefined;
     const stop = client.watch((update) => {
       if (update.type === "snapshot") {
-        view = { ...update, stop: () => stop() };
+        const isLater = view !== undefined;
+        view = Object.assign(view ?? { stop: () => stop() }, { isClosed: false, overview: undefined }, update);
         resolve(view);
-        return;
+        if (isLater) onReset?.();
+      } else if (view) {
+        if (options.transcripts) foldView(view, update);
+        else if (isDurable(update)) foldFleet(view.state, update);
+        onEvent(update, view.state);
       }
-      if (options.transcripts) foldView(view, update);
-      else if (isDurable(update)) foldFleet(view.state, update);
-      onEvent(update, view.state);
     }, options);
   });
 }

@@ -39,6 +39,7 @@ const TABLE = {
   mode: { takes: "[standard|fast|max|off]", does: "Show or switch the chat mode" },
   budget: { takes: "[amount]", does: "Show or set the budget: 500k tokens, $5, off" },
   cost: { does: "Show tokens and cost, for each agent and in total" },
+  detach: { does: "Leave, with the work going on in the background" },
   help: { does: "Show this list" },
   quit: { does: "Leave; unfinished work goes on with flotilla -c" },
 } as const;

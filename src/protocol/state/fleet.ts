@@ -64,7 +64,10 @@ export interface Job {
 
 export interface FleetState {
   sessionId: string;
+  /** The workspace. */
   cwd: string;
+  /** Where a private session keeps its documents. */
+  ownFolder?: string;
   seq: number;
   /** The agent in the foreground. */
   mainId: string;
@@ -87,6 +90,8 @@ export interface FleetState {
   writers: Record<string, { agent: string; hash: string | null; earlier?: string }>;
   choices: Choices;
   grants: string[];
+  /** The ids of the user's latest letters. */
+  received: string[];
   /** Since the user last wrote: runs started, and each kind's failures in a row. */
   turn: { runs: number; failures: Record<string, number>; worstStreak: Record<string, number> };
   usage: Usage;
@@ -118,11 +123,14 @@ export const emptyFleet = (): FleetState => ({
   writers: emptyRecord(),
   choices: {},
   grants: [],
+  received: [],
   turn: newTurn(),
   usage: noUsage(),
   spentUsd: 0,
   longestReply: 0,
 });
+
+export const isConfined = ({ ownFolder, choices }: FleetState): boolean => ownFolder !== undefined && !choices.computer;
 
 export const callKey = (agentId: string, callId: string): string => `${agentId}/${callId}`;
 

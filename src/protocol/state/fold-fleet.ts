@@ -21,6 +21,8 @@ import {
 
 type AgentEvent = Exclude<Extract<DurableEvent, { agent: string }>, { type: "agent_created" }>;
 
+const KEYS_KEPT = 200;
+
 const without = (ids: string[], id: string): string[] => ids.filter((other) => other !== id);
 
 export function foldFleet(state: FleetState, event: DurableEvent): void {
@@ -29,6 +31,7 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
     case "session_started":
       state.sessionId = event.sessionId;
       state.cwd = event.cwd;
+      if (event.isPrivate) state.ownFolder = event.cwd;
       break;
     case "session_recovered":
       for (const run of liveAgents(state).map(runOf)) {
@@ -38,6 +41,7 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
       break;
     case "choices_changed":
       Object.assign(state.choices, event.choices);
+      state.cwd = state.choices.computer ?? state.ownFolder ?? state.cwd;
       break;
     case "rules_granted":
       state.grants.push(...event.rules);
@@ -102,6 +106,7 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       break;
     case "letter_queued":
       agent.inbox.push(event.letter);
+      if (event.letter.kind === "user") state.received = [...state.received.slice(1 - KEYS_KEPT), event.letter.id];
       if (event.letter.kind === "user" && agent.id === state.mainId) state.turn = newTurn();
       break;
     case "message_added":

@@ -94,10 +94,8 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
       transcript.opening ??= entries.length;
       break;
     case "reasoning_delta":
-      transcript.thought += event.text;
-      break;
     case "text_delta":
-      transcript.draft += transcript.draft ? event.text : event.text.trimStart();
+      addDelta(transcript, event);
       break;
     case "retrying":
       endDraft(transcript, transcript.draft);
@@ -131,6 +129,14 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
       tellThoseAbove("returned");
       break;
   }
+}
+
+export function addDelta(
+  streaming: Pick<Transcript, "draft" | "thought">,
+  { type, text }: { type: string; text: string },
+): void {
+  if (type === "reasoning_delta") streaming.thought += text;
+  else streaming.draft += streaming.draft ? text : text.trimStart();
 }
 
 function closeQuestion(

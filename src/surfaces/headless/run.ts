@@ -1,6 +1,6 @@
 import {
-  type Client,
   type Command,
+  type Connection,
   type FleetState,
   FlotillaError,
   liveAgents,
@@ -32,7 +32,7 @@ interface Outcome {
 }
 
 /** Returns the exit code. */
-export async function runHeadless(client: Client, options: HeadlessOptions): Promise<number> {
+export async function runHeadless(client: Connection, options: HeadlessOptions): Promise<number> {
   const { command, json, interrupted, out, err } = options;
   const progressLine = progressReporter();
   let mainHasAnswered = false;
@@ -57,7 +57,12 @@ export async function runHeadless(client: Client, options: HeadlessOptions): Pro
   let outcome: Outcome;
   try {
     const reply = await client.request(command);
-    const settled = reply.switchTo || reply.quit ? {} : await client.request({ type: "settle", job: reply.job });
+    if (reply.detach) {
+      await client.detach?.();
+      reply.text = `The session goes on. To join it: flotilla attach ${state.sessionId.slice(0, 8)}`;
+    }
+    const settled =
+      reply.switchTo || reply.quit || reply.detach ? {} : await client.request({ type: "settle", job: reply.job });
     outcome = outcomeOf(state, [reply, settled], mainHasAnswered);
   } catch (error) {
     outcome = failureOf(state, error, interrupted.aborted);

@@ -47,22 +47,48 @@ async function chatIn(screen: Screen, { connection, notice }: Move, options: Cha
   const { version, history, prompt, warning, interrupted, open } = options;
   const link = await linkTo(connection);
   const { state } = link.view;
-  const end = (code: number, ...lines: string[]): ChatEnd => ({
-    code,
-    farewell: [...lines, ...farewellFor(state)],
-  });
+  const attach = `flotilla attach ${state.sessionId.slice(0, 8)}`;
+  const goesOn = ["", `The session goes on. To come back: ${attach}`];
+  let isDetaching = false;
+  const end = (code: number, ...lines: string[]): ChatEnd => ({ code, farewell: [...lines, ...farewellFor(state)] });
+  const left = (code: number): ChatEnd => (connection.detach ? end(code) : { code, farewell: goesOn });
   const outcome = await new Promise<Move | ChatEnd>((resolve) => {
     const opening: Item[] = [
       bannerFor(state, version),
       ...[warning ?? [], link.view.warnings].flat().map((text): Item => ({ type: "warning", text })),
     ];
-    const leave = async ({ switchTo, text }: Reply = {}) =>
-      resolve(switchTo ? { connection: await open(switchTo), notice: text } : end(0));
+    async function detach(): Promise<ChatEnd> {
+      const jobs = Object.values(state.jobs).filter(({ end }) => !end && connection.detach);
+      if (jobs.some(({ background }) => !background))
+        chat.note({ type: "notice", text: "Detaching once the commands that are running have ended." });
+      isDetaching = true;
+      await connection.detach?.().catch((error: unknown) => {
+        isDetaching = false;
+        void connection.closed.then(() => resolve(end(1, `flotilla: ${messageOf(error)}`)));
+        throw error;
+      });
+      const ended = jobs.filter(({ background }) => background).map(({ id }) => id);
+      return {
+        code: 0,
+        farewell: [
+          ...goesOn,
+          ...(ended.length > 0 ? [`Shell jobs cannot move, and were ended: ${ended.join(", ")}.`] : []),
+        ],
+      };
+    }
+    const leave = async (reply: Reply = {}) =>
+      resolve(
+        reply.switchTo
+          ? { connection: await open(reply.switchTo), notice: reply.text }
+          : reply.detach
+            ? await detach()
+            : left(0),
+      );
     const chat = new Chat({ screen, link, history, opening, leave });
     if (notice) chat.note({ type: "notice", text: notice });
-    if (interrupted.aborted) resolve(end(130));
-    interrupted.addEventListener("abort", () => resolve(end(130)));
-    void connection.closed.then((reason) => resolve(end(1, `flotilla: ${messageOf(reason)}`)));
+    if (interrupted.aborted) resolve(left(130));
+    interrupted.addEventListener("abort", () => resolve(left(130)));
+    void connection.closed.then((reason) => isDetaching || resolve(end(1, `flotilla: ${messageOf(reason)}`)));
     // A `/halt` given at the opening comes before the interrupted work goes on.
     void Promise.resolve(prompt && chat.submit(prompt)).then(() => chat.act({ type: "continue", retry: false }));
     const press = (key: Key) => {

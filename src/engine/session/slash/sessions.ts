@@ -13,11 +13,15 @@ import { findSession, isOwned, listSessions } from "../../journal/index.ts";
 import { createSession } from "../create.ts";
 import type { Handlers } from "./handler.ts";
 
-export const sessionCommands: Handlers<"new" | "resume" | "quit"> = {
+export const sessionCommands: Handlers<"new" | "resume" | "quit" | "detach"> = {
   new({ rig }) {
     const { state } = rig.ledger;
     const { code: _, agentConcurrency: __, ...choices } = state.choices;
-    const { id } = createSession(rig.setup.request, { kind: mainOf(state).kind, follows: state.sessionId, choices });
+    const { home, cwd } = rig.setup.request;
+    const { id } = createSession(
+      { home, cwd: state.ownFolder ? undefined : cwd },
+      { kind: mainOf(state).kind, follows: state.sessionId, choices },
+    );
     return { text: `Started session ${id}.${leftBehind(state)}`, switchTo: id };
   },
 
@@ -35,6 +39,8 @@ export const sessionCommands: Handlers<"new" | "resume" | "quit"> = {
   },
 
   quit: () => ({ text: "", quit: true }),
+
+  detach: () => ({ text: "The session goes on without you. There is nothing to detach it from.", detach: true }),
 };
 
 function leftBehind(state: FleetState): string {

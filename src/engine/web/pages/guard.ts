@@ -2,7 +2,7 @@
 import dns, { type LookupAddress } from "node:dns";
 import { isIP, type LookupFunction } from "node:net";
 import { refusal } from "../../../protocol/index.ts";
-import { proxyFor } from "../http.ts";
+import { proxyFor } from "../../network/index.ts";
 import { hostOf } from "../urls.ts";
 import { isLocalName, isPublicAddress } from "./addresses.ts";
 

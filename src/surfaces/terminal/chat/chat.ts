@@ -163,8 +163,8 @@ export class Chat {
 
   async #runCommand(input: string): Promise<void> {
     const reply = await this.link.send({ type: "input", text: input });
-    const { text = "", menu, view, switchTo, quit } = reply;
-    if (quit || switchTo) await this.#setup.leave(reply);
+    const { text = "", menu, view, switchTo, quit, detach } = reply;
+    if (quit || switchTo || detach) await this.#setup.leave(reply);
     else if (view) this.open(view);
     else if (menu) {
       this.picker = new Picker(menu, (option) => {

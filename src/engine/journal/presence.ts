@@ -1,0 +1,32 @@
+// A note beside the journal on how to reach its owner and how the work stands. It is a hint: the lock and the journal are the truth.
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+export interface Presence {
+  socket?: string;
+  /** The owner is a server or a background process, and not somebody's terminal or script. */
+  isShared?: boolean;
+  isWorking: boolean;
+  asking: number;
+  /** The number of the last event when this was written. */
+  seq: number;
+}
+
+const pathIn = (folder: string): string => join(folder, "presence.json");
+
+export function readPresence(folder: string): Presence {
+  try {
+    return JSON.parse(readFileSync(pathIn(folder), "utf8"));
+  } catch {
+    return { isWorking: false, asking: 0, seq: 0 };
+  }
+}
+
+export function writePresence(folder: string, presence: Presence): void {
+  try {
+    writeFileSync(`${pathIn(folder)}.new`, JSON.stringify(presence));
+    renameSync(`${pathIn(folder)}.new`, pathIn(folder));
+  } catch {
+    // A full disk is reported by the journal.
+  }
+}

@@ -1,0 +1,71 @@
+// What each command does.
+import {
+  type Command,
+  describeJobState,
+  findAgent,
+  mainOf,
+  misuse,
+  parseSlash,
+  type Reply,
+  refusal,
+} from "../../protocol/index.ts";
+import { delegate, interruptMain, retryMain, steerAgent, tellMain } from "../fleet/index.ts";
+import { checkDelegation } from "./delegation.ts";
+import { checkFits } from "./fit.ts";
+import type { Scene } from "./slash/handler.ts";
+import { runSlash } from "./slash/index.ts";
+
+const JOB_OUTPUT_SHOWN = 50_000;
+
+/** `signal` is aborted when the session closes. */
+export async function handle(
+  scene: Scene,
+  command: Exclude<Command, { type: "computer" }>,
+  signal: AbortSignal,
+): Promise<Reply> {
+  const { rig, fleet } = scene;
+  const { ledger } = rig;
+  if ("key" in command && command.key && ledger.state.received.includes(command.key)) return {};
+  switch (command.type) {
+    case "input": {
+      const slash = parseSlash(command.text);
+      return slash ? runSlash(scene, slash) : handle(scene, { type: "message", text: command.text }, signal);
+    }
+    case "message":
+      rig.setup.kinds.refresh();
+      checkFits(command.text, rig.kitFor(mainOf(ledger.state)));
+      tellMain(fleet, command.text, command.key);
+      return {};
+    case "continue":
+      if (command.retry) retryMain(fleet);
+      return {};
+    case "interrupt":
+      interruptMain(fleet);
+      return {};
+    case "delegate":
+      return { started: delegate(fleet, checkDelegation(command.delegation), "program") };
+    case "steer": {
+      const agent = findAgent(ledger.state, command.agent);
+      checkFits(command.text, rig.kitFor(agent));
+      return { text: steerAgent(fleet, agent, command.text, command.key) };
+    }
+    case "answer":
+      if (!Object.hasOwn(ledger.state.questions, command.question))
+        throw refusal("That question has closed: it was answered elsewhere, timed out, or its agent ended.");
+      if (!command.text.trim()) throw misuse("The answer is empty.");
+      ledger.commit([{ type: "question_closed", question: command.question, answer: command.text }]);
+      return {};
+    case "settle": {
+      const job = ledger.state.jobs[command.job ?? ""];
+      fleet.start();
+      await ledger.untilStill(() => fleet.isQuiet && (!job || job.end !== undefined), signal);
+      const output = job && rig.jobs.read(job.id, undefined, JOB_OUTPUT_SHOWN);
+      return job ? { text: `${output}\n[${job.id}: ${describeJobState(job)}]`.trimStart() } : {};
+    }
+    case "output":
+      if (!ledger.state.jobs[command.job]) throw refusal("There is no such job. /bg list shows them.");
+      return { text: rig.jobs.read(command.job, undefined, JOB_OUTPUT_SHOWN) };
+    case "files":
+      return { files: await rig.listFiles(signal) };
+  }
+}

@@ -1,0 +1,15 @@
+import { isAbsolute, join } from "node:path";
+import { liveAgents, misuse, refusal } from "../../protocol/index.ts";
+import { userHomeOf, workspaceOf } from "./options.ts";
+import type { Rig } from "./rig.ts";
+
+/** Returns the folder's real path. Throws unless the session can move there now. */
+export function checkComputer({ ledger: { state }, jobs, setup }: Rig, folder: string | null): string | null {
+  if (!state.ownFolder) throw refusal(`This session was started in ${state.cwd}, and stays there.`);
+  if (liveAgents(state).length > 0 || state.haltedIds.length > 0 || jobs.isBusy())
+    throw refusal("The folder cannot change under agents and jobs at work. Wait for them, or /stop them.");
+  if (folder === null) return null;
+  const path = folder.trim().replace(/^~(?=\/|$)(.*)/s, (_, rest: string) => join(userHomeOf(setup.request.env), rest));
+  if (!isAbsolute(path)) throw misuse("Give the folder's whole path, such as ~/code/app.");
+  return workspaceOf({ cwd: path });
+}

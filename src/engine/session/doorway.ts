@@ -1,0 +1,50 @@
+// Lets other processes find and join an open session.
+import { type Connection, type FleetState, liveAgents, messageOf, runOf } from "../../protocol/index.ts";
+import { type Presence, readPresence, writePresence } from "../journal/index.ts";
+import { clearSocket, type Listening, serve } from "../socket/index.ts";
+
+export class Doorway {
+  readonly #folder: string;
+  readonly #state: FleetState;
+  #listening?: Listening;
+  #isShared = false;
+  #written = "";
+
+  constructor(folder: string, state: FleetState) {
+    this.#folder = folder;
+    this.#state = state;
+  }
+
+  /** Returns a warning if the session has to do without. */
+  async open(admit: () => Connection, isShared: boolean): Promise<string | undefined> {
+    const stale = readPresence(this.#folder).socket;
+    if (stale) clearSocket(stale);
+    this.#isShared = isShared;
+    try {
+      this.#listening = await serve(admit);
+      return undefined;
+    } catch (error) {
+      return `No other surface can join this session: ${messageOf(error)}. Set TMPDIR to a short, writable path.`;
+    } finally {
+      this.update();
+    }
+  }
+
+  /** Writes only when a list of sessions would look different. */
+  update(): void {
+    const state = this.#state;
+    const isWorking = liveAgents(state).some((agent) => runOf(agent).status !== "paused");
+    const asking = Object.values(state.questions).filter(({ to }) => to === "person").length;
+    const socket = this.#listening?.path;
+    const look = [socket, isWorking, asking].join();
+    const presence: Presence = { socket, isShared: this.#isShared, isWorking, asking, seq: state.seq };
+    if (look !== this.#written) writePresence(this.#folder, presence);
+    this.#written = look;
+  }
+
+  close(): void {
+    this.#listening?.close();
+    this.#listening = undefined;
+    this.update();
+  }
+}

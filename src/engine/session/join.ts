@@ -1,0 +1,28 @@
+// Reaches a session that another process has open.
+import { setTimeout as sleep } from "node:timers/promises";
+import { asMisuse, type Connection, refusal } from "../../protocol/index.ts";
+import { isOwned, readPresence } from "../journal/index.ts";
+import { dial } from "../socket/index.ts";
+import { openSession, storedSession } from "./open.ts";
+import type { OpenOptions } from "./options.ts";
+
+const PATIENCE_MS = 5000;
+const RETRY_MS = 50;
+
+/** Undefined if nobody has it open. An owner that is still opening it, or closing it, is waited for. */
+export async function visit(folder: string): Promise<Connection | undefined> {
+  for (const deadline = Date.now() + PATIENCE_MS; isOwned({ folder }); await sleep(RETRY_MS)) {
+    const { socket } = readPresence(folder);
+    const connection = socket && (await dial(socket));
+    if (connection) return connection;
+    if (Date.now() > deadline) throw refusal("Another process has this session open, but does not let others join.");
+  }
+  return undefined;
+}
+
+/** Joins the session if its owner is one of `whom`, and otherwise opens it here. */
+export async function joinOrOpen(options: OpenOptions, whom: "anyone" | "servers"): Promise<Connection> {
+  const stored = asMisuse(() => storedSession(options));
+  const isWelcome = stored && (whom === "anyone" || readPresence(stored.folder).isShared);
+  return (isWelcome && (await visit(stored.folder))) || openSession(options);
+}

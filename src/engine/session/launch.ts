@@ -1,0 +1,37 @@
+// Starts the process that runs a session with no terminal.
+import { spawn } from "node:child_process";
+import { closeSync, openSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { refusal } from "../../protocol/index.ts";
+import type { SettingsRequest } from "../settings/index.ts";
+
+/** What that process says once it has the session open, or has failed to. */
+export interface HostReport {
+  problem?: string;
+}
+
+export function launchHost(
+  { home, env }: SettingsRequest,
+  { id, folder }: { id: string; folder: string },
+): Promise<void> {
+  const logPath = join(folder, "host.log");
+  const log = openSync(logPath, "a", 0o600);
+  const child = spawn(process.execPath, [fileURLToPath(import.meta.resolve("#host")), id], {
+    cwd: folder,
+    env: { ...env, FLOTILLA_HOME: home },
+    detached: true,
+    stdio: ["ignore", log, log, "ipc"],
+  });
+  closeSync(log);
+  return new Promise((resolve, reject) => {
+    const fail = (why: string) => reject(refusal(`The session could not go on in the background: ${why}`));
+    child.once("message", ({ problem }: HostReport) => (problem ? fail(problem) : resolve()));
+    child.once("error", ({ message }) => fail(message));
+    // Only now, or this process could end before it has heard.
+    child.once("disconnect", () => {
+      child.unref();
+      fail(`its process ended. ${logPath} may say why.`);
+    });
+  });
+}
