@@ -18,6 +18,7 @@ const MAY_IMPORT = {
   "surfaces/headless": [],
   "surfaces/library": [],
   "surfaces/terminal": [],
+  "surfaces/web": [],
   demo: ["engine/session"],
   cli: ["engine/session", "surfaces/[^/]+", "demo"],
 };

@@ -65,6 +65,12 @@ function addSubcommands(): void {
     });
 
   program
+    .command("web")
+    .description("serve the web app on this machine, and print its link")
+    .option("--port <number>", "0 picks a free one", "7327")
+    .action(async ({ port }: { port: string }) => (await import("./web.ts")).web(flags(), port));
+
+  program
     .command("sessions")
     .description("list the sessions, newest first")
     .action(async () => (await records()).printSessions(flags()));

@@ -1,0 +1,118 @@
+// What the web server and the app say to each other, besides the protocol's commands and updates. No Node imports.
+import type { ErrorCode, OwnDefinition } from "../../protocol/index.ts";
+
+export type ApiErrorCode =
+  | ErrorCode
+  | "no-model"
+  | "unauthorized"
+  | "forbidden"
+  | "not-found"
+  | "too-large"
+  /** The provider did not answer with that key. `saveUnchecked` saves it all the same. */
+  | "key-failed"
+  | "internal";
+
+/** The body of every 4xx and 5xx. */
+export interface ApiError {
+  error: { code: ApiErrorCode; message: string };
+}
+
+/** POST /api/sessions */
+export interface CreatedSession {
+  id: string;
+}
+
+/** GET /api/sessions/:id/documents lists them, newest first. */
+export interface DocumentListing {
+  /** Its path in the chat's own folder. */
+  name: string;
+  bytes: number;
+  modifiedAt: number;
+}
+
+/** GET /api/folders?path= */
+export interface FolderListing {
+  path: string;
+  /** Null at the root. */
+  parent: string | null;
+  /** Names, not paths. Hidden ones are left out. */
+  folders: string[];
+}
+
+/** GET /api/trust?folder=, and the answer to POST /api/trust. Empty when nothing needs trust. */
+export interface TrustListing {
+  settings: string[];
+}
+
+/** POST /api/trust */
+export interface TrustRequest extends TrustListing {
+  folder: string;
+}
+
+export interface AgentListing extends OwnDefinition {
+  /** Only `saved` ones can be changed. */
+  origin: "built-in" | "saved" | "other";
+  file?: string;
+  warnings: string[];
+}
+
+/** GET /api/agents, and the answer to PUT and DELETE /api/agents/:name. */
+export interface AgentCatalog {
+  agents: AgentListing[];
+  /** Files that are not loaded. */
+  problems: { file: string; text: string }[];
+  /** Those that an agent can be given. */
+  tools: string[];
+}
+
+/** PUT /api/agents/:name. With no `tools` it has its parent's, and with `[]` none. */
+export interface AgentDraft extends Omit<OwnDefinition, "name"> {
+  isNew: boolean;
+}
+
+/** GET /api/setup, and the answer to POST /api/setup/key and /api/setup/model. */
+export interface SetupStatus {
+  /** The one that a new chat would use. */
+  model: string | null;
+  /** Those that take a key. `site` is where to get one. */
+  providers: { name: string; label: string; site: string; hasKey: boolean }[];
+  /** Where local servers would be looked for. */
+  servers: { name: string; label: string; url: string }[];
+  /** After saving: what the user should know about the choice. */
+  advice?: string;
+}
+
+/** POST /api/setup/key */
+export interface KeyRequest {
+  provider: string;
+  key: string;
+  saveUnchecked?: boolean;
+}
+
+/** POST /api/setup/servers. With no `url`, it looks at the usual places. `key` goes only with a `url`. */
+export interface ServersRequest {
+  url?: string;
+  key?: string;
+}
+
+export interface ServerListing {
+  name: string;
+  label: string;
+  url: string;
+  models: { id: string; contextWindow?: number }[];
+  /** Why its models could not be listed. */
+  problem?: string;
+  needsKey?: boolean;
+}
+
+/** The answer to POST /api/setup/servers. */
+export interface ServersFound {
+  servers: ServerListing[];
+}
+
+/** POST /api/setup/model, with a listed server's `url` and one of its models' `id`. */
+export interface ModelRequest {
+  url: string;
+  model: string;
+  key?: string;
+}

@@ -1,0 +1,34 @@
+import { setMaxListeners } from "node:events";
+import { Hono } from "hono";
+import { oneLine } from "../../../protocol/index.ts";
+import type { Backend } from "./backend.ts";
+import { answerWith, isExpected, Rejection } from "./errors.ts";
+import { browserRules, holdersOf, ownHostOnly, ownOriginOnly } from "./guards.ts";
+import { pageRoutes } from "./page.ts";
+import { sessionRoutes } from "./sessions.ts";
+
+export function routes(backend: Backend, token: string, stopping: AbortSignal): Hono {
+  setMaxListeners(0, stopping);
+  const api = new Hono()
+    .use(ownOriginOnly, holdersOf(token), (context, next) => {
+      context.header("Cache-Control", "no-store");
+      return next();
+    })
+    .route("/sessions", sessionRoutes(backend.hub, stopping))
+    .all("*", noSuchRoute);
+
+  return new Hono()
+    .use(browserRules, ownHostOnly)
+    .route("/api", api)
+    .route("/", pageRoutes())
+    .all("*", noSuchRoute)
+    .onError((error, context) => {
+      if (isExpected(error)) return answerWith(context, error);
+      backend.warn(error.stack ?? error.message);
+      return answerWith(context, { code: "internal", message: `The server failed: ${error.message}` });
+    });
+}
+
+function noSuchRoute({ req }: { req: { method: string; path: string } }): never {
+  throw new Rejection("not-found", `Nothing answers ${req.method} ${oneLine(req.path, 100)}.`);
+}
