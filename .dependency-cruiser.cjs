@@ -23,6 +23,7 @@ const MAY_IMPORT = {
   cli: ["engine/session", "surfaces/[^/]+", "demo"],
 };
 
+const APP = "^src/surfaces/web/app/";
 const door = (folder) => `^src/${folder}/index\\.ts$`;
 const forbid = (name, from, to) => ({ name, severity: "error", from, to });
 
@@ -46,6 +47,9 @@ module.exports = {
       {},
     ),
     forbid("protocol-runs-in-a-browser", { path: "^src/protocol/" }, { dependencyTypes: ["core"] }),
+    forbid("the-app-runs-in-a-browser", { path: APP }, { dependencyTypes: ["core"] }),
+    forbid("the-app-knows-only-the-api", { path: APP }, { path: "^src/surfaces/web/(?!app/|api\\.ts)" }),
+    forbid("the-app-is-served-not-imported", { pathNot: APP }, { path: APP }),
     forbid("policy-is-pure", { path: "^src/engine/policy/" }, { dependencyTypes: ["core"], pathNot: "^(node:)?path$" }),
     forbid("no-cycles", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
   ],

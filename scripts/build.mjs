@@ -22,7 +22,7 @@ if (
 }
 
 const sources = readdirSync("src", { recursive: true }).map((name) => join("src", name));
-const inputs = [...sources, "package.json", "package-lock.json", "scripts/build.mjs"];
+const inputs = [...sources, "package.json", "package-lock.json", "scripts/build.mjs", "scripts/build-app.mjs"];
 if (process.argv.includes("--if-stale") && inputs.every((path) => changedAt(path) < changedAt("dist/types/index.d.ts")))
   process.exit();
 
@@ -61,7 +61,9 @@ const options = {
   metafile: true,
   logLevel: "warning",
 };
-const bundles = await Promise.all([
+const { buildApp } = await import("./build-app.mjs");
+const [inApp, ...bundles] = await Promise.all([
+  buildApp(),
   build({
     ...options,
     entryPoints: { cli: "src/cli/index.ts", host: "src/cli/host.ts", index: "src/index.ts" },
@@ -71,7 +73,7 @@ const bundles = await Promise.all([
   build({ ...options, entryPoints: ["src/engine/web/reader/index.ts"], outdir: "dist/reader" }),
 ]);
 const bundled = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
-writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor(bundled));
+writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor([...bundled, ...inApp]));
 run(
   process.execPath,
   "node_modules/typescript/bin/tsc",

@@ -1,0 +1,25 @@
+import { X } from "lucide-react";
+import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
+
+/** Open for as long as it is rendered. The browser traps the focus, and gives it back. */
+export function Dialog(props: { title: string; onClose(): void; children: ReactNode }): ReactNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
+  useLayoutEffect(() => {
+    const element = dialog.current;
+    element?.showModal();
+    element?.querySelector<HTMLElement>("[data-autofocus]")?.focus();
+    return () => element?.close();
+  }, []);
+  return (
+    <dialog ref={dialog} className="dialog" aria-labelledby={titleId} onCancel={props.onClose}>
+      <div className="dialog-head">
+        <h2 id={titleId}>{props.title}</h2>
+        <button type="button" className="button quiet icon" aria-label="Close" onClick={props.onClose}>
+          <X />
+        </button>
+      </div>
+      {props.children}
+    </dialog>
+  );
+}

@@ -1,0 +1,2 @@
+/** The last part of a path on any system. */
+export const baseName = (path: string): string => path.split(/[\\/]/).findLast(Boolean) ?? path;
