@@ -1,27 +1,37 @@
 // `flotilla web`
 import { once } from "node:events";
-import { homeOf, NoModelError, SessionHub } from "../engine/session/index.ts";
-import { type Hub, misuse, plainText } from "../protocol/index.ts";
-import { Rejection, serveWeb } from "../surfaces/web/index.ts";
+import { mkdirSync } from "node:fs";
+import { homeOf, type OpenOptions, reviewTrust, SavedAgents, SessionHub } from "../engine/session/index.ts";
+import { misuse, plainText } from "../protocol/index.ts";
+import { type Backend, serveWeb } from "../surfaces/web/index.ts";
 import { type ChatFlags, interruption, openingOf } from "./opening.ts";
+import { modelChooser } from "./setup/web.ts";
 import { err, out } from "./streams.ts";
 
 export async function web(flags: ChatFlags, port: string): Promise<void> {
   if (!/^\d+$/.test(port) || Number(port) > 65_535) throw misuse("--port must be a number from 0 to 65535.");
   const { options } = openingOf({ flags, words: [], asAgent: false }, false);
   const interrupted = once(interruption(), "abort");
-  const sessions = new SessionHub(options);
-  const hub: Hub = {
-    list: () => sessions.list(),
-    follow: (id) => sessions.follow(id),
-    close: () => sessions.close(),
-    create: (where) =>
-      sessions.create(where).catch((error: unknown) => {
-        throw error instanceof NoModelError ? new Rejection("no-model", error.message) : error;
-      }),
-  };
-  const server = await serveWeb({ hub, home: homeOf(options), warn: (text) => err(plainText(text)) }, Number(port));
+  const server = await serveWeb(backendOf(options), Number(port));
   out(`Flotilla is at ${server.link}`);
   await interrupted;
   await server.close();
+}
+
+function backendOf(options: OpenOptions): Backend {
+  const home = homeOf(options);
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  return {
+    home,
+    hub: new SessionHub(options),
+    agents: new SavedAgents(options),
+    // New chats have folders of their own, so the settings of the one where the server started do not count.
+    models: modelChooser({ ...options, cwd: home }),
+    untrusted(folder) {
+      const review = reviewTrust({ cwd: folder });
+      if (!review || review.standing === "trusted") return undefined;
+      return { settings: review.settings.map(({ text }) => text), trust: review.trust };
+    },
+    warn: (text) => err(plainText(text)),
+  };
 }

@@ -39,3 +39,30 @@ export interface Definition extends OwnDefinition {
   /** What in its file was not understood. */
   warnings?: string[];
 }
+
+export interface AgentListing extends OwnDefinition {
+  /** Only `saved` ones can be changed. They are those in the agents folder of Flotilla's home. */
+  origin: "built-in" | "saved" | "other";
+  file?: string;
+  warnings: string[];
+}
+
+export interface AgentCatalog {
+  agents: AgentListing[];
+  /** Files that are not loaded. */
+  problems: { file: string; text: string }[];
+  /** Those that an agent can be given. */
+  tools: string[];
+}
+
+/** With no `tools` it has its parent's, and with `[]` none. */
+export interface AgentDraft extends Omit<OwnDefinition, "name"> {
+  isNew: boolean;
+}
+
+/** What a surface needs to let the user keep agents of their own. */
+export interface AgentShelf {
+  catalog(): AgentCatalog;
+  save(name: string, draft: AgentDraft): void;
+  remove(name: string): void;
+}

@@ -19,7 +19,7 @@ test("the demo plays to its end with no key press, and leaves nothing behind", a
     expect(page).toContain(text);
   expect(page.match(/✓ a\d completed/g)).toHaveLength(5);
   expect(page).not.toMatch(/did not|Your message/);
-  const [folder] = readdirSync(temporary);
+  const [folder] = readdirSync(temporary).filter((name) => name.startsWith("flotilla-demo-"));
   expect(readFileSync(join(temporary, folder, "ferry/src/fares.js"), "utf8")).toContain("age <= 12");
 
   expect(await quit(terminal)).toBe(0);

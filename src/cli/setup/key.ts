@@ -1,13 +1,7 @@
 // Choosing a hosted provider by pasting its key.
-import { isKey, type ModelChoice, type ModelSetup } from "../../engine/session/index.ts";
+import type { ModelChoice, ModelSetup } from "../../engine/session/index.ts";
 import type { Dialogs } from "../../surfaces/terminal/index.ts";
-
-const PROVIDERS = [
-  { value: "anthropic", label: "Anthropic", site: "console.anthropic.com" },
-  { value: "openai", label: "OpenAI", site: "platform.openai.com/api-keys" },
-  { value: "google", label: "Google", site: "aistudio.google.com/apikey" },
-  { value: "openrouter", label: "OpenRouter", site: "openrouter.ai/keys" },
-];
+import { keyIn, NOT_A_KEY, PROVIDERS } from "./offers.ts";
 
 const AFTER_A_FAILURE = [
   { value: "paste", label: "Paste another key" },
@@ -47,12 +41,12 @@ export async function chooseByKey(dialogs: Dialogs, models: ModelSetup): Promise
   return undefined;
 }
 
-/** Takes the key out of a line such as `export NAME="key"`, too. */
 export async function askForKey(dialogs: Dialogs, question: string): Promise<string | undefined> {
   for (;;) {
     const pasted = await dialogs.ask(question, { secret: true });
-    const key = pasted?.replace(/^(export\s+)?[A-Z_]+_KEY=/, "").replace(/^(["'])(.*)\1$/, "$2");
-    if (key === undefined || isKey(key)) return key;
-    dialogs.say("That is not a key: a key has only plain characters, and no spaces.", "bad");
+    if (pasted === undefined) return undefined;
+    const key = keyIn(pasted);
+    if (key) return key;
+    dialogs.say(NOT_A_KEY, "bad");
   }
 }

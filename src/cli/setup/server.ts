@@ -7,16 +7,10 @@ import {
   type ModelSetup,
   type ServerReply,
 } from "../../engine/session/index.ts";
-import { counted, formatCompact, formatCount, type MenuOption } from "../../protocol/index.ts";
+import { counted, formatCompact, type MenuOption } from "../../protocol/index.ts";
 import type { Dialogs } from "../../surfaces/terminal/index.ts";
 import { askForKey } from "./key.ts";
-
-const TITLES: Record<string, string> = { ollama: "Ollama", lmstudio: "LM Studio", llamacpp: "llama.cpp" };
-/** Below this, the prompt and the tools leave an agent little room for files. */
-const ROOMY_CONTEXT = 16_000;
-
-const hostOf = ({ baseUrl }: Endpoint): string => new URL(baseUrl).host;
-const titleOf = (endpoint: Endpoint): string => TITLES[endpoint.name] ?? hostOf(endpoint);
+import { adviceOn, choiceOf, hostOf, lacksTools, NOT_A_URL, titleOf } from "./offers.ts";
 
 export async function chooseFromServer(dialogs: Dialogs, models: ModelSetup): Promise<ModelChoice | undefined> {
   for (;;) {
@@ -59,7 +53,7 @@ async function askForUrl(dialogs: Dialogs, models: ModelSetup, value?: string): 
     const reply = await look(dialogs, models, endpoint);
     if (!reply || reply.server || reply.needsKey) return reply;
     dialogs.say(`${endpoint.baseUrl} cannot be used: ${reply.cause}.`, "bad");
-  } else dialogs.say("That is not an http or https URL.", "bad");
+  } else dialogs.say(NOT_A_URL, "bad");
   return askForUrl(dialogs, models, typed);
 }
 
@@ -90,20 +84,10 @@ async function chooseAmong(dialogs: Dialogs, server: LocalServer): Promise<Model
   const facts = id && (await dialogs.during(`Loading ${id}`, (signal) => inspectModel(server, id, signal)));
   if (!facts) return undefined;
   if (facts.lacksTools) {
-    dialogs.say(`${id} cannot call tools, and an agent needs them. Choose another.`, "bad");
+    dialogs.say(lacksTools(id), "bad");
     return chooseAmong(dialogs, server);
   }
-  const { name, type, baseUrl, apiKey, slots } = server;
-  const { contextWindow } = facts;
-  const advice = adviceOn(server, contextWindow);
+  const advice = adviceOn(server, facts.contextWindow);
   if (advice) dialogs.say(advice, "warning");
-  return { model: `${name}/${id}`, provider: { type, baseUrl, apiKey, contextWindow, maxRequests: slots } };
-}
-
-function adviceOn({ name, type }: LocalServer, contextWindow?: number): string | undefined {
-  if (!contextWindow)
-    return `The server does not tell this model's context size. Set providers.${name}.contextWindow to it.`;
-  if (contextWindow >= ROOMY_CONTEXT) return undefined;
-  const way = type === "ollama" ? "Start Ollama with OLLAMA_CONTEXT_LENGTH=32768" : "Give it 32,768 or more";
-  return `A context of ${formatCount(contextWindow)} tokens is small for an agent. ${way}, and run flotilla setup again.`;
+  return choiceOf(server, id, facts.contextWindow);
 }

@@ -26,6 +26,9 @@ interface Wanted {
 }
 
 /** An answer other than 200, for the caller to explain if it knows better. */
+/** Not zod's own type, which the library's users would then have to install. */
+type Checker<Shape> = { safeParse(value: unknown): { success: true; data: Shape } | { success: false } };
+
 export class ApiError extends Error {
   readonly status: number;
 
@@ -52,12 +55,7 @@ export class Api {
     this.#token = token;
   }
 
-  async json<Shape>(
-    route: string,
-    shape: z.ZodType<Shape>,
-    caller: Caller,
-    media: "" | ".object" = "",
-  ): Promise<Shape> {
+  async json<Shape>(route: string, shape: Checker<Shape>, caller: Caller, media: "" | ".object" = ""): Promise<Shape> {
     const parsed = shape.safeParse(this.#parse(await this.#body(route, { media, mostBytes: MOST_JSON_BYTES }, caller)));
     if (parsed.success) return parsed.data;
     const { origin } = new URL(this.baseUrl);

@@ -31,12 +31,11 @@ export class SessionHub implements Hub {
   list(): SessionListing[] {
     return listSessions(homeOf(this.#options))
       .filter(({ blank }) => !blank)
-      .map((summary) => {
-        const { id, title, cwd, updatedAt, isPrivate = false, problem } = summary;
-        const { isWorking, asking, socket } = readPresence(summary.folder);
-        const isLive = this.#owned.has(id) || (socket !== undefined && isOwned(summary));
-        return { id, title, cwd, updatedAt, isPrivate, problem, isLive, isWorking, asking };
-      });
+      .map((summary) => this.#listingOf(summary));
+  }
+
+  find(id: string): SessionListing {
+    return this.#listingOf(asMisuse(() => findSession(homeOf(this.#options), id)));
   }
 
   create({ cwd }: { cwd?: string }): Promise<string> {
@@ -53,6 +52,13 @@ export class SessionHub implements Hub {
   async close(): Promise<void> {
     this.#isClosed = true;
     await Promise.allSettled([...this.#owned.values()].map(async (session) => (await session).close()));
+  }
+
+  #listingOf(summary: SessionSummary): SessionListing {
+    const { id, title, cwd, updatedAt, isPrivate = false, problem } = summary;
+    const { isWorking, asking, socket } = readPresence(summary.folder);
+    const isLive = this.#owned.has(id) || (socket !== undefined && isOwned(summary));
+    return { id, title, cwd, updatedAt, isPrivate, problem, isLive, isWorking, asking };
   }
 
   async #reach({ id, folder }: SessionSummary, opens: boolean): Promise<Connection | undefined> {

@@ -27,6 +27,7 @@ export { NoModelError, type OwnModel } from "./model-book.ts";
 export * from "./model-setup.ts";
 export { openSession } from "./open.ts";
 export * from "./options.ts";
+export * from "./saved-agents.ts";
 export type { Session } from "./session.ts";
 export { sessionMenu } from "./slash/sessions.ts";
 export * from "./trust.ts";

@@ -14,6 +14,7 @@ import {
   builtInSize,
   type Configuration,
   configuredProviders,
+  defaultModel,
   keyVariableOf,
   loadSettings,
   type ProviderSettings,
@@ -49,10 +50,19 @@ export const isKey = (text: string): boolean => apiKeyField.read(text) !== undef
 export class ModelSetup {
   readonly #request: SettingsRequest;
   readonly #configuration: Configuration;
+  readonly #chosen?: string;
 
   constructor(options: OpenOptions) {
+    this.#chosen = options.choices?.model;
     this.#request = settingsRequestOf(options);
     this.#configuration = loadSettings(this.#request);
+  }
+
+  /** The one that a new session would have. */
+  get model(): string | undefined {
+    const { settings, providers } = this.#configuration;
+    const name = this.#chosen ?? settings.model ?? defaultModel(providers);
+    return name && providers.has(splitModelName(name).provider) ? name : undefined;
   }
 
   hasKey(provider: string): boolean {

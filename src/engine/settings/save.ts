@@ -39,7 +39,7 @@ function targetOf(path: string): string {
   return existsSync(path) ? realpathSync(path) : resolve(realpathSync(dirname(path)), readlinkSync(path));
 }
 
-function replacePrivately(file: string, text: string): void {
+export function replacePrivately(file: string, text: string): void {
   const draft = `${file}.${randomUUID()}`;
   try {
     writeFileSync(draft, text, { mode: 0o600, flag: "wx", flush: true });

@@ -1,4 +1,5 @@
 // All that a surface with many sessions needs of the engine.
+import type { Command, Reply } from "../commands.ts";
 import type { Connection } from "./client.ts";
 
 export interface SessionListing {
@@ -22,6 +23,8 @@ export interface SessionListing {
 export interface Hub {
   /** Newest first, less those in which nothing has happened. */
   list(): SessionListing[];
+  /** Throws unless the id or prefix is known. */
+  find(id: string): SessionListing;
   /** Returns the id. With no `cwd` the session is private, and starts in the mode `standard`. */
   create(options: { cwd?: string }): Promise<string>;
   /**
@@ -31,4 +34,9 @@ export interface Hub {
   follow(id: string): Connection;
   /** Stops the sessions that are open here. Their work goes on when they are next opened. */
   close(): Promise<void>;
+}
+
+export function requestOf(hub: Hub, id: string, command: Command): Promise<Reply> {
+  const session = hub.follow(id);
+  return session.request(command).finally(() => session.close());
 }

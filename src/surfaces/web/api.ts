@@ -1,5 +1,5 @@
 // What the web server and the app say to each other, besides the protocol's commands and updates. No Node imports.
-import type { ErrorCode, OwnDefinition } from "../../protocol/index.ts";
+import type { ErrorCode } from "../../protocol/index.ts";
 
 export type ApiErrorCode =
   | ErrorCode
@@ -49,26 +49,8 @@ export interface TrustRequest extends TrustListing {
   folder: string;
 }
 
-export interface AgentListing extends OwnDefinition {
-  /** Only `saved` ones can be changed. */
-  origin: "built-in" | "saved" | "other";
-  file?: string;
-  warnings: string[];
-}
-
-/** GET /api/agents, and the answer to PUT and DELETE /api/agents/:name. */
-export interface AgentCatalog {
-  agents: AgentListing[];
-  /** Files that are not loaded. */
-  problems: { file: string; text: string }[];
-  /** Those that an agent can be given. */
-  tools: string[];
-}
-
-/** PUT /api/agents/:name. With no `tools` it has its parent's, and with `[]` none. */
-export interface AgentDraft extends Omit<OwnDefinition, "name"> {
-  isNew: boolean;
-}
+/** GET /api/agents, and the answer to PUT and DELETE /api/agents/:name. The body of a PUT is a draft. */
+export type { AgentCatalog, AgentDraft, AgentListing } from "../../protocol/index.ts";
 
 /** GET /api/setup, and the answer to POST /api/setup/key and /api/setup/model. */
 export interface SetupStatus {

@@ -5,11 +5,13 @@ import { type Definition, messageOf, systemCodeOf } from "../../../protocol/inde
 import { foldersDownTo } from "../repository.ts";
 import { readAgentFile } from "./read.ts";
 
+export { agentFileText } from "./write.ts";
+
 export type AgentFile = { file: string } & ({ definition: Definition } | { problem: string });
 
 const IN_A_PROJECT = [".flotilla/agents", ".claude/agents", ".opencode/agents", ".opencode/agent", ".gemini/agents"];
 const IN_THE_HOME = [".claude/agents", ".config/opencode/agents", ".config/opencode/agent", ".gemini/agents"];
-const MAX_FILE_BYTES = 256 * 1024;
+export const MAX_AGENT_FILE_BYTES: number = 256 * 1024;
 const DEEPEST_FOLDER = 4;
 const NO_AGENT = /^([._]|(readme|agents|claude|license|changelog|contributing)\.md$)/i;
 
@@ -18,8 +20,9 @@ export class AgentFiles {
   readonly #toolNames: readonly string[];
   readonly #read = new Map<string, { stamp: string; found: AgentFile }>();
 
-  constructor({ home, userHome, cwd }: Record<"home" | "userHome" | "cwd", string>, toolNames: readonly string[]) {
-    const project = foldersDownTo(cwd)
+  /** With no `cwd`, only the user's own are found. */
+  constructor({ home, userHome, cwd }: { home: string; userHome: string; cwd?: string }, toolNames: readonly string[]) {
+    const project = (cwd ? foldersDownTo(cwd) : [])
       .reverse()
       .flatMap((folder) => IN_A_PROJECT.map((name) => join(folder, name)));
     this.#folders = [
@@ -54,7 +57,7 @@ export class AgentFiles {
       const stamp = `${stats.ino} ${stats.ctimeMs} ${stats.size}`;
       const known = this.#read.get(file);
       if (known?.stamp === stamp) return known.found;
-      if (!stats.isFile() || stats.size > MAX_FILE_BYTES) throw new Error("it must be a file of at most 256 KB");
+      if (!stats.isFile() || stats.size > MAX_AGENT_FILE_BYTES) throw new Error("it must be a file of at most 256 KB");
       const text = new TextDecoder().decode(readFileSync(file));
       if (text.includes("\0")) throw new Error("it is not UTF-8 text");
       const found = { file, definition: readAgentFile(file, text, this.#toolNames) };

@@ -72,7 +72,7 @@ const READERS: Record<string, Reader> = {
 };
 
 const READER_OF = new Map(Object.entries(READERS).flatMap(([keys, read]) => keys.split(" ").map((key) => [key, read])));
-const KNOWN_KEYS: ReadonlySet<string> = new Set(READER_OF.keys());
+export const KNOWN_KEYS: ReadonlySet<string> = new Set(READER_OF.keys());
 
 /** Throws the cause if it cannot be used. */
 export function readAgentFile(file: string, text: string, toolNames: readonly string[]): Definition {

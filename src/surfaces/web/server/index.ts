@@ -3,12 +3,12 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { messageOf, refusal, systemCodeOf } from "../../../protocol/index.ts";
+import { messageOf, refusal, requestOf, systemCodeOf } from "../../../protocol/index.ts";
 import type { Backend } from "./backend.ts";
 import { routes } from "./routes.ts";
 import { tokenIn } from "./token.ts";
 
-export type { Backend } from "./backend.ts";
+export type { Backend, ModelChooser } from "./backend.ts";
 export { Rejection } from "./errors.ts";
 
 const HOST = "127.0.0.1";
@@ -32,6 +32,7 @@ export async function serveWeb(backend: Backend, port: number): Promise<WebServe
     const cause = systemCodeOf(error) === "EADDRINUSE" ? "is in use" : `cannot be used (${messageOf(error)})`;
     throw refusal(`Port ${port} ${cause}. Give another with --port, or --port 0 for any free one.`);
   });
+  resumeChats(backend);
   return {
     link: `http://${HOST}:${(server.address() as AddressInfo).port}/?token=${token}`,
     async close() {
@@ -42,4 +43,12 @@ export async function serveWeb(backend: Backend, port: number): Promise<WebServe
       await closed;
     },
   };
+}
+
+/** Those that the last server left at work. A terminal's session waits until somebody asks for it. */
+function resumeChats({ hub, warn }: Backend): void {
+  for (const { id } of hub.list().filter(({ isPrivate, isWorking, isLive }) => isPrivate && isWorking && !isLive))
+    requestOf(hub, id, { type: "continue", retry: false }).catch((error: unknown) =>
+      warn(`The chat ${id} cannot go on: ${messageOf(error)}`),
+    );
 }

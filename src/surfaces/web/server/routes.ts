@@ -1,11 +1,14 @@
 import { setMaxListeners } from "node:events";
 import { Hono } from "hono";
 import { oneLine } from "../../../protocol/index.ts";
+import { agentRoutes } from "./agents.ts";
 import type { Backend } from "./backend.ts";
 import { answerWith, isExpected, Rejection } from "./errors.ts";
+import { folderRoutes } from "./folders.ts";
 import { browserRules, holdersOf, ownHostOnly, ownOriginOnly } from "./guards.ts";
 import { pageRoutes } from "./page.ts";
 import { sessionRoutes } from "./sessions.ts";
+import { setupRoutes } from "./setup.ts";
 
 export function routes(backend: Backend, token: string, stopping: AbortSignal): Hono {
   setMaxListeners(0, stopping);
@@ -14,7 +17,10 @@ export function routes(backend: Backend, token: string, stopping: AbortSignal): 
       context.header("Cache-Control", "no-store");
       return next();
     })
-    .route("/sessions", sessionRoutes(backend.hub, stopping))
+    .route("/sessions", sessionRoutes(backend, stopping))
+    .route("/agents", agentRoutes(backend.agents))
+    .route("/setup", setupRoutes(backend.models))
+    .route("/", folderRoutes(backend))
     .all("*", noSuchRoute);
 
   return new Hono()

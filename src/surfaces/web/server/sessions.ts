@@ -1,35 +1,40 @@
 import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
-import { type Command, type Connection, FlotillaError, type Hub, type Reply } from "../../../protocol/index.ts";
+import { type Hub, messageOf, requestOf, type SessionListing } from "../../../protocol/index.ts";
 import type { CreatedSession } from "../api.ts";
+import type { Backend } from "./backend.ts";
 import { bodyOf } from "./body.ts";
 import { commandSchema } from "./command-schema.ts";
+import { documentsOf, download } from "./documents.ts";
 import { Rejection } from "./errors.ts";
 import { eventStream } from "./event-stream.ts";
 
-export function sessionRoutes(hub: Hub, stopping: AbortSignal): Hono<{ Bindings: HttpBindings }> {
+export function sessionRoutes({ hub, models }: Backend, stopping: AbortSignal): Hono<{ Bindings: HttpBindings }> {
   return new Hono<{ Bindings: HttpBindings }>()
     .get("/", (context) => context.json(hub.list()))
-    .post("/", async (context) => context.json({ id: await hub.create({}) } satisfies CreatedSession))
+    .post("/", async (context) => {
+      if (!models.status().model)
+        throw new Rejection("no-model", "No model is configured. Choose one in the app, or run flotilla setup.");
+      return context.json({ id: await hub.create({}) } satisfies CreatedSession);
+    })
     .get("/:id/events", (context) => {
-      const stream = eventStream(follow(hub, context.req.param("id")), context.env.outgoing, stopping);
-      return context.body(stream, 200, { "Content-Type": "text/event-stream" });
+      const session = hub.follow(find(hub, context.req.param("id")).id);
+      return context.body(eventStream(session, context.env.outgoing, stopping), 200, {
+        "Content-Type": "text/event-stream",
+      });
     })
     .post("/:id/commands", async (context) => {
       const command = await bodyOf(context, commandSchema);
-      return context.json(await request(hub, context.req.param("id"), command));
-    });
+      return context.json(await requestOf(hub, find(hub, context.req.param("id")).id, command));
+    })
+    .get("/:id/documents", async (context) => context.json(await documentsOf(find(hub, context.req.param("id")))))
+    .get("/:id/documents/:name{.+}", ({ req }) => download(find(hub, req.param("id")), req.param("name")));
 }
 
-export function follow(hub: Hub, id: string): Connection {
+function find(hub: Hub, id: string): SessionListing {
   try {
-    return hub.follow(id);
+    return hub.find(id);
   } catch (error) {
-    throw error instanceof FlotillaError && error.code === "usage" ? new Rejection("not-found", error.message) : error;
+    throw new Rejection("not-found", messageOf(error));
   }
-}
-
-export function request(hub: Hub, id: string, command: Command): Promise<Reply> {
-  const session = follow(hub, id);
-  return session.request(command).finally(() => session.close());
 }

@@ -1,0 +1,36 @@
+// Writes an agent file. Of one that exists, only the fields that change are written anew, so that the rest still holds.
+import { stringify } from "yaml";
+import { type AgentDraft, type Definition, type OwnDefinition, refusal } from "../../../protocol/index.ts";
+import { splitFrontMatter } from "./front-matter.ts";
+import { KNOWN_KEYS } from "./read.ts";
+
+/** The keys that each field may be written under. */
+const SPELLINGS = {
+  name: /^name$/,
+  description: /^description$/,
+  tools: /^(allowed)?tools?$/,
+  model: /^model$/,
+  maxSteps: /^(max)?(steps|turns)$/,
+};
+
+type Key = keyof typeof SPELLINGS;
+
+export function agentFileText(
+  draft: AgentDraft & OwnDefinition,
+  before?: { text: string; definition: Definition },
+): string {
+  const keys = Object.keys(SPELLINGS) as Key[];
+  const changed = keys.filter(
+    (key) => !before || JSON.stringify(draft[key]) !== JSON.stringify(before.definition[key]),
+  );
+  if (before?.definition.restrictions?.length && changed.includes("tools"))
+    throw refusal(`Its file has rules on tools that are more than a list. Change them in ${before.definition.file}.`);
+  const kept = (before ? splitFrontMatter(before.text, KNOWN_KEYS).fields : [])
+    .filter(({ key }) => !changed.some((name) => SPELLINGS[name].test(key)))
+    .map(({ written, text }) => `${written}:${text}\n`);
+  const fresh = changed.flatMap((key) => {
+    const value = draft[key];
+    return value === undefined ? [] : `${key}: ${stringify(value, { collectionStyle: "flow", lineWidth: 0 })}`;
+  });
+  return `---\n${[...kept, ...fresh].join("")}---\n\n${draft.prompt.trim()}\n`;
+}

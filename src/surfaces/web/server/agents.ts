@@ -1,0 +1,26 @@
+import { Hono } from "hono";
+import * as z from "zod";
+import type { AgentShelf } from "../../../protocol/index.ts";
+import { bodyOf } from "./body.ts";
+
+const draft = z.strictObject({
+  isNew: z.boolean(),
+  description: z.string(),
+  prompt: z.string(),
+  tools: z.array(z.string()).optional(),
+  model: z.string().min(1).optional(),
+  maxSteps: z.int().positive().optional(),
+});
+
+export function agentRoutes(shelf: AgentShelf): Hono {
+  return new Hono()
+    .get("/", (context) => context.json(shelf.catalog()))
+    .put("/:name", async (context) => {
+      shelf.save(context.req.param("name"), await bodyOf(context, draft));
+      return context.json(shelf.catalog());
+    })
+    .delete("/:name", (context) => {
+      shelf.remove(context.req.param("name"));
+      return context.json(shelf.catalog());
+    });
+}
