@@ -54,6 +54,13 @@ describe("a restriction on tools holds", () => {
     ["CRLF and a BOM", `\ufeff${critic("tools: Read").replaceAll("\n", "\r\n")}`, ["read_file"]],
     ["disallowedTools", critic("disallowedTools: Write, Bash"), [...READING, ...WEB]],
     ["disallowedTools before tools", critic("disallowedTools: Bash\ntools: Read, Bash"), ["read_file"]],
+    ["all with exceptions", critic("tools: All tools except Bash, Write"), [...READING, ...WEB]],
+    ["a remark with all in it", critic("tools: Read, Grep (all read only)"), ["read_file", "search_files"]],
+    ["a key of two words", critic("Allowed tools: Read"), ["read_file"]],
+    ["denials in a map", critic("disallowedTools:\n  Bash: true\n  Write: true"), [...READING, ...WEB]],
+    ["denials in backticks, misspelt", critic("disallowed tools: `Bsh`, `Wirte`"), [...READING, ...WEB]],
+    ["lists of permissions", critic("permissions: { allow: [Read], deny: [Bash, Write] }"), [...READING, ...WEB]],
+    ["permissions with a stray indent", critic(" permission:\n   bash: deny\n   edit: deny"), [...READING, ...WEB]],
     ["a map of switches", critic("tools:\n  write: false\n  bash: False"), [...READING, ...WEB]],
     ["a flow map", critic("tools: { write: false, edit: true }"), [...READING, "edit_file", ...SHELL, ...WEB]],
     ["a map with tabs and a bare star", critic("tools:\n\t*: false\n\tread: true"), ["read_file"]],
@@ -96,7 +103,18 @@ describe("a restriction on tools holds", () => {
     expect((await use(searchFiles({ pattern: "hunter" }))).text).toBe("b.txt:1:hunter3");
   });
 
-  test.each(["permissionMode: plan", "toolz: Read"])("with %s it is read-only", async (line) => {
+  test("on paths written as in .gitignore", async () => {
+    const files = {
+      [CLAUDE]: critic("disallowedTools: Read(.env), Edit(/docs/**), Write(**/*.lock)"),
+      "sub/.env": "x",
+    };
+    const { verdictOn } = (await openBench({ files })).subAgent({ agent: "critic" });
+    for (const each of [readFile("sub/.env"), createFile("docs/x.md"), createFile("a.lock")])
+      expect(await verdictOn(each)).toBe("is denied");
+    expect(await verdictOn(createFile("src/docs/x.md"))).not.toBe("is denied");
+  });
+
+  test.each([" permissionMode: plan", "toolz: Read"])("with %s it is read-only", async (line) => {
     const { subAgent } = await openBench({ files: { [CLAUDE]: critic(line) } });
     expect(await subAgent({ agent: "critic" }).verdictOn(createFile("y"))).toBe("is denied");
   });
@@ -243,4 +261,21 @@ test("with 200 installed the prompt stays bounded, and each can be found and use
   for (let index = 0; index < 200; index++) expect(first.system + second.latest).toMatch(new RegExp(`kind${index}\\b`));
   expect(second.latest).toContain("- kind99: Knows topic99x.");
   expect(child.system).toContain("You are number 99.");
+});
+
+test("every agent can be called by the name that it was given", async () => {
+  const names = {
+    ".claude/agents/a.md": "C# Expert",
+    ".claude/agents/b.md": "C++ Expert",
+    ".claude/agents/changelog.md": "log-4.8",
+  };
+  const files = Object.fromEntries(
+    Object.entries(names).map(([path, name]) => [path, agentFile(`name: ${name}`, `I am ${name}.`)]),
+  );
+  files[".opencode/agent/team/review.md"] = agentFile("mode: subagent", "I am team/review.");
+  const { finish, server } = await openWired({ files, scripts: { w: [{ text: "ok" }] } });
+  for (const agent of [...Object.values(names), "team/review"]) {
+    await finish("w", { agent });
+    expect(server.requests.at(-1)?.system).toContain(`I am ${agent}.`);
+  }
 });

@@ -40,6 +40,15 @@ test("a heading that is written again replaces its section, and no other", async
   expect((await writer.use(section("Two", "End."))).text).toContain("already has this section");
 });
 
+test("each chapter may have the same subheading, and an open fence hides no later one", async () => {
+  const { writer, read } = await openBook();
+  await writer.useTogether(
+    ...[section("One", "```js\nopen"), section("### Exercises", "A."), section("Two", "")],
+    ...[section("### Exercises", "B."), section("### Exercises", "C.")],
+  );
+  expect(read("book.md")).toBe("## One\n\n```js\nopen\n```\n\n### Exercises\n\nA.\n\n## Two\n\n### Exercises\n\nC.\n");
+});
+
 test("a document of the user's keeps its bytes, and a section of it is replaced only once it has been read", async () => {
   const { writer, read } = await openBook("\ufeff## Old\r\n\r\nMine.\r\n### Part\r\n## Last\r\n");
   await writer.use(section("New", "a\nb"));

@@ -66,3 +66,11 @@ export interface AgentShelf {
   save(name: string, draft: AgentDraft): void;
   remove(name: string): void;
 }
+
+/** The one spelling of a kind's name. */
+export const kindName = (text: string): string =>
+  text
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}_.+#/]+/gu, "-")
+    .slice(0, 64)
+    .replace(/^-|-$/g, "");

@@ -40,7 +40,7 @@ test("what is not a text file is named for what it is", async () => {
     ["lib", false, /submodule.*\n> .*acme\/lib.git at ref c0ffee/],
     ["readme.md", false, /There is no acme\/tool\/readme.md/],
     ["docs", true, /> # Tool/],
-    ["wide.txt", true, /> wide$/],
+    ["wide.txt", false, /not UTF-8/],
     ["empty", true, /is empty/],
   ];
   for (const [path, ok, text] of cases)

@@ -129,7 +129,7 @@ test("a passing fault is retried, and a lasting one is named", async () => {
   replies.push(...Array(6).fill(failure(302, "", { location: "/again" })));
   expect((await use(read("b"))).text).toContain("in a circle");
   api.close();
-  expect((await use(read("c"))).text).toMatch(/connection to http:\/\/127.* failed \(ECONNREFUSED\)/);
+  expect((await use(read("c"))).text).toMatch(/127.*refused the connection.*github.baseUrl/);
 });
 
 test("a server that never answers is given up on", async () => {

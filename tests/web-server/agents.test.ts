@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openWorld } from "../support/cli.ts";
@@ -34,17 +34,7 @@ test("a saved agent reads back as it was written, works at once, and can be dele
 test("no name leaves the folder or replaces another agent, and a wrong field is named", async () => {
   const world = await openWorld();
   const { call } = await serveWeb(world);
-  for (const name of [
-    "..%2fconfig",
-    "a%2fb",
-    "a.b",
-    "a%00",
-    "Big",
-    "explore",
-    "orchestrator",
-    "readme",
-    "x".repeat(65),
-  ])
+  for (const name of ["..%2fconfig", "a%2fb", "a.b", "a%00", "Big", "explore", "orchestrator", "x".repeat(65)])
     expect([400, 409], name).toContain((await call("PUT", `/agents/${name}`, { ...DRAFT, isNew: true })).status);
   for (const name of ["explore", "..%2fconfig.yaml", "none"]) {
     expect((await call("DELETE", `/agents/${name}`)).status).toBe(409);
@@ -56,7 +46,7 @@ test("no name leaves the folder or replaces another agent, and a wrong field is 
     expect((await call("PUT", "/agents/a", { ...DRAFT, [key]: value, isNew: true })).body.error.message).toMatch(
       causes[index],
     );
-  expect(readdirSync(join(world.home, ".flotilla/agents"))).toEqual([]);
+  expect(existsSync(join(world.home, ".flotilla/agents"))).toBe(false);
 });
 
 test("to edit a file that was written by hand keeps the rules that the form does not show", async () => {

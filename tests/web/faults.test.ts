@@ -4,7 +4,7 @@ import { Readable } from "node:stream";
 import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
-import { SharedCache } from "../../src/engine/web/pages/shared-cache.ts";
+import { SharedCache } from "../../src/engine/network/index.ts";
 import { scratchFolders } from "../support/library.ts";
 import { fetchUrl, type Handler, openReader, redirecting, sending, serve, skippableTime } from "./site.ts";
 

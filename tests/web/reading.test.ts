@@ -79,12 +79,31 @@ test("other charsets and compressions read correctly", async () => {
     sending(bytes('<meta charset="utf-8"><p>\xec\xe8\xf0</p>'), 'text/html; charset="windows-1251"'),
     sending(Buffer.from("\ufeffwide é", "utf16le"), "text/plain; charset=utf-8"),
     sending("café", "text/plain; charset=nonsense"),
-    sending(bytes("caf\xe9")),
+    sending(
+      bytes(`<style>${" ".repeat(6000)}</style><!-- <meta charset=utf-8> --><meta charset=latin1>caf\xe9`),
+      "text/html",
+    ),
     ...Object.entries({ gzip: gzipSync, deflate: deflateSync, br: brotliCompressSync }).map(([name, pack]) =>
       sending(pack(name), "text/plain", { "content-encoding": name }),
     ),
   );
   expect(texts).toEqual(["“café” €", "日本", "мир", "wide é", "café", "café", "gzip", "deflate", "br"]);
+});
+
+test("answers below an article are kept, and a page that only forwards says where to", async () => {
+  const answer = "Set the clock to the moon and the tide table will be right again.";
+  const { texts, url } = await readAll(
+    html(
+      `<html><body><main><article>${PROSE.repeat(3)}</article><div class="comments"><div>${answer}</div></div></main></body></html>`,
+    ),
+    html("<html><body><p>Before</p></body></html><p>After</p>"),
+    html('<meta http-equiv="Refresh" content="0; URL=new.html"><p>Redirecting</p>'),
+  );
+  expect(texts).toEqual([
+    expect.stringContaining(answer),
+    "Before\n\nAfter",
+    expect.stringContaining(`${url}/docs/new.html`),
+  ]);
 });
 
 test("a long page comes in parts that add up to it, from one download", async () => {

@@ -16,7 +16,8 @@ export interface Address extends Spot {
 
 const PUBLIC_HOSTS = ["github.com", "raw.githubusercontent.com"];
 const LINK = /^(?:[a-z+]+:\/\/(?:[^/]*@)?([^/:]+)(?::\d+)?\/|(?:[^/@]+@)?([^/:@]+\.[^/:@]+)(?::\d+\/|[:/]))([^?#]*)/i;
-const SHORT = /^([^/]+\/[^/@?#]+)(?:\/(.*)|@(.+)|[?#].*)?$/s;
+/** An `@` that begins a name, as in `packages/@scope`, is part of the path. */
+const SHORT = /^([^/]+\/[^/@?#]+)(?:\/(.*?))??(?:(?<!\/)(?:@|#(?!readme$|L\d))([^@]+)|[?#].*)?$/s;
 const VIEWS = /^(tree|blob|blame|raw|edit|commits?)$/;
 const FORMS = "Give repo as owner/name, owner/name/folder or a GitHub URL.";
 
@@ -36,7 +37,7 @@ export function parseAddress(text: string, server: string): Address {
   const [owner, name, ...rest] = route.split("/").filter(Boolean).map(decoded);
   const repo = repoName(`${owner}/${name ?? ""}`);
   const path = cleanPath(refAndPathIn(rest, host).join("/")).replace(/^refs\/(heads|tags)\//, "");
-  return { repo, path, startsWithRef: path !== "" };
+  return { repo, path, ref: checkedRef(/\.git#(.+)$/.exec(given)?.[1]), startsWithRef: path !== "" };
 }
 
 const siteOf = (host: string): string => host.replace(/^(www|api|ssh)\./, "");

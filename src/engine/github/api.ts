@@ -1,16 +1,16 @@
 // GitHub's REST API: the token, redirects, retries, and what its refusals mean.
 import * as z from "zod";
 import { formatDuration, formatLocalTime, oneLine, refusal } from "../../protocol/index.ts";
-import { Cache } from "./cache.ts";
-import { type Answer, ConnectionError, get } from "./http.ts";
+import { ConnectionError, MB, SharedCache } from "../network/index.ts";
+import { type Answer, get } from "./http.ts";
 import { isRateLimited, Pace } from "./pace.ts";
 
 const MOST_TRIES = 3;
 const MOST_REDIRECTS = 5;
-const MOST_JSON_BYTES = 48 * 1024 * 1024;
+const MOST_JSON_BYTES = 48 * MB;
 const ADD_A_TOKEN = "set github.token in ~/.flotilla/config.yaml";
 
-export interface Access {
+export interface GitHubSettings {
   baseUrl?: string;
   token?: string;
 }
@@ -25,10 +25,10 @@ interface Wanted {
   mostBytes: number;
 }
 
-/** An answer other than 200, for the caller to explain if it knows better. */
 /** Not zod's own type, which the library's users would then have to install. */
 type Checker<Shape> = { safeParse(value: unknown): { success: true; data: Shape } | { success: false } };
 
+/** An answer other than 200, for the caller to explain if it knows better. */
 export class ApiError extends Error {
   readonly status: number;
 
@@ -45,12 +45,12 @@ export const hasStatus = (error: unknown, ...statuses: number[]): error is ApiEr
 export class Api {
   readonly baseUrl: string;
   readonly #token?: string;
-  readonly #cache = new Cache();
+  readonly #cache = new SharedCache<Buffer>({ mostSize: 64 * MB, keepMs: 10 * 60_000, sizeOf: ({ length }) => length });
   readonly #pace = new Pace();
   #isTokenRejected = false;
   #warnedUntil = 0;
 
-  constructor({ baseUrl = "https://api.github.com", token }: Access) {
+  constructor({ baseUrl = "https://api.github.com", token }: GitHubSettings) {
     this.baseUrl = baseUrl;
     this.#token = token;
   }
@@ -81,9 +81,13 @@ export class Api {
     return this.#isTokenRejected ? undefined : this.#token;
   }
 
-  async #body(route: string, wanted: Wanted, { signal, warn }: Caller): Promise<Buffer> {
-    const load = (shared: AbortSignal) => this.#persist(route, wanted, { signal: shared, warn });
-    const { status, body } = await this.#cache.get(`${wanted.media} ${route}`, signal, load);
+  #body(route: string, wanted: Wanted, { signal, warn }: Caller): Promise<Buffer> {
+    return this.#cache.get(`${wanted.media} ${route}`, signal, async (shared) =>
+      this.#bodyIn(await this.#persist(route, wanted, { signal: shared, warn })),
+    );
+  }
+
+  #bodyIn({ status, body }: Answer): Buffer {
     if (status === 200) return body;
     if (status === 401) throw refusal(`This GitHub server shows nothing without a valid token: ${this.tokenAdvice}.`);
     const said = z.object({ message: z.string() }).safeParse(this.#parse(body)).data?.message ?? "";
@@ -122,11 +126,10 @@ export class Api {
     for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
       const token = url.origin === home ? this.#usableToken : undefined;
       const headers = {
-        "user-agent": "flotilla-agents",
         accept: `application/vnd.github${media}+json`,
         ...(token && { authorization: `Bearer ${token}` }),
       };
-      const answer = await get(url, { headers, mostBytes, signal });
+      const answer = await get({ url, headers }, mostBytes, signal);
       if (answer.status === 401 && token) {
         // GitHub refuses a bad token even where it needs none.
         if (!this.#isTokenRejected)

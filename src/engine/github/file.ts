@@ -50,8 +50,9 @@ export async function fileAt(
   // Over 1 MB, the content comes only raw.
   const isInline = found.encoding === "base64";
   const bytes = isInline ? Buffer.from(found.content ?? "", "base64") : await api.raw(route, MOST_BYTES, caller);
-  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
-  if (text.includes("\0")) throw refusal(`${name} is a binary file of ${formatSize(found.size)}. Choose a text file.`);
+  const text = new TextDecoder().decode(bytes);
+  if (text.includes("\0"))
+    throw refusal(`${name} is a binary file of ${formatSize(found.size)}, or not UTF-8. Choose a text file.`);
   if (text.startsWith(LFS_POINTER)) throw refusal(`${name} is kept in Git LFS, out of reach. Choose another file.`);
   return { text: api.withoutToken(text), size: found.size, cut: !isInline && found.size > bytes.length };
 }
@@ -66,9 +67,4 @@ function whatItIs(found: z.infer<typeof CONTENTS>, { repo, path }: Spot): string
   }
   const names = found.entries.map(({ name }) => name).join(", ");
   return `is a folder. Read a file in it, or map ${repo}/${path}. It holds:${shown(names)}`;
-}
-
-function encodingOf(bytes: Buffer): string {
-  const mark = bytes.toString("hex", 0, 2);
-  return { fffe: "utf-16le", feff: "utf-16be" }[mark] ?? "utf-8";
 }

@@ -1,6 +1,6 @@
 // Reads repositories through GitHub's API. A session has one client, so its fleet shares answers and rate limits.
 import { type Address, checkedRef, parseAddress, type Spot } from "./address.ts";
-import { type Access, Api, type Caller } from "./api.ts";
+import { Api, type Caller, type GitHubSettings } from "./api.ts";
 import { fileAt, type TextFile } from "./file.ts";
 import { mapOf } from "./map.ts";
 import { Repositories } from "./repositories.ts";
@@ -12,8 +12,8 @@ export { formatSize } from "./outline.ts";
 export class GitHub {
   readonly #client: { api: Api; repositories: Repositories };
 
-  constructor(access: Access) {
-    const api = new Api(access);
+  constructor(settings: GitHubSettings) {
+    const api = new Api(settings);
     this.#client = { api, repositories: new Repositories(api) };
   }
 

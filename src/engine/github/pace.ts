@@ -1,5 +1,6 @@
 // The fleet's one queue to GitHub: a few requests at a time, and none while a rate limit lasts.
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import type { Answer } from "./http.ts";
 
 const MOST_IN_FLIGHT = 4;
@@ -9,18 +10,15 @@ const LONGEST_WAIT_MS = MINUTE + 5000;
 export class Pace {
   /** No request is sent before this time. */
   until = 0;
-  #inFlight = 0;
-  readonly #queue: (() => void)[] = [];
+  readonly #slots = pLimit(MOST_IN_FLIGHT);
 
   get isWaitShort(): boolean {
     return this.until - Date.now() <= LONGEST_WAIT_MS;
   }
 
   /** Undefined, with nothing sent, if the wait would be long. */
-  async inTurn(signal: AbortSignal, send: () => Promise<Answer>): Promise<Answer | undefined> {
-    if (this.#inFlight < MOST_IN_FLIGHT) this.#inFlight++;
-    else await new Promise<void>((resolve) => this.#queue.push(resolve));
-    try {
+  inTurn(signal: AbortSignal, send: () => Promise<Answer>): Promise<Answer | undefined> {
+    return this.#slots(async () => {
       while (this.until > Date.now()) {
         if (!this.isWaitShort) return undefined;
         await sleep(this.until - Date.now(), undefined, { signal });
@@ -28,11 +26,7 @@ export class Pace {
       const answer = await send();
       this.until = Math.max(this.until, Date.now() + pauseAfter(answer));
       return answer;
-    } finally {
-      const next = this.#queue.shift();
-      if (next) next();
-      else this.#inFlight--;
-    }
+    });
   }
 }
 

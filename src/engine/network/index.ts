@@ -1,19 +1,5 @@
-// Which way a request leaves the machine: direct, or through the proxy that the environment names.
-import type { Agent } from "node:http";
-import { getProxyForUrl } from "proxy-from-env";
-
-const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
-
-/** Empty if the request goes direct. */
-export const proxyFor = (url: URL): string => (LOOPBACK.test(url.hostname) ? "" : getProxyForUrl(url.href));
-
-/** Undefined if the request goes direct. */
-export async function proxyAgentFor(
-  url: URL,
-  options: { keepAlive?: boolean; signal?: AbortSignal },
-): Promise<Agent | undefined> {
-  const proxy = proxyFor(url);
-  if (!proxy) return undefined;
-  const { HttpProxyAgent, HttpsProxyAgent } = await import("./agents.ts");
-  return new (url.protocol === "https:" ? HttpsProxyAgent : HttpProxyAgent)(proxy, options);
-}
+// Reaching other machines: proxies, one bounded request, and answers that the fleet shares.
+export * from "./http.ts";
+export * from "./proxy.ts";
+export * from "./shared-cache.ts";
+export * from "./waiting.ts";

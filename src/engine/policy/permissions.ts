@@ -19,7 +19,9 @@ export function objectionsTo(permissions: Permissions, tool: string, effects: Ef
   const manual: Objection = { type: "ask", reason: "the delegation mode is manual" };
   return [
     ...deniedBy(permissions.deny.forSubject(tool, host ?? delegates?.kind)),
-    ...permissions.definitions.flatMap((definition) => judgeRestrictions(definition, tool, effects)),
+    ...permissions.definitions.flatMap((definition) =>
+      judgeRestrictions(definition, { tool, effects, disk: permissions.disk }),
+    ),
     ...(host === undefined ? [] : judgeHost(permissions, tool, host)),
     ...reads.flatMap((place) => judgeRead(permissions, tool, place)),
     ...writes.flatMap((place) => judgeChange(permissions, tool, place)),

@@ -1,33 +1,58 @@
 // What an agent's definition forbids it, over and above the session's rules.
-import { type Definition, oneLine, type Restriction } from "../../protocol/index.ts";
+import { type Definition, oneLine, type Place, type Restriction } from "../../protocol/index.ts";
 import type { Effects } from "./effects.ts";
-import { matchesWildcard } from "./rulebook.ts";
+import { matchesWildcard, Rulebook } from "./rulebook.ts";
 import { parseScript } from "./shell.ts";
-import type { Objection } from "./verdict.ts";
+import type { Disk, Objection } from "./verdict.ts";
 
 export function judgeRestrictions(
   { name, restrictions = [] }: Definition,
-  tool: string,
-  effects: Effects,
+  { tool, effects, disk }: { tool: string; effects: Effects; disk: Disk },
 ): Objection[] {
   const own = restrictions.filter((restriction) => restriction.tool === tool);
   if (own.length === 0) return [];
-  return subjectsOf(effects).flatMap((subject): Objection[] => {
-    const action = own.findLast(({ pattern }) => matchesWildcard(pattern, subject))?.action ?? "allow";
+  return subjectsOf(effects).flatMap(({ subject, place }): Objection[] => {
+    // OpenCode means a pattern as a wildcard, and Claude Code as a line of .gitignore.
+    const matches = (restriction: Restriction) =>
+      matchesWildcard(restriction.pattern, subject) || (place && rulebookOf(restriction, disk).forPlace([tool], place));
+    const action = own.findLast(matches)?.action ?? "allow";
     if (action === "allow") return [];
     if (action === "ask") return [{ type: "ask", reason: `the definition of ${name} says to ask` }];
     return [{ type: "deny", reason: `The definition of ${name} denies ${tool} ${oneLine(subject, 60)}.${wayIn(own)}` }];
   });
 }
 
-function subjectsOf({ command, reads = [], writes = [], host, delegates }: Effects): string[] {
+function subjectsOf({
+  command,
+  reads = [],
+  writes = [],
+  host,
+  delegates,
+}: Effects): { subject: string; place?: Place }[] {
   if (command !== undefined) {
     const { parts, writes: redirects, obscure } = parseScript(command);
     // What cannot be told from its parts matches no pattern but `*`.
-    return [...parts.map(({ text }) => text), ...(obscure || redirects.length > 0 ? [""] : [])];
+    return [...parts.map(({ text }) => text), ...(obscure || redirects.length > 0 ? [""] : [])].map((subject) => ({
+      subject,
+    }));
   }
-  const paths = [...reads, ...writes].map(({ name }) => name);
-  return paths.length > 0 ? paths : [host ?? delegates?.kind ?? ""];
+  const paths = [...reads, ...writes].map((place) => ({ subject: place.name, place }));
+  return paths.length > 0 ? paths : [{ subject: host ?? delegates?.kind ?? "" }];
+}
+
+/** A search asks about every file that it finds, and a glob is slow to compile. */
+const rulebooks = new WeakMap<Restriction, { root: string; rulebook: Rulebook }>();
+
+function rulebookOf(restriction: Restriction, disk: Disk): Rulebook {
+  const known = rulebooks.get(restriction);
+  if (known?.root === disk.root) return known.rulebook;
+  const { tool, pattern, action } = restriction;
+  // In an agent file, /path starts at the workspace and //path at the root.
+  const rule = `${tool}(${pattern.replace(/^\/(\/)?/, (_, root) => root ?? "./")})`;
+  const folders = { workspace: disk.root, userHome: disk.place("~").real };
+  const rulebook = new Rulebook(action === "allow" ? "allow" : "deny", [rule], folders);
+  rulebooks.set(restriction, { root: disk.root, rulebook });
+  return rulebook;
 }
 
 function wayIn(restrictions: readonly Restriction[]): string {

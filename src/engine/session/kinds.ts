@@ -3,6 +3,7 @@ import {
   counted,
   type Definition,
   didYouMean,
+  kindName,
   misuse,
   type OwnDefinition,
   oneLine,
@@ -52,7 +53,7 @@ export class Kinds {
   }
 
   find(kind: string): Definition | undefined {
-    const name = kind.trim().toLowerCase().replace(/\s+/g, "-");
+    const name = kindName(kind);
     return this.all.find((definition) => definition.name === name);
   }
 

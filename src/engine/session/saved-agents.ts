@@ -55,10 +55,6 @@ export class SavedAgents implements AgentShelf {
     if (Buffer.byteLength(text) > MAX_AGENT_FILE_BYTES) throw misuse("An agent can be at most 256 KB. Shorten it.");
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     replacePrivately(file, text);
-    if (!this.catalog().agents.some((agent) => agent.name === name)) {
-      if (!before) rmSync(file);
-      throw misuse(`An agent cannot be called ${name}. Choose another name.`);
-    }
   }
 
   remove(name: string): void {

@@ -12,6 +12,8 @@ export interface Guidance {
 
 const MAX_FILE_BYTES = 1024 * 1024;
 
+const hasContent = (path: string): boolean => existsSync(path) && statSync(path).size > 0;
+
 export function readGuidance(
   cwd: string,
   mayRead: (path: string) => boolean,
@@ -19,7 +21,7 @@ export function readGuidance(
 ): Guidance[] {
   const folders = foldersDownTo(cwd);
   return folders.flatMap((folder) => {
-    const path = ["AGENTS.md", "CLAUDE.md"].map((name) => join(folder, name)).find(existsSync);
+    const path = ["AGENTS.md", "CLAUDE.md"].map((name) => join(folder, name)).find(hasContent);
     if (!path || !mayRead(path)) return [];
     try {
       // A cloned repository must not be able to put one of the user's own files into a request.

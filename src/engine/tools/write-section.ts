@@ -15,7 +15,9 @@ export const writeSection = ({ places, files }: Workspace): Tool =>
       "Append a section to a Markdown document, or replace the one with that heading. Its text then leaves your context.",
     input: z.strictObject({
       path: filePath,
-      heading: words.describe("Unique in the document. Start it with # marks to set its level; the default is ##"),
+      heading: words.describe(
+        "Unique under its parent heading. Start it with # marks to set its level; the default is ##",
+      ),
       content: z.string().refine((text) => text.trim() !== IN_THE_FILE, "must be the text of the section"),
     }),
     plan(input, context) {

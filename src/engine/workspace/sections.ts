@@ -16,7 +16,8 @@ export function placeSection(
   if (bytes && isBinary(bytes)) throw refusal(`${name} is a binary file, not UTF-8 text.`);
   // Models often begin the content with its heading again.
   const body = content.replace(/^\s*#{1,6} .*/, (first) => (titleOf(first.trim()) === titleOf(heading) ? "" : first));
-  const section = `${heading}\n\n${body.replace(/^\s*\n/, "")}`.trimEnd();
+  // A fence left open would hide every later heading.
+  const section = `${heading}\n\n${body.replace(/^\s*\n/, "").trimEnd()}\n${outlineOf(body).openFence ?? ""}`.trimEnd();
   const document = new TextDecoder().decode(bytes);
   const oldText = sectionIn(document, heading, written);
   if (bytes && oldText)
@@ -30,8 +31,13 @@ export function placeSection(
 }
 
 function sectionIn(document: string, heading: string, written: readonly string[]): string | undefined {
-  const headings = headingsIn(document);
-  const start = headings.find(({ line }) => line === heading)?.at;
+  const { headings } = outlineOf(document);
+  // Each chapter may have its own "Exercises". A heading such as "2.1 Tides" is the same wherever it stands.
+  const isRepeatable = written.includes(heading) && !/\d\.\d/.test(heading);
+  const parent = headings.findLast(
+    ({ line }) => isRepeatable && written.includes(line) && levelOf(line) < levelOf(heading),
+  );
+  const start = headings.find(({ line, at }) => line === heading && at >= (parent?.at ?? 0))?.at;
   if (start === undefined) return undefined;
   // A heading inside one of the agent's own sections does not make that part a section of its own.
   if (
@@ -45,10 +51,12 @@ function sectionIn(document: string, heading: string, written: readonly string[]
   return document.slice(start, headings.find(({ line, at }) => at > start && ends(line))?.at).trimEnd();
 }
 
-function headingsIn(document: string): { line: string; at: number }[] {
+function outlineOf(document: string): { headings: { line: string; at: number }[]; openFence?: string } {
   let fence: string | undefined;
-  return [...document.matchAll(/^(?:#{1,6} | {0,3}(`{3,}|~{3,})).*/gm)].flatMap(({ 0: line, 1: mark, index }) => {
+  const lines = [...document.matchAll(/^(?:#{1,6} | {0,3}(`{3,}(?!.*`)|~{3,})).*/gm)];
+  const headings = lines.flatMap(({ 0: line, 1: mark, index }) => {
     if (mark && (!fence || mark.startsWith(fence))) fence = fence ? undefined : mark;
     return mark || fence ? [] : { line: line.trimEnd(), at: index };
   });
+  return { headings, openFence: fence };
 }

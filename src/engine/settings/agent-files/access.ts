@@ -1,7 +1,7 @@
 // What an agent file says about tools. Whatever is in doubt leaves the agent with less, never more.
 import { type Definition, keywordIn, oneLine, type Restriction } from "../../../protocol/index.ts";
 import { type Field, listOf, mapOf } from "./front-matter.ts";
-import { toolsCalled } from "./names.ts";
+import { toolsCalled, toolsResembling } from "./names.ts";
 
 type Action = Restriction["action"];
 
@@ -25,8 +25,10 @@ export class Access {
       this.setEach(field);
       return;
     }
-    const entries = listOf(field).map(splitEntry);
-    if (!field.text.trim() || entries.some(({ name }) => /^(\*|all)$/i.test(name))) return;
+    const [text = "", exceptions = ""] = field.text.split(/\b(?:except|excluding|but not|without)\b(?![^(]*\))/i);
+    this.#denyEach(listOf({ text: exceptions }));
+    const entries = listOf({ text }).map(splitEntry);
+    if (/^\W*all( tools)?\W*$|^\s*$/i.test(text) || entries.some(({ name }) => name === "*")) return;
     const granted = entries.map(({ name, patterns }) => ({ tools: this.#called(name, false), patterns }));
     const tools = [...new Set(granted.flatMap((entry) => entry.tools))];
     for (const tool of tools) {
@@ -38,15 +40,23 @@ export class Access {
     this.#tools = tools.filter((tool) => this.#tools?.includes(tool) ?? true);
   }
 
+  /** A list, or a map whose keys are denied unless they are switched off. */
   deny(field: Field): void {
-    for (const { name, patterns } of listOf(field).map(splitEntry)) {
-      for (const pattern of patterns) this.#denials.push(...this.#restrict(name, pattern, "deny"));
-    }
+    const map = mapOf(field);
+    this.#denyEach(map ? Object.keys(map).filter((name) => map[name] !== false) : listOf(field));
   }
 
   /** A map from tools to an action or a switch, or to a map from patterns to one. */
   setEach(field: Field): void {
-    const map = mapOf(field) ?? { "*": listOf(field)[0] ?? "allow" };
+    const {
+      allow: _,
+      ask,
+      deny,
+      ...map
+    }: Record<string, unknown> = mapOf(field) ?? { "*": listOf(field)[0] ?? "allow" };
+    // Claude Code's settings have a list for each action.
+    this.#denyEach(listOf({ text: String(ask ?? "") }), "ask");
+    this.#denyEach(listOf({ text: String(deny ?? "") }));
     const rules = Object.entries(map).flatMap(([name, value]) => {
       const patterns = value && typeof value === "object" ? Object.entries(value) : [["*", value] as const];
       return patterns.map(([pattern, action]) => ({ name, pattern, action: actionOf(action) }));
@@ -74,6 +84,12 @@ export class Access {
     return { tools: this.#tools, without, restrictions: all };
   }
 
+  #denyEach(entries: readonly string[], action: Action = "deny"): void {
+    for (const { name, patterns } of entries.map(splitEntry)) {
+      for (const pattern of patterns) this.#denials.push(...this.#restrict(name, pattern, action));
+    }
+  }
+
   #restrict(name: string, pattern: string, action: Action): Restriction[] {
     const tools = this.#called(name, true).filter((tool) => tool !== "shell_job" || pattern === "*");
     return tools.map((tool) => ({ tool, pattern, action }));
@@ -81,8 +97,9 @@ export class Access {
 
   #called(name: string, toWithhold: boolean): string[] {
     const tools = toolsCalled(name, this.#known, toWithhold);
-    if (!tools && name !== "*") this.unknown.add(oneLine(name, 60));
-    return tools ?? [];
+    if (tools || name === "*") return tools ?? [];
+    this.unknown.add(oneLine(name, 60));
+    return toWithhold ? toolsResembling(name, this.#known) : [];
   }
 }
 
@@ -97,7 +114,7 @@ function splitEntry(entry: string): { name: string; patterns: string[] } {
   const patterns = inner?.split(",").map((pattern) =>
     pattern
       .trim()
-      .replace(/^(domain:|\.\/)/, "")
+      .replace(/^domain:/, "")
       .replace(/:\*$/, "*"),
   );
   return { name, patterns: patterns ?? ["*"] };

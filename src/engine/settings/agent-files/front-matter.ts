@@ -9,10 +9,10 @@ export interface Field {
   text: string;
 }
 
-const FIELD = /^(\s*)["']?([A-Za-z][\w-]*)["']?\s*:(.*)$/;
+const FIELD = /^(\s*)["']?([A-Za-z][\w-]*(?: tools| mode)?)["']?\s*:(.*)$/i;
 /** A description's examples have lines that look like fields. */
 const IN_EXAMPLES = /^(user|assistant|agent|context|commentary|examples?|note|https?)$/;
-const RESTRICTS = /^((dis)?allowed)?tools$/;
+const RESTRICTS = /^(((dis)?allowed)?tools|permission(s|mode)?|readonly)$/;
 
 /** `known` are the keys that begin a field wherever they stand. Throws if there is no front matter. */
 export function splitFrontMatter(file: string, known: ReadonlySet<string>): { fields: Field[]; body: string } {
@@ -27,7 +27,7 @@ export function splitFrontMatter(file: string, known: ReadonlySet<string>): { fi
   for (const line of rest.slice(0, closing.index).split(/\r?\n/)) {
     const last = fields.at(-1);
     const [, indent = "", written, text = ""] = FIELD.exec(line) ?? [];
-    const key = written?.toLowerCase().replace(/[-_]/g, "") ?? "";
+    const key = written?.toLowerCase().replace(/[-_ ]/g, "") ?? "";
     if (written) margin ??= indent.length;
     if (written && begins(key, indent.length > (margin ?? 0), last, known)) fields.push({ written, key, text });
     else if (/^\s*(#|$)/.test(line) && last?.key !== "description") continue;
@@ -65,8 +65,8 @@ export function mapOf({ written, text }: Field): Record<string, unknown> | undef
 }
 
 /** A field that holds a list, in brackets, with dashes, or as words. Commas in parentheses do not count. */
-export const listOf = ({ text }: Field): string[] =>
+export const listOf = ({ text }: Pick<Field, "text">): string[] =>
   text
     .replace(/(^|\s)#.*/g, "")
     .replace(/^\s*(- |[|>][+-]?$)/gm, "")
-    .match(/[^\s,[\]"'()]+(?:\((?:[^()]|\([^()]*\))*\))?(?:\(.*)?/g) ?? [];
+    .match(/[^\s,[\]"'`()]+(?:\((?:[^()]|\([^()]*\))*\))?(?:\(.*)?/g) ?? [];

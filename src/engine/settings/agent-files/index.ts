@@ -13,7 +13,8 @@ const IN_A_PROJECT = [".flotilla/agents", ".claude/agents", ".opencode/agents", 
 const IN_THE_HOME = [".claude/agents", ".config/opencode/agents", ".config/opencode/agent", ".gemini/agents"];
 export const MAX_AGENT_FILE_BYTES: number = 256 * 1024;
 const DEEPEST_FOLDER = 4;
-const NO_AGENT = /^([._]|(readme|agents|claude|license|changelog|contributing)\.md$)/i;
+/** These are agents only if they read as one. */
+const OFTEN_PROSE = /^(_|(readme|agents|claude|license|changelog|contributing)\.md$)/i;
 
 export class AgentFiles {
   readonly #folders: readonly string[];
@@ -44,9 +45,10 @@ export class AgentFiles {
       return /^(ENOENT|ENOTDIR)$/.test(systemCodeOf(error) ?? "") ? [] : [{ file: folder, problem: messageOf(error) }];
     }
     return entries.flatMap((entry) => {
-      if (NO_AGENT.test(entry.name)) return [];
+      if (entry.name.startsWith(".") || (entry.name.startsWith("_") && folder.includes("/.gemini/"))) return [];
       const path = `${folder}/${entry.name}`;
-      if (/\.md$/i.test(entry.name)) return this.#readFile(path);
+      if (/\.md$/i.test(entry.name))
+        return [this.#readFile(path)].filter((found) => "definition" in found || !OFTEN_PROSE.test(entry.name));
       return !entry.isFile() && depth < DEEPEST_FOLDER ? this.#scanFolder(path, depth + 1) : [];
     });
   }

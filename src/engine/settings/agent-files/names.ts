@@ -1,4 +1,5 @@
 // What other agents call Flotilla's tools and models.
+import { distance } from "fastest-levenshtein";
 
 const WRITING = ["create_file", "edit_file", "move_file", "delete_file", "write_section"];
 const SHELL = ["run_command", "shell_job"];
@@ -34,6 +35,12 @@ export function toolsCalled(name: string, known: readonly string[], toWithhold: 
   const [granted, withheld = granted] = ALIASES.get(fold(name)) ?? [];
   return toWithhold ? withheld : granted;
 }
+
+/** What a misspelt name may stand for, so that a slip in a denial still denies. */
+export const toolsResembling = (name: string, known: readonly string[]): string[] =>
+  [...known, ...ALIASES.keys()]
+    .filter((other) => distance(fold(other), fold(name)) <= (name.length > 4 ? 2 : 1))
+    .flatMap((other) => toolsCalled(other, known, true) ?? []);
 
 const SIZES: Record<string, string> = {
   haiku: "small",

@@ -1,6 +1,14 @@
 // Turns one agent file into a definition, whichever program it was written for.
 import { basename } from "node:path";
-import { type Definition, didYouMean, EFFORTS, keywordIn, oneLine, parseAmount } from "../../../protocol/index.ts";
+import {
+  type Definition,
+  didYouMean,
+  EFFORTS,
+  keywordIn,
+  kindName,
+  oneLine,
+  parseAmount,
+} from "../../../protocol/index.ts";
 import { Access } from "./access.ts";
 import { type Field, splitFrontMatter, wordsOf } from "./front-matter.ts";
 import { modelCalled } from "./names.ts";
@@ -15,17 +23,10 @@ type Reader = (draft: Draft, field: Field) => void;
 
 const isOn = (field: Field): boolean => /^(true|yes|on)$/i.test(wordsOf(field));
 
-const slugOf = (name: string): string =>
-  name
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}_]+/gu, "-")
-    .slice(0, 64)
-    .replace(/^-|-$/g, "");
-
 /** By the keys that each reads. */
 const READERS: Record<string, Reader> = {
   name({ definition }, field) {
-    definition.name = slugOf(wordsOf(field)) || definition.name;
+    definition.name = kindName(wordsOf(field)) || definition.name;
   },
   description({ definition }, field) {
     definition.description ||= oneLine(wordsOf(field).replace(/(Examples?:\s*)?<example>.*/is, ""), 1000);
@@ -78,7 +79,9 @@ export const KNOWN_KEYS: ReadonlySet<string> = new Set(READER_OF.keys());
 export function readAgentFile(file: string, text: string, toolNames: readonly string[]): Definition {
   const { fields, body } = splitFrontMatter(text, KNOWN_KEYS);
   const warnings: string[] = [];
-  const name = slugOf(basename(file).replace(/(\.agent)?\.md$/i, ""));
+  // OpenCode names an agent by its path.
+  const [, inOpenCode] = file.split(/opencode\/agents?\//);
+  const name = kindName((inOpenCode ?? basename(file)).replace(/(\.agent)?\.md$/i, ""));
   const definition: Definition = { name, description: "", prompt: body, file, warnings };
   const access = new Access(toolNames);
   for (const field of fields)

@@ -1,9 +1,10 @@
 // Pages as Markdown: redirects, the guard on addresses, the download, and the cache that the fleet shares.
+
+import pLimit from "p-limit";
 import { messageOf, refusal } from "../../../protocol/index.ts";
+import { SharedCache } from "../../network/index.ts";
 import { hostOf, pageUrl } from "../urls.ts";
 import { download } from "./download.ts";
-import { SharedCache } from "./shared-cache.ts";
-import { Slots } from "./slots.ts";
 import { Threads } from "./threads.ts";
 
 const MOST_REDIRECTS = 10;
@@ -29,7 +30,7 @@ type Hop = Page | { location: string };
 export class Pages {
   readonly #allowHosts: readonly string[];
   readonly #threads = new Threads();
-  readonly #slots = new Slots(MOST_AT_ONCE);
+  readonly #slots = pLimit(MOST_AT_ONCE);
   readonly #closing = new AbortController();
   readonly #cache = new SharedCache<Hop>({
     mostSize: CACHED_CHARACTERS,
@@ -73,7 +74,7 @@ export class Pages {
 
   #hop(url: URL, signal: AbortSignal): Promise<Hop> {
     return this.#cache.get(url.href, signal, (shared) =>
-      this.#slots.use(async () => {
+      this.#slots(async () => {
         const answer = await download(url, this.#allowHosts, shared);
         if ("location" in answer) return answer;
         return { url: url.href, markdown: await this.#threads.convert(answer, shared), fetchedAt: Date.now() };

@@ -1,11 +1,10 @@
 // Runs the reader in worker threads, each job within a time and an amount of memory.
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
+import pLimit from "p-limit";
 import { formatDuration, refusal, systemCodeOf } from "../../../protocol/index.ts";
-import { MB } from "../http.ts";
+import { MB, withinTime } from "../../network/index.ts";
 import type { Download, Reading } from "../reader/index.ts";
-import { withinTime } from "../waiting.ts";
-import { Slots } from "./slots.ts";
 
 // This module is bundled into dist/chunks.
 const READER = new URL("../reader/index.js", import.meta.url);
@@ -19,13 +18,13 @@ const IDLE_MS = 20_000;
 const tooHeavy = (limit: string) => refusal(`Converting this page took more than ${limit}. Look for a smaller source.`);
 
 export class Threads {
-  readonly #slots = new Slots(MOST_THREADS);
+  readonly #slots = pLimit(MOST_THREADS);
   readonly #all = new Set<Worker>();
   readonly #idle = new Map<Worker, NodeJS.Timeout>();
 
   convert(download: Download, signal: AbortSignal): Promise<string> {
     const late = tooHeavy(formatDuration(MOST_MS));
-    return this.#slots.use(async () => {
+    return this.#slots(async () => {
       const reading = await withinTime({ ms: MOST_MS, late, signal }, (timed) => this.#run(download, timed));
       if ("problem" in reading) throw refusal(reading.problem);
       return reading.markdown;

@@ -5,6 +5,7 @@ export interface DomNode {
   nodeType: number;
   localName: string;
   textContent: string;
+  outerHTML: string;
   childNodes: DomNode[];
   children: DomNode[];
   getAttribute(name: string): string | null;
@@ -23,7 +24,11 @@ const FRAME_TAGS = /<!doctype[^>]*>|<\/?(html|head|body)(\s[^>]*)?>/gi;
 /** HTML may leave out its html and body tags, and linkedom does not put them in. */
 export function parse(html: string): DomNode & { body: DomNode } {
   const isFramed = /<html[\s>]/i.test(html) && /<body[\s>]/i.test(html);
-  return parseHTML(isFramed ? html : `<html><head></head><body>${html.replace(FRAME_TAGS, "")}</body></html>`).document;
+  // A browser also shows what follows the end of the body.
+  const framed = isFramed
+    ? html.replace(/<\/(body|html)\s*>/gi, "")
+    : `<html><head></head><body>${html.replace(FRAME_TAGS, "")}`;
+  return parseHTML(`${framed}</body></html>`).document;
 }
 
 /** linkedom keeps the case in which an attribute was written. */

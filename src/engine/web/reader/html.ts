@@ -11,16 +11,24 @@ const CHROME =
 const MOST_ELEMENTS_TO_SIFT = 8000;
 const DEEPEST_TO_SIFT = 100;
 const SHORT_ARTICLE = 2000;
+const PASSAGE = "p, pre, div";
+const BLOCK = `${PASSAGE}, ul, ol, table`;
+const SHORTEST_PASSAGE = 40;
 
 export async function readHtml(html: string, url: string): Promise<Reading> {
   const page = prepared(html, url);
   const title = page.querySelector("title")?.textContent.replace(/\s+/g, " ").trim();
+  const refresh = page.querySelector("meta[http-equiv=refresh i]")?.getAttribute("content");
+  const target = /url\s*=\s*['"]?([^'"\s]+)/i.exec(refresh ?? "")?.[1];
+  const forward = target && URL.parse(target, url)?.href;
   const isHeavy = page.querySelectorAll("*").length > MOST_ELEMENTS_TO_SIFT || isDeeperThan(DEEPEST_TO_SIFT, page);
   const whole = withoutChrome(page.body);
   const article = isHeavy ? whole : await articleIn(prepared(html, url), url);
   // On an index or a table of contents, the links that Defuddle takes for clutter are the content.
   const isGutted = lengthOf(article) < Math.min(SHORT_ARTICLE, lengthOf(whole) / 2);
-  const markdown = markdownOf(isGutted ? whole : article);
+  const markdown = isGutted || isHeavy ? markdownOf(whole) : markdownOf(article) + leftOut(article, whole);
+  if (forward && markdown.length < SHORT_ARTICLE / 10)
+    return { problem: `The page only leads on to ${forward}. Fetch that.` };
   if (!markdown)
     return { problem: "The page has no text. It may need JavaScript, which is not run. Try another source." };
   return { markdown: title && !markdown.startsWith("# ") ? `# ${title}\n\n${markdown}` : markdown };
@@ -29,7 +37,19 @@ export async function readHtml(html: string, url: string): Promise<Reading> {
 const isDeeperThan = (depth: number, node: DomNode): boolean =>
   depth < 0 || node.children.some((child) => isDeeperThan(depth - 1, child));
 
-const lengthOf = (node: DomNode): number => node.textContent.replace(/\s+/g, "").length;
+const lettersOf = (node: DomNode): string => node.textContent.replace(/[^\p{L}\p{N}]+/gu, "");
+const lengthOf = (node: DomNode): number => lettersOf(node).length;
+
+/** Answers and comments are clutter to Defuddle, and often what the reader came for. */
+function leftOut(article: DomNode, whole: DomNode): string {
+  const kept = lettersOf(article);
+  const passages = whole
+    .querySelectorAll(PASSAGE)
+    .filter((node) => !node.querySelector(BLOCK) && lengthOf(node) >= SHORTEST_PASSAGE)
+    .filter((node) => !kept.includes(lettersOf(node).slice(0, SHORTEST_PASSAGE)))
+    .map((node) => markdownOf(parse(node.outerHTML).body));
+  return passages.length > 0 ? `\n\n## Elsewhere on the page\n\n${passages.join("\n\n")}` : "";
+}
 
 function prepared(html: string, url: string): DomNode & { body: DomNode } {
   const page = parse(html);

@@ -1,6 +1,6 @@
 // The worker thread that turns a download into Markdown. It is bundled by itself, so others import only its types.
 import { parentPort } from "node:worker_threads";
-import { decode } from "./charset.ts";
+import { decodeBuffer } from "encoding-sniffer";
 import { indentJson } from "./json.ts";
 
 export interface Download {
@@ -13,6 +13,7 @@ export interface Download {
 export type Reading = { markdown: string } | { problem: string };
 
 const MOST_CHARACTERS = 10_000_000;
+const MOST_BYTES_TO_SNIFF = 64 * 1024;
 const UNDECLARED = /^($|application\/octet-stream)/;
 const LOOKS_LIKE_HTML = /^\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body)\b/i;
 
@@ -22,7 +23,11 @@ async function read({ url, contentType, bytes }: Download): Promise<Reading> {
     return (await import("./pdf.ts")).readPdf(bytes);
 
   const isHtml = /^[^;]*html/.test(contentType) || (UNDECLARED.test(contentType) && LOOKS_LIKE_HTML.test(start));
-  const text = decode(bytes, contentType, isHtml || /^[^;]*xml/.test(contentType) ? start : "");
+  const text = decodeBuffer(Buffer.from(bytes), {
+    transportLayerEncodingLabel: /charset\s*=\s*["']?([\w:.-]+)/.exec(contentType)?.[1],
+    defaultEncoding: "utf-8",
+    maxBytes: MOST_BYTES_TO_SNIFF,
+  });
   if (text.slice(0, 4096).includes("\0"))
     return { problem: "This is a binary file. Only HTML, text, JSON and PDF can be read." };
   if (isHtml) return (await import("./html.ts")).readHtml(text, url);

@@ -60,7 +60,8 @@ export class Search {
         tellOnce(reason);
         throw this.#rest(reason, waitMs, isCap ? REST_MS.keyless : REST_MS.keyed);
       }
-      if (failure.includes("The user")) tellOnce(failure);
+      // A refused query and a failing service are nothing that the user could mend.
+      if (reply.status !== 400 && reply.status < 500) tellOnce(failure);
       throw refusal(failure + complaintIn(reply, this.#settings.apiKey));
     }
   }

@@ -1,6 +1,6 @@
 // The one line in which all of a session's searches wait for their turn.
 import { setTimeout as sleep } from "node:timers/promises";
-import { unlessAborted } from "../waiting.ts";
+import { unlessAborted } from "../../network/index.ts";
 
 export class Queue {
   #last: Promise<unknown> = Promise.resolve();

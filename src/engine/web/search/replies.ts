@@ -1,7 +1,6 @@
 // Sends one search, and makes sense of a reply that holds no results.
 import { formatDuration, oneLine, quote, refusal } from "../../../protocol/index.ts";
-import { bodyOf, explained, MB, type Outgoing, send } from "../http.ts";
-import { withinTime } from "../waiting.ts";
+import { bodyOf, explained, MB, type Outgoing, send, withinTime } from "../../network/index.ts";
 import { BAD_KEY, NO_CREDIT, type Service } from "./service.ts";
 
 const MOST_MS = 30_000;
@@ -41,7 +40,7 @@ function waitIn(retryAfter: string | undefined, body: string): number | undefine
 /** Without a key, a cap comes under several statuses, and from an MCP server even under 200. */
 export const isLimit = ({ keysAt }: Service, { status, body }: Reply): boolean =>
   status === 429 ||
-  (keysAt !== undefined && ([401, 402, 403, 432, 433].includes(status) || /retry_after_seconds|rate limit/.test(body)));
+  (keysAt !== undefined && ([402, 432, 433].includes(status) || /retry_after_seconds|rate limit|keyless/i.test(body)));
 
 export function adviceOn(service: Service, { status, body }: Reply): string {
   const own = service.explain?.(status, body);

@@ -1,5 +1,5 @@
 // What the search needs to know of a service.
-import type { Outgoing } from "../http.ts";
+import type { Outgoing } from "../../network/index.ts";
 
 export const MOST_HITS = 8;
 

@@ -1,0 +1,19 @@
+// Which way a request leaves the machine: direct, or through the proxy that the environment names.
+import type { Agent } from "node:http";
+import { getProxyForUrl } from "proxy-from-env";
+
+const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
+
+/** Empty if the request goes direct. */
+export const proxyFor = (url: URL): string => (LOOPBACK.test(url.hostname) ? "" : getProxyForUrl(url.href));
+
+/** Undefined if the request goes direct. */
+export async function proxyAgentFor(
+  url: URL,
+  options: { keepAlive?: boolean; signal?: AbortSignal },
+): Promise<Agent | undefined> {
+  const proxy = proxyFor(url);
+  if (!proxy) return undefined;
+  const { HttpProxyAgent, HttpsProxyAgent } = await import("./agents.ts");
+  return new (url.protocol === "https:" ? HttpsProxyAgent : HttpProxyAgent)(proxy, options);
+}
