@@ -1,10 +1,11 @@
-// Usage: npm run bench [-- N | terminal | web]. Exits 1 if a run fails or Flotilla misses a target, and 2 on bad usage.
+// Usage: npm run bench [-- N | part]. Exits 1 if a run fails or Flotilla misses a target, and 2 on bad usage.
 import { execSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { bare, flotilla, openaiAgents } from "./contenders/index.mjs";
 import { measure } from "./measure.mjs";
 import { formatChecks, formatMachine, formatWorkload } from "./report.mjs";
+import { checkRoster } from "./roster/index.mjs";
 import { median } from "./statistics.mjs";
 import { checkTargets } from "./targets.mjs";
 import { measureTerminal } from "./terminal/index.mjs";
@@ -47,31 +48,29 @@ async function runWorkload(agentCount) {
   return checks;
 }
 
-async function runTerminal() {
-  const checks = checkTerminal(await measureTerminal());
-  console.log(`\n${formatChecks("The terminal", checks)}\n`);
+const titled = (title, measure) => async () => {
+  const checks = await measure();
+  console.log(`\n${formatChecks(title, checks)}\n`);
   return checks;
-}
+};
 
-async function runWeb() {
-  const checks = await checkWeb();
-  console.log(`\n${formatChecks("Pages and agent files", checks)}\n`);
-  return checks;
-}
-
-const onlyPart = new Map([
-  ["terminal", runTerminal],
-  ["web", runWeb],
-]).get(process.argv[2]);
+const PARTS = new Map([
+  ["terminal", titled("The terminal", async () => checkTerminal(await measureTerminal()))],
+  ["roster", titled("Pages and agent files", checkRoster)],
+  ["web", titled("The web app", checkWeb)],
+]);
+const onlyPart = PARTS.get(process.argv[2]);
 const agentCount = Number(process.argv[2] ?? DEFAULT_AGENT_COUNT);
 if (!onlyPart && (!Number.isInteger(agentCount) || agentCount < 1)) {
-  console.error("Usage: npm run bench [-- N | terminal | web], where N is a number of sub-agents, 1 or more");
+  console.error(
+    `Usage: npm run bench [-- N | ${[...PARTS.keys()].join(" | ")}], where N is a number of sub-agents, 1 or more`,
+  );
   process.exit(2);
 }
 
 try {
   const checks = [];
-  for (const part of onlyPart ? [onlyPart] : [() => runWorkload(agentCount), runTerminal, runWeb])
+  for (const part of onlyPart ? [onlyPart] : [() => runWorkload(agentCount), ...PARTS.values()])
     checks.push(...(await part()));
   console.log(formatMachine());
   process.exitCode = checks.every((check) => check.met) ? 0 : 1;

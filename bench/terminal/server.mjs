@@ -1,17 +1,10 @@
 // The model for the terminal's measurements. Sub-agents stream until the parent process says "finish".
 import { setTimeout as sleep } from "node:timers/promises";
-import { calling, delegation, identify, MAIN, saying, textFrom } from "../server/script.mjs";
+import { calling, delegation, identify, MAIN, saying } from "../server/script.mjs";
 import { serve } from "../server/wire.mjs";
 import { ANSWER, range } from "../workload.mjs";
-import {
-  AGENT_COUNT,
-  answerFor,
-  CALLS_PER_TURN,
-  DELTAS_PER_SECOND,
-  notePath,
-  section,
-  turnNamedIn,
-} from "./workload.mjs";
+import { reviewing } from "./review.mjs";
+import { AGENT_COUNT, DELTAS_PER_SECOND, section } from "./workload.mjs";
 
 /** How many deltas each open stream has sent, by its part. */
 const streams = {};
@@ -23,7 +16,10 @@ const wordsOf = (text) => text.match(/\S+\s*/g);
 serve(({ body: { messages } }) => {
   const { agent, step } = identify(messages);
   if (agent === MAIN) return step === 0 ? calling(range(AGENT_COUNT).map(delegation)) : saying([ANSWER]);
-  return agent === undefined ? reviewing(messages) : { deltas: report(agent), finishReason: "stop" };
+  if (agent !== undefined) return { deltas: report(agent), finishReason: "stop" };
+  // The reply takes the place of the system prompt in the count.
+  longestChat = Math.max(longestChat, messages.length);
+  return reviewing(messages);
 });
 
 async function* report(part) {
@@ -39,20 +35,6 @@ async function* report(part) {
   } finally {
     delete streams[part];
   }
-}
-
-function reviewing(messages) {
-  const thisTurn = messages.slice(messages.findLastIndex(({ role }) => role === "user"));
-  const turn = turnNamedIn(textFrom("user", thisTurn));
-  if (turn === undefined) throw new Error("This request is not part of the workload");
-  // The reply takes the place of the system prompt in the count.
-  longestChat = Math.max(longestChat, messages.length);
-
-  const call = thisTurn.filter(({ role }) => role === "tool").length;
-  const text = section(messages.length);
-  if (call === CALLS_PER_TURN) return saying([text, answerFor(turn)]);
-  const reply = calling([{ id: `call_${turn}_${call}`, name: "read_file", input: { path: notePath(call) } }]);
-  return { ...reply, deltas: [{ content: text }, ...reply.deltas] };
 }
 
 process.on("message", (question) => {

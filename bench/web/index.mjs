@@ -1,42 +1,90 @@
-// What a large page costs the event loop, and what many agent files cost start-up.
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { scrubbedEnvironment } from "../environment.mjs";
-import { startServer } from "../server/index.mjs";
-import { median } from "../statistics.mjs";
+// The web app in Chromium: its weight, how far the screen lags a busy fleet, and how opening grows with a session.
+import { setTimeout as sleep } from "node:timers/promises";
+import { gzipSync } from "node:zlib";
+import { withServer } from "../scratch.mjs";
+import { median, percentile } from "../statistics.mjs";
 import { check, show } from "../targets.mjs";
-import { range } from "../workload.mjs";
-import { FILE_COUNT, measureAgentFiles } from "./agent-files.mjs";
+import { answerFor, questionFor } from "../terminal/workload.mjs";
+import { PROMPT, range } from "../workload.mjs";
+import { withSite } from "./site.mjs";
+import { AGENT_COUNT } from "./workload.mjs";
 
-const ROUNDS = 5;
-const STALL_MS = 100;
-const START_RATIO = 1.2;
+const WATCHED_MS = 8000;
 
-function readPage({ server, scratch }) {
-  const home = mkdtempSync(join(scratch, "home-"));
-  const args = [join(import.meta.dirname, "reader.mjs"), server.baseUrl];
-  return JSON.parse(execFileSync(process.execPath, args, { cwd: home, env: scrubbedEnvironment(home) }));
+export const checkWeb = () =>
+  withServer(new URL("server.mjs", import.meta.url), (setup) =>
+    withSite(setup, async (site) => {
+      console.error("Web: opening sessions");
+      const [short, long] = [await opening(site, 1000), await opening(site, 10_000)];
+      console.error("Web: a streaming fleet");
+      const delays = await lag(site, setup.server);
+      return [
+        check("Gzipped script of the first view, KB", short.scriptBytes / 1000, 250, 0),
+        check(`From the model to the screen, ${AGENT_COUNT} streaming, p95 ms`, percentile(delays, 0.95), 100, 0),
+        show("  median, ms", median(delays), 0),
+        check(`Opening ${long.events} events / ${short.events}`, long.ms / short.ms, 10, 1),
+        show("  the long one, ms", long.ms, 0),
+        show("  the short one, ms", short.ms, 0),
+      ];
+    }),
+  );
+
+async function opening({ link, newChat, newPage }, leastEvents) {
+  const { id, command, url } = await newChat();
+  let [turn, events] = [0, 0];
+  while (events < leastEvents) {
+    await command({ type: "message", text: questionFor(++turn) });
+    await command({ type: "settle" });
+    events = await eventCount(link, id);
+  }
+  const times = [];
+  let scriptBytes = 0;
+  for (const _ of range(3)) {
+    const page = await newPage();
+    const scripts = [];
+    page.on("response", (response) => response.request().resourceType() === "script" && scripts.push(response.body()));
+    await page.goto(url);
+    const shown = await page.waitForFunction(
+      (text) => document.body.textContent.includes(text) && performance.now(),
+      answerFor(turn),
+    );
+    times.push(await shown.jsonValue());
+    scriptBytes = (await Promise.all(scripts)).reduce((sum, script) => sum + gzipSync(script).length, 0);
+    await page.close();
+  }
+  return { events, ms: median(times), scriptBytes };
 }
 
-export async function checkWeb() {
-  const server = await startServer(new URL("server.mjs", import.meta.url));
-  const scratch = mkdtempSync(join(tmpdir(), "bench-"));
-  try {
-    console.error("Web: a 2 MB page");
-    const reads = range(ROUNDS).map(() => readPage({ server, scratch }));
-    console.error(`Web: ${FILE_COUNT} agent files`);
-    const { bareMs, crowdedMs, ratio } = await measureAgentFiles({ server, scratch });
-    return [
-      check("Longest stall while a 2 MB page is read, ms", Math.max(...reads.map((read) => read.stallMs)), STALL_MS, 0),
-      show("  reading it, ms", median(reads.map((read) => read.readMs)), 0),
-      check(`First frame with ${FILE_COUNT} agent files / with none`, ratio, START_RATIO, 2),
-      show("  with them, ms", crowdedMs, 0),
-      show("  with none, ms", bareMs, 0),
-    ];
-  } finally {
-    server.stop();
-    rmSync(scratch, { recursive: true, force: true });
-  }
+async function eventCount(link, id) {
+  const headers = { authorization: `Bearer ${link.searchParams.get("token")}` };
+  const { body } = await fetch(`${link.origin}/api/sessions/${id}/events`, { headers });
+  for await (const text of body.pipeThrough(new TextDecoderStream())) return Number(/"seq":(\d+)/.exec(text)[1]);
+}
+
+async function lag({ newChat, newPage }, server) {
+  const { command, url } = await newChat();
+  const page = await newPage();
+  await page.goto(url);
+  await command({ type: "message", text: PROMPT });
+  for (let tries = 0; (await server.ask("state")).streaming <= AGENT_COUNT; await sleep(50))
+    if (++tries > 600) throw new Error(`The ${AGENT_COUNT} sub-agents never streamed at once`);
+  const delays = await page.evaluate(delaysOfStamps, WATCHED_MS);
+  if ((await server.ask("finish")).streaming <= AGENT_COUNT) throw new Error("A stream ended early");
+  if (delays.length < WATCHED_MS / 50) throw new Error(`Only ${delays.length} words reached the screen`);
+  return delays;
+}
+
+/** Runs in the page. A word counts as shown when the frame after its change has been painted. */
+function delaysOfStamps(watchedMs) {
+  const now = () => performance.timeOrigin + performance.now();
+  const delays = [];
+  let latest = now();
+  new MutationObserver((changes) => {
+    const nodes = changes.flatMap(({ type, target, addedNodes }) => (type === "childList" ? [...addedNodes] : target));
+    const stamps = nodes.flatMap(({ textContent }) => textContent.match(/(?<=at)\d{13}(?=ms)/g) ?? []).map(Number);
+    const fresh = [...new Set(stamps)].filter((stamp) => stamp > latest);
+    latest = Math.max(latest, ...fresh);
+    requestAnimationFrame(() => setTimeout(() => delays.push(...fresh.map((stamp) => now() - stamp))));
+  }).observe(document.body, { subtree: true, childList: true, characterData: true });
+  return new Promise((resolve) => setTimeout(resolve, watchedMs, delays));
 }

@@ -1,19 +1,41 @@
-// The page that is converted, from a process of its own.
-import { createServer } from "node:http";
+// The model for the web app's measurements. Every agent streams until the parent process says "finish".
+import { setTimeout as sleep } from "node:timers/promises";
+import { calling, delegation, identify, MAIN, saying } from "../server/script.mjs";
+import { serve } from "../server/wire.mjs";
+import { reviewing } from "../terminal/review.mjs";
+import { section } from "../terminal/workload.mjs";
+import { range } from "../workload.mjs";
+import { AGENT_COUNT, DELTAS_PER_SECOND, stampNow } from "./workload.mjs";
 
-const PAGE_BYTES = 2 * 1024 * 1024;
+const WORDS = section(1).match(/\S+\s*/g);
+let streaming = 0;
+let isFinished = false;
 
-const section = (number) => `<section><h2>Option ${number}</h2>
-<p>${"The <em>limit</em> applies to each request, and is read when the server starts. ".repeat(6)}
-See <a href="/options/${number + 1}">the next option</a>.</p>
-<pre><code class="language-js">configure({ option${number}: true });\nawait start();</code></pre>
-<table><tr><th>Value</th><th>Effect</th></tr><tr><td><code>true</code></td><td>Turns it on</td></tr></table>
-<ul><li>Added in version ${number}</li><li>Needs a restart</li></ul></section>`;
+const inBackground = (part) => ({ ...delegation(part), input: { ...delegation(part).input, background: true } });
+const stamped = (count) => stampNow() + (count % 40 === 39 ? "\n\n" : "");
 
-let sections = "";
-for (let number = 1; sections.length < PAGE_BYTES; number++) sections += section(number);
-const page = `<!doctype html><html><head><title>Options</title></head><body><main>${sections}</main></body></html>`;
+serve(({ body: { messages } }) => {
+  const { agent, step } = identify(messages);
+  if (agent === undefined) return reviewing(messages);
+  if (agent === MAIN && step === 0) return calling(range(AGENT_COUNT).map(inBackground));
+  if (isFinished) return saying(["Done."]);
+  return { deltas: stream(agent === MAIN ? stamped : (count) => WORDS[count % WORDS.length]), finishReason: "stop" };
+});
 
-const server = createServer((_, response) => response.writeHead(200, { "content-type": "text/html" }).end(page));
-server.listen(0, "127.0.0.1", () => process.send(`http://127.0.0.1:${server.address().port}`));
-process.on("disconnect", () => process.exit());
+async function* stream(wordAt) {
+  const startedAt = performance.now();
+  streaming++;
+  try {
+    for (let count = 0; !isFinished; count++) {
+      yield { content: wordAt(count) };
+      await sleep(Math.max(0, startedAt + ((count + 1) * 1000) / DELTAS_PER_SECOND - performance.now()));
+    }
+  } finally {
+    streaming--;
+  }
+}
+
+process.on("message", (question) => {
+  if (question === "finish") isFinished = true;
+  process.send({ streaming });
+});

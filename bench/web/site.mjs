@@ -1,0 +1,42 @@
+// `flotilla web` in a scratch home, and a browser on it.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { chromium } from "playwright-core";
+import { createWorld, LOCAL } from "../terminal/world.mjs";
+import { AGENT_COUNT } from "./workload.mjs";
+
+const CLI = join(import.meta.dirname, "../../dist/cli.js");
+
+export async function withSite(setup, work) {
+  const world = createWorld(setup, LOCAL, { subagents: { maxConcurrent: AGENT_COUNT } });
+  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+  const server = spawn(process.execPath, [CLI, "web", "--port", "0"], {
+    ...world,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  try {
+    const link = new URL(/http:\S+/.exec(await once(server.stdout, "data"))[0]);
+    async function post(path, body) {
+      const headers = { authorization: `Bearer ${link.searchParams.get("token")}` };
+      const response = await fetch(`${link.origin}/api${path}`, {
+        method: "POST",
+        headers,
+        body: JSON.stringify(body),
+      });
+      if (!response.ok) throw new Error(await response.text());
+      return response.json();
+    }
+    async function newChat() {
+      const { id } = await post("/sessions", {});
+      const command = (body) => post(`/sessions/${id}/commands`, body);
+      await command({ type: "computer", folder: world.cwd });
+      return { id, command, url: `${link.origin}/sessions/${id}${link.search}` };
+    }
+    return await work({ link, newChat, newPage: () => browser.newPage({ viewport: { width: 1280, height: 800 } }) });
+  } finally {
+    await browser.close();
+    server.kill();
+    await once(server, "exit");
+  }
+}
