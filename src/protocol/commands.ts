@@ -1,10 +1,23 @@
 // What a surface can ask of a session. Plain JSON, so it can be sent.
 import type { ResearchDepth } from "./choices.ts";
+import type { Question } from "./events.ts";
 
 export const APPROVAL_OPTIONS = ["once", "session", "always", "no"] as const;
 
 /** The answer to an approval that says no, and why. */
 export const refusalWith = (reason: string): string => `no: ${reason}`;
+
+/** Those that can be picked. Free text is always accepted too. */
+export function answersTo({ kind, options, rules = [] }: Question): (MenuOption & { value: string })[] {
+  if (kind === "question") return options.map((option) => ({ value: option, label: option }));
+  const detail = rules.join(", ");
+  return [
+    { value: "once", label: "Yes, once" },
+    { value: "session", label: "Yes, for this session's whole fleet", detail },
+    { value: "always", label: "Yes, always in this folder", detail },
+    { value: "no", label: "No" },
+  ].filter(({ value }) => options.includes(value));
+}
 
 export const MAX_MESSAGE_BYTES: number = 2 * 1024 * 1024;
 

@@ -23,6 +23,16 @@ export function formatDuration(ms: number): string {
     .join(" ");
 }
 
+/** As in 9s, 1m05s and 2h03m: it ticks without changing its width much. */
+export function formatClock(ms: number): string {
+  const seconds = Math.floor(ms / 1000);
+  const two = (count: number) => String(Math.floor(count) % 60).padStart(2, "0");
+  if (seconds < 60) return `${seconds}s`;
+  return seconds < 3600
+    ? `${Math.floor(seconds / 60)}m${two(seconds)}s`
+    : `${Math.floor(seconds / 3600)}h${two(seconds / 60)}m`;
+}
+
 // Not toLocaleString: loading the locale data costs more than the rest of start-up.
 export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 
@@ -42,6 +52,8 @@ export const formatUsd = (usd: number): string => `$${usd.toFixed(usd > 0 && usd
 export const counted = (count: number, noun: string): string =>
   `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+export const capitalized = (text: string): string => text.replace(/^./, (first) => first.toUpperCase());
+
 export const formatUsage = (usage: Usage): string =>
   counted(tokensOf(usage), "token") + (usage.costUsd === null ? "" : `, ${formatUsd(usage.costUsd)}`);
 
@@ -51,6 +63,10 @@ const CONTROLS =
 
 /** Removes escape sequences, control codes and overrides of direction, so that the text cannot act on a terminal. */
 export const plainText = (text: string): string => text.replace(CONTROLS, "");
+
+/** For what the user approves: nothing is dropped, and what cannot be shown is spelled out. */
+export const spelledOut = (text: string): string =>
+  text.replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, (code) => `\\u{${code.charCodeAt(0).toString(16)}}`);
 
 /** Of a line that a progress bar wrote over and over, what a terminal would be left showing. */
 export const lastStates = (output: string): string =>

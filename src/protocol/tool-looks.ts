@@ -1,4 +1,5 @@
 // What people see of a tool call, on every surface.
+import { oneLine } from "./text.ts";
 
 /** Of a result: its first lines, its last, how many it has, or nothing. */
 export type Glimpse = "start" | "end" | "count" | "none";
@@ -31,4 +32,12 @@ const LOOKS: Record<string, [title: string, glimpse: Glimpse]> = {
 export function toolLook(tool: string): { title: string; glimpse: Glimpse } {
   const [title, glimpse] = (Object.hasOwn(LOOKS, tool) && LOOKS[tool]) || [tool, "start"];
   return { title, glimpse };
+}
+
+export const isWebSearch = (tool: string): boolean => tool === "web_search";
+
+/** Whatever the tool, a refusal is a sentence that is worth reading. A command that ran and failed has none. */
+export function refusalIn({ tool, ok, text }: { tool: string; ok: boolean; text: string }): string | undefined {
+  if (ok || (toolLook(tool).glimpse === "end" && !text.startsWith("Error: "))) return undefined;
+  return oneLine(text.replace(/^Error: | Do not try to get around it\.$/g, ""), 400);
 }

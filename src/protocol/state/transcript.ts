@@ -1,8 +1,10 @@
 // Folds events into each agent's conversation as a person reads it. Compaction removes nothing here.
 import { type Block, callsIn, type Letter, textIn } from "../conversation.ts";
-import type { Question, SessionEvent } from "../events.ts";
+import { isDurable, type Question, type SessionEvent, type Source } from "../events.ts";
 import { tailOf } from "../text.ts";
+import { addUsage, noUsage, type Usage } from "../usage.ts";
 import { agentOf, callKey, type FleetState, lineageOf, runOf } from "./fleet.ts";
+import { foldSpans, type Span } from "./spans.ts";
 
 export interface OpenCall {
   id: string;
@@ -19,6 +21,9 @@ export interface CallEntry extends Omit<OpenCall, "output"> {
   ok: boolean;
   text: string;
   diff?: string;
+  /** The file that it wrote. */
+  path?: string;
+  source?: Source;
   /** It started a sub-agent, which has entries of its own. */
   spawned: boolean;
 }
@@ -35,9 +40,19 @@ export type Entry =
   | { type: "compacted" }
   | { type: "ended"; agent: string; run: number };
 
+/** A message from the user, and all up to the next. */
+export interface Exchange {
+  /** Where the message is in `entries`. */
+  start: number;
+  /** The agent's own. */
+  usage: Usage;
+}
+
 export interface Transcript {
   /** Only ever added to, each entry when it is final. */
   entries: Entry[];
+  exchanges: Exchange[];
+  spans: Span[];
   /** The reply that is streaming, and the reasoning before it. */
   draft: string;
   thought: string;
@@ -58,7 +73,17 @@ const OUTPUT_KEPT = 2000;
 const CLOCK_SLACK_MS = 50;
 
 export function transcriptOf(transcripts: Transcripts, agent: string): Transcript {
-  transcripts[agent] ??= { entries: [], draft: "", thought: "", calls: [], retries: 0, questions: [], letters: {} };
+  transcripts[agent] ??= {
+    entries: [],
+    exchanges: [],
+    spans: [],
+    draft: "",
+    thought: "",
+    calls: [],
+    retries: 0,
+    questions: [],
+    letters: {},
+  };
   return transcripts[agent];
 }
 
@@ -67,10 +92,12 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
   if (event.type === "question_asked" && event.question.to === "person")
     transcriptOf(transcripts, event.question.agent).questions.push(event.question);
   if (event.type === "question_closed") closeQuestion(transcripts, event, state);
+  if (event.type === "session_recovered") for (const { spans } of Object.values(transcripts)) foldSpans(spans, event);
   if (!("agent" in event)) return;
   const { agent } = event;
   const transcript = transcriptOf(transcripts, agent);
-  const { entries, calls, letters } = transcript;
+  const { entries, exchanges, calls, letters } = transcript;
+  if (isDurable(event)) foldSpans(transcript.spans, event);
   const call = "call" in event ? calls.find(({ id }) => id === event.call) : undefined;
   const tellThoseAbove = (type: "delegated" | "returned") => {
     const run = runOf(agentOf(state, agent)).number;
@@ -83,15 +110,21 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
       tellThoseAbove("delegated");
       break;
     case "agent_backgrounded":
-      transcriptOf(transcripts, event.successor).entries = entries.slice(0, transcript.opening);
+      handOver(transcript, transcriptOf(transcripts, event.successor));
       tellThoseAbove("delegated");
       break;
     case "letter_queued":
       letters[event.letter.id] = event.letter;
       break;
     case "message_added":
-      for (const block of event.blocks) if (block.kind !== "facts") entries.push(heard(block, transcript));
+      for (const block of event.blocks) {
+        if (block.kind === "user") exchanges.push({ start: entries.length, usage: noUsage() });
+        if (block.kind !== "facts") entries.push(heard(block, transcript));
+      }
       transcript.opening ??= entries.length;
+      break;
+    case "usage_counted":
+      for (const exchange of exchanges.slice(-1)) exchange.usage = addUsage(exchange.usage, event.usage);
       break;
     case "reasoning_delta":
     case "text_delta":
@@ -113,9 +146,21 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
       if (call) call.output = tailOf(call.output + event.text, OUTPUT_KEPT);
       break;
     case "call_ended": {
-      const { call: id, tool, ok, text, diff, label = call?.label } = event;
+      const { call: id, tool, ok, text, diff, wrote, source, label = call?.label } = event;
       const spawned = callKey(agent, id) in state.spawns;
-      entries.push({ type: "call", id, tool, input: call?.input ?? "", label, ok, text, diff, spawned });
+      entries.push({
+        type: "call",
+        id,
+        tool,
+        input: call?.input ?? "",
+        label,
+        ok,
+        text,
+        diff,
+        path: wrote?.path,
+        source,
+        spawned,
+      });
       transcript.calls = calls.filter((other) => other !== call);
       for (const letter of event.letters ?? []) delete letters[letter];
       break;
@@ -137,6 +182,14 @@ export function addDelta(
 ): void {
   if (type === "reasoning_delta") streaming.thought += text;
   else streaming.draft += streaming.draft ? text : text.trimStart();
+}
+
+function handOver({ entries, exchanges, opening = entries.length }: Transcript, successor: Transcript): void {
+  successor.entries = entries.slice(0, opening);
+  // What the turn has used so far now counts as a sub-agent's.
+  successor.exchanges = exchanges
+    .filter(({ start }) => start < opening)
+    .map(({ start, usage }, index, kept) => ({ start, usage: index < kept.length - 1 ? usage : noUsage() }));
 }
 
 function closeQuestion(

@@ -2,8 +2,11 @@
 import {
   type Agent,
   activeMsOf,
+  activityOf,
+  formatClock,
   formatCompact,
   isLive,
+  liveTokens,
   oneLine,
   runOf,
   transcriptOf,
@@ -11,7 +14,6 @@ import {
 } from "../../../protocol/index.ts";
 import { pad, spread, widthOf } from "../tty/lines.ts";
 import { accent, attention, bold, dim, lookOf, plain } from "../tty/style.ts";
-import { activityOf, formatClock, liveTokens } from "./activity.ts";
 
 export interface Row {
   number: number;

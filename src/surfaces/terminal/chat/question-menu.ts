@@ -1,7 +1,7 @@
 // One question or approval as a menu.
-import type { MenuOption, Question } from "../../../protocol/index.ts";
+import { answersTo, isDiff, type MenuOption, type Question } from "../../../protocol/index.ts";
 import { Options } from "../controls/options.ts";
-import { drawDiff, isDiff } from "../page/diff.ts";
+import { drawDiff } from "../page/diff.ts";
 import type { Key } from "../tty/keyboard.ts";
 import { exposed, hang } from "../tty/lines.ts";
 import type { Size } from "../tty/painter.ts";
@@ -73,15 +73,7 @@ function drawBody({ text, detail = "" }: Question, width: number): Body {
   return { text: hang("", exposed(text), width), detail: detail ? drawn : [] };
 }
 
-function optionsOf({ kind, options, rules = [] }: Question): MenuOption[] {
-  if (kind === "question")
-    return [...options.map((option) => ({ value: option, label: option })), { label: "Answer in your own words" }];
-  const detail = rules.join(", ");
-  const labelled: MenuOption[] = [
-    { value: "once", label: "Yes, once" },
-    { value: "session", label: "Yes, for this session's whole fleet", detail },
-    { value: "always", label: "Yes, always in this folder", detail },
-    { value: "no", label: "No" },
-  ];
-  return [...labelled.filter(({ value = "" }) => options.includes(value)), { label: "No, and say why" }];
-}
+const optionsOf = (question: Question): MenuOption[] => [
+  ...answersTo(question),
+  { label: question.kind === "question" ? "Answer in your own words" : "No, and say why" },
+];

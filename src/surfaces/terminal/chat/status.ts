@@ -2,23 +2,22 @@
 import {
   type Agent,
   activeMsOf,
-  agentOf,
   counted,
+  formatClock,
   formatCompact,
   formatUsd,
   isLive,
   liveSubagents,
+  liveTokens,
   type Overview,
   oneLine,
-  reasonOf,
+  progressOf,
   runOf,
   tokensOf,
-  transcriptOf,
   type View,
 } from "../../../protocol/index.ts";
 import { clip, joinFitting, widthOf } from "../tty/lines.ts";
 import { dim, lookOf } from "../tty/style.ts";
-import { formatClock, liveTokens } from "./activity.ts";
 
 const SHORTEST_NAME = 14;
 
@@ -26,13 +25,7 @@ export function drawProgress(view: View, agent: Agent, hints: readonly string[],
   if (!isLive(agent)) return [];
   const run = runOf(agent);
   const { sign, style } = lookOf(run.status);
-  const { calls, draft } = transcriptOf(view.transcripts, agent.id);
-  const awaited = (run.waiting?.on === "agents" ? (run.waiting.agents ?? []) : []).map((id) => agentOf(view.state, id));
-  const refs = awaited.filter(isLive).map(({ ref }) => ref);
-  const waiting =
-    refs.length > 0 ? `waiting for ${refs.length > 4 ? counted(refs.length, "agent") : refs.join(", ")}` : null;
-  const doing = oneLine(waiting ?? reasonOf(run) ?? (calls.length > 0 ? "working" : draft ? "writing" : "thinking"));
-  const headline = clip(`${sign} ${doing.replace(/^./, (first) => first.toUpperCase())}`, width);
+  const headline = clip(`${sign} ${progressOf(view, agent)}`, width);
   const details = [
     ...(run.status === "running" ? [formatClock(activeMsOf(run, Date.now()))] : []),
     `${formatCompact(liveTokens(view, agent))} tokens`,

@@ -3,14 +3,16 @@ import {
   type CallEntry,
   counted,
   type Glimpse,
+  isDiff,
   lastStates,
   type OpenCall,
   oneLine,
+  refusalIn,
   toolLook,
 } from "../../../protocol/index.ts";
 import { clean, clip, clipForeign, hang, moreLines, widthOf } from "../tty/lines.ts";
 import { accent, bad, bold, dim, good, spinner } from "../tty/style.ts";
-import { diffStat, drawDiff, isDiff } from "./diff.ts";
+import { diffStat, drawDiff } from "./diff.ts";
 
 const MOST_LINES = { text: 4, job: 10, diff: 16 };
 const INDENT = "  ";
@@ -34,12 +36,8 @@ export function drawCall(call: CallEntry, width: number, inFull: boolean): strin
     return card(diffStat(diff), inFull ? lines : firstOf(lines, MOST_LINES.diff));
   }
   if (inFull) return card("", hang("", clean(text), room).map(dim));
-  // Whatever the tool, a refusal is a sentence that is worth reading.
-  if (!ok && (glimpse !== "end" || text.startsWith("Error: ")))
-    return card(
-      "",
-      hang("", oneLine(text.replace(/^Error: | Do not try to get around it\.$/g, ""), 400), room).map(bad),
-    );
+  const refused = refusalIn(call);
+  if (refused !== undefined) return card("", hang("", refused, room).map(bad));
   const lines = linesOf(text);
   const note = glimpse === "count" && lines.length > 1 ? dim(counted(lines.length, "line")) : "";
   return card(note, glimpseOf(lines, glimpse, room));

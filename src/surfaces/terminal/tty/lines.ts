@@ -1,17 +1,13 @@
 // Fits text to columns. Foreign text must come through `clean`, `oneLine` or `exposed` before it is styled.
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { counted, headOf, plainText } from "../../../protocol/index.ts";
+import { counted, headOf, plainText, spelledOut } from "../../../protocol/index.ts";
 import { dim } from "./style.ts";
 
 export const widthOf: (line: string) => number = visibleWidth;
 
 export const clean = (text: string): string => plainText(text).replaceAll("\t", "    ");
 
-/** For what the user approves: nothing is dropped, and what cannot be shown is spelled out. */
-export const exposed = (text: string): string =>
-  text
-    .replaceAll("\t", "    ")
-    .replace(/(?!\n)[\p{Cc}\p{Bidi_Control}]/gu, (code) => `\\u{${code.charCodeAt(0).toString(16)}}`);
+export const exposed = (text: string): string => spelledOut(text.replaceAll("\t", "    "));
 
 export const clip = (line: string, width: number): string =>
   widthOf(line) <= width ? line : truncateToWidth(line, Math.max(0, width), "…");

@@ -1,15 +1,11 @@
 // What an agent is doing at this moment, in words and figures.
-import {
-  type Agent,
-  isLive,
-  oneLine,
-  reasonOf,
-  runOf,
-  tokensOf,
-  toolLook,
-  transcriptOf,
-  type View,
-} from "../../../protocol/index.ts";
+import type { View } from "../client/client.ts";
+import { capitalized, counted, oneLine } from "../text.ts";
+import { toolLook } from "../tool-looks.ts";
+import { tokensOf } from "../usage.ts";
+import { type Agent, agentOf, isLive, runOf } from "./fleet.ts";
+import { reasonOf } from "./report.ts";
+import { transcriptOf } from "./transcript.ts";
 
 const CHARACTERS_A_TOKEN = 4;
 
@@ -33,12 +29,17 @@ export function liveTokens({ transcripts }: View, agent: Agent): number {
   return tokensOf(runOf(agent).usage) + Math.ceil((draft.length + thought.length) / CHARACTERS_A_TOKEN);
 }
 
-/** As in 9s, 1m05s and 2h03m: it ticks without changing its width much. */
-export function formatClock(ms: number): string {
-  const seconds = Math.floor(ms / 1000);
-  const two = (count: number) => String(Math.floor(count) % 60).padStart(2, "0");
-  if (seconds < 60) return `${seconds}s`;
-  return seconds < 3600
-    ? `${Math.floor(seconds / 60)}m${two(seconds)}s`
-    : `${Math.floor(seconds / 3600)}h${two(seconds / 60)}m`;
+/** The live agents that it waits for. */
+export function awaitedBy({ state }: View, agent: Agent): Agent[] {
+  const { waiting } = runOf(agent);
+  return (waiting?.on === "agents" ? (waiting.agents ?? []) : []).map((id) => agentOf(state, id)).filter(isLive);
+}
+
+/** A headline for a live agent, such as "Thinking" or "Waiting for a1, a2". */
+export function progressOf(view: View, agent: Agent): string {
+  const { calls, draft } = transcriptOf(view.transcripts, agent.id);
+  const refs = awaitedBy(view, agent).map(({ ref }) => ref);
+  if (refs.length > 0) return `Waiting for ${refs.length > 4 ? counted(refs.length, "agent") : refs.join(", ")}`;
+  const doing = reasonOf(runOf(agent)) ?? (calls.length > 0 ? "working" : draft ? "writing" : "thinking");
+  return capitalized(oneLine(doing));
 }
