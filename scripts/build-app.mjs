@@ -13,8 +13,8 @@ export async function buildApp() {
     build: {
       outDir: resolve("dist/web"),
       emptyOutDir: false,
-      // The first versions with light-dark().
-      target: ["chrome123", "firefox120", "safari17.5"],
+      // The first versions with light-dark() and AbortSignal.any().
+      target: ["chrome123", "firefox124", "safari17.5"],
       modulePreload: { polyfill: false },
       reportCompressedSize: false,
       rolldownOptions: { checks: { pluginTimings: false, moduleLevelDirective: false } },

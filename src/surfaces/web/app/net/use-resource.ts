@@ -10,11 +10,12 @@ export interface Resource<Data> {
   set(data: Data): void;
 }
 
-/** GETs the path, and again whenever it or `revision` changes. */
-export function useResource<Data>(path: string, revision?: unknown): Resource<Data> {
+/** GETs the path if there is one, and again whenever it or `revision` changes. */
+export function useResource<Data>(path: string | undefined, revision?: unknown): Resource<Data> {
   const [loaded, setLoaded] = useState<{ data?: Data; problem?: string }>({});
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new revision is a reason to ask again
   useEffect(() => {
+    if (!path) return;
     let isWanted = true;
     api.get<Data>(path).then(
       (data) => isWanted && setLoaded({ data }),

@@ -3,9 +3,11 @@ import { Compass, KeyRound } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { AgentsPage } from "../agents/agents-page.tsx";
 import { lockedOut } from "../net/token.ts";
+import { SessionRoute } from "../session/session-route.tsx";
 import { SetupPage } from "../setup/setup-page.tsx";
 import { Empty } from "../ui/notices.tsx";
 import { useSignal } from "../ui/signal.ts";
+import { Boundary } from "./boundary.tsx";
 import { Page } from "./page.tsx";
 import { Link, navigate, sidebarOpen, usePath } from "./router.tsx";
 import { pollSessions } from "./sessions.ts";
@@ -25,13 +27,14 @@ function Shell(): ReactNode {
       {isOpen && (
         <button type="button" className="scrim" aria-label="Hide sessions" onClick={() => sidebarOpen.set(false)} />
       )}
-      {pageAt(path)}
+      <Boundary path={path}>{pageAt(path)}</Boundary>
     </div>
   );
 }
 
 function pageAt(path: string): ReactNode {
-  const [, first] = path.split("/");
+  const [, first, id] = path.split("/");
+  if (!first || (first === "sessions" && id)) return <SessionRoute id={id} />;
   if (first === "agents") return <AgentsPage />;
   if (first === "setup") return <SetupPage onDone={() => navigate("/")} />;
   return (

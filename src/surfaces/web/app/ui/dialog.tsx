@@ -1,8 +1,16 @@
 import { X } from "lucide-react";
-import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
+import { type KeyboardEventHandler, type ReactNode, useId, useLayoutEffect, useRef } from "react";
+
+interface DialogProps {
+  title: string;
+  isWide?: boolean;
+  onClose(): void;
+  onKeyDown?: KeyboardEventHandler<HTMLElement>;
+  children: ReactNode;
+}
 
 /** Open for as long as it is rendered. The browser traps the focus, and gives it back. */
-export function Dialog(props: { title: string; onClose(): void; children: ReactNode }): ReactNode {
+export function Dialog(props: DialogProps): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useLayoutEffect(() => {
@@ -12,7 +20,13 @@ export function Dialog(props: { title: string; onClose(): void; children: ReactN
     return () => element?.close();
   }, []);
   return (
-    <dialog ref={dialog} className="dialog" aria-labelledby={titleId} onCancel={props.onClose}>
+    <dialog
+      ref={dialog}
+      className={`dialog ${props.isWide ? "wide" : ""}`}
+      onKeyDown={props.onKeyDown}
+      aria-labelledby={titleId}
+      onCancel={props.onClose}
+    >
       <div className="dialog-head">
         <h2 id={titleId}>{props.title}</h2>
         <button type="button" className="button quiet icon" aria-label="Close" onClick={props.onClose}>

@@ -1,0 +1,78 @@
+// Tool calls: a line that says what was done, which opens to what came of it.
+import { Check, ChevronRight, X } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import {
+  type CallEntry,
+  counted,
+  isDiff,
+  lastStates,
+  type OpenCall,
+  oneLine,
+  plainText,
+  refusalIn,
+  toolLook,
+} from "../../../../protocol/index.ts";
+import { StatusIcon } from "../fleet/status.tsx";
+import { Diff, DiffStat } from "../text/diff.tsx";
+
+const MOST_LINES = { output: 4, diff: 12 };
+
+export function CallCard({ call, isTerse }: { call: CallEntry; isTerse?: boolean }): ReactNode {
+  const { tool, label, ok, text, diff = "" } = call;
+  const hasDiff = isDiff(diff);
+  const [isOpen, setOpen] = useState(hasDiff && !isTerse);
+  const { glimpse } = toolLook(tool);
+  const refused = refusalIn(call);
+  const tail = glimpse === "end" && !isTerse && !refused && endOf(text.replace(/\n?\[exit code 0\]\s*$/, ""));
+  const lines = ok && glimpse === "count" ? text.trimEnd().split("\n").length : 0;
+  return (
+    <div className="call">
+      <button type="button" className="call-head" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+        {ok ? <Check /> : <X className="toned bad" role="img" aria-label="Failed" />}
+        <CallTitle tool={tool} label={label} />
+        {hasDiff && <DiffStat diffs={[diff]} />}
+        {lines > 1 && <span className="call-note">{counted(lines, "line")}</span>}
+        <ChevronRight className="chevron" />
+      </button>
+      {isOpen &&
+        (hasDiff ? (
+          <Diff diff={diff} most={MOST_LINES.diff} />
+        ) : (
+          <pre className="output" tabIndex={0}>
+            {plainText(lastStates(text))}
+          </pre>
+        ))}
+      {!isOpen && refused && <p className="call-refusal">{refused}</p>}
+      {!isOpen && tail && <pre className="output glimpse">{tail}</pre>}
+    </div>
+  );
+}
+
+export function OpenCallCard({
+  call: { tool, label, output },
+  isMoving,
+}: {
+  call: OpenCall;
+  isMoving: boolean;
+}): ReactNode {
+  return (
+    <div className="call">
+      <div className="call-head">
+        <StatusIcon status={label !== undefined && isMoving ? "running" : "queued"} />
+        <CallTitle tool={tool} label={label} />
+      </div>
+      {output.trim() && <pre className="output glimpse">{endOf(output)}</pre>}
+    </div>
+  );
+}
+
+function CallTitle({ tool, label = "" }: { tool: string; label?: string }): ReactNode {
+  return (
+    <span className="clip">
+      <b>{oneLine(toolLook(tool).title, 40)}</b> {oneLine(label)}
+    </span>
+  );
+}
+
+const endOf = (output: string): string =>
+  plainText(lastStates(output.trimEnd().split("\n").slice(-MOST_LINES.output).join("\n")));

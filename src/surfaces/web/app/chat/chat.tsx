@@ -1,0 +1,46 @@
+import "./chat.css";
+import { ArrowDown } from "lucide-react";
+import { memo, type NamedExoticComponent, type ReactNode } from "react";
+import { Composer } from "../composer/composer.tsx";
+import { Questions } from "../composer/questions.tsx";
+import { Standstill, Warning } from "../session/banners.tsx";
+import { useSession } from "../session/context.ts";
+import { Conversation } from "./conversation.tsx";
+import { Progress } from "./progress.tsx";
+import { useFollowing } from "./use-following.ts";
+
+export const Chat: NamedExoticComponent = memo(() => {
+  const { ref, isFollowing, follow } = useFollowing();
+  return (
+    <div className="chat">
+      <div ref={ref} className="scroller" tabIndex={0}>
+        <section className="column conversation" aria-label="Conversation">
+          <MainConversation />
+        </section>
+      </div>
+      <div className="column dock">
+        {!isFollowing && (
+          <button type="button" className="button icon to-end" aria-label="Go to the latest" onClick={follow}>
+            <ArrowDown />
+          </button>
+        )}
+        <Standstill />
+        <Questions />
+        <Progress />
+        <Composer onSend={follow} />
+      </div>
+    </div>
+  );
+});
+
+function MainConversation(): ReactNode {
+  const { state, view } = useSession("fleet");
+  return (
+    <>
+      {view.warnings.map((text) => (
+        <Warning key={text} text={text} />
+      ))}
+      <Conversation key={state.mainId} agent={state.mainId} />
+    </>
+  );
+}

@@ -1,0 +1,72 @@
+import { memo, type NamedExoticComponent, type ReactNode, useMemo, useState } from "react";
+import { agentOf, isLive, plainText, transcriptOf } from "../../../../protocol/index.ts";
+import { Warning } from "../session/banners.tsx";
+import { useSession } from "../session/context.ts";
+import { type Note, notesOf } from "../session/notes.ts";
+import { useSignal } from "../ui/signal.ts";
+import { Details } from "./details.tsx";
+import { EntryRow } from "./entry-row.tsx";
+import { rowsOf } from "./rows.ts";
+import { Tail } from "./tail.tsx";
+import { Welcome } from "./welcome.tsx";
+
+/** A long session opens as fast as a short one, since only its end is drawn. */
+const ROWS_A_PAGE = 150;
+
+/** The chat with the main agent. */
+export const Conversation: NamedExoticComponent<{ agent: string }> = memo(({ agent }) => {
+  const session = useSession(agent);
+  const { state, view } = session;
+  const { entries, exchanges } = transcriptOf(view.transcripts, agent);
+  const notes = useSignal(notesOf(session));
+  const isAtWork = isLive(agentOf(state, agent));
+  const { length } = entries;
+  const rows = useMemo(() => rowsOf(state, entries.slice(0, length)), [state, entries, length]);
+  const [first, setFirst] = useState(Math.max(0, rows.length - ROWS_A_PAGE));
+
+  const settled = useMemo(() => {
+    const from = first > 0 ? (rows[first]?.index ?? 0) : 0;
+    // Each part has its place among the entries. A message's details come just before the next message.
+    const parts = [
+      ...exchanges.flatMap((exchange, index) => {
+        const end = exchanges[index + 1]?.start ?? (isAtWork ? 0 : length);
+        return end > from
+          ? { place: end - 0.5, node: <Details key={`details ${index}`} agent={agent} exchange={exchange} end={end} /> }
+          : [];
+      }),
+      ...notes
+        .filter((note) => note.agent === agent && note.place >= from)
+        .map((note) => ({ place: note.place - 0.25, node: <NoteRow key={note.id} note={note} /> })),
+      ...rows.slice(first).map(({ entry, index }) => ({ place: index, node: <EntryRow key={index} entry={entry} /> })),
+    ];
+    return parts.sort((a, b) => a.place - b.place).map(({ node }) => node);
+  }, [agent, rows, first, exchanges, notes, isAtWork, length]);
+
+  return (
+    <>
+      {settled.length === 0 && !isAtWork && <Welcome />}
+      {first > 0 && (
+        <button
+          type="button"
+          className="button earlier"
+          aria-expanded={false}
+          onClick={() => setFirst(Math.max(0, first - ROWS_A_PAGE))}
+        >
+          Show earlier
+        </button>
+      )}
+      {settled}
+      <Tail agent={agent} />
+    </>
+  );
+});
+
+function NoteRow({ note }: { note: Note }): ReactNode {
+  if (note.type === "warning") return <Warning text={note.text} />;
+  return (
+    <div className="note card" role="status">
+      <code className="clip">{plainText(note.title)}</code>
+      {note.text && <pre tabIndex={0}>{plainText(note.text)}</pre>}
+    </div>
+  );
+}

@@ -1,0 +1,69 @@
+import { ChevronRight } from "lucide-react";
+import { memo, type NamedExoticComponent, type ReactNode } from "react";
+import { type Exchange, formatCount, formatUsd, tallyOf, tokensOf, transcriptOf } from "../../../../protocol/index.ts";
+import { useSession, useUnfolded } from "../session/context.ts";
+import { OutsideLink } from "../text/outside-link.tsx";
+import { CopyButton } from "../ui/copy-button.tsx";
+
+interface DetailsProps {
+  agent: string;
+  exchange: Exchange;
+  /** Where it ends among the entries. */
+  end: number;
+}
+
+/** What one message of the user's led to. */
+export const Details: NamedExoticComponent<DetailsProps> = memo(({ agent, exchange, end }) => {
+  const { entries } = transcriptOf(useSession().view.transcripts, agent);
+  const [isOpen, toggle] = useUnfolded(`${agent}/details/${exchange.start}`);
+  const part = entries.slice(exchange.start, end);
+  const answer = part.findLast((entry) => entry.type === "said");
+  if (part.every(({ type }) => type === "heard")) return null;
+  return (
+    <div className="details">
+      <div className="details-head">
+        <button type="button" className="button quiet" aria-expanded={isOpen} onClick={toggle}>
+          Details <ChevronRight className="chevron" />
+        </button>
+        {answer && <CopyButton text={answer.text} label="Copy the answer" />}
+      </div>
+      {isOpen && <Figures agent={agent} exchange={exchange} />}
+    </div>
+  );
+});
+
+function Figures({ agent, exchange }: Omit<DetailsProps, "end">): ReactNode {
+  const { state, view } = useSession("fleet");
+  const { dispatched, searches, pages, usage } = tallyOf(state, view.transcripts, agent, exchange);
+  const figures = {
+    "Sub-agents dispatched": formatCount(dispatched.length),
+    "Web searches": formatCount(searches),
+    "Pages read": formatCount(pages.length),
+    Tokens: formatCount(tokensOf(usage)),
+    Cost: usage.costUsd === null ? "Unknown" : formatUsd(usage.costUsd),
+  };
+  return (
+    <div className="card details-body">
+      <dl>
+        {Object.entries(figures).map(([name, figure]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{figure}</dd>
+          </div>
+        ))}
+      </dl>
+      <p className="muted small">
+        {formatCount(usage.inputTokens)} tokens in and {formatCount(usage.outputTokens)} out, sub-agents included.
+      </p>
+      {pages.length > 0 && (
+        <ul className="small" aria-label="Pages read">
+          {pages.map((page) => (
+            <li key={page} className="clip">
+              <OutsideLink href={page}>{page}</OutsideLink>
+            </li>
+          ))}
+        </ul>
+      )}
+    </div>
+  );
+}

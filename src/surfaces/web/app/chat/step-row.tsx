@@ -1,0 +1,66 @@
+import { CornerDownRight, FoldVertical, GitFork, type LucideIcon, RotateCw } from "lucide-react";
+import { memo, type NamedExoticComponent, type ReactNode } from "react";
+import { agentOf, type Entry, formatDuration, oneLine, type RunId } from "../../../../protocol/index.ts";
+import { runAt, StatusIcon } from "../fleet/status.tsx";
+import { useSession } from "../session/context.ts";
+import { panelOf } from "../session/overlays.ts";
+import { Excerpt } from "../text/excerpt.tsx";
+import { Markdown } from "../text/markdown.tsx";
+import { CallCard } from "./call-card.tsx";
+
+/** An entry as it looks in the chat and in a timeline alike. `isTerse` leaves diffs folded. */
+export const StepRow: NamedExoticComponent<{ entry: Entry; isTerse?: boolean }> = memo(({ entry, isTerse }) => {
+  const { state } = useSession();
+  switch (entry.type) {
+    case "heard":
+      return (
+        <div className={entry.kind === "user" ? "message" : "letter"}>
+          {entry.from && (
+            <div className="muted small">
+              {entry.kind === "finding" ? "Finding" : "Message"} from {agentOf(state, entry.from).ref}
+            </div>
+          )}
+          <Excerpt text={entry.text} />
+        </div>
+      );
+    case "said":
+      return <Markdown text={entry.text} />;
+    case "call":
+      return <CallCard call={entry} isTerse={isTerse} />;
+    case "delegated":
+    case "returned":
+      return <AgentNews {...entry} />;
+    case "answered": {
+      const { ref } = agentOf(state, entry.agent);
+      const news =
+        entry.answer === null ? `${ref} got no answer in time.` : `You answered ${ref}: ${oneLine(entry.answer)}`;
+      return aside(CornerDownRight, news);
+    }
+    case "retried":
+      return aside(RotateCw, `Trying again: ${oneLine(entry.reason, 300)}`);
+    case "compacted":
+      return aside(FoldVertical, "The conversation was compacted here.");
+    case "ended":
+      return null;
+  }
+});
+
+const aside = (Icon: LucideIcon, text: string): ReactNode => (
+  <p className="aside">
+    <Icon /> {text}
+  </p>
+);
+
+function AgentNews({ type, ...id }: RunId & { type: "delegated" | "returned" }): ReactNode {
+  const session = useSession();
+  const { agent, run } = runAt(session.state, id);
+  const ending = `${run.status} ${run.status === "completed" ? "in" : "after"} ${formatDuration(run.activeMs)}`;
+  return (
+    <button type="button" className="aside" onClick={() => panelOf(session).set({ agent: agent.id })}>
+      {type === "delegated" ? <GitFork /> : <StatusIcon status={run.status} />}
+      <span className="clip">
+        {agent.ref} {type === "delegated" ? "started" : ending} · {oneLine(run.description)}
+      </span>
+    </button>
+  );
+}

@@ -1,0 +1,36 @@
+import type { ReactNode } from "react";
+import { agentOf, callKey, isLive, plainText, tailOf, transcriptOf } from "../../../../protocol/index.ts";
+import { useSession } from "../session/context.ts";
+import { Excerpt } from "../text/excerpt.tsx";
+import { Markdown } from "../text/markdown.tsx";
+import { OpenCallCard } from "./call-card.tsx";
+
+const THOUGHT_SHOWN = 280;
+
+/** The end of a conversation that is not final yet: what streams, open calls, and messages that wait to be read. */
+export function Tail({ agent: id }: { agent: string }): ReactNode {
+  const { state, view, isMoving } = useSession(id);
+  const agent = agentOf(state, id);
+  const { draft, thought, calls } = transcriptOf(view.transcripts, id);
+  const open = isLive(agent) ? calls.filter((call) => !(callKey(id, call.id) in state.spawns)) : [];
+  return (
+    <>
+      {thought && !draft && <p className="thought">{plainText(tailOf(thought, THOUGHT_SHOWN))}</p>}
+      {draft && <Markdown text={draft} />}
+      {open.map((call) => (
+        <OpenCallCard key={call.id} call={call} isMoving={isMoving} />
+      ))}
+      {agent.inbox.map(
+        (letter) =>
+          letter.kind === "user" && (
+            <div key={letter.id} className="message unread">
+              <Excerpt text={letter.text} />
+              <div className="muted small">
+                {letter.quiet ? "Not read, since the fleet was halted" : "Will be read at the next step"}
+              </div>
+            </div>
+          ),
+      )}
+    </>
+  );
+}

@@ -1,0 +1,108 @@
+import "./questions.css";
+import { Hand } from "lucide-react";
+import { type MouseEvent, type ReactNode, useState } from "react";
+import {
+  agentOf,
+  answersTo,
+  capitalized,
+  isDiff,
+  labelOf,
+  type Question,
+  refusalWith,
+  spelledOut,
+} from "../../../../protocol/index.ts";
+import { questionsForUser } from "../fleet/status.tsx";
+import { useSession } from "../session/context.ts";
+import { Diff } from "../text/diff.tsx";
+import { Problem } from "../ui/notices.tsx";
+import { useSignal } from "../ui/signal.ts";
+import { stored } from "../ui/storage.ts";
+import { useAction } from "../ui/use-action.ts";
+import { TextBox } from "./text-box.tsx";
+
+/** What waits for the user, one at a time and oldest first. Each closes when any surface answers it. */
+export function Questions(): ReactNode {
+  const { state } = useSession("fleet");
+  const [picked, setPicked] = useState<string>();
+  const questions = questionsForUser(state);
+  const question = questions.find(({ id }) => id === picked) ?? questions[0];
+  if (!question) return null;
+  const asker = capitalized(labelOf(agentOf(state, question.agent)));
+  return (
+    <section className="question" aria-label="Question">
+      <div className="question-head">
+        <Hand />
+        <h2 aria-live="polite">
+          {asker} {question.kind === "approval" ? "needs your approval" : "asks"}
+        </h2>
+        {questions.length > 1 && (
+          <select
+            className="input"
+            aria-label="Open questions"
+            value={question.id}
+            onChange={(event) => setPicked(event.target.value)}
+          >
+            {questions.map(({ id, agent }, index) => (
+              <option key={id} value={id}>
+                {index + 1} of {questions.length}: {agentOf(state, agent).ref}
+              </option>
+            ))}
+          </select>
+        )}
+      </div>
+      <Answering key={question.id} question={question} />
+    </section>
+  );
+}
+
+function Answering({ question }: { question: Question }): ReactNode {
+  const session = useSession();
+  const action = useAction();
+  const { id, kind, text, detail, rules = [] } = question;
+  const draft = stored(`${session.id}/answer/${id}`, "");
+  const words = useSignal(draft);
+  const isApproval = kind === "approval";
+  const answer = (text: string) => action.run(() => session.send({ type: "answer", question: id, text }));
+  const answerInWords = () => words.trim() && answer(isApproval ? refusalWith(words.trim()) : words.trim());
+  // The second half of a double click would land on the next question, unread.
+  const pick = (event: MouseEvent, value: string) => event.detail <= 1 && answer(value);
+  return (
+    <>
+      <div className="question-body" tabIndex={0}>
+        <p className="as-written">{spelledOut(text)}</p>
+        {detail && (isDiff(detail) ? <Diff diff={detail} /> : <pre>{spelledOut(detail)}</pre>)}
+        {rules.length > 0 && (
+          <p className="muted small as-written">
+            A lasting yes allows <code>{spelledOut(rules.join(", "))}</code>
+          </p>
+        )}
+      </div>
+      <div className="row">
+        {answersTo(question).map(({ value, label }, index) => (
+          <button
+            key={index}
+            type="button"
+            className={`button ${isApproval && index === 0 ? "primary" : ""}`}
+            onClick={(event) => pick(event, value)}
+          >
+            {spelledOut(label)}
+          </button>
+        ))}
+      </div>
+      <div className="question-words">
+        <TextBox
+          className="input"
+          aria-label={isApproval ? "No, and say why" : "Answer in your own words"}
+          placeholder={isApproval ? "No, and say why…" : "Answer in your own words…"}
+          value={words}
+          onText={draft.set}
+          onSubmit={answerInWords}
+        />
+        <button type="button" className="button" disabled={!words.trim()} onClick={answerInWords}>
+          {isApproval ? "Refuse" : "Answer"}
+        </button>
+      </div>
+      <Problem text={action.problem} />
+    </>
+  );
+}

@@ -1,0 +1,39 @@
+import { type ComponentProps, type KeyboardEvent, type ReactNode, useLayoutEffect, useRef } from "react";
+
+interface TextBoxProps extends Omit<ComponentProps<"textarea">, "onSubmit" | "ref"> {
+  value: string;
+  onText(text: string): void;
+  onSubmit(): void;
+}
+
+/** It grows with its text. Enter submits, unless `onKeyDown` has taken the key. */
+export function TextBox({ onText, onSubmit, onKeyDown, className = "", ...rest }: TextBoxProps): ReactNode {
+  const element = useRef<HTMLTextAreaElement>(null);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the height depends on the text
+  useLayoutEffect(() => {
+    const box = element.current;
+    if (!box || CSS.supports("field-sizing", "content")) return;
+    box.style.height = "auto";
+    box.style.height = `${box.scrollHeight + box.offsetHeight - box.clientHeight}px`;
+  }, [rest.value]);
+
+  function press(event: KeyboardEvent<HTMLTextAreaElement>): void {
+    if (event.nativeEvent.isComposing) return;
+    onKeyDown?.(event);
+    if (event.defaultPrevented || event.key !== "Enter" || event.shiftKey) return;
+    event.preventDefault();
+    onSubmit();
+  }
+
+  return (
+    <textarea
+      ref={element}
+      className={`text-box ${className}`}
+      rows={1}
+      enterKeyHint="send"
+      onChange={(event) => onText(event.target.value)}
+      onKeyDown={press}
+      {...rest}
+    />
+  );
+}

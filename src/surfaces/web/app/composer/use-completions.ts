@@ -1,0 +1,30 @@
+import { useEffect, useState } from "react";
+import { type Completion, completeCommand, completeMention, mentionAtEnd } from "../../../../protocol/index.ts";
+import { useSession } from "../session/context.ts";
+
+const MOST_FILES = 30;
+
+/** Each `value` is the whole text, completed. */
+export function useCompletions(text: string): Completion[] {
+  const session = useSession();
+  const [files, setFiles] = useState<string[]>([]);
+  const mention = mentionAtEnd(text.slice(-1000));
+  const wantsFiles = mention !== undefined;
+  useEffect(() => {
+    if (!wantsFiles) return;
+    // Without the list there is only nothing to suggest.
+    session.send({ type: "files" }).then(
+      (reply) => setFiles(reply.files ?? []),
+      () => {},
+    );
+  }, [session, wantsFiles]);
+
+  if (!mention) return /^\/.*$/.test(text) ? completeCommand(text, session.state) : [];
+  const wanted = mention.slice(1).toLowerCase();
+  return files
+    .filter((path) => path.toLowerCase().includes(wanted))
+    .sort((a, b) => a.length - b.length)
+    .slice(0, MOST_FILES)
+    .map(completeMention)
+    .map((item) => ({ ...item, value: text.slice(0, -mention.length) + item.value }));
+}

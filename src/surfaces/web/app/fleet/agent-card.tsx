@@ -1,0 +1,31 @@
+import "./card.css";
+import { ChevronRight } from "lucide-react";
+import { memo, type NamedExoticComponent, useMemo } from "react";
+import { ownDelegations, type RunId } from "../../../../protocol/index.ts";
+import { useUnfolded } from "../session/context.ts";
+import { AgentDetail } from "./agent-detail.tsx";
+import { AgentSummary } from "./agent-summary.tsx";
+import { standingOf } from "./status.tsx";
+import { useRun } from "./use-run.ts";
+
+/** One run of a sub-agent in the conversation, with those that it started under it. */
+export const AgentCard: NamedExoticComponent<RunId> = memo((id) => {
+  const { session, agent, run, entries } = useRun(id);
+  const [isOpen, toggle] = useUnfolded(`${id.agent}/${id.run}`);
+  const { state } = session;
+  const children = useMemo(() => ownDelegations(state, entries), [state, entries]);
+  return (
+    <div className="agent">
+      <article aria-label={`Agent ${agent.ref}`} data-standing={standingOf(session, agent, run)}>
+        <button type="button" className="agent-head" aria-expanded={isOpen} onClick={toggle}>
+          <AgentSummary {...id} />
+          <ChevronRight className="chevron" />
+        </button>
+        {isOpen && <AgentDetail {...id} />}
+      </article>
+      {children.map((child) => (
+        <AgentCard key={`${child.agent}/${child.run}`} agent={child.agent} run={child.run} />
+      ))}
+    </div>
+  );
+});

@@ -1,0 +1,106 @@
+import { type ReactNode, useMemo, useState } from "react";
+import { capitalized, type Entry, hasEnded, oneLine, type Run, type RunId } from "../../../../protocol/index.ts";
+import { rowsOf } from "../chat/rows.ts";
+import { StepRow } from "../chat/step-row.tsx";
+import { Tail } from "../chat/tail.tsx";
+import { useFollowing } from "../chat/use-following.ts";
+import { Warning } from "../session/banners.tsx";
+import { Excerpt } from "../text/excerpt.tsx";
+import { Markdown } from "../text/markdown.tsx";
+import { Problem } from "../ui/notices.tsx";
+import { Steering } from "./steering.tsx";
+import { TouchedFiles } from "./touched-files.tsx";
+import { type FollowedRun, useRun } from "./use-run.ts";
+
+const ROWS_A_PAGE = 100;
+
+export function AgentDetail(id: RunId): ReactNode {
+  const followed = useRun(id);
+  const { agent, run, entries } = followed;
+  const about = [agent.name, run.model, run.paths && `writes to ${run.paths.join(", ")}`].filter(Boolean).join(" · ");
+  return (
+    <div className="agent-detail">
+      <Part title="Task">
+        <Excerpt text={taskOf(followed)} />
+        <p className="muted small">{oneLine(about, 400)}</p>
+      </Part>
+      <Part title="Activity">
+        <Timeline {...followed} />
+      </Part>
+      {run.files.length > 0 && (
+        <Part title="Files">
+          <TouchedFiles files={run.files} entries={entries} />
+        </Part>
+      )}
+      {hasEnded(run.status) && (
+        <Part title={run.status === "failed" ? "Error" : "Result"}>
+          <Outcome run={run} />
+        </Part>
+      )}
+      {run === agent.runs.at(-1) && <Steering agent={agent.id} />}
+    </div>
+  );
+}
+
+function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <div className="part">
+      <h2>{title}</h2>
+      <div>{children}</div>
+    </div>
+  );
+}
+
+function taskOf({ agent, run, entries }: FollowedRun): string {
+  const heard = entries.find((entry) => entry.type === "heard" && entry.kind === "task");
+  const unread =
+    hasEnded(run.status) && run !== agent.runs.at(-1) ? undefined : agent.inbox.find(({ kind }) => kind === "task");
+  const task = heard ?? unread;
+  return task && "text" in task ? task.text : run.description;
+}
+
+function Timeline({ session: { state }, agent, run, entries }: FollowedRun): ReactNode {
+  const { ref } = useFollowing();
+  const { result } = run;
+  const rows = useMemo(() => {
+    const isResult = (entry: Entry) => entry.type === "said" && entry.text === result;
+    return rowsOf(state, entries).filter(({ entry }) => !isResult(entry));
+  }, [state, entries, result]);
+  const [first, setFirst] = useState(Math.max(0, rows.length - ROWS_A_PAGE));
+  return (
+    <div ref={ref} className="timeline-scroller" tabIndex={0}>
+      <div className="timeline" data-empty={hasEnded(run.status) ? "It took no action." : "Nothing yet."}>
+        {first > 0 && (
+          <button
+            type="button"
+            className="button earlier"
+            aria-expanded={false}
+            onClick={() => setFirst(Math.max(0, first - ROWS_A_PAGE))}
+          >
+            Show earlier
+          </button>
+        )}
+        {rows.slice(first).map(({ entry, index }) => (
+          <StepRow key={index} entry={entry} isTerse />
+        ))}
+        {!hasEnded(run.status) && <Tail agent={agent.id} />}
+      </div>
+    </div>
+  );
+}
+
+function Outcome({ run: { status, reason, result, lateSteers, citations } }: { run: Run }): ReactNode {
+  const why = reason ? capitalized(oneLine(reason, 1000)) : undefined;
+  return (
+    <div className="stack">
+      {status === "failed" ? <Problem text={why} /> : why && <p className="muted">{why}</p>}
+      {result && <Markdown text={result} />}
+      {citations && citations.unseen.length > 0 && (
+        <Warning text={`It cites pages that it never saw: ${citations.unseen.join(", ")}`} />
+      )}
+      {lateSteers.map((steer, index) => (
+        <Warning key={index} text={`It never read: ${oneLine(steer)}`} />
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,57 @@
+import type { ReactNode } from "react";
+import {
+  activeMsOf,
+  activityOf,
+  capitalized,
+  counted,
+  formatClock,
+  formatCompact,
+  hasEnded,
+  liveTokens,
+  oneLine,
+  type RunId,
+  tokensOf,
+} from "../../../../protocol/index.ts";
+import { useNow } from "../ui/time.ts";
+import { StatusIcon, standingOf, toneOf } from "./status.tsx";
+import { type FollowedRun, useRun } from "./use-run.ts";
+
+const MARKUP = /\*\*|`|^#+ /gm;
+
+/** Two lines: who it is and how it stands, then what it is doing and what it has used. */
+export function AgentSummary(id: RunId): ReactNode {
+  const followed = useRun(id);
+  const { session, agent, run, entries } = followed;
+  const standing = standingOf(session, agent, run);
+  const isTicking = run.status === "running" && session.isMoving;
+  const now = useNow(isTicking);
+  const tokens = hasEnded(run.status) ? tokensOf(run.usage) : liveTokens(session.view, agent);
+  const actions = entries.filter(({ type }) => type === "call").length;
+  return (
+    <span className="summary">
+      <StatusIcon status={standing} />
+      <span className="summary-title">
+        <span className="ref">{agent.ref}</span>
+        <b className="clip">{oneLine(run.description)}</b>
+        <span className="badge plain">{oneLine(agent.kind, 24)}</span>
+        <span className={`summary-status toned ${toneOf(standing)}`}>{capitalized(standing)}</span>
+      </span>
+      <span className="summary-detail">
+        <span className="clip">{standing !== "unfinished" && gistOf(followed)}</span>
+        <span>
+          {counted(actions, "action")} · {formatCompact(tokens)} tokens ·{" "}
+          {formatClock(isTicking ? activeMsOf(run, now) : run.activeMs)}
+        </span>
+      </span>
+    </span>
+  );
+}
+
+function gistOf({ session, agent, run }: FollowedRun): string {
+  if (hasEnded(run.status)) return oneLine(run.reason ?? run.result?.slice(0, 400).replace(MARKUP, "") ?? "");
+  if (run.pausing) return "Pauses at the end of this step";
+  const activity = activityOf(session.view, agent);
+  return capitalized(
+    /^(for|by) /.test(activity) ? `${run.status === "paused" ? "paused" : "waiting"} ${activity}` : activity,
+  );
+}

@@ -1,0 +1,58 @@
+import { Pause, Play, Square } from "lucide-react";
+import type { ReactNode } from "react";
+import { agentOf, hasEnded, isSlashCommand, runOf } from "../../../../protocol/index.ts";
+import { TextBox } from "../composer/text-box.tsx";
+import { useDraft } from "../composer/use-draft.ts";
+import { useSession } from "../session/context.ts";
+import { runSlash } from "../session/slash.ts";
+import { Problem } from "../ui/notices.tsx";
+import { useAction } from "../ui/use-action.ts";
+
+/** The box that steers a sub-agent, and its controls. */
+export function Steering({ agent: id }: { agent: string }): ReactNode {
+  const session = useSession(id);
+  const { ref } = agentOf(session.state, id);
+  const { status, pausing } = runOf(agentOf(session.state, id));
+  const draft = useDraft(id);
+  const action = useAction();
+  const isOver = hasEnded(status);
+  const order = (verb: string, text = "") => session.send({ type: "input", text: `/agents ${verb} ${ref} ${text}` });
+
+  const steer = () =>
+    draft.send((text, key) =>
+      isSlashCommand(text) ? runSlash(session, text) : session.send({ type: "steer", agent: id, text, key }),
+    );
+  const resume = () =>
+    draft.text.trim() ? draft.send((text) => order("resume", text)) : action.run(() => order("resume"));
+
+  const control = (label: string, icon: ReactNode, onClick: () => void) => (
+    <button type="button" className="button" onClick={onClick}>
+      {icon} {label}
+    </button>
+  );
+
+  // What was being typed as it finished stays, to be copied or sent.
+  if (status === "completed" && !draft.text) return null;
+  return (
+    <div className="steering">
+      <div className="row">
+        <TextBox
+          className="input"
+          aria-label={`Steer ${ref}`}
+          placeholder={isOver ? "Add a message, and resume" : `Steer ${ref}…`}
+          value={draft.text}
+          onText={draft.setText}
+          onSubmit={steer}
+        />
+        <button type="button" className="button primary" disabled={!draft.text.trim()} onClick={steer}>
+          Steer
+        </button>
+        {isOver || status === "paused" || pausing
+          ? control("Resume", <Play />, resume)
+          : control("Pause", <Pause />, () => action.run(() => order("pause")))}
+        {!isOver && control("Stop", <Square />, () => action.run(() => order("stop")))}
+      </div>
+      <Problem text={draft.problem ?? action.problem} />
+    </div>
+  );
+}

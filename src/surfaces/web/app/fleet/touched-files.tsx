@@ -1,0 +1,33 @@
+import { ChevronRight, FileDiff } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { type Entry, isDiff, oneLine } from "../../../../protocol/index.ts";
+import { Diff, DiffStat } from "../text/diff.tsx";
+
+const MOST_UNFOLDED = 2;
+const MOST_LINES = 12;
+
+export function TouchedFiles({ files, entries }: { files: string[]; entries: Entry[] }): ReactNode {
+  const calls = entries.filter((entry) => entry.type === "call");
+  const diffsOf = (file: string) => calls.flatMap(({ path, diff = "" }) => (path === file && isDiff(diff) ? diff : []));
+  return files.map((path) => (
+    <TouchedFile key={path} path={path} diffs={diffsOf(path)} startsOpen={files.length <= MOST_UNFOLDED} />
+  ));
+}
+
+function TouchedFile({ path, diffs, startsOpen }: { path: string; diffs: string[]; startsOpen: boolean }): ReactNode {
+  const [isOpen, setOpen] = useState(startsOpen);
+  return (
+    <div className="call">
+      <button type="button" className="call-head" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+        <FileDiff />
+        <b className="clip">{oneLine(path)}</b>
+        <DiffStat diffs={diffs} />
+        <ChevronRight className="chevron" />
+      </button>
+      {isOpen && diffs.map((diff, index) => <Diff key={index} diff={diff} most={MOST_LINES} />)}
+      {isOpen && diffs.length === 0 && (
+        <p className="muted small">There is no diff: it was moved, deleted, or changed too much to show.</p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,28 @@
+import { useMemo } from "react";
+import {
+  type Agent,
+  type Entry,
+  entriesOfRun,
+  type Run,
+  type RunId,
+  transcriptOf,
+} from "../../../../protocol/index.ts";
+import { useSession } from "../session/context.ts";
+import type { LiveSession } from "../session/live-session.ts";
+import { runAt } from "./status.tsx";
+
+export interface FollowedRun {
+  session: LiveSession;
+  agent: Agent;
+  run: Run;
+  /** The same array until one is added. */
+  entries: Entry[];
+}
+
+export function useRun(id: RunId): FollowedRun {
+  const session = useSession(id.agent);
+  const transcript = transcriptOf(session.view.transcripts, id.agent);
+  // The transcript grows in place, so its length is what tells of a change.
+  const entries = useMemo(() => entriesOfRun(transcript, id.run), [transcript, transcript.entries.length, id.run]);
+  return { session, entries, ...runAt(session.state, id) };
+}

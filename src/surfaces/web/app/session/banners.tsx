@@ -1,0 +1,44 @@
+import { Play, TriangleAlert, WifiOff } from "lucide-react";
+import type { ReactNode } from "react";
+import { liveAgents, plainText, runOf } from "../../../../protocol/index.ts";
+import { Problem } from "../ui/notices.tsx";
+import { useAction } from "../ui/use-action.ts";
+import { useSession } from "./context.ts";
+
+/** Says so when what the page shows is not going on. */
+export function Standstill(): ReactNode {
+  const session = useSession("fleet");
+  const action = useAction();
+  if (session.line === "dropped")
+    return (
+      <p className="banner attention" role="status">
+        <WifiOff /> <span>The connection to Flotilla is lost. Trying again…</span>
+      </p>
+    );
+  if (!session.view.isClosed || liveAgents(session.state).every((agent) => runOf(agent).status === "paused"))
+    return null;
+  return (
+    <>
+      <div className="banner accent" role="status">
+        <span>This session was closed with work unfinished.</span>
+        <button
+          type="button"
+          className="button primary"
+          disabled={action.isBusy}
+          onClick={() => action.run(() => session.send({ type: "continue", retry: false }))}
+        >
+          <Play /> Continue
+        </button>
+      </div>
+      <Problem text={action.problem} />
+    </>
+  );
+}
+
+export function Warning({ text }: { text: string }): ReactNode {
+  return (
+    <p className="banner attention">
+      <TriangleAlert /> <span>{plainText(text)}</span>
+    </p>
+  );
+}

@@ -1,0 +1,77 @@
+import { Download, FileText } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { formatCompact, formatLocalTime, oneLine } from "../../../../protocol/index.ts";
+import type { DocumentListing } from "../../api.ts";
+import { fetchApi } from "../net/api.ts";
+import type { Resource } from "../net/use-resource.ts";
+import { Markdown } from "../text/markdown.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { Empty, Problem } from "../ui/notices.tsx";
+import { baseName } from "../ui/paths.ts";
+import { useAction } from "../ui/use-action.ts";
+import { useSession } from "./context.ts";
+
+const LARGEST_PREVIEW = 200_000;
+const DOWNLOAD_BEGUN_MS = 60_000;
+
+export function Documents({ documents: { data, problem } }: { documents: Resource<DocumentListing[]> }): ReactNode {
+  const { id } = useSession();
+  const action = useAction();
+  const [preview, setPreview] = useState<{ name: string; text: string }>();
+  const load = (name: string) =>
+    fetchApi(`/sessions/${id}/documents/${name.split("/").map(encodeURIComponent).join("/")}`);
+  const show = async (name: string) => setPreview({ name, text: await (await load(name)).text() });
+
+  // A plain link could not carry the token.
+  async function download(name: string): Promise<void> {
+    const bytes = new Blob([await (await load(name)).blob()], { type: "application/octet-stream" });
+    const href = URL.createObjectURL(bytes);
+    Object.assign(document.createElement("a"), { href, download: baseName(name) }).click();
+    setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_BEGUN_MS);
+  }
+
+  return (
+    <>
+      <Problem text={action.problem ?? problem} />
+      {data?.length === 0 && (
+        <Empty icon={FileText} title="No documents yet">
+          <p>What the agents write in this chat's own folder shows up here, to read or download.</p>
+        </Empty>
+      )}
+      <ul className="documents">
+        {data?.map(({ name, bytes, modifiedAt }) => (
+          <li key={name}>
+            <button
+              type="button"
+              className="document"
+              onClick={() => action.run(() => (bytes > LARGEST_PREVIEW ? download : show)(name))}
+            >
+              <span className="clip">{oneLine(name)}</span>
+              <span className="muted small">
+                {formatCompact(bytes).replace(/[kM]?$/, " $&B")} · {formatLocalTime(modifiedAt).slice(0, -3)}
+              </span>
+            </button>
+            <button
+              type="button"
+              className="button icon"
+              aria-label={`Download ${name}`}
+              title="Download"
+              onClick={() => action.run(() => download(name))}
+            >
+              <Download />
+            </button>
+          </li>
+        ))}
+      </ul>
+      {preview && (
+        <Dialog title={oneLine(preview.name)} isWide onClose={() => setPreview(undefined)}>
+          {/\.md$/i.test(preview.name) ? (
+            <Markdown text={preview.text} />
+          ) : (
+            <pre className="preview">{preview.text}</pre>
+          )}
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,116 @@
+// One session as the page follows it. Events are folded as they come, and components hear of them once a frame.
+import {
+  type Client,
+  type Command,
+  emptyFleet,
+  type FleetState,
+  isDurable,
+  liveAgents,
+  mirror,
+  type Reply,
+  type SessionEvent,
+  type Snapshot,
+} from "../../../../protocol/index.ts";
+import type { ApiFailure } from "../net/api.ts";
+import { clientOf } from "../net/client.ts";
+
+export type Line = "connecting" | "connected" | "dropped" | ApiFailure;
+
+/** What a component can follow, besides an agent's id. `fleet` leaves out what streams. */
+export type Topic = "fleet" | "files" | (string & {});
+
+export class LiveSession {
+  readonly id: string;
+  /** It changes in place. */
+  view: Snapshot = { type: "snapshot", state: emptyFleet(), transcripts: {}, warnings: [] };
+  line: Line = "connecting";
+  onEvent?: (event: SessionEvent) => void;
+  readonly #client: Client;
+  readonly #listeners = new Set<() => void>();
+  readonly #changedAt = new Map<Topic, number>();
+  #clock = 0;
+  #resetAt = 0;
+  #isFrameDue = false;
+  #wasCutOff = false;
+
+  constructor(id: string) {
+    this.id = id;
+    this.#client = clientOf(id, { onDrop: () => this.#lose("dropped"), onRefusal: (failure) => this.#lose(failure) });
+  }
+
+  get state(): FleetState {
+    return this.view.state;
+  }
+
+  /** Whether what the state shows as under way is really going on, as far as the page can tell. */
+  get isMoving(): boolean {
+    return this.line === "connected" && !this.view.isClosed;
+  }
+
+  /** Returns the function that ends it. */
+  connect(): () => void {
+    // The mirror hands over its `stop` only with the first snapshot, which may never come.
+    let stop = () => {};
+    const watch: Client["watch"] = (listener, options) => {
+      stop = this.#client.watch(listener, options);
+      return stop;
+    };
+    const options = { attended: true, transcripts: true };
+    void mirror({ ...this.#client, watch }, options, this.#notice, this.#reset).then((view) => {
+      this.view = view;
+      this.#reset();
+    });
+    return () => stop();
+  }
+
+  send(command: Command): Promise<Reply> {
+    return this.#client.request(command);
+  }
+
+  /** It grows whenever the topic changes. */
+  revisionOf(topic: Topic): number {
+    return Math.max(this.#resetAt, this.#changedAt.get(topic) ?? 0);
+  }
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  };
+
+  readonly #notice = (event: SessionEvent, state: FleetState): void => {
+    if ("agent" in event) this.#touch(event.agent);
+    if (isDurable(event) || event.type === "overview_changed") this.#touch("fleet");
+    if ((event.type === "call_ended" && event.wrote) || event.type === "run_ended") this.#touch("files");
+    // These are rare, and change more agents than the one that they name.
+    if (/^(run_|question_|agents?_|session_|halted)/.test(event.type)) for (const id in state.agents) this.#touch(id);
+    this.onEvent?.(event);
+  };
+
+  readonly #reset = (): void => {
+    // The server went down under work that the user was watching. If this fails, the page offers to continue.
+    if (this.#wasCutOff && this.view.isClosed) this.send({ type: "continue", retry: false }).catch(() => {});
+    this.#wasCutOff = false;
+    this.#setLine("connected");
+  };
+
+  #lose(line: Line): void {
+    if (this.isMoving) this.#wasCutOff = !document.hidden && liveAgents(this.state).length > 0;
+    if (line !== this.line) this.#setLine(line);
+  }
+
+  #setLine(line: Line): void {
+    this.line = line;
+    this.#touch("fleet");
+    this.#resetAt = this.#clock;
+  }
+
+  #touch(topic: Topic): void {
+    this.#changedAt.set(topic, ++this.#clock);
+    if (this.#isFrameDue) return;
+    this.#isFrameDue = true;
+    requestAnimationFrame(() => {
+      this.#isFrameDue = false;
+      for (const listener of this.#listeners) listener();
+    });
+  }
+}

@@ -1,0 +1,56 @@
+import { type ReactNode, useState } from "react";
+import { type Menu, oneLine } from "../../../../protocol/index.ts";
+import { moveFocus } from "../ui/arrows.ts";
+import { Dialog } from "../ui/dialog.tsx";
+import { Problem } from "../ui/notices.tsx";
+import { useAction } from "../ui/use-action.ts";
+import { useSession } from "./context.ts";
+import { openMenu } from "./overlays.ts";
+import { runSlash } from "./slash.ts";
+
+export function MenuDialog({ menu }: { menu: Menu }): ReactNode {
+  const session = useSession();
+  const action = useAction();
+  const [search, setSearch] = useState("");
+  const typed = search.trim();
+  const options = menu.options.filter(({ label, detail = "" }) =>
+    `${label} ${detail}`.toLowerCase().includes(typed.toLowerCase()),
+  );
+  if (menu.search === "free" && typed && !options.some(({ value }) => value === typed))
+    options.push({ value: typed, label: typed, detail: "as typed" });
+
+  const choose = (value: string | undefined) =>
+    action.run(async () => {
+      if (value) await runSlash(session, `${menu.command} ${value}`);
+      if (openMenu.get() === menu) openMenu.set(undefined);
+    });
+
+  return (
+    <Dialog title={menu.title} onClose={() => openMenu.set(undefined)} onKeyDown={moveFocus}>
+      {menu.search && (
+        <input
+          className="input"
+          aria-label="Search"
+          placeholder="Search"
+          data-autofocus
+          data-stop
+          value={search}
+          onChange={(event) => setSearch(event.target.value)}
+          onKeyDown={(event) => event.key === "Enter" && options[0] && choose(options[0].value)}
+        />
+      )}
+      <ul className="choices">
+        {options.map(({ value, label, detail }) => (
+          <li key={value ?? label}>
+            <button type="button" data-autofocus data-stop onClick={() => choose(value)}>
+              <span className="clip">{oneLine(label)}</span>
+              <span className="muted small clip">{detail}</span>
+            </button>
+          </li>
+        ))}
+      </ul>
+      {options.length === 0 && <p className="muted">None matches.</p>}
+      <Problem text={action.problem} />
+    </Dialog>
+  );
+}

@@ -1,0 +1,31 @@
+// What the page has to say that is in no transcript: replies to slash commands, warnings, and ended jobs.
+import { describeJobState, oneLine, type SessionEvent, transcriptOf } from "../../../../protocol/index.ts";
+import type { Signal } from "../ui/signal.ts";
+import { stored } from "../ui/storage.ts";
+import type { LiveSession } from "./live-session.ts";
+
+const MOST_KEPT = 50;
+
+type Remark = { type: "output"; title: string; text: string } | { type: "warning"; text: string };
+
+/** It stands before the entry `place` of that agent. */
+export type Note = Remark & { id: string; agent: string; place: number };
+
+export const notesOf = ({ id }: LiveSession): Signal<Note[]> => stored<Note[]>(`${id}/notes`, []);
+
+export function addNote(session: LiveSession, remark: Remark): void {
+  const agent = session.state.mainId;
+  const place = transcriptOf(session.view.transcripts, agent).entries.length;
+  const notes = notesOf(session);
+  notes.set([...notes.get().slice(1 - MOST_KEPT), { ...remark, id: crypto.randomUUID(), agent, place }]);
+}
+
+export function noteEvent(session: LiveSession, event: SessionEvent): void {
+  if (event.type === "warning") addNote(session, event);
+  const job = event.type === "job_ended" ? session.state.jobs[event.job] : undefined;
+  if (!job?.background) return;
+  const title = `Job ${job.id}: ${oneLine(job.command, 100)} (${describeJobState(job)})`;
+  // Asking for the output would reopen a session that is closing.
+  const reply = job.end?.reason ? undefined : session.send({ type: "output", job: job.id }).catch(() => undefined);
+  void Promise.resolve(reply).then((output) => addNote(session, { type: "output", title, text: output?.text ?? "" }));
+}

@@ -1,0 +1,105 @@
+import "./session.css";
+import { ChartGantt, FileText, Unplug } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { liveAgents, mainOf, oneLine } from "../../../../protocol/index.ts";
+import type { DocumentListing } from "../../api.ts";
+import { Chat } from "../chat/chat.tsx";
+import { ApiFailure } from "../net/api.ts";
+import { useResource } from "../net/use-resource.ts";
+import { Frame, Page } from "../shell/page.tsx";
+import { Link } from "../shell/router.tsx";
+import { refreshSessions, sessions } from "../shell/sessions.ts";
+import { Empty } from "../ui/notices.tsx";
+import { useSignal } from "../ui/signal.ts";
+import { SessionContext, useSession } from "./context.ts";
+import { LiveSession } from "./live-session.ts";
+import { MenuDialog } from "./menu-dialog.tsx";
+import { noteEvent } from "./notes.ts";
+import { openMenu, panelOf } from "./overlays.ts";
+import { SidePanel } from "./side-panel.tsx";
+
+interface SessionPageProps {
+  id: string;
+  /** For a new chat: work has begun in it, or it is gone. */
+  onUsed?(isGone: boolean): void;
+}
+
+export function SessionPage({ id, onUsed }: SessionPageProps): ReactNode {
+  const [session] = useState(() => new LiveSession(id));
+  useEffect(() => {
+    session.onEvent = (event) => noteEvent(session, event);
+    return session.connect();
+  }, [session]);
+  return (
+    <SessionContext value={session}>
+      <Connected onUsed={onUsed} />
+    </SessionContext>
+  );
+}
+
+function Connected({ onUsed }: Omit<SessionPageProps, "id">): ReactNode {
+  const { line, state } = useSession("fleet");
+  const isGone = line instanceof ApiFailure;
+  const isUsed = state.mainId !== "" && (mainOf(state).runs.length > 0 || state.subagentIds.length > 0);
+  const isAtWork = isUsed && liveAgents(state).length > 0;
+  useEffect(() => {
+    if (isGone || isUsed) onUsed?.(isGone);
+  }, [isGone, isUsed, onUsed]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the list shows these, and need not wait for its next poll
+  useEffect(() => void refreshSessions(), [isUsed, isAtWork, Object.keys(state.questions).length]);
+
+  if (state.mainId && !isGone) return <Session isUsed={isUsed} />;
+  return (
+    <Page title="Session">
+      {line !== "connecting" && (
+        <Empty icon={Unplug} title={isGone ? "This session cannot be opened" : "Flotilla does not answer"}>
+          <p>{isGone ? line.message : "Check that flotilla web is still running. This page keeps trying."}</p>
+          {isGone && <Link to="/">Start a new chat</Link>}
+        </Empty>
+      )}
+    </Page>
+  );
+}
+
+function Session({ isUsed }: { isUsed: boolean }): ReactNode {
+  const session = useSession("files");
+  const { id, state } = session;
+  const panel = useSignal(panelOf(session));
+  const menu = useSignal(openMenu);
+  const listing = useSignal(sessions).list?.find((each) => each.id === state.sessionId);
+  const documents = useResource<DocumentListing[]>(
+    state.ownFolder && `/sessions/${id}/documents`,
+    session.revisionOf("files"),
+  );
+
+  const opener = (name: "fleet" | "documents", label: string, icon: ReactNode, count = 0) => (
+    <button
+      type="button"
+      className="button quiet"
+      aria-pressed={panel === name}
+      onClick={() => panelOf(session).set(panel === name ? null : name)}
+    >
+      {icon}
+      <span className="wide-only">{label}</span>
+      {count > 0 && <span className="badge accent">{count}</span>}
+    </button>
+  );
+
+  return (
+    <Frame
+      title={oneLine(listing?.title ?? "") || (isUsed ? "Session" : "New chat")}
+      actions={
+        <>
+          {state.ownFolder && opener("documents", "Documents", <FileText />, documents.data?.length)}
+          {opener("fleet", "Fleet", <ChartGantt />, state.liveIds.length)}
+        </>
+      }
+    >
+      <div className="split">
+        <Chat />
+        {panel && <SidePanel panel={panel} documents={documents} />}
+      </div>
+      {menu && <MenuDialog key={menu.title} menu={menu} />}
+    </Frame>
+  );
+}

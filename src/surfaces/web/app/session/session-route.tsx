@@ -1,0 +1,50 @@
+// A new chat is a session already. It is kept for the next visit until something happens in it.
+import { Unplug } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { messageOf } from "../../../../protocol/index.ts";
+import type { CreatedSession } from "../../api.ts";
+import { api, failedWith } from "../net/api.ts";
+import { Page } from "../shell/page.tsx";
+import { navigate } from "../shell/router.tsx";
+import { Empty } from "../ui/notices.tsx";
+import { useSignal } from "../ui/signal.ts";
+import { stored } from "../ui/storage.ts";
+import { SessionPage } from "./session-page.tsx";
+
+const blank = stored("new-chat", "", "localStorage");
+
+/** With no id it shows a new chat, which gets its own address once it is used. */
+export function SessionRoute({ id }: { id?: string }): ReactNode {
+  const blankId = useSignal(blank);
+  const shown = id ?? blankId;
+
+  function onUsed(isGone: boolean): void {
+    if (!isGone) navigate(`/sessions/${shown}`, { replace: true });
+    blank.set("");
+  }
+
+  return shown ? <SessionPage key={shown} id={shown} onUsed={shown === blankId ? onUsed : undefined} /> : <Creating />;
+}
+
+function Creating(): ReactNode {
+  const [problem, setProblem] = useState<string>();
+  useEffect(() => {
+    if (problem) return;
+    api.post<CreatedSession>("/sessions").then(
+      ({ id }) => blank.set(id),
+      (error) => (failedWith(error, "no-model") ? navigate("/setup", { replace: true }) : setProblem(messageOf(error))),
+    );
+  }, [problem]);
+  return (
+    <Page title="New chat">
+      {problem && (
+        <Empty icon={Unplug} title="A chat cannot be started">
+          <p>{problem}</p>
+          <button type="button" className="button" onClick={() => setProblem(undefined)}>
+            Try again
+          </button>
+        </Empty>
+      )}
+    </Page>
+  );
+}

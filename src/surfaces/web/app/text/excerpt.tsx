@@ -1,0 +1,20 @@
+import { type ReactNode, useState } from "react";
+import { counted, headOf, plainText } from "../../../../protocol/index.ts";
+
+const MOST = { lines: 14, characters: 1600 };
+
+/** Text as it was written, with the rest of a long one a click away. */
+export function Excerpt({ text }: { text: string }): ReactNode {
+  const [isWhole, setWhole] = useState(false);
+  const start = headOf(text, MOST.characters).split("\n", MOST.lines).join("\n");
+  return (
+    <div className="as-written">
+      {plainText(isWhole ? text : start)}
+      {start !== text && (
+        <button type="button" className="excerpt-more" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
+          {isWhole ? "Show less" : `Show all ${counted(text.length, "character")}`}
+        </button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,116 @@
+// Markdown as React elements. No text ever becomes HTML, so tags in it show as they were written.
+import "./text.css";
+import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { createElement, Fragment, memo, type NamedExoticComponent, type ReactNode } from "react";
+import { plainText } from "../../../../protocol/index.ts";
+import { CodeBlock } from "./code-block.tsx";
+import { OutsideLink } from "./outside-link.tsx";
+
+const LONGEST_PARSED = 200_000;
+/** The page's own headings come first. */
+const TOP_HEADING = 2;
+
+export const Markdown: NamedExoticComponent<{ text: string }> = memo(({ text }) => (
+  <div className="markdown">
+    {blocksOf(plainText(text)).map((token, index) => (
+      <Block key={index} token={token} />
+    ))}
+  </div>
+));
+
+function blocksOf(text: string): Token[] {
+  const asWritten = [{ type: "html", block: true, raw: text, text }];
+  try {
+    return text.length > LONGEST_PARSED ? asWritten : Lexer.lex(text, { gfm: true, breaks: true });
+  } catch {
+    // Deep nesting overflows the parser's stack.
+    return asWritten;
+  }
+}
+
+/** While a reply streams, only its last block changes. */
+const Block = memo(
+  ({ token }: { token: Token }) => draw(token, 0),
+  (before, after) => before.token.raw === after.token.raw,
+);
+
+const DEEPEST = 24;
+
+function draw(any: Token, depth: number): ReactNode {
+  const token = any as MarkedToken;
+  if (depth > DEEPEST) return token.raw;
+  const all = (tokens: Token[]) =>
+    tokens.map((each, index) => <Fragment key={index}>{draw(each, depth + 1)}</Fragment>);
+  switch (token.type) {
+    case "paragraph":
+      return <p>{all(token.tokens)}</p>;
+    case "heading":
+      return createElement(`h${Math.min(Math.max(token.depth, TOP_HEADING), 4)}`, null, all(token.tokens));
+    case "blockquote":
+    case "strong":
+    case "em":
+    case "del":
+      return createElement(token.type, null, all(token.tokens));
+    case "list":
+      return token.ordered ? <ol start={Number(token.start)}>{all(token.items)}</ol> : <ul>{all(token.items)}</ul>;
+    case "list_item":
+      return <li>{all(token.tokens)}</li>;
+    case "checkbox":
+      return token.checked ? "☑ " : "☐ ";
+    case "table":
+      return drawTable(token, all);
+    case "code":
+      return <CodeBlock code={token.text} language={token.lang?.split(/\s/)[0] ?? ""} />;
+    case "codespan":
+      return <code>{token.text}</code>;
+    case "link":
+      return <OutsideLink href={decoded(token.href)}>{all(token.tokens)}</OutsideLink>;
+    case "image":
+      return <OutsideLink href={decoded(token.href)}>[Image: {token.text || token.href}]</OutsideLink>;
+    case "text":
+      return token.tokens ? all(token.tokens) : decoded(token.text);
+    case "escape":
+      return token.text;
+    case "html":
+      return token.block ? (
+        <p className="as-written">{token.text}</p>
+      ) : /^<br ?\/?>$/.test(token.text) ? (
+        <br />
+      ) : (
+        token.text
+      );
+    case "br":
+    case "hr":
+      return createElement(token.type);
+    case "space":
+    case "def":
+      return null;
+  }
+}
+
+function drawTable({ header, rows }: Tokens.Table, all: (tokens: Token[]) => ReactNode): ReactNode {
+  const cells = (Cell: "th" | "td", row: Tokens.TableCell[]) =>
+    row.map(({ tokens, align }, index) => (
+      <Cell key={index} style={{ textAlign: align ?? "start" }}>
+        {all(tokens)}
+      </Cell>
+    ));
+  return (
+    <table tabIndex={0}>
+      <thead>
+        <tr>{cells("th", header)}</tr>
+      </thead>
+      <tbody>
+        {rows.map((row, index) => (
+          <tr key={index}>{cells("td", row)}</tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+/** The parser is given one entity at a time, and never markup. */
+const decoded = (text: string): string =>
+  text.replace(/&#?\w{1,31};/g, (entity) =>
+    plainText(new DOMParser().parseFromString(`<body>${entity}`, "text/html").body.textContent),
+  );
