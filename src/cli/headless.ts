@@ -1,5 +1,5 @@
 // Opens a session and puts the headless surface on it.
-import { openSession } from "../engine/session/index.ts";
+import { joinOrOpen } from "../engine/session/index.ts";
 import { type Command, isSlashCommand, misuse } from "../protocol/index.ts";
 import { runHeadless } from "../surfaces/headless/index.ts";
 import { type Invocation, interruption, openingOf } from "./opening.ts";
@@ -22,7 +22,7 @@ export async function headless(invocation: Invocation): Promise<number> {
     throw misuse("There is no prompt. Give one after -p or pipe it in, or add -c to finish interrupted work.");
   const command: Command = text ? { type: isCommand ? "input" : "message", text } : { type: "continue", retry: true };
 
-  const session = await openSession(options);
+  const session = await joinOrOpen({ ...options, role: "script" }, "servers");
   const interrupted = interruption();
   interrupted.addEventListener("abort", () => session.close());
   try {

@@ -7,7 +7,7 @@ import { interruption } from "./opening.ts";
 const report = (news: HostReport) => process.send?.(news, () => process.connected && process.disconnect());
 
 try {
-  const session = await openSession({ resume: process.argv[2], isShared: true });
+  const session = await openSession({ resume: process.argv[2], role: "server" });
   interruption().addEventListener("abort", () => session.close());
   // Whoever left it running may come back, so questions wait as they would for a person.
   session.watch(() => {}, { attended: true });

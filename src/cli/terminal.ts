@@ -5,7 +5,7 @@ import {
   joinOrOpen,
   NoModelError,
   type OpenOptions,
-  openSession,
+  reopening,
   sessionMenu,
   workspaceOf,
 } from "../engine/session/index.ts";
@@ -52,15 +52,12 @@ export async function chatOn(
   options: OpenOptions,
   { joins, ...extras }: Pick<ChatOptions, "prompt" | "warning"> & { joins?: boolean },
 ): Promise<ChatEnd> {
-  // Flags cannot be given to a session that is open elsewhere, so with any, that is refused.
-  const hasFlags = options.configFile || options.agent || Object.keys(options.choices ?? {}).length > 0;
-  const wanted = { ...options, discardIfUnused: true };
-  const session = await (hasFlags && !joins ? openSession(wanted) : joinOrOpen(wanted, joins ? "anyone" : "servers"));
+  const session = await joinOrOpen({ ...options, discardIfUnused: true }, joins ? "anyone" : "servers");
   return runChat(screen, session, {
     ...extras,
     version: VERSION,
     history: inputHistory(homeOf(options), workspaceOf(options)),
     interrupted: interruption(),
-    open: (resume) => joinOrOpen({ ...options, choices: undefined, agent: undefined, resume }, "anyone"),
+    open: (resume) => joinOrOpen(reopening(options, resume), "anyone"),
   });
 }

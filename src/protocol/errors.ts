@@ -33,3 +33,7 @@ export function asMisuse<Result>(work: () => Result): Result {
     throw error instanceof FlotillaError && error.code === "refused" ? misuse(error.message) : error;
   }
 }
+
+/** Why a connection closes when its session is handed to another process, where it can be joined again. */
+export const SESSION_MOVED = "The session has moved to a process of its own.";
+export const hasMoved = (reason: unknown): boolean => messageOf(reason) === SESSION_MOVED;

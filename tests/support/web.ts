@@ -2,8 +2,8 @@
 import { onTestFinished } from "vitest";
 import { eventually, type openWorld } from "./cli.ts";
 
-export async function serveWeb(world: Awaited<ReturnType<typeof openWorld>>, port = "0") {
-  const run = world.start(["web", "--port", port]);
+export async function serveWeb(world: Awaited<ReturnType<typeof openWorld>>, port = "0", ...flags: string[]) {
+  const run = world.start(["web", "--port", port, ...flags]);
   const link = new URL(await eventually(() => /http:\S+/.exec(run.stdout)?.[0]));
   const headers = { authorization: `Bearer ${link.searchParams.get("token")}` };
   const send = (path: string, init: RequestInit = {}) => fetch(`${link.origin}/api${path}`, { headers, ...init });

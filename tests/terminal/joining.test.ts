@@ -105,3 +105,21 @@ test("the socket is private, and neither nonsense nor a guest that never reads h
   expect(() => statSync(dirname(socket))).toThrow("ENOENT");
   for (const guest of guests) guest.destroy();
 });
+
+test("a terminal that is attached stays with a session that its owner detaches, and -c -p sees it out", async () => {
+  const last = held({ text: "FINISHED" });
+  const chat = await openChat({ on: { go: fleetOf(1) }, scripts: { w: [last] } });
+  await chat.send("go");
+  await last.reached;
+  const guest = await chat.open(["attach", idOf(chat)]);
+  await chat.send("/detach");
+  expect(await chat.exited).toBe(0);
+  await guest.shows("has moved");
+  const script = chat.world.start(["-c", "-p", "--json"]);
+  await eventually(() => script.stdout);
+  last.release();
+  await guest.shows("FINISHED");
+  expect(await script.exited).toMatchObject({ code: 0, stdout: expect.stringContaining('"result":"FINISHED"') });
+  guest.press("ctrl+d");
+  await eventually(() => isClosed(chat));
+});

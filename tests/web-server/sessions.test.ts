@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { symlinkSync } from "node:fs";
+import { rmSync, symlinkSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -101,4 +101,40 @@ test("a folder's settings are trusted only as they were shown", async () => {
   expect(settings).toEqual(["permissions.mode: all"]);
   expect((await call("POST", "/trust", { folder: world.cwd, settings: [] })).status).toBe(409);
   expect((await call("POST", "/trust", { folder: world.cwd, settings })).body).toEqual({ settings: [] });
+});
+
+test("a session keeps its own settings file, and a script is not held up by being watched", async () => {
+  const first = held(calling(["run_command", { command: "touch made" }]));
+  const files = { "own.yaml": "permissions: { deny: [read_file(s.txt)] }", "other.yaml": "effort: low" };
+  const world = await openWorld({ scripts: { main: [first, { text: "ok" }] }, files });
+  const { call, watch } = await serveWeb(world, "0", "--config", "other.yaml");
+  const script = world.start(["-p", "--config", "own.yaml", "go"]);
+  await first.reached;
+  const [{ id }] = (await call("GET", "/sessions")).body;
+  await watch(id);
+  first.release();
+  expect((await script.exited).code).toBe(0);
+  expect(world.server.requests.at(-1).latest).toContain("nobody is here");
+  const { body } = await call("POST", `/sessions/${id}/commands`, { type: "input", text: "/permissions" });
+  expect(body.text).toContain("read_file(s.txt)");
+});
+
+test("a chat whose computer has gone is back in its own folder, and the server stops while it is a guest", async () => {
+  const world = await openWorld({ scripts: { main: [held({})] }, files: { "app/a": "" } });
+  const first = await serveWeb(world);
+  const { id, command } = await first.newChat();
+  await command({ type: "computer", folder: join(world.cwd, "app") });
+  world.start(["-p", "go"]);
+  const other = await eventually(async () =>
+    (await first.call("GET", "/sessions")).body.find(({ isWorking }) => isWorking),
+  );
+  await first.watch(other.id);
+  void first.call("POST", `/sessions/${other.id}/commands`, { type: "settle" }).catch(() => {});
+  first.run.child.kill("SIGINT");
+  expect((await first.run.exited).code).toBe(0);
+
+  rmSync(join(world.cwd, "app"), { recursive: true });
+  const { call, watch } = await serveWeb(world);
+  expect((await call("POST", `/sessions/${id}/commands`, { type: "input", text: "/cost" })).status).toBe(200);
+  expect((await watch(id))[0].warnings).toEqual([expect.stringContaining("is gone")]);
 });

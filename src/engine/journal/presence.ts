@@ -6,6 +6,8 @@ export interface Presence {
   socket?: string;
   /** The owner is a server or a background process, and not somebody's terminal or script. */
   isShared?: boolean;
+  /** Its owner has left it to a process that is about to open it. */
+  movingSince?: number;
   isWorking: boolean;
   asking: number;
   /** The number of the last event when this was written. */

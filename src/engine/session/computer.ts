@@ -1,5 +1,4 @@
-import { isAbsolute, join } from "node:path";
-import { liveAgents, misuse, refusal } from "../../protocol/index.ts";
+import { liveAgents, refusal, wholePath } from "../../protocol/index.ts";
 import { userHomeOf, workspaceOf } from "./options.ts";
 import type { Rig } from "./rig.ts";
 
@@ -8,8 +7,5 @@ export function checkComputer({ ledger: { state }, jobs, setup }: Rig, folder: s
   if (!state.ownFolder) throw refusal(`This session was started in ${state.cwd}, and stays there.`);
   if (liveAgents(state).length > 0 || state.haltedIds.length > 0 || jobs.isBusy())
     throw refusal("The folder cannot change under agents and jobs at work. Wait for them, or /stop them.");
-  if (folder === null) return null;
-  const path = folder.trim().replace(/^~(?=\/|$)(.*)/s, (_, rest: string) => join(userHomeOf(setup.request.env), rest));
-  if (!isAbsolute(path)) throw misuse("Give the folder's whole path, such as ~/code/app.");
-  return workspaceOf({ cwd: path });
+  return folder === null ? null : workspaceOf({ cwd: wholePath(folder, userHomeOf(setup.request.env)) });
 }

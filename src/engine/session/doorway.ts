@@ -31,20 +31,20 @@ export class Doorway {
   }
 
   /** Writes only when a list of sessions would look different. */
-  update(): void {
+  update(movingSince?: number): void {
     const state = this.#state;
     const isWorking = liveAgents(state).some((agent) => runOf(agent).status !== "paused");
     const asking = Object.values(state.questions).filter(({ to }) => to === "person").length;
     const socket = this.#listening?.path;
     const look = [socket, isWorking, asking].join();
-    const presence: Presence = { socket, isShared: this.#isShared, isWorking, asking, seq: state.seq };
+    const presence: Presence = { socket, isShared: this.#isShared, isWorking, asking, seq: state.seq, movingSince };
     if (look !== this.#written) writePresence(this.#folder, presence);
     this.#written = look;
   }
 
-  close(): void {
+  close(isMoving: boolean): void {
     this.#listening?.close();
     this.#listening = undefined;
-    this.update();
+    this.update(isMoving ? Date.now() : undefined);
   }
 }

@@ -1,4 +1,6 @@
 // A line to one session that outlasts whichever process has it open.
+
+import { once } from "node:events";
 import {
   type Command,
   type Connection,
@@ -24,6 +26,9 @@ export type Reach = (opens: boolean) => Promise<Connection | undefined>;
 
 export class Follower implements Connection {
   readonly closed: Promise<unknown>;
+  /** Resolves once it has also let go of the session, which may be a while after it has closed. */
+  readonly gone: Promise<unknown>;
+  readonly #letGo = new AbortController();
   readonly #folder: string;
   readonly #reach: Reach;
   readonly #watches = new Set<Watch>();
@@ -38,7 +43,8 @@ export class Follower implements Connection {
     const { signal } = this.#open;
     this.#folder = folder;
     this.#reach = reach;
-    this.closed = new Promise((resolve) => signal.addEventListener("abort", () => resolve(signal.reason)));
+    this.closed = once(signal, "abort").then(() => signal.reason);
+    this.gone = once(this.#letGo.signal, "abort").then(() => this.#live?.close());
   }
 
   async request(command: Command): Promise<Reply> {
@@ -59,13 +65,15 @@ export class Follower implements Connection {
     };
   }
 
-  async close(reason: unknown = refusal("The connection is closed.")): Promise<void> {
-    const lingers = this.#poll !== undefined;
+  async close(
+    reason: unknown = refusal("The connection is closed."),
+    graceMs: number = this.#poll ? GRACE_MS : 0,
+  ): Promise<void> {
     this.#open.abort(reason);
     clearInterval(this.#poll);
     for (const watch of this.#watches) watch.listener = () => {};
     await this.#turn;
-    setTimeout(() => this.#live?.close(), lingers ? GRACE_MS : 0).unref();
+    setTimeout(() => this.#letGo.abort(), graceMs).unref();
   }
 
   #refresh(): void {
@@ -91,7 +99,7 @@ export class Follower implements Connection {
     for (const watch of this.#watches) watch.stop = undefined;
     void live?.closed.then(() => {
       this.#changeHands(undefined);
-      if (this.#watches.size > 0) this.#refresh();
+      if (this.#watches.size > 0 && !this.#open.signal.aborted) this.#refresh();
     });
   }
 

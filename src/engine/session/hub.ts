@@ -13,7 +13,7 @@ import { Follower } from "./follower.ts";
 import { guestOf } from "./guest.ts";
 import { visit } from "./join.ts";
 import { openSession, storeSession } from "./open.ts";
-import { homeOf, type OpenOptions } from "./options.ts";
+import { homeOf, type OpenOptions, reopening } from "./options.ts";
 import type { Session } from "./session.ts";
 
 const LINGER_MS = 60_000;
@@ -21,6 +21,7 @@ const LINGER_MS = 60_000;
 export class SessionHub implements Hub {
   readonly #options: OpenOptions;
   readonly #owned = new Map<string, Promise<Session>>();
+  readonly #followers = new Set<Follower>();
   #isClosed = false;
 
   /** The options' choices are those of the sessions that it creates. */
@@ -46,11 +47,15 @@ export class SessionHub implements Hub {
   follow(id: string): Connection {
     const stored = asMisuse(() => findSession(homeOf(this.#options), id));
     if (stored.problem) throw new FlotillaError("storage", stored.problem);
-    return new Follower(stored.folder, (opens) => this.#reach(stored, opens));
+    const follower = new Follower(stored.folder, (opens) => this.#reach(stored, opens));
+    this.#followers.add(follower);
+    void follower.gone.then(() => this.#followers.delete(follower));
+    return follower;
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
+    for (const follower of this.#followers) void follower.close(undefined, 0);
     await Promise.allSettled([...this.#owned.values()].map(async (session) => (await session).close()));
   }
 
@@ -69,7 +74,7 @@ export class SessionHub implements Hub {
 
   #open(id: string): Promise<Session> {
     if (this.#isClosed) throw refusal("Flotilla is shutting down.");
-    const opening = openSession({ ...this.#options, choices: undefined, agent: undefined, resume: id, isShared: true });
+    const opening = openSession({ ...reopening(this.#options, id), role: "server" });
     this.#owned.set(id, opening);
     const forget = () => this.#owned.delete(id);
     opening.then((session) => {

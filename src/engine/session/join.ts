@@ -11,6 +11,9 @@ const RETRY_MS = 50;
 
 /** Undefined if nobody has it open. An owner that is still opening it, or closing it, is waited for. */
 export async function visit(folder: string): Promise<Connection | undefined> {
+  const isMoving = () => Date.now() - (readPresence(folder).movingSince ?? 0) < PATIENCE_MS;
+  // To look at the lock takes it for a moment, which could shut the new owner out.
+  while (isMoving()) await sleep(RETRY_MS);
   for (const deadline = Date.now() + PATIENCE_MS; isOwned({ folder }); await sleep(RETRY_MS)) {
     const { socket } = readPresence(folder);
     const connection = socket && (await dial(socket));
@@ -20,9 +23,10 @@ export async function visit(folder: string): Promise<Connection | undefined> {
   return undefined;
 }
 
-/** Joins the session if its owner is one of `whom`, and otherwise opens it here. */
+/** Joins the session if its owner is one of `whom`, and otherwise opens it here. Flags cannot be given to another process. */
 export async function joinOrOpen(options: OpenOptions, whom: "anyone" | "servers"): Promise<Connection> {
   const stored = asMisuse(() => storedSession(options));
-  const isWelcome = stored && (whom === "anyone" || readPresence(stored.folder).isShared);
+  const hasFlags = options.configFile || options.agent || Object.keys(options.choices ?? {}).length > 0;
+  const isWelcome = stored && !hasFlags && (whom === "anyone" || readPresence(stored.folder).isShared);
   return (isWelcome && (await visit(stored.folder))) || openSession(options);
 }

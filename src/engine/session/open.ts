@@ -67,6 +67,9 @@ async function reopen(given: OpenOptions, { folder }: SessionSummary): Promise<S
     const configFile = given.configFile ?? state.choices.configFile;
     if (configFile && !given.configFile && !existsSync(configFile))
       throw misuse(`That session was started with --config ${configFile}, which is gone. Restore it, or give another.`);
+    const { computer } = state.choices;
+    const isComputerGone = computer && !existsSync(computer);
+    if (isComputerGone) ledger.commit([{ type: "choices_changed", choices: { computer: null } }]);
     const options = { ...given, cwd: state.cwd, configFile };
     const { setup, choices, kind } = await prepare(options, isConfined(state));
     if (kind && kind !== mainOf(state).kind)
@@ -74,6 +77,7 @@ async function reopen(given: OpenOptions, { folder }: SessionSummary): Promise<S
     asMisuse(() => setup.models.check({ ...state.choices, ...choices }));
 
     const rigging = riggingOf(setup, ledger, choices);
+    if (isComputerGone) rigging.warnings.push(`${computer} is gone, so the chat is back in its own folder.`);
     const facts: Fact[] = liveAgents(state).length > 0 ? [{ type: "session_recovered" }] : [];
     if (!isDeepStrictEqual({ ...state.choices, ...choices }, state.choices))
       facts.push({ type: "choices_changed", choices });
@@ -110,7 +114,7 @@ function sessionOn(rigging: Rigging, options: OpenOptions, afterClosing?: () => 
       return () => launchHost(setup.request, { id: state.sessionId, folder: ledger.folder });
     },
   };
-  return Session.open(parts, options.isShared ?? false);
+  return Session.open({ ...parts, role: options.role });
 }
 
 export function storedSession(options: OpenOptions): SessionSummary | undefined {

@@ -25,11 +25,23 @@ export interface OpenOptions extends Location {
   resume?: string | true;
   /** A new session is deleted when it closes, if nothing happened in it. */
   discardIfUnused?: boolean;
-  /** The process is a server or runs in the background, so a terminal that wants the session joins it. */
-  isShared?: boolean;
+  /**
+   * A `server`, or a process in the background, is joined by whoever else wants the session. A `script` has no person at
+   * it, whoever looks in.
+   */
+  role?: "server" | "script";
   tools?: readonly CustomTool[];
   agents?: readonly OwnDefinition[];
 }
+
+/** For another session than the one that the flags were given for. It has its own settings file and choices. */
+export const reopening = (options: OpenOptions, resume: string): OpenOptions => ({
+  ...options,
+  choices: undefined,
+  configFile: undefined,
+  agent: undefined,
+  resume,
+});
 
 export const userHomeOf = (env: Environment): string => env.HOME || homedir();
 

@@ -4,8 +4,10 @@ import {
   type Command,
   type Connection,
   type FleetState,
+  hasMoved,
   type Reply,
   refusal,
+  SESSION_MOVED,
   type Update,
   type WatchOptions,
 } from "../../protocol/index.ts";
@@ -15,6 +17,7 @@ import { checkComputer } from "./computer.ts";
 import { Doorway } from "./doorway.ts";
 import { guestOf } from "./guest.ts";
 import type { SessionLedger } from "./ledger.ts";
+import type { OpenOptions } from "./options.ts";
 import { Overseer } from "./overview.ts";
 import type { Rig } from "./rig.ts";
 import type { Scene } from "./slash/handler.ts";
@@ -32,6 +35,7 @@ export interface SessionParts extends Rigging {
   /** Has a process of its own go on with the session, which has been closed here. Throws at once if none could. */
   prepareHandOver(): () => Promise<void>;
   afterClosing?(): void;
+  role?: OpenOptions["role"];
 }
 
 export class Session implements Connection {
@@ -45,9 +49,9 @@ export class Session implements Connection {
   #warnings: string[];
   #guests = 0;
 
-  static async open(parts: SessionParts, isShared: boolean): Promise<Session> {
+  static async open(parts: SessionParts): Promise<Session> {
     const session = new Session(parts);
-    const warning = await session.#doorway.open(() => session.#admit(), isShared);
+    const warning = await session.#doorway.open(() => session.#admit(), parts.role === "server");
     if (warning) session.#warnings.push(warning);
     return session;
   }
@@ -121,7 +125,8 @@ export class Session implements Connection {
   async detach(): Promise<void> {
     const handOver = this.#parts.prepareHandOver();
     await this.#ledger.untilStill(() => !this.#scene.rig.jobs.isBusy("foreground"), this.#open.signal);
-    await this.close();
+    this.#open.abort(refusal(SESSION_MOVED));
+    await this.closed;
     await handOver();
   }
 
@@ -132,7 +137,7 @@ export class Session implements Connection {
   }
 
   #admit(): Connection {
-    const guest = guestOf(this);
+    const guest = guestOf(this, this.#parts.role !== "script");
     this.#guests += 1;
     void guest.closed.then(() => {
       this.#guests -= 1;
@@ -165,7 +170,7 @@ export class Session implements Connection {
   async #shutDown(): Promise<unknown> {
     const { reason } = this.#open.signal;
     await stop(this.#scene);
-    this.#doorway.close();
+    this.#doorway.close(hasMoved(reason));
     this.#ledger.close(reason);
     this.#parts.afterClosing?.();
     return reason;

@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import type { Connection } from "../../protocol/index.ts";
 import { type FromGuest, type FromOwner, faultOf, lineOf, onMessages, WIRE_VERSION } from "./wire.ts";
 
-/** A guest that falls this far behind, beyond its snapshots, is dropped. It can come back for a new one. */
+/** A guest that falls this far behind, beyond its snapshot, is dropped. It can come back for a new one. */
 const MOST_UNREAD_BYTES = 16 * 1024 * 1024;
 const GOODBYE_MS = 1000;
 
@@ -42,13 +42,13 @@ export function clearSocket(path: string): void {
 
 function attend(socket: Socket, session: Connection): void {
   const watches = new Map<number, () => void>();
-  let allowance = MOST_UNREAD_BYTES;
+  let snapshotBytes = 0;
   function send(message: FromOwner): void {
     if (!socket.writable) return;
     const line = lineOf(message);
-    if ("update" in message && message.update.type === "snapshot") allowance += Buffer.byteLength(line);
+    if ("update" in message && message.update.type === "snapshot") snapshotBytes = Buffer.byteLength(line);
     socket.write(line);
-    if (socket.writableLength > allowance) socket.destroy();
+    if (socket.writableLength > MOST_UNREAD_BYTES + snapshotBytes) socket.destroy();
   }
 
   async function handle(message: FromGuest): Promise<void> {
@@ -59,7 +59,10 @@ function attend(socket: Socket, session: Connection): void {
         id,
         session.watch((update) => send({ id, update }), message.watch),
       );
-    else watches.get(id)?.();
+    else {
+      watches.get(id)?.();
+      watches.delete(id);
+    }
   }
 
   send({ version: WIRE_VERSION });

@@ -36,7 +36,8 @@ export interface Hub {
   close(): Promise<void>;
 }
 
-export function requestOf(hub: Hub, id: string, command: Command): Promise<Reply> {
+export function requestOf(hub: Hub, id: string, command: Command, givenUp?: AbortSignal): Promise<Reply> {
   const session = hub.follow(id);
+  givenUp?.addEventListener("abort", () => session.close());
   return session.request(command).finally(() => session.close());
 }

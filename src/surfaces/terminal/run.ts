@@ -1,6 +1,6 @@
 // A chat from its first frame to its last, through as many sessions as the user moves to.
 
-import { type Connection, messageOf, type Reply } from "../../protocol/index.ts";
+import { type Connection, hasMoved, messageOf, type Reply } from "../../protocol/index.ts";
 import { bannerFor, farewellFor } from "./chat/banner.ts";
 import { Chat, type ChatSetup } from "./chat/chat.ts";
 import { pressIn } from "./chat/keys.ts";
@@ -88,7 +88,13 @@ async function chatIn(screen: Screen, { connection, notice }: Move, options: Cha
     if (notice) chat.note({ type: "notice", text: notice });
     if (interrupted.aborted) resolve(left(130));
     interrupted.addEventListener("abort", () => resolve(left(130)));
-    void connection.closed.then((reason) => isDetaching || resolve(end(1, `flotilla: ${messageOf(reason)}`)));
+    void connection.closed
+      .then((reason) => {
+        if (isDetaching) return;
+        if (!hasMoved(reason)) throw reason;
+        return leave({ switchTo: state.sessionId, text: messageOf(reason) });
+      })
+      .catch((reason) => resolve(end(1, `flotilla: ${messageOf(reason)}`)));
     // A `/halt` given at the opening comes before the interrupted work goes on.
     void Promise.resolve(prompt && chat.submit(prompt)).then(() => chat.act({ type: "continue", retry: false }));
     const press = (key: Key) => {

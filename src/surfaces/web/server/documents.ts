@@ -1,5 +1,5 @@
 // The files in a private chat's own folder.
-import { createReadStream } from "node:fs";
+import { createReadStream, existsSync } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, join, relative, sep } from "node:path";
 import { Readable } from "node:stream";
@@ -8,7 +8,7 @@ import type { DocumentListing } from "../api.ts";
 import { Rejection } from "./errors.ts";
 
 export async function documentsOf({ isPrivate, cwd }: SessionListing): Promise<DocumentListing[]> {
-  const entries = isPrivate ? await readdir(cwd, { recursive: true, withFileTypes: true }) : [];
+  const entries = isPrivate && existsSync(cwd) ? await readdir(cwd, { recursive: true, withFileTypes: true }) : [];
   const listings = await Promise.all(
     entries
       .filter((entry) => entry.isFile())

@@ -1,11 +1,11 @@
 // Choosing a folder on the host to attach, and trusting its settings.
 import { readdir, realpath, stat } from "node:fs/promises";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join } from "node:path";
+import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { Hono } from "hono";
 import * as z from "zod";
-import { misuse, oneLine, refusal } from "../../../protocol/index.ts";
+import { oneLine, refusal, wholePath } from "../../../protocol/index.ts";
 import type { FolderListing, TrustListing } from "../api.ts";
 import type { Backend } from "./backend.ts";
 import { bodyOf } from "./body.ts";
@@ -17,10 +17,10 @@ export function folderRoutes(backend: Backend): Hono {
   const listing = (folder: string): TrustListing => ({ settings: backend.untrusted(folder)?.settings ?? [] });
   return new Hono()
     .get("/folders", async (context) => context.json(await listFolder(context.req.query("path") || "~")))
-    .get("/trust", (context) => context.json(listing(wholePath(context.req.query("folder") ?? ""))))
+    .get("/trust", (context) => context.json(listing(typedPath(context.req.query("folder") ?? ""))))
     .post("/trust", async (context) => {
       const request = await bodyOf(context, trustRequest);
-      const folder = wholePath(request.folder);
+      const folder = typedPath(request.folder);
       const review = backend.untrusted(folder);
       if (review && !isDeepStrictEqual(review.settings, request.settings))
         throw refusal("The folder's settings have changed since they were shown. Look at them again.");
@@ -29,14 +29,10 @@ export function folderRoutes(backend: Backend): Hono {
     });
 }
 
-function wholePath(typed: string): string {
-  const path = typed.trim().replace(/^~(?=\/|$)/, homedir);
-  if (!isAbsolute(path)) throw misuse("Give the folder's whole path, such as ~/code/app.");
-  return path;
-}
+const typedPath = (typed: string): string => wholePath(typed, homedir());
 
 async function listFolder(typed: string): Promise<FolderListing> {
-  const wanted = wholePath(typed);
+  const wanted = typedPath(typed);
   const [path, names] = await Promise.all([realpath(wanted), readdir(wanted)]).catch(() => {
     throw new Rejection("not-found", `${oneLine(wanted, 200)} is not a folder that can be opened.`);
   });

@@ -25,7 +25,7 @@ export function sessionRoutes({ hub, models }: Backend, stopping: AbortSignal): 
     })
     .post("/:id/commands", async (context) => {
       const command = await bodyOf(context, commandSchema);
-      return context.json(await requestOf(hub, find(hub, context.req.param("id")).id, command));
+      return context.json(await requestOf(hub, find(hub, context.req.param("id")).id, command, context.req.raw.signal));
     })
     .get("/:id/documents", async (context) => context.json(await documentsOf(find(hub, context.req.param("id")))))
     .get("/:id/documents/:name{.+}", ({ req }) => download(find(hub, req.param("id")), req.param("name")));

@@ -1,0 +1,8 @@
+import { misuse } from "./errors.ts";
+
+/** A folder as a person types it where there is no current one. */
+export function wholePath(typed: string, userHome: string): string {
+  const path = typed.trim().replace(/^~(?=\/|$)/, () => userHome);
+  if (!path.startsWith("/")) throw misuse("Give the folder's whole path, such as ~/code/app.");
+  return path;
+}
