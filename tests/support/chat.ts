@@ -16,14 +16,17 @@ export const never = () => new Promise<Reply>(() => {});
 
 export const fleetOf = (count: number, stem = "w") => calling(...names(stem, count).map((name) => delegating(name)));
 
-export async function openChat({ on = {}, args, terminal: size, ...options }: ChatOptions = {}) {
-  function main(request: ModelRequest) {
+export const reactingTo =
+  (on: ChatOptions["on"] = {}) =>
+  (request: ModelRequest) => {
     const reply = Object.entries(on).find(([word]) => request.latest.trimEnd().endsWith(word))?.[1];
     return typeof reply === "function" ? reply(request) : (reply ?? { text: "Noted." });
-  }
+  };
+
+export async function openChat({ on, args, terminal: size, ...options }: ChatOptions = {}) {
   const world = await openWorld({
     ...options,
-    scripts: { main, w: never, ...options.scripts },
+    scripts: { main: reactingTo(on), w: never, ...options.scripts },
     settings: { subagents: { maxConcurrent: 8 }, ...options.settings },
   });
   async function open(more = args) {

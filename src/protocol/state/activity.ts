@@ -29,17 +29,16 @@ export function liveTokens({ transcripts }: View, agent: Agent): number {
   return tokensOf(runOf(agent).usage) + Math.ceil((draft.length + thought.length) / CHARACTERS_A_TOKEN);
 }
 
-/** The live agents that it waits for. */
-export function awaitedBy({ state }: View, agent: Agent): Agent[] {
-  const { waiting } = runOf(agent);
-  return (waiting?.on === "agents" ? (waiting.agents ?? []) : []).map((id) => agentOf(state, id)).filter(isLive);
-}
+/** Their refs, or only how many they are. */
+export const namesOf = (agents: readonly Agent[]): string =>
+  agents.length > 4 ? counted(agents.length, "agent") : agents.map(({ ref }) => ref).join(", ");
 
 /** A headline for a live agent, such as "Thinking" or "Waiting for a1, a2". */
 export function progressOf(view: View, agent: Agent): string {
   const { calls, draft } = transcriptOf(view.transcripts, agent.id);
-  const refs = awaitedBy(view, agent).map(({ ref }) => ref);
-  if (refs.length > 0) return `Waiting for ${refs.length > 4 ? counted(refs.length, "agent") : refs.join(", ")}`;
+  const { waiting } = runOf(agent);
+  const awaited = (waiting?.on === "agents" ? (waiting.agents ?? []) : []).map((id) => agentOf(view.state, id));
+  if (awaited.some(isLive)) return `Waiting for ${namesOf(awaited.filter(isLive))}`;
   const doing = reasonOf(runOf(agent)) ?? (calls.length > 0 ? "working" : draft ? "writing" : "thinking");
   return capitalized(oneLine(doing));
 }

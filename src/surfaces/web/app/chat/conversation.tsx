@@ -1,17 +1,15 @@
-import { memo, type NamedExoticComponent, type ReactNode, useMemo, useState } from "react";
+import { memo, type NamedExoticComponent, type ReactNode, useMemo } from "react";
 import { agentOf, isLive, plainText, transcriptOf } from "../../../../protocol/index.ts";
 import { Warning } from "../session/banners.tsx";
 import { useSession } from "../session/context.ts";
 import { type Note, notesOf } from "../session/notes.ts";
 import { useSignal } from "../ui/signal.ts";
 import { Details } from "./details.tsx";
+import { useEarlier } from "./earlier.tsx";
 import { EntryRow } from "./entry-row.tsx";
 import { rowsOf } from "./rows.ts";
 import { Tail } from "./tail.tsx";
 import { Welcome } from "./welcome.tsx";
-
-/** A long session opens as fast as a short one, since only its end is drawn. */
-const ROWS_A_PAGE = 150;
 
 /** The chat with the main agent. */
 export const Conversation: NamedExoticComponent<{ agent: string }> = memo(({ agent }) => {
@@ -22,7 +20,7 @@ export const Conversation: NamedExoticComponent<{ agent: string }> = memo(({ age
   const isAtWork = isLive(agentOf(state, agent));
   const { length } = entries;
   const rows = useMemo(() => rowsOf(state, entries.slice(0, length)), [state, entries, length]);
-  const [first, setFirst] = useState(Math.max(0, rows.length - ROWS_A_PAGE));
+  const [first, earlier] = useEarlier(rows.length);
 
   const settled = useMemo(() => {
     const from = first > 0 ? (rows[first]?.index ?? 0) : 0;
@@ -45,16 +43,7 @@ export const Conversation: NamedExoticComponent<{ agent: string }> = memo(({ age
   return (
     <>
       {settled.length === 0 && !isAtWork && <Welcome />}
-      {first > 0 && (
-        <button
-          type="button"
-          className="button earlier"
-          aria-expanded={false}
-          onClick={() => setFirst(Math.max(0, first - ROWS_A_PAGE))}
-        >
-          Show earlier
-        </button>
-      )}
+      {earlier}
       {settled}
       <Tail agent={agent} />
     </>

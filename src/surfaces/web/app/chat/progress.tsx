@@ -3,8 +3,10 @@ import {
   activeMsOf,
   formatClock,
   isLive,
+  liveChildren,
   liveSubagents,
   mainOf,
+  namesOf,
   progressOf,
   runOf,
 } from "../../../../protocol/index.ts";
@@ -23,12 +25,13 @@ export function Progress(): ReactNode {
   const main = mainOf(state);
   const run = isMoving && isLive(main) ? runOf(main) : undefined;
   const now = useNow(run?.status === "running");
+  const working = isMoving ? liveChildren(state, main.id) : [];
   const standings = isMoving ? liveSubagents(state).map((agent) => standingOf(session, agent)) : [];
   return (
     <div className="progress">
       {run && <StatusIcon status={run.status} />}
       <span className="clip" role="status">
-        {run && progressOf(view, main)}
+        {run ? progressOf(view, main) : working.length > 0 && `Waiting for ${namesOf(working)} in the background`}
       </span>
       {run?.status === "running" && <span>{formatClock(activeMsOf(run, now))}</span>}
       {standings.length > 0 && (

@@ -36,7 +36,10 @@ export function useFollowing(): Following {
       lastTop = scroller.scrollTop;
     };
     const onClick = ({ target }: Event) => {
-      if (target instanceof Element && target.closest('[aria-expanded="false"]')) follows = false;
+      const unfolding = target instanceof Element && target.closest('[aria-expanded="false"]')?.parentElement;
+      if (!unfolding) return;
+      follows = false;
+      requestAnimationFrame(() => unfolding.scrollIntoView({ block: "nearest" }));
     };
     scroller.addEventListener("scroll", onScroll, listening);
     scroller.addEventListener("click", onClick, listening);

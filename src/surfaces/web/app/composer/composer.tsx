@@ -1,7 +1,14 @@
 import "./composer.css";
 import { ArrowUp, Square } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useId, useState } from "react";
-import { type Completion, isLive, isSlashCommand, mainOf } from "../../../../protocol/index.ts";
+import {
+  type Completion,
+  isLive,
+  isSlashCommand,
+  mainOf,
+  transcriptOf,
+  type View,
+} from "../../../../protocol/index.ts";
 import { useSession } from "../session/context.ts";
 import { runSlash } from "../session/slash.ts";
 import { stepOf } from "../ui/arrows.ts";
@@ -48,6 +55,7 @@ export function Composer({ onSend }: { onSend(): void }): ReactNode {
     const step = stepOf(event.key);
     if (event.key === "Escape" && current) setSelected(null);
     else if (event.key === "Escape" && isAtWork) void interrupt();
+    else if (event.key === "ArrowUp" && !draft.text) draft.setText(lastMessageOf(session.view));
     else if (!current || event.shiftKey) return;
     else if (step) setSelected(((selected ?? 0) + step + suggestions.length) % suggestions.length);
     else if (event.key === "Tab" && current.value !== draft.text) type(current.value);
@@ -119,4 +127,10 @@ export function Composer({ onSend }: { onSend(): void }): ReactNode {
       <StatusLine action={action} />
     </>
   );
+}
+
+function lastMessageOf({ state, transcripts }: View): string {
+  const { entries, exchanges } = transcriptOf(transcripts, state.mainId);
+  const entry = entries[exchanges.at(-1)?.start ?? -1];
+  return entry?.type === "heard" ? entry.text : "";
 }

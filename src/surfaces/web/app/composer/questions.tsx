@@ -1,10 +1,9 @@
 import "./questions.css";
 import { Hand } from "lucide-react";
-import { type MouseEvent, type ReactNode, useState } from "react";
+import type { MouseEvent, ReactNode } from "react";
 import {
   agentOf,
   answersTo,
-  capitalized,
   isDiff,
   labelOf,
   type Question,
@@ -13,6 +12,7 @@ import {
 } from "../../../../protocol/index.ts";
 import { questionsForUser } from "../fleet/status.tsx";
 import { useSession } from "../session/context.ts";
+import { pickedQuestion } from "../session/overlays.ts";
 import { Diff } from "../text/diff.tsx";
 import { Problem } from "../ui/notices.tsx";
 import { useSignal } from "../ui/signal.ts";
@@ -23,11 +23,11 @@ import { TextBox } from "./text-box.tsx";
 /** What waits for the user, one at a time and oldest first. Each closes when any surface answers it. */
 export function Questions(): ReactNode {
   const { state } = useSession("fleet");
-  const [picked, setPicked] = useState<string>();
+  const picked = useSignal(pickedQuestion);
   const questions = questionsForUser(state);
   const question = questions.find(({ id }) => id === picked) ?? questions[0];
   if (!question) return null;
-  const asker = capitalized(labelOf(agentOf(state, question.agent)));
+  const asker = question.agent === state.mainId ? "The main agent" : labelOf(agentOf(state, question.agent));
   return (
     <section className="question" aria-label="Question">
       <div className="question-head">
@@ -40,7 +40,7 @@ export function Questions(): ReactNode {
             className="input"
             aria-label="Open questions"
             value={question.id}
-            onChange={(event) => setPicked(event.target.value)}
+            onChange={(event) => pickedQuestion.set(event.target.value)}
           >
             {questions.map(({ id, agent }, index) => (
               <option key={id} value={id}>

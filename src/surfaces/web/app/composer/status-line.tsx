@@ -1,5 +1,7 @@
 import type { ReactNode } from "react";
 import { formatCompact, formatUsd, mainOf, oneLine, tokensOf } from "../../../../protocol/index.ts";
+import type { SetupStatus } from "../../api.ts";
+import { useResource } from "../net/use-resource.ts";
 import { useSession } from "../session/context.ts";
 import { runSlash } from "../session/slash.ts";
 import type { Action } from "../ui/use-action.ts";
@@ -9,7 +11,10 @@ export function StatusLine({ action }: { action: Action }): ReactNode {
   const { state } = session;
   const { overview } = session.view;
   const { tokens = null, usd = null } = overview?.budget ?? {};
-  const model = overview?.model ?? state.choices.model ?? mainOf(state).runs.at(-1)?.model ?? "Choose the model";
+  const known = overview?.model ?? state.choices.model ?? mainOf(state).runs.at(-1)?.model;
+  // A new chat is not open in any process yet, so nothing has told its model.
+  const setup = useResource<SetupStatus>(known ? undefined : "/setup");
+  const model = known ?? setup.data?.model ?? "Model";
   const used = tokensOf(state.usage);
   const figures = [
     overview && used > 0 && `${Math.ceil(overview.contextUsed * 100)}% context`,

@@ -1,5 +1,6 @@
-import { type ReactNode, useMemo, useState } from "react";
+import { type ReactNode, useMemo } from "react";
 import { capitalized, type Entry, hasEnded, oneLine, type Run, type RunId } from "../../../../protocol/index.ts";
+import { useEarlier } from "../chat/earlier.tsx";
 import { rowsOf } from "../chat/rows.ts";
 import { StepRow } from "../chat/step-row.tsx";
 import { Tail } from "../chat/tail.tsx";
@@ -11,8 +12,6 @@ import { Problem } from "../ui/notices.tsx";
 import { Steering } from "./steering.tsx";
 import { TouchedFiles } from "./touched-files.tsx";
 import { type FollowedRun, useRun } from "./use-run.ts";
-
-const ROWS_A_PAGE = 100;
 
 export function AgentDetail(id: RunId): ReactNode {
   const followed = useRun(id);
@@ -66,20 +65,11 @@ function Timeline({ session: { state }, agent, run, entries }: FollowedRun): Rea
     const isResult = (entry: Entry) => entry.type === "said" && entry.text === result;
     return rowsOf(state, entries).filter(({ entry }) => !isResult(entry));
   }, [state, entries, result]);
-  const [first, setFirst] = useState(Math.max(0, rows.length - ROWS_A_PAGE));
+  const [first, earlier] = useEarlier(rows.length);
   return (
     <div ref={ref} className="timeline-scroller" tabIndex={0}>
       <div className="timeline" data-empty={hasEnded(run.status) ? "It took no action." : "Nothing yet."}>
-        {first > 0 && (
-          <button
-            type="button"
-            className="button earlier"
-            aria-expanded={false}
-            onClick={() => setFirst(Math.max(0, first - ROWS_A_PAGE))}
-          >
-            Show earlier
-          </button>
-        )}
+        {earlier}
         {rows.slice(first).map(({ entry, index }) => (
           <StepRow key={index} entry={entry} isTerse />
         ))}

@@ -1,3 +1,4 @@
+import "./summary.css";
 import type { ReactNode } from "react";
 import {
   activeMsOf,
@@ -6,6 +7,7 @@ import {
   counted,
   formatClock,
   formatCompact,
+  formatDuration,
   hasEnded,
   liveTokens,
   oneLine,
@@ -18,7 +20,7 @@ import { type FollowedRun, useRun } from "./use-run.ts";
 
 const MARKUP = /\*\*|`|^#+ /gm;
 
-/** Two lines: who it is and how it stands, then what it is doing and what it has used. */
+/** Who it is and how it stands, then what it is doing and what it has used. */
 export function AgentSummary(id: RunId): ReactNode {
   const followed = useRun(id);
   const { session, agent, run, entries } = followed;
@@ -26,6 +28,7 @@ export function AgentSummary(id: RunId): ReactNode {
   const isTicking = run.status === "running" && session.isMoving;
   const now = useNow(isTicking);
   const tokens = hasEnded(run.status) ? tokensOf(run.usage) : liveTokens(session.view, agent);
+  const time = isTicking ? formatClock(activeMsOf(run, now)) : formatDuration(run.activeMs);
   const actions = entries.filter(({ type }) => type === "call").length;
   return (
     <span className="summary">
@@ -33,15 +36,12 @@ export function AgentSummary(id: RunId): ReactNode {
       <span className="summary-title">
         <span className="ref">{agent.ref}</span>
         <b className="clip">{oneLine(run.description)}</b>
-        <span className="badge plain">{oneLine(agent.kind, 24)}</span>
-        <span className={`summary-status toned ${toneOf(standing)}`}>{capitalized(standing)}</span>
       </span>
-      <span className="summary-detail">
-        <span className="clip">{standing !== "unfinished" && gistOf(followed)}</span>
-        <span>
-          {counted(actions, "action")} · {formatCompact(tokens)} tokens ·{" "}
-          {formatClock(isTicking ? activeMsOf(run, now) : run.activeMs)}
-        </span>
+      <span className="summary-kind badge plain clip">{oneLine(agent.kind, 24)}</span>
+      <span className={`summary-status toned ${toneOf(standing)}`}>{capitalized(standing)}</span>
+      <span className="summary-gist clip">{standing !== "unfinished" && gistOf(followed)}</span>
+      <span className="summary-figures">
+        {counted(actions, "action")} · {formatCompact(tokens)} tokens · {time}
       </span>
     </span>
   );

@@ -1,12 +1,15 @@
-import { Pause, Play, Square } from "lucide-react";
+import { Hand, Pause, Play, Square } from "lucide-react";
 import type { ReactNode } from "react";
-import { agentOf, hasEnded, isSlashCommand, runOf } from "../../../../protocol/index.ts";
+import { flushSync } from "react-dom";
+import { agentOf, hasEnded, isSlashCommand, type Question, runOf } from "../../../../protocol/index.ts";
 import { TextBox } from "../composer/text-box.tsx";
 import { useDraft } from "../composer/use-draft.ts";
 import { useSession } from "../session/context.ts";
+import { panelOf, pickedQuestion } from "../session/overlays.ts";
 import { runSlash } from "../session/slash.ts";
 import { Problem } from "../ui/notices.tsx";
 import { useAction } from "../ui/use-action.ts";
+import { questionsForUser } from "./status.tsx";
 
 /** The box that steers a sub-agent, and its controls. */
 export function Steering({ agent: id }: { agent: string }): ReactNode {
@@ -15,6 +18,7 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
   const { status, pausing } = runOf(agentOf(session.state, id));
   const draft = useDraft(id);
   const action = useAction();
+  const question = questionsForUser(session.state).find(({ agent }) => agent === id);
   const isOver = hasEnded(status);
   const order = (verb: string, text = "") => session.send({ type: "input", text: `/agents ${verb} ${ref} ${text}` });
 
@@ -24,6 +28,14 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
     );
   const resume = () =>
     draft.text.trim() ? draft.send((text) => order("resume", text)) : action.run(() => order("resume"));
+
+  function goTo({ id }: Question): void {
+    flushSync(() => {
+      pickedQuestion.set(id);
+      panelOf(session).set(null);
+    });
+    document.querySelector<HTMLElement>(".question-body")?.focus();
+  }
 
   const control = (label: string, icon: ReactNode, onClick: () => void) => (
     <button type="button" className="button" onClick={onClick}>
@@ -35,6 +47,12 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
   if (status === "completed" && !draft.text) return null;
   return (
     <div className="steering">
+      {question && (
+        <div className="banner attention">
+          <span>It waits for your {question.kind === "approval" ? "approval" : "answer"}.</span>
+          {control("Show the question", <Hand />, () => goTo(question))}
+        </div>
+      )}
       <div className="row">
         <TextBox
           className="input"

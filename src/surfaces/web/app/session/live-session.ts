@@ -5,7 +5,6 @@ import {
   emptyFleet,
   type FleetState,
   isDurable,
-  liveAgents,
   mirror,
   type Reply,
   type SessionEvent,
@@ -31,11 +30,13 @@ export class LiveSession {
   #clock = 0;
   #resetAt = 0;
   #isFrameDue = false;
-  #wasCutOff = false;
 
   constructor(id: string) {
     this.id = id;
-    this.#client = clientOf(id, { onDrop: () => this.#lose("dropped"), onRefusal: (failure) => this.#lose(failure) });
+    this.#client = clientOf(id, {
+      onDrop: () => this.#setLine("dropped"),
+      onRefusal: (failure) => this.#setLine(failure),
+    });
   }
 
   get state(): FleetState {
@@ -86,17 +87,7 @@ export class LiveSession {
     this.onEvent?.(event);
   };
 
-  readonly #reset = (): void => {
-    // The server went down under work that the user was watching. If this fails, the page offers to continue.
-    if (this.#wasCutOff && this.view.isClosed) this.send({ type: "continue", retry: false }).catch(() => {});
-    this.#wasCutOff = false;
-    this.#setLine("connected");
-  };
-
-  #lose(line: Line): void {
-    if (this.isMoving) this.#wasCutOff = !document.hidden && liveAgents(this.state).length > 0;
-    if (line !== this.line) this.#setLine(line);
-  }
+  readonly #reset = (): void => this.#setLine("connected");
 
   #setLine(line: Line): void {
     this.line = line;

@@ -10,3 +10,6 @@ export const panelOf = ({ id }: LiveSession): Signal<Panel> => stored<Panel>(`${
 
 /** The one that a slash command asked for. */
 export const openMenu: Signal<Menu | undefined> = signal<Menu | undefined>(undefined);
+
+/** The id of the open question to show, in place of the oldest. */
+export const pickedQuestion: Signal<string> = signal("");

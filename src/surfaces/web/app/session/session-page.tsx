@@ -38,10 +38,10 @@ export function SessionPage({ id, onUsed }: SessionPageProps): ReactNode {
 }
 
 function Connected({ onUsed }: Omit<SessionPageProps, "id">): ReactNode {
-  const { line, state } = useSession("fleet");
+  const { line, state, isMoving } = useSession("fleet");
   const isGone = line instanceof ApiFailure;
   const isUsed = state.mainId !== "" && (mainOf(state).runs.length > 0 || state.subagentIds.length > 0);
-  const isAtWork = isUsed && liveAgents(state).length > 0;
+  const isAtWork = isMoving && liveAgents(state).length > 0;
   useEffect(() => {
     if (isGone || isUsed) onUsed?.(isGone);
   }, [isGone, isUsed, onUsed]);

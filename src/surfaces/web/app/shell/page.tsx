@@ -18,7 +18,7 @@ export function Frame({ title, actions, children }: PageProps): ReactNode {
     document.title = `${asking > 0 ? `(${asking}) ` : ""}${title} · Flotilla`;
   }, [title, asking]);
   return (
-    <main className="frame">
+    <main id="page" className="frame">
       <header className="bar">
         <button
           type="button"

@@ -1,8 +1,8 @@
 import { Bot, Cpu, Moon, SquarePen, Sun, SunMoon } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 import icon from "../icon.svg";
 import { useSignal } from "../ui/signal.ts";
-import { Link } from "./router.tsx";
+import { Link, sidebarOpen } from "./router.tsx";
 import { SessionList } from "./session-list.tsx";
 import { nextTheme, theme } from "./theme.ts";
 
@@ -11,8 +11,21 @@ const THEME_ICONS = { system: SunMoon, light: Sun, dark: Moon };
 export function Sidebar(): ReactNode {
   const current = useSignal(theme);
   const ThemeIcon = THEME_ICONS[current];
+  const nav = useRef<HTMLElement>(null);
+  const isOpen = useSignal(sidebarOpen);
+  useEffect(() => {
+    if (isOpen) nav.current?.querySelector<HTMLElement>(".place")?.focus();
+  }, [isOpen]);
   return (
-    <nav className="sidebar" aria-label="Flotilla">
+    <nav
+      ref={nav}
+      className="sidebar"
+      aria-label="Flotilla"
+      onKeyDown={(event) => event.key === "Escape" && sidebarOpen.set(false)}
+    >
+      <a href="#page" className="button skip">
+        Skip to the page
+      </a>
       <div className="brand">
         <img src={icon} alt="" width={22} height={22} />
         Flotilla
