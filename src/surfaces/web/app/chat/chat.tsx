@@ -1,4 +1,5 @@
 import "./chat.css";
+import "./dock.css";
 import { ArrowDown } from "lucide-react";
 import { memo, type NamedExoticComponent, type ReactNode } from "react";
 import { Composer } from "../composer/composer.tsx";

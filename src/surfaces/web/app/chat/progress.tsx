@@ -10,7 +10,7 @@ import {
   progressOf,
   runOf,
 } from "../../../../protocol/index.ts";
-import { StatusIcon, standingOf, toneOf } from "../fleet/status.tsx";
+import { Spinner, StatusIcon, standingOf, toneOf } from "../fleet/status.tsx";
 import { useSession } from "../session/context.ts";
 import { panelOf } from "../session/overlays.ts";
 import { useNow } from "../ui/time.ts";
@@ -29,7 +29,7 @@ export function Progress(): ReactNode {
   const standings = isMoving ? liveSubagents(state).map((agent) => standingOf(session, agent)) : [];
   return (
     <div className="progress">
-      {run && <StatusIcon status={run.status} />}
+      {run && (run.status === "running" ? <Spinner /> : <StatusIcon status={run.status} />)}
       <span className="clip" role="status">
         {run ? progressOf(view, main) : working.length > 0 && `Waiting for ${namesOf(working)} in the background`}
       </span>

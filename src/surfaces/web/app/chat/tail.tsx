@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { agentOf, callKey, isLive, plainText, tailOf, transcriptOf } from "../../../../protocol/index.ts";
 import { useSession } from "../session/context.ts";
+import { streamOf } from "../session/live-session.ts";
 import { Excerpt } from "../text/excerpt.tsx";
 import { Markdown } from "../text/markdown.tsx";
 import { OpenCallCard } from "./call-card.tsx";
@@ -9,7 +10,8 @@ const THOUGHT_SHOWN = 280;
 
 /** The end of a conversation that is not final yet: what streams, open calls, and messages that wait to be read. */
 export function Tail({ agent: id }: { agent: string }): ReactNode {
-  const { state, view, isMoving } = useSession(id);
+  const { state, view, isMoving } = useSession(streamOf(id));
+  useSession(id);
   const agent = agentOf(state, id);
   const { draft, thought, calls } = transcriptOf(view.transcripts, id);
   const open = isLive(agent) ? calls.filter((call) => !(callKey(id, call.id) in state.spawns)) : [];

@@ -7,7 +7,6 @@ import {
   type FleetState,
   formatClock,
   formatDuration,
-  liveSubagents,
   mainOf,
   oneLine,
   runOf,
@@ -17,9 +16,9 @@ import {
 } from "../../../../protocol/index.ts";
 import { useSession } from "../session/context.ts";
 import { panelOf } from "../session/overlays.ts";
-import { Empty, Problem } from "../ui/notices.tsx";
+import { Empty } from "../ui/notices.tsx";
 import { useNow } from "../ui/time.ts";
-import { useAction } from "../ui/use-action.ts";
+import { FleetControls } from "./fleet-controls.tsx";
 import { StatusIcon, standingOf } from "./status.tsx";
 import { type TimeAxis, timeAxisOf } from "./time-axis.ts";
 
@@ -145,33 +144,5 @@ function Lane({
         </span>
       </button>
     </li>
-  );
-}
-
-function FleetControls(): ReactNode {
-  const session = useSession("fleet");
-  const action = useAction();
-  const statuses = liveSubagents(session.state).map((agent) => runOf(agent).status);
-  const running = statuses.filter((status) => status === "running").length;
-  const slots = session.view.overview?.maxConcurrent;
-  const control = (verb: string) => (
-    <button
-      type="button"
-      className="button"
-      onClick={() => action.run(() => session.send({ type: "input", text: `/agents ${verb} all` }))}
-    >
-      {capitalized(verb)} all
-    </button>
-  );
-  if (statuses.length === 0) return null;
-  return (
-    <>
-      <div className="row fleet-controls">
-        <span className="muted small">{slots !== undefined && `${running} of ${slots} slots in use`}</span>
-        {control(statuses.every((status) => status === "paused") ? "resume" : "pause")}
-        {control("stop")}
-      </div>
-      <Problem text={action.problem} />
-    </>
   );
 }

@@ -2,6 +2,7 @@ import {
   CircleAlert,
   CircleCheck,
   CircleDashed,
+  CircleDot,
   CirclePause,
   CircleStop,
   CircleX,
@@ -29,7 +30,7 @@ export type Standing = Status | "needs you" | "unfinished";
 
 const LOOKS: Record<Standing, [icon: LucideIcon, tone: string]> = {
   queued: [CircleDashed, "plain"],
-  running: [LoaderCircle, "accent"],
+  running: [CircleDot, "accent"],
   waiting: [Hourglass, "plain"],
   paused: [CirclePause, "plain"],
   unfinished: [CircleDashed, "plain"],
@@ -58,10 +59,15 @@ export function runAt(state: FleetState, id: RunId): { agent: Agent; run: Run } 
 
 export function StatusIcon({ status }: { status: Standing }): ReactNode {
   const [Icon, tone] = LOOKS[status];
+  return <Icon className={`toned ${tone}`} />;
+}
+
+/** For one place at a time: one on each of 48 cards made every frame late. */
+export function Spinner(): ReactNode {
   // A browser turns an HTML element without painting it again, which it does not do for SVG.
   return (
-    <span className={`status-icon toned ${tone} ${status === "running" ? "spinning" : ""}`}>
-      <Icon />
+    <span className="spinner">
+      <LoaderCircle />
     </span>
   );
 }

@@ -9,14 +9,17 @@ import {
   type Reply,
   type SessionEvent,
   type Snapshot,
+  transcriptOf,
 } from "../../../../protocol/index.ts";
 import type { ApiFailure } from "../net/api.ts";
 import { clientOf } from "../net/client.ts";
 
 export type Line = "connecting" | "connected" | "dropped" | ApiFailure;
 
-/** What a component can follow, besides an agent's id. `fleet` leaves out what streams. */
+/** What a component can follow: these, an agent's id, or `streamOf` that id. Only the last changes with every delta. */
 export type Topic = "fleet" | "files" | (string & {});
+
+export const streamOf = (agent: string): Topic => `${agent}/stream`;
 
 export class LiveSession {
   readonly id: string;
@@ -79,13 +82,20 @@ export class LiveSession {
   };
 
   readonly #notice = (event: SessionEvent, state: FleetState): void => {
-    if ("agent" in event) this.#touch(event.agent);
+    if ("agent" in event) this.#touch(streamOf(event.agent));
+    if ("agent" in event && !this.#onlyGoesOn(event)) this.#touch(event.agent);
     if (isDurable(event) || event.type === "overview_changed") this.#touch("fleet");
     if ((event.type === "call_ended" && event.wrote) || event.type === "run_ended") this.#touch("files");
     // These are rare, and change more agents than the one that they name.
     if (/^(run_|question_|agents?_|session_|halted)/.test(event.type)) for (const id in state.agents) this.#touch(id);
     this.onEvent?.(event);
   };
+
+  /** The first text of a reply is news, since the agent is then no longer thinking. */
+  #onlyGoesOn(event: SessionEvent): boolean {
+    if (event.type !== "text_delta") return event.type.endsWith("_delta");
+    return transcriptOf(this.view.transcripts, event.agent).draft.length > event.text.length;
+  }
 
   readonly #reset = (): void => this.#setLine("connected");
 

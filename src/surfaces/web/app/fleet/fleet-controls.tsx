@@ -1,0 +1,33 @@
+import type { ReactNode } from "react";
+import { capitalized, liveSubagents, runOf } from "../../../../protocol/index.ts";
+import { useSession } from "../session/context.ts";
+import { Problem } from "../ui/notices.tsx";
+import { useAction } from "../ui/use-action.ts";
+
+export function FleetControls(): ReactNode {
+  const session = useSession("fleet");
+  const action = useAction();
+  const statuses = liveSubagents(session.state).map((agent) => runOf(agent).status);
+  const running = statuses.filter((status) => status === "running").length;
+  const slots = session.view.overview?.maxConcurrent;
+  const control = (verb: string) => (
+    <button
+      type="button"
+      className="button"
+      onClick={() => action.run(() => session.send({ type: "input", text: `/agents ${verb} all` }))}
+    >
+      {capitalized(verb)} all
+    </button>
+  );
+  if (statuses.length === 0) return null;
+  return (
+    <>
+      <div className="row fleet-controls">
+        <span className="muted small">{slots !== undefined && `${running} of ${slots} slots in use`}</span>
+        {control(statuses.every((status) => status === "paused") ? "resume" : "pause")}
+        {control("stop")}
+      </div>
+      <Problem text={action.problem} />
+    </>
+  );
+}
