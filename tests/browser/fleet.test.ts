@@ -33,7 +33,7 @@ test("a card opens to its task, timeline, files and result, and takes steering a
   await click("Stop", a1);
   await shows(a1, "Stopped");
   await steer.fill("one more thing");
-  await click("Steer", a1);
+  await steer.press("Enter");
   await shows(a1.getByRole("alert"), /a1.*stopped/);
   await holds(steer, "one more thing");
   await click("Resume", a1);
@@ -68,6 +68,19 @@ test("nested agents stand under their parent, and the chart draws each against t
   await shows(card("a3"), "Stopped");
   await lanes.nth(2).click();
   await shows(page.getByRole("region", { name: "Agent a2" }), "Task @@w1 do your part");
+});
+
+test("/bg current turns the main agent's turn into a card, and frees the chat", async () => {
+  const slow = held({ text: "Late answer." });
+  const { page, card, chat, say } = await openApp({ on: { slowly: slow } });
+  await say("think slowly");
+  await slow.reached;
+  await say("/bg current");
+  await shows(card("a1"), "Running");
+  await say("/agents view a1");
+  slow.release();
+  await shows(page.getByRole("region", { name: "Agent a1" }), "Result Late answer.");
+  await shows(chat, /think slowly.* a1 .*Completed/);
 });
 
 test("a message's details count its own agents, searches, pages, tokens and cost", async () => {

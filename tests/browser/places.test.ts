@@ -68,6 +68,25 @@ test("with no model, a new chat leads to choosing one", async () => {
   await page.evaluate("localStorage.clear()");
   await page.goto(web.link.href);
   await page.waitForURL("**/setup");
+  await shows(page.getByRole("main"), "Paste an API key");
+  await expectAccessible(page);
+});
+
+test("a built-in agent is copied, edited and deleted", async () => {
+  const { page, click } = await openApp();
+  const yours = page.getByRole("region", { name: "Yours" });
+  await page.getByRole("link", { name: "Saved agents" }).click();
+  await click("Copy explore");
+  await expectAccessible(page);
+  await click("Save");
+  await click("Edit my-explore");
+  await page.getByLabel("Description").fill("Finds boats.");
+  await click("Save");
+  await shows(yours, "my-explore", "Finds boats.");
+  await expectAccessible(page);
+  await click("Delete my-explore");
+  await click("Delete");
+  await shows(yours, "None yet");
 });
 
 test("every view of a chat passes axe in both themes, on a desk and on a phone", async () => {
@@ -95,7 +114,7 @@ test("every view of a chat passes axe in both themes, on a desk and on a phone",
   await click("Details");
   await say("go");
   await shows(card("a1"), "Completed");
-  await question.waitFor();
+  await question.getByRole("button", { name: "Yes, once", disabled: false }).waitFor();
   await unfold("a1");
   await unfold("a2");
   await click(/^Fleet/);

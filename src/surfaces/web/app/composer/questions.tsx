@@ -1,6 +1,6 @@
 import "./questions.css";
 import { Hand } from "lucide-react";
-import type { MouseEvent, ReactNode } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import {
   agentOf,
   answersTo,
@@ -19,6 +19,9 @@ import { useSignal } from "../ui/signal.ts";
 import { stored } from "../ui/storage.ts";
 import { useAction } from "../ui/use-action.ts";
 import { TextBox } from "./text-box.tsx";
+
+/** A click that was meant for the question before must not land on this one. */
+const ARMS_AFTER_MS = 400;
 
 /** What waits for the user, one at a time and oldest first. Each closes when any surface answers it. */
 export function Questions(): ReactNode {
@@ -64,8 +67,8 @@ function Answering({ question }: { question: Question }): ReactNode {
   const isApproval = kind === "approval";
   const answer = (text: string) => action.run(() => session.send({ type: "answer", question: id, text }));
   const answerInWords = () => words.trim() && answer(isApproval ? refusalWith(words.trim()) : words.trim());
-  // The second half of a double click would land on the next question, unread.
-  const pick = (event: MouseEvent, value: string) => event.detail <= 1 && answer(value);
+  const [isArmed, setArmed] = useState(false);
+  useEffect(() => void setTimeout(setArmed, ARMS_AFTER_MS, true), []);
   return (
     <>
       <div className="question-body" tabIndex={0}>
@@ -83,7 +86,8 @@ function Answering({ question }: { question: Question }): ReactNode {
             key={index}
             type="button"
             className={`button ${isApproval && index === 0 ? "primary" : ""}`}
-            onClick={(event) => pick(event, value)}
+            disabled={!isArmed}
+            onClick={() => answer(value)}
           >
             {spelledOut(label)}
           </button>

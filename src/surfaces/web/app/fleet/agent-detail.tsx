@@ -1,5 +1,5 @@
 import { type ReactNode, useMemo } from "react";
-import { capitalized, type Entry, hasEnded, oneLine, type Run, type RunId } from "../../../../protocol/index.ts";
+import { type Entry, hasEnded, oneLine, type Run, type RunId } from "../../../../protocol/index.ts";
 import { useEarlier } from "../chat/earlier.tsx";
 import { rowsOf } from "../chat/rows.ts";
 import { StepRow } from "../chat/step-row.tsx";
@@ -80,7 +80,7 @@ function Timeline({ session: { state }, agent, run, entries }: FollowedRun): Rea
 }
 
 function Outcome({ run: { status, reason, result, lateSteers, citations } }: { run: Run }): ReactNode {
-  const why = reason ? capitalized(oneLine(reason, 1000)) : undefined;
+  const why = reason ? oneLine(reason, 1000) : undefined;
   return (
     <div className="stack">
       {status === "failed" ? <Problem text={why} /> : why && <p className="muted">{why}</p>}

@@ -57,14 +57,16 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
         <TextBox
           className="input"
           aria-label={`Steer ${ref}`}
-          placeholder={isOver ? "Add a message, and resume" : `Steer ${ref}…`}
+          placeholder={isOver ? "A message to go with Resume" : `Steer ${ref}…`}
           value={draft.text}
           onText={draft.setText}
           onSubmit={steer}
         />
-        <button type="button" className="button primary" disabled={!draft.text.trim()} onClick={steer}>
-          Steer
-        </button>
+        {!isOver && (
+          <button type="button" className="button primary" disabled={!draft.text.trim()} onClick={steer}>
+            Steer
+          </button>
+        )}
         {isOver || status === "paused" || pausing
           ? control("Resume", <Play />, resume)
           : control("Pause", <Pause />, () => action.run(() => order("pause")))}

@@ -28,6 +28,7 @@ export function SessionPage({ id, onUsed }: SessionPageProps): ReactNode {
   const [session] = useState(() => new LiveSession(id));
   useEffect(() => {
     session.onEvent = (event) => noteEvent(session, event);
+    openMenu.set(undefined);
     return session.connect();
   }, [session]);
   return (
@@ -40,7 +41,8 @@ export function SessionPage({ id, onUsed }: SessionPageProps): ReactNode {
 function Connected({ onUsed }: Omit<SessionPageProps, "id">): ReactNode {
   const { line, state, isMoving } = useSession("fleet");
   const isGone = line instanceof ApiFailure;
-  const isUsed = state.mainId !== "" && (mainOf(state).runs.length > 0 || state.subagentIds.length > 0);
+  const isUsed =
+    state.mainId !== "" && (mainOf(state).runs.length > 0 || state.board.length > 0 || state.subagentIds.length > 0);
   const isAtWork = isMoving && liveAgents(state).length > 0;
   useEffect(() => {
     if (isGone || isUsed) onUsed?.(isGone);

@@ -43,7 +43,7 @@ function SessionRow({ session, now }: { session: SessionListing; now: number }):
   return (
     <li>
       <Link to={`/sessions/${session.id}`} className="session" title={session.problem}>
-        <span className="session-title clip">{oneLine(session.title) || "Untitled"}</span>
+        <span className="session-title clip">{oneLine(session.title) || "New chat"}</span>
         <span className="session-age">{formatAge(now - session.updatedAt)}</span>
         <span className="session-place clip">{session.isPrivate ? "Chat" : baseName(session.cwd)}</span>
         {mark && <span className={`mark ${mark.tone}`}>{mark.text}</span>}
