@@ -43,5 +43,5 @@ export function adviceOn({ name, type }: LocalServer, contextWindow?: number): s
     return `The server does not tell this model's context size. Set providers.${name}.contextWindow to it.`;
   if (contextWindow >= ROOMY_CONTEXT) return undefined;
   const way = type === "ollama" ? "Start Ollama with OLLAMA_CONTEXT_LENGTH=32768" : "Give it 32,768 or more";
-  return `A context of ${formatCount(contextWindow)} tokens is small for an agent. ${way}, and run flotilla setup again.`;
+  return `A context of ${formatCount(contextWindow)} tokens is small for an agent. ${way}, and choose the model again.`;
 }
