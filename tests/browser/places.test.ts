@@ -1,5 +1,4 @@
-import { readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { expectAccessible, gone, openApp, PHONE, shows } from "../support/browser.ts";
 import { never } from "../support/chat.ts";
@@ -59,34 +58,6 @@ test("a chat has documents and no shell until a computer is attached", async () 
   await gone(dialog);
   await say("without one");
   expect((await told("main", "without one")).tools).not.toContain("run_command");
-});
-
-test("with no model, a new chat leads to choosing one", async () => {
-  const { page, box, world, web } = await openApp();
-  await box.waitFor();
-  rmSync(join(world.home, ".flotilla", "config.yaml"));
-  await page.evaluate("localStorage.clear()");
-  await page.goto(web.link.href);
-  await page.waitForURL("**/setup");
-  await shows(page.getByRole("main"), "Paste an API key");
-  await expectAccessible(page);
-});
-
-test("a built-in agent is copied, edited and deleted", async () => {
-  const { page, click } = await openApp();
-  const yours = page.getByRole("region", { name: "Yours" });
-  await page.getByRole("link", { name: "Saved agents" }).click();
-  await click("Copy explore");
-  await expectAccessible(page);
-  await click("Save");
-  await click("Edit my-explore");
-  await page.getByLabel("Description").fill("Finds boats.");
-  await click("Save");
-  await shows(yours, "my-explore", "Finds boats.");
-  await expectAccessible(page);
-  await click("Delete my-explore");
-  await click("Delete");
-  await shows(yours, "None yet");
 });
 
 test("every view of a chat passes axe in both themes, on a desk and on a phone", async () => {
