@@ -132,3 +132,22 @@ test("a long session opens at its end, and the rest is a click away", async () =
   await click("Show earlier");
   await shows(chat, "message 1.");
 });
+
+test("Markdown that would take minutes to parse shows as written", async () => {
+  const { page, chat, say, click } = await openApp({
+    on: { go: calling(["create_file", { path: "slow.md", content: `**bold** ${"*a ".repeat(60_000)}` }]) },
+  });
+  await say("go");
+  await shows(chat, "Noted.");
+  await click("Documents 1");
+  await click(/^slow/);
+  await shows(page.getByRole("dialog"), "**bold** *a *a");
+  expect(await page.getByRole("dialog").evaluate((all) => all.scrollHeight > 2 * all.clientHeight)).toBe(true);
+});
+
+test("a command that has not replied yet says so in the box", async () => {
+  const { page, say } = await openApp();
+  await page.route("**/commands", () => {});
+  await say("/compact");
+  await page.getByPlaceholder("Running /compact…").waitFor();
+});

@@ -75,3 +75,34 @@ test("work that a terminal left unfinished waits to be continued", async () => {
   await click("Continue");
   await shows(card("a1"), "Completed");
 });
+
+test("a job that ends while the page is away is reported once", async () => {
+  const { page, chat, web } = await openApp({ attached: true });
+  await shows(chat, "What should the fleet work on?");
+  const address = page.url();
+  const command = (body: object) => web.call("POST", `${new URL(address).pathname}/commands`, body);
+  await page.goto(`${web.link.origin}/agents`);
+  await command({ type: "input", text: "/bg echo far away" });
+  await command({ type: "settle", job: "j1" });
+  await page.goto(address);
+  await shows(chat, "Job j1: echo far away (exit code 0) far away");
+  await page.reload();
+  await page.getByRole("textbox").fill("/bg echo near");
+  await page.keyboard.press("Enter");
+  await shows(chat, "Job j2: echo near (exit code 0) near");
+  expect(await chat.getByText("Job j1:").count()).toBe(1);
+});
+
+test("each tab has a new chat of its own", async () => {
+  const { page, chat, box, say, web } = await openApp();
+  await box.waitFor();
+  const other = await page.context().newPage();
+  await other.goto(web.link.origin);
+  await other.getByRole("textbox", { name: "Message" }).fill("second errand");
+  await say("first errand");
+  await shows(chat, "first errand Noted.");
+  await other.keyboard.press("Enter");
+  const otherChat = other.getByRole("region", { name: "Conversation" });
+  await shows(otherChat, "second errand Noted.");
+  expect(await otherChat.innerText()).not.toContain("first errand");
+});

@@ -30,8 +30,9 @@ test("a card opens to its task, timeline, files and result, and takes steering a
   await click("Resume", a1);
   await told("w", "mind the gap");
 
-  await click("Stop", a1);
+  await a1.getByRole("button", { name: "Stop", exact: true }).press("Enter");
   await shows(a1, "Stopped");
+  await steer.and(page.locator(":focus")).waitFor();
   await steer.fill("one more thing");
   await steer.press("Enter");
   await shows(a1.getByRole("alert"), /a1.*stopped/);
@@ -144,6 +145,7 @@ test("questions and approvals name their agent, and take a button or words", asy
   await page.keyboard.press("Enter");
   expect((await told("w1", "enormous")).told).toContain("blue");
   await gone(question);
+  await page.getByRole("textbox", { name: "Message" }).and(page.locator(":focus")).waitFor();
 });
 
 test("work begun in the terminal is steered from the browser, and both show its questions and its result", async () => {

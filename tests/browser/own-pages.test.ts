@@ -28,6 +28,8 @@ test("an agent is copied from a built-in one, edited and deleted", async () => {
   await holds(field("Name"), "scout");
   await field("Description").fill("Looks <b>ahead</b>");
   await page.getByRole("checkbox", { name: "fetch_url" }).check();
+  await page.reload();
+  await holds(field("Description"), "Looks <b>ahead</b>");
   await click("Save");
   await shows(yours, "Looks <b>ahead</b>");
   expect(world.read(file)).toContain("fetch_url");

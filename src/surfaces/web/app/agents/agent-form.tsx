@@ -1,4 +1,4 @@
-import { type ReactNode, type SubmitEvent, useState } from "react";
+import type { ReactNode, SubmitEvent } from "react";
 import { type OwnDefinition, SIZES } from "../../../../protocol/index.ts";
 import type { AgentCatalog, AgentDraft } from "../../api.ts";
 import { api } from "../net/api.ts";
@@ -14,26 +14,34 @@ export interface Editing {
 
 interface Props extends Editing {
   tools: readonly string[];
+  onChange(agent: OwnDefinition): void;
   onDone(catalog?: AgentCatalog): void;
 }
 
-export function AgentForm({ agent, isNew, tools, onDone }: Props): ReactNode {
+/** The button that opened the form is gone. */
+const focusOnce = (input: HTMLElement | null): void => input?.focus();
+
+export function AgentForm({ agent, isNew, tools, onChange, onDone }: Props): ReactNode {
   const { run, problem, isBusy } = useAction();
-  const [chosen, setChosen] = useState(agent.tools);
+  const bound = (name: "name" | "description" | "prompt" | "model") => ({
+    className: "input",
+    value: agent[name] ?? "",
+    onChange: ({ target }: { target: { value: string } }) => onChange({ ...agent, [name]: target.value }),
+  });
 
   function save(event: SubmitEvent<HTMLFormElement>): void {
     event.preventDefault();
-    const form = new FormData(event.currentTarget);
-    const field = (name: string) => String(form.get(name)).trim();
     const draft: AgentDraft = {
       isNew,
-      description: field("description"),
-      prompt: field("prompt"),
-      tools: chosen,
-      model: field("model") || undefined,
-      maxSteps: Number(field("maxSteps")) || undefined,
+      description: agent.description.trim(),
+      prompt: agent.prompt.trim(),
+      tools: agent.tools,
+      model: agent.model?.trim() || undefined,
+      maxSteps: agent.maxSteps,
     };
-    void run(async () => onDone(await api.put<AgentCatalog>(`/agents/${encodeURIComponent(field("name"))}`, draft)));
+    void run(async () =>
+      onDone(await api.put<AgentCatalog>(`/agents/${encodeURIComponent(agent.name.trim())}`, draft)),
+    );
   }
 
   return (
@@ -42,10 +50,9 @@ export function AgentForm({ agent, isNew, tools, onDone }: Props): ReactNode {
         <label className="field">
           Name
           <input
-            className="input"
-            name="name"
-            defaultValue={agent.name}
+            {...bound("name")}
             readOnly={!isNew}
+            ref={focusOnce}
             placeholder="code-reviewer"
             autoCapitalize="none"
             required
@@ -53,28 +60,30 @@ export function AgentForm({ agent, isNew, tools, onDone }: Props): ReactNode {
         </label>
         <label className="field">
           Description
-          <input className="input" name="description" defaultValue={agent.description} maxLength={1000} required />
+          <input {...bound("description")} maxLength={1000} required />
           <small>When to use it. The delegating model chooses by this alone.</small>
         </label>
         <label className="field">
           Prompt
-          <textarea className="input" name="prompt" defaultValue={agent.prompt} rows={12} required />
+          <textarea {...bound("prompt")} rows={12} required />
         </label>
-        <ToolPicker all={tools} chosen={chosen} onChange={setChosen} />
+        <ToolPicker all={tools} chosen={agent.tools} onChange={(chosen) => onChange({ ...agent, tools: chosen })} />
         <div className="pair">
           <label className="field">
             Model
-            <input className="input" name="model" defaultValue={agent.model} placeholder="Its parent's" list="sizes" />
+            <input {...bound("model")} placeholder="Its parent's" list="sizes" />
             <small>A size, or provider/id.</small>
           </label>
           <label className="field">
             Most steps
             <input
               className="input"
-              name="maxSteps"
               type="number"
               min={1}
-              defaultValue={agent.maxSteps}
+              value={agent.maxSteps ?? ""}
+              onChange={({ target }) =>
+                onChange({ ...agent, maxSteps: target.value ? Number(target.value) : undefined })
+              }
               placeholder="The setting"
             />
           </label>

@@ -5,6 +5,8 @@ import type { AgentCatalog, AgentListing } from "../../api.ts";
 import { useResource } from "../net/use-resource.ts";
 import { Page } from "../shell/page.tsx";
 import { Problem } from "../ui/notices.tsx";
+import { useSignal } from "../ui/signal.ts";
+import { stored } from "../ui/storage.ts";
 import { AgentForm, type Editing } from "./agent-form.tsx";
 import { AgentRow } from "./agent-row.tsx";
 import { DeleteDialog } from "./delete-dialog.tsx";
@@ -17,20 +19,31 @@ const GROUPS: { origin: AgentListing["origin"]; title: string }[] = [
 
 const BLANK = { name: "", description: "", prompt: "" };
 
+/** The open form, which outlasts a reload and a visit to another page. */
+const unsaved = stored<Editing | null>("unsaved-agent", null);
+
 export function AgentsPage(): ReactNode {
   const { data, problem, set } = useResource<AgentCatalog>("/agents");
-  const [editing, setEditing] = useState<Editing>();
+  const editing = useSignal(unsaved);
   const [deleting, setDeleting] = useState<AgentListing>();
 
   function done(catalog?: AgentCatalog): void {
     if (catalog) set(catalog);
-    setEditing(undefined);
+    unsaved.set(null);
     setDeleting(undefined);
   }
 
-  if (editing && data) return <AgentForm {...editing} tools={data.tools} onDone={done} />;
+  if (editing && data)
+    return (
+      <AgentForm
+        {...editing}
+        tools={data.tools}
+        onChange={(agent) => unsaved.set({ ...editing, agent })}
+        onDone={done}
+      />
+    );
   const add = (
-    <button type="button" className="button primary" onClick={() => setEditing({ agent: BLANK, isNew: true })}>
+    <button type="button" className="button primary" onClick={() => unsaved.set({ agent: BLANK, isNew: true })}>
       <Plus /> New agent
     </button>
   );
@@ -51,7 +64,7 @@ export function AgentsPage(): ReactNode {
             ) : (
               <ul className="card">
                 {agents.map((agent) => (
-                  <AgentRow key={agent.name} agent={agent} onEdit={setEditing} onDelete={() => setDeleting(agent)} />
+                  <AgentRow key={agent.name} agent={agent} onEdit={unsaved.set} onDelete={() => setDeleting(agent)} />
                 ))}
               </ul>
             )}

@@ -12,7 +12,7 @@ import {
   refusalIn,
   toolLook,
 } from "../../../../protocol/index.ts";
-import { StatusIcon } from "../fleet/status.tsx";
+import { StatusIcon } from "../fleet/status-icon.tsx";
 import { Diff, DiffStat } from "../text/diff.tsx";
 
 const MOST_LINES = { output: 4, diff: 12 };

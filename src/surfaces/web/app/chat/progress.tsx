@@ -10,7 +10,8 @@ import {
   progressOf,
   runOf,
 } from "../../../../protocol/index.ts";
-import { Spinner, StatusIcon, standingOf, toneOf } from "../fleet/status.tsx";
+import { standingOf } from "../fleet/standing.ts";
+import { Spinner, StatusIcon, toneOf } from "../fleet/status-icon.tsx";
 import { useSession } from "../session/context.ts";
 import { panelOf } from "../session/overlays.ts";
 import { useNow } from "../ui/time.ts";

@@ -1,7 +1,8 @@
 import { CornerDownRight, FoldVertical, GitFork, type LucideIcon, RotateCw } from "lucide-react";
 import { memo, type NamedExoticComponent, type ReactNode } from "react";
 import { agentOf, type Entry, formatDuration, oneLine, type RunId } from "../../../../protocol/index.ts";
-import { runAt, StatusIcon } from "../fleet/status.tsx";
+import { runAt } from "../fleet/standing.ts";
+import { StatusIcon } from "../fleet/status-icon.tsx";
 import { useSession } from "../session/context.ts";
 import { panelOf } from "../session/overlays.ts";
 import { Excerpt } from "../text/excerpt.tsx";

@@ -6,19 +6,20 @@ import {
   isLive,
   isSlashCommand,
   mainOf,
+  oneLine,
   transcriptOf,
   type View,
 } from "../../../../protocol/index.ts";
 import { useSession } from "../session/context.ts";
 import { runSlash } from "../session/slash.ts";
-import { stepOf } from "../ui/arrows.ts";
+import { stepOf } from "../ui/keyboard.ts";
 import { Problem } from "../ui/notices.tsx";
 import { useAction } from "../ui/use-action.ts";
 import { Pickers } from "./pickers.tsx";
 import { StatusLine } from "./status-line.tsx";
 import { TextBox } from "./text-box.tsx";
 import { useCompletions } from "./use-completions.ts";
-import { useDraft } from "./use-draft.ts";
+import { type Draft, useDraft } from "./use-draft.ts";
 
 const reveal = (option: HTMLElement | null): void => void option?.scrollIntoView({ block: "nearest" });
 
@@ -94,7 +95,7 @@ export function Composer({ onSend }: { onSend(): void }): ReactNode {
           aria-controls={current && listId}
           aria-activedescendant={current && `${listId}-${selected}`}
           autoFocus={matchMedia("(pointer: fine)").matches}
-          placeholder={isAtWork ? "Add to the work, or / for commands" : "Message Flotilla, or / for commands"}
+          placeholder={placeholderOf(draft, isAtWork)}
           value={draft.text}
           onText={type}
           onSubmit={submit}
@@ -127,6 +128,12 @@ export function Composer({ onSend }: { onSend(): void }): ReactNode {
       <StatusLine action={action} />
     </>
   );
+}
+
+function placeholderOf({ underWay }: Draft, isAtWork: boolean): string {
+  // A command such as /compact can take a minute to reply.
+  if (underWay && isSlashCommand(underWay)) return `Running ${oneLine(underWay, 30)}…`;
+  return `${isAtWork ? "Add to the work" : "Message Flotilla"}, or / for commands`;
 }
 
 function lastMessageOf({ state, transcripts }: View): string {

@@ -10,10 +10,11 @@ import {
   refusalWith,
   spelledOut,
 } from "../../../../protocol/index.ts";
-import { questionsForUser } from "../fleet/status.tsx";
+import { questionsForUser } from "../fleet/standing.ts";
 import { useSession } from "../session/context.ts";
 import { pickedQuestion } from "../session/overlays.ts";
 import { Diff } from "../text/diff.tsx";
+import { passingFocusTo } from "../ui/keyboard.ts";
 import { Problem } from "../ui/notices.tsx";
 import { useSignal } from "../ui/signal.ts";
 import { stored } from "../ui/storage.ts";
@@ -22,6 +23,9 @@ import { TextBox } from "./text-box.tsx";
 
 /** A click that was meant for the question before must not land on this one. */
 const ARMS_AFTER_MS = 400;
+
+/** To the next question's text, where a second Enter answers nothing, or else to the message box. */
+const passFocus = passingFocusTo(() => document.querySelector(".question-body, .composer textarea"));
 
 /** What waits for the user, one at a time and oldest first. Each closes when any surface answers it. */
 export function Questions(): ReactNode {
@@ -71,7 +75,7 @@ function Answering({ question }: { question: Question }): ReactNode {
   useEffect(() => void setTimeout(setArmed, ARMS_AFTER_MS, true), []);
   return (
     <>
-      <div className="question-body" tabIndex={0}>
+      <div ref={passFocus} className="question-body" tabIndex={0}>
         <p className="as-written">{spelledOut(text)}</p>
         {detail && (isDiff(detail) ? <Diff diff={detail} /> : <pre>{spelledOut(detail)}</pre>)}
         {rules.length > 0 && (
@@ -80,7 +84,7 @@ function Answering({ question }: { question: Question }): ReactNode {
           </p>
         )}
       </div>
-      <div className="row">
+      <div ref={passFocus} className="row">
         {answersTo(question).map(({ value, label }, index) => (
           <button
             key={index}
@@ -93,7 +97,7 @@ function Answering({ question }: { question: Question }): ReactNode {
           </button>
         ))}
       </div>
-      <div className="question-words">
+      <div ref={passFocus} className="question-words">
         <TextBox
           className="input"
           aria-label={isApproval ? "No, and say why" : "Answer in your own words"}

@@ -1,5 +1,7 @@
 import { type ComponentProps, type KeyboardEvent, type ReactNode, useLayoutEffect, useRef } from "react";
 
+const COMPOSING_KEY = 229;
+
 interface TextBoxProps extends Omit<ComponentProps<"textarea">, "onSubmit" | "ref"> {
   value: string;
   onText(text: string): void;
@@ -18,7 +20,8 @@ export function TextBox({ onText, onSubmit, onKeyDown, className = "", ...rest }
   }, [rest.value]);
 
   function press(event: KeyboardEvent<HTMLTextAreaElement>): void {
-    if (event.nativeEvent.isComposing) return;
+    // Safari ends a composition before the Enter that confirms it, and marks that key only by its code.
+    if (event.nativeEvent.isComposing || event.keyCode === COMPOSING_KEY) return;
     onKeyDown?.(event);
     if (event.defaultPrevented || event.key !== "Enter" || event.shiftKey) return;
     event.preventDefault();

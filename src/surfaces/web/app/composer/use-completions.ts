@@ -1,11 +1,5 @@
 import { useEffect, useState } from "react";
-import {
-  type Completion,
-  completeCommand,
-  completeMention,
-  liveAgents,
-  mentionAtEnd,
-} from "../../../../protocol/index.ts";
+import { type Completion, completeCommand, completeMention, mentionAtEnd } from "../../../../protocol/index.ts";
 import { useSession } from "../session/context.ts";
 
 const MOST_FILES = 30;
@@ -15,9 +9,7 @@ export function useCompletions(text: string): Completion[] {
   const session = useSession();
   const [files, setFiles] = useState<string[]>([]);
   const mention = mentionAtEnd(text.slice(-1000));
-  // Asking would open the session, whose unfinished work would then look as if it were going on.
-  const isUnfinished = session.view.isClosed && liveAgents(session.state).length > 0;
-  const wantsFiles = mention !== undefined && !isUnfinished;
+  const wantsFiles = mention !== undefined && !session.isUnfinished;
   useEffect(() => {
     if (!wantsFiles) return;
     // Without the list there is only nothing to suggest.

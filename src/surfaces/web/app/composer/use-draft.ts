@@ -1,11 +1,17 @@
 // What is typed in one box. It survives a reload, and comes back with the reason if it cannot be delivered.
 import { useEffect, useSyncExternalStore } from "react";
-import { messageOf } from "../../../../protocol/index.ts";
+import { isSlashCommand, messageOf } from "../../../../protocol/index.ts";
 import { useSession } from "../session/context.ts";
 import { useSignal } from "../ui/signal.ts";
 import { stored } from "../ui/storage.ts";
 
-const CUT_SHORT = "The page was closed before this was confirmed. Send it again: it will not arrive twice.";
+const CUT_SHORT = "The page was closed before this was confirmed.";
+
+/** A slash command carries no key. */
+const adviceOn = (text: string): string =>
+  isSlashCommand(text)
+    ? "It may have run, so check before you send it again."
+    : "Send it again: it will not arrive twice.";
 
 /** Text that left the box, and is not known to have arrived. */
 interface Attempt {
@@ -18,6 +24,8 @@ interface Attempt {
 export interface Draft {
   text: string;
   problem?: string;
+  /** What has left the box, and is not answered yet. */
+  underWay?: string;
   setText(text: string): void;
   /** Does nothing with an empty box, and never rejects. `text` stands in for what the box holds. */
   send(deliver: (text: string, key: string) => Promise<unknown>, text?: string): Promise<void>;
@@ -47,7 +55,7 @@ export function useDraft(name: string): Draft {
       if (attempt.problem && box.get().startsWith(attempt.text))
         box.set(box.get().slice(attempt.text.length).trimStart());
       latest.set(null);
-    } else if (!attempt.problem) giveBack(attempt, CUT_SHORT);
+    } else if (!attempt.problem) giveBack(attempt, `${CUT_SHORT} ${adviceOn(attempt.text)}`);
   });
 
   async function send(deliver: Parameters<Draft["send"]>[0], typed = box.get()): Promise<void> {
@@ -73,5 +81,6 @@ export function useDraft(name: string): Draft {
     if (!text && latest.get()?.problem) latest.set(null);
   }
 
-  return { text: useSignal(box), problem: attempt?.problem, setText, send };
+  const underWay = attempt?.problem ? undefined : attempt?.text;
+  return { text: useSignal(box), problem: attempt?.problem, underWay, setText, send };
 }

@@ -5,7 +5,7 @@ import { ownDelegations, type RunId } from "../../../../protocol/index.ts";
 import { useUnfolded } from "../session/context.ts";
 import { AgentDetail } from "./agent-detail.tsx";
 import { AgentSummary } from "./agent-summary.tsx";
-import { standingOf } from "./status.tsx";
+import { standingOf } from "./standing.ts";
 import { useRun } from "./use-run.ts";
 
 /** One run of a sub-agent in the conversation, with those that it started under it. */

@@ -15,7 +15,8 @@ import {
   tokensOf,
 } from "../../../../protocol/index.ts";
 import { useNow } from "../ui/time.ts";
-import { StatusIcon, standingOf, toneOf } from "./status.tsx";
+import { standingOf } from "./standing.ts";
+import { StatusIcon, toneOf } from "./status-icon.tsx";
 import { type FollowedRun, useRun } from "./use-run.ts";
 
 const MARKUP = /\*\*|`|^#+ /gm;

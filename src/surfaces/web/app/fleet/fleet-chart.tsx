@@ -19,7 +19,8 @@ import { panelOf } from "../session/overlays.ts";
 import { Empty } from "../ui/notices.tsx";
 import { useNow } from "../ui/time.ts";
 import { FleetControls } from "./fleet-controls.tsx";
-import { StatusIcon, standingOf } from "./status.tsx";
+import { standingOf } from "./standing.ts";
+import { StatusIcon } from "./status-icon.tsx";
 import { type TimeAxis, timeAxisOf } from "./time-axis.ts";
 
 const STATUSES = ["queued", "running", "waiting", "paused"] as const;

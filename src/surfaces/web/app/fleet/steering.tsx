@@ -7,9 +7,12 @@ import { useDraft } from "../composer/use-draft.ts";
 import { useSession } from "../session/context.ts";
 import { panelOf, pickedQuestion } from "../session/overlays.ts";
 import { runSlash } from "../session/slash.ts";
+import { passingFocusTo } from "../ui/keyboard.ts";
 import { Problem } from "../ui/notices.tsx";
 import { useAction } from "../ui/use-action.ts";
-import { questionsForUser } from "./status.tsx";
+import { questionsForUser } from "./standing.ts";
+
+const passFocus = passingFocusTo((row) => row.querySelector("textarea"));
 
 /** The box that steers a sub-agent, and its controls. */
 export function Steering({ agent: id }: { agent: string }): ReactNode {
@@ -38,7 +41,7 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
   }
 
   const control = (label: string, icon: ReactNode, onClick: () => void) => (
-    <button type="button" className="button" onClick={onClick}>
+    <button ref={passFocus} type="button" className="button" onClick={onClick}>
       {icon} {label}
     </button>
   );

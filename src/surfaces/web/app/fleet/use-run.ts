@@ -9,7 +9,7 @@ import {
 } from "../../../../protocol/index.ts";
 import { useSession } from "../session/context.ts";
 import type { LiveSession } from "../session/live-session.ts";
-import { runAt } from "./status.tsx";
+import { runAt } from "./standing.ts";
 
 export interface FollowedRun {
   session: LiveSession;

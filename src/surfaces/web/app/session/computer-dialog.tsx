@@ -1,14 +1,13 @@
-import { CornerLeftUp, Folder } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { spelledOut } from "../../../../protocol/index.ts";
-import type { FolderListing, TrustListing, TrustRequest } from "../../api.ts";
+import type { TrustListing, TrustRequest } from "../../api.ts";
 import { api } from "../net/api.ts";
-import { useResource } from "../net/use-resource.ts";
-import { moveFocus } from "../ui/arrows.ts";
 import { Dialog } from "../ui/dialog.tsx";
+import { moveFocus } from "../ui/keyboard.ts";
 import { Problem } from "../ui/notices.tsx";
 import { useAction } from "../ui/use-action.ts";
 import { useSession } from "./context.ts";
+import { FolderBrowser } from "./folder-browser.tsx";
 
 export function ComputerDialog({ onClose }: { onClose(): void }): ReactNode {
   const session = useSession();
@@ -72,52 +71,5 @@ export function ComputerDialog({ onClose }: { onClose(): void }): ReactNode {
         )}
       </FolderBrowser>
     </Dialog>
-  );
-}
-
-function FolderBrowser({ start, children }: { start: string; children(folder: string): ReactNode }): ReactNode {
-  const [wanted, setWanted] = useState(start);
-  const [typed, setTyped] = useState<string>();
-  const { data, problem } = useResource<FolderListing>(
-    `/folders${wanted && `?${new URLSearchParams({ path: wanted })}`}`,
-  );
-  const folder = typed ?? (wanted || (data?.path ?? ""));
-
-  function open(path: string): void {
-    setWanted(path);
-    setTyped(undefined);
-  }
-
-  return (
-    <>
-      <input
-        className="input"
-        aria-label="Folder"
-        spellCheck={false}
-        data-autofocus
-        data-stop
-        value={folder}
-        onChange={(event) => setTyped(event.target.value)}
-        onKeyDown={(event) => event.key === "Enter" && open(folder)}
-      />
-      <Problem text={problem} />
-      <ul className="choices folders card" aria-label="Folders">
-        {data?.parent && (
-          <li>
-            <button type="button" data-stop onClick={() => open(data.parent ?? "")}>
-              <CornerLeftUp /> Up
-            </button>
-          </li>
-        )}
-        {data?.folders.map((name) => (
-          <li key={name}>
-            <button type="button" data-stop onClick={() => open(`${data.path.replace(/\/$/, "")}/${name}`)}>
-              <Folder /> <span className="clip">{name}</span>
-            </button>
-          </li>
-        ))}
-      </ul>
-      {children(folder)}
-    </>
   );
 }

@@ -5,6 +5,7 @@ import {
   emptyFleet,
   type FleetState,
   isDurable,
+  liveAgents,
   mirror,
   type Reply,
   type SessionEvent,
@@ -27,6 +28,7 @@ export class LiveSession {
   view: Snapshot = { type: "snapshot", state: emptyFleet(), transcripts: {}, warnings: [] };
   line: Line = "connecting";
   onEvent?: (event: SessionEvent) => void;
+  onSnapshot?: () => void;
   readonly #client: Client;
   readonly #listeners = new Set<() => void>();
   readonly #changedAt = new Map<Topic, number>();
@@ -49,6 +51,11 @@ export class LiveSession {
   /** Whether what the state shows as under way is really going on, as far as the page can tell. */
   get isMoving(): boolean {
     return this.line === "connected" && !this.view.isClosed;
+  }
+
+  /** Any request would open the session, whose unfinished work would then look as if it were going on. */
+  get isUnfinished(): boolean {
+    return !!this.view.isClosed && liveAgents(this.state).length > 0;
   }
 
   /** Returns the function that ends it. */
@@ -97,7 +104,10 @@ export class LiveSession {
     return transcriptOf(this.view.transcripts, event.agent).draft.length > event.text.length;
   }
 
-  readonly #reset = (): void => this.#setLine("connected");
+  readonly #reset = (): void => {
+    this.#setLine("connected");
+    if (this.state.mainId) this.onSnapshot?.();
+  };
 
   #setLine(line: Line): void {
     this.line = line;

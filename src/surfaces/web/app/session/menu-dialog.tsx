@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { type Menu, oneLine } from "../../../../protocol/index.ts";
-import { moveFocus } from "../ui/arrows.ts";
 import { Dialog } from "../ui/dialog.tsx";
+import { moveFocus } from "../ui/keyboard.ts";
 import { Problem } from "../ui/notices.tsx";
 import { useAction } from "../ui/use-action.ts";
 import { useSession } from "./context.ts";

@@ -1,5 +1,5 @@
 // What the page has to say that is in no transcript: replies to slash commands, warnings, and ended jobs.
-import { describeJobState, oneLine, type SessionEvent, transcriptOf } from "../../../../protocol/index.ts";
+import { describeJobState, type Job, oneLine, type SessionEvent, transcriptOf } from "../../../../protocol/index.ts";
 import type { Signal } from "../ui/signal.ts";
 import { stored } from "../ui/storage.ts";
 import type { LiveSession } from "./live-session.ts";
@@ -22,10 +22,22 @@ export function addNote(session: LiveSession, remark: Remark): void {
 
 export function noteEvent(session: LiveSession, event: SessionEvent): void {
   if (event.type === "warning") addNote(session, event);
-  const job = event.type === "job_ended" ? session.state.jobs[event.job] : undefined;
-  if (!job?.background) return;
+  if (event.type === "job_ended") noteEndedJobs(session);
+}
+
+/** Also those that ended while the page was not connected, but not those that had before its first visit. */
+export function noteEndedJobs(session: LiveSession): void {
+  const noted = stored<string[] | null>(`${session.id}/noted-jobs`, null);
+  const before = noted.get();
+  const ended = Object.values(session.state.jobs).filter(({ background, end }) => background && end);
+  noted.set(ended.map(({ id }) => id));
+  for (const job of ended) if (before && !before.includes(job.id)) void noteJob(session, job);
+}
+
+async function noteJob(session: LiveSession, job: Job): Promise<void> {
   const title = `Job ${job.id}: ${oneLine(job.command, 100)} (${describeJobState(job)})`;
   // Asking for the output would reopen a session that is closing.
-  const reply = job.end?.reason ? undefined : session.send({ type: "output", job: job.id }).catch(() => undefined);
-  void Promise.resolve(reply).then((output) => addNote(session, { type: "output", title, text: output?.text ?? "" }));
+  const mayAsk = !job.end?.reason && !session.isUnfinished;
+  const output = mayAsk ? await session.send({ type: "output", job: job.id }).catch(() => undefined) : undefined;
+  addNote(session, { type: "output", title, text: output?.text ?? "" });
 }

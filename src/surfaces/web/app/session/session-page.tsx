@@ -14,7 +14,7 @@ import { useSignal } from "../ui/signal.ts";
 import { SessionContext, useSession } from "./context.ts";
 import { LiveSession } from "./live-session.ts";
 import { MenuDialog } from "./menu-dialog.tsx";
-import { noteEvent } from "./notes.ts";
+import { noteEndedJobs, noteEvent } from "./notes.ts";
 import { openMenu, panelOf } from "./overlays.ts";
 import { SidePanel } from "./side-panel.tsx";
 
@@ -28,6 +28,7 @@ export function SessionPage({ id, onUsed }: SessionPageProps): ReactNode {
   const [session] = useState(() => new LiveSession(id));
   useEffect(() => {
     session.onEvent = (event) => noteEvent(session, event);
+    session.onSnapshot = () => noteEndedJobs(session);
     openMenu.set(undefined);
     return session.connect();
   }, [session]);

@@ -1,4 +1,4 @@
-// A new chat is a session already. It is kept for the next visit until something happens in it.
+// A new chat is a session already. Each tab has its own, and keeps it until something happens in it.
 import { Unplug } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { messageOf } from "../../../../protocol/index.ts";
@@ -11,7 +11,7 @@ import { useSignal } from "../ui/signal.ts";
 import { stored } from "../ui/storage.ts";
 import { SessionPage } from "./session-page.tsx";
 
-const blank = stored("new-chat", "", "localStorage");
+const blank = stored("new-chat", "");
 
 /** With no id it shows a new chat, which gets its own address once it is used. */
 export function SessionRoute({ id }: { id?: string }): ReactNode {

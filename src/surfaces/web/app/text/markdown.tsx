@@ -1,12 +1,12 @@
 // Markdown as React elements. No text ever becomes HTML, so tags in it show as they were written.
 import "./text.css";
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
 import { createElement, Fragment, memo, type NamedExoticComponent, type ReactNode } from "react";
 import { plainText } from "../../../../protocol/index.ts";
+import { blocksOf } from "./blocks.ts";
 import { CodeBlock } from "./code-block.tsx";
 import { OutsideLink } from "./outside-link.tsx";
 
-const LONGEST_PARSED = 200_000;
 /** The page's own headings come first. */
 const TOP_HEADING = 2;
 
@@ -18,16 +18,6 @@ export const Markdown: NamedExoticComponent<{ text: string }> = memo(({ text }) 
   </div>
 ));
 
-function blocksOf(text: string): Token[] {
-  const asWritten = [{ type: "html", block: true, raw: text, text }];
-  try {
-    return text.length > LONGEST_PARSED ? asWritten : Lexer.lex(text, { gfm: true, breaks: true });
-  } catch {
-    // Deep nesting overflows the parser's stack.
-    return asWritten;
-  }
-}
-
 /** While a reply streams, only its last block changes. */
 const Block = memo(
   ({ token }: { token: Token }) => draw(token, 0),
@@ -36,8 +26,8 @@ const Block = memo(
 
 const DEEPEST = 24;
 
-function draw(any: Token, depth: number): ReactNode {
-  const token = any as MarkedToken;
+function draw(given: Token, depth: number): ReactNode {
+  const token = given as MarkedToken;
   if (depth > DEEPEST) return token.raw;
   const all = (tokens: Token[]) =>
     tokens.map((each, index) => <Fragment key={index}>{draw(each, depth + 1)}</Fragment>);

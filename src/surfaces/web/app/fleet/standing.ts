@@ -1,0 +1,29 @@
+import {
+  type Agent,
+  agentOf,
+  type FleetState,
+  hasEnded,
+  type Question,
+  type Run,
+  type RunId,
+  runOf,
+  type Status,
+} from "../../../../protocol/index.ts";
+import type { LiveSession } from "../session/live-session.ts";
+
+/** A status as the user should take it. An `unfinished` run is in a session that no process has open. */
+export type Standing = Status | "needs you" | "unfinished";
+
+export const questionsForUser = (state: FleetState): Question[] =>
+  Object.values(state.questions).filter(({ to }) => to === "person");
+
+export function standingOf({ state, view }: LiveSession, agent: Agent, { status }: Run = runOf(agent)): Standing {
+  if (hasEnded(status)) return status;
+  if (questionsForUser(state).some((question) => question.agent === agent.id)) return "needs you";
+  return view.isClosed && status !== "paused" ? "unfinished" : status;
+}
+
+export function runAt(state: FleetState, id: RunId): { agent: Agent; run: Run } {
+  const agent = agentOf(state, id.agent);
+  return { agent, run: agent.runs[id.run - 1] ?? runOf(agent) };
+}

@@ -1,0 +1,22 @@
+import type { KeyboardEvent, RefCallback } from "react";
+
+export const stepOf = (key: string): number => (key === "ArrowDown" ? 1 : key === "ArrowUp" ? -1 : 0);
+
+/** Lets the up and down keys move among the elements marked `data-stop`. */
+export function moveFocus(event: KeyboardEvent<HTMLElement>): void {
+  const step = stepOf(event.key);
+  if (!step) return;
+  event.preventDefault();
+  const stops = [...event.currentTarget.querySelectorAll<HTMLElement>("[data-stop]")];
+  stops[stops.indexOf(event.target as HTMLElement) + step]?.focus();
+}
+
+/** A ref for an element that may go while the keyboard is in it. `heirOf` is given what was its parent. */
+export const passingFocusTo =
+  (heirOf: (parent: HTMLElement) => HTMLElement | null): RefCallback<HTMLElement> =>
+  (element) =>
+  () => {
+    const parent =
+      element?.querySelector(":focus-visible") || element?.matches(":focus-visible") ? element.parentElement : null;
+    if (parent) queueMicrotask(() => heirOf(parent)?.focus());
+  };
