@@ -1,6 +1,7 @@
 // The import rules of docs/architecture.md. Every folder may also import protocol/.
 const MAY_IMPORT = {
   protocol: [],
+  markdown: [],
   "engine/os": [],
   "engine/network": [],
   "engine/journal": ["engine/os"],
@@ -17,8 +18,9 @@ const MAY_IMPORT = {
   "engine/session": ["engine/[^/]+"],
   "surfaces/headless": [],
   "surfaces/library": [],
+  "surfaces/telegram": ["markdown"],
   "surfaces/terminal": [],
-  "surfaces/web": [],
+  "surfaces/web": ["markdown"],
   demo: ["engine/session"],
   cli: ["engine/session", "surfaces/[^/]+", "demo"],
 };

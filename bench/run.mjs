@@ -8,6 +8,7 @@ import { formatChecks, formatMachine, formatWorkload } from "./report.mjs";
 import { checkRoster } from "./roster/index.mjs";
 import { median } from "./statistics.mjs";
 import { checkTargets } from "./targets.mjs";
+import { checkTelegram } from "./telegram/index.mjs";
 import { measureTerminal } from "./terminal/index.mjs";
 import { checkTerminal } from "./terminal/targets.mjs";
 import { checkWeb } from "./web/index.mjs";
@@ -58,6 +59,7 @@ const PARTS = new Map([
   ["terminal", titled("The terminal", async () => checkTerminal(await measureTerminal()))],
   ["roster", titled("Pages and agent files", checkRoster)],
   ["web", titled("The web app", checkWeb)],
+  ["telegram", titled("Telegram", checkTelegram)],
 ]);
 const onlyPart = PARTS.get(process.argv[2]);
 const agentCount = Number(process.argv[2] ?? DEFAULT_AGENT_COUNT);

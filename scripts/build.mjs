@@ -37,6 +37,15 @@ const englishOnly = {
       contents: 'export { default as en } from "./en.js";',
     })),
 };
+// grammY's fetch knows an AbortSignal by its class's name, which bundling takes from the polyfill.
+const nativeAbort = {
+  name: "native-abort",
+  setup: (plugin) =>
+    plugin.onLoad({ filter: /node_modules\/abort-controller\// }, () => ({
+      contents: "exports.AbortController = AbortController;",
+      loader: "js",
+    })),
+};
 const options = {
   chunkNames: "chunks/[name]-[hash]",
   bundle: true,
@@ -57,7 +66,7 @@ const options = {
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
-  plugins: [englishOnly],
+  plugins: [englishOnly, nativeAbort],
   metafile: true,
   logLevel: "warning",
 };

@@ -1,6 +1,6 @@
 // Sessions as a server has them: private ones, and lines that outlast an owner.
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { SessionHub } from "../src/engine/session/index.ts";
 import { mainOf, mirror } from "../src/protocol/index.ts";
 import { eventually, openWorld } from "./support/cli.ts";
@@ -77,4 +77,15 @@ test("watching opens nothing, and follows the session into another process and o
   for (const _ of [1, 2]) await line.request({ type: "message", text: "three", key: "same" });
   await line.request({ type: "settle" });
   expect([result(), mainOf(view.state).runs.length]).toEqual(["THIRD", 3]);
+});
+
+test("a private session that was never used is cleared away after a week, and a used one is not", async () => {
+  const { hub, follow, home, env } = await openHub({ scripts: { main: [{ text: "ok" }] } });
+  const [unused, used] = [await hub.create({}), await hub.create({})];
+  await (await follow(used)).send("hello");
+  const later = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 8 * 24 * 3_600_000);
+  const next = new SessionHub({ home: join(home, ".flotilla"), env });
+  later.mockRestore();
+  expect(() => next.find(unused)).toThrow("No session");
+  expect(next.find(used).title).toBe("hello");
 });

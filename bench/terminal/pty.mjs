@@ -1,10 +1,8 @@
-// Runs the built command in a pseudo-terminal, and tells when something reached its screen.
-import { join } from "node:path";
 import { spawn } from "@lydell/node-pty";
 import xterm from "@xterm/headless";
+import { CLI } from "../environment.mjs";
 import { range } from "../workload.mjs";
 
-const CLI = join(import.meta.dirname, "../../dist/cli.js");
 const SIZE = { cols: 120, rows: 40 };
 const TIMEOUT_MS = 30_000;
 const KILL_GRACE_MS = 2000;

@@ -1,12 +1,10 @@
 // `flotilla web` in a scratch home, and a browser on it.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { join } from "node:path";
 import { chromium } from "playwright-core";
+import { CLI } from "../environment.mjs";
 import { createWorld, LOCAL } from "../terminal/world.mjs";
 import { AGENT_COUNT } from "./workload.mjs";
-
-const CLI = join(import.meta.dirname, "../../dist/cli.js");
 
 export async function withSite(setup, work) {
   const world = createWorld(setup, LOCAL, { subagents: { maxConcurrent: AGENT_COUNT } });

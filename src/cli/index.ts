@@ -71,6 +71,15 @@ function addSubcommands(): void {
     .action(async ({ port }: { port: string }) => (await import("./web.ts")).web(flags(), port));
 
   program
+    .command("telegram")
+    .description("run a Telegram bot, with a session in this folder for each chat")
+    .option("--pair", "show a one-time code that lets one more user in")
+    .option("--delete-webhook", "take the bot from whatever its webhook serves")
+    .action(async (own: object) => {
+      process.exitCode = await (await import("./telegram.ts")).telegram(flags(), own);
+    });
+
+  program
     .command("sessions")
     .description("list the sessions, newest first")
     .action(async () => (await records()).printSessions(flags()));

@@ -23,6 +23,7 @@ export interface SessionSummary {
 
 const EVENTS_FOR_A_TITLE = 12;
 const EVENTS_AT_BIRTH = 3;
+const BLANK_LIFE_MS = 7 * 24 * 3_600_000;
 
 export function workspaceKey(cwd: string): string {
   const name = basename(cwd)
@@ -67,6 +68,16 @@ export function discardIfBlank(folder: string): void {
   if (summarize(folder).blank) rmSync(folder, { recursive: true, force: true });
 }
 
+/** Every new tab of the web app makes a private session. One that has not been used for a week never will be. */
+export function sweepBlanks(home: string): void {
+  for (const session of listSessions(home)) {
+    const { blank, isPrivate, updatedAt, cwd, folder } = session;
+    if (!blank || !isPrivate || Date.now() - updatedAt < BLANK_LIFE_MS || isOwned(session)) continue;
+    if (existsSync(cwd) && readdirSync(cwd).length > 0) continue;
+    for (const path of [folder, cwd]) rmSync(path, { recursive: true, force: true });
+  }
+}
+
 function sessionFolders(home: string, cwd?: string): string[] {
   const root = join(home, "sessions");
   return (cwd ? [join(root, workspaceKey(cwd))] : foldersIn(root)).flatMap(foldersIn);
@@ -101,7 +112,10 @@ function summarize(folder: string): SessionSummary {
 
 function titleIn(events: readonly DurableEvent[]): string {
   const texts = events.flatMap((event) =>
-    event.type === "letter_queued" && "text" in event.letter ? event.letter.text : [],
+    event.type === "letter_queued" && (event.letter.kind === "user" || event.letter.kind === "task")
+      ? event.letter.text
+      : [],
   );
-  return oneLine(texts[0] ?? "", 60);
+  const command = events.find((event) => event.type === "job_started")?.command;
+  return oneLine(texts[0] ?? command ?? "", 60);
 }

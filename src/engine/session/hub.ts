@@ -8,7 +8,14 @@ import {
   refusal,
   type SessionListing,
 } from "../../protocol/index.ts";
-import { findSession, isOwned, listSessions, readPresence, type SessionSummary } from "../journal/index.ts";
+import {
+  findSession,
+  isOwned,
+  listSessions,
+  readPresence,
+  type SessionSummary,
+  sweepBlanks,
+} from "../journal/index.ts";
 import { Follower } from "./follower.ts";
 import { guestOf } from "./guest.ts";
 import { visit } from "./join.ts";
@@ -27,6 +34,7 @@ export class SessionHub implements Hub {
   /** The options' choices are those of the sessions that it creates. */
   constructor(options: OpenOptions) {
     this.#options = options;
+    sweepBlanks(homeOf(options));
   }
 
   list(): SessionListing[] {

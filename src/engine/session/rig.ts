@@ -187,9 +187,12 @@ export class Rig implements Surroundings {
 
 /** A provider's key is left out whatever the variable that holds it is called. */
 function withoutKeys({ request, configuration }: Setup): NodeJS.ProcessEnv {
-  const keys = [...configuration.providers.values(), configuration.settings.search].flatMap(
-    ({ apiKey }) => apiKey ?? [],
-  );
+  const { search, telegram } = configuration.settings;
+  const keys = [
+    ...configuration.providers.values(),
+    search,
+    { apiKey: telegram.token ?? request.env.TELEGRAM_BOT_TOKEN },
+  ].flatMap(({ apiKey }) => apiKey || []);
   // A short one is a placeholder such as "lm-studio", which may well be part of PATH.
   const holdsKey = (value = "") => keys.some((key) => (key.length >= 20 ? value.includes(key) : value.trim() === key));
   return Object.fromEntries(

@@ -38,6 +38,8 @@ const amount = (accepts: string, fits: (amount: number) => boolean, unit = /^/):
 export const wholeNumber = (least: number): Field<number> =>
   amount(`a whole number of ${least} or more`, (value) => Number.isSafeInteger(value) && value >= least);
 
+export const userId: Field<number> = { ...wholeNumber(1), accepts: "the number of a Telegram user, and not a name" };
+
 export const tokenBudget: Field<number> = {
   ...wholeNumber(1),
   accepts: "a whole number of tokens above 0, such as 500000 or 500k",

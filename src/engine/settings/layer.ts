@@ -73,6 +73,7 @@ const SCHEMA = section({
   search: section({ provider: field.keyword(SEARCH_PROVIDERS), baseUrl: field.url, apiKey: field.apiKey }),
   github: section({ baseUrl: field.url, token: field.apiKey }),
   fetch: section({ allowHosts: field.listOf(field.host) }),
+  telegram: section({ token: field.apiKey, apiRoot: field.url, allowUsers: field.listOf(field.userId) }),
 });
 
 const VARIABLES = { SUBAGENTS_ENABLED: "enabled", SUBAGENTS_MAX_CONCURRENT: "maxConcurrent", SUBAGENTS_MODE: "mode" };

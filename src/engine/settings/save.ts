@@ -24,7 +24,7 @@ export function saveSettings(home: string, changes: readonly Change[]): string {
     mkdirSync(home, { recursive: true, mode: 0o700 });
     const file = targetOf(path);
     const text = rewrite(existsSync(file) ? readFileSync(file, "utf8") : "", changes);
-    if (changes.some((change) => change.path.at(-1) === "apiKey")) chmodSync(home, 0o700);
+    if (changes.some((change) => /^(apiKey|token)$/.test(change.path.at(-1) ?? ""))) chmodSync(home, 0o700);
     replacePrivately(file, text);
     return file;
   } catch (error) {

@@ -40,6 +40,7 @@ export interface Settings {
   github: { baseUrl?: string; token?: string };
   /** Private hosts that `fetch_url` may reach. */
   fetch: { allowHosts?: string[] };
+  telegram: { token?: string; apiRoot?: string; allowUsers?: number[] };
 }
 
 /** Settings as a file holds them. */
@@ -82,4 +83,5 @@ export const defaultSettings = (): Settings => ({
   search: {},
   github: {},
   fetch: {},
+  telegram: {},
 });

@@ -30,15 +30,16 @@ export interface CallEntry extends Omit<OpenCall, "output"> {
 
 export type Entry =
   | { type: "heard"; kind: Block["kind"]; text: string; from?: string }
-  | { type: "said"; text: string }
+  /** `seq` is that of the event, and is set on the entries that a reader must not miss: answers and endings. */
+  | { type: "said"; text: string; seq?: number }
   | CallEntry
   /** A run of an agent below this one began, or ended. */
-  | { type: "delegated" | "returned"; agent: string; run: number }
+  | { type: "delegated" | "returned"; agent: string; run: number; seq?: number }
   /** The user answered an agent below this one, or with null let its question run out of time. */
   | { type: "answered"; agent: string; answer: string | null }
   | { type: "retried"; reason: string }
   | { type: "compacted" }
-  | { type: "ended"; agent: string; run: number };
+  | { type: "ended"; agent: string; run: number; seq: number };
 
 /** A message from the user, and all up to the next. */
 export interface Exchange {
@@ -99,10 +100,10 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
   const { entries, exchanges, calls, letters } = transcript;
   if (isDurable(event)) foldSpans(transcript.spans, event);
   const call = "call" in event ? calls.find(({ id }) => id === event.call) : undefined;
-  const tellThoseAbove = (type: "delegated" | "returned") => {
+  const tellThoseAbove = (type: "delegated" | "returned", seq?: number) => {
     const run = runOf(agentOf(state, agent)).number;
     for (const { id } of lineageOf(state, agent).slice(1))
-      transcriptOf(transcripts, id).entries.push({ type, agent, run });
+      transcriptOf(transcripts, id).entries.push({ type, agent, run, seq });
   };
   switch (event.type) {
     case "run_started":
@@ -136,7 +137,7 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
       entries.push({ type: "retried", reason: event.reason });
       break;
     case "replied":
-      endDraft(transcript, textIn(event.parts));
+      endDraft(transcript, textIn(event.parts), callsIn(event.parts).length === 0 ? event.seq : undefined);
       transcript.calls = callsIn(event.parts).map(({ id, tool, input }) => ({ id, tool, input, output: "" }));
       break;
     case "call_started":
@@ -170,8 +171,8 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
       break;
     case "run_ended":
       endDraft(transcript, transcript.draft);
-      entries.push({ type: "ended", agent, run: runOf(agentOf(state, agent)).number });
-      tellThoseAbove("returned");
+      entries.push({ type: "ended", agent, run: runOf(agentOf(state, agent)).number, seq: event.seq });
+      tellThoseAbove("returned", event.seq);
       break;
   }
 }
@@ -213,7 +214,7 @@ function heard({ kind, text, letter: id = "" }: Block, { letters }: Transcript):
   return { type: "heard", kind, text: letter.text ?? text, from: letter.from };
 }
 
-function endDraft(transcript: Transcript, text: string): void {
-  if (text.trim()) transcript.entries.push({ type: "said", text: text.trim() });
+function endDraft(transcript: Transcript, text: string, seq?: number): void {
+  if (text.trim()) transcript.entries.push({ type: "said", text: text.trim(), seq });
   Object.assign(transcript, { draft: "", thought: "" });
 }

@@ -2,8 +2,8 @@
 import "./text.css";
 import type { MarkedToken, Token, Tokens } from "marked";
 import { createElement, Fragment, memo, type NamedExoticComponent, type ReactNode } from "react";
+import { blocksOf } from "../../../../markdown/index.ts";
 import { plainText } from "../../../../protocol/index.ts";
-import { blocksOf } from "./blocks.ts";
 import { CodeBlock } from "./code-block.tsx";
 import { OutsideLink } from "./outside-link.tsx";
 

@@ -1,0 +1,177 @@
+// One Telegram chat, and the session that it follows.
+import {
+  type Command,
+  type Connection,
+  describeJobState,
+  isDurable,
+  isLive,
+  type Mirror,
+  mainOf,
+  messageOf,
+  mirror,
+  oneLine,
+  type Reply,
+  type SessionEvent,
+  tailOf,
+} from "../../protocol/index.ts";
+import type { Bot } from "./context.ts";
+import { bold, plain, preformatted } from "./markup/spans.ts";
+import type { ChatRecord, Post } from "./memory.ts";
+import { takeNews } from "./news.ts";
+import { Outbox } from "./outbox.ts";
+import { postsOf } from "./posts.ts";
+import { type Progress, progressMessage } from "./progress.ts";
+
+const GATHER_MS = 50;
+/** The indicator lasts five seconds. */
+const TYPING_MS = 4500;
+const JOB_OUTPUT_SHOWN = 3000;
+
+interface Line {
+  connection: Connection;
+  view: Mirror;
+}
+
+export class Chat {
+  readonly record: ChatRecord;
+  readonly outbox: Outbox;
+  readonly #bot: Bot;
+  readonly #id: number;
+  readonly #warned = new Set<string>();
+  #line?: Line;
+  #opening?: Promise<Line>;
+  #gathering?: NodeJS.Timeout;
+  #typedAt = 0;
+
+  constructor(bot: Bot, id: number, record: ChatRecord) {
+    this.#bot = bot;
+    this.#id = id;
+    this.record = record;
+    this.outbox = new Outbox(bot, id, record, () => this.#progress());
+  }
+
+  /** Its session, which is started if it has none. */
+  async view(): Promise<Mirror> {
+    return (await this.#open()).view;
+  }
+
+  async request(command: Command): Promise<Reply> {
+    const reply = await (await this.#open()).connection.request(command);
+    if (reply.job) this.record.jobs.push(reply.job);
+    this.#lookSoon();
+    return reply;
+  }
+
+  say(text: string): void {
+    this.outbox.add(postsOf([plain(text)], { isUrgent: true }));
+  }
+
+  /** Goes on with what the last run of the bot left unfinished or unsaid. */
+  async resume(): Promise<void> {
+    const { session } = this.record;
+    if (!session) return;
+    try {
+      const { isWorking, isLive } = this.#bot.hub.find(session);
+      await (isWorking && !isLive ? this.request({ type: "continue", retry: false }) : this.#open());
+    } catch (error) {
+      this.#bot.stopping.throwIfAborted();
+      this.say(`This chat's session cannot go on: ${messageOf(error)} /new starts another.`);
+    }
+  }
+
+  /** From here on it tells of that session, or with none of a new one. The last one works on. */
+  async moveTo(session?: string): Promise<Mirror> {
+    const id = session ?? (await this.#bot.hub.create({ cwd: this.#bot.cwd }));
+    const line = await this.#follow(id);
+    const former = this.#line;
+    if (former) this.#look(former);
+    Object.assign(this.record, { session: id, toldSeq: line.view.state.seq, asked: [], jobs: [], progress: undefined });
+    this.#bot.memory.save();
+    this.#adopt(line);
+    void former?.connection.close();
+    return line.view;
+  }
+
+  async #open(): Promise<Line> {
+    if (this.#line) return this.#line;
+    const { session } = this.record;
+    const opened = async () =>
+      session ? this.#adopt(await this.#follow(session)) : this.moveTo().then(() => this.#open());
+    this.#opening ??= opened().finally(() => {
+      this.#opening = undefined;
+    });
+    return this.#opening;
+  }
+
+  async #follow(id: string): Promise<Line> {
+    const connection = this.#bot.hub.follow(id);
+    const reset = () => this.#lookSoon();
+    const mirrored = mirror(connection, { attended: true, transcripts: true }, (event) => this.#notice(event), reset);
+    return {
+      connection,
+      view: await Promise.race([mirrored, connection.closed.then((reason) => Promise.reject(reason))]),
+    };
+  }
+
+  #adopt(line: Line): Line {
+    this.#line = line;
+    void line.connection.closed.then(() => {
+      if (this.#line === line) this.#line = undefined;
+    });
+    this.#lookSoon();
+    return line;
+  }
+
+  #notice(event: SessionEvent): void {
+    if (isDurable(event)) this.#lookSoon();
+    if (event.type === "warning" && !this.#warned.has(event.text)) {
+      this.#warned.add(event.text);
+      this.#guarded(() => this.outbox.add(postsOf([plain(`⚠️ ${event.text}`)], { isSilent: true })));
+    }
+    const main = this.#line && mainOf(this.#line.view.state);
+    if (main && isLive(main) && "agent" in event && event.agent === main.id && Date.now() - this.#typedAt > TYPING_MS) {
+      this.#typedAt = Date.now();
+      this.#bot.wire.signal((api) => api.sendChatAction(this.#id, "typing"));
+    }
+  }
+
+  #lookSoon(): void {
+    this.#gathering ??= setTimeout(() => {
+      this.#gathering = undefined;
+      this.#guarded(() => this.#line && this.#look(this.#line));
+    }, GATHER_MS);
+  }
+
+  #look(line: Line): void {
+    const posts = takeNews(line.view, this.record);
+    if (posts.length > 0) this.outbox.add(posts);
+    else this.outbox.nudge();
+    for (const job of this.record.jobs.filter((id) => line.view.state.jobs[id]?.end)) {
+      this.record.jobs = this.record.jobs.filter((id) => id !== job);
+      this.#jobPosts(line, job).then((ending) => this.#guarded(() => this.outbox.add(ending)));
+    }
+  }
+
+  async #jobPosts({ connection, view }: Line, id: string): Promise<Post[]> {
+    const { command = "", end } = view.state.jobs[id] ?? {};
+    const { text = "" } = await connection.request({ type: "output", job: id }).catch((): Reply => ({}));
+    const output = preformatted(tailOf(text, JOB_OUTPUT_SHOWN));
+    return postsOf([bold(`${id}: ${describeJobState({ end })}`), plain(` · ${oneLine(command, 100)}\n`), output]);
+  }
+
+  #progress(): Progress | undefined {
+    const { progress } = this.record;
+    const message = progress && this.#line && progressMessage(this.#line.view, progress);
+    // Work that was over before it could be shown needs no more than its endings.
+    if (message?.isLast && progress?.messageId === undefined) this.record.progress = undefined;
+    return this.record.progress && message;
+  }
+
+  #guarded(work: () => void): void {
+    try {
+      if (!this.#bot.stopping.aborted) work();
+    } catch (error) {
+      this.#bot.fail(error);
+    }
+  }
+}

@@ -1,0 +1,105 @@
+// Turns a post into calls of the Bot API, and remembers what its buttons and a reply to it mean.
+import { randomBytes } from "node:crypto";
+import { InputFile } from "grammy";
+import type { InlineKeyboardMarkup } from "grammy/types";
+import { messageOf, oneLine } from "../../protocol/index.ts";
+import type { Bot } from "./context.ts";
+import { readDocument } from "./files.ts";
+import { withoutMarkup } from "./markup/parts.ts";
+import type { ChatRecord, Post, Sent, TextPost } from "./memory.ts";
+import type { Progress } from "./progress.ts";
+import { failedWith } from "./wire.ts";
+
+const MOST_REMEMBERED = 500;
+/** A preview would have Telegram fetch whatever address a model writes. */
+const AS_TEXT = { link_preview_options: { is_disabled: true } };
+const AS_HTML = { ...AS_TEXT, parse_mode: "HTML" } as const;
+
+export class Courier {
+  readonly #bot: Bot;
+  readonly #id: number;
+  readonly #record: ChatRecord;
+
+  constructor(bot: Bot, id: number, record: ChatRecord) {
+    this.#bot = bot;
+    this.#id = id;
+    this.#record = record;
+  }
+
+  async deliver(post: Post): Promise<void> {
+    if ("html" in post) await this.#sendText(post);
+    else if ("file" in post) await this.#sendFile(post.file);
+    else await this.#settle(post.settles, post.label);
+  }
+
+  async showProgress({ html, isLast, kept }: Progress): Promise<void> {
+    const { messageId } = kept;
+    if (isLast) this.#record.progress = undefined;
+    if (messageId === undefined) kept.messageId = await this.#sendText({ html, isSilent: true });
+    else
+      await this.#bot.wire
+        .call((api) => api.editMessageText(this.#id, messageId, html, AS_HTML))
+        .catch((error: unknown) => {
+          if (!failedWith(error, 400)) throw error;
+          // The user may have deleted it.
+          if (!error.description.includes("not modified")) kept.messageId = undefined;
+        });
+    if (isLast || kept.messageId !== messageId) this.#bot.memory.save();
+  }
+
+  async #sendText({ html: given, buttons = [], session, agent, question, isSilent }: TextPost): Promise<number> {
+    const { wire, token } = this.#bot;
+    const html = given.replaceAll(token, "[token]");
+    const sent: Sent = { key: randomBytes(6).toString("hex"), session, agent, question, actions: [] };
+    const inline_keyboard = buttons.map((row) =>
+      row.map(({ label, action }) => ({
+        text: oneLine(label, 60) || "…",
+        callback_data: `${sent.key}:${sent.actions.push(action) - 1}`,
+      })),
+    );
+    // Before it is sent, since a button can be pressed before Telegram has answered.
+    if (agent || buttons.length > 0) {
+      this.#record.sent = [...this.#record.sent.slice(1 - MOST_REMEMBERED), sent];
+      this.#bot.memory.save();
+    }
+    const extras = {
+      disable_notification: isSilent,
+      reply_markup: buttons.length > 0 ? { inline_keyboard } : undefined,
+    };
+    const message = await wire
+      .call((api) => api.sendMessage(this.#id, html, { ...AS_HTML, ...extras }))
+      .catch(async (error: unknown) => {
+        if (!failedWith(error, 400) || /chat|rights/i.test(error.description)) throw error;
+        await wire.pause(1000);
+        return wire.call((api) => api.sendMessage(this.#id, withoutMarkup(html), { ...AS_TEXT, ...extras }));
+      });
+    sent.messageId = message.message_id;
+    return message.message_id;
+  }
+
+  async #sendFile(file: Extract<Post, { file: object }>["file"]): Promise<void> {
+    const { wire } = this.#bot;
+    let bytes: Buffer;
+    try {
+      bytes = "text" in file ? Buffer.from(file.text) : await readDocument(file.path);
+    } catch (error) {
+      await wire.call((api) =>
+        api.sendMessage(this.#id, oneLine(`${file.name} cannot be sent: ${messageOf(error)}`, 1000)),
+      );
+      return;
+    }
+    // grammY puts the name into a header as it is.
+    const name = file.name.replace(/[^\p{L}\p{N}._-]+/gu, "_");
+    await wire.call((api) => api.sendDocument(this.#id, new InputFile(bytes, name), { disable_notification: true }));
+  }
+
+  async #settle(question: string, label: string): Promise<void> {
+    const { key, messageId } =
+      this.#record.sent.findLast((sent) => sent.question === question && sent.actions.length > 0) ?? {};
+    const reply_markup: InlineKeyboardMarkup = {
+      inline_keyboard: [[{ text: oneLine(label, 60), callback_data: `${key}:0` }]],
+    };
+    if (messageId)
+      await this.#bot.wire.call((api) => api.editMessageReplyMarkup(this.#id, messageId, { reply_markup }));
+  }
+}

@@ -1,0 +1,68 @@
+// Files that the user sends, and documents that they are sent.
+import { lstat, readFile, writeFile } from "node:fs/promises";
+import { join, parse } from "node:path";
+import type { Message } from "grammy/types";
+import { refusal, systemCodeOf } from "../../protocol/index.ts";
+import type { Bot } from "./context.ts";
+
+const MB = 1024 * 1024;
+const MOST_TO_RECEIVE = 20 * MB;
+const MOST_TO_SEND = 50 * MB;
+const DOWNLOAD_MS = 300_000;
+
+interface Attachment {
+  file_id: string;
+  file_name?: string;
+  file_size?: number;
+}
+
+export function attachmentOf({ document, audio, video, voice, video_note, photo }: Message): Attachment | undefined {
+  const named = (file: Attachment | undefined, file_name: string) => file && { file_name, ...file };
+  return (
+    named(document, "file") ??
+    named(audio, "audio.mp3") ??
+    named(video ?? video_note, "video.mp4") ??
+    named(voice, "voice.ogg") ??
+    named(photo?.at(-1), "photo.jpg")
+  );
+}
+
+/** Returns its name in the folder. No file that is there is replaced. */
+export async function receive(
+  bot: Bot,
+  { file_id, file_name = "", file_size = 0 }: Attachment,
+  folder: string,
+): Promise<string> {
+  if (file_size > MOST_TO_RECEIVE)
+    throw refusal("Telegram lets a bot take files of up to 20 MB, and this one is larger.");
+  const { file_path } = await bot.wire.call((api) => api.getFile(file_id));
+  const signal = AbortSignal.any([bot.stopping, AbortSignal.timeout(DOWNLOAD_MS)]);
+  const bytes = await bot.download(
+    new URL(`${bot.apiRoot}/file/bot${bot.token}/${file_path}`),
+    MOST_TO_RECEIVE,
+    signal,
+  );
+  const safe = file_name
+    .replace(/^.*[/\\]/s, "")
+    .replace(/[^\p{L}\p{N} ._+()-]/gu, "_")
+    .replace(/^[.\s-]+/, "");
+  const { name, ext } = parse(safe.slice(-60) || "file");
+  for (let count = 1; ; count++) {
+    const candidate = count === 1 ? name + ext : `${name}-${count}${ext}`;
+    try {
+      await writeFile(join(folder, candidate), bytes, { flag: "wx" });
+      return candidate;
+    } catch (error) {
+      if (systemCodeOf(error) !== "EEXIST") throw error;
+      if ((await readFile(join(folder, candidate)).catch(() => undefined))?.equals(bytes)) return candidate;
+    }
+  }
+}
+
+export async function readDocument(path: string): Promise<Buffer> {
+  const stats = await lstat(path).catch(() => undefined);
+  if (!stats?.isFile()) throw refusal("it is no longer there.");
+  if (stats.size === 0 || stats.size > MOST_TO_SEND)
+    throw refusal("Telegram takes no file that is empty, or over 50 MB.");
+  return readFile(path);
+}

@@ -1,0 +1,101 @@
+// What the bot must still know after a restart. To change its shape takes a new format.
+import type { Update } from "grammy/types";
+import { FlotillaError, messageOf } from "../../protocol/index.ts";
+import type { BotFile } from "./setup.ts";
+
+const FORMAT = 1;
+
+export type Action =
+  | { type: "input"; text: string }
+  | { type: "answer"; question: string; text: string }
+  | { type: "read" | "resume"; agent: string; run: number }
+  | { type: "retry" }
+  | { type: "cancel" };
+
+export interface Button {
+  label: string;
+  action: Action;
+}
+
+/** What a reply to a message is meant for. */
+export interface Subject {
+  agent?: string;
+  question?: string;
+}
+
+export interface TextPost extends Subject {
+  html: string;
+  session?: string;
+  buttons?: Button[][];
+  /** Of an ending: how it reads among others, when there is no time for a message each. */
+  brief?: { html: string; buttons: Button[] };
+  isSilent?: boolean;
+}
+
+/** An urgent one goes ahead of the backlog. */
+export type Post = { isUrgent?: boolean } & (
+  | TextPost
+  | { file: { name: string } & ({ path: string } | { text: string }) }
+  /** Puts an outcome in the place of a question's buttons. */
+  | { settles: string; label: string }
+);
+
+export interface Sent extends Subject {
+  /** Its buttons carry this, and their place in `actions`. */
+  key: string;
+  messageId?: number;
+  session?: string;
+  actions: Action[];
+}
+
+export interface ChatRecord {
+  /** The last who wrote. The chat is served for as long as they are let in. */
+  user: number;
+  session?: string;
+  /** The session's answers and endings up to this event are in the outbox, or have left it. */
+  toldSeq: number;
+  /** The open questions that have been posted, and the shell jobs whose end will be. */
+  asked: string[];
+  jobs: string[];
+  outbox: Post[];
+  /** The latest messages that can be replied to or have buttons. */
+  sent: Sent[];
+  /** The progress message of the work under way, and the agents that it covers. */
+  progress?: { messageId?: number; agents: string[] };
+}
+
+export interface Pending {
+  update: Update;
+  /** Something was begun for it that must not happen twice. */
+  isCommitted?: boolean;
+}
+
+export class Memory {
+  /** The first update that has not been taken, and when that was set. */
+  offset?: { id: number; at: number };
+  /** Updates that were taken, and have not been handled to the end. */
+  pending: Pending[] = [];
+  paired: number[] = [];
+  chats: Record<string, ChatRecord> = {};
+  readonly #file: BotFile;
+
+  constructor(file: BotFile) {
+    this.#file = file;
+    try {
+      const { format, ...stored } = JSON.parse(file.read() ?? JSON.stringify({ format: FORMAT }));
+      if (format !== FORMAT) throw new Error("it is from a newer Flotilla");
+      Object.assign(this, stored);
+    } catch (error) {
+      const way = "Upgrade, restore it, or delete it and pair again. The sessions are not in it.";
+      throw new FlotillaError("storage", `${file.path} cannot be read: ${messageOf(error)}. ${way}`);
+    }
+  }
+
+  save(): void {
+    try {
+      this.#file.write(JSON.stringify({ format: FORMAT, ...this }));
+    } catch (error) {
+      throw new FlotillaError("storage", `${this.#file.path} cannot be written: ${messageOf(error)}.`);
+    }
+  }
+}

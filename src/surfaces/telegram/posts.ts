@@ -1,0 +1,146 @@
+// What the bot says about a session, as posts.
+import { basename, isAbsolute, join } from "node:path";
+import {
+  type Agent,
+  agentOf,
+  answersTo,
+  capitalized,
+  counted,
+  formatDuration,
+  formatUsage,
+  labelOf,
+  oneLine,
+  type Question,
+  type Reply,
+  type Run,
+  transcriptOf,
+  type View,
+} from "../../protocol/index.ts";
+import { partsOf } from "./markup/parts.ts";
+import { bold, plain, preformatted, type Span, spansOf } from "./markup/spans.ts";
+import type { Button, Post, TextPost } from "./memory.ts";
+import { MARKS } from "./progress.ts";
+
+const DOCUMENT = /\.(md|markdown|txt|rst|tex|csv|tsv|html?|pdf|svg)$/i;
+const MOST_DOCUMENTS = 10;
+const LONGEST_DETAIL = 7000;
+const LONGEST_LABEL = 40;
+const MOST_CHOICES = 20;
+
+/** The buttons go on the last part, and only that one rings. */
+export function postsOf(
+  spans: readonly Span[],
+  { buttons, ...rest }: Omit<TextPost, "html"> & { isUrgent?: boolean } = {},
+): Post[] {
+  return partsOf(spans).map((html, index, { length }) =>
+    index === length - 1 ? { ...rest, html, buttons } : { ...rest, html, isSilent: true },
+  );
+}
+
+export function replyPosts({ text = "", menu, started, view }: Reply, session?: string): Post[] {
+  const buttons = menu?.options
+    .slice(0, MOST_CHOICES)
+    .map(({ label, value }): Button[] => [
+      { label, action: value ? { type: "input", text: `${menu.command} ${value}` } : { type: "cancel" } },
+    ]);
+  const shown = menu?.title ?? text;
+  const isTable = /\S {2}/.test(shown);
+  return postsOf([isTable ? preformatted(shown) : plain(shown)], {
+    isUrgent: true,
+    buttons,
+    session,
+    agent: started?.agent ?? view,
+  });
+}
+
+export function questionPosts(view: View, question: Question): Post[] {
+  const { id, agent, kind, text, detail, options } = question;
+  const about = { session: view.state.sessionId, agent, question: id, isUrgent: true };
+  const buttons = answersTo(question).map(({ label, value }): Button[] => [
+    { label, action: { type: "answer", question: id, text: value } },
+  ]);
+  const last = transcriptOf(view.transcripts, agent).entries.at(-1);
+  const isFile = detail !== undefined && detail.length > LONGEST_DETAIL;
+  const spans = [
+    bold(
+      `❓ ${capitalized(labelOf(agentOf(view.state, agent)))} ${kind === "approval" ? "needs your approval" : "asks"}\n`,
+    ),
+    ...(kind === "question" && last?.type === "said" ? [...spansOf(last.text), plain("\n\n")] : []),
+    ...(kind === "question" ? spansOf(text) : [plain(text)]),
+    ...(detail && !isFile ? [plain("\n"), preformatted(detail)] : []),
+    plain(isFile ? "\nThe file above has all of it." : ""),
+    plain(options.some(({ length }) => length > LONGEST_LABEL) ? `\n\n• ${options.join("\n• ")}` : ""),
+    plain(question.rules ? `\nA lasting yes allows ${oneLine(question.rules.join(", "), 500)}` : ""),
+    { text: kind === "question" && options.length === 0 ? "\nWrite your answer." : "", tags: ["i"] },
+  ];
+  const file: Post[] = isFile ? [{ file: { name: "to-approve.txt", text: detail }, isUrgent: true }] : [];
+  return [...file, ...postsOf(spans, { ...about, buttons })];
+}
+
+const headlineOf = (agent: Agent, { status, description }: Run): Span[] => [
+  bold(`${MARKS[status]} ${agent.ref} ${status}`),
+  plain(` · ${agent.kind}: ${oneLine(description, 60)}`),
+];
+
+export function endingPost({ state }: View, agent: Agent, run: Run): Post {
+  const { reason, result, files, number, activeMs, usage } = run;
+  const buttonsNamed = (read: string, resume: string): Button[] => [
+    ...(result ? [{ label: read, action: { type: "read", agent: agent.id, run: number } } as const] : []),
+    { label: resume, action: { type: "resume", agent: agent.id, run: number } },
+  ];
+  const words = spansOf((result ?? "").slice(0, 3000)).map(({ text }) => text);
+  const gist = (length: number) => oneLine([reason, words.join("")].filter(Boolean).join(": "), length);
+  const facts = [
+    formatDuration(activeMs),
+    formatUsage(usage),
+    ...(files.length > 0 ? [`${counted(files.length, "file")} changed`] : []),
+  ];
+  const [html = ""] = partsOf([
+    ...headlineOf(agent, run),
+    plain(`\n${gist(500)}\n`),
+    { text: facts.join(" · "), tags: ["i"] },
+  ]);
+  const [brief = ""] = partsOf([...headlineOf(agent, run), plain(`\n${gist(120)}`)]);
+  return {
+    html,
+    session: state.sessionId,
+    agent: agent.id,
+    buttons: [buttonsNamed("Read in full", "Resume")],
+    brief: { html: brief, buttons: buttonsNamed(`Read ${agent.ref}`, `Resume ${agent.ref}`) },
+  };
+}
+
+export function resultPosts({ state }: View, agent: Agent, run: Run): Post[] {
+  const files = run.files.length > 0 ? `\n\nFiles changed: ${oneLine(run.files.join(", "), 1000)}` : "";
+  const spans = [
+    ...headlineOf(agent, run),
+    plain(run.reason ? `\n${run.reason}\n\n` : "\n\n"),
+    ...spansOf(run.result ?? ""),
+    plain(files),
+  ];
+  return postsOf(spans, { session: state.sessionId, agent: agent.id, isUrgent: true });
+}
+
+export function failurePosts({ state }: View, { status, reason }: Run): Post[] {
+  if (status !== "failed" && status !== "incomplete") return [];
+  const buttons: Button[][] = status === "failed" ? [[{ label: "Try again", action: { type: "retry" } }]] : [];
+  return postsOf([plain(`${MARKS[status]} The main agent did not finish: ${reason}`)], {
+    session: state.sessionId,
+    buttons,
+  });
+}
+
+/** Those that the run wrote whole or section by section. One that it only edited is no news. */
+export function documentPosts({ state, transcripts }: View, agent: Agent, { files }: Run): Post[] {
+  const written = transcriptOf(transcripts, agent.id).entries.flatMap((entry) =>
+    entry.type === "call" && entry.ok && /^(create_file|write_section)$/.test(entry.tool)
+      ? (entry.path ?? entry.label ?? [])
+      : [],
+  );
+  return files
+    .filter(
+      (path) => !isAbsolute(path) && DOCUMENT.test(path) && written.some((label) => `${label} `.startsWith(`${path} `)),
+    )
+    .slice(0, MOST_DOCUMENTS)
+    .map((path) => ({ file: { name: basename(path), path: join(state.cwd, path) } }));
+}

@@ -1,0 +1,50 @@
+// Runs `flotilla telegram` against the fake, with a main agent that reacts to words.
+import { expect, onTestFinished } from "vitest";
+import { type ChatOptions, never, reactingTo } from "../chat.ts";
+import { eventually, openWorld } from "../cli.ts";
+import { startTelegram, TOKEN, USER } from "./fake.mjs";
+
+/** The test fails if the bot breaks one of Telegram's rules, or shows its token. */
+export async function botWorld({ on, ...options }: ChatOptions = {}, telegramSettings = {}) {
+  const telegram = await startTelegram();
+  const world = await openWorld({
+    ...options,
+    scripts: { main: reactingTo(on), w: never, ...options.scripts },
+    settings: {
+      subagents: { maxConcurrent: 12 },
+      telegram: { token: TOKEN, apiRoot: telegram.url, allowUsers: [USER], ...telegramSettings },
+      ...options.settings,
+    },
+  });
+  const runs = [];
+  onTestFinished(() => {
+    telegram.close();
+    expect([telegram.violations, world.server.violations]).toEqual([[], []]);
+    expect(JSON.stringify([runs.map(({ stdout, stderr }) => stdout + stderr), telegram.messages])).not.toContain(
+      "SECRET",
+    );
+  });
+
+  function launch(...flags: string[]) {
+    telegram.forgetPace();
+    runs.push(world.start(["telegram", ...flags]));
+    return runs.at(-1);
+  }
+
+  async function kill() {
+    runs.at(-1).child.kill("SIGKILL");
+    await runs.at(-1).exited;
+  }
+
+  const from = (name: string) => world.server.requests.filter((request) => request.name === name);
+  const told = (name: string, text: string) => eventually(() => from(name).findLast(({ told }) => told.includes(text)));
+  const hears = (pattern: string | RegExp) =>
+    eventually(() => telegram.messages.findLast(({ text }) => text.match(pattern)), 40_000);
+  const toast = (text: string) => eventually(() => telegram.toasts.find((each) => each.includes(text)));
+  return { ...telegram, telegram, world, launch, kill, from, told, hears, toast };
+}
+
+export async function openBot(options?: ChatOptions, telegramSettings?: object) {
+  const bot = await botWorld(options, telegramSettings);
+  return { ...bot, run: bot.launch() };
+}

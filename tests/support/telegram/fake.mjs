@@ -1,0 +1,182 @@
+// A strict stand-in for the Bot API. Whatever a correct bot would never be refused for is listed in `violations`.
+import { EventEmitter, once } from "node:events";
+import { createServer } from "node:http";
+import { buffer } from "node:stream/consumers";
+import { textOfHtml } from "./html.mjs";
+
+export const TOKEN = "4242:SECRET-token_abc";
+export const USER = 7;
+const PACED = /^(sendMessage|sendDocument|editMessage)/;
+
+class Refusal extends Error {
+  constructor(code, description, parameters) {
+    super(description);
+    Object.assign(this, { code, parameters });
+  }
+}
+
+const userOf = (id) => ({ id, is_bot: false, first_name: `User${id}` });
+const chatOf = (id) => ({ id, type: id < 0 ? "supergroup" : "private" });
+
+export async function startTelegram() {
+  const arrivals = new EventEmitter();
+  const lastSentAt = new Map();
+  const files = new Map();
+  let [updates, count, poller] = [[], 100, undefined];
+  const fake = {
+    /** The bot's, as they now read. */
+    messages: [],
+    toasts: [],
+    violations: [],
+    menu: [],
+    webhook: "",
+    /** Set by a test: "drop" hangs up, "stall" never answers, and a list is refused with its code and description. */
+    fault: (_method, _body) => undefined,
+    write(text, { from = USER, chat = from, ...rest } = {}) {
+      push({ message: { message_id: ++count, date: 1, from: userOf(from), chat: chatOf(chat), text, ...rest } });
+    },
+    sendFile(file_name, content, rest) {
+      const file_id = `file${++count}`;
+      files.set(file_id, content);
+      fake.write(undefined, { document: { file_id, file_name, file_size: content.length }, ...rest });
+    },
+    press({ message_id, chat, buttons }, label, from = USER) {
+      const { callback_data: data } = buttons.find(({ text }) => text.includes(label));
+      push({ callback_query: { id: `q${++count}`, from: userOf(from), data, message: { message_id, date: 1, chat } } });
+    },
+    push,
+  };
+
+  function push(update) {
+    updates.push({ update_id: ++count, ...update });
+    arrivals.emit("change");
+  }
+
+  function violate(code, description, parameters) {
+    fake.violations.push(description);
+    throw new Refusal(code, description, parameters);
+  }
+
+  function checkedText({ text = "", parse_mode }) {
+    let seen = text;
+    try {
+      if (parse_mode) seen = textOfHtml(text);
+    } catch (error) {
+      violate(400, `Bad Request: ${error.message}`);
+    }
+    if (!seen.isWellFormed()) violate(400, "Bad Request: text must be encoded in UTF-8");
+    if (!seen.trim()) violate(400, "Bad Request: message text is empty");
+    if (seen.length > 4096) violate(400, "Bad Request: message is too long");
+    return { text: seen, html: text };
+  }
+
+  function checkedButtons({ reply_markup }) {
+    const buttons = reply_markup?.inline_keyboard.flat() ?? [];
+    if (
+      buttons.length > 100 ||
+      buttons.some(({ text, callback_data = "" }) => !text || !callback_data || Buffer.byteLength(callback_data) > 64)
+    )
+      violate(400, "Bad Request: BUTTON_DATA_INVALID");
+    return buttons;
+  }
+
+  function post({ chat_id }, content) {
+    fake.messages.push({
+      message_id: ++count,
+      date: 1,
+      chat: chatOf(Number(chat_id)),
+      edits: 0,
+      at: performance.now(),
+      ...content,
+    });
+    return fake.messages.at(-1);
+  }
+
+  function edit({ chat_id, message_id }, changes) {
+    const message = fake.messages.find((each) => each.message_id === message_id && each.chat.id === chat_id);
+    if (!message) throw new Refusal(400, "Bad Request: message to edit not found");
+    if (JSON.stringify({ ...message, ...changes }) === JSON.stringify(message))
+      throw new Refusal(400, "Bad Request: message is not modified");
+    return Object.assign(message, changes, { edits: message.edits + 1 });
+  }
+
+  const methods = {
+    getMe: () => ({ ...userOf(4242), is_bot: true, username: "fleet_bot" }),
+    sendChatAction: () => true,
+    deleteWebhook() {
+      fake.webhook = "";
+      return true;
+    },
+    setMyCommands({ commands }) {
+      if (
+        commands.length > 100 ||
+        commands.some(
+          ({ command, description }) => !/^[a-z0-9_]{1,32}$/.test(command) || !/^.{1,256}$/.test(description),
+        )
+      )
+        violate(400, "Bad Request: BOT_COMMAND_INVALID");
+      fake.menu = commands;
+      return true;
+    },
+    async getUpdates({ offset = 0, timeout = 0 }, response) {
+      if (fake.webhook) throw new Refusal(409, "Conflict: can't use getUpdates method while webhook is active");
+      poller = response;
+      arrivals.emit("change");
+      updates = updates.filter(({ update_id }) => update_id >= offset);
+      if (updates.length === 0)
+        await once(arrivals, "change", { signal: AbortSignal.timeout(timeout * 1000) }).catch(() => {});
+      if (poller !== response) throw new Refusal(409, "Conflict: terminated by other getUpdates request");
+      return updates.slice(0, 100);
+    },
+    sendMessage: (body) =>
+      post(body, { ...checkedText(body), buttons: checkedButtons(body), isSilent: body.disable_notification }),
+    editMessageText: (body) => edit(body, { ...checkedText(body), buttons: checkedButtons(body) }),
+    editMessageReplyMarkup: (body) => edit(body, { buttons: checkedButtons(body) }),
+    sendDocument: (body) =>
+      body.content ? post(body, { text: "", file: body }) : violate(400, "Bad Request: file must be non-empty"),
+    answerCallbackQuery({ text = "" }) {
+      if (text.length > 200) violate(400, "Bad Request: MESSAGE_TOO_LONG");
+      return fake.toasts.push(text) > 0;
+    },
+    getFile: ({ file_id }) => ({ file_id, file_path: `documents/${file_id}` }),
+  };
+
+  function pace({ chat_id }) {
+    const waitMs = (lastSentAt.get(String(chat_id)) ?? -Infinity) + (chat_id < 0 ? 3000 : 1000) - performance.now();
+    if (waitMs > 0) violate(429, "Too Many Requests: retry after 1", { retry_after: 1 });
+    lastSentAt.set(String(chat_id), performance.now());
+  }
+
+  const server = createServer(async (request, response) => {
+    const [, isFile, token, method] = /^(\/file)?\/bot([^/]*)\/(.*)$/.exec(request.url) ?? [];
+    const answer = (status, body) =>
+      response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+    try {
+      const body = bodyOf((await buffer(request)).toString(), request.headers["content-type"]);
+      if (token !== TOKEN) throw new Refusal(401, "Unauthorized");
+      const fault = await fake.fault(method, body);
+      if (fault === "drop") return response.destroy();
+      if (fault === "stall") return;
+      if (fault) throw new Refusal(...fault);
+      if (isFile) return response.end(files.get(method.split("/")[1]));
+      if (!methods[method]) violate(404, `Not Found: ${method}`);
+      if (PACED.test(method)) pace(body);
+      answer(200, { ok: true, result: await methods[method](body, response) });
+    } catch ({ code, message, parameters }) {
+      answer(Number(code) || 500, { ok: false, error_code: code, description: message, parameters });
+    }
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return Object.assign(fake, {
+    url: `http://127.0.0.1:${server.address().port}`,
+    /** A new process does not know when the last one sent its last message. */
+    forgetPace: () => lastSentAt.clear(),
+    close: () => server.close().closeAllConnections(),
+  });
+}
+
+function bodyOf(raw, contentType = "") {
+  if (!contentType.startsWith("multipart")) return JSON.parse(raw || "{}");
+  const [, name, content] = /filename=(.*)\r\n.*\r\n\r\n([\s\S]*?)\r\n--/.exec(raw);
+  return { chat_id: /name="chat_id"\r\n\r\n(.*)/.exec(raw)[1], name, content };
+}
