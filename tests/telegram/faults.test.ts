@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { fleetOf } from "../support/chat.ts";
@@ -38,6 +39,19 @@ test("an answer that was given while the bot was down is sent when it is back", 
   await bot.world.json("-c", "later");
   bot.launch();
   await bot.hears("From the terminal.");
+});
+
+test("a bot file in format 1 still loads: its user is heard, and its unsent post is sent", async () => {
+  const bot = await botWorld({}, { allowUsers: [] });
+  const stored = readFileSync(new URL("../fixtures/telegram-1.json", import.meta.url), "utf8");
+  bot.world.write(join(bot.world.home, ".flotilla/telegram/4242.json"), stored);
+  // The file knows the numbers of its own run's updates.
+  bot.telegram.skipTo(JSON.parse(stored).offset.id);
+  const run = bot.launch();
+  bot.write("/new");
+  await bot.hears("Started session");
+  expect((await bot.hears("Unsent")).html).toBe("<b>Unsent</b> answer.");
+  expect(run.stdout).not.toContain("Pairing code");
 });
 
 test("an outage, a flood limit, refused markup and a block each delay a message, and lose none", async () => {

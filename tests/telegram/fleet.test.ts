@@ -61,7 +61,7 @@ test("questions and approvals are buttons that name the agent, and take free tex
   ];
   const bot = await openBot({ on: { go: fleetOf(1) }, scripts: { w } });
   bot.write("go");
-  const question = { ...(await bot.hears(/A1 .*asks\nWhich store/i)) };
+  const question = { ...(await bot.hears(/a1 .*asks\nWhich store/)) };
   bot.press(question, "Redis");
   await bot.told("w1", long.trim());
   bot.press(question, "Postgres");

@@ -1,7 +1,8 @@
 // What a button does.
 import { agentOf, isLive, refusal, runOf } from "../../protocol/index.ts";
-import { checkSession, runCommand, type Turn } from "./messages.ts";
+import { runCommand } from "./commands.ts";
 import { replyPosts, resultPosts } from "./posts.ts";
+import type { Turn } from "./turn.ts";
 
 /** Resolves with what to show over the chat for a moment. */
 export async function handleButton(turn: Turn, data: string): Promise<string | undefined> {
@@ -10,7 +11,7 @@ export async function handleButton(turn: Turn, data: string): Promise<string | u
   const sent = chat.record.sent.find((each) => each.key === key);
   const action = sent?.actions[Number(index)];
   if (!sent || !action) throw refusal("That button has been used, or is too old.");
-  checkSession(chat, sent);
+  chat.checkSession(sent);
   const view = await chat.view();
   const { state } = view;
   switch (action.type) {
@@ -44,7 +45,7 @@ export async function handleButton(turn: Turn, data: string): Promise<string | u
         runOf(agent).status === "completed"
           ? { text: `Reply to this message with what ${agent.ref} should do next.` }
           : await chat.request({ type: "input", text: `/agents resume ${agent.ref}` });
-      return void chat.outbox.add(replyPosts({ ...reply, view: agent.id }, state.sessionId));
+      return void chat.outbox.add(replyPosts(reply, state.sessionId, agent.id));
     }
   }
 }

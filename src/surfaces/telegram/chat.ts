@@ -11,12 +11,13 @@ import {
   mirror,
   oneLine,
   type Reply,
+  refusal,
   type SessionEvent,
   tailOf,
 } from "../../protocol/index.ts";
 import type { Bot } from "./context.ts";
 import { bold, plain, preformatted } from "./markup/spans.ts";
-import type { ChatRecord, Post } from "./memory.ts";
+import type { ChatRecord, Post, Sent } from "./memory.ts";
 import { takeNews } from "./news.ts";
 import { Outbox } from "./outbox.ts";
 import { postsOf } from "./posts.ts";
@@ -66,13 +67,20 @@ export class Chat {
     this.outbox.add(postsOf([plain(text)], { isUrgent: true }));
   }
 
+  checkSession({ session }: Sent): void {
+    if (session && session !== this.record.session)
+      throw refusal(`That belongs to another session. /attach ${session.slice(0, 8)} goes back to it.`);
+  }
+
   /** Goes on with what the last run of the bot left unfinished or unsaid. */
   async resume(): Promise<void> {
-    const { session } = this.record;
+    const { session, jobs } = this.record;
     if (!session) return;
     try {
       const { isWorking, isLive } = this.#bot.hub.find(session);
-      await (isWorking && !isLive ? this.request({ type: "continue", retry: false }) : this.#open());
+      // A job that died with the bot is given its end only when the session is opened.
+      const isUnfinished = isWorking || jobs.length > 0;
+      await (isUnfinished && !isLive ? this.request({ type: "continue", retry: false }) : this.#open());
     } catch (error) {
       this.#bot.stopping.throwIfAborted();
       this.say(`This chat's session cannot go on: ${messageOf(error)} /new starts another.`);
@@ -81,15 +89,25 @@ export class Chat {
 
   /** From here on it tells of that session, or with none of a new one. The last one works on. */
   async moveTo(session?: string): Promise<Mirror> {
+    if (this.#line && session === this.record.session) return this.#line.view;
     const id = session ?? (await this.#bot.hub.create({ cwd: this.#bot.cwd }));
     const line = await this.#follow(id);
     const former = this.#line;
-    if (former) this.#look(former);
+    if (former) this.#leave(former);
     Object.assign(this.record, { session: id, toldSeq: line.view.state.seq, asked: [], jobs: [], progress: undefined });
     this.#bot.memory.save();
     this.#adopt(line);
     void former?.connection.close();
     return line.view;
+  }
+
+  #leave(line: Line): void {
+    this.#look(line);
+    const { sessionId, liveIds } = line.view.state;
+    const retires = this.record.progress?.messageId;
+    const fleet = liveIds.length > 0 ? "works on" : "has ended";
+    const text = `This fleet ${fleet}, in a session that the chat has left. /attach ${sessionId.slice(0, 8)} goes back.`;
+    if (retires !== undefined) this.outbox.add([{ retires, text }]);
   }
 
   async #open(): Promise<Line> {
@@ -131,7 +149,7 @@ export class Chat {
     const main = this.#line && mainOf(this.#line.view.state);
     if (main && isLive(main) && "agent" in event && event.agent === main.id && Date.now() - this.#typedAt > TYPING_MS) {
       this.#typedAt = Date.now();
-      this.#bot.wire.signal((api) => api.sendChatAction(this.#id, "typing"));
+      if (!this.#bot.wire.isFlooded) this.#bot.wire.tryOnce((api) => api.sendChatAction(this.#id, "typing"));
     }
   }
 

@@ -1,28 +1,47 @@
-// The command table as Telegram has it: a menu whose names are one word, and two commands of the bot's own.
-import type { BotCommand } from "grammy/types";
-import { SLASH_COMMANDS } from "../../protocol/index.ts";
+// What a slash command does: the bot's own are answered here, and the rest by the session.
+import { formatLocalTime, refusal } from "../../protocol/index.ts";
+import type { Chat } from "./chat.ts";
+import type { Bot } from "./context.ts";
+import { HELP } from "./menu.ts";
+import { replyPosts } from "./posts.ts";
+import type { Turn } from "./turn.ts";
 
-/** These two leave a terminal. */
-const TABLE = SLASH_COMMANDS.filter(({ name }) => name !== "quit" && name !== "detach");
+const UNTITLED = "(no message)";
 
-const wordFor = (name: string): string => name.replace(":", " task").replaceAll(" ", "_");
+export async function runCommand({ bot, chat, commit }: Turn, text: string): Promise<void> {
+  const [head = "", argument] = text.toLowerCase().split(/\s+/);
+  if (head === "/help") return chat.say(HELP);
+  if (head === "/start" || head === "/pair")
+    return chat.say(
+      `Write what you want done in ${bot.cwd}. You will hear when an agent needs you or ends. /help lists the commands.`,
+    );
+  if (head === "/attach") return argument ? attach(bot, chat, argument) : offerSessions(bot, chat);
 
-export const MENU: BotCommand[] = [
-  ...TABLE.map(({ name, takes, does }) => ({
-    command: wordFor(name),
-    description: takes ? `${takes}: ${does}` : does,
-  })),
-  { command: "attach", description: "[id]: Join a session that is live in a terminal or the browser" },
-];
+  // A chat whose session cannot be opened must still be able to leave it.
+  const view = await chat.view().catch((error: unknown) => (head === "/new" ? undefined : Promise.reject(error)));
+  commit();
+  if (!view) return chat.say(`Started session ${(await chat.moveTo()).state.sessionId}.`);
+  const reply = await chat.request({ type: "input", text });
+  if (reply.quit || reply.detach) return chat.say("The work goes on whether you are here or not. /halt stops it.");
+  if (reply.switchTo) await chat.moveTo(reply.switchTo);
+  chat.outbox.add(replyPosts(reply, chat.record.session));
+}
 
-export const HELP: string = MENU.map(
-  ({ command, description }) => `/${command} ${/^[<[]/.test(description) ? "" : "· "}${description}`,
-).join("\n");
+async function attach({ hub }: Bot, chat: Chat, prefix: string): Promise<void> {
+  const { id, title, cwd, isWorking, isLive } = hub.find(prefix);
+  const former = chat.record.session;
+  await chat.moveTo(id);
+  const back = former && former !== id ? `\n/attach ${former.slice(0, 8)} goes back.` : "";
+  chat.say(`Attached to "${title || UNTITLED}" in ${cwd}.${back}`);
+  if (isWorking && !isLive) await chat.request({ type: "continue", retry: false });
+}
 
-/** As the table spells it, or undefined if it is addressed to another bot. */
-export function spelledOut(text: string, username: string): string | undefined {
-  const [head = "", word = "", addressee = username] = /^\/(\w+)(?:@(\w+))?(?=[\s:]|$)/.exec(text) ?? [];
-  if (addressee.toLowerCase() !== username.toLowerCase()) return undefined;
-  if (!head) return text;
-  return `/${TABLE.find(({ name }) => wordFor(name) === word.toLowerCase())?.name ?? word}${text.slice(head.length)}`;
+function offerSessions({ hub }: Bot, chat: Chat): void {
+  const live = hub.list().filter(({ id, isLive }) => isLive && id !== chat.record.session);
+  const options = live.map(({ id, title, updatedAt }) => ({
+    value: id,
+    label: `${formatLocalTime(updatedAt).slice(11, 16)} ${title || UNTITLED}`,
+  }));
+  if (options.length === 0) throw refusal("No other session is live. /resume lists this folder's earlier ones.");
+  chat.outbox.add(replyPosts({ menu: { title: "Which session?", command: "/attach", options } }));
 }

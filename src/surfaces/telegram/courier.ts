@@ -8,7 +8,7 @@ import { readDocument } from "./files.ts";
 import { withoutMarkup } from "./markup/parts.ts";
 import type { ChatRecord, Post, Sent, TextPost } from "./memory.ts";
 import type { Progress } from "./progress.ts";
-import { failedWith } from "./wire.ts";
+import { failedWith, isBadPost } from "./wire.ts";
 
 const MOST_REMEMBERED = 500;
 /** A preview would have Telegram fetch whatever address a model writes. */
@@ -29,16 +29,18 @@ export class Courier {
   async deliver(post: Post): Promise<void> {
     if ("html" in post) await this.#sendText(post);
     else if ("file" in post) await this.#sendFile(post.file);
+    else if ("retires" in post)
+      await this.#bot.wire.call((api) => api.editMessageText(this.#id, post.retires, post.text));
     else await this.#settle(post.settles, post.label);
   }
 
   async showProgress({ html, isLast, kept }: Progress): Promise<void> {
     const { messageId } = kept;
-    if (isLast) this.#record.progress = undefined;
+    if (isLast && this.#record.progress === kept) this.#record.progress = undefined;
     if (messageId === undefined) kept.messageId = await this.#sendText({ html, isSilent: true });
     else
       await this.#bot.wire
-        .call((api) => api.editMessageText(this.#id, messageId, html, AS_HTML))
+        .call((api) => api.editMessageText(this.#id, messageId, this.#withoutToken(html), AS_HTML))
         .catch((error: unknown) => {
           if (!failedWith(error, 400)) throw error;
           // The user may have deleted it.
@@ -48,12 +50,12 @@ export class Courier {
   }
 
   async #sendText({ html: given, buttons = [], session, agent, question, isSilent }: TextPost): Promise<number> {
-    const { wire, token } = this.#bot;
-    const html = given.replaceAll(token, "[token]");
+    const { wire } = this.#bot;
+    const html = this.#withoutToken(given);
     const sent: Sent = { key: randomBytes(6).toString("hex"), session, agent, question, actions: [] };
     const inline_keyboard = buttons.map((row) =>
       row.map(({ label, action }) => ({
-        text: oneLine(label, 60) || "…",
+        text: oneLine(this.#withoutToken(label), 60) || "…",
         callback_data: `${sent.key}:${sent.actions.push(action) - 1}`,
       })),
     );
@@ -69,19 +71,23 @@ export class Courier {
     const message = await wire
       .call((api) => api.sendMessage(this.#id, html, { ...AS_HTML, ...extras }))
       .catch(async (error: unknown) => {
-        if (!failedWith(error, 400) || /chat|rights/i.test(error.description)) throw error;
+        if (!isBadPost(error)) throw error;
         await wire.pause(1000);
         return wire.call((api) => api.sendMessage(this.#id, withoutMarkup(html), { ...AS_TEXT, ...extras }));
       });
-    sent.messageId = message.message_id;
+    Object.assign(sent, { messageId: message.message_id, date: message.date });
     return message.message_id;
+  }
+
+  #withoutToken(text: string): string {
+    return text.replaceAll(this.#bot.token, "[token]");
   }
 
   async #sendFile(file: Extract<Post, { file: object }>["file"]): Promise<void> {
     const { wire } = this.#bot;
     let bytes: Buffer;
     try {
-      bytes = "text" in file ? Buffer.from(file.text) : await readDocument(file.path);
+      bytes = "text" in file ? Buffer.from(this.#withoutToken(file.text)) : await readDocument(file.path);
     } catch (error) {
       await wire.call((api) =>
         api.sendMessage(this.#id, oneLine(`${file.name} cannot be sent: ${messageOf(error)}`, 1000)),

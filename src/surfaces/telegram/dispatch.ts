@@ -5,12 +5,14 @@ import { Chat } from "./chat.ts";
 import type { Bot } from "./context.ts";
 import { attachmentOf } from "./files.ts";
 import type { Pending } from "./memory.ts";
-import { handleMessage, type Turn } from "./messages.ts";
+import { handleMessage } from "./messages.ts";
+import type { Turn } from "./turn.ts";
 
 interface Lanes {
   chat: Chat;
-  /** The end of all that came before, and the end of that less what a download holds up. */
+  /** Settles when every update so far has been handled. */
   all: Promise<unknown>;
+  /** The same, less the downloads and the messages that wait for them. */
   quick: Promise<unknown>;
   downloads: number;
 }
@@ -87,7 +89,7 @@ export class Dispatcher {
       if (press && error instanceof FlotillaError) toast = error.message;
       else chat.say(messageOf(error));
     }
-    if (press) wire.signal((api) => api.answerCallbackQuery(press.id, { text: toast && oneLine(toast, 190) }));
+    if (press) wire.tryOnce((api) => api.answerCallbackQuery(press.id, { text: toast && oneLine(toast, 190) }));
     this.#finish(pending);
   }
 

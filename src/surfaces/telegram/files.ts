@@ -4,11 +4,13 @@ import { join, parse } from "node:path";
 import type { Message } from "grammy/types";
 import { refusal, systemCodeOf } from "../../protocol/index.ts";
 import type { Bot } from "./context.ts";
+import { failedWith } from "./wire.ts";
 
 const MB = 1024 * 1024;
 const MOST_TO_RECEIVE = 20 * MB;
 const MOST_TO_SEND = 50 * MB;
 const DOWNLOAD_MS = 300_000;
+const TOO_BIG = "Telegram lets a bot take files of up to 20 MB, and this one is larger.";
 
 interface Attachment {
   file_id: string;
@@ -33,9 +35,14 @@ export async function receive(
   { file_id, file_name = "", file_size = 0 }: Attachment,
   folder: string,
 ): Promise<string> {
-  if (file_size > MOST_TO_RECEIVE)
-    throw refusal("Telegram lets a bot take files of up to 20 MB, and this one is larger.");
-  const { file_path } = await bot.wire.call((api) => api.getFile(file_id));
+  if (file_size > MOST_TO_RECEIVE) throw refusal(TOO_BIG);
+  const { file_path } = await bot.wire
+    .call((api) => api.getFile(file_id))
+    .catch((error: unknown) => {
+      if (!failedWith(error, 400)) throw error;
+      const why = error.description;
+      throw refusal(/too big/.test(why) ? TOO_BIG : `Telegram did not hand the file over (${why}). Send it again.`);
+    });
   const signal = AbortSignal.any([bot.stopping, AbortSignal.timeout(DOWNLOAD_MS)]);
   const bytes = await bot.download(
     new URL(`${bot.apiRoot}/file/bot${bot.token}/${file_path}`),

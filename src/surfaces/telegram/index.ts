@@ -1,11 +1,11 @@
 // The Telegram bot: a session for each chat. What it hears and what it has to say are stored until they are dealt with.
 import { once, setMaxListeners } from "node:events";
 import { FlotillaError, messageOf, refusal } from "../../protocol/index.ts";
-import { MENU } from "./commands.ts";
 import type { Bot } from "./context.ts";
 import { Dispatcher } from "./dispatch.ts";
 import { Door } from "./door.ts";
 import { Memory } from "./memory.ts";
+import { MENU } from "./menu.ts";
 import { poll } from "./polling.ts";
 import type { BotFile, BotSetup } from "./setup.ts";
 import { Wire } from "./wire.ts";

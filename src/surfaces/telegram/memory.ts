@@ -38,12 +38,16 @@ export type Post = { isUrgent?: boolean } & (
   | { file: { name: string } & ({ path: string } | { text: string }) }
   /** Puts an outcome in the place of a question's buttons. */
   | { settles: string; label: string }
+  /** Puts a last word in the place of a progress message that is no longer kept up. */
+  | { retires: number; text: string }
 );
 
 export interface Sent extends Subject {
   /** Its buttons carry this, and their place in `actions`. */
   key: string;
+  /** Both are Telegram's, and set once it has the message. */
   messageId?: number;
+  date?: number;
   session?: string;
   actions: Action[];
 }

@@ -1,27 +1,13 @@
-// What a user's message does.
+// Whom a user's message is for, and how it gets there.
 import type { Message } from "grammy/types";
-import {
-  agentOf,
-  formatLocalTime,
-  isLive,
-  isSlashCommand,
-  type Question,
-  refusal,
-  type View,
-} from "../../protocol/index.ts";
+import { agentOf, isLive, isSlashCommand, type Question, refusal, type View } from "../../protocol/index.ts";
 import type { Chat } from "./chat.ts";
-import { HELP, spelledOut } from "./commands.ts";
-import type { Bot } from "./context.ts";
+import { runCommand } from "./commands.ts";
 import { attachmentOf, receive } from "./files.ts";
-import type { Sent } from "./memory.ts";
+import type { Subject } from "./memory.ts";
+import { spelledOut } from "./menu.ts";
 import { replyPosts } from "./posts.ts";
-
-export interface Turn {
-  bot: Bot;
-  chat: Chat;
-  /** To be called before anything that must not happen twice. */
-  commit(): void;
-}
+import type { Turn } from "./turn.ts";
 
 const YES_OR_NO = /^((y|yes|once|session|always)$|no\b)/i;
 
@@ -29,98 +15,67 @@ export async function handleMessage(turn: Turn, message: Message): Promise<void>
   const { bot, chat } = turn;
   if (message.forward_origin || message.via_bot)
     throw refusal("A forwarded message is somebody else's word, so it is not passed on. Copy what you want to say.");
-  const attachment = attachmentOf(message);
-  const typed = (message.text ?? message.caption ?? "").trim();
-  const text = attachment ? typed : spelledOut(typed, bot.username);
   if (message.sticker || message.location || message.poll || message.contact)
     throw refusal("Only text and files are understood.");
-  if (!attachment)
-    return text && isSlashCommand(text) ? runCommand(turn, text) : text ? route(turn, message, text) : undefined;
-
-  const name = await receive(bot, attachment, (await chat.view()).state.cwd);
-  await route(
-    turn,
-    message,
-    `${typed}\n\nI sent a file, which is now ${JSON.stringify(name)} in the workspace.`.trim(),
-    true,
-  );
+  const typed = (message.text ?? message.caption ?? "").trim();
+  const attachment = attachmentOf(message);
+  if (attachment) {
+    const name = await receive(bot, attachment, (await chat.view()).state.cwd);
+    const note = `I sent a file, which is now ${JSON.stringify(name)} in the workspace.`;
+    return route(turn, message, `${typed}\n\n${note}`.trim());
+  }
+  const text = spelledOut(typed, bot.username);
+  if (text) await (isSlashCommand(text) ? runCommand(turn, text) : route(turn, message, text));
 }
 
 /** To the question or the agent that it replies to, else to an open question, else to the main agent. */
-async function route({ chat, commit }: Turn, message: Message, text: string, isFile = false): Promise<void> {
+async function route({ chat, commit }: Turn, message: Message, text: string): Promise<void> {
   const view = await chat.view();
-  const { sent } = chat.record;
-  const repliedTo =
-    message.reply_to_message && sent.findLast(({ messageId }) => messageId === message.reply_to_message?.message_id);
-  if (repliedTo?.agent) checkSession(chat, repliedTo);
-  const question = repliedTo?.agent
-    ? view.state.questions[repliedTo.question ?? ""]
-    : isFile
-      ? undefined
-      : questionFor(view, sent, text);
-  const agent =
-    repliedTo?.agent && repliedTo.agent !== view.state.mainId ? agentOf(view.state, repliedTo.agent) : undefined;
+  const { state } = view;
   const key = `telegram:${message.chat.id}:${message.message_id}:${message.date}`;
-  if (view.state.received.includes(key)) return;
-  if (!question && !agent) return void (await chat.request({ type: "message", text, key }));
-  commit();
-  if (question) await chat.request({ type: "answer", question: question.id, text });
-  else if (agent) {
+  if (state.received.includes(key)) return;
+
+  const subject = subjectOf(chat, view, message);
+  const question = subject ? state.questions[subject.question ?? ""] : questionFor(chat, view, message);
+  if (question) {
+    commit();
+    await chat.request({ type: "answer", question: question.id, text });
+  } else if (subject?.agent && subject.agent !== state.mainId) {
+    const agent = agentOf(state, subject.agent);
+    commit();
     const reply = await chat.request(
       isLive(agent)
         ? { type: "steer", agent: agent.id, text, key }
         : { type: "input", text: `/agents resume ${agent.ref} ${text}` },
     );
-    chat.outbox.add(replyPosts({ ...reply, view: agent.id }, view.state.sessionId));
-  }
+    chat.outbox.add(replyPosts(reply, state.sessionId, agent.id));
+  } else await chat.request({ type: "message", text, key });
 }
 
-/** Of those that the user has seen. Only a plain yes or no is taken for an approval, and only if there is just one. */
-function questionFor({ state }: View, sent: readonly Sent[], text: string): Question | undefined {
-  const shown = Object.values(state.questions).filter(({ id }) => sent.some(({ question }) => question === id));
-  if (shown.length > 1 && (YES_OR_NO.test(text) || shown.filter(({ kind }) => kind === "question").length > 1))
+/** Of the message that it replies to. The progress message stands for an agent while only that one works. */
+function subjectOf(chat: Chat, { state }: View, { reply_to_message: repliedTo }: Message): Subject | undefined {
+  if (!repliedTo) return undefined;
+  const { progress, sent } = chat.record;
+  if (progress?.messageId === repliedTo.message_id)
+    return state.liveIds.length === 1 ? { agent: state.liveIds[0] } : undefined;
+  const post = sent.findLast(({ messageId, agent }) => agent && messageId === repliedTo.message_id);
+  if (post) chat.checkSession(post);
+  return post;
+}
+
+/** Of those that the user had seen. Only a plain yes or no is taken for an approval, and only if there is just one. */
+function questionFor({ record }: Chat, { state }: View, message: Message): Question | undefined {
+  const { text, date, reply_to_message: repliedTo } = message;
+  if (text === undefined) return undefined;
+  const wasSeen = ({ id }: Question) =>
+    record.sent.some((sent) => sent.question === id && sent.messageId !== undefined && (sent.date ?? 0) <= date);
+  // A reply to something else is for the main agent, which hears nothing until its own question is answered.
+  const open = Object.values(state.questions)
+    .filter(wasSeen)
+    .filter(({ agent }) => !repliedTo || agent === state.mainId);
+  const isYesOrNo = YES_OR_NO.test(text.trim());
+  const fitting = open.filter(({ kind }) => kind === "question" || isYesOrNo);
+  if (fitting.length > 1)
     throw refusal("Several questions are open. Reply to the one that you mean, or use its buttons.");
-  return shown.find(({ kind }) => kind === "question" || YES_OR_NO.test(text));
-}
-
-export function checkSession({ record }: Chat, { session }: Sent): void {
-  if (session && session !== record.session)
-    throw refusal(`That belongs to another session. /attach ${session.slice(0, 8)} goes back to it.`);
-}
-
-export async function runCommand({ bot, chat, commit }: Turn, text: string): Promise<void> {
-  const [head = "", argument] = text.toLowerCase().split(/\s+/);
-  if (head === "/help") return chat.say(HELP);
-  if (head === "/start" || head === "/pair")
-    return chat.say(
-      `Write what you want done in ${bot.cwd}. You will hear when an agent needs you or ends. /help lists the commands.`,
-    );
-  if (head === "/attach") return argument ? attach(bot, chat, argument) : offerSessions(bot, chat);
-
-  const view = await chat.view().catch((error: unknown) => (head === "/new" ? undefined : Promise.reject(error)));
-  commit();
-  if (!view) return chat.say(`Started session ${(await chat.moveTo()).state.sessionId}.`);
-  const reply = await chat.request({ type: "input", text });
-  if (reply.quit || reply.detach) return chat.say("The work goes on whether you are here or not. /halt stops it.");
-  if (reply.switchTo) await chat.moveTo(reply.switchTo);
-  chat.outbox.add(replyPosts(reply, chat.record.session));
-}
-
-async function attach({ hub }: Bot, chat: Chat, prefix: string): Promise<void> {
-  const { id, title, cwd, isWorking, isLive } = hub.find(prefix);
-  const former = chat.record.session;
-  await chat.moveTo(id);
-  const back = former && former !== id ? `\n/attach ${former.slice(0, 8)} goes back.` : "";
-  chat.say(`Attached to "${title}" in ${cwd}.${back}`);
-  if (isWorking && !isLive) await chat.request({ type: "continue", retry: false });
-}
-
-function offerSessions({ hub }: Bot, chat: Chat): void {
-  const live = hub.list().filter(({ id, isLive }) => isLive && id !== chat.record.session);
-  const options = live.map(({ id, title, updatedAt }) => ({
-    value: id,
-    label: `${formatLocalTime(updatedAt).slice(11, 16)} ${title}`,
-  }));
-  if (options.length === 0) throw refusal("No other session is live. /resume lists this folder's earlier ones.");
-  chat.outbox.add(replyPosts({ menu: { title: "Which session?", command: "/attach", options } }));
+  return fitting[0];
 }

@@ -5,15 +5,17 @@ import type { Bot } from "./context.ts";
 import { Courier } from "./courier.ts";
 import type { ChatRecord, Post, TextPost } from "./memory.ts";
 import type { Progress } from "./progress.ts";
-import { failedWith } from "./wire.ts";
+import { isBadPost } from "./wire.ts";
 
 /** Telegram takes a message a second in a chat, and 20 a minute in a group. */
 const GAP_MS = { private: 1050, group: 3100 };
 const PROGRESS_GAP_MS = 3000;
 /** As many endings as may wait for a message each, and as many as then share one. */
-const ENDINGS = { apart: 3, together: 10 };
+const ENDINGS = { apart: 8, together: 10 };
 
 const isEnding = (post: Post): post is TextPost & Required<Pick<TextPost, "brief">> => "brief" in post && !!post.brief;
+
+const pathOf = (post: Post) => ("file" in post && "path" in post.file ? post.file.path : undefined);
 
 export class Outbox {
   readonly #bot: Bot;
@@ -23,6 +25,7 @@ export class Outbox {
   readonly #progress: () => Progress | undefined;
   readonly #bell = new EventEmitter();
   #isBlocked = false;
+  #sending?: Post;
   #shown = { html: "", at: 0 };
 
   constructor(bot: Bot, id: number, record: ChatRecord, progress: () => Progress | undefined) {
@@ -36,7 +39,11 @@ export class Outbox {
 
   /** Stores the posts, with whatever else has changed in the bot's memory. */
   add(posts: readonly Post[]): void {
-    this.#record.outbox.push(...posts);
+    const { outbox } = this.#record;
+    // A document is read when its turn comes, so one that waits already has the latest text.
+    const isWaiting = (path?: string) =>
+      path && outbox.some((other) => other !== this.#sending && pathOf(other) === path);
+    for (const post of posts) if (!isWaiting(pathOf(post))) outbox.push(post);
     this.#bot.memory.save();
     this.nudge();
   }
@@ -84,9 +91,10 @@ export class Outbox {
         }
       : first;
     return async () => {
+      this.#sending = first;
       await this.#courier.deliver(post).catch((error: unknown) => {
         // What is wrong with the chat may be put right. What is wrong with a post would hold up all the others.
-        if (!failedWith(error, 400, 413) || /chat|rights/i.test(error.description)) throw error;
+        if (!isBadPost(error)) throw error;
         this.#bot.warn(`Telegram refused a message to chat ${this.#id}: ${error.description}`);
       });
       const delivered: Post[] = group ?? [first];

@@ -7,6 +7,8 @@ import { failedWith, POLL_SECONDS } from "./wire.ts";
 
 const MOST_CONFLICTS = 3;
 const CONFLICT_PAUSE_MS = 3000;
+/** A server or proxy that does not hold a poll open would otherwise be asked without end. */
+const EMPTY_PAUSE_MS = 50;
 const CONFLICT_MEMORY_MS = 120_000;
 /** After a week without updates, Telegram starts their numbers anew, maybe lower. */
 const OFFSET_LIFE_MS = 6 * 24 * 3_600_000;
@@ -38,7 +40,10 @@ export async function poll(
       });
     const fresh = updates.filter(({ update_id }) => update_id >= (offset ?? 0));
     const last = fresh.at(-1);
-    if (!last) continue;
+    if (!last) {
+      await wire.pause(EMPTY_PAUSE_MS);
+      continue;
+    }
     const taken = fresh.filter(admit).map((update) => ({ update }));
     memory.pending.push(...taken);
     memory.offset = { id: last.update_id + 1, at: Date.now() };

@@ -4,7 +4,6 @@ import {
   type Agent,
   agentOf,
   answersTo,
-  capitalized,
   counted,
   formatDuration,
   formatUsage,
@@ -26,6 +25,7 @@ const MOST_DOCUMENTS = 10;
 const LONGEST_DETAIL = 7000;
 const LONGEST_LABEL = 40;
 const MOST_CHOICES = 20;
+const WIDEST_TABLE = 72;
 
 /** The buttons go on the last part, and only that one rings. */
 export function postsOf(
@@ -37,20 +37,22 @@ export function postsOf(
   );
 }
 
-export function replyPosts({ text = "", menu, started, view }: Reply, session?: string): Post[] {
+/** A reply to these goes to `agent`, or to the one that the command started or showed. */
+export function replyPosts({ text = "", menu, started, view }: Reply, session?: string, agent?: string): Post[] {
   const buttons = menu?.options
     .slice(0, MOST_CHOICES)
     .map(({ label, value }): Button[] => [
       { label, action: value ? { type: "input", text: `${menu.command} ${value}` } : { type: "cancel" } },
     ]);
-  const shown = menu?.title ?? text;
-  const isTable = /\S {2}/.test(shown);
-  return postsOf([isTable ? preformatted(shown) : plain(shown)], {
-    isUrgent: true,
-    buttons,
-    session,
-    agent: started?.agent ?? view,
-  });
+  const spans = view ? spansOf(text) : [laidOut(menu?.title ?? text)];
+  return postsOf(spans, { isUrgent: true, buttons, session, agent: agent ?? started?.agent ?? view });
+}
+
+/** A table keeps its columns, unless a phone would break its every row. */
+function laidOut(text: string): Span {
+  if (!/\S {2}/.test(text)) return plain(text);
+  if (text.split("\n").every(({ length }) => length <= WIDEST_TABLE)) return preformatted(text);
+  return plain(text.replace(/^ +/gm, "• ").replace(/ {3,}/g, "  "));
 }
 
 export function questionPosts(view: View, question: Question): Post[] {
@@ -59,12 +61,12 @@ export function questionPosts(view: View, question: Question): Post[] {
   const buttons = answersTo(question).map(({ label, value }): Button[] => [
     { label, action: { type: "answer", question: id, text: value } },
   ]);
+  // A ref keeps its case, since it is what the user types.
+  const asker = agent === view.state.mainId ? "The main agent" : labelOf(agentOf(view.state, agent));
   const last = transcriptOf(view.transcripts, agent).entries.at(-1);
   const isFile = detail !== undefined && detail.length > LONGEST_DETAIL;
   const spans = [
-    bold(
-      `❓ ${capitalized(labelOf(agentOf(view.state, agent)))} ${kind === "approval" ? "needs your approval" : "asks"}\n`,
-    ),
+    bold(`❓ ${asker} ${kind === "approval" ? "needs your approval" : "asks"}\n`),
     ...(kind === "question" && last?.type === "said" ? [...spansOf(last.text), plain("\n\n")] : []),
     ...(kind === "question" ? spansOf(text) : [plain(text)]),
     ...(detail && !isFile ? [plain("\n"), preformatted(detail)] : []),

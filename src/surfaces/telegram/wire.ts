@@ -16,6 +16,10 @@ const BAD_TOKEN =
 export const failedWith = (error: unknown, ...codes: number[]): error is GrammyError =>
   error instanceof GrammyError && codes.includes(error.error_code);
 
+/** The fault is in what was sent, and not in the chat, so it is no use waiting. */
+export const isBadPost = (error: unknown): error is GrammyError =>
+  failedWith(error, 400, 404, 413) && !/\bchat\b|chat_|rights|topic_closed/i.test(error.description);
+
 function apiAt({ token, apiRoot, agent }: BotAddress, stopping: AbortSignal): Api {
   if (!/^\d+:[\w-]+$/.test(token)) throw misuse("That is not a bot token, which is a number, a colon and letters.");
   const api = new Api(token, { apiRoot, timeoutSeconds: TIMEOUT_SECONDS, baseFetchConfig: agent && { agent } });
@@ -48,12 +52,18 @@ export class Wire {
   readonly #warn: (text: string) => void;
   #isDown = false;
   #nextTurn = 0;
+  #floodedUntil = 0;
 
   constructor(address: BotAddress, stopping: AbortSignal, warn: (text: string) => void) {
     this.#api = apiAt(address, stopping);
     this.#host = new URL(address.apiRoot).host;
     this.#stopping = stopping;
     this.#warn = warn;
+  }
+
+  /** Telegram has asked for a pause, which is not over. */
+  get isFlooded(): boolean {
+    return Date.now() < this.#floodedUntil;
   }
 
   /** Sits out flood limits and outages, for however long. Rejects with what Telegram refuses. */
@@ -66,20 +76,22 @@ export class Wire {
         return result;
       } catch (error) {
         this.#stopping.throwIfAborted();
-        if (failedWith(error, 401, 404)) throw misuse(BAD_TOKEN);
+        // Once the token has worked, a 404 means a method that this server lacks.
+        if (failedWith(error, 401) || (failedWith(error, 404) && error.method === "getMe")) throw misuse(BAD_TOKEN);
         const cause = causeOf(error);
         if (!cause && !failedWith(error, 429)) throw error;
         if (cause && !this.#isDown)
           this.#warn(`${this.#host} cannot be reached (${cause}). The work goes on, and messages wait.`);
         this.#isDown ||= cause !== undefined;
         const askedSeconds = failedWith(error, 429) ? error.parameters.retry_after : undefined;
+        if (askedSeconds) this.#floodedUntil = Math.max(this.#floodedUntil, Date.now() + askedSeconds * 1000);
         await this.pause(askedSeconds ? askedSeconds * 1000 : Math.min(1000 * 2 ** failures, LONGEST_BACKOFF_MS));
       }
     }
   }
 
   /** For what is worth nothing later, such as the typing indicator. */
-  signal(request: (api: Api) => Promise<unknown>): void {
+  tryOnce(request: (api: Api) => Promise<unknown>): void {
     if (!this.#isDown) request(this.#api).catch(() => {});
   }
 

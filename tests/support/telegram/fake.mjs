@@ -15,6 +15,7 @@ class Refusal extends Error {
   }
 }
 
+const now = () => Math.floor(Date.now() / 1000);
 const userOf = (id) => ({ id, is_bot: false, first_name: `User${id}` });
 const chatOf = (id) => ({ id, type: id < 0 ? "supergroup" : "private" });
 
@@ -22,6 +23,9 @@ export async function startTelegram() {
   const arrivals = new EventEmitter();
   const lastSentAt = new Map();
   const files = new Map();
+  const floodedUntil = new Map();
+  const presses = new Set();
+  const sentAt = [];
   let [updates, count, poller] = [[], 100, undefined];
   const fake = {
     /** The bot's, as they now read. */
@@ -33,7 +37,7 @@ export async function startTelegram() {
     /** Set by a test: "drop" hangs up, "stall" never answers, and a list is refused with its code and description. */
     fault: (_method, _body) => undefined,
     write(text, { from = USER, chat = from, ...rest } = {}) {
-      push({ message: { message_id: ++count, date: 1, from: userOf(from), chat: chatOf(chat), text, ...rest } });
+      push({ message: { message_id: ++count, date: now(), from: userOf(from), chat: chatOf(chat), text, ...rest } });
     },
     sendFile(file_name, content, rest) {
       const file_id = `file${++count}`;
@@ -45,9 +49,13 @@ export async function startTelegram() {
       push({ callback_query: { id: `q${++count}`, from: userOf(from), data, message: { message_id, date: 1, chat } } });
     },
     push,
+    skipTo(id) {
+      count = id;
+    },
   };
 
   function push(update) {
+    if (update.callback_query) presses.add(update.callback_query.id);
     updates.push({ update_id: ++count, ...update });
     arrivals.emit("change");
   }
@@ -83,7 +91,7 @@ export async function startTelegram() {
   function post({ chat_id }, content) {
     fake.messages.push({
       message_id: ++count,
-      date: 1,
+      date: now(),
       chat: chatOf(Number(chat_id)),
       edits: 0,
       at: performance.now(),
@@ -118,7 +126,7 @@ export async function startTelegram() {
       fake.menu = commands;
       return true;
     },
-    async getUpdates({ offset = 0, timeout = 0 }, response) {
+    async getUpdates({ offset = 0, timeout = 0, limit = 100 }, response) {
       if (fake.webhook) throw new Refusal(409, "Conflict: can't use getUpdates method while webhook is active");
       poller = response;
       arrivals.emit("change");
@@ -126,7 +134,7 @@ export async function startTelegram() {
       if (updates.length === 0)
         await once(arrivals, "change", { signal: AbortSignal.timeout(timeout * 1000) }).catch(() => {});
       if (poller !== response) throw new Refusal(409, "Conflict: terminated by other getUpdates request");
-      return updates.slice(0, 100);
+      return updates.slice(0, Math.min(limit, 100));
     },
     sendMessage: (body) =>
       post(body, { ...checkedText(body), buttons: checkedButtons(body), isSilent: body.disable_notification }),
@@ -134,16 +142,23 @@ export async function startTelegram() {
     editMessageReplyMarkup: (body) => edit(body, { buttons: checkedButtons(body) }),
     sendDocument: (body) =>
       body.content ? post(body, { text: "", file: body }) : violate(400, "Bad Request: file must be non-empty"),
-    answerCallbackQuery({ text = "" }) {
+    answerCallbackQuery({ callback_query_id, text = "" }) {
+      if (!presses.delete(callback_query_id)) throw new Refusal(400, "Bad Request: query is too old");
       if (text.length > 200) violate(400, "Bad Request: MESSAGE_TOO_LONG");
       return fake.toasts.push(text) > 0;
     },
-    getFile: ({ file_id }) => ({ file_id, file_path: `documents/${file_id}` }),
+    getFile({ file_id }) {
+      if (!files.has(file_id)) throw new Refusal(400, "Bad Request: invalid file_id");
+      if (files.get(file_id).length > 20 * 2 ** 20) throw new Refusal(400, "Bad Request: file is too big");
+      return { file_id, file_path: `documents/${file_id}` };
+    },
   };
 
   function pace({ chat_id }) {
     const waitMs = (lastSentAt.get(String(chat_id)) ?? -Infinity) + (chat_id < 0 ? 3000 : 1000) - performance.now();
-    if (waitMs > 0) violate(429, "Too Many Requests: retry after 1", { retry_after: 1 });
+    const isBulk = performance.now() - (sentAt.at(-30) ?? -Infinity) < 1000;
+    if (waitMs > 0 || isBulk) violate(429, "Too Many Requests: retry after 1", { retry_after: 1 });
+    sentAt.push(performance.now());
     lastSentAt.set(String(chat_id), performance.now());
   }
 
@@ -157,6 +172,10 @@ export async function startTelegram() {
       const fault = await fake.fault(method, body);
       if (fault === "drop") return response.destroy();
       if (fault === "stall") return;
+      if (PACED.test(method) && performance.now() < floodedUntil.get(String(body.chat_id)))
+        violate(429, "Too Many Requests: retry_after was not obeyed", { retry_after: 1 });
+      if (fault?.[0] === 429)
+        floodedUntil.set(String(body.chat_id), performance.now() + fault[2].retry_after * 1000 - 5);
       if (fault) throw new Refusal(...fault);
       if (isFile) return response.end(files.get(method.split("/")[1]));
       if (!methods[method]) violate(404, `Not Found: ${method}`);
