@@ -7,6 +7,7 @@ const MAY_IMPORT = {
   "engine/journal": ["engine/os"],
   "engine/settings": [],
   "engine/socket": [],
+  "engine/panes": [],
   "engine/policy": [],
   "engine/models": ["engine/network"],
   "engine/workspace": ["engine/os"],

@@ -6,6 +6,7 @@ import { bare, flotilla, openaiAgents } from "./contenders/index.mjs";
 import { measure } from "./measure.mjs";
 import { formatChecks, formatMachine, formatWorkload } from "./report.mjs";
 import { checkRoster } from "./roster/index.mjs";
+import { checkSessions } from "./sessions/index.mjs";
 import { median } from "./statistics.mjs";
 import { checkTargets } from "./targets.mjs";
 import { checkTelegram } from "./telegram/index.mjs";
@@ -60,6 +61,7 @@ const PARTS = new Map([
   ["roster", titled("Pages and agent files", checkRoster)],
   ["web", titled("The web app", checkWeb)],
   ["telegram", titled("Telegram", checkTelegram)],
+  ["sessions", titled("Background sessions", checkSessions)],
 ]);
 const onlyPart = PARTS.get(process.argv[2]);
 const agentCount = Number(process.argv[2] ?? DEFAULT_AGENT_COUNT);

@@ -75,7 +75,12 @@ const [inApp, ...bundles] = await Promise.all([
   buildApp(),
   build({
     ...options,
-    entryPoints: { cli: "src/cli/index.ts", host: "src/cli/host.ts", index: "src/index.ts" },
+    entryPoints: {
+      cli: "src/cli/index.ts",
+      host: "src/cli/host.ts",
+      teammate: "src/cli/teammate.ts",
+      index: "src/index.ts",
+    },
     outdir: "dist",
   }),
   // The page reader runs in a worker thread. Built apart, it splits no chunk that start-up loads.

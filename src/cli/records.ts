@@ -19,7 +19,13 @@ export function printSessions({ cwd }: Location): void {
   }
   const rows = sessions.map((session) => {
     const state = session.problem ? "unreadable" : isOwned(session) ? "open" : "closed";
-    return [session.id, formatLocalTime(session.updatedAt), state, session.cwd, session.title];
+    return [
+      session.id,
+      formatLocalTime(session.updatedAt),
+      state,
+      session.cwd,
+      session.starter ? `(background) ${session.title}` : session.title,
+    ];
   });
   out(plainText(formatTable([["Id", "Last active", "State", "Workspace", "Began with"], ...rows])));
   for (const { problem } of sessions) if (problem) err(plainText(`warning: ${problem}`));

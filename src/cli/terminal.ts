@@ -9,7 +9,7 @@ import {
   sessionMenu,
   workspaceOf,
 } from "../engine/session/index.ts";
-import { misuse } from "../protocol/index.ts";
+import { type Connection, misuse } from "../protocol/index.ts";
 import { type ChatEnd, type ChatOptions, Dialogs, runChat, type Screen } from "../surfaces/terminal/index.ts";
 import { type Invocation, interruption, openingOf } from "./opening.ts";
 import { CANCELLED, onScreen } from "./screen.ts";
@@ -53,11 +53,20 @@ export async function chatOn(
   { joins, ...extras }: Pick<ChatOptions, "prompt" | "warning"> & { joins?: boolean },
 ): Promise<ChatEnd> {
   const session = await joinOrOpen({ ...options, discardIfUnused: true }, joins ? "anyone" : "servers");
+  return chatIn(screen, session, options, extras);
+}
+
+export function chatIn(
+  screen: Screen,
+  session: Connection,
+  options: OpenOptions,
+  { leaving, ...extras }: Pick<ChatOptions, "prompt" | "warning"> & { leaving?: AbortSignal },
+): Promise<ChatEnd> {
   return runChat(screen, session, {
     ...extras,
     version: VERSION,
     history: inputHistory(homeOf(options), workspaceOf(options)),
-    interrupted: interruption(),
+    interrupted: AbortSignal.any([interruption(), leaving ?? []].flat()),
     open: (resume) => joinOrOpen(reopening(options, resume), "anyone"),
   });
 }

@@ -30,6 +30,7 @@ export interface Choices {
   delegation?: DelegationMode;
   permissions?: PermissionMode;
   code?: CodeMode;
+  teams?: boolean;
   budgetTokens?: number | null;
   budgetUsd?: number | null;
   /** Set by the user. */

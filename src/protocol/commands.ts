@@ -53,6 +53,8 @@ export type Command =
   | { type: "delegate"; delegation: Delegation }
   | { type: "steer"; agent: string; text: string; key?: string }
   | { type: "answer"; question: string; text: string }
+  /** The starter has nobody who would answer. The question closes, unless a person has joined. */
+  | { type: "decline"; question: string }
   /** Replies once nothing more can happen without the user, and the `job` has ended, with its output. */
   | { type: "settle"; job?: string }
   /** Replies with the end of a shell job's output. */

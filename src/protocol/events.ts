@@ -4,6 +4,7 @@
 import type { Choices, PermissionMode } from "./choices.ts";
 import type { Block, CallResult, Letter, ReplyPart } from "./conversation.ts";
 import type { Definition } from "./definition.ts";
+import type { Job } from "./state/fleet.ts";
 import type { Usage } from "./usage.ts";
 
 export type LiveStatus = "queued" | "running" | "waiting" | "paused";
@@ -39,6 +40,8 @@ export interface RunSpec {
   /** The user approved writing to `paths`. */
   approved?: boolean;
   warning?: string;
+  /** The work is done by a background session, whose id is the agent's. The agent only stands in for that. */
+  session?: { share: Budget; pane: boolean };
 }
 
 export interface Budget {
@@ -87,7 +90,8 @@ export interface Question {
   options: string[];
   /** The rules that `session` and `always` would add. */
   rules?: string[];
-  deadline: number;
+  /** Null for a teammate, which waits for as long as it takes. */
+  deadline: number | null;
 }
 
 export interface FileChange {
@@ -128,9 +132,17 @@ export interface ProcessIdentity {
   birth: string;
 }
 
+/** What a background session has done in one run of its stand-in. */
+export interface SessionReport {
+  activity: string;
+  steps: number;
+  files: string[];
+  commands: Pick<Job, "command" | "background" | "end">[];
+}
+
 export type Fact =
   /** The `cwd` of a private session is its own. Until it is given a computer, it has no shell and no other file. */
-  | { type: "session_started"; sessionId: string; cwd: string; follows?: string; isPrivate?: boolean }
+  | { type: "session_started"; sessionId: string; cwd: string; follows?: string; isPrivate?: boolean; starter?: string }
   /** The last owner left work unfinished. Whatever was under way is queued again. */
   | { type: "session_recovered" }
   | { type: "choices_changed"; choices: Choices }
@@ -171,6 +183,7 @@ export type Fact =
   | { type: "job_started"; agent: string; job: string; command: string; background: boolean; process: ProcessIdentity }
   /** With no exit code, `reason` says what ended it. */
   | { type: "job_ended"; job: string; exitCode: number | null; reason?: string }
+  | { type: "session_reported"; agent: string; report: SessionReport }
   | { type: "question_asked"; question: Question }
   /** A null answer means that nobody gave one. */
   | { type: "question_closed"; question: string; answer: string | null };

@@ -21,6 +21,7 @@ export * from "./state/activity.ts";
 export * from "./state/context.ts";
 export * from "./state/fleet.ts";
 export * from "./state/fold-fleet.ts";
+export * from "./state/outcome.ts";
 export * from "./state/report.ts";
 export * from "./state/spans.ts";
 export * from "./state/tally.ts";

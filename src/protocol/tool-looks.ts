@@ -20,6 +20,7 @@ const LOOKS: Record<string, [title: string, glimpse: Glimpse]> = {
   github_map: ["Map", "count"],
   github_read: ["Read", "count"],
   delegate_task: ["Delegate", "none"],
+  start_session: ["Start a session", "none"],
   wait_agents: ["Wait for agents", "none"],
   list_agents: ["List agents", "none"],
   read_agent: ["Read the result of", "none"],

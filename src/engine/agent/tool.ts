@@ -42,6 +42,8 @@ export interface Collected {
 export interface FleetDesk {
   /** Starts a run. Called again for the same call, it returns the same one. */
   delegate(delegation: Delegation, options: { background: boolean; approved: boolean }): { agent: Agent; run: Run };
+  /** The same, for a background session. Returns the agent that stands in for it. */
+  startSession(task: string, pane: boolean): Agent;
   kindOf(delegation: Delegation): string;
   /** The kinds that the system prompt has no room for, or with a query those that match it. */
   findKinds(query?: string): string;

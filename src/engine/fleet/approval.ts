@@ -33,7 +33,11 @@ export async function seekApproval(
   const answer = await ask(around, host, site.call, { kind: "approval", text, detail, options, rules }, isMoot);
   if (answer === null) {
     if (isMoot()) return false;
-    const nobody = around.isAttended() ? "nobody answered in time" : "nobody is here to give it";
+    const nobody = !around.isAttended()
+      ? "nobody is here to give it"
+      : state.starter
+        ? "nobody gave it"
+        : "nobody answered in time";
     const way = rules ? ` The user can allow it with the rule ${oneLine(rules.join(", "), 200)}.` : "";
     throw refusal(`Denied: this needs the user's approval because ${reasons}, and ${nobody}.${way}`);
   }

@@ -88,6 +88,8 @@ export function stopAgent(crew: Crew, agent: Agent, reason: string): string {
 export function pauseAgent({ around: { ledger } }: Crew, agent: Agent): string {
   const { status } = runOf(agent);
   if (!isLive(agent)) throw refusal(`${labelOf(agent)} has ended (${status}), so it cannot be paused.`);
+  if (runOf(agent).session)
+    return `${labelOf(agent)} is a session of its own, and works on. Stop it, or pause its agents with flotilla attach ${agent.id.slice(0, 8)}.`;
   if (status === "running") {
     ledger.commit([{ type: "pause_changed", agent: agent.id, pausing: true }]);
     return `${labelOf(agent)} will pause at the end of its step.`;

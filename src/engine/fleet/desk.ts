@@ -20,6 +20,7 @@ import { checkSteerable, launch, stopAgent } from "./controls.ts";
 import { letterTo, readLetters } from "./mail.ts";
 import { ask } from "./questions.ts";
 import { type Origin, startTask } from "./runs.ts";
+import { startSession } from "./stand-in.ts";
 import type { Crew } from "./surroundings.ts";
 import { awaitAgents, awaitRun } from "./waiting.ts";
 
@@ -55,6 +56,10 @@ export function deskFor(crew: Crew, host: Host, call: string): FleetDesk {
       const spawn = spawned() ?? launch(crew, prepare(delegation, origin));
       const agent = agentOf(state, spawn.agent);
       return { agent, run: agent.runs[spawn.run - 1] ?? runOf(agent) };
+    },
+    startSession(task, pane) {
+      host.signal.throwIfAborted();
+      return agentOf(state, (spawned() ?? launch(crew, startSession(around, self, { task, pane, call }))).agent);
     },
     awaitRun: (agent, run) => awaitRun(host, agent, run),
     awaitAgents: (agents, options) => awaitAgents(host, agents, options),

@@ -72,6 +72,8 @@ export class Fleet implements Crew {
     if (event.type === "run_started" && event.agent === this.#state.mainId)
       this.#wokenBy = [...mainOf(this.#state).inbox];
     if (event.type === "halted") this.#workers.get(this.#state.mainId)?.worker.abort();
+    if (event.type === "run_ended" && runOf(agentOf(this.#state, event.agent)).session)
+      this.around.sessions.cancel(agentOf(this.#state, event.agent));
     if (AFFECTS_QUEUE.has(event.type)) this.#tickSoon();
     if (event.type === "run_ended" || (event.type === "status_changed" && event.status === "paused")) {
       this.#workers.get(event.agent)?.worker.abort();
@@ -195,7 +197,9 @@ export class Fleet implements Crew {
   }
 
   #launch(agent: Agent): void {
-    this.#employ(agent, (worker) => worker.run(runAgent)).catch(this.#onFault);
+    this.#employ(agent, (worker) =>
+      worker.run(runOf(agent).session ? (host) => this.around.sessions.relay(host) : runAgent),
+    ).catch(this.#onFault);
   }
 
   #employ(agent: Agent, work: (worker: Worker) => Promise<void>): Promise<void> {

@@ -9,6 +9,7 @@ import {
   lineageOf,
   type Place,
   refusal,
+  subagentsOf,
 } from "../../protocol/index.ts";
 import type { Action, CallSite, Effects, Host, Services } from "../agent/index.ts";
 import {
@@ -108,10 +109,16 @@ async function guardGit(around: Surroundings, self: string): Promise<Objection[]
     return other && !path.startsWith("/") ? { path, agent: other } : [];
   });
   const jobs = Object.values(state.jobs).filter(({ agent, command }) => agent !== self && !isReadOnlyCommand(command));
-  // A command may have changed any file.
-  const paths = jobs.length > 0 ? ["."] : written.map(({ path }) => path);
+  const sessions = subagentsOf(state).flatMap(({ id, runs }) => (runs[0]?.session ? { agent: id } : []));
+  // A command or another session may have changed any file.
+  const paths = jobs.length + sessions.length > 0 || state.starter ? ["."] : written.map(({ path }) => path);
   if (paths.length === 0 || !(await around.hasUncommitted(paths))) return [];
-  const others = new Set([...written, ...jobs].map(({ agent }) => agent));
+  const others = new Set([...written, ...jobs, ...sessions].map(({ agent }) => agent));
   const names = [...others].slice(0, 5).map((id) => labelOf(agentOf(state, id)));
-  return [{ type: "ask", reason: `it could discard the uncommitted work of ${names.join(", ")}` }];
+  return [
+    {
+      type: "ask",
+      reason: `it could discard the uncommitted work of ${names.join(", ") || "the session that started this one"}`,
+    },
+  ];
 }

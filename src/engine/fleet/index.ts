@@ -3,4 +3,5 @@ export * from "./controls.ts";
 export * from "./fleet.ts";
 export { noteTo } from "./mail.ts";
 export { checkPriced } from "./purse.ts";
+export { ask } from "./questions.ts";
 export * from "./surroundings.ts";

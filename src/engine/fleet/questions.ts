@@ -20,7 +20,8 @@ export async function ask(
   if (!(id in state.answers || id in state.questions)) host.commit(pose(around, host, id, query));
   const question = state.questions[id];
   if (question) {
-    const { to, deadline, kind } = question;
+    const { to, kind } = question;
+    const deadline = question.deadline ?? undefined;
     const isOver = () => id in state.answers || (to === "person" && !around.isAttended()) || isMoot();
     const text = `${to === "person" ? "the user's" : "the main agent's"} ${kind === "approval" ? "approval" : "answer"}`;
     await host.wait({ on: "answer", text, until: deadline }, async () => {
@@ -33,9 +34,9 @@ export async function ask(
 
 function pose(around: Surroundings, { id: agent, ledger: { state } }: Host, id: string, query: Query): Fact[] {
   const { personTimeoutMs, agentTimeoutMs } = around.limits();
-  const record = (to: Question["to"], timeoutMs: number): Fact => ({
+  const record = (to: Question["to"], timeoutMs: number | null): Fact => ({
     type: "question_asked",
-    question: { ...query, id, agent, to, deadline: Date.now() + timeoutMs },
+    question: { ...query, id, agent, to, deadline: timeoutMs && Date.now() + timeoutMs },
   });
   if (around.isAttended()) return [record("person", personTimeoutMs)];
 

@@ -56,9 +56,10 @@ export function renderResult(state: FleetState, letter: ResultLetter, room: numb
 const inLine = (text: string, length: number): string => quote(oneLine(text, length)).slice(2);
 
 function evidenceOf(state: FleetState, run: Run): string[] {
-  const jobs = run.jobs.flatMap((id) => state.jobs[id] ?? []);
+  const jobs = run.commands ?? run.jobs.flatMap((id) => state.jobs[id] ?? []);
   // The command of a stopped agent takes a moment longer than the agent to end.
-  const stateOf = (job: Job) => (job.end || job.background ? describeJobState(job) : "stopped with its agent");
+  const stateOf = (job: Pick<Job, "end" | "background">) =>
+    job.end || job.background ? describeJobState(job) : "stopped with its agent";
   const file = (name: string) => inLine(name, 200);
   const { sources, citations } = run;
   const listed = (links: readonly string[] = []) => latest(links, MOST_SOURCES, (link) => inLine(link, 300)).join(" ");

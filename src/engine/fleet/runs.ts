@@ -24,6 +24,7 @@ import type { Ledger } from "../agent/index.ts";
 import { covers, refusedByGuard, scopesOf } from "../policy/index.ts";
 import { citationsIn } from "./citations.ts";
 import { letterTo, noteTo } from "./mail.ts";
+import { sessionTerms } from "./stand-in.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 export type Origin = Pick<RunSpec, "by" | "call" | "background" | "approved">;
@@ -76,7 +77,7 @@ export function startTask(
     description: oneLine(delegation.description || task, delegation.description ? 200 : 60),
     ...terms,
     maxTokens,
-    timeoutMs: around.limits().timeoutMs,
+    ...clockOrSession(around, resumed),
   };
   const birth: Fact[] = resumed
     ? []
@@ -84,6 +85,11 @@ export function startTask(
   const brief = letterTo(id, { kind: "task", text: context ? `${task}\n\nContext:\n${context}` : task });
   const defined: Fact[] = definition ? [{ type: "agent_defined", agent: id, definition }] : [];
   return { id, facts: [...birth, ...defined, { type: "run_started", agent: id, spec }, brief] };
+}
+
+function clockOrSession(around: Surroundings, resumed?: Agent): Pick<RunSpec, "timeoutMs" | "session" | "warning"> {
+  const session = resumed && runOf(resumed).session;
+  return session ? sessionTerms(around, session.pane) : { timeoutMs: around.limits().timeoutMs };
 }
 
 /** An agent that goes on under another parent stays in the scope that bound it. */
@@ -114,7 +120,7 @@ export function restart(
     maxSteps,
     maxTokens,
     maxPages,
-    timeoutMs: around.limits().timeoutMs,
+    ...clockOrSession(around, agent),
     ...changes,
   };
   return [

@@ -1,11 +1,12 @@
 // What the fleet needs from its session. Each answer is the one in force at that moment.
 import type { Agent, Budget, Definition, Delegation, Ending } from "../../protocol/index.ts";
-import type { Kit, Ledger } from "../agent/index.ts";
+import type { Host, Kit, Ledger } from "../agent/index.ts";
 import type { Guards, Reservation, SessionPermissions, Slots } from "../policy/index.ts";
 
 export interface Limits extends Slots, Guards {
   timeoutMs: number;
-  personTimeoutMs: number;
+  /** Null for no limit. */
+  personTimeoutMs: number | null;
   agentTimeoutMs: number;
   budget: Budget;
 }
@@ -24,8 +25,19 @@ export interface Assignment {
   paths?: string[];
 }
 
+/** The background sessions that this one starts. */
+export interface Sessions {
+  /** Why a session that asks for a pane gets none, if that is known beforehand. */
+  whyNoPane(): string | undefined;
+  /** Takes the place of the loop for an agent that stands in for one. */
+  relay(host: Host): Promise<void>;
+  /** Has the session stop its work, unless it has ended the run itself. */
+  cancel(agent: Agent): void;
+}
+
 export interface Surroundings {
   readonly ledger: Ledger;
+  readonly sessions: Sessions;
   limits(): Limits;
   permissions(): SessionPermissions;
   /** Whether a person is there to ask. */

@@ -17,6 +17,8 @@ export interface SessionSummary {
   /** Opened, but nothing was ever done in it. */
   blank: boolean;
   isPrivate?: boolean;
+  /** The id of the session that started it. */
+  starter?: string;
   /** Why its journal cannot be read. */
   problem?: string;
 }
@@ -43,7 +45,7 @@ export function listSessions(home: string, cwd?: string): SessionSummary[] {
 }
 
 export function latestSession(home: string, cwd: string): SessionSummary {
-  const sessions = listSessions(home, cwd);
+  const sessions = listSessions(home, cwd).filter(({ starter }) => !starter);
   const latest = sessions.find(({ blank }) => !blank) ?? sessions[0];
   if (!latest)
     throw misuse(`There is no session to continue in ${cwd}. flotilla sessions lists those of other folders.`);
@@ -96,7 +98,8 @@ function summarize(folder: string): SessionSummary {
     if (start?.type !== "session_started" || !last)
       throw new Error(`The journal in ${folder} is damaged: it has no start.`);
     const blank = last.seq <= EVENTS_AT_BIRTH && !start.follows;
-    return { id, folder, cwd: start.cwd, title: titleIn(first), updatedAt: last.at, blank, isPrivate: start.isPrivate };
+    const { cwd, isPrivate, starter } = start;
+    return { id, folder, cwd, title: titleIn(first), updatedAt: last.at, blank, isPrivate, starter };
   } catch (error) {
     return {
       id,

@@ -4,8 +4,8 @@ import { join } from "node:path";
 
 export interface Presence {
   socket?: string;
-  /** The owner is a server or a background process, and not somebody's terminal or script. */
-  isShared?: boolean;
+  /** That of its latest owner. */
+  role?: string;
   /** Its owner has left it to a process that is about to open it. */
   movingSince?: number;
   isWorking: boolean;

@@ -6,9 +6,12 @@ import {
   formatUsd,
   isLive,
   lineageOf,
+  liveSubagents,
   runOf,
   tokensOf,
 } from "../../protocol/index.ts";
+
+const LEAST_USD = 0.000_001;
 
 export interface Reservation {
   agent: string;
@@ -45,7 +48,10 @@ export function judgeSpend(
       const reason = `${name} ran out (${figures})${ofSession ? "; raise it with /budget to go on" : ""}`;
       return { type: "exhausted", reason, exhausted: ofSession ? budget : undefined };
     }
-    if (reserved.reduce((sum, other) => sum + charge(other), spent + charge(wanted)) > limit)
+    if (
+      [...reserved, ...heldBySessions(state)].reduce((sum, other) => sum + charge(other), spent + charge(wanted)) >
+      limit
+    )
       verdict = { type: "wait" };
   }
   return verdict;
@@ -87,3 +93,26 @@ function accountsOf(state: FleetState, budget: Budget, id: string): Account[] {
 
 export const isToppedUp = (before: Budget, now: Budget): boolean =>
   (["tokens", "usd"] as const).some((unit) => (now[unit] ?? Infinity) > (before[unit] ?? Infinity));
+
+/** What is left of the shares of the background sessions at work. */
+const heldBySessions = (state: FleetState): Reservation[] =>
+  liveSubagents(state).flatMap((agent) => {
+    const { session, usage } = runOf(agent);
+    const left = (share: number | null, spent: number) => Math.max(0, (share ?? 0) - spent);
+    return session
+      ? {
+          agent: agent.id,
+          tokens: left(session.share.tokens, tokensOf(usage)),
+          usd: left(session.share.usd, usage.costUsd ?? 0),
+        }
+      : [];
+  });
+
+/** A new background session gets half of what is neither spent nor given to another. */
+export function shareOf(state: FleetState, { tokens, usd }: Budget): Budget {
+  const held = (unit: keyof Budget) => heldBySessions(state).reduce((sum, share) => sum + share[unit], 0);
+  return {
+    tokens: tokens && Math.max(1, Math.floor((tokens - tokensOf(state.usage) - held("tokens")) / 2)),
+    usd: usd && Math.max(LEAST_USD, (usd - state.spentUsd - held("usd")) / 2),
+  };
+}

@@ -31,7 +31,8 @@ export const autoConcurrency = (cores: number, availableBytes: number): number =
   Math.max(1, Math.min(10, Math.max(2, Math.floor(2 * cores)), Math.floor(availableBytes / MEMORY_FOR_AN_AGENT)));
 
 /** Waiting for the model keeps the slot: starting another agent would only add to the crowd. */
-export const holdsSlot = ({ status, waiting }: Run): boolean => status === "running" || waiting?.on === "model";
+export const holdsSlot = ({ status, waiting, session }: Run): boolean =>
+  !session && (status === "running" || waiting?.on === "model");
 
 export function schedule(state: FleetState, { maxConcurrent, maxBackground }: Slots): Schedule {
   const live = liveSubagents(state);
@@ -41,6 +42,10 @@ export function schedule(state: FleetState, { maxConcurrent, maxBackground }: Sl
   for (const agent of live) {
     const run = runOf(agent);
     if (run.status !== "queued") continue;
+    if (run.session) {
+      plan.start.push(agent);
+      continue;
+    }
     const holder = claimInTheWay(state, agent, holders);
     const full =
       running.length >= maxConcurrent ||

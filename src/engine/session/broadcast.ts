@@ -4,6 +4,8 @@ import type { LiveEvent, SessionEvent } from "../../protocol/index.ts";
 type Delta = Extract<LiveEvent, { type: `${string}_delta` }>;
 type Listener = (event: SessionEvent) => void;
 
+type Attendant = "person" | "starter";
+
 const DELTA_MS = 30;
 
 const isDelta = (event: SessionEvent): event is Delta => event.type.endsWith("_delta");
@@ -11,8 +13,8 @@ const streamOf = (delta: Delta): string => (delta.type === "output_delta" ? delt
 
 export class Broadcast {
   readonly #listeners = new Set<Listener>();
-  /** Those with a person at them. */
-  readonly #attended = new Set<Listener>();
+  /** Those that can have a question answered. */
+  readonly #attended = new Map<Listener, Attendant>();
   readonly #queue: { event: SessionEvent; listeners: Listener[] }[] = [];
   /** Each agent's latest delta, which is still growing. */
   readonly #deltas = new Map<string, Delta>();
@@ -20,9 +22,9 @@ export class Broadcast {
   #delivering = false;
 
   /** The listener gets what is sent from now on. */
-  listen(listener: Listener, isAttended: boolean): () => void {
+  listen(listener: Listener, attendant?: Attendant): () => void {
     this.#listeners.add(listener);
-    if (isAttended) this.#attended.add(listener);
+    if (attendant) this.#attended.set(listener, attendant);
     return () => {
       this.#listeners.delete(listener);
       this.#attended.delete(listener);
@@ -31,6 +33,10 @@ export class Broadcast {
 
   get isAttended(): boolean {
     return this.#attended.size > 0;
+  }
+
+  count(attendant: Attendant): number {
+    return [...this.#attended.values()].filter((each) => each === attendant).length;
   }
 
   send(event: SessionEvent): void {

@@ -55,6 +55,10 @@ export async function handle(
       if (!command.text.trim()) throw misuse("The answer is empty.");
       ledger.commit([{ type: "question_closed", question: command.question, answer: command.text }]);
       return {};
+    case "decline":
+      if (Object.hasOwn(ledger.state.questions, command.question) && ledger.broadcast.count("person") === 0)
+        ledger.commit([{ type: "question_closed", question: command.question, answer: null }]);
+      return {};
     case "settle": {
       const job = ledger.state.jobs[command.job ?? ""];
       fleet.start();

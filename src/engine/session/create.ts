@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { type Choices, type Fact, MAIN_REF } from "../../protocol/index.ts";
 import { Journal, sessionFolder } from "../journal/index.ts";
 
-export const newMainAgent = (kind: string): Fact => ({
+export const newMainAgent = (kind: string): Extract<Fact, { type: "agent_created" }> => ({
   type: "agent_created",
   agent: randomUUID(),
   ref: MAIN_REF,

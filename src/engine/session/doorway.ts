@@ -2,12 +2,13 @@
 import { type Connection, type FleetState, liveAgents, messageOf, runOf } from "../../protocol/index.ts";
 import { type Presence, readPresence, writePresence } from "../journal/index.ts";
 import { clearSocket, type Listening, serve } from "../socket/index.ts";
+import type { Role } from "./options.ts";
 
 export class Doorway {
   readonly #folder: string;
   readonly #state: FleetState;
   #listening?: Listening;
-  #isShared = false;
+  #role?: Role;
   #written = "";
 
   constructor(folder: string, state: FleetState) {
@@ -16,10 +17,10 @@ export class Doorway {
   }
 
   /** Returns a warning if the session has to do without. */
-  async open(admit: () => Connection, isShared: boolean): Promise<string | undefined> {
+  async open(admit: () => Connection, role?: Role): Promise<string | undefined> {
     const stale = readPresence(this.#folder).socket;
     if (stale) clearSocket(stale);
-    this.#isShared = isShared;
+    this.#role = role;
     try {
       this.#listening = await serve(admit);
       return undefined;
@@ -37,7 +38,7 @@ export class Doorway {
     const asking = Object.values(state.questions).filter(({ to }) => to === "person").length;
     const socket = this.#listening?.path;
     const look = [socket, isWorking, asking].join();
-    const presence: Presence = { socket, isShared: this.#isShared, isWorking, asking, seq: state.seq, movingSince };
+    const presence: Presence = { socket, role: this.#role, isWorking, asking, seq: state.seq, movingSince };
     if (look !== this.#written) writePresence(this.#folder, presence);
     this.#written = look;
   }

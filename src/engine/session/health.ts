@@ -2,6 +2,7 @@
 import { statSync } from "node:fs";
 import { counted, formatCount, formatDuration, messageOf, SIZES } from "../../protocol/index.ts";
 import { type ErrorClass, probeModel } from "../models/index.ts";
+import { NO_PANES, paneBackendIn } from "../panes/index.ts";
 import {
   type Configuration,
   filesWithKeys,
@@ -45,6 +46,7 @@ export async function* checkConfiguration(options: OpenOptions): AsyncGenerator<
   yield* checkSettings(configuration);
   yield* checkKeyFiles(request);
   yield checkTrust(request);
+  yield await checkPanes(request);
   yield* checkModels(configuration, options);
 }
 
@@ -55,6 +57,15 @@ function checkSettings({ origins, warnings }: Configuration): Check[] {
     { name, status: "ok", text: [...new Set(origins.values())].join(", ") || "the defaults" },
     ...others.map((text): Check => ({ name, status: "warning", text })),
   ];
+}
+
+async function checkPanes({ env }: SettingsRequest): Promise<Check> {
+  const [name, backend] = ["Panes", paneBackendIn(env)];
+  if (!backend) return { name, status: "ok", text: `none, so teammates run detached: ${NO_PANES}` };
+  return backend.check().then(
+    () => ({ name, status: "ok", text: backend.name }),
+    (error) => ({ name, status: "warning", text: messageOf(error), wayOut: "Until then, teammates run detached." }),
+  );
 }
 
 function checkKeyFiles(request: SettingsRequest): Check[] {

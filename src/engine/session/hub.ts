@@ -97,7 +97,7 @@ async function keep(session: Session): Promise<void> {
   // The user may be away from the page or the phone, and questions wait for them all the same.
   session.watch(() => {}, { attended: true });
   for (let seq = -1; seq !== session.state.seq || !session.isIdle; ) {
-    await session.untilIdle();
+    await session.until(() => session.isIdle);
     seq = session.state.seq;
     await sleep(LINGER_MS, undefined, { ref: false });
   }

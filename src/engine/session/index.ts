@@ -18,6 +18,7 @@ export {
   type TrustReview,
 } from "../settings/index.ts";
 export type { CustomTool } from "../tools/index.ts";
+export { takeInvitation } from "./background/pane.ts";
 export * from "./bot-setup.ts";
 export * from "./export.ts";
 export * from "./health.ts";

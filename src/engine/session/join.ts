@@ -27,6 +27,6 @@ export async function visit(folder: string): Promise<Connection | undefined> {
 export async function joinOrOpen(options: OpenOptions, whom: "anyone" | "servers"): Promise<Connection> {
   const stored = asMisuse(() => storedSession(options));
   const hasFlags = options.configFile || options.agent || Object.keys(options.choices ?? {}).length > 0;
-  const isWelcome = stored && !hasFlags && (whom === "anyone" || readPresence(stored.folder).isShared);
+  const isWelcome = stored && !hasFlags && (whom === "anyone" || readPresence(stored.folder).role === "server");
   return (isWelcome && (await visit(stored.folder))) || openSession(options);
 }

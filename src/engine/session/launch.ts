@@ -11,10 +11,11 @@ export interface HostReport {
   problem?: string;
 }
 
+/** Resolves once it has the session open, with what lets it begin. The end of this process lets it too. */
 export function launchHost(
   { home, env }: SettingsRequest,
   { id, folder }: { id: string; folder: string },
-): Promise<void> {
+): Promise<() => void> {
   const logPath = join(folder, "host.log");
   const log = openSync(logPath, "a", 0o600);
   const child = spawn(process.execPath, [fileURLToPath(import.meta.resolve("#host")), id], {
@@ -26,7 +27,9 @@ export function launchHost(
   closeSync(log);
   return new Promise((resolve, reject) => {
     const fail = (why: string) => reject(refusal(`The session could not go on in the background: ${why}`));
-    child.once("message", ({ problem }: HostReport) => (problem ? fail(problem) : resolve()));
+    child.once("message", ({ problem }: HostReport) =>
+      problem ? fail(problem) : resolve(() => child.connected && child.disconnect()),
+    );
     child.once("error", ({ message }) => fail(message));
     // Only now, or this process could end before it has heard.
     child.once("disconnect", () => {

@@ -108,13 +108,13 @@ function sessionOn(rigging: Rigging, options: OpenOptions, afterClosing?: () => 
       return riggingOf(next, ledger, {});
     },
     prepareHandOver() {
-      if (options.model || options.tools || options.agents || options.settings)
+      if (!setup.isPortable)
         throw refusal("This session runs on parts that exist only in this process, so it cannot be detached.");
       isHandedOver = true;
-      return () => launchHost(setup.request, { id: state.sessionId, folder: ledger.folder });
+      return async () => (await launchHost(setup.request, { id: state.sessionId, folder: ledger.folder }))();
     },
   };
-  return Session.open({ ...parts, role: options.role });
+  return Session.open(parts);
 }
 
 export function storedSession(options: OpenOptions): SessionSummary | undefined {
@@ -138,8 +138,9 @@ async function prepare(
   const kinds = new Kinds(options.agents ?? [], files, toolNames);
   const models = await ModelBook.open(configuration, options.model);
   const { configFile } = request;
+  const isPortable = !(options.model || options.tools || options.agents || options.settings);
   return {
-    setup: { request, configuration, kinds, ownTools, toolNames, models, isConfined },
+    setup: { request, configuration, kinds, ownTools, toolNames, models, isConfined, isPortable, role: options.role },
     kind: asMisuse(() => options.agent && kinds.get(options.agent).name),
     choices: { ...options.choices, ...(configFile && { configFile }), ...(models.own && { model: models.own.name }) },
   };

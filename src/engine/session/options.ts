@@ -14,6 +14,12 @@ export interface Location {
   env?: Environment;
 }
 
+/**
+ * A `server`, or a process in the background, is joined by whoever else wants the session. A `script` has no person at it,
+ * whoever looks in. A `teammate` is in a pane, and waits for its person without limit.
+ */
+export type Role = "server" | "script" | "teammate";
+
 export interface OpenOptions extends Location {
   configFile?: string;
   settings?: SettingsInput;
@@ -25,11 +31,7 @@ export interface OpenOptions extends Location {
   resume?: string | true;
   /** A new session is deleted when it closes, if nothing happened in it. */
   discardIfUnused?: boolean;
-  /**
-   * A `server`, or a process in the background, is joined by whoever else wants the session. A `script` has no person at
-   * it, whoever looks in.
-   */
-  role?: "server" | "script";
+  role?: Role;
   tools?: readonly CustomTool[];
   agents?: readonly OwnDefinition[];
 }

@@ -72,6 +72,9 @@ export function factsFor(state: FleetState, agent: Agent): string {
     `[Flotilla] Workspace: ${state.cwd} (${process.platform}). Date: ${today}.`,
     isConfined(state) &&
       "The workspace is this chat's own, and the user can download what you write there. There is no shell.",
+    state.starter &&
+      agent.depth === 0 &&
+      "Another agent started this session. It gets your last reply, once all of your work has ended, so make that complete in itself.",
     code && MODES[code][agent.depth === 0 ? "main" : "sub"],
     maxPages && `You have ${maxSteps} steps, and may read ${maxPages} pages.`,
     scope && `You may write only to: ${scope.join(", ")}.`,

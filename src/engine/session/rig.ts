@@ -19,11 +19,12 @@ import {
 import { toolboxFor } from "../tools/index.ts";
 import { Web } from "../web/index.ts";
 import { Files, hasUncommitted, Jobs, Places, search, wary } from "../workspace/index.ts";
+import { BackgroundSessions } from "./background/index.ts";
 import type { Kinds } from "./kinds.ts";
 import type { SessionLedger } from "./ledger.ts";
 import { limitsOf } from "./limits.ts";
 import type { ModelBook } from "./model-book.ts";
-import { userHomeOf } from "./options.ts";
+import { type Role, userHomeOf } from "./options.ts";
 import { factsFor } from "./prompts.ts";
 import { Roster } from "./roster.ts";
 
@@ -39,12 +40,16 @@ export interface Setup {
   ownTools: readonly Tool[];
   /** It has no shell, and no file outside the workspace. */
   isConfined: boolean;
+  /** It has no part that exists only in this process. */
+  isPortable: boolean;
+  role?: Role;
 }
 
 export class Rig implements Surroundings {
   readonly setup: Setup;
   readonly ledger: SessionLedger;
   readonly jobs: Jobs;
+  readonly sessions: BackgroundSessions = new BackgroundSessions(this);
   readonly web: Web;
   readonly guidance: readonly Guidance[];
   readonly #places: Places;
@@ -74,11 +79,10 @@ export class Rig implements Surroundings {
     const { settings } = configuration;
     const workspace = { places: this.#places, files: new Files(join(home, "write.lock")), jobs: this.jobs };
     this.web = new Web(settings);
-    const toolbox = toolboxFor(
-      { ...workspace, web: this.web, github: new GitHub(settings.github) },
-      ownTools,
-      !setup.isConfined,
-    );
+    const toolbox = toolboxFor({ ...workspace, web: this.web, github: new GitHub(settings.github) }, ownTools, {
+      hasShell: !setup.isConfined,
+      startsSessions: setup.isPortable && !state.ownFolder && !state.starter,
+    });
     this.guidance = readGuidance(
       cwd,
       (path) => this.#mayRead(path),
@@ -88,7 +92,13 @@ export class Rig implements Surroundings {
   }
 
   limits(): Limits {
-    return limitsOf(this.setup.configuration, this.ledger.state.choices, this.setup.request.autoConcurrency);
+    const { choices, starter } = this.ledger.state;
+    const limits = limitsOf(this.setup.configuration, choices, this.setup.request.autoConcurrency);
+    if (this.setup.role === "teammate") return { ...limits, personTimeoutMs: null };
+    // The starter keeps the time, for whoever it asks.
+    return starter
+      ? { ...limits, personTimeoutMs: Math.max(limits.personTimeoutMs ?? 0, limits.agentTimeoutMs) }
+      : limits;
   }
 
   allowRules(): string[] {

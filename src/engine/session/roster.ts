@@ -6,6 +6,7 @@ import {
   type Delegation,
   findAgent,
   keywordIn,
+  mainOf,
   refusal,
   runOf,
   SIZES,
@@ -48,8 +49,9 @@ export class Roster {
     return agent?.trim() ? (kinds.find(agent)?.name ?? agent.trim().toLowerCase()) : DEFAULT_KIND;
   }
 
-  definitionOf({ id, kind }: Agent): Definition {
+  definitionOf({ id, kind, runs }: Agent): Definition {
     const { ledger, kinds } = this.#parts;
+    if (runs[0]?.session) return this.definitionOf(mainOf(ledger.state));
     return ledger.contextOf(id).definition ?? (kind === ORCHESTRATOR.name ? ORCHESTRATOR : kinds.get(kind));
   }
 
@@ -145,6 +147,9 @@ export class Roster {
       tools: [
         ...toolsOf(member, toolbox),
         ...(delegates ? toolbox.delegation : []),
+        ...(delegates && !isSubAgent && toolbox.startSession && !without.includes("start_session")
+          ? [toolbox.startSession]
+          : []),
         ...(delegates || isSubAgent ? [toolbox.sendMessage] : []),
         ...(without.includes("ask_user") ? [] : [toolbox.askUser]),
       ],

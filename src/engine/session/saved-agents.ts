@@ -19,7 +19,7 @@ import { homeOf, type Location, userHomeOf } from "./options.ts";
 
 const NAME = /^[a-z](?:[a-z0-9_-]{0,62}[a-z0-9])?$/;
 /** Every sub-agent has these, or they come with delegate_task. */
-const IMPLIED = /^(send_message|ask_user|set_concurrency|\w+_agents?)$/;
+const IMPLIED = /^(send_message|ask_user|set_concurrency|start_session|\w+_agents?)$/;
 
 export class SavedAgents implements AgentShelf {
   readonly #folder: string;

@@ -17,12 +17,11 @@ import { checkComputer } from "./computer.ts";
 import { Doorway } from "./doorway.ts";
 import { guestOf } from "./guest.ts";
 import type { SessionLedger } from "./ledger.ts";
-import type { OpenOptions } from "./options.ts";
 import { Overseer } from "./overview.ts";
 import type { Rig } from "./rig.ts";
 import type { Scene } from "./slash/handler.ts";
 
-const ONLY_LOOKS: readonly Command["type"][] = ["output", "files"];
+const ONLY_LOOKS: readonly Command["type"][] = ["output", "files", "decline"];
 
 export interface Rigging {
   rig: Rig;
@@ -35,7 +34,6 @@ export interface SessionParts extends Rigging {
   /** Has a process of its own go on with the session, which has been closed here. Throws at once if none could. */
   prepareHandOver(): () => Promise<void>;
   afterClosing?(): void;
-  role?: OpenOptions["role"];
 }
 
 export class Session implements Connection {
@@ -51,7 +49,7 @@ export class Session implements Connection {
 
   static async open(parts: SessionParts): Promise<Session> {
     const session = new Session(parts);
-    const warning = await session.#doorway.open(() => session.#admit(), parts.role === "server");
+    const warning = await session.#doorway.open(() => session.#admit(), parts.rig.setup.role);
     if (warning) session.#warnings.push(warning);
     return session;
   }
@@ -96,13 +94,14 @@ export class Session implements Connection {
     }
   }
 
-  watch(listener: (update: Update) => void, { attended, transcripts }: WatchOptions): () => void {
+  watch(listener: (update: Update) => void, { attended, transcripts, isStarter }: WatchOptions): () => void {
     const ledger = this.#ledger;
     ledger.broadcast.flush();
     const view = transcripts
       ? { ...ledger.replay(), overview: this.#overseer.current() }
       : { state: structuredClone(ledger.state), transcripts: {} };
-    const stop = ledger.broadcast.listen(listener, attended);
+    const stop = ledger.broadcast.listen(listener, isStarter ? "starter" : attended ? "person" : undefined);
+    ledger.recheck();
     listener({ type: "snapshot", ...view, warnings: [...this.#warnings] });
     return () => {
       stop();
@@ -113,12 +112,19 @@ export class Session implements Connection {
   /** Nothing is under way, and no other process has joined. */
   get isIdle(): boolean {
     const { fleet, rig } = this.#scene;
-    return this.#guests === 0 && (fleet.isQuiet || !fleet.hasStarted) && !rig.jobs.isBusy();
+    const isAlone = this.#guests === this.#ledger.broadcast.count("starter");
+    // As in a headless run, the shell jobs of a background session end with it.
+    return isAlone && (fleet.isQuiet || !fleet.hasStarted) && (this.state.starter !== undefined || !rig.jobs.isBusy());
   }
 
   /** Rejects if the session closes first. */
-  untilIdle(): Promise<void> {
-    return this.#ledger.untilStill(() => this.isIdle, this.#open.signal);
+  until(condition: () => boolean): Promise<void> {
+    return this.#ledger.untilStill(condition, this.#open.signal);
+  }
+
+  /** Tells every surface. */
+  announce(text: string): void {
+    this.#ledger.publish({ type: "warning", text });
   }
 
   /** A command cannot move to another process, so those in the foreground finish here first. */
@@ -137,7 +143,7 @@ export class Session implements Connection {
   }
 
   #admit(): Connection {
-    const guest = guestOf(this, this.#parts.role !== "script");
+    const guest = guestOf(this, this.#scene.rig.setup.role !== "script");
     this.#guests += 1;
     void guest.closed.then(() => {
       this.#guests -= 1;
@@ -178,4 +184,9 @@ export class Session implements Connection {
 }
 
 const stop = ({ rig, fleet }: Scene): Promise<unknown> =>
-  Promise.allSettled([rig.jobs.stopAll("ended with the session"), fleet.close(), rig.web.close()]);
+  Promise.allSettled([
+    rig.jobs.stopAll("ended with the session"),
+    fleet.close(),
+    rig.web.close(),
+    rig.sessions.close(),
+  ]);

@@ -23,6 +23,7 @@ import { searchFiles } from "./search-files.ts";
 import { sendMessage } from "./send-message.ts";
 import { setConcurrency } from "./set-concurrency.ts";
 import { shellJob } from "./shell-job.ts";
+import { startSession } from "./start-session.ts";
 import { stopAgent } from "./stop-agent.ts";
 import { waitAgents } from "./wait-agents.ts";
 import { webSearch } from "./web-search.ts";
@@ -36,6 +37,8 @@ export interface Toolbox {
   /** Only for a kind that lists them. Each can do no more than the workspace tool that it is `like`. */
   special: { tool: Tool; like: string }[];
   delegation: Tool[];
+  /** Unset where no other process could do this session's work. */
+  startSession?: Tool;
   sendMessage: Tool;
   askUser: Tool;
 }
@@ -64,7 +67,7 @@ const OF_THE_FLEET = [waitAgents, listAgents, readAgent, stopAgent, setConcurren
 export const toolboxFor = (
   means: Workspace & { web: Web; github: GitHub },
   own: readonly Tool[],
-  hasShell: boolean,
+  { hasShell, startsSessions }: { hasShell: boolean; startsSessions: boolean },
 ): Toolbox => ({
   workspace: [
     ...Object.values(WORKSPACE)
@@ -74,12 +77,13 @@ export const toolboxFor = (
   ],
   special: Object.values(SPECIAL).map(({ make, like }) => ({ tool: make(means), like })),
   delegation: [delegateTask(means), ...OF_THE_FLEET],
+  startSession: startsSessions ? startSession : undefined,
   sendMessage,
   askUser,
 });
 
 export function toolNamesWith(own: readonly Tool[]): string[] {
-  const others = [...OF_THE_FLEET, sendMessage, askUser, ...own].map(({ name }) => name);
+  const others = [...OF_THE_FLEET, startSession, sendMessage, askUser, ...own].map(({ name }) => name);
   const names = [...Object.keys({ ...WORKSPACE, ...SPECIAL }), "delegate_task", ...others];
   const twice = names.find((name, index) => names.indexOf(name) < index);
   if (twice) throw misuse(`There is already a tool called ${twice}.`);

@@ -25,6 +25,8 @@ export interface WatchOptions {
   /** A person is there to answer questions and approvals. */
   attended: boolean;
   transcripts?: boolean;
+  /** It is the session that started this one, and no reason to stay open. */
+  isStarter?: boolean;
 }
 
 /** All that a surface can do with a session, whatever lies between them. */

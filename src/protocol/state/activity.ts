@@ -15,6 +15,7 @@ export function activityOf({ state, transcripts }: View, agent: Agent): string {
   if (question && run.status === "waiting") return `for your ${question.kind === "approval" ? "approval" : "answer"}`;
   const reason = reasonOf(run);
   if (reason || !isLive(agent)) return oneLine(reason ?? "").replace(/^(waiting|paused) /, "");
+  if (run.session) return run.activity || "starting";
   const { calls, draft, entries } = transcriptOf(transcripts, agent.id);
   if (draft) return "writing";
   // Most calls end within a frame, so the latest stays in sight while the model thinks about its result.

@@ -1,7 +1,17 @@
 // The shape of the fleet's state, and the questions that everyone asks of it. Plain JSON, so it can be sent.
 import type { Choices } from "../choices.ts";
 import type { Letter } from "../conversation.ts";
-import type { Budget, Citations, ProcessIdentity, Question, RunSpec, Source, Status, Waiting } from "../events.ts";
+import type {
+  Budget,
+  Citations,
+  ProcessIdentity,
+  Question,
+  RunSpec,
+  SessionReport,
+  Source,
+  Status,
+  Waiting,
+} from "../events.ts";
 import { noUsage, type Usage } from "../usage.ts";
 
 export const MAIN_REF = "main";
@@ -33,6 +43,8 @@ export interface Run extends RunSpec {
   /** Those changed by the agents below it. */
   filesBelow: string[];
   jobs: string[];
+  /** Those of a background session, whose jobs are its own. */
+  commands?: SessionReport["commands"];
   sources: Source[];
   citations?: Citations;
   lateSteers: string[];
@@ -68,6 +80,8 @@ export interface FleetState {
   cwd: string;
   /** Where a private session keeps its documents. */
   ownFolder?: string;
+  /** The id of the session whose `start_session` made this one. */
+  starter?: string;
   seq: number;
   /** The agent in the foreground. */
   mainId: string;

@@ -31,6 +31,7 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
     case "session_started":
       state.sessionId = event.sessionId;
       state.cwd = event.cwd;
+      state.starter = event.starter;
       if (event.isPrivate) state.ownFolder = event.cwd;
       break;
     case "session_recovered":
@@ -139,6 +140,9 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       if (isLive(agent)) runOf(agent).jobs.push(id);
       break;
     }
+    case "session_reported":
+      Object.assign(runOf(agent), structuredClone(event.report));
+      break;
     case "agent_defined":
     case "compacted":
       break;

@@ -170,7 +170,7 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
       entries.push({ type: "compacted" });
       break;
     case "run_ended":
-      endDraft(transcript, transcript.draft);
+      endDraft(transcript, runOf(agentOf(state, agent)).session ? (event.result ?? "") : transcript.draft);
       entries.push({ type: "ended", agent, run: runOf(agentOf(state, agent)).number, seq: event.seq });
       tellThoseAbove("returned", event.seq);
       break;
@@ -202,7 +202,7 @@ function closeQuestion(
   for (const { questions } of Object.values(transcripts)) {
     const index = questions.findIndex(({ id }) => id === closed);
     const [question] = index < 0 ? [] : questions.splice(index, 1);
-    if (!question || (answer === null && at < question.deadline - CLOCK_SLACK_MS)) continue;
+    if (!question || (answer === null && at < (question.deadline ?? Infinity) - CLOCK_SLACK_MS)) continue;
     for (const { id } of lineageOf(state, question.agent).slice(1))
       transcriptOf(transcripts, id).entries.push({ type: "answered", agent: question.agent, answer });
   }

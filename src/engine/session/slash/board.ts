@@ -40,7 +40,12 @@ export const boardCommands: Handlers<"bg" | "bg current" | "bg list" | "bg cance
       const job = state.jobs[id];
       if (job) return [job.id, "shell", describeJobState(job), oneLine(job.command, 80)];
       const agent = agentOf(state, id);
-      return [agent.ref, agent.kind, runOf(agent).status, oneLine(runOf(agent).description, 80)];
+      return [
+        agent.ref,
+        runOf(agent).session ? `session ${id.slice(0, 8)}` : agent.kind,
+        runOf(agent).status,
+        oneLine(runOf(agent).description, 80),
+      ];
     });
     return formatTable(rows) || "The task board is empty.";
   },

@@ -7,15 +7,22 @@ import {
   formatCount,
   formatUsd,
   keywordIn,
+  labelOf,
+  liveSubagents,
   type Menu,
+  misuse,
+  refusal,
+  runOf,
   SIZES,
   tokensOf,
 } from "../../../protocol/index.ts";
+import { NO_PANES, paneBackendIn } from "../../panes/index.ts";
 import { readChoice } from "../../settings/index.ts";
 import type { Rig } from "../rig.ts";
 import type { Handlers } from "./handler.ts";
 
-type Name = "agents set max" | `code ${CodeMode | "toggle" | "status"}` | "permissions" | "model" | "mode" | "budget";
+type Name =
+  "agents set max" | `code ${CodeMode | "toggle" | "status"}` | "permissions" | "model" | "mode" | "budget" | "teams";
 
 const NEXT_MODE = { off: "plan", plan: "execute", execute: "off" } as const;
 
@@ -70,6 +77,19 @@ export const choiceCommands: Handlers<Name> = {
     if (mode) choose(rig, readChoice.mode(mode, "/mode"));
     const delegation = rig.permissions().manualDelegation ? " You approve each delegation." : "";
     return `Mode: ${rig.ledger.state.choices.mode ?? "off"}. Up to ${counted(rig.limits().maxConcurrent, "sub-agent")} run at once.${delegation}`;
+  },
+
+  teams({ rig }, word = "status") {
+    const { state } = rig.ledger;
+    const wish = keywordIn(["status", "on", "off"], word);
+    if (!wish) throw misuse("Usage: /teams [status|on|off]");
+    if (wish === "on" && state.starter) throw refusal("Another session started this one, so it cannot start a team.");
+    if (wish !== "status") choose(rig, { teams: wish === "on" });
+    const teammates = liveSubagents(state).filter((agent) => runOf(agent).session?.pane);
+    const atWork = teammates.length > 0 ? ` At work: ${teammates.map((agent) => labelOf(agent)).join(", ")}.` : "";
+    if (!state.choices.teams) return `Teams are off: no new pane opens. /teams on tries them.${atWork}`;
+    const backend = paneBackendIn(rig.setup.request.env);
+    return `Teams are on (experimental). ${backend ? `A teammate opens in a pane of ${backend.name}` : `A teammate runs detached: ${NO_PANES}`}.${atWork}`;
   },
 
   budget({ rig }, amount?: string) {

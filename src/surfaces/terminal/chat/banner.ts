@@ -1,5 +1,5 @@
 // The first and the last words of a chat.
-import { counted, type FleetState, liveAgents, mainOf, oneLine } from "../../../protocol/index.ts";
+import { counted, type FleetState, liveAgents, mainOf, oneLine, runOf } from "../../../protocol/index.ts";
 import type { Item } from "../page/items.ts";
 import { accent, bold, dim } from "../tty/style.ts";
 
@@ -16,11 +16,15 @@ export function bannerFor(state: FleetState, version: string): Item {
 
 /** Nothing, unless work is left unfinished. */
 export function farewellFor(state: FleetState): string[] {
-  const unfinished = liveAgents(state).length;
-  if (unfinished === 0) return [];
+  const sessions = liveAgents(state).filter((agent) => runOf(agent).session);
+  const unfinished = liveAgents(state).length - sessions.length;
+  if (unfinished + sessions.length === 0) return [];
   return [
     "",
-    `${counted(unfinished, "agent")} had not finished. Nothing is lost. To go on:`,
+    ...sessions.map(({ ref, id }) => `The session of ${ref} works on. To join it: flotilla attach ${id.slice(0, 8)}`),
+    unfinished > 0
+      ? `${counted(unfinished, "agent")} had not finished. Nothing is lost. To go on:`
+      : "To collect the results:",
     `  flotilla -c   (or --resume ${state.sessionId.slice(0, 8)})`,
   ];
 }

@@ -6,6 +6,7 @@ import { StepRow } from "../chat/step-row.tsx";
 import { Tail } from "../chat/tail.tsx";
 import { useFollowing } from "../chat/use-following.ts";
 import { Warning } from "../session/banners.tsx";
+import { Link } from "../shell/router.tsx";
 import { Excerpt } from "../text/excerpt.tsx";
 import { Markdown } from "../text/markdown.tsx";
 import { Problem } from "../ui/notices.tsx";
@@ -24,7 +25,7 @@ export function AgentDetail(id: RunId): ReactNode {
         <p className="muted small">{oneLine(about, 400)}</p>
       </Part>
       <Part title="Activity">
-        <Timeline {...followed} />
+        {run.session ? <Link to={`/sessions/${agent.id}`}>Open its session</Link> : <Timeline {...followed} />}
       </Part>
       {run.files.length > 0 && (
         <Part title="Files">

@@ -42,7 +42,8 @@ export function AgentSummary(id: RunId): ReactNode {
       <span className={`summary-status toned ${toneOf(standing)}`}>{capitalized(standing)}</span>
       <span className="summary-gist clip">{standing !== "unfinished" && gistOf(followed)}</span>
       <span className="summary-figures">
-        {counted(actions, "action")} · {formatCompact(tokens)} tokens · {time}
+        {run.session ? counted(run.steps, "step") : counted(actions, "action")} · {formatCompact(tokens)} tokens ·{" "}
+        {time}
       </span>
     </span>
   );

@@ -18,7 +18,7 @@ const passFocus = passingFocusTo((row) => row.querySelector("textarea"));
 export function Steering({ agent: id }: { agent: string }): ReactNode {
   const session = useSession(id);
   const { ref } = agentOf(session.state, id);
-  const { status, pausing } = runOf(agentOf(session.state, id));
+  const { status, pausing, session: standsIn } = runOf(agentOf(session.state, id));
   const draft = useDraft(id);
   const action = useAction();
   const question = questionsForUser(session.state).find(({ agent }) => agent === id);
@@ -72,7 +72,7 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
         )}
         {isOver || status === "paused" || pausing
           ? control("Resume", <Play />, resume)
-          : control("Pause", <Pause />, () => action.run(() => order("pause")))}
+          : !standsIn && control("Pause", <Pause />, () => action.run(() => order("pause")))}
         {!isOver && control("Stop", <Square />, () => action.run(() => order("stop")))}
       </div>
       <Problem text={draft.problem ?? action.problem} />

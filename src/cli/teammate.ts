@@ -1,0 +1,41 @@
+// The process in a teammate's pane: a full chat, which closes by itself once its work is done.
+import { setTimeout as sleep } from "node:timers/promises";
+import { openSession, type Session, takeInvitation } from "../engine/session/index.ts";
+import { finalTurnOf, isInterrupted, messageOf, plainText } from "../protocol/index.ts";
+import { onScreen } from "./screen.ts";
+import { err } from "./streams.ts";
+import { chatIn } from "./terminal.ts";
+
+const LINGER_SECONDS = 5;
+
+try {
+  const { id, env } = takeInvitation(process.argv[2] ?? "");
+  Object.assign(process.env, env);
+  const options = { resume: id, role: "teammate" } as const;
+  const session = await openSession(options);
+  const finished = new AbortController();
+  untilFinished(session).then(
+    () => finished.abort(),
+    () => {},
+  );
+  process.exitCode = await onScreen("", (screen) => chatIn(screen, session, options, { leaving: finished.signal }));
+} catch (error) {
+  err(plainText(`flotilla: ${messageOf(error)}`));
+  process.exitCode = 1;
+}
+
+/** Never resolves if a person keeps the pane. */
+async function untilFinished(session: Session): Promise<void> {
+  const isDone = () => [finalTurnOf(session.state)].some((turn) => turn && !isInterrupted(turn));
+  let isKept = false;
+  do {
+    // Its starter may have more for it.
+    await session.until(isDone);
+    session.announce(`The work has ended, and this pane closes in ${LINGER_SECONDS} s. Press a key to keep it.`);
+    process.stdin.once("data", () => {
+      isKept = true;
+    });
+    await sleep(LINGER_SECONDS * 1000, undefined, { ref: false });
+    if (isKept) await session.until(() => false);
+  } while (!isDone());
+}
