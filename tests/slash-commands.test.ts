@@ -59,6 +59,7 @@ const REPLIES: Record<string, RegExp> = {
   "/model": /scripted\/model/,
   "/mode fast": /Mode: fast/,
   "/budget 500k": /of 500,000 tokens/,
+  "/teams on": /Teams are on/,
   "/cost": /main[\s\S]*a1[\s\S]*a2[\s\S]*Total/,
   "/help": /\/agents steer <id> <text>/,
 };

@@ -1,5 +1,5 @@
 // The process in a teammate's pane: a full chat, which closes by itself once its work is done.
-import { setTimeout as sleep } from "node:timers/promises";
+import { once } from "node:events";
 import { openSession, type Session, takeInvitation } from "../engine/session/index.ts";
 import { finalTurnOf, isInterrupted, messageOf, plainText } from "../protocol/index.ts";
 import { onScreen } from "./screen.ts";
@@ -27,15 +27,13 @@ try {
 /** Never resolves if a person keeps the pane. */
 async function untilFinished(session: Session): Promise<void> {
   const isDone = () => [finalTurnOf(session.state)].some((turn) => turn && !isInterrupted(turn));
-  let isKept = false;
   do {
-    // Its starter may have more for it.
     await session.until(isDone);
     session.announce(`The work has ended, and this pane closes in ${LINGER_SECONDS} s. Press a key to keep it.`);
-    process.stdin.once("data", () => {
-      isKept = true;
-    });
-    await sleep(LINGER_SECONDS * 1000, undefined, { ref: false });
+    const isKept = await once(process.stdin, "data", { signal: AbortSignal.timeout(LINGER_SECONDS * 1000) }).catch(
+      () => false,
+    );
     if (isKept) await session.until(() => false);
+    // Its starter may have had more for it meanwhile.
   } while (!isDone());
 }

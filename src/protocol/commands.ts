@@ -1,5 +1,5 @@
 // What a surface can ask of a session. Plain JSON, so it can be sent.
-import type { ResearchDepth } from "./choices.ts";
+import type { Choices, ResearchDepth } from "./choices.ts";
 import type { Question } from "./events.ts";
 
 export const APPROVAL_OPTIONS = ["once", "session", "always", "no"] as const;
@@ -53,6 +53,8 @@ export type Command =
   | { type: "delegate"; delegation: Delegation }
   | { type: "steer"; agent: string; text: string; key?: string }
   | { type: "answer"; question: string; text: string }
+  /** From the session that started this one. */
+  | { type: "terms"; choices: Choices; rules: string[] }
   /** The starter has nobody who would answer. The question closes, unless a person has joined. */
   | { type: "decline"; question: string }
   /** Replies once nothing more can happen without the user, and the `job` has ended, with its output. */

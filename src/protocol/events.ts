@@ -41,7 +41,17 @@ export interface RunSpec {
   approved?: boolean;
   warning?: string;
   /** The work is done by a background session, whose id is the agent's. The agent only stands in for that. */
-  session?: { share: Budget; pane: boolean };
+  session?: SessionTerms;
+}
+
+export interface SessionTerms {
+  pane: boolean;
+  /** What it may spend in this run. */
+  share: Budget;
+  /** The starter's own, as the session was last told of them. */
+  under: Pick<Choices, "permissions" | "code"> & { budget: Budget };
+  /** Nothing is at work in the session for this run any more. */
+  isOver?: boolean;
 }
 
 export interface Budget {
@@ -183,6 +193,7 @@ export type Fact =
   | { type: "job_started"; agent: string; job: string; command: string; background: boolean; process: ProcessIdentity }
   /** With no exit code, `reason` says what ended it. */
   | { type: "job_ended"; job: string; exitCode: number | null; reason?: string }
+  | { type: "terms_changed"; agent: string; session: SessionTerms }
   | { type: "session_reported"; agent: string; report: SessionReport }
   | { type: "question_asked"; question: Question }
   /** A null answer means that nobody gave one. */

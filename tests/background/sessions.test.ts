@@ -105,16 +105,16 @@ test("a cancel ends its commands and its process, and a resume goes on with its 
   await world.noneLeft();
   expect(() => process.kill(pid, 0)).toThrow("ESRCH");
   expect((await world.json("-c", "/agents resume a1 be quick")).agents[0].result).toBe("RESUMED");
-  expect(world.from("away").at(-1).told).toMatch(/pwned[\s\S]*be quick/);
+  expect(world.from("away")[1].told).toMatch(/pwned[\s\S]*be quick/);
 });
 
-test("it gets half of what is left of the budget, and more after a top-up", async () => {
+test("it gets a third of what is left of the budget, and more after a top-up", async () => {
   const away = ({ step }) =>
     step < 12 ? calling(["create_file", { path: `f${step}`, content: "" }]) : { text: "done" };
   const world = await openStarter({ scripts: { away } });
   const { agents, usage } = await world.json("go", "--budget-tokens", "30000");
   expect(agents[0]).toMatchObject({ status: "incomplete", reason: expect.stringContaining("budget") });
-  expect([agents[0].usage.inputTokens < 15_000, usage.inputTokens < 30_000]).toEqual([true, true]);
+  expect([agents[0].usage.inputTokens < 10_000, usage.inputTokens < 30_000]).toEqual([true, true]);
   expect((await world.json("-c", "/budget 500k")).agents[0].status).toBe("completed");
 });
 
@@ -132,4 +132,20 @@ test("no more than four work at once, and none overwrites what another wrote uns
   gate.release();
   expect((await result).agents.flatMap(({ files }) => files)).toEqual(["one.txt"]);
   expect(world.from("away").filter(({ latest }) => latest.includes("you have not read it"))).toHaveLength(3);
+});
+
+test("a budget that is set later binds it too", async () => {
+  const first = held(calling(["list_dir", {}]));
+  const away = (request) =>
+    request.step === 0 ? first() : calling(["create_file", { path: `f${request.step}`, content: "" }]);
+  const world = await openStarter({ scripts: { away } });
+  const starter = world.start(["-p", "go"]);
+  await first.reached;
+  starter.child.kill("SIGINT");
+  await starter.exited;
+  const again = world.start(["-c", "-p", "--json", "/budget 20k"]);
+  await eventually(() => again.stdout.includes("running"));
+  first.release();
+  await again.exited;
+  expect(billed(world.server.requests).inputTokens).toBeLessThan(20_000);
 });

@@ -47,7 +47,17 @@ test("commands act at once while the main agent is busy, and make no request for
 });
 
 test("no command is left out of these tests", () => {
-  const elsewhere = ["/agents view", "/bg current", "/model", "/reset", "/new", "/resume", "/quit", "/detach"];
+  const elsewhere = [
+    "/teams",
+    "/agents view",
+    "/bg current",
+    "/model",
+    "/reset",
+    "/new",
+    "/resume",
+    "/quit",
+    "/detach",
+  ];
   const tried = [...AT_ONCE.map(([command]) => command), ...elsewhere];
   for (const { name } of SLASH_COMMANDS) expect(tried).toContainEqual(expect.stringMatching(`^/${name}( |$)`));
 });

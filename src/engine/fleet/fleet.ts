@@ -58,7 +58,11 @@ export class Fleet implements Crew {
 
   /** Until this is called nothing runs, so that a command given at the opening comes before recovered work. */
   start(): void {
-    if (this.#phase === "new") this.#phase = "started";
+    if (this.#phase === "new") {
+      this.#phase = "started";
+      // The last owner may have died between ending a run and stopping its session.
+      for (const agent of subagentsOf(this.#state).filter((each) => !isLive(each))) this.#cancelSession(agent);
+    }
     this.#tickSoon();
   }
 
@@ -72,8 +76,7 @@ export class Fleet implements Crew {
     if (event.type === "run_started" && event.agent === this.#state.mainId)
       this.#wokenBy = [...mainOf(this.#state).inbox];
     if (event.type === "halted") this.#workers.get(this.#state.mainId)?.worker.abort();
-    if (event.type === "run_ended" && runOf(agentOf(this.#state, event.agent)).session)
-      this.around.sessions.cancel(agentOf(this.#state, event.agent));
+    if (event.type === "run_ended") this.#cancelSession(agentOf(this.#state, event.agent));
     if (AFFECTS_QUEUE.has(event.type)) this.#tickSoon();
     if (event.type === "run_ended" || (event.type === "status_changed" && event.status === "paused")) {
       this.#workers.get(event.agent)?.worker.abort();
@@ -129,6 +132,11 @@ export class Fleet implements Crew {
         facts.push(noteTo(run.parent, `${labelOf(agent)} is waiting for ${waiting.text}.`));
     }
     this.around.ledger.commit(facts);
+  }
+
+  #cancelSession(agent: Agent): void {
+    const { session } = runOf(agent);
+    if (session && !session.isOver) this.around.sessions.cancel(agent);
   }
 
   #tickSoon(): void {

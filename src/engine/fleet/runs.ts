@@ -29,6 +29,7 @@ import type { Surroundings } from "./surroundings.ts";
 
 export type Origin = Pick<RunSpec, "by" | "call" | "background" | "approved">;
 
+const FOR_A_SESSION = /^(task|context|description|resume|agent|name)$/;
 const MAIN_STEPS = 1000;
 
 export function startTurn(state: FleetState, model: string): Fact[] {
@@ -60,6 +61,9 @@ export function startTask(
         : "Steer it with a message, or wait for it.";
     throw refusal(`${labelOf(resumed)} is still ${runOf(resumed).status}, so it cannot be resumed. ${instead}`);
   }
+  const hasTerms = Object.entries(delegation).some(([key, term]) => term !== undefined && !FOR_A_SESSION.test(key));
+  if (resumed && runOf(resumed).session && hasTerms)
+    throw refusal(`${labelOf(resumed)} is a session of its own, so a resume can give it only a task and context.`);
   if (name && !resumed) checkName(state, name);
   const { kind, depth, tools, paths, definition, ...terms } = around.assign(parent, delegation, resumed);
   const guard = origin.by === "agent" && refusedByGuard(state, kind, around.limits());
@@ -89,7 +93,7 @@ export function startTask(
 
 function clockOrSession(around: Surroundings, resumed?: Agent): Pick<RunSpec, "timeoutMs" | "session" | "warning"> {
   const session = resumed && runOf(resumed).session;
-  return session ? sessionTerms(around, session.pane) : { timeoutMs: around.limits().timeoutMs };
+  return session ? sessionTerms(around, session) : { timeoutMs: around.limits().timeoutMs };
 }
 
 /** An agent that goes on under another parent stays in the scope that bound it. */

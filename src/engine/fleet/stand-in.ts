@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import {
   type Agent,
+  type Choices,
   type Fact,
   liveSubagents,
   nextRef,
@@ -18,13 +19,21 @@ const KIND = "session";
 const MOST_SESSIONS = 4;
 
 /** Throws if there are too many. */
-export function sessionTerms(around: Surroundings, wantsPane: boolean): Pick<RunSpec, "session" | "warning"> {
+export function sessionTerms(
+  around: Surroundings,
+  { pane: wantsPane, under = around.ledger.state.choices }: { pane: boolean; under?: Choices },
+): Pick<RunSpec, "session" | "warning"> {
   const { state } = around.ledger;
   if (liveSubagents(state).filter((agent) => runOf(agent).session).length >= MOST_SESSIONS)
     throw refusal(`${MOST_SESSIONS} background sessions are at work, which is the most. Wait for one, or stop one.`);
+  const { budget } = around.limits();
   const whyNot = wantsPane ? around.sessions.whyNoPane() : undefined;
   return {
-    session: { share: shareOf(state, around.limits().budget), pane: wantsPane && !whyNot },
+    session: {
+      pane: wantsPane && !whyNot,
+      share: shareOf(state, budget),
+      under: { permissions: under.permissions, code: under.code, budget },
+    },
     warning: whyNot && `It runs detached, and not in a pane: ${whyNot}.`,
   };
 }
@@ -39,7 +48,7 @@ export function startSession(
   if (guard) throw refusal(guard);
   const id = randomUUID();
   const terms = {
-    ...sessionTerms(around, pane),
+    ...sessionTerms(around, { pane }),
     description: oneLine(task, 60),
     model: around.sessionModel(),
     maxSteps: runOf(parent).maxSteps,

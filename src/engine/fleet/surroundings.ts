@@ -31,7 +31,7 @@ export interface Sessions {
   whyNoPane(): string | undefined;
   /** Takes the place of the loop for an agent that stands in for one. */
   relay(host: Host): Promise<void>;
-  /** Has the session stop its work, unless it has ended the run itself. */
+  /** Has the session stop its work. */
   cancel(agent: Agent): void;
 }
 

@@ -1,5 +1,6 @@
 // Whether a request may be sent, given what is spent and what requests in flight have reserved.
 import {
+  agentOf,
   type Budget,
   type FleetState,
   formatCount,
@@ -7,6 +8,7 @@ import {
   isLive,
   lineageOf,
   liveSubagents,
+  noUsage,
   runOf,
   tokensOf,
 } from "../../protocol/index.ts";
@@ -108,11 +110,13 @@ const heldBySessions = (state: FleetState): Reservation[] =>
       : [];
   });
 
-/** A new background session gets half of what is neither spent nor given to another. */
-export function shareOf(state: FleetState, { tokens, usd }: Budget): Budget {
-  const held = (unit: keyof Budget) => heldBySessions(state).reduce((sum, share) => sum + share[unit], 0);
+/** A background session gets a third of what is neither spent nor given to another, so that four leave the starter a fifth. */
+export function shareOf(state: FleetState, { tokens, usd }: Budget, id?: string): Budget {
+  const held = (unit: keyof Budget) =>
+    heldBySessions(state).reduce((sum, share) => sum + (share.agent === id ? 0 : share[unit]), 0);
+  const own = id === undefined ? noUsage() : runOf(agentOf(state, id)).usage;
   return {
-    tokens: tokens && Math.max(1, Math.floor((tokens - tokensOf(state.usage) - held("tokens")) / 2)),
-    usd: usd && Math.max(LEAST_USD, (usd - state.spentUsd - held("usd")) / 2),
+    tokens: tokens && tokensOf(own) + Math.max(1, Math.floor((tokens - tokensOf(state.usage) - held("tokens")) / 3)),
+    usd: usd && (own.costUsd ?? 0) + Math.max(LEAST_USD, (usd - state.spentUsd - held("usd")) / 3),
   };
 }

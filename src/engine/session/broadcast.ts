@@ -4,7 +4,7 @@ import type { LiveEvent, SessionEvent } from "../../protocol/index.ts";
 type Delta = Extract<LiveEvent, { type: `${string}_delta` }>;
 type Listener = (event: SessionEvent) => void;
 
-type Attendant = "person" | "starter";
+type Attendant = "person" | "starter" | "lately";
 
 const DELTA_MS = 30;
 

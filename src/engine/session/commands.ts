@@ -55,6 +55,12 @@ export async function handle(
       if (!command.text.trim()) throw misuse("The answer is empty.");
       ledger.commit([{ type: "question_closed", question: command.question, answer: command.text }]);
       return {};
+    case "terms":
+      ledger.commit([
+        { type: "choices_changed", choices: command.choices },
+        { type: "rules_granted", rules: command.rules },
+      ]);
+      return {};
     case "decline":
       if (Object.hasOwn(ledger.state.questions, command.question) && ledger.broadcast.count("person") === 0)
         ledger.commit([{ type: "question_closed", question: command.question, answer: null }]);

@@ -18,10 +18,10 @@ import {
 } from "../journal/index.ts";
 import { Follower } from "./follower.ts";
 import { guestOf } from "./guest.ts";
-import { visit } from "./join.ts";
 import { openSession, storeSession } from "./open.ts";
 import { homeOf, type OpenOptions, reopening } from "./options.ts";
 import type { Session } from "./session.ts";
+import { visit } from "./visit.ts";
 
 const LINGER_MS = 60_000;
 

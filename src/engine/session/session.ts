@@ -21,7 +21,10 @@ import { Overseer } from "./overview.ts";
 import type { Rig } from "./rig.ts";
 import type { Scene } from "./slash/handler.ts";
 
-const ONLY_LOOKS: readonly Command["type"][] = ["output", "files", "decline"];
+const ONLY_LOOKS: readonly Command["type"][] = ["output", "files", "terms", "decline"];
+
+/** A starter that detaches is back by then, so the questions that wait for it stay open. */
+const STARTER_GRACE_MS = 3000;
 
 export interface Rigging {
   rig: Rig;
@@ -104,6 +107,7 @@ export class Session implements Connection {
     ledger.recheck();
     listener({ type: "snapshot", ...view, warnings: [...this.#warnings] });
     return () => {
+      if (isStarter) setTimeout(this.#keepAttended(), STARTER_GRACE_MS).unref();
       stop();
       ledger.recheck();
     };
@@ -140,6 +144,14 @@ export class Session implements Connection {
   async close(): Promise<void> {
     this.#open.abort(refusal("The session is closed."));
     await this.closed;
+  }
+
+  #keepAttended(): () => void {
+    const stop = this.#ledger.broadcast.listen(() => {}, "lately");
+    return () => {
+      stop();
+      this.#ledger.recheck();
+    };
   }
 
   #admit(): Connection {

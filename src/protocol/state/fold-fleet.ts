@@ -140,6 +140,9 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       if (isLive(agent)) runOf(agent).jobs.push(id);
       break;
     }
+    case "terms_changed":
+      runOf(agent).session = event.session;
+      break;
     case "session_reported":
       Object.assign(runOf(agent), structuredClone(event.report));
       break;

@@ -108,6 +108,12 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
   switch (event.type) {
     case "run_started":
       Object.assign(transcript, { retries: 0, opening: undefined });
+      if (event.spec.session)
+        entries.push({
+          type: "heard",
+          kind: "note",
+          text: `It works in a session of its own: flotilla attach ${agent.slice(0, 8)}`,
+        });
       tellThoseAbove("delegated");
       break;
     case "agent_backgrounded":

@@ -11,9 +11,9 @@ import {
 } from "../../../protocol/index.ts";
 import { Journal, readPresence, readView, sessionFolder } from "../../journal/index.ts";
 import { newMainAgent } from "../create.ts";
-import { visit } from "../join.ts";
 import { launchHost } from "../launch.ts";
 import type { Rig } from "../rig.ts";
+import { visit } from "../visit.ts";
 import { openPane } from "./pane.ts";
 
 export interface Line {

@@ -1,18 +1,17 @@
 // Background sessions: whole sessions in processes of their own, each with an agent here that stands in for it.
-import { type Agent, finalTurnOf, messageOf } from "../../../protocol/index.ts";
+import { type Agent, agentOf, finalTurnOf, isLive, messageOf } from "../../../protocol/index.ts";
 import type { Host } from "../../agent/index.ts";
 import type { Sessions } from "../../fleet/index.ts";
 import { NO_PANES, paneBackendIn } from "../../panes/index.ts";
 import type { Rig } from "../rig.ts";
 import { Child } from "./child.ts";
 import { Relay } from "./relay.ts";
-import { reportFacts, usageFacts } from "./report.ts";
+import { overFacts, reportFacts, usageFacts } from "./report.ts";
 
 export class BackgroundSessions implements Sessions {
   readonly #rig: Rig;
   /** For each stand-in, the end of its relay and of any cancelling. These take turns. */
   readonly #turns = new Map<string, Promise<unknown>>();
-  #concluding?: string;
 
   constructor(rig: Rig) {
     this.#rig = rig;
@@ -27,14 +26,12 @@ export class BackgroundSessions implements Sessions {
     return this.#inTurn(host.id, async () => {
       host.signal.throwIfAborted();
       const ending = await new Relay(this.#rig, host).run();
-      this.#concluding = host.id;
+      host.commit(overFacts(agentOf(this.#rig.ledger.state, host.id)));
       host.end(ending);
-      this.#concluding = undefined;
     });
   }
 
   cancel(agent: Agent): void {
-    if (this.#concluding === agent.id) return;
     const { ledger } = this.#rig;
     const child = new Child(this.#rig, agent);
     const warn = (error: unknown) =>
@@ -74,6 +71,6 @@ export class BackgroundSessions implements Sessions {
       return line !== undefined;
     }
     if (!(await stopIfOpen()) && !finalTurnOf(child.read())) await child.launch(stopIfOpen);
-    this.#rig.ledger.commit(usageFacts(agent, child.read()));
+    this.#rig.ledger.commit([...usageFacts(agent, child.read()), ...(isLive(agent) ? [] : overFacts(agent))]);
   }
 }

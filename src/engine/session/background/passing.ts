@@ -1,15 +1,18 @@
 // What passes between a starter and its background session while they are joined, besides mail.
+
+import { isDeepStrictEqual } from "node:util";
 import {
   type Agent,
   agentOf,
-  type Connection,
-  labelOf,
+  type Choices,
   type Question,
   runOf,
+  type SessionTerms,
   tokensOf,
 } from "../../../protocol/index.ts";
 import type { Host } from "../../agent/index.ts";
 import { ask } from "../../fleet/index.ts";
+import { shareOf } from "../../policy/index.ts";
 import type { Rig } from "../rig.ts";
 import type { Line } from "./child.ts";
 
@@ -27,7 +30,7 @@ export async function passQuestions(
     Object.values(view.state.questions).filter(({ id, deadline }) => deadline !== null && !passed.has(id));
 
   async function pass({ id, agent, kind, text, detail, options, rules }: Question): Promise<void> {
-    const asker = agent === view.state.mainId ? "" : `${labelOf(agentOf(view.state, agent))} there: `;
+    const asker = agent === view.state.mainId ? "" : `For its ${agentOf(view.state, agent).kind} agent: `;
     const isMoot = () => signal.aborted || !(id in view.state.questions);
     const answer = await ask(
       rig,
@@ -36,6 +39,7 @@ export async function passQuestions(
       { kind, text: asker + text, detail, options, rules },
       isMoot,
     );
+    if (rules && (answer === "session" || answer === "always")) host.commit([{ type: "rules_granted", rules }]);
     if (!isMoot())
       await connection.request(
         answer === null ? { type: "decline", question: id } : { type: "answer", question: id, text: answer },
@@ -54,29 +58,34 @@ export async function passQuestions(
   }
 }
 
-/** The permission mode and plan mode follow the starter's. */
-export async function passRules(rig: Rig, { connection, view }: Line, signal: AbortSignal): Promise<void> {
-  const { state } = rig.ledger;
-  const commandsFor = ({ permissions, code }: typeof state.choices) => [
-    `/permissions ${permissions ?? ""}`,
-    `/code ${code ?? "off"}`,
-  ];
-  let passed = commandsFor(view.state.choices);
-  const changed = () => commandsFor(state.choices).filter((text) => !passed.includes(text));
-  while (await rig.ledger.until(() => changed().length > 0, signal)) {
-    const texts = changed();
-    passed = commandsFor(state.choices);
-    for (const text of texts) await connection.request({ type: "input", text });
-  }
-}
+const termsOf = (rig: Rig): SessionTerms["under"] => {
+  const { permissions, code } = rig.ledger.state.choices;
+  return { permissions, code, budget: rig.limits().budget };
+};
 
-/** A run after the first has a share of its own, on top of what the earlier ones spent. */
-export async function passShare(standIn: Agent, connection: Connection): Promise<void> {
+const newRules = (rig: Rig, { view }: Line): string[] =>
+  rig.ledger.state.grants.filter((rule) => !view.state.grants.includes(rule));
+
+export const hasNewTerms = (rig: Rig, standIn: Agent, line: Line): boolean =>
+  JSON.stringify(termsOf(rig)) !== JSON.stringify(runOf(standIn).session?.under) || newRules(rig, line).length > 0;
+
+/** Its share and the grants, and of the modes only what has changed, since a teammate's person may have chosen their own. */
+export async function passTerms(rig: Rig, host: Host, line: Line): Promise<void> {
+  const { state } = rig.ledger;
+  const standIn = agentOf(state, host.id);
   const { session, usage } = runOf(standIn);
-  const { tokens, usd } = session?.share ?? {};
-  const amounts = [
-    tokens ? `${tokensOf(standIn.usage) - tokensOf(usage) + tokens}` : "off tokens",
-    usd ? `$${((standIn.usage.costUsd ?? 0) - (usage.costUsd ?? 0) + usd).toFixed(6)}` : "off usd",
-  ];
-  for (const amount of amounts) await connection.request({ type: "input", text: `/budget ${amount}` });
+  if (!session) return;
+  const under = termsOf(rig);
+  const share = isDeepStrictEqual(under.budget, session.under.budget)
+    ? session.share
+    : shareOf(state, under.budget, host.id);
+  const choices: Choices = {
+    // On top of what its earlier runs spent.
+    budgetTokens: share.tokens && tokensOf(standIn.usage) - tokensOf(usage) + share.tokens,
+    budgetUsd: share.usd && (standIn.usage.costUsd ?? 0) - (usage.costUsd ?? 0) + share.usd,
+    permissions: under.permissions === session.under.permissions ? undefined : under.permissions,
+    code: under.code === session.under.code ? undefined : under.code,
+  };
+  await line.connection.request({ type: "terms", choices, rules: newRules(rig, line) });
+  host.commit([{ type: "terms_changed", agent: host.id, session: { ...session, share, under } }]);
 }

@@ -21,7 +21,7 @@ import { noteTo } from "../../fleet/index.ts";
 import { isStuck } from "../../policy/index.ts";
 import type { Rig } from "../rig.ts";
 import { Child, type Line } from "./child.ts";
-import { passQuestions, passRules, passShare } from "./passing.ts";
+import { hasNewTerms, passQuestions, passTerms } from "./passing.ts";
 import { endingOf, reportFacts } from "./report.ts";
 
 /** With no step in between. */
@@ -78,7 +78,8 @@ export class Relay {
   #endingWhileClosed(): Ending | undefined {
     const child = this.#child.read();
     this.#report(child);
-    if (mainOf(child).runs.length > 0) this.#take(this.#mail.filter(({ id }) => child.received.includes(id)));
+    if (mainOf(child).runs.length > 0)
+      this.#take(this.#mail.slice(0, this.#mail.findLastIndex(({ id }) => child.received.includes(id)) + 1));
     if (this.#mail.length > 0) return undefined;
     const turn = finalTurnOf(child);
     if (turn) return endingOf(turn, this.#rig.limits().budget);
@@ -113,7 +114,7 @@ export class Relay {
     }
     const line = await this.#child.launch(async () => {
       const joined = await this.#join();
-      if (joined) await this.#passMail(joined).catch(() => {});
+      if (joined) await this.#passOn(joined).catch(() => {});
       return joined;
     });
     return line && this.#follow(line);
@@ -129,9 +130,11 @@ export class Relay {
     const until = (condition: () => boolean) => this.#rig.ledger.until(condition, signal);
     const chores = [
       () => passQuestions(this.#rig, this.#host, line, signal),
-      () => passRules(this.#rig, line, signal),
       async () => {
-        for (;;) await until(() => this.#mail.length > 0).then(() => this.#passMail(line));
+        for (;;)
+          await until(() => this.#mail.length > 0 || hasNewTerms(this.#rig, this.#agent, line)).then(() =>
+            this.#passOn(line),
+          );
       },
       async () => {
         for (let seq = 0; await until(() => view.state.seq > seq); seq = view.state.seq, this.#report(view.state))
@@ -140,7 +143,7 @@ export class Relay {
     ];
     try {
       signal.throwIfAborted();
-      await this.#passMail(line);
+      await this.#passOn(line);
       return await Promise.race([this.#settle(line, until), ...chores.map((chore) => chore().then(() => undefined))]);
     } catch (error) {
       // A session that closes refuses its last requests a moment before it hangs up.
@@ -167,11 +170,13 @@ export class Relay {
     }
   }
 
-  async #passMail({ connection, view }: Line): Promise<void> {
+  /** The terms first, and the letters as one message, so that no request goes out without some of them. */
+  async #passOn(line: Line): Promise<void> {
     const letters = this.#mail;
-    if (letters.length > 0 && runOf(this.#agent).number > 1) await passShare(this.#agent, connection);
-    for (const { id, text } of letters.filter(({ id }) => !view.state.received.includes(id)))
-      await connection.request({ type: "message", text, key: id });
+    await passTerms(this.#rig, this.#host, line);
+    const fresh = letters.slice(letters.findLastIndex(({ id }) => line.view.state.received.includes(id)) + 1);
+    const text = fresh.map((letter) => letter.text).join("\n\n");
+    if (text) await line.connection.request({ type: "message", text, key: fresh.at(-1)?.id });
     this.#take(letters);
   }
 }

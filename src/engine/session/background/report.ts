@@ -60,3 +60,8 @@ export function endingOf({ status, reason, result, exhausted }: Run, budget: Bud
   const ended = status === "completed" || status === "failed" || status === "incomplete" ? status : "stopped";
   return { status: ended, reason, result, exhausted: exhausted && budget };
 }
+
+export function overFacts(standIn: Agent): Fact[] {
+  const { session } = runOf(standIn);
+  return session ? [{ type: "terms_changed", agent: standIn.id, session: { ...session, isOver: true } }] : [];
+}

@@ -8,6 +8,7 @@ import {
   type Menu,
   mainOf,
   refusal,
+  runOf,
 } from "../../../protocol/index.ts";
 import { findSession, isOwned, listSessions } from "../../journal/index.ts";
 import { createSession } from "../create.ts";
@@ -16,6 +17,7 @@ import type { Handlers } from "./handler.ts";
 export const sessionCommands: Handlers<"new" | "resume" | "quit" | "detach"> = {
   new({ rig }) {
     const { state } = rig.ledger;
+    checkFree(state);
     const { code: _, agentConcurrency: __, ...choices } = state.choices;
     const { home, cwd } = rig.setup.request;
     const { id } = createSession(
@@ -28,6 +30,7 @@ export const sessionCommands: Handlers<"new" | "resume" | "quit" | "detach"> = {
   resume({ rig }, prefix?: string) {
     const { state } = rig.ledger;
     const { home, cwd } = rig.setup.request;
+    checkFree(state);
     if (!prefix) {
       const menu = sessionMenu(home, cwd, state.sessionId);
       const list = formatTable(menu.options.map(({ label, detail = "" }) => [detail, label]));
@@ -43,10 +46,15 @@ export const sessionCommands: Handlers<"new" | "resume" | "quit" | "detach"> = {
   detach: () => ({ text: "The session goes on without you. There is nothing to detach it from.", detach: true }),
 };
 
+function checkFree({ starter }: FleetState): void {
+  if (starter) throw refusal("Another session started this one, and waits for its result. Use another terminal.");
+}
+
 function leftBehind(state: FleetState): string {
-  const unfinished = liveAgents(state).length;
-  if (unfinished === 0) return "";
-  return ` The last one had ${counted(unfinished, "agent")} at work: /resume ${state.sessionId.slice(0, 8)} goes on with it.`;
+  const unfinished = liveAgents(state);
+  if (unfinished.length === 0) return "";
+  const others = unfinished.some((agent) => runOf(agent).session) ? " Its background sessions work on meanwhile." : "";
+  return ` The last one had ${counted(unfinished.length, "agent")} at work: /resume ${state.sessionId.slice(0, 8)} goes on with it.${others}`;
 }
 
 /** The workspace's earlier sessions, newest first. */
