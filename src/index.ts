@@ -17,7 +17,6 @@ export type {
 export { scriptedModel } from "./engine/session/index.ts";
 export type {
   AgentReport,
-  Delegation,
   OwnDefinition as AgentDefinition,
   PublicEvent as SessionEvent,
   Question,
@@ -26,7 +25,7 @@ export type {
   Usage,
 } from "./protocol/index.ts";
 export { FlotillaError } from "./protocol/index.ts";
-export type { Delegated, QuestionHandler, Session } from "./surfaces/library/index.ts";
+export type { Delegated, QuestionHandler, Session, TypedDelegation as Delegation } from "./surfaces/library/index.ts";
 
 export interface SessionOptions {
   /** The workspace. The default is the current folder. */

@@ -1,5 +1,6 @@
 // What a surface can ask of a session. Plain JSON, so it can be sent.
 import type { Choices, ResearchDepth } from "./choices.ts";
+import type { JsonSchema } from "./conversation.ts";
 import type { Question } from "./events.ts";
 
 export const APPROVAL_OPTIONS = ["once", "session", "always", "no"] as const;
@@ -38,6 +39,14 @@ export interface Delegation {
   maxTokens?: number;
   /** How far a `research` agent goes. */
   depth?: ResearchDepth;
+  /** Agents that must complete before it starts. It gets their results. */
+  after?: string[];
+  /** It works in a git worktree, which is merged back when it completes. */
+  isolation?: "worktree";
+  /** A command that must succeed for it to complete. */
+  check?: string;
+  /** Its result is JSON that fits this. */
+  outputSchema?: JsonSchema;
 }
 
 export type Command =
@@ -85,6 +94,8 @@ export interface Menu {
 export interface Reply {
   /** A slash command's answer. */
   text?: string;
+  /** A surface that can colour them shows these, and then `remark`, in place of `text`. */
+  changes?: { diffs: { path: string; diff: string }[]; remark: string };
   /** The run that the command started. */
   started?: { agent: string; run: number };
   /** The shell job that it started. */

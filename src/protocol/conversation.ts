@@ -2,6 +2,8 @@
 
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json | undefined };
 
+export type JsonSchema = Record<string, unknown>;
+
 /** What a provider attached to a part and wants back, such as a signature. */
 export type ProviderData = Record<string, { [key: string]: Json | undefined }>;
 

@@ -2,7 +2,7 @@
 // `agent`, `parent` and `successor` hold an agent's UUID.
 
 import type { Choices, PermissionMode } from "./choices.ts";
-import type { Block, CallResult, Letter, ReplyPart } from "./conversation.ts";
+import type { Block, CallResult, JsonSchema, Letter, ReplyPart } from "./conversation.ts";
 import type { Definition } from "./definition.ts";
 import type { Job } from "./state/fleet.ts";
 import type { Usage } from "./usage.ts";
@@ -40,6 +40,13 @@ export interface RunSpec {
   /** The user approved writing to `paths`. */
   approved?: boolean;
   warning?: string;
+  /** The runs that must complete before this one starts. */
+  after?: { agent: string; run: number }[];
+  /** The command that decides whether the work is done. With `isApproved`, it has been put to the user. */
+  check?: { command: string; isApproved: boolean };
+  outputSchema?: JsonSchema;
+  /** It works in a git worktree, which is merged when it completes. */
+  isolated?: boolean;
   /** The work is done by a background session, whose id is the agent's. The agent only stands in for that. */
   session?: SessionTerms;
 }
@@ -109,6 +116,26 @@ export interface FileChange {
   /** Content hashes, null where there is no file. */
   before: string | null;
   after: string | null;
+  /** As `lstat` gives them, where the file comes, goes, or changes its mode. */
+  beforeMode?: number;
+  afterMode?: number;
+}
+
+export interface Worktree {
+  /** Its top folder, and the agent's workspace within that. */
+  path: string;
+  root: string;
+  branch: string;
+  /** The commit of the parent's state that it started from. */
+  base: string;
+}
+
+/** Changes to many files that are made all or none: an agent's worktree merged, or its changes undone. */
+export interface Batch {
+  purpose: "merge" | "undo";
+  /** The workspace that is changed. */
+  root: string;
+  changes: FileChange[];
 }
 
 /** How much of one version of a file an agent has seen. */
@@ -190,6 +217,12 @@ export type Fact =
   | ({ type: "call_ended"; agent: string } & CallEnd)
   /** Journaled just before the change is made, so that recovery can tell whether it was. */
   | { type: "files_changed"; agent: string; call: string; changes: FileChange[] }
+  | { type: "worktree_opened"; agent: string; worktree: Worktree }
+  /** One that has begun and not ended is finished, or taken back, when the session is next opened. */
+  | { type: "batch_began"; agent: string; batch: Batch }
+  | { type: "batch_ended"; agent: string; isMade: boolean }
+  /** The runtime's verdict on an answer. `outcome` is how the check ended, or what does not fit the schema. */
+  | { type: "answer_judged"; agent: string; by: "check" | "schema"; passed: boolean; outcome: string }
   | { type: "job_started"; agent: string; job: string; command: string; background: boolean; process: ProcessIdentity }
   /** With no exit code, `reason` says what ended it. */
   | { type: "job_ended"; job: string; exitCode: number | null; reason?: string }

@@ -49,6 +49,8 @@ test("commands act at once while the main agent is busy, and make no request for
 test("no command is left out of these tests", () => {
   const elsewhere = [
     "/teams",
+    "/agents diff",
+    "/agents undo",
     "/agents view",
     "/bg current",
     "/model",

@@ -92,6 +92,7 @@ class Call {
     const recovered = changes && action.recover?.(changes);
     if (recovered) return recovered;
 
+    if (action.ready) await action.ready();
     const site = { call: call.id, tool: call.tool };
     const approved = await this.#host.authorize(site, action);
     const start: Fact = { type: "call_started", agent: this.#host.id, ...site, label: shortLabel(action) };

@@ -32,6 +32,8 @@ export interface Host {
   news(room: number): Block[];
   /** After an answer: resolves once it has mail, or expects none. */
   awaitMail(): Promise<void>;
+  /** Judges the answer. It ends the run, unless the agent has more to do or a letter has come meanwhile. */
+  conclude(answer: string): Promise<void>;
   /** Where a pause takes hold. */
   checkpoint(): void;
   /** Whether the user asked for compaction since this was last called. */

@@ -4,6 +4,7 @@ import {
   type Block,
   type Context,
   type Fact,
+  isLive,
   isSteer,
   type ReplyPart,
   runOf,
@@ -29,9 +30,8 @@ export async function runAgent(host: Host): Promise<void> {
     const { closing: reason, maxSteps } = runOf(agent);
     if (run.answered && reason) return host.end({ status: "incomplete", reason, result: run.text });
     if (run.answered) await host.awaitMail();
-    // Nothing is awaited between this look at the inbox and the end, so a steer is either read or refused.
-    if (run.answered && !agent.inbox.some(wakes))
-      return host.end({ status: "completed", reason: null, result: run.text });
+    if (run.answered && !agent.inbox.some(wakes)) await host.conclude(run.text);
+    if (!isLive(agent)) return;
     host.checkpoint();
 
     const kit = host.kit();

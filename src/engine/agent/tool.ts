@@ -47,6 +47,8 @@ export interface FleetDesk {
   kindOf(delegation: Delegation): string;
   /** The kinds that the system prompt has no room for, or with a query those that match it. */
   findKinds(query?: string): string;
+  /** Resolves once the agents and the schema that the delegation names can be looked at. Rejects if the schema is wrong. */
+  ready(delegation: Delegation): Promise<void>;
   /** Throws whatever would refuse the delegation. */
   vet(delegation: Delegation): void;
   /** Resolves when the run has ended, or when its parent is needed elsewhere. */
@@ -100,6 +102,10 @@ export interface Action {
   /** Follows the tool's name on screen. */
   label: string;
   effects: Effects;
+  /** A command that the runtime is to run later for this call. What that would ask is asked now. */
+  check?: string;
+  /** Awaited before anything is asked. */
+  ready?(): Promise<void>;
   /** What the user is asked to approve. It throws if the call is bound to fail. */
   preview?(): string;
   /** After a crash: the result if the journaled changes were made, undefined if they were not. */

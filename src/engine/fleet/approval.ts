@@ -12,7 +12,7 @@ export async function seekApproval(
   around: Surroundings,
   host: Host,
   site: CallSite,
-  action: Action,
+  action: Pick<Action, "label" | "preview">,
   objections: () => Objection[],
 ): Promise<boolean> {
   const { state } = host.ledger;

@@ -18,6 +18,7 @@ import type { FleetDesk, Host } from "../agent/index.ts";
 import { MOST_AN_AGENT_MAY_SET } from "../policy/index.ts";
 import { checkSteerable, launch, stopAgent } from "./controls.ts";
 import { letterTo, readLetters } from "./mail.ts";
+import { compileSchema } from "./output-schema.ts";
 import { ask } from "./questions.ts";
 import { type Origin, startTask } from "./runs.ts";
 import { startSession } from "./stand-in.ts";
@@ -43,13 +44,27 @@ export function deskFor(crew: Crew, host: Host, call: string): FleetDesk {
 
   function prepare(delegation: Delegation, origin: Omit<Origin, "by" | "call">) {
     if (delegation.resume) find(delegation.resume);
-    return startTask(around, self, delegation, { ...origin, by: "agent", call });
+    const task = startTask(around, self, delegation, { ...origin, by: "agent", call });
+    for (const handle of delegation.after ?? []) find(handle);
+    return task;
   }
 
   return {
     find,
     kindOf: (delegation) => around.kindOf(delegation),
     findKinds: (query) => around.findKinds(query),
+    async ready({ after, outputSchema }) {
+      if (outputSchema) await compileSchema(outputSchema);
+      const { pending } = ledger.contextOf(self.id);
+      const index = pending.findIndex((each) => each.call.id === call);
+      const earlier = after
+        ? pending.slice(0, index).filter((each) => each.call.tool === pending[index]?.call.tool)
+        : [];
+      await ledger.until(
+        () => earlier.every((each) => each.result || state.spawns[callKey(self.id, each.call.id)]),
+        host.signal,
+      );
+    },
     vet: (delegation) => void (spawned() ?? prepare(delegation, { background: true })),
     delegate(delegation, origin) {
       host.signal.throwIfAborted();

@@ -18,7 +18,7 @@ import {
 } from "../../protocol/index.ts";
 import { compact, runAgent } from "../agent/index.ts";
 import { isStuck, isToppedUp, type Reservation, schedule } from "../policy/index.ts";
-import { noteTo } from "./mail.ts";
+import { letterTo, noteTo } from "./mail.ts";
 import { endRun, restart, startTurn } from "./runs.ts";
 import type { Crew, Surroundings } from "./surroundings.ts";
 import { Worker } from "./worker.ts";
@@ -119,16 +119,25 @@ export class Fleet implements Crew {
   /** Gives slots to those who may have one. The parent of a `newcomer` hears how it stands from its own call. */
   admit(newcomer?: string): void {
     if (this.#phase !== "started") return;
-    const { start, stay } = schedule(this.#state, this.around.limits());
+    const { start, stay, fail } = schedule(this.#state, this.around.limits());
+    if (fail.length > 0) {
+      for (const { agent, reason } of fail) this.end(agent, { status: "failed", reason, result: null });
+      // Those that were to start after these fail in turn.
+      this.admit(newcomer);
+      return;
+    }
     const main = [mainOf(this.#state)].filter(({ runs }) => runs.at(-1)?.status === "queued");
-    const facts = [...main, ...start].map(({ id }): Fact => ({ type: "status_changed", agent: id, status: "running" }));
+    const facts = [...main, ...start].flatMap((agent): Fact[] => [
+      ...(runOf(agent).after ?? []).map(({ agent: from, run }) => letterTo(agent.id, { kind: "result", from, run })),
+      { type: "status_changed", agent: agent.id, status: "running" },
+    ]);
     for (const { agent, waiting } of stay) {
       const run = runOf(agent);
       if (waiting?.text === run.waiting?.text) continue;
       facts.push({ type: "status_changed", agent: agent.id, status: "queued", waiting });
       // A line of agents that moves up is no news, but a holder that stalls is.
       const isNews = !run.waiting || String(run.waiting.agents) === String(waiting?.agents);
-      if (waiting && isNews && agent.id !== newcomer && run.parent)
+      if (waiting?.on === "claim" && isNews && agent.id !== newcomer && run.parent)
         facts.push(noteTo(run.parent, `${labelOf(agent)} is waiting for ${waiting.text}.`));
     }
     this.around.ledger.commit(facts);

@@ -5,10 +5,13 @@ import {
   agentOf,
   type FileChange,
   type FleetState,
+  isolatorOf,
   labelOf,
   lineageOf,
   type Place,
+  type Run,
   refusal,
+  rootOf,
   subagentsOf,
 } from "../../protocol/index.ts";
 import type { Action, CallSite, Effects, Host, Services } from "../agent/index.ts";
@@ -25,10 +28,11 @@ import {
 import { seekApproval } from "./approval.ts";
 import type { Surroundings } from "./surroundings.ts";
 
-function permissionsOf(around: Surroundings, id: string): Permissions {
+/** A check is the parent's command, run in the agent's workspace, so the agent's own definition does not bind it. */
+function permissionsOf(around: Surroundings, id: string, isCheck = false): Permissions {
   const lineage = lineageOf(around.ledger.state, id);
-  const definitions = lineage.map((agent) => around.definitionOf(agent));
-  const session = around.permissions();
+  const definitions = lineage.slice(isCheck ? 1 : 0).map((agent) => around.definitionOf(agent));
+  const session = around.permissions(id);
   return {
     ...session,
     definitions,
@@ -61,12 +65,17 @@ export function checkClaims(state: FleetState, writer: Agent, changes: readonly 
 
 /** Rules and claims may change during any wait, so everything is judged again after one. */
 export async function authorize(around: Surroundings, host: Host, site: CallSite, action: Action): Promise<boolean> {
-  const { effects } = action;
+  const { effects, check } = action;
   const guard =
     effects.command !== undefined && discardsChanges(effects.command) ? await guardGit(around, host.id) : [];
   const granted = new Set<string>();
   const objections = () => {
-    const all = [...objectionsTo(permissionsOf(around, host.id), site.tool, effects), ...guard];
+    const permissions = permissionsOf(around, host.id);
+    const all = [
+      ...objectionsTo(permissions, site.tool, effects),
+      ...(check ? objectionsToCheck(permissions, check) : []),
+      ...guard,
+    ];
     return all.filter(({ type, reason }) => type === "deny" || !granted.has(reason));
   };
   for (;;) {
@@ -81,6 +90,45 @@ export async function authorize(around: Surroundings, host: Host, site: CallSite
   }
 }
 
+const SHELL = "run_command";
+
+const objectionsToCheck = (permissions: Permissions, command: string): Objection[] =>
+  objectionsTo(permissions, SHELL, { command, repeatable: true });
+
+/** Throws unless the agent's check may run now. It asks only if nobody was asked when the agent was delegated. */
+export async function authorizeCheck(
+  around: Surroundings,
+  host: Host,
+  call: string,
+  { command, isApproved }: NonNullable<Run["check"]>,
+): Promise<void> {
+  const guard = discardsChanges(command) ? await guardGit(around, host.id) : [];
+  const objections = () => [
+    ...objectionsToCheck(permissionsOf(around, host.id, true), command).filter(
+      ({ type }) => type === "deny" || !isApproved,
+    ),
+    ...guard,
+  ];
+  const action = { label: command, preview: () => command };
+  for (
+    let isGranted = false;
+    ;
+    isGranted = await seekApproval(around, host, { call, tool: SHELL }, action, objections)
+  ) {
+    const denial = objections().find(({ type }) => type === "deny");
+    if (denial) throw refusal(denial.reason);
+    if (isGranted || objections().length === 0) return;
+  }
+}
+
+/** Throws unless the parent could run the command itself, with or without asking. */
+export function vetCheck(around: Surroundings, parent: Agent, command: string): void {
+  if (!around.kitFor(parent).tools.some(({ name }) => name === SHELL))
+    throw refusal("A check is a command, and there is no shell here.");
+  const objection = objectionsToCheck(permissionsOf(around, parent.id), command).find(({ type }) => type === "deny");
+  if (objection) throw refusal(objection.reason);
+}
+
 /** Undefined if every path is free. */
 function waitForClaims(
   around: Surroundings,
@@ -89,7 +137,9 @@ function waitForClaims(
 ): Promise<unknown> | undefined {
   const { ledger, signal } = host;
   const redirected =
-    command === undefined ? [] : redirectTargets(around.permissions().disk, command).filter(({ outside }) => !outside);
+    command === undefined
+      ? []
+      : redirectTargets(around.permissions(host.id).disk, command).filter(({ outside }) => !outside);
   const judge = ({ name }: Place) => judgeWrite(ledger.state, agentOf(ledger.state, host.id), name);
   const verdicts = [...writes, ...redirected].map((place) => ({ place, verdict: judge(place) }));
   for (const { verdict } of verdicts) if (verdict.type === "refuse") throw refusal(verdict.reason);
@@ -104,15 +154,20 @@ function waitForClaims(
 /** No rule settles this one: it is asked each time. */
 async function guardGit(around: Surroundings, self: string): Promise<Objection[]> {
   const { state } = around.ledger;
-  const written = Object.entries(state.writers).flatMap(([path, { agent, earlier }]) => {
+  const prefix = isolatorOf(state, self) ? `${rootOf(state, self)}/` : "";
+  const isNear = (agent: string) => isolatorOf(state, agent) === isolatorOf(state, self);
+  const written = Object.entries(state.writers).flatMap(([key, { agent, earlier }]) => {
+    const path = key.startsWith(prefix) ? key.slice(prefix.length) : "/";
     const other = agent === self ? earlier : agent;
     return other && !path.startsWith("/") ? { path, agent: other } : [];
   });
-  const jobs = Object.values(state.jobs).filter(({ agent, command }) => agent !== self && !isReadOnlyCommand(command));
+  const jobs = Object.values(state.jobs).filter(
+    ({ agent, command }) => agent !== self && isNear(agent) && !isReadOnlyCommand(command),
+  );
   const sessions = subagentsOf(state).flatMap(({ id, runs }) => (runs[0]?.session ? { agent: id } : []));
   // A command or another session may have changed any file.
   const paths = jobs.length + sessions.length > 0 || state.starter ? ["."] : written.map(({ path }) => path);
-  if (paths.length === 0 || !(await around.hasUncommitted(paths))) return [];
+  if (paths.length === 0 || !(await around.hasUncommitted(self, paths))) return [];
   const others = new Set([...written, ...jobs, ...sessions].map(({ agent }) => agent));
   const names = [...others].slice(0, 5).map((id) => labelOf(agentOf(state, id)));
   return [

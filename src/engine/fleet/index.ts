@@ -2,6 +2,7 @@
 export * from "./controls.ts";
 export * from "./fleet.ts";
 export { noteTo } from "./mail.ts";
+export { compileSchema } from "./output-schema.ts";
 export { checkPriced } from "./purse.ts";
 export { ask } from "./questions.ts";
 export * from "./surroundings.ts";

@@ -3,7 +3,9 @@ import {
   type Agent,
   agentOf,
   counted,
+  describeCheck,
   describeJobState,
+  describeWorktree,
   type FleetState,
   formatCount,
   formatDuration,
@@ -46,7 +48,7 @@ export function renderResult(state: FleetState, letter: ResultLetter, room: numb
     run.warning && `Warning: ${run.warning}`,
     shown,
     shown !== text && `[Cut. read_agent pages through all ${formatCount(run.result?.length ?? 0)} characters.]`,
-    ...evidenceOf(state, run),
+    ...evidenceOf(state, agent, run),
     `agent id: ${agent.id} (pass as resume)`,
   ];
   return lines.filter(Boolean).join("\n");
@@ -55,7 +57,7 @@ export function renderResult(state: FleetState, letter: ResultLetter, room: numb
 /** File names, commands and error messages are foreign text too. */
 const inLine = (text: string, length: number): string => quote(oneLine(text, length)).slice(2);
 
-function evidenceOf(state: FleetState, run: Run): string[] {
+function evidenceOf(state: FleetState, agent: Agent, run: Run): string[] {
   const jobs = run.commands ?? run.jobs.flatMap((id) => state.jobs[id] ?? []);
   // The command of a stopped agent takes a moment longer than the agent to end.
   const stateOf = (job: Pick<Job, "end" | "background">) =>
@@ -65,6 +67,8 @@ function evidenceOf(state: FleetState, run: Run): string[] {
   const listed = (links: readonly string[] = []) => latest(links, MOST_SOURCES, (link) => inLine(link, 300)).join(" ");
   const read = (kind: Source["kind"]) => listed(sources.flatMap((source) => (source.kind === kind ? source.name : [])));
   const optional = {
+    Check: run.check && `${inLine(run.check.command, 100)} ${describeCheck(run)}`,
+    Worktree: describeWorktree(agent, run),
     "Pages read": read("page") || (citations ? "none" : ""),
     "Cited, but never seen, so perhaps invented": listed(citations?.unseen),
     "Cited, but seen only as a link": listed(citations?.unopened),

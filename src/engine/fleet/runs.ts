@@ -23,6 +23,7 @@ import {
 import type { Ledger } from "../agent/index.ts";
 import { covers, refusedByGuard, scopesOf } from "../policy/index.ts";
 import { citationsIn } from "./citations.ts";
+import { conditionsOf } from "./conditions.ts";
 import { letterTo, noteTo } from "./mail.ts";
 import { sessionTerms } from "./stand-in.ts";
 import type { Surroundings } from "./surroundings.ts";
@@ -82,6 +83,7 @@ export function startTask(
     ...terms,
     maxTokens,
     ...clockOrSession(around, resumed),
+    ...conditionsOf(around, parent, delegation, origin, resumed),
   };
   const birth: Fact[] = resumed
     ? []
@@ -111,6 +113,7 @@ export function restart(
 ): Fact[] {
   const { state } = around.ledger;
   const { parent: formerParent, description, maxSteps, maxTokens, maxPages, paths, approved } = runOf(agent);
+  const { after, check, outputSchema, isolated } = runOf(agent);
   const former = agentOf(state, formerParent ?? state.mainId);
   const parent = isLive(former) ? former : agentOf(state, state.mainId);
   const { model, warning } = around.assign(parent, { task: "" }, agent);
@@ -125,6 +128,11 @@ export function restart(
     maxTokens,
     maxPages,
     ...clockOrSession(around, agent),
+    // One that never started waits again, for the latest runs of the same agents.
+    after: after?.map(({ agent: id }) => ({ agent: id, run: runOf(agentOf(state, id)).number })),
+    check,
+    outputSchema,
+    isolated,
     ...changes,
   };
   return [

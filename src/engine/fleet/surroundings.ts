@@ -1,5 +1,5 @@
 // What the fleet needs from its session. Each answer is the one in force at that moment.
-import type { Agent, Budget, Definition, Delegation, Ending } from "../../protocol/index.ts";
+import type { Agent, Budget, Definition, Delegation, Ending, Job } from "../../protocol/index.ts";
 import type { Host, Kit, Ledger } from "../agent/index.ts";
 import type { Guards, Reservation, SessionPermissions, Slots } from "../policy/index.ts";
 
@@ -35,11 +35,28 @@ export interface Sessions {
   cancel(agent: Agent): void;
 }
 
+/** Only `merged` has changed anything. */
+export type MergeOutcome = { refused: string } | "merged" | "given up";
+
+export interface Worktrees {
+  /** Throws unless this parent's sub-agents can have one. */
+  checkPossible(parent: Agent): void;
+  open(host: Host): Promise<void>;
+  /** `admit` is asked about the paths beforehand, and `mayApply` at the very last moment. */
+  merge(
+    host: Host,
+    admit: (paths: string[]) => Promise<void>,
+    mayApply: (paths: string[]) => boolean,
+  ): Promise<MergeOutcome>;
+}
+
 export interface Surroundings {
+  readonly worktrees: Worktrees;
   readonly ledger: Ledger;
   readonly sessions: Sessions;
   limits(): Limits;
-  permissions(): SessionPermissions;
+  /** In the workspace of that agent. */
+  permissions(agent: string): SessionPermissions;
   /** Whether a person is there to ask. */
   isAttended(): boolean;
 
@@ -54,7 +71,12 @@ export interface Surroundings {
   factsFor(agent: Agent): string;
 
   allowAlways(rules: readonly string[]): void;
-  hasUncommitted(paths: readonly string[]): Promise<boolean>;
+  runCheck(
+    agent: Agent,
+    command: string,
+    signal: AbortSignal,
+  ): Promise<{ end: NonNullable<Job["end"]>; output: string }>;
+  hasUncommitted(agent: string, paths: readonly string[]): Promise<boolean>;
   spill(name: string, text: string): string;
 }
 

@@ -17,6 +17,7 @@ import {
 } from "../../protocol/index.ts";
 import type { Action, CallSite, Host, Kit, Ledger, Model, Services } from "../agent/index.ts";
 import { holdsSlot } from "../policy/index.ts";
+import { conclude } from "./conclusion.ts";
 import { deskFor } from "./desk.ts";
 import { authorize, checkClaims, lookoutFor } from "./gate.ts";
 import { readLetters } from "./mail.ts";
@@ -54,6 +55,8 @@ export class Worker implements Host {
     try {
       this.signal.throwIfAborted();
       this.windClock();
+      const { isolated, isMerged } = runOf(this.#agent);
+      if (isolated && !isMerged) await this.#crew.around.worktrees.open(this);
       await loop(this);
     } catch (error) {
       if (!this.signal.aborted) this.end({ status: "failed", reason: messageOf(error), result: null });
@@ -90,6 +93,10 @@ export class Worker implements Host {
     // The main agent's turn ends instead, which leaves the chat free.
     const isOver = () => this.urgent || this.#agent.inbox.some(wakes) || children().length === 0;
     if (!isOver()) await this.wait(waitingForAgents(children()), () => this.ledger.until(isOver, this.signal));
+  }
+
+  conclude(answer: string): Promise<void> {
+    return conclude(this.#crew.around, this, answer);
   }
 
   checkpoint(): void {

@@ -3,4 +3,4 @@ export * from "./catalog.ts";
 export * from "./history.ts";
 export * from "./journal.ts";
 export * from "./presence.ts";
-export { readView } from "./read.ts";
+export { readEvents, readView } from "./read.ts";

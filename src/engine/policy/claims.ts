@@ -4,6 +4,7 @@ import {
   agentOf,
   type FleetState,
   isLive,
+  isolatorOf,
   labelOf,
   lineageOf,
   runOf,
@@ -26,13 +27,25 @@ export const scopesOf = (state: FleetState, id: string): string[][] =>
     return paths ? [paths] : [];
   });
 
+/** A claim is on the parent's files, also where the work is done in a worktree. */
+const claimedTree = (state: FleetState, agent: Agent): Agent | undefined =>
+  isolatorOf(state, runOf(agent).parent ?? agent.id);
+
+/** The holders whose claims bind a writer: in its own tree, or when it merges, in its parent's. */
+export function holdersAgainst(state: FleetState, writer: Agent, isMerging = false): Agent[] {
+  const lineage = lineageOf(state, writer.id);
+  const tree = isMerging ? claimedTree(state, writer) : isolatorOf(state, writer.id);
+  return claimHolders(state).filter((holder) => !lineage.includes(holder) && claimedTree(state, holder) === tree);
+}
+
 /** The holder whose claim keeps an agent from starting. Children borrow their parent's. */
 export function claimInTheWay(state: FleetState, agent: Agent, holders: readonly Agent[]): Agent | undefined {
   const { paths, holdsClaim } = runOf(agent);
   if (!paths || holdsClaim) return undefined;
   const isKin = (holder: Agent) =>
     lineageOf(state, agent.id).includes(holder) || lineageOf(state, holder.id).includes(agent);
-  return holders.find((holder) => overlap(paths, claimOf(holder)) && !isKin(holder));
+  const isNear = (holder: Agent) => claimedTree(state, holder) === claimedTree(state, agent);
+  return holders.find((holder) => overlap(paths, claimOf(holder)) && !isKin(holder) && isNear(holder));
 }
 
 export const waitingForClaim = (holder: Agent): Waiting => ({
@@ -47,7 +60,7 @@ function wayToFree(holder: Agent): string {
   return `; ${ref} is ${isLive(holder) ? "paused" : "halted"}: /agents resume ${ref} lets it finish, and /agents stop ${ref} frees the claim`;
 }
 
-export function judgeWrite(state: FleetState, writer: Agent, name: string): WriteVerdict {
+export function judgeWrite(state: FleetState, writer: Agent, name: string, isMerging = false): WriteVerdict {
   const refuse = (reason: string): WriteVerdict => ({ type: "refuse", reason });
   const scope = scopesOf(state, writer.id).find((paths) => !covers(paths, name));
   if (scope)
@@ -55,8 +68,7 @@ export function judgeWrite(state: FleetState, writer: Agent, name: string): Writ
       `${name} is outside your paths (${scope.join(", ")}). Leave it, and say in your report what it needs.`,
     );
 
-  const lineage = lineageOf(state, writer.id);
-  const holder = claimHolders(state).findLast((other) => !lineage.includes(other) && covers(claimOf(other), name));
+  const holder = holdersAgainst(state, writer, isMerging).findLast((other) => covers(claimOf(other), name));
   if (!holder) return { type: "free" };
   const claimed = `${name} is claimed by ${labelOf(holder)}`;
   if (wayToFree(holder)) return refuse(`${claimed}${wayToFree(holder)}.`);

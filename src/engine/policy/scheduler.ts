@@ -1,8 +1,11 @@
 // Who runs next.
 import {
   type Agent,
+  agentOf,
   type ChatMode,
   type FleetState,
+  hasEnded,
+  labelOf,
   liveSubagents,
   type Run,
   runOf,
@@ -17,8 +20,10 @@ export interface Slots {
 
 export interface Schedule {
   start: Agent[];
-  /** Those that stay queued, with the claim that they wait for, if it is not just a slot. */
+  /** Those that stay queued, with the agents or the claim that they wait for, if it is not just a slot. */
   stay: { agent: Agent; waiting?: Waiting }[];
+  /** Those that can never start, and why. */
+  fail: { agent: Agent; reason: string }[];
 }
 
 export const MODE_CONCURRENCY: Readonly<Record<ChatMode, number>> = { standard: 2, fast: 5, max: 4 };
@@ -38,12 +43,18 @@ export function schedule(state: FleetState, { maxConcurrent, maxBackground }: Sl
   const live = liveSubagents(state);
   const running = live.map(runOf).filter(holdsSlot);
   const holders = claimHolders(state);
-  const plan: Schedule = { start: [], stay: [] };
+  const plan: Schedule = { start: [], stay: [], fail: [] };
   for (const agent of live) {
     const run = runOf(agent);
     if (run.status !== "queued") continue;
     if (run.session) {
       plan.start.push(agent);
+      continue;
+    }
+    const unmet = unmetAfter(state, run);
+    if (unmet) {
+      if ("reason" in unmet) plan.fail.push({ agent, ...unmet });
+      else plan.stay.push({ agent, waiting: unmet });
       continue;
     }
     const holder = claimInTheWay(state, agent, holders);
@@ -59,4 +70,20 @@ export function schedule(state: FleetState, { maxConcurrent, maxBackground }: Sl
     if (run.paths) holders.push(agent);
   }
   return plan;
+}
+
+function unmetAfter(state: FleetState, { after = [] }: Run): Waiting | { reason: string } | undefined {
+  const open = after.flatMap(({ agent: id, run }) => {
+    const agent = agentOf(state, id);
+    const { status } = agent.runs[run - 1] ?? runOf(agent);
+    return status === "completed" ? [] : { agent, status };
+  });
+  const lost = open.find(({ status }) => hasEnded(status));
+  if (lost) return { reason: `it was to start after ${labelOf(lost.agent)}, which did not complete (${lost.status})` };
+  if (open.length === 0) return undefined;
+  return {
+    on: "agents",
+    text: open.map(({ agent }) => agent.ref).join(", "),
+    agents: open.map(({ agent }) => agent.id),
+  };
 }

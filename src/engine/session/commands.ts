@@ -9,7 +9,7 @@ import {
   type Reply,
   refusal,
 } from "../../protocol/index.ts";
-import { delegate, interruptMain, retryMain, steerAgent, tellMain } from "../fleet/index.ts";
+import { compileSchema, delegate, interruptMain, retryMain, steerAgent, tellMain } from "../fleet/index.ts";
 import { checkDelegation } from "./delegation.ts";
 import { checkFits } from "./fit.ts";
 import type { Scene } from "./slash/handler.ts";
@@ -42,8 +42,11 @@ export async function handle(
     case "interrupt":
       interruptMain(fleet);
       return {};
-    case "delegate":
-      return { started: delegate(fleet, checkDelegation(command.delegation), "program") };
+    case "delegate": {
+      const delegation = checkDelegation(command.delegation);
+      if (delegation.outputSchema) await compileSchema(delegation.outputSchema);
+      return { started: delegate(fleet, delegation, "program") };
+    }
     case "steer": {
       const agent = findAgent(ledger.state, command.agent);
       checkFits(command.text, rig.kitFor(agent));

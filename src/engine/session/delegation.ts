@@ -17,6 +17,10 @@ export function checkDelegation(given: Delegation): Delegation {
       maxSteps: count,
       maxTokens: count,
       depth: z.enum(RESEARCH_DEPTHS).optional(),
+      after: z.array(z.string()).optional(),
+      isolation: z.literal("worktree").optional(),
+      check: text,
+      outputSchema: z.record(z.string(), z.unknown()).optional(),
     })
     .safeParse(given);
   if (error)

@@ -4,6 +4,8 @@ import {
   type FleetState,
   formatLocalTime,
   isConfined,
+  isolatorOf,
+  rootOf,
   startWeighing,
   weightOf,
 } from "../../protocol/index.ts";
@@ -67,9 +69,9 @@ export function factsFor(state: FleetState, agent: Agent): string {
   const [today] = formatLocalTime(Date.now()).split(" ");
   const { code } = state.choices;
   const [scope] = scopesOf(state, agent.id);
-  const { maxSteps, maxPages } = agent.runs.at(-1) ?? {};
+  const { maxSteps, maxPages, check, outputSchema } = agent.runs.at(-1) ?? {};
   const facts = [
-    `[Flotilla] Workspace: ${state.cwd} (${process.platform}). Date: ${today}.`,
+    `[Flotilla] Workspace: ${rootOf(state, agent.id)} (${process.platform}). Date: ${today}.`,
     isConfined(state) &&
       "The workspace is this chat's own, and the user can download what you write there. There is no shell.",
     state.starter &&
@@ -77,6 +79,10 @@ export function factsFor(state: FleetState, agent: Agent): string {
       "Another agent started this session. It gets your last reply, once all of your work has ended, so make that complete in itself.",
     code && MODES[code][agent.depth === 0 ? "main" : "sub"],
     maxPages && `You have ${maxSteps} steps, and may read ${maxPages} pages.`,
+    isolatorOf(state, agent.id) &&
+      `It is a git worktree, copied from ${state.cwd} and merged back at the end. Work only here, and do not commit. Of ignored files it has only installed dependencies, and submodules are empty.`,
+    check && `When you report, the runtime runs \`${check.command}\`, which must pass.`,
+    outputSchema && `Your report must be JSON and nothing else, and fit this schema: ${JSON.stringify(outputSchema)}`,
     scope && `You may write only to: ${scope.join(", ")}.`,
   ];
   return facts.filter(Boolean).join(" ");

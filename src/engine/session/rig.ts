@@ -1,32 +1,32 @@
 // Joins the engine's parts for one session, and answers what the fleet asks of it.
 
-import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Agent, Definition, Delegation } from "../../protocol/index.ts";
 import type { Kit, Tool } from "../agent/index.ts";
 import type { Assignment, Limits, Surroundings } from "../fleet/index.ts";
 import { GitHub } from "../github/index.ts";
-import { hasReadOnlyGit, type Permissions, READING, Rulebook, type SessionPermissions } from "../policy/index.ts";
+import { READING, type SessionPermissions } from "../policy/index.ts";
 import {
   type Configuration,
   type Guidance,
-  KEY_VARIABLES,
-  readFolderRecord,
   readGuidance,
   type SettingsRequest,
   updateFolderRecord,
 } from "../settings/index.ts";
 import { toolboxFor } from "../tools/index.ts";
 import { Web } from "../web/index.ts";
-import { Files, hasUncommitted, Jobs, Places, search, wary } from "../workspace/index.ts";
+import { hasUncommitted, type Jobs, search } from "../workspace/index.ts";
 import { BackgroundSessions } from "./background/index.ts";
 import type { Kinds } from "./kinds.ts";
 import type { SessionLedger } from "./ledger.ts";
 import { limitsOf } from "./limits.ts";
 import type { ModelBook } from "./model-book.ts";
-import { type Role, userHomeOf } from "./options.ts";
+import type { Role } from "./options.ts";
 import { factsFor } from "./prompts.ts";
 import { Roster } from "./roster.ts";
+import { Workspaces } from "./workspaces.ts";
+import { SessionWorktrees } from "./worktrees.ts";
 
 const MOST_FILES_LISTED = 20_000;
 
@@ -52,37 +52,30 @@ export class Rig implements Surroundings {
   readonly sessions: BackgroundSessions = new BackgroundSessions(this);
   readonly web: Web;
   readonly guidance: readonly Guidance[];
-  readonly #places: Places;
+  readonly workspaces: Workspaces;
+  readonly worktrees: SessionWorktrees;
   readonly #roster: Roster;
-  readonly #commandEnv: NodeJS.ProcessEnv;
-  readonly #folders: Pick<Permissions, "home" | "outputFolder">;
-  readonly #folderRules: readonly string[];
-  #rulebooks?: Pick<Permissions, "allow" | "deny"> & { grants: number };
 
   constructor(setup: Setup, ledger: SessionLedger) {
     const { request, configuration, models, kinds, ownTools } = setup;
-    const { home, cwd, env } = request;
+    const { cwd } = request;
     const { state } = ledger;
     this.setup = setup;
     this.ledger = ledger;
-    this.#folders = { home: realpathSync(home), outputFolder: join(realpathSync(ledger.folder), "output") };
-    this.#folderRules = readFolderRecord(home, cwd).allow;
-    this.#commandEnv = withoutKeys(setup);
-    this.#places = new Places(cwd, userHomeOf(env));
-    this.jobs = new Jobs({
-      state,
-      cwd,
-      envFor: (command) => (hasReadOnlyGit(command) ? wary(this.#commandEnv) : this.#commandEnv),
-      logFolder: this.#folders.outputFolder,
-      commit: (facts) => ledger.commit(facts),
-    });
+    this.workspaces = new Workspaces(setup, ledger);
+    this.worktrees = new SessionWorktrees(this.workspaces, ledger);
+    const { placesOf, files, jobs } = this.workspaces;
+    this.jobs = jobs;
     const { settings } = configuration;
-    const workspace = { places: this.#places, files: new Files(join(home, "write.lock")), jobs: this.jobs };
     this.web = new Web(settings);
-    const toolbox = toolboxFor({ ...workspace, web: this.web, github: new GitHub(settings.github) }, ownTools, {
-      hasShell: !setup.isConfined,
-      startsSessions: setup.isPortable && !state.ownFolder && !state.starter,
-    });
+    const toolbox = toolboxFor(
+      { placesOf, files, jobs, web: this.web, github: new GitHub(settings.github) },
+      ownTools,
+      {
+        hasShell: !setup.isConfined,
+        startsSessions: setup.isPortable && !state.ownFolder && !state.starter,
+      },
+    );
     this.guidance = readGuidance(
       cwd,
       (path) => this.#mayRead(path),
@@ -102,35 +95,11 @@ export class Rig implements Surroundings {
   }
 
   allowRules(): string[] {
-    return [
-      ...new Set([
-        ...this.setup.configuration.settings.permissions.allow,
-        ...this.#folderRules,
-        ...this.ledger.state.grants,
-      ]),
-    ];
+    return this.workspaces.allowRules();
   }
 
-  permissions(): SessionPermissions {
-    const { choices, grants } = this.ledger.state;
-    const { permissions, subagents } = this.setup.configuration.settings;
-    if (this.#rulebooks?.grants !== grants.length) {
-      const folders = { workspace: this.#places.root, userHome: this.#places.place("~").real };
-      const [allow, deny] = [
-        new Rulebook("allow", this.allowRules(), folders),
-        new Rulebook("deny", permissions.deny, folders),
-      ];
-      this.#rulebooks = { allow, deny, grants: grants.length };
-    }
-    return {
-      ...this.#rulebooks,
-      ...this.#folders,
-      mode: choices.permissions ?? permissions.mode,
-      planning: choices.code === "plan",
-      manualDelegation: (choices.delegation ?? subagents.mode) === "manual",
-      isConfined: this.setup.isConfined,
-      disk: this.#places,
-    };
+  permissions(agent?: string): SessionPermissions {
+    return this.workspaces.permissions(agent);
   }
 
   isAttended(): boolean {
@@ -155,7 +124,9 @@ export class Rig implements Surroundings {
   }
 
   assign(parent: Agent, delegation: Delegation, resumed?: Agent): Assignment {
-    const paths = [...new Set(delegation.paths?.map((path) => this.#places.scopeEntry(path).entry))];
+    const paths = [
+      ...new Set(delegation.paths?.map((path) => this.workspaces.placesOf(parent.id).scopeEntry(path).entry)),
+    ];
     return { ...this.#roster.assign(parent, delegation, resumed), paths: paths.length > 0 ? paths : undefined };
   }
 
@@ -172,40 +143,29 @@ export class Rig implements Surroundings {
     updateFolderRecord(home, cwd, (record) => ({ ...record, allow: [...new Set([...record.allow, ...rules])] }));
   }
 
-  hasUncommitted(paths: readonly string[]): Promise<boolean> {
-    return hasUncommitted(this.#places.root, paths, this.#commandEnv);
+  runCheck(agent: Agent, command: string, signal: AbortSignal): ReturnType<Surroundings["runCheck"]> {
+    return this.workspaces.runCheck(agent, command, signal);
+  }
+
+  hasUncommitted(agent: string, paths: readonly string[]): Promise<boolean> {
+    return hasUncommitted(this.workspaces.placesOf(agent).root, paths, this.workspaces.commandEnv);
   }
 
   listFiles(signal: AbortSignal): Promise<string[]> {
-    const places = this.#places;
+    const places = this.workspaces.placesOf();
     const mayRead = (name: string) => this.#mayRead(name);
     return search({ place: places.place("."), root: places.root, limit: MOST_FILES_LISTED, mayRead, signal });
   }
 
   spill(name: string, text: string): string {
-    const path = join(this.#folders.outputFolder, `${name}.txt`);
-    mkdirSync(this.#folders.outputFolder, { recursive: true });
+    const path = join(this.workspaces.folders.outputFolder, `${name}.txt`);
+    mkdirSync(this.workspaces.folders.outputFolder, { recursive: true });
     writeFileSync(path, text);
     return path;
   }
 
   #mayRead(path: string): boolean {
-    const place = this.#places.place(path);
+    const place = this.workspaces.placesOf().place(path);
     return !(place.outside && this.setup.isConfined) && !this.permissions().deny.forPlace([READING], place);
   }
-}
-
-/** A provider's key is left out whatever the variable that holds it is called. */
-function withoutKeys({ request, configuration }: Setup): NodeJS.ProcessEnv {
-  const { search, telegram } = configuration.settings;
-  const keys = [
-    ...configuration.providers.values(),
-    search,
-    { apiKey: telegram.token ?? request.env.TELEGRAM_BOT_TOKEN },
-  ].flatMap(({ apiKey }) => apiKey || []);
-  // A short one is a placeholder such as "lm-studio", which may well be part of PATH.
-  const holdsKey = (value = "") => keys.some((key) => (key.length >= 20 ? value.includes(key) : value.trim() === key));
-  return Object.fromEntries(
-    Object.entries(request.env).filter(([name, value]) => !KEY_VARIABLES.includes(name) && !holdsKey(value)),
-  );
 }

@@ -51,6 +51,7 @@ export class Session implements Connection {
   #guests = 0;
 
   static async open(parts: SessionParts): Promise<Session> {
+    await parts.rig.worktrees.recover();
     const session = new Session(parts);
     const warning = await session.#doorway.open(() => session.#admit(), parts.rig.setup.role);
     if (warning) session.#warnings.push(warning);
@@ -198,7 +199,7 @@ export class Session implements Connection {
 const stop = ({ rig, fleet }: Scene): Promise<unknown> =>
   Promise.allSettled([
     rig.jobs.stopAll("ended with the session"),
-    fleet.close(),
+    fleet.close().then(() => rig.worktrees.close()),
     rig.web.close(),
     rig.sessions.close(),
   ]);

@@ -28,3 +28,23 @@ export const listOf = <Item>(item: z.ZodType<Item>, most: number): z.ZodType<Ite
     (value) => (typeof value === "string" ? [value] : value),
     z.array(item).refine((items) => items.length <= most, `takes at most ${most} items`),
   );
+
+/** Linux takes no argument longer than 128 KB. */
+export const commandText: z.ZodType<string> = z
+  .string()
+  .refine((text) => !text.includes("\0"), "must be a command")
+  .refine((text) => Buffer.byteLength(text) <= 100_000, "must be at most 100 KB; put a long script in a file");
+
+/** Offered as text, since some providers refuse an object with no properties of its own. An object is taken too. */
+export const jsonObject: z.ZodType<Record<string, unknown>> = z.preprocess(
+  (value) => (typeof value === "object" && value ? JSON.stringify(value) : value),
+  z.string().transform((text, context) => {
+    try {
+      if (text.trim().startsWith("{")) return JSON.parse(text);
+    } catch {
+      // The same complaint serves.
+    }
+    context.addIssue("must be a JSON object");
+    return z.NEVER;
+  }),
+);

@@ -1,5 +1,5 @@
 // What the tools that change files share.
-import { type Agent, agentOf, type FileChange, labelOf, type Place, refusal } from "../../protocol/index.ts";
+import { type Agent, agentOf, type FileChange, fileKey, labelOf, type Place, refusal } from "../../protocol/index.ts";
 import type { ToolContext, ToolResult } from "../agent/index.ts";
 import { hashAt, type Places } from "../workspace/index.ts";
 
@@ -10,7 +10,7 @@ export function hasSeen(context: ToolContext, { name }: Place, hash: string | un
 
 /** The other agent whose change to a file this one has not seen. */
 export function unseenWriter(context: ToolContext, { name }: Place): Agent | undefined {
-  const writer = context.state.writers[name];
+  const writer = context.state.writers[fileKey(context.state, context.agent.id, name)];
   const sighting = context.seen(name);
   if (!writer || (sighting?.hash === writer.hash && sighting.lines === undefined)) return undefined;
   const other = writer.agent === context.agent.id ? writer.earlier : writer.agent;

@@ -4,13 +4,14 @@ import { diffOf, hashOf, versionOf, type Workspace } from "../workspace/index.ts
 import { filePath } from "./arguments.ts";
 import { hasSeen, recoverWith, unseenChange } from "./changing.ts";
 
-export const createFile = ({ places, files }: Workspace): Tool =>
+export const createFile = ({ placesOf, files }: Workspace): Tool =>
   defineTool({
     name: "create_file",
     description:
       "Write a whole file, making its folders. To replace one you must have read all of its present content.",
     input: z.strictObject({ path: filePath, content: z.string() }),
     plan(input, context) {
+      const places = placesOf(context.agent.id);
       const place = places.place(input.path);
       const bytes = Buffer.from(input.content);
       const wrote = { path: place.name, hash: hashOf(bytes) };

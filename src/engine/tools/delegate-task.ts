@@ -10,11 +10,11 @@ import {
 } from "../../protocol/index.ts";
 import { defineTool, type Tool } from "../agent/index.ts";
 import type { Workspace } from "../workspace/index.ts";
-import { flag, listOf, path, wholeNumber, words } from "./arguments.ts";
+import { commandText, flag, jsonObject, listOf, path, wholeNumber, words } from "./arguments.ts";
 
 const MOST_PATHS = 100;
 
-export const delegateTask = ({ places }: Workspace): Tool =>
+export const delegateTask = ({ placesOf }: Workspace): Tool =>
   defineTool({
     name: "delegate_task",
     description:
@@ -34,10 +34,17 @@ export const delegateTask = ({ places }: Workspace): Tool =>
       max_steps: wholeNumber(1).optional(),
       max_tokens: wholeNumber(1).optional().describe("Its budget, input plus output"),
       depth: z.enum(RESEARCH_DEPTHS).optional().describe("For research"),
+      after: listOf(words, MOST_PATHS)
+        .optional()
+        .describe("Ids or names of agents that must complete first; it gets their results"),
+      isolation: z.enum(["worktree"]).optional().describe("Work in a git worktree, merged back when it completes"),
+      check: commandText.optional().describe("A command that must pass for it to complete, such as npm test"),
+      output_schema: jsonObject.optional().describe("A JSON Schema, as JSON text, that its result must fit"),
     }),
-    plan({ background = true, max_steps: maxSteps, max_tokens: maxTokens, ...rest }, { fleet, room, conclude }) {
-      const delegation: Delegation = { ...rest, maxSteps, maxTokens };
-      const scope = (rest.paths ?? []).map((entry) => places.scopeEntry(entry).base);
+    plan({ background = true, max_steps: maxSteps, max_tokens: maxTokens, output_schema, ...rest }, context) {
+      const { fleet, room, conclude } = context;
+      const delegation: Delegation = { ...rest, maxSteps, maxTokens, outputSchema: output_schema };
+      const scope = (rest.paths ?? []).map((entry) => placesOf(context.agent.id).scopeEntry(entry).base);
       return {
         label: rest.description || rest.task,
         effects: {
@@ -45,9 +52,16 @@ export const delegateTask = ({ places }: Workspace): Tool =>
           delegates: { kind: fleet.kindOf(delegation), scope },
           repeatable: true,
         },
+        check: rest.check?.trim() || undefined,
+        ready: rest.after || output_schema ? () => fleet.ready(delegation) : undefined,
         preview() {
           fleet.vet(delegation);
-          return [rest.task, rest.context, rest.paths?.length && `It may write to: ${rest.paths.join(", ")}`]
+          return [
+            rest.task,
+            rest.context,
+            rest.paths?.length && `It may write to: ${rest.paths.join(", ")}`,
+            rest.check && `Its check runs: ${rest.check}`,
+          ]
             .filter(Boolean)
             .join("\n\n");
         },

@@ -4,12 +4,13 @@ import { hashAt, missing, type Workspace } from "../workspace/index.ts";
 import { path } from "./arguments.ts";
 import { recoverWith, unseenChange, unseenWriter } from "./changing.ts";
 
-export const deleteFile = ({ places, files }: Workspace): Tool =>
+export const deleteFile = ({ placesOf, files }: Workspace): Tool =>
   defineTool({
     name: "delete_file",
     description: "Delete one file.",
     input: z.strictObject({ path }),
     plan(input, context) {
+      const places = placesOf(context.agent.id);
       const place = places.entry(input.path);
       function decide() {
         const hash = hashAt(place);

@@ -5,7 +5,7 @@ import { applyEdit, diffOf, hashOf, missing, versionOf, type Workspace } from ".
 import { flag, path } from "./arguments.ts";
 import { hasSeen, recoverWith } from "./changing.ts";
 
-export const editFile = ({ places, files }: Workspace): Tool =>
+export const editFile = ({ placesOf, files }: Workspace): Tool =>
   defineTool({
     name: "edit_file",
     description: "Replace old_text, which must match the file exactly and once, unless replace_all is set.",
@@ -16,6 +16,7 @@ export const editFile = ({ places, files }: Workspace): Tool =>
       replace_all: flag.optional(),
     }),
     plan(input, context) {
+      const places = placesOf(context.agent.id);
       const place = places.place(input.path);
       const edit = { oldText: input.old_text, newText: input.new_text, everywhere: input.replace_all ?? false };
       function decide() {

@@ -6,12 +6,13 @@ import { missing, type Workspace } from "../workspace/index.ts";
 
 const MOST_ENTRIES = 20_000;
 
-export const listDir = ({ places }: Workspace): Tool =>
+export const listDir = ({ placesOf }: Workspace): Tool =>
   defineTool({
     name: "list_dir",
     description: "List a folder, by default the workspace. Folders end in /.",
     input: z.strictObject({ path: z.string().optional() }),
-    plan(input) {
+    plan(input, { agent }) {
+      const places = placesOf(agent.id);
       const place = places.place(input.path || ".");
       return {
         label: place.name,

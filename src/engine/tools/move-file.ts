@@ -5,12 +5,13 @@ import { hashAt, missing, type Workspace } from "../workspace/index.ts";
 import { filePath, path } from "./arguments.ts";
 import { recoverWith } from "./changing.ts";
 
-export const moveFile = ({ places, files }: Workspace): Tool =>
+export const moveFile = ({ placesOf, files }: Workspace): Tool =>
   defineTool({
     name: "move_file",
     description: "Move or rename one file. It never overwrites.",
     input: z.strictObject({ from: path, to: filePath }),
     plan(input, context) {
+      const places = placesOf(context.agent.id);
       const [from, to] = [places.entry(input.from), places.entry(input.to)];
       function decide() {
         const hash = hashAt(from);

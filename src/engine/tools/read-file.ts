@@ -4,7 +4,7 @@ import { defineTool, type Tool, type ToolContext } from "../agent/index.ts";
 import type { Page, Workspace } from "../workspace/index.ts";
 import { path, wholeNumber } from "./arguments.ts";
 
-export const readFile = ({ places, files }: Workspace): Tool =>
+export const readFile = ({ placesOf, files }: Workspace): Tool =>
   defineTool({
     name: "read_file",
     description: "Read a text file, with line numbers. A long one comes in pages.",
@@ -14,6 +14,7 @@ export const readFile = ({ places, files }: Workspace): Tool =>
       limit: wholeNumber(1).optional().describe("Number of lines"),
     }),
     plan(input, context) {
+      const places = placesOf(context.agent.id);
       const place = places.place(input.path);
       const offset = input.offset || 1;
       const limit = Math.min(input.limit ?? MOST_LINES, MOST_LINES);

@@ -1,12 +1,10 @@
 import * as z from "zod";
-import { describeJobState, formatDuration } from "../../protocol/index.ts";
+import { describeJobState } from "../../protocol/index.ts";
 import { defineTool, type Tool } from "../agent/index.ts";
 import type { Workspace } from "../workspace/index.ts";
-import { flag, seconds } from "./arguments.ts";
+import { commandText, flag, seconds } from "./arguments.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
-/** Linux takes no argument longer than 128 KB. */
-const LONGEST_COMMAND = 100_000;
 
 export const runCommand = ({ jobs }: Workspace): Tool =>
   defineTool({
@@ -14,13 +12,7 @@ export const runCommand = ({ jobs }: Workspace): Tool =>
     description:
       "Run a bash command in the workspace, with no input. Prefer the file tools for reading, searching and editing.",
     input: z.strictObject({
-      command: z
-        .string()
-        .refine((text) => text.trim() !== "" && !text.includes("\0"), "must be a command")
-        .refine(
-          (text) => Buffer.byteLength(text) <= LONGEST_COMMAND,
-          "must be at most 100 KB; put a long script in a file",
-        ),
+      command: commandText.refine((text) => text.trim() !== "", "must be a command"),
       timeout_seconds: seconds.optional().describe(`Default ${DEFAULT_TIMEOUT_SECONDS}`),
       background: flag.optional().describe("Return a job id at once, for shell_job"),
     }),
@@ -31,24 +23,13 @@ export const runCommand = ({ jobs }: Workspace): Tool =>
         effects: { command, repeatable: false },
         preview: () => command,
         async run() {
-          const { id, ended } = await jobs.start({
-            agent: agent.id,
-            command,
-            background,
-            onOutput: background ? undefined : stream,
-          });
-          const timer = timeoutMs
-            ? setTimeout(() => jobs.stop(id, `timed out after ${formatDuration(timeoutMs)}`), timeoutMs).unref()
-            : undefined;
-          if (background) return { text: `Started job ${id}. shell_job shows its output.`, essence: "started" };
-
-          const stop = () => jobs.stop(id, "stopped with its agent");
-          signal.addEventListener("abort", stop);
-          if (signal.aborted) void stop();
-          const end = await ended.finally(() => {
-            clearTimeout(timer);
-            signal.removeEventListener("abort", stop);
-          });
+          const request = { agent: agent.id, command, background, timeoutMs };
+          if (background)
+            return {
+              text: `Started job ${(await jobs.start(request)).id}. shell_job shows its output.`,
+              essence: "started",
+            };
+          const { id, end } = await jobs.run({ ...request, onOutput: stream }, signal);
           const text = `${jobs.read(id, agent.id, room)}\n[${describeJobState({ end })}]`.trimStart();
           return { ok: end.exitCode === 0, text, fitted: true, essence: text.replace(/^\[Cut.*/, "") };
         },

@@ -4,7 +4,7 @@ import { missing, search, statOfFile, type Workspace } from "../workspace/index.
 
 const MOST_RESULTS = 500;
 
-export const searchFiles = ({ places }: Workspace): Tool =>
+export const searchFiles = ({ placesOf }: Workspace): Tool =>
   defineTool({
     name: "search_files",
     description: "Find lines that match a pattern, or with no pattern list files. Honours .gitignore.",
@@ -13,7 +13,8 @@ export const searchFiles = ({ places }: Workspace): Tool =>
       glob: z.string().optional().describe("Such as *.ts or src/**/*.md"),
       path: z.string().optional(),
     }),
-    plan({ pattern, glob, path }, { signal, mayRead }) {
+    plan({ pattern, glob, path }, { agent, signal, mayRead }) {
+      const places = placesOf(agent.id);
       const place = places.place(path || ".");
       return {
         label: [pattern, glob, path].filter(Boolean).join(" "),

@@ -8,7 +8,7 @@ import { hasSeen, recoverWith, unseenChange } from "./changing.ts";
 const IN_THE_FILE = "(now in the file)";
 const END_SHOWN = 200;
 
-export const writeSection = ({ places, files }: Workspace): Tool =>
+export const writeSection = ({ placesOf, files }: Workspace): Tool =>
   defineTool({
     name: "write_section",
     description:
@@ -21,6 +21,7 @@ export const writeSection = ({ places, files }: Workspace): Tool =>
       content: z.string().refine((text) => text.trim() !== IN_THE_FILE, "must be the text of the section"),
     }),
     plan(input, context) {
+      const places = placesOf(context.agent.id);
       const place = places.place(input.path);
       const heading = oneLine(input.heading, 300).replace(/^(#{1,6} *)?/, (marks) => `${marks.trim() || "##"} `);
       const written = context.sectionsOf(place.name);

@@ -70,13 +70,13 @@ function findMatches(content: string, wanted: string, everywhere: boolean): { st
   return matches;
 }
 
-export function diffOf(name: string, before: Buffer | undefined, after: Buffer): string {
+export function diffOf(name: string, before: Buffer | undefined, after: Buffer | undefined): string {
   const options = { context: 3, timeout: DIFF_PATIENCE_MS, headerOptions: FILE_HEADERS_ONLY };
   const patch = createTwoFilesPatch(
     before ? name : "/dev/null",
-    name,
+    after ? name : "/dev/null",
     String(before ?? ""),
-    String(after),
+    String(after ?? ""),
     undefined,
     undefined,
     options,

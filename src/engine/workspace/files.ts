@@ -1,13 +1,12 @@
-// Changes files atomically, one Flotilla process at a time.
-import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type FileChange, type Place, refusal } from "../../protocol/index.ts";
 import { tryLock } from "../os/index.ts";
+import { type Archive, LINK } from "./archive.ts";
 import { PathLocks } from "./locks.ts";
 import { type Page, type PageRequest, readPage } from "./pages.ts";
-import { finishHash, MAX_FILE_BYTES, statAt, statOfFile } from "./versions.ts";
+import { hashOf, MAX_FILE_BYTES, statAt, statOfFile } from "./versions.ts";
 
 export interface Version {
   bytes: Buffer;
@@ -20,8 +19,6 @@ export type Change =
   | { type: "delete"; place: Place; hash: string };
 
 const LOCK_RETRY_MS = 10;
-
-export const hashOf = (bytes: Buffer | string): string => finishHash(createHash("sha256").update(bytes));
 
 /** Undefined where there is no file. */
 export function versionOf(place: Place): Version | undefined {
@@ -37,7 +34,7 @@ export function versionOf(place: Place): Version | undefined {
 export function hashAt(place: Place): string | null {
   const stats = statAt(place, fs.lstatSync);
   if (!stats) return null;
-  if (stats.isSymbolicLink()) return hashOf(`link to ${fs.readlinkSync(place.real)}`);
+  if (stats.isSymbolicLink()) return hashOf(LINK + fs.readlinkSync(place.real));
   if (stats.size > MAX_FILE_BYTES) return hashOf(`${stats.size} bytes from ${stats.mtimeMs}`);
   return versionOf(place)?.hash ?? null;
 }
@@ -45,8 +42,10 @@ export function hashAt(place: Place): string | null {
 export class Files {
   readonly #locks = new PathLocks();
   readonly #lockFile: string;
+  readonly #archive: Archive;
 
-  constructor(lockFile: string) {
+  constructor(lockFile: string, archive: Archive) {
+    this.#archive = archive;
     this.#lockFile = lockFile;
   }
 
@@ -64,15 +63,27 @@ export class Files {
     record: (changes: FileChange[]) => void,
     signal: AbortSignal,
   ): Promise<Made> {
+    const work = () => {
+      const change = decide();
+      apply(change, this.#archive, record);
+      return change;
+    };
+    return this.exclusively(places, work, signal);
+  }
+
+  /** No reader of these places, and no writer of any Flotilla process, runs while the work does. */
+  exclusively<Result>(
+    places: readonly Pick<Place, "real">[],
+    work: () => Result,
+    signal?: AbortSignal,
+  ): Promise<Result> {
     return this.#locks.write(
       places.map(({ real }) => real),
       async () => {
         let unlock = tryLock(this.#lockFile);
         for (; !unlock; unlock = tryLock(this.#lockFile)) await sleep(LOCK_RETRY_MS, undefined, { signal });
         try {
-          const change = decide();
-          apply(change, record);
-          return change;
+          return work();
         } finally {
           unlock();
         }
@@ -82,12 +93,13 @@ export class Files {
 }
 
 /** Whatever is likely to fail comes before `record`, so that the journal claims no change that was not made. */
-function apply(change: Change, record: (changes: FileChange[]) => void): void {
+function apply(change: Change, archive: Archive, record: (changes: FileChange[]) => void): void {
   const checkFolder = ({ real }: Place) => fs.accessSync(dirname(real), fs.constants.W_OK);
   switch (change.type) {
     case "write": {
       const { place, before, bytes } = change;
-      replace(place, bytes, () => record([{ path: place.name, before: before?.hash ?? null, after: hashOf(bytes) }]));
+      const hashes = { before: before ? archive.keep(before.bytes, before.hash) : null, after: archive.keep(bytes) };
+      replace(place, bytes, () => record([{ path: place.name, ...hashes }]));
       break;
     }
     case "move": {
@@ -97,22 +109,30 @@ function apply(change: Change, record: (changes: FileChange[]) => void): void {
       if (fs.statSync(dirname(from.real)).dev !== fs.statSync(dirname(to.real)).dev) {
         throw refusal(`${from.name} and ${to.name} are on different file systems. Use a command.`);
       }
+      const { mode } = archive.keepAt(from.real) ?? {};
       record([
-        { path: from.name, before: hash, after: null },
-        { path: to.name, before: null, after: hash },
+        { path: from.name, before: hash, after: null, beforeMode: mode },
+        { path: to.name, before: null, after: hash, afterMode: mode },
       ]);
       fs.renameSync(from.real, to.real);
       break;
     }
     case "delete":
       checkFolder(change.place);
-      record([{ path: change.place.name, before: change.hash, after: null }]);
+      record([
+        {
+          path: change.place.name,
+          before: change.hash,
+          after: null,
+          beforeMode: archive.keepAt(change.place.real)?.mode,
+        },
+      ]);
       fs.unlinkSync(change.place.real);
       break;
   }
 }
 
-function replace({ real }: Place, bytes: Buffer, record: () => void): void {
+export function replace({ real }: Pick<Place, "real">, bytes: Buffer, record: () => void, mode?: number): void {
   const old = fs.statSync(real, { throwIfNoEntry: false });
   // A rename would go through a read-only file.
   if (old) fs.accessSync(real, fs.constants.W_OK);
@@ -123,7 +143,8 @@ function replace({ real }: Place, bytes: Buffer, record: () => void): void {
     fs.rmSync(draft, { force: true });
     fs.writeFileSync(draft, bytes, { flag: "wx", flush: true, mode: old?.mode });
     if (old && process.getuid?.() === 0) fs.chownSync(draft, old.uid, old.gid);
-    if (old) fs.chmodSync(draft, old.mode);
+    const wanted = mode ?? old?.mode;
+    if (wanted !== undefined) fs.chmodSync(draft, wanted);
     record();
     fs.renameSync(draft, real);
   } finally {

@@ -3,6 +3,8 @@ import type { Files } from "./files.ts";
 import type { Jobs } from "./jobs.ts";
 import type { Places } from "./places.ts";
 
+export * from "./archive.ts";
+export * from "./batch.ts";
 export * from "./edit.ts";
 export * from "./files.ts";
 export * from "./git.ts";
@@ -10,12 +12,15 @@ export * from "./jobs.ts";
 export * from "./locks.ts";
 export * from "./pages.ts";
 export * from "./places.ts";
+export * from "./reversal.ts";
 export * from "./search.ts";
 export * from "./sections.ts";
-export { missing, statOfFile } from "./versions.ts";
+export { hashOf, isBinary, missing, statOfFile } from "./versions.ts";
+export * from "./worktree/index.ts";
 
 export interface Workspace {
-  places: Places;
+  /** Those of the workspace or the worktree that the agent works in. */
+  placesOf(agent: string): Places;
   files: Files;
   jobs: Jobs;
 }

@@ -1,12 +1,20 @@
 // The session's shell commands, in the foreground and the background. Each is a job in the journal.
 import { join } from "node:path";
-import { type Fact, type FleetState, lastStates, plainText, refusal, tailWeighing } from "../../protocol/index.ts";
+import {
+  type Fact,
+  type FleetState,
+  formatDuration,
+  lastStates,
+  plainText,
+  refusal,
+  rootOf,
+  tailWeighing,
+} from "../../protocol/index.ts";
 import { type CommandEnd, RunningCommand } from "./command.ts";
 import { birthOf, endGroup, signalGroup } from "./process-groups.ts";
 
 export interface JobsSetup {
   state: FleetState;
-  cwd: string;
   envFor(command: string): NodeJS.ProcessEnv;
   logFolder: string;
   commit(facts: Fact[]): void;
@@ -16,6 +24,7 @@ export interface JobRequest {
   agent: string;
   command: string;
   background: boolean;
+  timeoutMs?: number;
   onOutput?(text: string): void;
 }
 
@@ -35,16 +44,22 @@ export class Jobs {
     agent,
     command: text,
     background,
+    timeoutMs,
     onOutput,
   }: JobRequest): Promise<{ id: string; ended: Promise<CommandEnd> }> {
-    const { state, cwd, envFor, commit } = this.#setup;
+    const { state, envFor, commit } = this.#setup;
+    const cwd = rootOf(state, agent);
     const id = `j${Object.keys(state.jobs).length + 1}`;
     const command = new RunningCommand({ command: text, cwd, env: envFor(text), logPath: this.#logPath(id), onOutput });
     const { pid } = command;
     if (pid === undefined) throw refusal(`bash could not be started in ${cwd}: ${await command.ended.catch(String)}`);
     this.#alive.add(command);
     commit([{ type: "job_started", agent, job: id, command: text, background, process: { pid, birth: birthOf(pid) } }]);
+    const timer = timeoutMs
+      ? setTimeout(() => this.stop(id, `timed out after ${formatDuration(timeoutMs)}`), timeoutMs).unref()
+      : undefined;
     const recorded = command.ended.then((end) => {
+      if (!background) clearTimeout(timer);
       if (!signalGroup(pid, 0)) this.#alive.delete(command);
       commit([{ type: "job_ended", job: id, ...end }]);
       return end;
@@ -53,6 +68,15 @@ export class Jobs {
     recorded.catch(() => {});
     this.#commands.set(id, { command, recorded });
     return { id, ended: recorded };
+  }
+
+  /** Runs one to its end, which the signal brings about. */
+  async run(request: JobRequest, signal: AbortSignal): Promise<{ id: string; end: CommandEnd }> {
+    const { id, ended } = await this.start(request);
+    const stop = () => this.stop(id, "stopped with its agent");
+    signal.addEventListener("abort", stop);
+    if (signal.aborted) void stop();
+    return { id, end: await ended.finally(() => signal.removeEventListener("abort", stop)) };
   }
 
   async stop(id: string, reason: string): Promise<void> {

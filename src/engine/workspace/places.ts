@@ -12,8 +12,11 @@ const LONGEST_PATH = 4096;
 export class Places {
   readonly root: string;
   readonly userHome: string;
+  readonly #mirrored?: string;
 
-  constructor(root: string, userHome: string) {
+  /** A path within `mirrored` stands for the same one within `root`, as a brief's paths do for an agent in a worktree. */
+  constructor(root: string, userHome: string, mirrored?: string) {
+    this.#mirrored = mirrored;
     this.root = root;
     this.userHome = userHome;
   }
@@ -59,8 +62,11 @@ export class Places {
 
   // Not path.resolve: after a symlink, `..` is the parent of its target.
   #absolute(path: string, from: string): string {
-    if (/^~(\/|$)/.test(path)) return this.userHome + path.slice(1);
-    return isAbsolute(path) ? path : `${from}/${path}`;
+    const whole = /^~(\/|$)/.test(path) ? this.userHome + path.slice(1) : isAbsolute(path) ? path : `${from}/${path}`;
+    const isIn = (folder: string) => `${whole}/`.startsWith(`${folder}/`);
+    return this.#mirrored && isIn(this.#mirrored) && !isIn(this.root)
+      ? this.root + whole.slice(this.#mirrored.length)
+      : whole;
   }
 
   #describe(real: string, written: string): Place {

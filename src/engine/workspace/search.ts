@@ -73,7 +73,7 @@ async function* linesOf(stream: AsyncIterable<string>): AsyncGenerator<string> {
 }
 
 // Outside one, ripgrep must be told to honour .gitignore. Inside one, telling it brings in those above the repository.
-const isInRepository = (path: string): boolean =>
+export const isInRepository = (path: string): boolean =>
   existsSync(join(path, ".git")) || (dirname(path) !== path && isInRepository(dirname(path)));
 
 // Not ripgrep's --glob, which would bring ignored files back.

@@ -1,5 +1,5 @@
 // What reading and writing agree on: which files they take, and how a version of one is named.
-import type { Hash } from "node:crypto";
+import { createHash, type Hash } from "node:crypto";
 import { type Stats, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Place, refusal, systemCodeOf } from "../../protocol/index.ts";
@@ -7,6 +7,8 @@ import { type Place, refusal, systemCodeOf } from "../../protocol/index.ts";
 export const MAX_FILE_BYTES: number = 16 * 1024 * 1024;
 
 export const finishHash = (hash: Hash): string => hash.digest("hex").slice(0, 32);
+
+export const hashOf = (bytes: Buffer | string): string => finishHash(createHash("sha256").update(bytes));
 
 export const isBinary = (bytes: Buffer): boolean => bytes.subarray(0, 8192).includes(0);
 

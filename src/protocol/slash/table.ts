@@ -15,6 +15,8 @@ const TABLE = {
   "agents resume": { takes: "<id|all> [message]", does: "Go on with a paused, stopped, failed or incomplete agent" },
   "agents steer": { takes: "<id> <text>", does: "Tell a working agent something" },
   "agents view": { takes: "<id>", does: "Open an agent's conversation" },
+  "agents diff": { takes: "<id|main>", does: "Show the changes of one agent, or of the main agent's last turn" },
+  "agents undo": { takes: "<id|main>", does: "Take those changes back, and leave those of others" },
   "agents config": { does: "Show the limits in force and where each comes from" },
   "agents set max": { takes: "<n>", does: "Set how many agents run at once" },
   "code plan": { does: "Make every agent read-only, and work toward a plan" },

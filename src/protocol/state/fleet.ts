@@ -2,6 +2,7 @@
 import type { Choices } from "../choices.ts";
 import type { Letter } from "../conversation.ts";
 import type {
+  Batch,
   Budget,
   Citations,
   ProcessIdentity,
@@ -11,6 +12,7 @@ import type {
   Source,
   Status,
   Waiting,
+  Worktree,
 } from "../events.ts";
 import { noUsage, type Usage } from "../usage.ts";
 
@@ -47,6 +49,10 @@ export interface Run extends RunSpec {
   commands?: SessionReport["commands"];
   sources: Source[];
   citations?: Citations;
+  /** The runtime's verdicts on its answers, oldest first. */
+  verdicts: { by: "check" | "schema"; passed: boolean; outcome: string }[];
+  /** Its worktree's changes are in its parent's workspace. */
+  isMerged?: boolean;
   lateSteers: string[];
   /** Agents whose results were still in its inbox when it ended. */
   unread: string[];
@@ -61,6 +67,8 @@ export interface Agent {
   tools?: string[];
   runs: Run[];
   inbox: Letter[];
+  /** Until it is merged, over however many runs. */
+  worktree?: Worktree;
   /** Over all its runs. */
   usage: Usage;
 }
@@ -100,7 +108,9 @@ export interface FleetState {
   questions: Record<string, Question>;
   /** Answers that the asking call has yet to use. */
   answers: Record<string, string | null>;
-  /** Who last changed each file and to what, and which other agent did before. */
+  /** One that is under way. */
+  batch?: Batch & { agent: string };
+  /** By `fileKey`: who last changed each file and to what, and which other agent did before. */
   writers: Record<string, { agent: string; hash: string | null; earlier?: string }>;
   choices: Choices;
   grants: string[];
@@ -180,6 +190,18 @@ export function lineageOf(state: FleetState, id: string): Agent[] {
   const agent = agentOf(state, id);
   const parent = agent.runs.at(-1)?.parent;
   return parent ? [agent, ...lineageOf(state, parent)] : [agent];
+}
+
+/** The agent in whose worktree this one works: itself, or one above it. Undefined in the session's own workspace. */
+export const isolatorOf = (state: FleetState, id: string): Agent | undefined =>
+  lineageOf(state, id).find(({ worktree, runs }) => worktree || (runs.at(-1)?.isolated && !runs.at(-1)?.isMerged));
+
+export const rootOf = (state: FleetState, id: string): string => isolatorOf(state, id)?.worktree?.root ?? state.cwd;
+
+/** Tells a file of an agent's worktree from the one of that name in the workspace. */
+export function fileKey(state: FleetState, id: string, name: string): string {
+  const root = rootOf(state, id);
+  return root === state.cwd || name.startsWith("/") ? name : `${root}/${name}`;
 }
 
 /** Leaves out those from before a `/reset`. */

@@ -1,6 +1,6 @@
 // Folds events into the fleet's state, in place so that a replay takes linear time.
 import { isSteer } from "../conversation.ts";
-import type { DurableEvent, Ending, FileChange, RunSpec, Source } from "../events.ts";
+import type { DurableEvent, Ending, RunSpec, Source } from "../events.ts";
 import { addUsage, noUsage, tokensOf, type Usage } from "../usage.ts";
 import {
   type Agent,
@@ -18,6 +18,7 @@ import {
   type Run,
   runOf,
 } from "./fleet.ts";
+import { noteBatch, noteChanges } from "./fold-files.ts";
 
 type AgentEvent = Exclude<Extract<DurableEvent, { agent: string }>, { type: "agent_created" }>;
 
@@ -96,6 +97,7 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       run.status = event.status;
       run.waiting = event.waiting;
       if (event.status === "running" && run.paths) run.holdsClaim = true;
+      if (event.status === "running") run.after = undefined;
       if (event.status === "paused") run.pausing = false;
       break;
     }
@@ -140,6 +142,19 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       if (isLive(agent)) runOf(agent).jobs.push(id);
       break;
     }
+    case "worktree_opened":
+      agent.worktree = event.worktree;
+      break;
+    case "batch_began":
+      state.batch = { ...event.batch, agent: agent.id };
+      break;
+    case "batch_ended":
+      if (event.isMade && state.batch) noteBatch(state, agent, state.batch);
+      state.batch = undefined;
+      break;
+    case "answer_judged":
+      runOf(agent).verdicts.push({ by: event.by, passed: event.passed, outcome: event.outcome });
+      break;
     case "terms_changed":
       runOf(agent).session = event.session;
       break;
@@ -205,6 +220,7 @@ function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: number): v
     filesBelow: [...filesBelow],
     jobs: [...jobs],
     sources: [...sources],
+    verdicts: [],
     lateSteers: [],
     unread: [],
   });
@@ -240,21 +256,9 @@ function endRun(state: FleetState, agent: Agent, ending: Ending): void {
 
   const { failures, worstStreak } = state.turn;
   if (status === "completed") failures[agent.kind] = 0;
-  if (status === "failed") failures[agent.kind] = (failures[agent.kind] ?? 0) + 1;
+  // One that never started is no fault of its kind.
+  if (status === "failed" && !run.after) failures[agent.kind] = (failures[agent.kind] ?? 0) + 1;
   worstStreak[agent.kind] = Math.max(worstStreak[agent.kind] ?? 0, failures[agent.kind] ?? 0);
-}
-
-function noteChanges(state: FleetState, agent: Agent, changes: readonly FileChange[]): void {
-  const { writers } = state;
-  const above = lineageOf(state, agent.id).slice(1, -1);
-  const lists = [runOf(agent).files, ...above.map((member) => runOf(member).filesBelow)];
-  for (const { path, before, after } of changes) {
-    // A file that is moved takes its history along, and a new one has none.
-    const source = before === null ? changes.find((other) => other.before === after)?.path : path;
-    const last = source === undefined ? undefined : writers[source];
-    writers[path] = { agent: agent.id, hash: after, earlier: last?.agent === agent.id ? last.earlier : last?.agent };
-    for (const files of lists) if (!files.includes(path)) files.push(path);
-  }
 }
 
 function noteSource({ sources }: Run, source: Source): void {

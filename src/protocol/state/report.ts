@@ -18,6 +18,8 @@ export interface AgentReport {
   files: string[];
   /** Only of a run that used the web: the pages that it read, and the links in its result that it never saw. */
   sources?: { read: string[]; unseen: string[] };
+  /** Only of a run that was given one. `passed` is null until it has been run. */
+  check?: { command: string; passed: boolean | null };
   steps: number;
   usage: Usage;
 }
@@ -47,6 +49,7 @@ export function reportAgent(agent: Agent, run: Run = runOf(agent)): AgentReport 
     result,
     files: [...files],
     ...(run.citations && { sources: { read: pagesOf(run), unseen: [...run.citations.unseen] } }),
+    ...(run.check && { check: { command: run.check.command, passed: checksOf(run).at(-1)?.passed ?? null } }),
     steps,
     usage,
   };
@@ -92,4 +95,20 @@ export function describeAgent(agent: Agent): string {
 export function describeJobState({ end }: Pick<Job, "end">): string {
   if (!end) return "running";
   return end.reason ?? `exit code ${end.exitCode}`;
+}
+
+const checksOf = ({ verdicts }: Run): Run["verdicts"] => verdicts.filter(({ by }) => by === "check");
+
+/** As in `passed (exit code 0), at try 2`. */
+export function describeCheck(run: Run): string {
+  const checks = checksOf(run);
+  const last = checks.at(-1);
+  if (!last) return "not run";
+  return `${last.passed ? "passed" : "failed"} (${last.outcome})${checks.length > 1 ? `, at try ${checks.length}` : ""}`;
+}
+
+/** Where the changes of an isolated run are. */
+export function describeWorktree(agent: Agent, run: Run): string | undefined {
+  if (run.isMerged) return "merged into the workspace";
+  return run.isolated && agent.worktree ? `not merged; its changes are only in ${agent.worktree.root}` : undefined;
 }

@@ -16,12 +16,21 @@ import {
   reportSession,
   type SessionResult,
 } from "../../protocol/index.ts";
+import { jsonSchemaOf, type OutputSchema, withOutput } from "./output.ts";
 
-export interface Delegated {
+export interface Delegated<Output = unknown> {
   ref: string;
   id: string;
-  /** Resolves when the run ends, whatever its status. Rejects if the session closes first. */
-  result: Promise<AgentReport>;
+  /**
+   * Resolves when the run ends, whatever its status. Rejects if the session closes first.
+   * It has `output` if it was given an `outputSchema`, and completed.
+   */
+  result: Promise<AgentReport & { output?: Output }>;
+}
+
+export interface TypedDelegation<Output = unknown> extends Omit<Delegation, "outputSchema"> {
+  /** A JSON Schema, or a schema from zod 4 or another library that follows Standard Schema and Standard JSON Schema. */
+  outputSchema?: OutputSchema<Output>;
 }
 
 export interface Session {
@@ -31,7 +40,7 @@ export interface Session {
   /** Goes on with interrupted work. Resolves once every agent has ended, is paused or waits on a paused one. */
   settle(): Promise<SessionResult>;
   /** Starts a sub-agent whose result comes to you, and not to the main agent. */
-  delegate(delegation: Delegation): Promise<Delegated>;
+  delegate<Output = unknown>(delegation: TypedDelegation<Output>): Promise<Delegated<Output>>;
   /** Rejects if the agent will make no further request. */
   steer(agent: string, text: string): Promise<void>;
   /** Runs a slash command, such as `/agents pause a1`, and resolves with its reply, which is for people and may be reworded. */
@@ -77,14 +86,15 @@ export async function sessionOver(connection: Connection, onQuestion?: QuestionH
     report,
     settle,
     send: (text) => connection.request({ type: "message", text }).then(settle),
-    async delegate(delegation) {
+    async delegate({ outputSchema, ...rest }) {
+      const delegation = { ...rest, outputSchema: outputSchema && jsonSchemaOf(outputSchema) };
       const { started } = await connection.request({ type: "delegate", delegation });
       const agent = agentOf(state, started?.agent ?? "");
       const { id, ref } = agent;
       const standing = structuredClone(reportAgent(agent, agent.runs[(started?.run ?? 0) - 1]));
       const result = new Promise<AgentReport>((resolve, reject) =>
         hasEnded(standing.status) ? resolve(standing) : awaited.set(id, { resolve, reject }),
-      );
+      ).then((report) => (outputSchema ? withOutput(report, outputSchema) : report));
       // A caller need not wait for it.
       result.catch(() => {});
       return { id, ref, result };

@@ -9,6 +9,7 @@ import {
 } from "../../../protocol/index.ts";
 import { agentCommands } from "./agents.ts";
 import { boardCommands } from "./board.ts";
+import { changeCommands } from "./changes.ts";
 import { choiceCommands } from "./choices.ts";
 import { conversationCommands } from "./conversation.ts";
 import type { Handler, Scene } from "./handler.ts";
@@ -18,6 +19,7 @@ import { sessionCommands } from "./sessions.ts";
 const HANDLERS: Record<SlashName, Handler> = {
   ...agentCommands,
   ...boardCommands,
+  ...changeCommands,
   ...choiceCommands,
   ...conversationCommands,
   ...reportCommands,

@@ -37,7 +37,9 @@ export function drawProgress(view: View, agent: Agent, hints: readonly string[],
 export function drawStatus({ state }: View, overview: Overview, width: number): string {
   const { model, permissions, maxConcurrent, contextUsed, budget } = overview;
   const { code, mode } = state.choices;
-  const running = liveSubagents(state).filter((agent) => runOf(agent).status === "running").length;
+  const running = liveSubagents(state).filter(
+    (agent) => runOf(agent).status === "running" && !runOf(agent).session,
+  ).length;
   const jobs = Object.values(state.jobs).filter(({ background, end }) => background && !end).length;
   const outOf = (used: string, limit: string | false) => (limit ? `${used}/${limit}` : used);
   const partsWith = (words: (word: string) => string, name: string) =>

@@ -1,0 +1,111 @@
+// Between an agent's answer and the end of its run: the schema, the check, and the merge of its worktree.
+import {
+  type Agent,
+  agentOf,
+  describeJobState,
+  type Fact,
+  messageOf,
+  oneLine,
+  quote,
+  type Run,
+  refusal,
+  runOf,
+  wakes,
+} from "../../protocol/index.ts";
+import type { Host } from "../agent/index.ts";
+import { judgeWrite } from "../policy/index.ts";
+import { authorizeCheck } from "./gate.ts";
+import { compileSchema } from "./output-schema.ts";
+import type { Surroundings } from "./surroundings.ts";
+
+type Judge = Run["verdicts"][number]["by"];
+
+/** How often a failure goes back to the agent. */
+const RETRIES: Record<Judge, number> = { schema: 1, check: 2 };
+
+/** Nothing is awaited between the last look at the inbox and the end, so a steer is either read or refused. */
+export async function conclude(around: Surroundings, host: Host, answer: string): Promise<void> {
+  const agent = agentOf(host.ledger.state, host.id);
+  const run = runOf(agent);
+  const { outputSchema, check, isolated } = run;
+  const hasMail = () => agent.inbox.some(wakes);
+
+  const fit = outputSchema ? (await compileSchema(outputSchema))(answer) : { json: answer };
+  if ("problem" in fit) {
+    const reason = `its result does not fit output_schema: ${fit.problem}`;
+    return reject(
+      host,
+      "schema",
+      fit.problem,
+      reason,
+      `Your reply does not fit the schema: ${fit.problem}. Reply with the corrected JSON, and nothing else.`,
+    );
+  }
+  if (check && !run.isMerged && !(await passes(around, host, agent, check))) return;
+  if (isolated && !run.isMerged && (hasMail() || !(await merge(around, host, agent, hasMail)))) return;
+  if (run.isMerged || !hasMail()) host.end({ status: "completed", reason: null, result: fit.json });
+}
+
+function reject(host: Host, by: Judge, outcome: string, reason: string, advice: string): void {
+  const { verdicts } = runOf(agentOf(host.ledger.state, host.id));
+  const verdict: Fact = { type: "answer_judged", agent: host.id, by, passed: false, outcome };
+  if (verdicts.filter((each) => each.by === by && !each.passed).length < RETRIES[by]) {
+    host.commit([
+      verdict,
+      { type: "message_added", agent: host.id, blocks: [{ kind: "note", text: `[Flotilla] ${advice}` }] },
+    ]);
+    return;
+  }
+  host.commit([verdict]);
+  host.end({ status: "failed", reason, result: null });
+}
+
+async function passes(
+  around: Surroundings,
+  host: Host,
+  agent: Agent,
+  check: NonNullable<Run["check"]>,
+): Promise<boolean> {
+  const name = `\`${oneLine(check.command, 100)}\``;
+  await authorizeCheck(around, host, `check ${runOf(agent).number} ${runOf(agent).verdicts.length}`, check).catch(
+    (error: unknown) => {
+      throw refusal(`its check ${name} could not be run. ${messageOf(error)}`);
+    },
+  );
+  const { end, output } = await around.runCheck(agent, check.command, host.signal);
+  const outcome = describeJobState({ end });
+  if (end.exitCode === 0) {
+    host.commit([{ type: "answer_judged", agent: host.id, by: "check", passed: true, outcome }]);
+    return true;
+  }
+  const reason = `its check ${name} kept failing (${outcome})${output && `, and last said: ${oneLine(output.slice(-300), 300)}`}`;
+  reject(
+    host,
+    "check",
+    outcome,
+    reason,
+    `The work is not done: the check ${name} failed (${outcome}). Fix the cause, and report again.\n${quote(output)}`,
+  );
+  return false;
+}
+
+/** False if a letter has come first. Throws if the changes cannot be merged. */
+async function merge(around: Surroundings, host: Host, agent: Agent, hasMail: () => boolean): Promise<boolean> {
+  const { ledger, signal } = host;
+  const obstacleIn = (paths: string[]) =>
+    paths.map((path) => judgeWrite(ledger.state, agent, path, true)).find(({ type }) => type !== "free");
+  async function admit(paths: string[]): Promise<void> {
+    for (let obstacle = obstacleIn(paths); obstacle?.type === "wait"; obstacle = obstacleIn(paths)) {
+      const known = JSON.stringify(obstacle);
+      await host.wait(obstacle.waiting, () => ledger.until(() => JSON.stringify(obstacleIn(paths)) !== known, signal));
+    }
+    const obstacle = obstacleIn(paths);
+    if (obstacle?.type === "refuse")
+      throw refusal(obstacle.reason.replace("your paths", "its paths").replace(/ Leave it.*/, ""));
+  }
+  for (;;) {
+    const outcome = await around.worktrees.merge(host, admit, (paths) => !hasMail() && !obstacleIn(paths));
+    if (typeof outcome === "object") throw refusal(outcome.refused);
+    if (outcome === "merged" || hasMail()) return outcome === "merged";
+  }
+}

@@ -1,0 +1,125 @@
+// The folders that a session's agents work in, its own and their worktrees, with the rules that hold in each.
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
+import { type Agent, rootOf } from "../../protocol/index.ts";
+import type { Surroundings } from "../fleet/index.ts";
+import { hasReadOnlyGit, type Permissions, Rulebook, type SessionPermissions } from "../policy/index.ts";
+import { KEY_VARIABLES, readFolderRecord } from "../settings/index.ts";
+import { Archive, Files, Jobs, Places, type Workspace, wary } from "../workspace/index.ts";
+import type { SessionLedger } from "./ledger.ts";
+import { userHomeOf } from "./options.ts";
+import type { Setup } from "./rig.ts";
+
+const CHECK_TIMEOUT_MS = 10 * 60_000;
+const CHECK_OUTPUT_SHOWN = 6000;
+
+export class Workspaces implements Workspace {
+  readonly files: Files;
+  readonly jobs: Jobs;
+  readonly archive: Archive;
+  readonly commandEnv: NodeJS.ProcessEnv;
+  readonly folders: Pick<Permissions, "home" | "outputFolder">;
+  readonly #setup: Setup;
+  readonly #ledger: SessionLedger;
+  readonly #folderRules: readonly string[];
+  /** By root. */
+  readonly #rulebooks = new Map<string, Pick<Permissions, "allow" | "deny" | "disk"> & { grants: number }>();
+
+  constructor(setup: Setup, ledger: SessionLedger) {
+    const { home, cwd } = setup.request;
+    this.#setup = setup;
+    this.#ledger = ledger;
+    this.#folderRules = readFolderRecord(home, cwd).allow;
+    this.folders = { home: realpathSync(home), outputFolder: join(realpathSync(ledger.folder), "output") };
+    this.commandEnv = withoutKeys(setup);
+    this.archive = new Archive(join(ledger.folder, "versions"));
+    this.files = new Files(join(home, "write.lock"), this.archive);
+    this.jobs = new Jobs({
+      state: ledger.state,
+      envFor: (command) => (hasReadOnlyGit(command) ? wary(this.commandEnv) : this.commandEnv),
+      logFolder: this.folders.outputFolder,
+      commit: (facts) => ledger.commit(facts),
+    });
+  }
+
+  readonly placesOf = (agent?: string): Places => {
+    const { cwd, env } = this.#setup.request;
+    return new Places(this.#rootOf(agent), userHomeOf(env), cwd);
+  };
+
+  allowRules(): string[] {
+    const { allow } = this.#setup.configuration.settings.permissions;
+    return [...new Set([...allow, ...this.#folderRules, ...this.#ledger.state.grants])];
+  }
+
+  /** With no agent, those of the session's own workspace. */
+  permissions(agent?: string): SessionPermissions {
+    const { choices } = this.#ledger.state;
+    const { permissions, subagents } = this.#setup.configuration.settings;
+    return {
+      ...this.#rulebooksIn(this.#rootOf(agent)),
+      ...this.folders,
+      mode: choices.permissions ?? permissions.mode,
+      planning: choices.code === "plan",
+      manualDelegation: (choices.delegation ?? subagents.mode) === "manual",
+      isConfined: this.#setup.isConfined,
+    };
+  }
+
+  async runCheck({ id: agent }: Agent, command: string, signal: AbortSignal): ReturnType<Surroundings["runCheck"]> {
+    const { id, end } = await this.jobs.run({ agent, command, background: false, timeoutMs: CHECK_TIMEOUT_MS }, signal);
+    return { end, output: this.jobs.read(id, undefined, CHECK_OUTPUT_SHOWN) };
+  }
+
+  #rootOf(agent?: string): string {
+    const { state } = this.#ledger;
+    const root = agent === undefined ? state.cwd : rootOf(state, agent);
+    // A session that is moving to another computer has its new rig before its state says so.
+    return root === state.cwd ? this.#setup.request.cwd : root;
+  }
+
+  #rulebooksIn(root: string): Pick<Permissions, "allow" | "deny" | "disk"> {
+    const grants = this.#ledger.state.grants.length;
+    const known = this.#rulebooks.get(root);
+    if (known?.grants === grants) return known;
+    const { request, configuration } = this.#setup;
+    const disk = new Places(root, userHomeOf(request.env));
+    const folders = { workspace: root, userHome: disk.place("~").real };
+    const { deny } = configuration.settings.permissions;
+    // What is denied in the workspace is denied in its copy too, however the rule spells it.
+    const inCopy = deny.map((rule) =>
+      rule.replace("(~/", () => `(${folders.userHome}/`).replace(`(${request.cwd}/`, "(./"),
+    );
+    const inOriginal =
+      root === request.cwd
+        ? []
+        : deny.map((rule) => rule.replace(/\((?![/~])(.*\/)?/, (_, folder = "**/") => `(${request.cwd}/${folder}`));
+    const made = {
+      allow: new Rulebook("allow", this.allowRules(), folders),
+      deny: new Rulebook(
+        "deny",
+        [...new Set([...deny, ...(root === request.cwd ? [] : inCopy), ...inOriginal])],
+        folders,
+      ),
+      disk,
+      grants,
+    };
+    this.#rulebooks.set(root, made);
+    return made;
+  }
+}
+
+/** A provider's key is left out whatever the variable that holds it is called. */
+function withoutKeys({ request, configuration }: Setup): NodeJS.ProcessEnv {
+  const { search, telegram } = configuration.settings;
+  const keys = [
+    ...configuration.providers.values(),
+    search,
+    { apiKey: telegram.token ?? request.env.TELEGRAM_BOT_TOKEN },
+  ].flatMap(({ apiKey }) => apiKey || []);
+  // A short one is a placeholder such as "lm-studio", which may well be part of PATH.
+  const holdsKey = (value = "") => keys.some((key) => (key.length >= 20 ? value.includes(key) : value.trim() === key));
+  return Object.fromEntries(
+    Object.entries(request.env).filter(([name, value]) => !KEY_VARIABLES.includes(name) && !holdsKey(value)),
+  );
+}

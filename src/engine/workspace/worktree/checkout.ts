@@ -1,0 +1,68 @@
+// Makes a worktree, and takes one away.
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { mkdir, readdir, readlink, rename, symlink, writeFile } from "node:fs/promises";
+import { join, relative } from "node:path";
+import { promisify } from "node:util";
+import pLimit from "p-limit";
+import type { Worktree } from "../../../protocol/index.ts";
+import { Repository } from "./repository.ts";
+
+/** Ignored folders that a check needs, and that would take too long to copy. */
+const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|vendor)\/$/;
+
+/** Git reads the records of all worktrees as it adds or removes one, and fails at one that is half written. */
+const oneAtATime = pLimit(1);
+
+// Node's own rm would fill the thread pool that every agent's file access goes through.
+export const removeFolder = (path: string): Promise<unknown> => promisify(execFile)("rm", ["-rf", "--", path]);
+
+export async function openWorktree(
+  parent: Repository,
+  root: string,
+  { path, branch }: Pick<Worktree, "path" | "branch">,
+): Promise<Worktree> {
+  const head = parent.git(["rev-parse", "--quiet", "--verify", "HEAD"], { orCode: 1 });
+  const [base, ignored] = await Promise.all([
+    head.then((commit) => parent.snapshot(commit || undefined, "The state that a Flotilla agent started from")),
+    parent.list(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]),
+  ]);
+  // A crash may have left the start of one.
+  if (existsSync(path)) await dropWorktree(parent, { path, branch });
+  await oneAtATime(() =>
+    parent.git(["worktree", "add", "--quiet", "--force", "--no-checkout", "-B", branch, path, base]),
+  );
+  await new Repository(path, parent.setup).git(["read-tree", "-u", "--reset", base]);
+  for (const folder of ignored.filter((name) => DEPENDENCIES.test(name))) {
+    await linkEntries(join(parent.top, folder), join(path, folder));
+    await writeFile(join(path, folder, ".gitignore"), "*\n");
+  }
+  const own = join(path, relative(parent.top, root));
+  await mkdir(own, { recursive: true });
+  return { path, root: own, branch, base };
+}
+
+/** Entry by entry, so that an install replaces links, and a monorepo's relative links lead to the worktree's sources. */
+async function linkEntries(from: string, to: string): Promise<void> {
+  await mkdir(to, { recursive: true });
+  for (const entry of await readdir(from, { withFileTypes: true })) {
+    const [source, link] = [join(from, entry.name), join(to, entry.name)];
+    if (entry.name === ".gitignore" || existsSync(link)) continue;
+    if (entry.isDirectory() && entry.name.startsWith("@")) await linkEntries(source, link);
+    else await symlink(entry.isSymbolicLink() ? await readlink(source) : source, link);
+  }
+}
+
+export async function dropWorktree(
+  parent: Repository,
+  { path, branch }: Pick<Worktree, "path" | "branch">,
+): Promise<void> {
+  const trash = `${path}.trash`;
+  if (existsSync(trash)) await removeFolder(trash);
+  if (existsSync(path)) await rename(path, trash);
+  await oneAtATime(async () => {
+    await parent.git(["worktree", "remove", "--force", "--force", path], { orCode: 128 });
+    await parent.git(["update-ref", "-d", `refs/heads/${branch}`]);
+  });
+  await removeFolder(trash);
+}

@@ -1,0 +1,125 @@
+// Works out what merging a worktree would change in its parent's files. It changes none of them.
+import { readdir } from "node:fs/promises";
+import { join, relative } from "node:path";
+import { type FileChange, oneLine, refusal, type Worktree } from "../../../protocol/index.ts";
+import type { Archive } from "../archive.ts";
+import { Repository } from "./repository.ts";
+
+const [ABSENT, SYMLINK, SUBMODULE] = ["000000", "120000", "160000"];
+const MOST_NAMED = 20;
+
+interface Difference {
+  /** From the repository's top. */
+  path: string;
+  modes: [before: string, after: string];
+}
+
+const named = (paths: readonly string[]): string =>
+  oneLine(paths.slice(0, MOST_NAMED).join(", "), 400) +
+  (paths.length > MOST_NAMED ? ` and ${paths.length - MOST_NAMED} more` : "");
+
+/** Puts the worktree's present state on its branch, as one commit on its base. `written` are kept even if they are ignored. */
+export async function saveWork(
+  own: Repository,
+  worktree: Worktree,
+  message: string,
+  written: readonly string[],
+): Promise<string> {
+  const forced = written
+    .filter((name) => !name.startsWith("/"))
+    .map((name) => relative(worktree.path, join(worktree.root, name)));
+  const commit = await own.snapshot(worktree.base, message, forced);
+  await own.git(["update-ref", `refs/heads/${worktree.branch}`, commit]);
+  return commit;
+}
+
+export interface Merge {
+  parent: Repository;
+  /** The parent's workspace. */
+  root: string;
+  worktree: Worktree;
+  /** What `saveWork` returned. */
+  work: string;
+  archive: Archive;
+}
+
+/** The changes hold for as long as each file is as its `before` says. Rejects with why there is no merging. */
+export async function planMerge({ parent, root, worktree, work, archive }: Merge): Promise<FileChange[]> {
+  const own = new Repository(worktree.path, parent.setup);
+  const [touched] = await Promise.all([differences(own, worktree.base, work), checkSubmodules(own, work)]);
+  // Files are looked at before git does, so that a change in between fails the last check and is not overwritten.
+  const seen = new Map<string, ReturnType<Archive["keepAt"]>>();
+  for (let wanted = touched; wanted.length > 0; ) {
+    for (const { path } of wanted) seen.set(path, await breathing(() => archive.keepAt(join(parent.top, path))));
+    const present = await parent.snapshot(worktree.base, "The state that a Flotilla agent's work was merged into");
+    const [merged = "", ...conflicts] = await parent.list(
+      ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", present, work],
+      { orCode: 1 },
+    );
+    if (conflicts.length > 0) throw refusal(`its changes conflict with others in ${named(conflicts)}`);
+    wanted = await differences(parent, present, merged);
+    if (wanted.every(({ path }) => seen.has(path))) return changesOf({ parent, root, archive }, merged, wanted, seen);
+  }
+  return [];
+}
+
+/** Lets other agents run between files. */
+const breathing = <Result>(work: () => Result): Promise<Result> => new Promise(setImmediate).then(work);
+
+async function differences(repository: Repository, from: string, to: string): Promise<Difference[]> {
+  const fields = await repository.list(["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to]);
+  return fields.flatMap((field, index): Difference[] => {
+    const [before = "", after = ""] = field.slice(1).split(" ");
+    return index % 2 === 0 ? [{ path: fields[index + 1] ?? "", modes: [before, after] }] : [];
+  });
+}
+
+/** A submodule is an empty folder in a worktree, and git would not see what is put there. */
+async function checkSubmodules(own: Repository, work: string): Promise<void> {
+  const entries = await own.list(["ls-tree", "-r", "-d", "-z", work]);
+  for (const path of entries
+    .filter((entry) => entry.startsWith(SUBMODULE))
+    .map((entry) => entry.replace(/^[^\t]*\t/, "")))
+    if ((await readdir(join(own.top, path)).catch(() => [])).length > 0)
+      throw refusal(
+        `${path} is a submodule, or a repository of its own, and the changes in it are only in ${join(own.top, path)}`,
+      );
+}
+
+function changesOf(
+  { parent, root, archive }: Pick<Merge, "parent" | "root" | "archive">,
+  tree: string,
+  wanted: readonly Difference[],
+  seen: ReadonlyMap<string, ReturnType<Archive["keepAt"]>>,
+): Promise<FileChange[]> {
+  // Git writes the files out itself, so that line ends and filters are as in any checkout.
+  return parent.withScratch((index) =>
+    parent.withScratch(async (staging) => {
+      const kept = wanted.filter(({ modes }) => modes[1] !== ABSENT).map(({ path }) => `${path}\0`);
+      await parent.git(["read-tree", tree], { index });
+      await parent.git(["checkout-index", "-z", "--stdin", `--prefix=${staging}/`], { index, input: kept.join("") });
+      const changes: FileChange[] = [];
+      for (const { path: inRepository, modes } of wanted) {
+        const path = relative(root, join(parent.top, inRepository));
+        const [before, after] = [
+          seen.get(inRepository),
+          await breathing(() => archive.keepAt(join(staging, inRepository))),
+        ];
+        if (modes.includes(SUBMODULE)) throw refusal(`${path} is a submodule, which cannot be merged`);
+        if (path.startsWith("../")) throw refusal(`${path} is outside the workspace`);
+        if (before && modes[0] === ABSENT)
+          throw refusal(`its changes conflict with others in ${path}, which git ignores`);
+        if ([before, after].some((version) => version && !version.hash)) throw refusal(`${path} is larger than 16 MB`);
+        // Git knows only whether a file is executable, so any other keeps the mode that it has.
+        const keepsMode = modes[0] === modes[1] && modes[1] !== SYMLINK;
+        changes.push({
+          path,
+          before: before?.hash ?? null,
+          after: after?.hash ?? null,
+          ...(!keepsMode && { beforeMode: before?.mode, afterMode: after?.mode }),
+        });
+      }
+      return changes;
+    }),
+  );
+}

@@ -1,0 +1,100 @@
+import { execFile } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { cp, mkdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { oneLine, refusal, systemCodeOf } from "../../../protocol/index.ts";
+
+/** No program of the repository's runs, and nothing depends on who the user is. */
+const SETTINGS = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "core.splitIndex=false",
+  "core.safecrlf=false",
+  "safe.bareRepository=explicit",
+  "submodule.recurse=false",
+  "checkout.workers=0",
+  "commit.gpgSign=false",
+  "user.name=Flotilla",
+  "user.email=flotilla@localhost",
+].flatMap((setting) => ["-c", setting]);
+
+export interface GitSetup {
+  env: NodeJS.ProcessEnv;
+  /** For indexes and files that are needed for a moment. */
+  scratch: string;
+}
+
+interface Call {
+  index?: string;
+  input?: string;
+  /** An exit code, besides 0, that is an answer and no failure. */
+  orCode?: number;
+}
+
+/** Runs git in one working tree. */
+export class Repository {
+  readonly top: string;
+  readonly setup: GitSetup;
+
+  constructor(top: string, setup: GitSetup) {
+    this.top = top;
+    this.setup = setup;
+  }
+
+  static async around(folder: string, setup: GitSetup): Promise<Repository> {
+    return new Repository(await new Repository(folder, setup).git(["rev-parse", "--show-toplevel"]), setup);
+  }
+
+  git(args: readonly string[], { index, input, orCode }: Call = {}): Promise<string> {
+    const inherited = Object.entries(this.setup.env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name));
+    const env = {
+      ...Object.fromEntries(inherited),
+      GIT_LITERAL_PATHSPECS: "1",
+      ...(index && { GIT_INDEX_FILE: index }),
+    };
+    return new Promise((resolve, reject) => {
+      const child = execFile(
+        "git",
+        [...SETTINGS, ...args],
+        { cwd: this.top, env, maxBuffer: 2 ** 28 },
+        (error, stdout, stderr) => {
+          if (!error || error.code === orCode) resolve(stdout.replace(/\n$/, ""));
+          else if (systemCodeOf(error) === "ENOENT") reject(refusal(`git is not installed, or ${this.top} is gone`));
+          else reject(refusal(`git ${args[0]} failed: ${oneLine(stderr || error.message, 400)}`));
+        },
+      );
+      child.stdin?.on("error", () => {}).end(input);
+    });
+  }
+
+  /** For output that `-z` has ended each item of. */
+  async list(args: readonly string[], call?: Call): Promise<string[]> {
+    return (await this.git(args, call)).split("\0").slice(0, -1);
+  }
+
+  /** Gives the work a path that nothing else uses, and takes away whatever it put there. */
+  async withScratch<Result>(work: (path: string) => Promise<Result>): Promise<Result> {
+    await mkdir(this.setup.scratch, { recursive: true });
+    const path = join(this.setup.scratch, randomUUID());
+    return work(path).finally(() => rm(path, { recursive: true, force: true }));
+  }
+
+  /** A commit, on no branch, of the files as they are now. It leaves out those that are ignored, but for `forced`. */
+  snapshot(parent: string | undefined, message: string, forced: readonly string[] = []): Promise<string> {
+    return this.withScratch(async (index) => {
+      const own = await this.git(["rev-parse", "--path-format=absolute", "--git-path", "index"]);
+      // A copy knows which files are unchanged. Its time tells git which of those to doubt.
+      await cp(own, index, { preserveTimestamps: true }).catch(
+        (error) => systemCodeOf(error) === "ENOENT" || Promise.reject(error),
+      );
+      await this.git(["add", "--all"], { index });
+      if (forced.length > 0)
+        await this.git(["update-index", "--add", "--remove", "-z", "--stdin"], {
+          index,
+          input: `${forced.join("\0")}\0`,
+        });
+      const tree = await this.git(["write-tree"], { index });
+      return this.git(["commit-tree", tree, "-m", message, ...(parent ? ["-p", parent] : [])]);
+    });
+  }
+}
