@@ -19,6 +19,7 @@ const MAY_IMPORT = {
   "engine/session": ["engine/[^/]+"],
   "surfaces/headless": [],
   "surfaces/library": [],
+  "surfaces/mcp": [],
   "surfaces/telegram": ["markdown"],
   "surfaces/terminal": [],
   "surfaces/web": ["markdown"],

@@ -80,6 +80,13 @@ function addSubcommands(): void {
     });
 
   program
+    .command("mcp")
+    .description("offer the fleet to another agent, as an MCP server on stdio")
+    .action(async () => {
+      process.exitCode = await (await import("./mcp.ts")).mcp(flags());
+    });
+
+  program
     .command("sessions")
     .description("list the sessions, newest first")
     .action(async () => (await records()).printSessions(flags()));

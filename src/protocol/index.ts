@@ -13,6 +13,8 @@ export * from "./ids.ts";
 export * from "./links.ts";
 export * from "./paths.ts";
 export * from "./public-events.ts";
+export * from "./results.ts";
+export * from "./room.ts";
 export * from "./rules.ts";
 export * from "./slash/complete.ts";
 export * from "./slash/parse.ts";

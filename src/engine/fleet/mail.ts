@@ -9,9 +9,11 @@ import {
   type Letter,
   labelOf,
   quote,
+  renderResult,
+  roomForResult,
+  shareRoom,
   weightOf,
 } from "../../protocol/index.ts";
-import { renderResult, resultText } from "./results.ts";
 
 type Unsent<Each = Letter> = Each extends Letter ? Omit<Each, "id"> : never;
 
@@ -22,9 +24,6 @@ export const letterTo = (agent: string, letter: Unsent, id: string = randomUUID(
 });
 
 export const noteTo = (agent: string, text: string): Fact => letterTo(agent, { kind: "note", text });
-
-const SHORTEST_EXCERPT = 300;
-const LONGEST_EXCERPT = 50_000;
 
 /** These may wait for the next step when there is no room. Instructions never do. */
 const canWait = ({ kind }: Letter): boolean => kind === "result" || kind === "finding" || kind === "question";
@@ -37,36 +36,12 @@ export function readLetters(
   room: number,
   fewest = 0,
 ): Block[] {
-  const taken: Letter[] = [];
-  const lengths: number[] = [];
-  let left = room;
-  let full = false;
-  for (const letter of letters) {
-    if (canWait(letter)) {
-      if (full) continue;
-      const length = letter.kind === "result" ? weightOf(resultText(state, letter)) : 0;
-      const frame = weightOf(render(state, reader, letter, 0));
-      const least = [...lengths, length].reduce((sum, each) => sum + Math.min(each, SHORTEST_EXCERPT), 0);
-      full = lengths.length >= fewest && frame + least > left;
-      if (full) continue;
-      lengths.push(length);
-      left -= frame;
-    }
-    taken.push(letter);
+  function needOf(letter: Letter) {
+    if (letter.kind === "result") return roomForResult(state, letter);
+    return canWait(letter) ? { frame: weightOf(render(state, reader, letter, 0)), length: 0 } : undefined;
   }
-  const share = Math.min(LONGEST_EXCERPT, Math.max(SHORTEST_EXCERPT, fairShare(lengths, left)));
+  const { taken, share } = shareRoom(letters, needOf, room, fewest);
   return taken.map((letter) => ({ kind: letter.kind, letter: letter.id, text: render(state, reader, letter, share) }));
-}
-
-/** The most that any one may take, when the short ones leave what they do not need to the long. */
-function fairShare(lengths: readonly number[], room: number): number {
-  let left = room;
-  for (const [index, length] of lengths.toSorted((a, b) => a - b).entries()) {
-    const share = Math.floor(left / (lengths.length - index));
-    if (length > share) return share;
-    left -= length;
-  }
-  return Infinity;
 }
 
 function render(state: FleetState, reader: Agent, letter: Letter, share: number): string {

@@ -1,45 +1,60 @@
 // A result as its parent reads it. Only the quoted lines are the agent's; the rest is what the runtime saw.
-import {
-  type Agent,
-  agentOf,
-  counted,
-  describeCheck,
-  describeJobState,
-  describeWorktree,
-  type FleetState,
-  formatCount,
-  formatDuration,
-  formatUsage,
-  type Job,
-  type Letter,
-  oneLine,
-  quote,
-  type Run,
-  runOf,
-  type Source,
-  startWeighing,
-} from "../../protocol/index.ts";
 
-type ResultLetter = Extract<Letter, { kind: "result" }>;
+import { refusal } from "./errors.ts";
+import type { Source } from "./events.ts";
+import { type RoomNeeded, shareRoom } from "./room.ts";
+import { type Agent, agentOf, type FleetState, isLive, type Job, type Run, runOf } from "./state/fleet.ts";
+import { describeAgent, describeCheck, describeJobState, describeWorktree } from "./state/report.ts";
+import { counted, formatCount, formatDuration, formatUsage, oneLine, quote } from "./text.ts";
+import { startWeighing, weightOf } from "./weight.ts";
+
+/** An agent's id and the number of one of its runs, as in the letter that bears a result. */
+export interface ResultId {
+  from: string;
+  run: number;
+}
 
 const MOST_FILES = 30;
 const MOST_COMMANDS = 10;
 const MOST_SOURCES = 20;
 const MOST_STEERS = 5;
 
-function sourceOf(state: FleetState, letter: ResultLetter): { agent: Agent; run: Run } {
-  const agent = agentOf(state, letter.from);
-  return { agent, run: agent.runs[letter.run - 1] ?? runOf(agent) };
+export function runAt(state: FleetState, id: ResultId): Run {
+  const agent = agentOf(state, id.from);
+  return agent.runs[id.run - 1] ?? runOf(agent);
 }
 
-export function resultText(state: FleetState, letter: ResultLetter): string {
-  const { result } = sourceOf(state, letter).run;
+function resultText(state: FleetState, id: ResultId): string {
+  const { result } = runAt(state, id);
   return result ? quote(result) : "";
 }
 
-export function renderResult(state: FleetState, letter: ResultLetter, room: number): string {
-  const { agent, run } = sourceOf(state, letter);
-  const text = resultText(state, letter);
+export const roomForResult = (state: FleetState, id: ResultId): RoomNeeded => ({
+  frame: weightOf(renderResult(state, id, 0)),
+  length: weightOf(resultText(state, id)),
+});
+
+/** As many as fit the room, in order, and at least one. */
+export function renderResults(state: FleetState, ids: readonly ResultId[], room: number): string[] {
+  const { taken, share } = shareRoom(ids, (id) => roomForResult(state, id), room, 1);
+  return taken.map((id) => renderResult(state, id, share));
+}
+
+/** A part of the agent's latest result. `offset` is in characters. */
+export function resultPage(agent: Agent, offset: number, room: number): string {
+  const { result } = runOf(agent);
+  if (!result) return `${describeAgent(agent)}. It has no result${isLive(agent) ? " yet" : ""}.`;
+  if (offset >= result.length) throw refusal(`The result of ${agent.ref} has only ${result.length} characters.`);
+  const page = startWeighing(result.slice(offset), room);
+  const end = offset + page.length;
+  const more =
+    end < result.length ? `\n[Characters ${offset}-${end} of ${result.length}. The rest starts at offset ${end}.]` : "";
+  return `${describeAgent(agent)}\n${quote(page)}${more}`;
+}
+
+export function renderResult(state: FleetState, id: ResultId, room: number): string {
+  const [agent, run] = [agentOf(state, id.from), runAt(state, id)];
+  const text = resultText(state, id);
   const shown = startWeighing(text, room);
   const resumed = run === runOf(agent) ? "" : " (it has since been resumed)";
   const lines = [

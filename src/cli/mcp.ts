@@ -1,0 +1,39 @@
+// Opens a session and puts the MCP surface on it.
+import {
+  homeOf,
+  isOwned,
+  listSessions,
+  type OpenOptions,
+  openSession,
+  type SessionSummary,
+  workspaceOf,
+} from "../engine/session/index.ts";
+import { misuse } from "../protocol/index.ts";
+import { hasReceipts, serveMcp } from "../surfaces/mcp/index.ts";
+import { type ChatFlags, interruption, openingOf } from "./opening.ts";
+import { err } from "./streams.ts";
+import { VERSION } from "./version.ts";
+
+/** Returns the exit code. */
+export async function mcp(flags: ChatFlags): Promise<number> {
+  if (flags.resume === true) throw misuse("With mcp, --resume needs an id. flotilla sessions lists them.");
+  const { options } = openingOf({ flags, words: [], asAgent: false }, false);
+  const resume = flags.continue ? latestServed(options)?.id : flags.resume;
+  const interrupted = interruption();
+  const session = await openSession({ ...options, resume, discardIfUnused: true });
+  try {
+    const { sessionId, cwd } = session.state;
+    const stored = listSessions(homeOf(options), session.state.ownFolder ?? cwd).find(({ id }) => id === sessionId);
+    if (!stored) throw misuse(`Session ${sessionId} is not filed under its workspace, ${cwd}. Start a new one.`);
+    return await serveMcp(session, { folder: stored.folder, version: VERSION, interrupted, err });
+  } finally {
+    await session.close();
+  }
+}
+
+/** `-c` stands in a client's settings for good, so it takes neither the user's own chat nor another window's session. */
+function latestServed(options: OpenOptions): SessionSummary | undefined {
+  return listSessions(homeOf(options), workspaceOf(options)).find(
+    (session) => !session.blank && hasReceipts(session.folder) && !isOwned(session),
+  );
+}

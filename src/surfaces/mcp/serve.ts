@@ -1,0 +1,53 @@
+import { once } from "node:events";
+import { isSpecType } from "@modelcontextprotocol/server";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { type Connection, messageOf, oneLine, plainText } from "../../protocol/index.ts";
+import { linkTo } from "./link.ts";
+import { serverFor } from "./server.ts";
+
+export interface McpOptions {
+  /** The session's own, where the record of delivered results is kept. */
+  folder: string;
+  version: string;
+  /** Aborted when the process is told to end. */
+  interrupted: AbortSignal;
+  err(line: string): void;
+}
+
+/** Serves on the process's stdin and stdout until the client goes. Returns the exit code. */
+export async function serveMcp(connection: Connection, options: McpOptions): Promise<number> {
+  const { folder, version, interrupted, err } = options;
+  const tell = (text: string) => err(plainText(`flotilla: ${text}`));
+  const ending = new AbortController();
+  const leaving = AbortSignal.any([ending.signal, interrupted]);
+  const link = await linkTo(connection, { folder, leaving, warn: (text) => tell(`warning: ${text}`) });
+  tell(`serving MCP on stdio, for session ${link.state.sessionId} in ${link.state.cwd}`);
+
+  const transport = new StdioServerTransport();
+  const serving = serveStdio(({ era }) => serverFor(link, version, era), {
+    transport,
+    onerror: (error) => tell(oneLine(error.message, 300)),
+  });
+  // The SDK tells a call only that it was aborted: not why, and not once it has replied.
+  const { onclose, onmessage } = transport;
+  transport.onclose = () => {
+    ending.abort();
+    onclose?.();
+  };
+  transport.onmessage = (message) => {
+    onmessage?.(message);
+    if (isSpecType.CancelledNotification(message) && message.params.requestId !== undefined)
+      link.delivery.takeBack(message.params.requestId);
+  };
+
+  let code = 0;
+  void connection.closed.then((reason) => {
+    if (leaving.aborted) return;
+    tell(messageOf(reason));
+    code = 1;
+    ending.abort();
+  });
+  if (!leaving.aborted) await once(leaving, "abort");
+  await serving.close();
+  return interrupted.aborted ? 130 : code;
+}

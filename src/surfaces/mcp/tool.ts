@@ -1,0 +1,24 @@
+import type { CallToolResult, InputRequiredResult, ToolAnnotations } from "@modelcontextprotocol/server";
+import * as z from "zod";
+import type { Call } from "./waiting.ts";
+
+export type Outcome = CallToolResult | InputRequiredResult;
+
+export interface Tool<Input = unknown> {
+  name: string;
+  description: string;
+  inputSchema: z.ZodType<Input>;
+  annotations?: ToolAnnotations;
+  /** What it throws reaches the caller as the tool's error. */
+  run(input: Input, call: Call): Outcome | Promise<Outcome>;
+}
+
+export const defineTool = <Input>(tool: Tool<Input>): Tool => tool;
+
+export const reply = (text: string, isError = false): CallToolResult => ({
+  content: [{ type: "text", text }],
+  isError,
+});
+
+export const words: z.ZodString = z.string().regex(/\S/, "must not be empty");
+export const agentId: z.ZodString = words.describe("An agent's ref (a1), name or id");

@@ -1,0 +1,38 @@
+import * as z from "zod";
+import { type Agent, describeAgent, findAgent, isLive, subagentsOf } from "../../protocol/index.ts";
+import { agentId, defineTool, reply, type Tool } from "./tool.ts";
+import { carriedBy, waitFor } from "./waiting.ts";
+
+const LONGEST_WAIT_SECONDS = 86_400;
+
+export const waitAgents: Tool = defineTool({
+  name: "wait_agents",
+  description:
+    "Wait for sub-agents to end, by default all whose results you have not had, and get each result once. If the wait times out or is cancelled they work on: call it again.",
+  inputSchema: z.strictObject({
+    ids: z.array(agentId).max(200).optional(),
+    timeout_seconds: z.number().min(0).optional().describe("After this, return the results that are ready"),
+  }),
+  annotations: { readOnlyHint: true },
+  async run({ ids = [], timeout_seconds: seconds }, call) {
+    const { state, delivery } = call.link;
+    const targets =
+      ids.length > 0
+        ? [...new Set(ids.map((id) => findAgent(state, id)))]
+        : subagentsOf(state).filter((agent) => delivery.owed(agent).length > 0);
+    const deadline = seconds === undefined ? undefined : Date.now() + Math.min(seconds, LONGEST_WAIT_SECONDS) * 1000;
+    const forms = await waitFor(call, targets, () => !targets.some(isLive), { deadline, ...carriedBy(call) });
+    if (forms) return forms;
+
+    const ready = targets.flatMap((agent) => delivery.ready(agent));
+    const { texts, given } = delivery.give(ready, call.request.id);
+    const following = targets.filter((agent) => delivery.ready(agent).length > 0);
+    const isCovered = (agent: Agent) => following.includes(agent) || given.some(({ from }) => from === agent.id);
+    const lines = targets
+      .filter((agent) => isLive(agent) || !isCovered(agent))
+      .map((agent) => `${describeAgent(agent)}${isLive(agent) ? "" : "; read_agent shows its result"}`);
+    if (following.length > 0)
+      lines.push(`Call wait_agents again for the results of ${following.map(({ ref }) => ref).join(", ")}.`);
+    return reply([lines.join("\n"), ...texts].filter(Boolean).join("\n\n") || "You have no sub-agent to wait for.");
+  },
+});
