@@ -13,6 +13,7 @@ import { checkTelegram } from "./telegram/index.mjs";
 import { measureTerminal } from "./terminal/index.mjs";
 import { checkTerminal } from "./terminal/targets.mjs";
 import { checkWeb } from "./web/index.mjs";
+import { checkWorktrees } from "./worktrees/index.mjs";
 
 const CONTENDERS = [bare, openaiAgents, flotilla];
 const DEFAULT_AGENT_COUNT = 48;
@@ -62,6 +63,7 @@ const PARTS = new Map([
   ["web", titled("The web app", checkWeb)],
   ["telegram", titled("Telegram", checkTelegram)],
   ["sessions", titled("Background sessions", checkSessions)],
+  ["worktrees", titled("Worktrees, with 10,000 files", checkWorktrees)],
 ]);
 const onlyPart = PARTS.get(process.argv[2]);
 const agentCount = Number(process.argv[2] ?? DEFAULT_AGENT_COUNT);

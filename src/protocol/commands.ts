@@ -91,11 +91,17 @@ export interface Menu {
   search?: "filter" | "free";
 }
 
+export interface Changes {
+  /** Where there are no lines to show, `diff` is a sentence. */
+  diffs: { path: string; diff: string }[];
+  remark: string;
+}
+
 export interface Reply {
   /** A slash command's answer. */
   text?: string;
   /** A surface that can colour them shows these, and then `remark`, in place of `text`. */
-  changes?: { diffs: { path: string; diff: string }[]; remark: string };
+  changes?: Changes;
   /** The run that the command started. */
   started?: { agent: string; run: number };
   /** The shell job that it started. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { gone, holds, openApp, openPage, shows } from "../support/browser.ts";
+import { expectAccessible, gone, holds, openApp, openPage, shows } from "../support/browser.ts";
 import { fleetOf, never, openChat } from "../support/chat.ts";
 import { serveWeb } from "../support/web.ts";
 import { billed, calling, delegating, held, inTurn, reading } from "../support/wired.ts";
@@ -183,4 +183,27 @@ test("work begun in the terminal is steered from the browser, and both show its 
 
   await terminal.shows("Went north.");
   await shows(card("a1"), "Result Went north.");
+});
+
+test("a card shows its check, and all of an agent's changes, which can be undone there", async () => {
+  const w = [calling(["edit_file", { path: "a.txt", old_text: "one", new_text: "ONE" }]), { text: "ok" }];
+  const go = calling(delegating("w", { check: "cat a.txt" }));
+  const { page, say, card, unfold, click, world, chat } = await openApp({
+    attached: true,
+    on: { go },
+    scripts: { w },
+    files: { "a.txt": "one\n" },
+  });
+  await say("go");
+  await shows(card("a1"), "Completed");
+  await say("/agents diff a1 ");
+  await shows(chat.getByRole("status"), /a\.txt.*one.*ONE/);
+  await unfold("a1");
+  await shows(card("a1"), "cat a.txt passed (exit code 0)");
+  await click("Review or undo");
+  await shows(page.getByRole("dialog"), /a\.txt.*one.*ONE/);
+  await expectAccessible(page);
+  await click("Undo these changes");
+  await shows(card("a1"), "Undid the changes");
+  expect(world.read("a.txt")).toBe("one\n");
 });

@@ -171,7 +171,7 @@ export class Chat {
         this.picker = undefined;
         if (option?.value) void this.#attempt(() => this.#runCommand(`${menu.command} ${option.value}`));
       });
-    } else this.note({ type: "command", input, reply: text });
+    } else this.note({ type: "command", input, reply: text, changes: reply.changes });
   }
 
   async #attempt(work: () => Promise<unknown>): Promise<boolean> {

@@ -1,6 +1,6 @@
-import { countChanges, diffLines } from "../../../protocol/index.ts";
-import { clip, hang } from "../tty/lines.ts";
-import { bad, dim, good, plain, type Style } from "../tty/style.ts";
+import { type Changes, countChanges, diffLines, isDiff, oneLine } from "../../../protocol/index.ts";
+import { clean, clip, hang } from "../tty/lines.ts";
+import { bad, bold, dim, good, plain, type Style } from "../tty/style.ts";
 
 const STYLES: Record<string, Style> = { "+": good, "-": bad, " ": plain };
 
@@ -21,4 +21,13 @@ export function drawDiff(diff: string, width: number, wraps: boolean): string[] 
       ? hang(lead, style(text.slice(1)), width)
       : lead + style(clip(text.slice(1, width * 8), width - gutter - 3));
   });
+}
+
+export function drawChanges({ diffs, remark }: Changes, width: number): string[] {
+  const files = diffs.flatMap(({ path, diff }) =>
+    isDiff(diff)
+      ? [clip(`${bold(oneLine(path))} ${diffStat(diff)}`, width), ...drawDiff(clean(diff), width, true)]
+      : hang("", clean(diff), width),
+  );
+  return [...files, ...(remark ? hang("", dim(clean(remark)), width) : [])];
 }

@@ -3,6 +3,7 @@
 import {
   type Agent,
   agentOf,
+  type Changes,
   counted,
   type Entry,
   type FleetState,
@@ -18,13 +19,14 @@ import { behind, clean, clip, hang, wrapTable } from "../tty/lines.ts";
 import { accent, attention, bad, bold, dim, lookOf, type Style } from "../tty/style.ts";
 import type { Fence } from "./blocks.ts";
 import { drawCall, drawJob } from "./cards.ts";
+import { drawChanges } from "./diff.ts";
 import { drawMarkdown } from "./markdown.ts";
 
 export type Item =
   | Entry
   /** The rest of a reply whose start is the item before. */
   | { type: "continued"; text: string; fence?: Fence }
-  | { type: "command"; input: string; reply: string }
+  | { type: "command"; input: string; reply: string; changes?: Changes }
   | { type: "job"; label: string; ok: boolean; state: string; output: string }
   | { type: "notice" | "warning"; text: string }
   /** Already styled. */
@@ -71,7 +73,10 @@ export function drawItem(item: Item, canvas: Canvas): string[] {
     case "compacted":
       return aside("⋯", dim, "The conversation was compacted here.", width);
     case "command":
-      return [...drawTyped(item.input, canvas), ...behind("  ", wrapTable(item.reply, width - 2))];
+      return [
+        ...drawTyped(item.input, canvas),
+        ...behind("  ", item.changes ? drawChanges(item.changes, width - 2) : wrapTable(item.reply, width - 2)),
+      ];
     case "notice":
       return hang(dim("· "), dim(clean(item.text)), width);
     case "warning":
@@ -118,8 +123,11 @@ function drawStart({ ref, kind, depth }: Agent, { number, description, by }: Run
 function drawResult({ ref }: Agent, run: Run, width: number): string[] {
   const { status, description, activeMs, reason, result, files } = run;
   const { sign, style } = lookOf(status);
-  const changed = files.length > 0 ? `, ${counted(files.length, "file")} changed` : "";
-  const took = `${status === "completed" ? "in" : "after"} ${formatDuration(activeMs)}${changed} ·`;
+  const changed =
+    files.length > 0
+      ? `, ${counted(files.length, "file")} ${run.isolated ? (run.isMerged ? "merged" : "not merged") : "changed"}`
+      : "";
+  const took = `${status === "completed" ? "in" : "after"} ${formatDuration(activeMs)}${changed}${run.check && status === "completed" ? ", check passed" : ""} ·`;
   const head = `${style(sign)} ${bold(ref)} ${style(status)} ${dim(took)} ${oneLine(description)}`;
   // Why something went wrong is worth its lines. That the user stopped it is not.
   const why = reason && status !== "stopped" ? hang("  ", oneLine(reason, 400), width).map(style) : [];

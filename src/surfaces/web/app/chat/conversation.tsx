@@ -3,6 +3,7 @@ import { agentOf, isLive, plainText, transcriptOf } from "../../../../protocol/i
 import { Warning } from "../session/banners.tsx";
 import { useSession } from "../session/context.ts";
 import { type Note, notesOf } from "../session/notes.ts";
+import { ChangeList } from "../text/change-list.tsx";
 import { useSignal } from "../ui/signal.ts";
 import { Details } from "./details.tsx";
 import { useEarlier } from "./earlier.tsx";
@@ -56,6 +57,7 @@ function NoteRow({ note }: { note: Note }): ReactNode {
     <div className="note card" role="status">
       <code className="clip">{plainText(note.title)}</code>
       {note.text && <pre tabIndex={0}>{plainText(note.text)}</pre>}
+      {note.changes && <ChangeList {...note.changes} />}
     </div>
   );
 }

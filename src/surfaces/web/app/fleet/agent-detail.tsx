@@ -1,5 +1,13 @@
 import { type ReactNode, useMemo } from "react";
-import { type Entry, hasEnded, oneLine, type Run, type RunId } from "../../../../protocol/index.ts";
+import {
+  describeCheck,
+  describeWorktree,
+  type Entry,
+  hasEnded,
+  oneLine,
+  type Run,
+  type RunId,
+} from "../../../../protocol/index.ts";
 import { useEarlier } from "../chat/earlier.tsx";
 import { rowsOf } from "../chat/rows.ts";
 import { StepRow } from "../chat/step-row.tsx";
@@ -10,6 +18,7 @@ import { Link } from "../shell/router.tsx";
 import { Excerpt } from "../text/excerpt.tsx";
 import { Markdown } from "../text/markdown.tsx";
 import { Problem } from "../ui/notices.tsx";
+import { AgentChanges } from "./agent-changes.tsx";
 import { Steering } from "./steering.tsx";
 import { TouchedFiles } from "./touched-files.tsx";
 import { type FollowedRun, useRun } from "./use-run.ts";
@@ -17,7 +26,14 @@ import { type FollowedRun, useRun } from "./use-run.ts";
 export function AgentDetail(id: RunId): ReactNode {
   const followed = useRun(id);
   const { agent, run, entries } = followed;
-  const about = [agent.name, run.model, run.paths && `writes to ${run.paths.join(", ")}`].filter(Boolean).join(" · ");
+  const about = [
+    agent.name,
+    run.model,
+    run.paths && `writes to ${run.paths.join(", ")}`,
+    run.isolated && `in a worktree, ${describeWorktree(agent, run) ?? "not made yet"}`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
   return (
     <div className="agent-detail">
       <Part title="Task">
@@ -27,9 +43,15 @@ export function AgentDetail(id: RunId): ReactNode {
       <Part title="Activity">
         {run.session ? <Link to={`/sessions/${agent.id}`}>Open its session</Link> : <Timeline {...followed} />}
       </Part>
-      {run.files.length > 0 && (
+      {run.check && (
+        <Part title="Check">
+          <code>{oneLine(run.check.command)}</code> {describeCheck(run)}
+        </Part>
+      )}
+      {(run.files.length > 0 || run.isolated) && (
         <Part title="Files">
           <TouchedFiles files={run.files} entries={entries} />
+          {!run.session && <AgentChanges {...followed} />}
         </Part>
       )}
       {hasEnded(run.status) && (

@@ -1,12 +1,19 @@
 // What the page has to say that is in no transcript: replies to slash commands, warnings, and ended jobs.
-import { describeJobState, type Job, oneLine, type SessionEvent, transcriptOf } from "../../../../protocol/index.ts";
+import {
+  type Changes,
+  describeJobState,
+  type Job,
+  oneLine,
+  type SessionEvent,
+  transcriptOf,
+} from "../../../../protocol/index.ts";
 import type { Signal } from "../ui/signal.ts";
 import { stored } from "../ui/storage.ts";
 import type { LiveSession } from "./live-session.ts";
 
 const MOST_KEPT = 50;
 
-type Remark = { type: "output"; title: string; text: string } | { type: "warning"; text: string };
+type Remark = { type: "output"; title: string; text: string; changes?: Changes } | { type: "warning"; text: string };
 
 /** It stands before the entry `place` of that agent. */
 export type Note = Remark & { id: string; agent: string; place: number };

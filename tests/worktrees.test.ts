@@ -1,0 +1,201 @@
+import { existsSync, lstatSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { openSession } from "../src/index.ts";
+import { eventually } from "./support/cli.ts";
+import { cutAtEveryCommit } from "./support/cuts.ts";
+import { makeRepository } from "./support/git.ts";
+import { call, type FleetOptions, gate, modelFor, openFleet, type Scripts, scratchFolders } from "./support/library.ts";
+
+vi.mock("@photostructure/sqlite", async (real) => (await import("./support/cuts.ts")).observed(await real()));
+
+const TEXT = "one\n2\n3\n4\n5\n6\n7\n8\nnine\n";
+const run = (command: string) => call("run_command", { command });
+const edit = (old_text: string, new_text: string, path = "a.txt") => call("edit_file", { path, old_text, new_text });
+
+async function openRepository(scripts: Scripts, { files, settings }: FleetOptions = {}, commits = true) {
+  const fleet = await openFleet(scripts, {
+    files: { "a.txt": TEXT, ...files },
+    settings: { permissions: { mode: "all", ...settings?.permissions } },
+  });
+  const begin = (name: string, more = {}) =>
+    fleet.session.delegate({ task: `@@${name} go`, isolation: "worktree", ...more });
+  return {
+    ...fleet,
+    git: makeRepository(fleet, commits),
+    begin,
+    finish: async (name: string, more = {}) => (await begin(name, more)).result,
+  };
+}
+
+test("a worktree starts from the present state, and its merge leaves the branch, index and stash alone", async () => {
+  const command =
+    "cat a.txt new.txt; git mv old.txt moved.txt; rm gone/x; printf '\\0\\1' > logo.bin; chmod +x run.sh; ln -s a.txt link; rm swap; mkdir swap; echo in > swap/file; git commit -qam mine";
+  const files = { "old.txt": "old\n".repeat(9), "gone/x": "x", "run.sh": "true", swap: "file" };
+  const { git, finish, write, read, heard, cwd, session } = await openRepository(
+    { w: [run(command), edit("one", "ONE"), "ok"] },
+    { files },
+  );
+  write("a.txt", "stashed");
+  git("stash");
+  write("a.txt", TEXT.replace("5", "staged"));
+  git("add", "a.txt");
+  write("new.txt", "untracked");
+  const gitState = () =>
+    ["ls-files --stage", "stash list", "show-ref", "worktree list"].map((args) => git(...args.split(" ")));
+  const before = gitState();
+
+  const report = await finish("w");
+  expect(report).toMatchObject({
+    status: "completed",
+    files: ["a.txt", "gone/x", "link", "logo.bin", "moved.txt", "old.txt", "run.sh", "swap", "swap/file"],
+  });
+  expect(heard("w")).toMatch(/staged[\s\S]*untracked/);
+  expect([read("a.txt"), read("logo.bin"), read("swap/file"), read("old.txt"), existsSync(join(cwd, "gone"))]).toEqual([
+    TEXT.replace("5", "staged").replace("one", "ONE"),
+    "\0\x01",
+    "in\n",
+    undefined,
+    false,
+  ]);
+  expect([lstatSync(join(cwd, "run.sh")).mode & 0o100, readlinkSync(join(cwd, "link"))]).toEqual([0o100, "a.txt"]);
+
+  await session.command("/agents undo a1");
+  await session.close();
+  expect([gitState(), git("status", "--porcelain")]).toEqual([before, "M  a.txt\n?? new.txt\n"]);
+});
+
+test("a conflict changes nothing and keeps both sides, and a resume goes on in the same worktree", async () => {
+  const slow = gate();
+  const w = [
+    edit("one", "THEIRS"),
+    call("create_file", { path: "b.txt", content: "b" }),
+    slow.before("ok"),
+    edit("THEIRS", "one"),
+    "gave way",
+  ];
+  const { git, begin, write, read, session } = await openRepository({ w });
+  const agent = await begin("w");
+  await slow.reached;
+  write("a.txt", TEXT.replace("one", "OURS"));
+  slow.open();
+  const { status, reason } = await agent.result;
+  const [branch] = /flotilla\/\S+/.exec(reason);
+  expect([status, reason, read("a.txt"), read("b.txt")]).toEqual([
+    "failed",
+    expect.stringContaining("conflict with others in a.txt"),
+    TEXT.replace("one", "OURS"),
+    undefined,
+  ]);
+  expect(git("show", `${branch}:a.txt`)).toContain("THEIRS");
+  expect(await session.command("/agents diff a1")).toMatch(/-one\n\+THEIRS[\s\S]*not merged/);
+  await expect(session.command("/agents undo a1")).rejects.toThrow("never merged");
+
+  expect((await (await session.delegate({ resume: "a1", task: "give way" })).result).status).toBe("completed");
+  expect([read("a.txt"), read("b.txt")]).toEqual([TEXT.replace("one", "OURS"), "b"]);
+});
+
+test("a check there finds the dependencies, a monorepo's own packages, and no other ignored file", async () => {
+  const files = {
+    ".gitignore": "node_modules/\n.env\nout/\n",
+    ".env": "SECRET",
+    "node_modules/dep/index.js": "dep",
+    "packages/lib/index.js": "old",
+  };
+  const w = [
+    edit("old", "new", "packages/lib/index.js"),
+    call("create_file", { path: "out/report.md", content: "kept" }),
+    "ok",
+  ];
+  const { finish, cwd, read, session } = await openRepository({ w }, { files });
+  mkdirSync(join(cwd, "node_modules/@own"));
+  symlinkSync("../../packages/lib", join(cwd, "node_modules/@own/lib"));
+  const check = "grep dep node_modules/dep/index.js && grep new node_modules/@own/lib/index.js && [ ! -e .env ]";
+  expect(await finish("w", { check })).toMatchObject({
+    status: "completed",
+    files: ["out/report.md", "packages/lib/index.js"],
+  });
+  await session.close();
+  expect([read("node_modules/dep/index.js"), read("out/report.md")]).toEqual(["dep", "kept"]);
+});
+
+test("a path into the parent's workspace means the copy, and a deny rule holds in both", async () => {
+  const scripts: Scripts = {};
+  const { finish, cwd, read, heard } = await openRepository(scripts, {
+    files: { "keys/a": "hunter2" },
+    settings: { permissions: { deny: ["read_file(keys/**)"] } },
+  });
+  scripts.w = [
+    edit("one", "ONE", join(cwd, "a.txt")),
+    call("read_file", { path: "keys/a" }),
+    run(`cat ${cwd}/keys/a`),
+    () => `ONE is there: ${read("a.txt").includes("ONE")}`,
+  ];
+  expect((await finish("w")).result).toBe("ONE is there: false");
+  expect(heard("w")).not.toContain("hunter2");
+});
+
+test("a merge waits for another's claim, and takes in nothing outside its own paths", async () => {
+  const slow = gate();
+  const { begin, finish, session, read } = await openRepository({
+    holder: [slow.before("ok")],
+    w: [edit("one", "ONE"), "ok"],
+    stray: [run("touch elsewhere"), "ok"],
+  });
+  await session.delegate({ task: "@@holder go", paths: ["a.txt"] });
+  const agent = await begin("w");
+  await eventually(() => session.report().agents[1].reason?.includes("the claim of a1"));
+  slow.open();
+  expect([(await agent.result).status, read("a.txt")]).toEqual(["completed", TEXT.replace("one", "ONE")]);
+  expect((await finish("stray", { paths: ["src"] })).reason).toMatch(
+    /elsewhere is outside its paths.*Nothing was merged/,
+  );
+});
+
+test("a repository with no commit works, and a change in a submodule is refused by name", async () => {
+  const empty = await openRepository({ w: [edit("one", "ONE"), "ok"] }, {}, false);
+  expect([(await empty.finish("w")).status, empty.read("a.txt")]).toEqual(["completed", TEXT.replace("one", "ONE")]);
+
+  const outer = await openRepository(
+    { w: [edit("one", "ONE"), "ok"], inside: [run("touch lib/new"), "ok"] },
+    { files: {} },
+  );
+  outer.write("lib/code", "code");
+  makeRepository({ ...outer, cwd: join(outer.cwd, "lib") });
+  outer.git("add", "lib");
+  expect((await outer.finish("w")).status).toBe("completed");
+  expect((await outer.finish("inside")).reason).toMatch(/^lib is a submodule/);
+  expect(outer.read("lib/code")).toBe("code");
+});
+
+test("cut at any commit, or in the middle of the merge, the tree ends whole", async () => {
+  const folders = scratchFolders({ "a.txt": TEXT, "b.txt": "b" });
+  const { home, cwd, env, read, write } = folders;
+  makeRepository(folders);
+  const scripts = { w: [{ calls: [edit("one", "ONE"), edit("b", "B", "b.txt")].flatMap(({ calls }) => calls) }, "ok"] };
+  const open = (resume?: string) => openSession({ home, cwd, env, resume, model: modelFor(scripts).model });
+  let id = "";
+  const cuts = await cutAtEveryCommit(folders, scratchFolders().root, async () => {
+    const session = await open();
+    id = session.id;
+    await (await session.delegate({ task: "@@w go", isolation: "worktree" })).result;
+    await session.close();
+  });
+  const halfMade = cuts
+    .filter((restore) => restore() ?? read("b.txt") === "B")
+    .slice(0, 1)
+    .map((restore) => () => restore() ?? write("b.txt", "b"));
+  for (const restore of [...cuts, ...halfMade]) {
+    restore();
+    const session = await open(id);
+    const { agents } = await session.settle();
+    await session.close();
+    expect([agents[0]?.status, read("a.txt"), read("b.txt"), readdirSync(cwd).length]).toEqual([
+      "completed",
+      TEXT.replace("one", "ONE"),
+      "B",
+      3,
+    ]);
+  }
+  expect(halfMade).toHaveLength(1);
+});
