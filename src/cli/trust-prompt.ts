@@ -12,7 +12,7 @@ export async function askForTrust(dialogs: Dialogs, options: OpenOptions): Promi
   dialogs.say("");
   dialogs.list(settings.map(({ text, isNew }) => (isNew ? `(new) ${text}` : text)));
   dialogs.say(
-    "\nThey come from its .flotilla/config.yaml. Settings can run commands unasked, or send your keys and code elsewhere.",
+    "\nThey come from its .flotilla/config.yaml or .mcp.json. Settings can run commands unasked, or send your keys and code elsewhere.",
   );
   const answer = await dialogs.choose({
     title: `Trust ${settings.length === 1 ? "this setting" : `these ${counted(settings.length, "setting")}`}?`,

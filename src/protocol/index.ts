@@ -11,6 +11,7 @@ export * from "./errors.ts";
 export * from "./events.ts";
 export * from "./ids.ts";
 export * from "./links.ts";
+export * from "./mcp.ts";
 export * from "./paths.ts";
 export * from "./public-events.ts";
 export * from "./results.ts";

@@ -52,6 +52,8 @@ export interface Worktrees {
 
 export interface Surroundings {
   readonly worktrees: Worktrees;
+  /** No agent takes a step before the servers are ready, so that all of them get the same tools. */
+  readonly mcp: { readonly isReady: boolean; ready(signal: AbortSignal): Promise<void> };
   readonly ledger: Ledger;
   readonly sessions: Sessions;
   limits(): Limits;

@@ -55,7 +55,10 @@ export class Worker implements Host {
     try {
       this.signal.throwIfAborted();
       this.windClock();
-      const { isolated, isMerged } = runOf(this.#agent);
+      const { isolated, isMerged, session } = runOf(this.#agent);
+      const { mcp } = this.#crew.around;
+      if (!mcp.isReady && !session)
+        await this.wait({ on: "model", text: "the MCP servers to start" }, () => mcp.ready(this.signal));
       if (isolated && !isMerged) await this.#crew.around.worktrees.open(this);
       await loop(this);
     } catch (error) {

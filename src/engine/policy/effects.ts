@@ -8,6 +8,8 @@ export interface Effects {
   command?: string;
   /** The web host that it fetches from. */
   host?: string;
+  /** The MCP server that it calls. */
+  server?: string;
   /** It runs code whose effects Flotilla cannot know. */
   opaque?: "reads" | "writes";
   /** It acts on the fleet, and either `returns` at once or `waits` for other agents. */

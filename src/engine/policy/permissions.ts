@@ -8,12 +8,12 @@ import { ruleForCommand } from "./rulebook.ts";
 import { deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
 
 export { redirectTargets } from "./command-rules.ts";
-export { READING, Rulebook } from "./rulebook.ts";
+export { namesTool, READING, Rulebook } from "./rulebook.ts";
 export type { Disk, Objection, Permissions, SessionPermissions } from "./verdict.ts";
 
 /** With no objection, the call may run. */
 export function objectionsTo(permissions: Permissions, tool: string, effects: Effects): Objection[] {
-  const { reads = [], writes = [], command, host, opaque, delegates } = effects;
+  const { reads = [], writes = [], command, host, server, opaque, delegates } = effects;
   // An agent's scope asks now what its writes would ask later. A denial waits for the write itself.
   const scope = (delegates?.scope ?? []).flatMap((place) => judgeChange(permissions, "", place));
   const manual: Objection = { type: "ask", reason: "the delegation mode is manual" };
@@ -23,6 +23,7 @@ export function objectionsTo(permissions: Permissions, tool: string, effects: Ef
       judgeRestrictions(definition, { tool, effects, disk: permissions.disk }),
     ),
     ...(host === undefined ? [] : judgeHost(permissions, tool, host)),
+    ...(server === undefined ? [] : judgeServer(permissions, tool, server)),
     ...reads.flatMap((place) => judgeRead(permissions, tool, place)),
     ...writes.flatMap((place) => judgeChange(permissions, tool, place)),
     ...(command === undefined ? [] : judgeCommand(permissions, tool, command)),
@@ -30,6 +31,12 @@ export function objectionsTo(permissions: Permissions, tool: string, effects: Ef
     ...(delegates && permissions.manualDelegation ? [manual] : []),
     ...scope.filter(({ type }) => type === "ask"),
   ];
+}
+
+function judgeServer({ mode, planning, allow }: Permissions, tool: string, server: string): Objection[] {
+  if (planning) return [PLANNING];
+  if (mode === "all" || allow.forSubject(tool)) return [];
+  return [{ type: "ask", reason: `it calls the MCP server ${server}`, grant: tool }];
 }
 
 function judgeHost({ mode, allow }: Permissions, tool: string, host: string): Objection[] {

@@ -1,7 +1,7 @@
 // What an agent's definition forbids it, over and above the session's rules.
 import { type Definition, oneLine, type Place, type Restriction } from "../../protocol/index.ts";
 import type { Effects } from "./effects.ts";
-import { matchesWildcard, Rulebook } from "./rulebook.ts";
+import { matchesWildcard, namesTool, Rulebook } from "./rulebook.ts";
 import { parseScript } from "./shell.ts";
 import type { Disk, Objection } from "./verdict.ts";
 
@@ -9,7 +9,7 @@ export function judgeRestrictions(
   { name, restrictions = [] }: Definition,
   { tool, effects, disk }: { tool: string; effects: Effects; disk: Disk },
 ): Objection[] {
-  const own = restrictions.filter((restriction) => restriction.tool === tool);
+  const own = restrictions.filter((restriction) => namesTool(restriction.tool, tool));
   if (own.length === 0) return [];
   return subjectsOf(effects).flatMap(({ subject, place }): Objection[] => {
     // OpenCode means a pattern as a wildcard, and Claude Code as a line of .gitignore.

@@ -1,7 +1,7 @@
 // Matches allow and deny rules against paths and commands.
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { type Place, parseRule } from "../../protocol/index.ts";
+import { isMcpName, type Place, parseRule, toolPattern } from "../../protocol/index.ts";
 
 /** A rule on either of these tools covers that kind of access by every tool. */
 export const READING = "read_file";
@@ -28,6 +28,10 @@ export function matchesWildcard(pattern: string, text: string): boolean {
   return at >= 0 && text.length - last.length >= at && text.endsWith(last);
 }
 
+/** Whether a name in an agent's definition stands for the tool. Only those of MCP tools can stand for several. */
+export const namesTool = (name: string, tool: string): boolean =>
+  name === tool || (isMcpName(name) && matchesWildcard(toolPattern(name), tool.toLowerCase()));
+
 const escapeGlob = (path: string): string => path.replace(/[\\*?[\]{}()!+@|]/g, "\\$&");
 
 export const ruleForCommand = (tool: string, text: string): string => `${tool}(${text.replace(/[*\\]/g, "\\$&")})`;
@@ -50,7 +54,7 @@ export class Rulebook {
         matcher ??= picomatch(this.#globsOf(rule.pattern ?? "/**", folders), { dot: true, nocase: this.#denies });
         return matcher(path);
       };
-      return { ...rule, text, matchesPath };
+      return { ...rule, tool: toolPattern(rule.tool), text, matchesPath };
     });
   }
 

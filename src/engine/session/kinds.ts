@@ -3,6 +3,7 @@ import {
   counted,
   type Definition,
   didYouMean,
+  isOnServer,
   kindName,
   misuse,
   type OwnDefinition,
@@ -134,7 +135,7 @@ function adopt(own: OwnDefinition, known: readonly Definition[], toolNames: read
     throw misuse(`The agent "${oneLine(name, 64)}" needs a name of one word, a description and a prompt.`);
   if ([ORCHESTRATOR, ...known].some((other) => other.name === name.toLowerCase()))
     throw misuse(`There is already an agent called ${name}.`);
-  const unknown = tools?.find((tool) => !toolNames.includes(tool));
+  const unknown = tools?.find((tool) => !toolNames.includes(tool) && !isOnServer(tool, toolNames));
   if (unknown)
     throw misuse(
       `The agent ${name} lists a tool that does not exist: ${unknown}. The tools are: ${toolNames.join(", ")}.`,

@@ -133,7 +133,7 @@ async function prepare(
   const request = settingsRequestOf(options);
   const configuration = loadSettings(request);
   const ownTools = (options.tools ?? []).map(adoptTool);
-  const toolNames = toolNamesWith(ownTools);
+  const toolNames = [...toolNamesWith(ownTools), ...configuration.servers.map(({ name }) => `mcp__${name}`)];
   const files = new AgentFiles({ ...request, userHome: userHomeOf(request.env) }, toolNames);
   const kinds = new Kinds(options.agents ?? [], files, toolNames);
   const models = await ModelBook.open(configuration, options.model);

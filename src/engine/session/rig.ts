@@ -6,6 +6,7 @@ import type { Agent, Definition, Delegation } from "../../protocol/index.ts";
 import type { Kit, Tool } from "../agent/index.ts";
 import type { Assignment, Limits, Surroundings } from "../fleet/index.ts";
 import { GitHub } from "../github/index.ts";
+import type { McpServers } from "../mcp/index.ts";
 import { READING, type SessionPermissions } from "../policy/index.ts";
 import {
   type Configuration,
@@ -21,6 +22,7 @@ import { BackgroundSessions } from "./background/index.ts";
 import type { Kinds } from "./kinds.ts";
 import type { SessionLedger } from "./ledger.ts";
 import { limitsOf } from "./limits.ts";
+import { mcpServersOf } from "./mcp.ts";
 import type { ModelBook } from "./model-book.ts";
 import type { Role } from "./options.ts";
 import { factsFor } from "./prompts.ts";
@@ -51,6 +53,7 @@ export class Rig implements Surroundings {
   readonly jobs: Jobs;
   readonly sessions: BackgroundSessions = new BackgroundSessions(this);
   readonly web: Web;
+  readonly mcp: McpServers;
   readonly guidance: readonly Guidance[];
   readonly workspaces: Workspaces;
   readonly worktrees: SessionWorktrees;
@@ -76,6 +79,7 @@ export class Rig implements Surroundings {
         startsSessions: setup.isPortable && !state.ownFolder && !state.starter,
       },
     );
+    this.mcp = mcpServersOf(this, (tools) => toolbox.workspace.push(...tools));
     this.guidance = readGuidance(
       cwd,
       (path) => this.#mayRead(path),

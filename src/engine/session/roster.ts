@@ -13,6 +13,7 @@ import {
 } from "../../protocol/index.ts";
 import { assembleKit, type Kit, type Ledger, type Model, type Tool } from "../agent/index.ts";
 import { type Assignment, checkPriced } from "../fleet/index.ts";
+import { namesTool } from "../policy/index.ts";
 import { type Configuration, DEFAULT_KIND, type Guidance, ORCHESTRATOR } from "../settings/index.ts";
 import type { Toolbox } from "../tools/index.ts";
 import { checkFits } from "./fit.ts";
@@ -124,7 +125,9 @@ export class Roster {
 
   #kit(member: Member, model: Model): Kit {
     const kits = this.#kits.get(member.definition) ?? new Map<string, Kit>();
-    const key = [member.depth, member.tools, model.name, this.#parts.kinds.roster].join(" ");
+    const { kinds, toolbox } = this.#parts;
+    // The toolbox grows once, when the MCP servers have started.
+    const key = [member.depth, member.tools, model.name, kinds.roster, toolbox.workspace.length].join(" ");
     const kit = kits.get(key) ?? this.#assemble(member, model);
     this.#kits.set(member.definition, kits.set(key, kit));
     return kit;
@@ -161,9 +164,10 @@ export class Roster {
 
 /** Its tools for the work itself, as opposed to those for talking to others. */
 function toolsOf({ definition, tools: inherited }: Omit<Member, "depth">, { workspace, special }: Toolbox): Tool[] {
-  const { tools: listed, without } = definition;
+  const { tools: listed, without = [] } = definition;
+  const has = (list: readonly string[], tool: string) => list.some((name) => namesTool(name, tool));
   return [...workspace, ...(listed ? special.map(({ tool }) => tool) : [])].filter(
-    ({ name }) => [listed, inherited].every((list) => list?.includes(name) ?? true) && !without?.includes(name),
+    ({ name }) => [listed, inherited].every((list) => !list || has(list, name)) && !has(without, name),
   );
 }
 

@@ -25,6 +25,7 @@ const ONLY_LOOKS: readonly Command["type"][] = ["output", "files", "terms", "dec
 
 /** A starter that detaches is back by then, so the questions that wait for it stay open. */
 const STARTER_GRACE_MS = 3000;
+const MOST_WARNINGS_KEPT = 30;
 
 export interface Rigging {
   rig: Rig;
@@ -84,6 +85,9 @@ export class Session implements Connection {
 
   /** Interrupted work goes on after the first command that acts, so that a `/halt` or a pause can come before it. */
   async request(command: Command): Promise<Reply> {
+    const { mcp } = this.#scene.rig;
+    // Which tools a sub-agent inherits is settled as it is delegated.
+    if (command.type === "delegate" && !mcp.isReady) await mcp.ready(this.#open.signal);
     this.#open.signal.throwIfAborted();
     try {
       const reply =
@@ -166,6 +170,11 @@ export class Session implements Connection {
   }
 
   #sceneOn(rig: Rig): Scene {
+    rig.mcp.startSoon((text) => {
+      // Kept too, for the surfaces that join later.
+      if (!this.#warnings.includes(text) && this.#warnings.length < MOST_WARNINGS_KEPT) this.#warnings.push(text);
+      this.announce(text);
+    });
     return { rig, fleet: new Fleet(rig, (error) => this.#open.abort(error)) };
   }
 
@@ -201,5 +210,6 @@ const stop = ({ rig, fleet }: Scene): Promise<unknown> =>
     rig.jobs.stopAll("ended with the session"),
     fleet.close().then(() => rig.worktrees.close()),
     rig.web.close(),
+    rig.mcp.close(),
     rig.sessions.close(),
   ]);

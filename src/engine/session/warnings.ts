@@ -1,6 +1,14 @@
 // What is worth a word when a session opens, though it does not stop it.
 
-import { type Choices, counted, didYouMean, formatCount, parseRule } from "../../protocol/index.ts";
+import {
+  type Choices,
+  counted,
+  didYouMean,
+  formatCount,
+  isMcpName,
+  isOnServer,
+  parseRule,
+} from "../../protocol/index.ts";
 import { OLLAMA_DEFAULTS } from "../models/index.ts";
 import { ORCHESTRATOR, splitModelName } from "../settings/index.ts";
 import type { FileNote } from "./kinds.ts";
@@ -21,8 +29,11 @@ export function warningsAtOpening(rig: Rig, choices: Choices): string[] {
     warnings.push(`The setting agents.${kind} names no kind of agent.${didYouMean(kind, names)}`);
   }
   for (const rule of [...settings.permissions.allow, ...settings.permissions.deny]) {
-    const tool = parseRule(rule)?.tool ?? "";
-    const isKnown = tool.includes("*") || toolNames.some((name) => name.toLowerCase() === tool);
+    const { tool = "", pattern } = parseRule(rule) ?? {};
+    if (isMcpName(tool) && pattern)
+      warnings.push(`The rule ${rule} does nothing: one on an MCP tool takes no pattern.`);
+    const isKnown =
+      tool.includes("*") || isOnServer(tool, toolNames) || toolNames.some((name) => name.toLowerCase() === tool);
     if (!isKnown) warnings.push(`The rule ${rule} names no tool, so it does nothing.${didYouMean(tool, toolNames)}`);
   }
 

@@ -11,6 +11,7 @@ import {
   PERMISSION_MODES,
 } from "../../protocol/index.ts";
 import * as field from "./fields.ts";
+import { readServers } from "./mcp-servers.ts";
 import { type Environment, PROVIDER_TYPES, SEARCH_PROVIDERS } from "./settings.ts";
 
 export interface Entry {
@@ -74,6 +75,9 @@ const SCHEMA = section({
   github: section({ baseUrl: field.url, token: field.apiKey }),
   fetch: section({ allowHosts: field.listOf(field.host) }),
   telegram: section({ token: field.apiKey, apiRoot: field.url, allowUsers: field.listOf(field.userId) }),
+  // Read by `readServers`.
+  mcpServers: section({}),
+  mcp: section({ startTimeout: field.duration, callTimeout: field.duration }),
 });
 
 const VARIABLES = { SUBAGENTS_ENABLED: "enabled", SUBAGENTS_MAX_CONCURRENT: "maxConcurrent", SUBAGENTS_MODE: "mode" };
@@ -112,6 +116,7 @@ function walk(schema: Section | field.Field, given: unknown, path: string[], sou
   const where = `${source.name}: ${path.join(".") || "the settings"}`;
   const value = expand(given, where, source);
   if (value === null || value === undefined || (typeof value === "string" && !value.trim())) return [];
+  if (path[0] === "mcpServers") return readServers(value, source);
   if ("read" in schema) {
     const awaitsVariable = !source.env && VARIABLE.test(JSON.stringify(value));
     return [

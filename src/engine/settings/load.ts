@@ -1,9 +1,10 @@
 // Lays the sources of settings over one another.
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { misuse } from "../../protocol/index.ts";
+import { type McpServer, messageOf, misuse } from "../../protocol/index.ts";
 import { readFolderRecord } from "./folder-record.ts";
 import { type Entry, readEnvironment, readFile, readObject, type Source } from "./layer.ts";
+import { readMcpFile, resolveServer } from "./mcp-servers.ts";
 import { configuredProviders, type Provider, splitModelName } from "./providers.ts";
 import { reviewOf, type TrustReview } from "./review.ts";
 import { defaultSettings, type Environment, type Settings, type SettingsInput } from "./settings.ts";
@@ -22,6 +23,8 @@ export interface SettingsRequest {
 export interface Configuration {
   settings: Settings;
   providers: ReadonlyMap<string, Provider>;
+  /** The MCP servers to start. */
+  servers: McpServer[];
   /** Where each value that is not a default comes from, by dotted key. */
   origins: ReadonlyMap<string, string>;
   warnings: string[];
@@ -40,12 +43,17 @@ export function loadSettings(request: SettingsRequest): Configuration {
   const { harmless, privileged } = judgeProject(request, user, warnings);
   const { trusted } = readFolderRecord(home, cwd);
   const ignored = privileged.every((entry) => trusted.includes(fingerprintOf(entry))) ? [] : privileged;
-  if (ignored.length > 0) {
-    const keys = [...new Set(ignored.map(({ path }) => path.join(".")))].join(", ");
-    warnings.push(`${projectSettingsPath(cwd)}: ignored until you run flotilla trust in this folder: ${keys}.`);
+  for (const file of new Set(ignored.map((entry) => entry.source))) {
+    const keys = new Set(ignored.flatMap((entry) => (entry.source === file ? entry.path.join(".") : [])));
+    warnings.push(`${file}: ignored until you run flotilla trust in this folder: ${[...keys].join(", ")}.`);
   }
   const quietly = { ...source(projectSettingsPath(cwd)), warn: () => {} };
-  const project = privileged.length > 0 && ignored.length === 0 ? readFile(quietly) : harmless;
+  // Servers are taken as they were judged. The rest is read again, now with its variables.
+  const trustedEntries = () => [
+    ...privileged.filter(isServer),
+    ...(privileged.every(isServer) ? harmless : readFile(quietly).filter((entry) => !isServer(entry))),
+  ];
+  const project = ignored.length === 0 ? trustedEntries() : harmless;
 
   const entries = [
     ...user,
@@ -54,7 +62,21 @@ export function loadSettings(request: SettingsRequest): Configuration {
     ...readEnvironment(env, (text) => warnings.push(text)),
     ...readObject(overrides, source("the settings option")),
   ];
-  return { ...merge(entries, env), warnings };
+  const merged = merge(entries, env);
+  return { ...merged, servers: serversOf(merged, env, warnings), warnings };
+}
+
+const isServer = ({ path }: Entry): boolean => path[0] === "mcpServers";
+
+function serversOf({ settings, origins }: Merged, env: Environment, warnings: string[]): McpServer[] {
+  return Object.entries(settings.mcpServers).flatMap(([name, server]) => {
+    try {
+      return server.disabled ? [] : resolveServer(name, server, env);
+    } catch (error) {
+      warnings.push(`${origins.get(`mcpServers.${name}`)}: mcpServers.${name} is ignored: ${messageOf(error)}.`);
+      return [];
+    }
+  });
 }
 
 /** Undefined if none of the project's settings needs trust. */
@@ -80,9 +102,10 @@ function judgeProject(
 ): Record<"harmless" | "privileged", Entry[]> {
   const name = projectSettingsPath(cwd);
   const own = userSettingsPath(home);
+  const servers = readMcpFile({ name: join(cwd, ".mcp.json"), warn: (text) => warnings.push(text) });
   // In the home folder, the user's file is in the project's place.
   if (!existsSync(name) || (existsSync(own) && realpathSync(own) === realpathSync(name))) {
-    return { harmless: [], privileged: [] };
+    return { harmless: [], privileged: servers };
   }
   const { settings, providers } = merge(user, env);
   const baseline: Baseline = {
@@ -94,12 +117,13 @@ function judgeProject(
   };
   const entries = readFile({ name, warn: (text) => warnings.push(text) });
   const privileged = entries.filter((entry) => needsTrust(entry, baseline));
-  return { harmless: entries.filter((entry) => !privileged.includes(entry)), privileged };
+  return { harmless: entries.filter((entry) => !privileged.includes(entry)), privileged: [...servers, ...privileged] };
 }
 
 type Tree = Record<string, unknown>;
+type Merged = Omit<Configuration, "servers" | "warnings">;
 
-function merge(entries: readonly Entry[], env: Environment): Omit<Configuration, "warnings"> {
+function merge(entries: readonly Entry[], env: Environment): Merged {
   const settings = defaultSettings();
   for (const { path, value } of entries) {
     // The schema has checked every path and value.

@@ -14,6 +14,17 @@ export interface ProviderSettings {
   price?: { input: number; output: number };
 }
 
+/** As in .mcp.json: a `command`, or a `type` and a `url`. */
+export interface McpServerSettings {
+  type?: "stdio" | "http" | "streamable-http" | "sse";
+  command?: string;
+  args?: string[];
+  env?: Record<string, string>;
+  url?: string;
+  headers?: Record<string, string>;
+  disabled?: boolean;
+}
+
 /** Durations are in milliseconds here, and text such as `5m` in a file. */
 export interface Settings {
   model?: string;
@@ -41,18 +52,24 @@ export interface Settings {
   /** Private hosts that `fetch_url` may reach. */
   fetch: { allowHosts?: string[] };
   telegram: { token?: string; apiRoot?: string; allowUsers?: number[] };
+  mcpServers: Record<string, McpServerSettings>;
+  mcp: { startTimeout: number; callTimeout: number };
 }
 
 /** Settings as a file holds them. */
 export interface SettingsInput
   extends Partial<
-    Pick<Settings, "model" | "providers" | "models" | "agents" | "effort" | "search" | "github" | "fetch">
+    Pick<
+      Settings,
+      "model" | "providers" | "models" | "agents" | "effort" | "search" | "github" | "fetch" | "mcpServers"
+    >
   > {
   subagents?: Partial<Omit<Settings["subagents"], "timeout" | "inactivityTimeout">> & {
     timeout?: string;
     inactivityTimeout?: string;
   };
   questions?: { personTimeout?: string; agentTimeout?: string };
+  mcp?: { startTimeout?: string; callTimeout?: string };
   budget?: Partial<Budget>;
   permissions?: Partial<Settings["permissions"]>;
 }
@@ -84,4 +101,6 @@ export const defaultSettings = (): Settings => ({
   github: {},
   fetch: {},
   telegram: {},
+  mcpServers: Object.create(null),
+  mcp: { startTimeout: 30_000, callTimeout: 5 * MINUTE },
 });

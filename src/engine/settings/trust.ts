@@ -2,6 +2,8 @@
 import { formatDuration, SIZES } from "../../protocol/index.ts";
 import { digest } from "./folder-record.ts";
 import type { Entry } from "./layer.ts";
+import { describeServer } from "./mcp-servers.ts";
+import type { McpServerSettings } from "./settings.ts";
 
 export interface Baseline {
   /** The value in force without the project's file, with `auto` worked out. */
@@ -19,7 +21,7 @@ const BY_STRICTNESS: Record<string, unknown[]> = {
 /** Choosing among configured models, lowering a limit and denying need no trust. */
 export function needsTrust({ path, value, awaitsVariable }: Entry, baseline: Baseline): boolean {
   const key = path.join(".");
-  if (awaitsVariable) return true;
+  if (awaitsVariable || path[0] === "mcpServers") return true;
   if (key === "permissions.deny" || path[0] === "models" || String(value) === "") return false;
   if (path.at(-1) === "model" && path[0] !== "providers") {
     return !([...SIZES, "inherit"] as unknown[]).includes(value) && !baseline.isConfigured(String(value));
@@ -38,8 +40,9 @@ export function describeEntry({ path, value, awaitsVariable }: Entry): string {
   const hidden = /^(apiKey|token)$/.test(path.at(-1) ?? "") && !awaitsVariable;
   const isTime = /timeout$/i.test(path.at(-1) ?? "") && typeof value === "number";
   const shown = isTime ? formatDuration(value) : [value].flat().join(", ");
+  const text = path[0] === "mcpServers" ? describeServer(value as McpServerSettings) : hidden ? "(a key)" : shown;
   // Dropping what cannot be shown would let a URL pass for another.
-  return `${path.join(".")}: ${hidden ? "(a key)" : shown}`.replace(
+  return `${path.join(".")}: ${text}`.replace(
     /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
     (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
   );

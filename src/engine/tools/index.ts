@@ -30,6 +30,7 @@ import { webSearch } from "./web-search.ts";
 import { writeSection } from "./write-section.ts";
 
 export { adoptTool, type CustomTool } from "./custom.ts";
+export { adoptMcpTool } from "./mcp-tool.ts";
 
 export interface Toolbox {
   /** A definition may list fewer of these. */

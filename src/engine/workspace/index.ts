@@ -12,6 +12,7 @@ export * from "./jobs.ts";
 export * from "./locks.ts";
 export * from "./pages.ts";
 export * from "./places.ts";
+export { endGroup } from "./process-groups.ts";
 export * from "./reversal.ts";
 export * from "./search.ts";
 export * from "./sections.ts";

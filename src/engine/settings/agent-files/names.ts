@@ -1,5 +1,6 @@
 // What other agents call Flotilla's tools and models.
 import { distance } from "fastest-levenshtein";
+import { isOnServer } from "../../../protocol/index.ts";
 
 const WRITING = ["create_file", "edit_file", "move_file", "delete_file", "write_section"];
 const SHELL = ["run_command", "shell_job"];
@@ -28,6 +29,8 @@ const ALIASES = new Map(TOOLS.flatMap(([names, ...tools]) => names.split(" ").ma
 /** The tools that a name stands for, or undefined if it is unknown. Taking one away takes its near relatives too. */
 export function toolsCalled(name: string, known: readonly string[], toWithhold: boolean): string[] | undefined {
   if (name === "*" || name === "all") return toWithhold ? [...known] : undefined;
+  // A server's tools are not known until it has started, so the name is kept, to be matched then.
+  if (isOnServer(name, known)) return [name];
   const own = known.filter((tool) =>
     name.endsWith("*") ? tool.startsWith(name.slice(0, -1)) : fold(tool) === fold(name),
   );

@@ -1,0 +1,29 @@
+// What a tool returned, as text.
+import type { CallToolResult } from "@modelcontextprotocol/client";
+import type { McpResult } from "./types.ts";
+
+export function resultOf({ content = [], structuredContent, isError }: CallToolResult): McpResult {
+  const parts = content.map(textOf);
+  // A server that gives both puts the same in each.
+  if (structuredContent !== undefined && !content.some(({ type }) => type === "text"))
+    parts.push(JSON.stringify(structuredContent));
+  return { ok: !isError, text: parts.join("\n") };
+}
+
+function textOf(block: CallToolResult["content"][number]): string {
+  switch (block.type) {
+    case "text":
+      return block.text;
+    case "image":
+    case "audio":
+      return `[${block.mimeType} left out: only text is passed on]`;
+    case "resource_link":
+      return `[Resource ${block.name}: ${block.uri}]`;
+    case "resource": {
+      const { resource } = block;
+      return "text" in resource
+        ? `[Resource ${resource.uri}]\n${resource.text}`
+        : `[Resource ${resource.uri} left out: only text is passed on]`;
+    }
+  }
+}

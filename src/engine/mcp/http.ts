@@ -1,0 +1,80 @@
+// A server at a URL. Node's own fetch would ignore the proxy, cut a quiet stream after 300 s, and read without limit.
+import { request as httpRequest, type IncomingMessage } from "node:http";
+import { request as httpsRequest } from "node:https";
+import { Readable } from "node:stream";
+import {
+  type FetchLike,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import type { McpServer } from "../../protocol/index.ts";
+import { explained, proxyAgentFor } from "../network/index.ts";
+import type { Floodgate } from "./floodgate.ts";
+
+const WITHOUT_BODY = [204, 205, 304];
+
+export interface HttpSetup {
+  gate: Floodgate;
+  /** An answer broke off. The SDK would leave its call waiting. */
+  onBreak(): void;
+}
+
+export function httpTransport(
+  { type, url, headers }: Exclude<McpServer, { type: "stdio" }>,
+  setup: HttpSetup,
+): Transport {
+  const Kind = type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
+  return new Kind(new URL(url), { fetch: fetchThrough(setup), requestInit: { headers: checked(headers) } });
+}
+
+/** The error of `Headers` would quote the value, which is often a key. */
+function checked(headers: Record<string, string>): Record<string, string> {
+  if (Object.values(headers).some((value) => /[^\t -~]/.test(value.trim())))
+    throw new Error("one of its headers has a character that HTTP does not allow");
+  return headers;
+}
+
+const fetchThrough =
+  (setup: HttpSetup): FetchLike =>
+  async (address, { method = "GET", headers, body, signal } = {}) => {
+    const url = new URL(address);
+    const agent = (await proxyAgentFor(url, {})) ?? false;
+    signal?.throwIfAborted();
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      const options = { method, agent, headers: Object.fromEntries(new Headers(headers)) };
+      const request = (url.protocol === "https:" ? httpsRequest : httpRequest)(url, options, resolve);
+      const abort = () => request.destroy();
+      signal?.addEventListener("abort", abort);
+      request.once("close", () => signal?.removeEventListener("abort", abort));
+      request.on("error", (error) => reject(signal?.aborted ? signal.reason : explained(error, url, ""))).end(body);
+    });
+    const status = response.statusCode ?? 0;
+    if (status === 401 || status === 403) {
+      response.destroy();
+      throw new Error(`it answered HTTP ${status}. Give it a token in its headers: signing in is not supported`);
+    }
+    const onBreak = () => method === "POST" && !signal?.aborted && setup.onBreak();
+    const stream = WITHOUT_BODY.includes(status)
+      ? void response.resume()
+      : Readable.toWeb(Readable.from(metered(response, { ...setup, onBreak }), { objectMode: false }));
+    return new Response(stream as ReadableStream | undefined, {
+      status,
+      headers: Object.entries(response.headers).map(([name, value]): [string, string] => [name, String(value)]),
+    });
+  };
+
+async function* metered(response: IncomingMessage, { gate, onBreak }: HttpSetup): AsyncGenerator<Buffer> {
+  const hasEvents = response.headers["content-type"]?.startsWith("text/event-stream");
+  let unfinished = 0;
+  try {
+    for await (const chunk of response as AsyncIterable<Buffer>) {
+      unfinished += chunk.length;
+      if (!gate.bytes(chunk.length, unfinished)) return;
+      if (hasEvents && (chunk.includes("\n\n") || chunk.includes("\r\n\r\n"))) unfinished = 0;
+      yield chunk;
+    }
+  } catch {
+    onBreak();
+  }
+}

@@ -1,0 +1,146 @@
+// The connection to one server: its start, its calls, and its end, which is reported once.
+import { setMaxListeners } from "node:events";
+import {
+  Client,
+  SdkError,
+  SdkErrorCode,
+  SseError,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import * as z from "zod";
+import { formatCount, formatDuration, type McpServer, messageOf, oneLine, refusal } from "../../protocol/index.ts";
+import { unlessAborted, withinTime } from "../network/index.ts";
+import { resultOf } from "./content.ts";
+import { Floodgate } from "./floodgate.ts";
+import { httpTransport } from "./http.ts";
+import { ProcessTransport } from "./stdio.ts";
+import type { LinkSetup, McpResult } from "./types.ts";
+
+declare const FLOTILLA_VERSION: string;
+
+const MOST_PAGES = 100;
+const MOST_LISTED = 1000;
+const GOODBYE_MS = 500;
+/** However much progress it reports. */
+const LONGEST_CALL_MS = 3_600_000;
+
+// Looser than the SDK's, with which one bad tool would cost the server all the others.
+const PAGE = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
+
+export class Link {
+  readonly name: string;
+  readonly #server: McpServer;
+  readonly #setup: LinkSetup;
+  readonly #client = new Client({ name: "flotilla", version: FLOTILLA_VERSION });
+  readonly #alive = new AbortController();
+  #transport?: Transport;
+  #hasStarted = false;
+  #closed?: Promise<void>;
+
+  constructor(server: McpServer, setup: LinkSetup) {
+    this.name = server.name;
+    this.#server = server;
+    this.#setup = setup;
+    setMaxListeners(0, this.#alive.signal);
+  }
+
+  /** Its tools as it describes them. None if it fails. */
+  async open(): Promise<unknown[]> {
+    const { startTimeout: ms } = this.#setup;
+    const late = new Error(`it was not ready within ${formatDuration(ms)} (mcp.startTimeout)`);
+    try {
+      const tools = await withinTime({ ms, late, signal: this.#alive.signal }, async () => {
+        this.#transport = this.#newTransport();
+        // Ours is the limit that counts, since it also covers connecting and every page.
+        await this.#client.connect(this.#transport, { timeout: 2 * ms });
+        return this.#client.getServerCapabilities()?.tools ? this.#list(2 * ms) : [];
+      });
+      this.#hasStarted = true;
+      return tools;
+    } catch (error) {
+      this.#fail(causeOf(error));
+      return [];
+    }
+  }
+
+  /** When the signal fires, the server is told to stop. */
+  async call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<McpResult> {
+    const { callTimeout: timeout, warn } = this.#setup;
+    const { signal: alive } = this.#alive;
+    alive.throwIfAborted();
+    const maxTotalTimeout = Math.max(timeout, LONGEST_CALL_MS);
+    const options = { signal, timeout, maxTotalTimeout, resetTimeoutOnProgress: true, onprogress: () => {} };
+    try {
+      return resultOf(await unlessAborted(this.#client.callTool({ name, arguments: input }, options), alive));
+    } catch (error) {
+      signal.throwIfAborted();
+      if (alive.aborted) throw refusal(`${messageOf(alive.reason)} The outcome of this call is unknown.`);
+      if (!(error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout)) {
+        // An error with a number is the server's own answer, which is the model's business.
+        const isAnswer = error instanceof Error && "code" in error && typeof error.code === "number";
+        if (!isAnswer) warn(`A call to the MCP server ${this.name} failed: ${causeOf(error)}.`);
+        return { ok: false, text: oneLine(messageOf(error), 2000) };
+      }
+      const late = `The MCP server ${this.name} did not answer ${oneLine(name, 60)} in time (mcp.callTimeout is ${formatDuration(timeout)}), so the call was cancelled.`;
+      warn(late);
+      throw refusal(`${late} Its outcome is unknown.`);
+    }
+  }
+
+  close(): Promise<void> {
+    this.#alive.abort(refusal("The session is closed."));
+    this.#closed ??= this.#hangUp();
+    return this.#closed;
+  }
+
+  async #hangUp(): Promise<void> {
+    const transport = this.#transport;
+    if (transport instanceof StreamableHTTPClientTransport)
+      await unlessAborted(transport.terminateSession(), AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
+    await transport?.close().catch(() => {});
+  }
+
+  #fail(cause: string): void {
+    if (this.#alive.signal.aborted) return;
+    const text = this.#hasStarted
+      ? `The MCP server ${this.name} has stopped: ${cause}. Its tools fail until the session is opened again.`
+      : `The MCP server ${this.name} did not start: ${cause}. The session goes on without it.`;
+    this.#alive.abort(refusal(text));
+    this.#setup.warn(text);
+    void this.close();
+  }
+
+  #newTransport(): Transport {
+    const server = this.#server;
+    const fail = (cause: string) => this.#fail(cause);
+    const gate = new Floodgate(fail);
+    if (server.type === "stdio") return new ProcessTransport(server, { ...this.#setup, gate, onExit: fail });
+    const transport = httpTransport(server, { gate, onBreak: () => fail("the connection broke during a call") });
+    // The SDK calls these before its own handlers.
+    transport.onmessage = () => gate.message();
+    transport.onerror = (error) => {
+      // With SSE the stream is the session: a new one would not have been initialized.
+      if (error instanceof SseError && this.#hasStarted) fail("its stream of events ended");
+      gate.message();
+    };
+    return transport;
+  }
+
+  async #list(timeout: number): Promise<unknown[]> {
+    let tools: unknown[] = [];
+    let cursor: string | undefined;
+    for (let pages = 1; ; pages++) {
+      const page = await this.#client.request({ method: "tools/list", params: { cursor } }, PAGE, { timeout });
+      tools = tools.concat(page.tools);
+      cursor = page.nextCursor || undefined;
+      if (!cursor && tools.length <= MOST_LISTED) return tools;
+      if (pages === MOST_PAGES || tools.length >= MOST_LISTED) break;
+    }
+    const limit = `${formatCount(MOST_LISTED)} tools or ${MOST_PAGES} pages`;
+    this.#setup.warn(`The MCP server ${this.name} lists more than ${limit}. The rest were not read.`);
+    return tools.slice(0, MOST_LISTED);
+  }
+}
+
+const causeOf = (error: unknown): string => oneLine(messageOf(error), 400).replace(/\.$/, "");

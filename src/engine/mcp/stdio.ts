@@ -1,0 +1,122 @@
+// A server as a child process. The SDK's own transport ends only the child, and `npx` leaves the server as a grandchild.
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  deserializeMessage,
+  type JSONRPCMessage,
+  serializeMessage,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { type McpServer, oneLine, systemCodeOf, tailOf } from "../../protocol/index.ts";
+import { endGroup } from "../workspace/index.ts";
+import type { Floodgate } from "./floodgate.ts";
+
+const STDERR_KEPT = 300;
+/** How long a server gets to leave by itself once its input has closed, and its pipes to drain once it has left. */
+const PARTING_MS = 200;
+const NEWLINE = 10;
+
+export interface ProcessSetup {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  gate: Floodgate;
+  onExit(cause: string): void;
+}
+
+export class ProcessTransport implements Transport {
+  onclose?: Transport["onclose"];
+  onerror?: Transport["onerror"];
+  onmessage?: Transport["onmessage"];
+  readonly #server: Extract<McpServer, { type: "stdio" }>;
+  readonly #setup: ProcessSetup;
+  #child?: ChildProcessWithoutNullStreams;
+  #pipesClosed?: Promise<unknown>;
+  #closed?: Promise<void>;
+  #line: Buffer[] = [];
+  #lineBytes = 0;
+  #stderr = "";
+
+  constructor(server: Extract<McpServer, { type: "stdio" }>, setup: ProcessSetup) {
+    this.#server = server;
+    this.#setup = setup;
+  }
+
+  async start(): Promise<void> {
+    const { command, args, env } = this.#server;
+    const { cwd, gate, onExit } = this.#setup;
+    const child = spawn(command, args, { cwd, env: { ...this.#setup.env, ...env }, detached: true });
+    this.#child = child;
+    this.#pipesClosed = new Promise((resolve) => child.once("close", resolve));
+    // A broken pipe is reported by the exit that follows it.
+    child.stdin.on("error", () => {});
+    child.stdout.on("data", (chunk: Buffer) => this.#take(chunk) || child.stdout.destroy());
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      this.#stderr = tailOf(this.#stderr + text, STDERR_KEPT);
+      if (!gate.bytes(text.length)) child.stderr.destroy();
+    });
+    child.once("exit", async (code, signal) => {
+      await this.#parted();
+      const said = oneLine(this.#stderr, STDERR_KEPT);
+      onExit(`it ${signal ? `was killed by ${signal}` : `exited with code ${code}`}${said && `, after "${said}"`}`);
+    });
+    await once(child, "spawn").catch((error: unknown) => {
+      const code = systemCodeOf(error);
+      throw new Error(
+        `its command ${oneLine(command, 100)} ${code === "ENOENT" ? "was not found" : `cannot run (${code})`}`,
+      );
+    });
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    this.#child?.stdin.write(serializeMessage(message));
+  }
+
+  close(): Promise<void> {
+    this.#closed ??= this.#end();
+    return this.#closed;
+  }
+
+  async #end(): Promise<void> {
+    const child = this.#child;
+    if (child?.pid !== undefined) {
+      child.stdin.end();
+      await this.#parted();
+      await endGroup(child.pid);
+      for (const pipe of child.stdio) pipe?.destroy();
+    }
+    this.onclose?.();
+  }
+
+  #parted(): Promise<unknown> {
+    return Promise.race([this.#pipesClosed, sleep(PARTING_MS)]);
+  }
+
+  /** False once it has flooded. */
+  #take(chunk: Buffer): boolean {
+    const { gate } = this.#setup;
+    for (let start = 0; start < chunk.length; ) {
+      const end = chunk.indexOf(NEWLINE, start) + 1;
+      const part = chunk.subarray(start, end || undefined);
+      start += part.length;
+      this.#line.push(part);
+      this.#lineBytes += part.length;
+      if (!gate.bytes(part.length, this.#lineBytes)) return false;
+      if (end === 0) break;
+      const message = messageIn(Buffer.concat(this.#line).toString().trim());
+      [this.#line, this.#lineBytes] = [[], 0];
+      if (!gate.message()) return false;
+      if (message) this.onmessage?.(message);
+    }
+    return true;
+  }
+}
+
+/** Many servers print a banner or a log among their messages. */
+function messageIn(line: string): JSONRPCMessage | undefined {
+  try {
+    return line.startsWith("{") ? deserializeMessage(line) : undefined;
+  } catch {
+    return undefined;
+  }
+}

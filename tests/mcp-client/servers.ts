@@ -1,0 +1,65 @@
+// The test server, as an entry of mcpServers: a program, or on loopback.
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+import type { SessionEvent } from "flotilla-agents";
+import { onTestFinished } from "vitest";
+import { answerTo } from "./server.mjs";
+
+export const SERVER = fileURLToPath(new URL("server.mjs", import.meta.url));
+
+export const program = (...args: string[]) => ({ command: process.execPath, args: [SERVER, ...args] });
+
+export const warningsIn = (events: SessionEvent[]) =>
+  events.flatMap((event) => (event.type === "warning" ? event.text : [])).join("\n");
+
+export const pidsIn = (log = "") => [...log.matchAll(/^pid (\d+)/gm)].map(([, pid]) => Number(pid));
+
+export function isRunning(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    // In a container, nothing may collect an orphan that has died.
+    return process.platform !== "linux" || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+  } catch {
+    return false;
+  }
+}
+
+/** Streamable HTTP at /mcp and SSE at /sse, both behind the token `sesame`. */
+export async function listen() {
+  const seen: string[] = [];
+  let stream: ServerResponse | undefined;
+  const events = (response: ServerResponse) => response.writeHead(200, { "content-type": "text/event-stream" });
+  const server = createServer(async (request, response) => {
+    const route = `${request.method} ${request.url}`;
+    seen.push(route);
+    if (request.headers.authorization !== "Bearer sesame") return response.writeHead(401).end();
+    if (route === "GET /sse") {
+      stream = events(response);
+      return stream.write("event: endpoint\ndata: /messages\n\n");
+    }
+    if (request.method !== "POST") return response.writeHead(405).end();
+    const message = JSON.parse(await text(request));
+    if (message.params?.name === "crash")
+      return request.url === "/mcp" ? events(response).write(": …\n", () => response.destroy()) : stream?.destroy();
+    const answer = answerTo(message);
+    if (answer && request.url === "/mcp") {
+      response.setHeader("mcp-session-id", "one");
+      return events(response).end(`data: ${JSON.stringify(answer)}\n\n`);
+    }
+    if (answer) stream?.write(`data: ${JSON.stringify(answer)}\n\n`);
+    response.writeHead(202).end();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  const base = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const headers = { Authorization: "Bearer sesame" };
+  return {
+    seen,
+    http: { type: "http" as const, url: `${base}/mcp`, headers },
+    sse: { type: "sse" as const, url: `${base}/sse`, headers },
+  };
+}
