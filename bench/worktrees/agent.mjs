@@ -3,7 +3,9 @@ import { monitorEventLoopDelay } from "node:perf_hooks";
 import { openSession, scriptedModel } from "../../dist/index.js";
 
 const input = { path: `notes/${process.pid}.txt`, content: "new\n" };
-const session = await openSession({ model: scriptedModel([{ calls: [{ tool: "create_file", input }] }, "Done."]) });
+const session = await openSession({
+  model: scriptedModel(({ step }) => (step === 0 ? { calls: [{ tool: "create_file", input }] } : "Done.")),
+});
 // The first run of a process compiles the tools' schemas.
 await (await session.delegate({ task: "Warm up.", agent: "explore" })).result;
 const delay = monitorEventLoopDelay({ resolution: 1 });

@@ -199,7 +199,7 @@ test("a card shows its check, and all of an agent's changes, which can be undone
   await say("/agents diff a1 ");
   await shows(chat.getByRole("status"), /a\.txt.*one.*ONE/);
   await unfold("a1");
-  await shows(card("a1"), "cat a.txt passed (exit code 0)");
+  await shows(card("a1"), "cat a.txt passed (exit code 0)", /Files a\.txt.*one.*ONE/);
   await click("Review or undo");
   await shows(page.getByRole("dialog"), /a\.txt.*one.*ONE/);
   await expectAccessible(page);

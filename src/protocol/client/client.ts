@@ -25,7 +25,7 @@ export interface WatchOptions {
   /** A person is there to answer questions and approvals. */
   attended: boolean;
   transcripts?: boolean;
-  /** It is the session that started this one, and no reason to stay open. */
+  /** It stands for whoever started this session, and not for a person: it may `decline`, and is no reason to stay open. */
   isStarter?: boolean;
 }
 

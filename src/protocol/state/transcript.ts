@@ -12,6 +12,8 @@ export interface OpenCall {
   input: string;
   /** Set once it has started. */
   label?: string;
+  /** The file that it changed. */
+  path?: string;
   /** The end of what it has streamed. */
   output: string;
 }
@@ -21,8 +23,6 @@ export interface CallEntry extends Omit<OpenCall, "output"> {
   ok: boolean;
   text: string;
   diff?: string;
-  /** The file that it wrote. */
-  path?: string;
   source?: Source;
   /** It started a sub-agent, which has entries of its own. */
   spawned: boolean;
@@ -149,11 +149,14 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
     case "call_started":
       if (call) call.label = event.label;
       break;
+    case "files_changed":
+      if (call) call.path = event.changes.at(-1)?.path;
+      break;
     case "output_delta":
       if (call) call.output = tailOf(call.output + event.text, OUTPUT_KEPT);
       break;
     case "call_ended": {
-      const { call: id, tool, ok, text, diff, wrote, source, label = call?.label } = event;
+      const { call: id, tool, ok, text, diff, source, label = call?.label } = event;
       const spawned = callKey(agent, id) in state.spawns;
       entries.push({
         type: "call",
@@ -164,7 +167,7 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
         ok,
         text,
         diff,
-        path: wrote?.path,
+        path: call?.path,
         source,
         spawned,
       });

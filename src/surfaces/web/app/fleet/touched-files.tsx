@@ -26,7 +26,9 @@ function TouchedFile({ path, diffs, startsOpen }: { path: string; diffs: string[
       </button>
       {isOpen && diffs.map((diff, index) => <Diff key={index} diff={diff} most={MOST_LINES} />)}
       {isOpen && diffs.length === 0 && (
-        <p className="muted small">There is no diff: it was moved, deleted, or changed too much to show.</p>
+        <p className="muted small">
+          No edit shows this: it was moved, deleted, changed by a command, or changed too much.
+        </p>
       )}
     </div>
   );
