@@ -152,6 +152,13 @@ test("a merge waits for another's claim, and takes in nothing outside its own pa
   );
 });
 
+test("a command's change that keeps a file's size and time is merged all the same", async () => {
+  const { finish, read } = await openRepository({
+    w: [run("touch -r a.txt t; printf ONE | dd of=a.txt conv=notrunc; touch -r t a.txt; rm t"), "ok"],
+  });
+  expect([(await finish("w")).files, read("a.txt")]).toEqual([["a.txt"], TEXT.replace("one", "ONE")]);
+});
+
 test("a repository with no commit works, and a change in a submodule is refused by name", async () => {
   const empty = await openRepository({ w: [edit("one", "ONE"), "ok"] }, {}, false);
   expect([(await empty.finish("w")).status, empty.read("a.txt")]).toEqual(["completed", TEXT.replace("one", "ONE")]);

@@ -35,6 +35,8 @@ const MOST_TRIES = 8;
 export class SessionWorktrees implements Worktrees {
   readonly #workspaces: Workspaces;
   readonly #ledger: SessionLedger;
+  /** By a folder within each. */
+  readonly #repositories = new Map<string, Promise<Repository>>();
   /** By agent. */
   readonly #removals = new Map<string, Promise<unknown>>();
 
@@ -76,13 +78,16 @@ export class SessionWorktrees implements Worktrees {
     if (!worktree) return "merged";
     const { archive, files } = this.#workspaces;
     const root = this.#parentRootOf(agent);
-    const [parent, work] = await Promise.all([this.#around(root), this.save(agent, worktree)]);
+    const parent = await this.#around(root);
+    const work = this.save(agent, worktree);
+    work.catch(() => {});
+    const expected = runOf(agent).files;
     try {
       for (let tries = 1; ; tries++) {
         const batch: Batch = {
           purpose: "merge",
           root,
-          changes: await planMerge({ parent, root, worktree, work, archive }),
+          changes: await planMerge({ parent, root, worktree, work, expected, archive }),
         };
         const paths = batch.changes.map(({ path }) => path);
         await admit(paths);
@@ -96,7 +101,10 @@ export class SessionWorktrees implements Worktrees {
       }
     } catch (error) {
       if (host.signal.aborted || !(error instanceof FlotillaError) || error.code === "storage") throw error;
-      const kept = `The branch ${worktree.branch} keeps its work, as its last commit`;
+      const kept = await work.then(
+        () => `The branch ${worktree.branch} keeps its work, as its last commit`,
+        () => `Its work is in ${worktree.root}`,
+      );
       return { refused: `${error.message.replace(/\.$/, "")}. Nothing was merged. ${kept}` };
     }
     this.#remove(agent);
@@ -149,7 +157,10 @@ export class SessionWorktrees implements Worktrees {
   }
 
   #around(folder: string): Promise<Repository> {
-    return Repository.around(folder, this.#gitSetup);
+    const known = this.#repositories.get(folder) ?? Repository.around(folder, this.#gitSetup);
+    this.#repositories.set(folder, known);
+    known.catch(() => this.#repositories.delete(folder));
+    return known;
   }
 
   #placeFor({ ref }: Agent): Pick<Worktree, "path" | "branch"> {

@@ -23,9 +23,11 @@ export function agentFileText(
   const changed = keys.filter(
     (key) => !before || JSON.stringify(draft[key]) !== JSON.stringify(before.definition[key]),
   );
-  if (before?.definition.restrictions?.length && changed.includes("tools"))
-    throw refusal(`Its file has rules on tools that are more than a list. Change them in ${before.definition.file}.`);
-  const kept = (before ? splitFrontMatter(before.text, KNOWN_KEYS).fields : [])
+  const fields = before ? splitFrontMatter(before.text, KNOWN_KEYS).fields : [];
+  const namesServers = fields.some(({ key, text }) => SPELLINGS.tools.test(key) && /mcp_/i.test(text));
+  if ((before?.definition.restrictions?.length || namesServers) && changed.includes("tools"))
+    throw refusal(`Its file says more about tools than this form can. Change them in ${before?.definition.file}.`);
+  const kept = fields
     .filter(({ key }) => !changed.some((name) => SPELLINGS[name].test(key)))
     .map(({ written, text }) => `${written}:${text}\n`);
   const fresh = changed.flatMap((key) => {

@@ -7,6 +7,7 @@ import { promisify } from "node:util";
 import pLimit from "p-limit";
 import type { Worktree } from "../../../protocol/index.ts";
 import { Repository } from "./repository.ts";
+import { markUnchanged, snapshot } from "./snapshot.ts";
 
 /** Ignored folders that a check needs, and that would take too long to copy. */
 const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|vendor)\/$/;
@@ -24,7 +25,9 @@ export async function openWorktree(
 ): Promise<Worktree> {
   const head = parent.git(["rev-parse", "--quiet", "--verify", "HEAD"], { orCode: 1 });
   const [base, ignored] = await Promise.all([
-    head.then((commit) => parent.snapshot(commit || undefined, "The state that a Flotilla agent started from")),
+    head.then((commit) =>
+      snapshot(parent, { parent: commit || undefined, message: "The state that a Flotilla agent started from" }),
+    ),
     parent.list(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]),
   ]);
   // A crash may have left the start of one.
@@ -32,7 +35,9 @@ export async function openWorktree(
   await oneAtATime(() =>
     parent.git(["worktree", "add", "--quiet", "--force", "--no-checkout", "-B", branch, path, base]),
   );
-  await new Repository(path, parent.setup).git(["read-tree", "-u", "--reset", base]);
+  const checkout = new Repository(path, parent.setup);
+  await Promise.all([checkout.git(["read-tree", "-u", "--reset", base]), checkout.index()]);
+  await markUnchanged(checkout);
   for (const folder of ignored.filter((name) => DEPENDENCIES.test(name))) {
     await linkEntries(join(parent.top, folder), join(path, folder));
     await writeFile(join(path, folder, ".gitignore"), "*\n");

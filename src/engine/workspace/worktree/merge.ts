@@ -1,9 +1,10 @@
 // Works out what merging a worktree would change in its parent's files. It changes none of them.
 import { readdir } from "node:fs/promises";
-import { join, relative } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { type FileChange, oneLine, refusal, type Worktree } from "../../../protocol/index.ts";
 import type { Archive } from "../archive.ts";
 import { Repository } from "./repository.ts";
+import { snapshot } from "./snapshot.ts";
 
 const [ABSENT, SYMLINK, SUBMODULE] = ["000000", "120000", "160000"];
 const MOST_NAMED = 20;
@@ -28,7 +29,7 @@ export async function saveWork(
   const forced = written
     .filter((name) => !name.startsWith("/"))
     .map((name) => relative(worktree.path, join(worktree.root, name)));
-  const commit = await own.snapshot(worktree.base, message, forced);
+  const commit = await snapshot(own, { parent: worktree.base, message, forced });
   await own.git(["update-ref", `refs/heads/${worktree.branch}`, commit]);
   return commit;
 }
@@ -38,29 +39,33 @@ export interface Merge {
   /** The parent's workspace. */
   root: string;
   worktree: Worktree;
-  /** What `saveWork` returned. */
-  work: string;
+  /** What `saveWork` returns, and the files that it is known to have changed. */
+  work: Promise<string>;
+  expected: readonly string[];
   archive: Archive;
 }
 
 /** The changes hold for as long as each file is as its `before` says. Rejects with why there is no merging. */
-export async function planMerge({ parent, root, worktree, work, archive }: Merge): Promise<FileChange[]> {
+export async function planMerge({ parent, root, worktree, work, expected, archive }: Merge): Promise<FileChange[]> {
   const own = new Repository(worktree.path, parent.setup);
-  const [touched] = await Promise.all([differences(own, worktree.base, work), checkSubmodules(own, work)]);
   // Files are looked at before git does, so that a change in between fails the last check and is not overwritten.
   const seen = new Map<string, ReturnType<Archive["keepAt"]>>();
-  for (let wanted = touched; wanted.length > 0; ) {
-    for (const { path } of wanted) seen.set(path, await breathing(() => archive.keepAt(join(parent.top, path))));
-    const present = await parent.snapshot(worktree.base, "The state that a Flotilla agent's work was merged into");
+  for (let paths = expected.map((name) => relative(parent.top, resolve(root, name))); ; ) {
+    for (const path of paths) seen.set(path, await breathing(() => archive.keepAt(join(parent.top, path))));
+    const [present, commit] = await Promise.all([
+      snapshot(parent, { parent: worktree.base, message: "The state that work was merged into" }),
+      work,
+      work.then((saved) => checkSubmodules(own, saved)),
+    ]);
     const [merged = "", ...conflicts] = await parent.list(
-      ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", present, work],
+      ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", present, commit],
       { orCode: 1 },
     );
     if (conflicts.length > 0) throw refusal(`its changes conflict with others in ${named(conflicts)}`);
-    wanted = await differences(parent, present, merged);
+    const wanted = await differences(parent, present, merged);
     if (wanted.every(({ path }) => seen.has(path))) return changesOf({ parent, root, archive }, merged, wanted, seen);
+    paths = wanted.map(({ path }) => path);
   }
-  return [];
 }
 
 /** Lets other agents run between files. */

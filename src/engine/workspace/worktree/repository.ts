@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { cp, mkdir, rm } from "node:fs/promises";
+import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { oneLine, refusal, systemCodeOf } from "../../../protocol/index.ts";
 
@@ -35,6 +35,7 @@ interface Call {
 export class Repository {
   readonly top: string;
   readonly setup: GitSetup;
+  #index?: Promise<string>;
 
   constructor(top: string, setup: GitSetup) {
     this.top = top;
@@ -79,22 +80,9 @@ export class Repository {
     return work(path).finally(() => rm(path, { recursive: true, force: true }));
   }
 
-  /** A commit, on no branch, of the files as they are now. It leaves out those that are ignored, but for `forced`. */
-  snapshot(parent: string | undefined, message: string, forced: readonly string[] = []): Promise<string> {
-    return this.withScratch(async (index) => {
-      const own = await this.git(["rev-parse", "--path-format=absolute", "--git-path", "index"]);
-      // A copy knows which files are unchanged. Its time tells git which of those to doubt.
-      await cp(own, index, { preserveTimestamps: true }).catch(
-        (error) => systemCodeOf(error) === "ENOENT" || Promise.reject(error),
-      );
-      await this.git(["add", "--all"], { index });
-      if (forced.length > 0)
-        await this.git(["update-index", "--add", "--remove", "-z", "--stdin"], {
-          index,
-          input: `${forced.join("\0")}\0`,
-        });
-      const tree = await this.git(["write-tree"], { index });
-      return this.git(["commit-tree", tree, "-m", message, ...(parent ? ["-p", parent] : [])]);
-    });
+  /** Where its own index is. */
+  index(): Promise<string> {
+    this.#index ??= this.git(["rev-parse", "--path-format=absolute", "--git-path", "index"]);
+    return this.#index;
   }
 }

@@ -1,0 +1,56 @@
+// Commits the files as they are now, on no branch and with an index of its own.
+import { execFile } from "node:child_process";
+import { existsSync, statSync, writeFileSync } from "node:fs";
+import { cp, utimes } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+import type { Repository } from "./repository.ts";
+
+export interface Snapshot {
+  parent?: string;
+  message: string;
+  /** Files to take even if they are ignored. */
+  forced?: readonly string[];
+}
+
+// Git tells time by the second, and so reads again every file that is as new as its index: all of a fresh checkout.
+// A mark beside the index tells by the file system's own clock which ones have changed.
+const markOf = async (repository: Repository): Promise<string> => `${await repository.index()}.flotilla-mark`;
+
+/** Resolves once any later change to a file is sure to be newer than the mark. */
+export async function markUnchanged(repository: Repository): Promise<void> {
+  const mark = await markOf(repository);
+  function stamp(path: string): number {
+    writeFileSync(path, "x");
+    return statSync(path).ctimeMs;
+  }
+  for (const at = stamp(mark); stamp(`${mark}.later`) <= at; ) await sleep(1);
+}
+
+export function snapshot(repository: Repository, { parent, message, forced = [] }: Snapshot): Promise<string> {
+  return repository.withScratch(async (index) => {
+    const [own, mark] = await Promise.all([repository.index(), markOf(repository)]);
+    const isMarked = existsSync(mark);
+    async function git(args: string[], input?: string[]): Promise<string> {
+      if (isMarked) await utimes(index, 0, Date.now() / 1000 + 60);
+      return repository.git(args, { index, input: input?.map((item) => `${item}\0`).join("") });
+    }
+    // A copy knows which files are unchanged. Its time tells git which of those to doubt.
+    if (existsSync(own)) await cp(own, index, { preserveTimestamps: true });
+    // An entry that is written anew has no time, so git reads its file.
+    if (isMarked) await git(["update-index", "-z", "--index-info"], await entriesNewerThan(mark, repository));
+    await git(["add", "--all"]);
+    if (forced.length > 0) await git(["update-index", "--add", "--remove", "-z", "--stdin"], [...forced]);
+    const tree = await git(["write-tree"]);
+    return repository.git(["commit-tree", tree, "-m", message, ...(parent ? ["-p", parent] : [])]);
+  });
+}
+
+async function entriesNewerThan(mark: string, repository: Repository): Promise<string[]> {
+  const [{ stdout }, entries] = await Promise.all([
+    promisify(execFile)("find", [".", "-cnewer", mark, "-print0"], { cwd: repository.top, maxBuffer: 2 ** 28 }),
+    repository.list(["ls-files", "-z", "--stage"]),
+  ]);
+  const changed = new Set(stdout.split("\0"));
+  return entries.filter((entry) => changed.has(`./${entry.slice(entry.indexOf("\t") + 1)}`));
+}
