@@ -137,6 +137,6 @@ test("a result that does not fit its schema gets one more try, and is typed in t
         "@@odd count",
         outputSchema.refine(({ bugs }) => bugs % 2 === 0, "must be even"),
       )
-    ).reason,
+    ).outputError,
   ).toContain("must be even");
 });

@@ -29,7 +29,8 @@ test("one agent's changes are shown and taken back after a restart, and those of
   );
   const { read, cwd } = fleet;
   chmodSync(join(cwd, "logo.png"), 0o750);
-  for (const name of ["first", "second"]) await (await fleet.session.delegate({ task: `@@${name} go` })).result;
+  for (const name of ["first", "second"])
+    await (await fleet.session.delegate({ task: `@@${name} go`, description: name })).result;
   await fleet.session.close();
 
   const session = await fleet.open({ resume: fleet.session.id });
@@ -107,4 +108,9 @@ test("whatever two agents do to different lines, either's change can be taken ou
     expect(String(withoutChange(after("first", "second"), after(), after("first")))).toBe(String(after("second")));
   });
   fc.assert(holds, { seed: 8, numRuns: 300 });
+});
+
+test("a line that somebody has put back already is not put back twice", () => {
+  const [now, before, after] = ["1\n2\n3\nfour\n", "1\n2\n3\n4\n", "1\n3\n4\n"].map((text) => Buffer.from(text));
+  expect(String(withoutChange(now, before, after))).toBe("1\n2\n3\nfour\n");
 });

@@ -206,3 +206,59 @@ test("cut at any commit, or in the middle of the merge, the tree ends whole", as
   }
   expect(halfMade).toHaveLength(1);
 });
+
+test("ten agents that edit one file at once all land, beside edits that git was told to overlook, in the file's line ends", async () => {
+  const lines = Array.from({ length: 11 }, (_, index) => `line ${index}.\r\n-\r\n-\r\n`);
+  const scripts = Object.fromEntries(
+    lines.map((_, index) => [`w${index}`, [edit(`line ${index}.`, `LINE ${index}.`), "ok"]]),
+  );
+  const { git, finish, read, write } = await openRepository(scripts);
+  git("config", "core.autocrlf", "input");
+  write("a.txt", lines.join(""));
+  git("commit", "-am", "Lines");
+  git("update-index", "--skip-worktree", "a.txt");
+  write("a.txt", lines.join("").replace("line 10", "LINE 10"));
+  await Promise.all(lines.slice(1).map((_, index) => finish(`w${index}`)));
+  expect(read("a.txt")).toBe(lines.join("").toUpperCase());
+});
+
+test.each([
+  ["git checkout -qb other main", /switched or reset its worktree/],
+  ["sed -i s/one/ONE/ a.txt; git commit -qam mine; git checkout -q --detach HEAD^", /switched or reset its worktree/],
+  ["sed -i s/x/y/ locked.txt", /edit_file\(locked.txt\) denies/],
+])("after %s, nothing is merged", async (command, cause) => {
+  const settings = { permissions: { deny: ["edit_file(locked.txt)"] } };
+  const w = [run(`git config user.name T; git config user.email t@example.test; ${command}`), "ok"];
+  const { finish, write, read } = await openRepository({ w }, { files: { "locked.txt": "x" }, settings });
+  write("notes.md", "mine");
+  expect([(await finish("w")).reason, read("notes.md"), read("locked.txt")]).toEqual([
+    expect.stringMatching(cause),
+    "mine",
+    "x",
+  ]);
+});
+
+test("a file that it has git forget stays, and the ignored files that it made are kept aside", async () => {
+  const w = [
+    run("git rm -q --cached .env; printf '.env\\nout\\n' > .gitignore; mkdir out; echo made > out/report"),
+    "ok",
+  ];
+  const main = [
+    call("delegate_task", { task: "@@w go", description: "job", isolation: "worktree", background: false }),
+    "ok",
+  ];
+  const { session, read, heard } = await openRepository({ main, w }, { files: { ".env": "KEY" } });
+  await session.send("go");
+  await session.close();
+  const [, folder] = /ignored files, which are in (\S+):/.exec(heard("main"));
+  expect([read(".env"), read(`${folder}/out/report`)]).toEqual(["KEY", "made\n"]);
+});
+
+test("a resume does not let work past its check", async () => {
+  const { finish, session, read } = await openRepository({ w: [edit("one", "BROKEN"), "ok"] });
+  await finish("w", { check: "false" });
+  expect([(await (await session.delegate({ resume: "a1", task: "again" })).result).status, read("a.txt")]).toEqual([
+    "failed",
+    TEXT,
+  ]);
+});

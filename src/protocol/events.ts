@@ -136,6 +136,8 @@ export interface Batch {
   /** The workspace that is changed. */
   root: string;
   changes: FileChange[];
+  /** Of a merge: the ignored files that it leaves out, and the folder that they are moved to. */
+  leftOut?: { names: string[]; folder: string };
 }
 
 /** How much of one version of a file an agent has seen. */

@@ -84,6 +84,7 @@ function evidenceOf(state: FleetState, agent: Agent, run: Run): string[] {
   const optional = {
     Check: run.check && `${inLine(run.check.command, 100)} ${describeCheck(run)}`,
     Worktree: describeWorktree(agent, run),
+    "Its changes": run.isUndone && "were undone by the user",
     "Pages read": read("page") || (citations ? "none" : ""),
     "Cited, but never seen, so perhaps invented": listed(citations?.unseen),
     "Cited, but seen only as a link": listed(citations?.unopened),

@@ -13,7 +13,7 @@ import {
   wakes,
 } from "../../protocol/index.ts";
 import type { Host } from "../agent/index.ts";
-import { judgeWrite } from "../policy/index.ts";
+import { judgeWrite, objectionsTo, type Permissions } from "../policy/index.ts";
 import { authorizeCheck } from "./gate.ts";
 import { compileSchema } from "./output-schema.ts";
 import type { Surroundings } from "./surroundings.ts";
@@ -92,20 +92,40 @@ async function passes(
 /** False if a letter has come first. Throws if the changes cannot be merged. */
 async function merge(around: Surroundings, host: Host, agent: Agent, hasMail: () => boolean): Promise<boolean> {
   const { ledger, signal } = host;
-  const obstacleIn = (paths: string[]) =>
-    paths.map((path) => judgeWrite(ledger.state, agent, path, true)).find(({ type }) => type !== "free");
-  async function admit(paths: string[]): Promise<void> {
-    for (let obstacle = obstacleIn(paths); obstacle?.type === "wait"; obstacle = obstacleIn(paths)) {
-      const known = JSON.stringify(obstacle);
-      await host.wait(obstacle.waiting, () => ledger.until(() => JSON.stringify(obstacleIn(paths)) !== known, signal));
-    }
-    const obstacle = obstacleIn(paths);
-    if (obstacle?.type === "refuse")
-      throw refusal(obstacle.reason.replace("your paths", "its paths").replace(/ Leave it.*/, ""));
+  const verdictsOn = (paths: string[]) => paths.map((path) => judgeWrite(ledger.state, agent, path, true));
+  const waitFor = (paths: string[]) => verdictsOn(paths).find((verdict) => verdict.type === "wait")?.waiting;
+  function mayApply(paths: string[]): boolean {
+    const refused =
+      verdictsOn(paths).find((verdict) => verdict.type === "refuse")?.reason ??
+      objectionToMerging(around, agent, paths);
+    if (refused)
+      throw refusal(refused.replace("your paths", "its paths").replace(/ (Leave it|Do not try|Describe the).*/, ""));
+    return !hasMail() && !waitFor(paths);
   }
   for (;;) {
-    const outcome = await around.worktrees.merge(host, admit, (paths) => !hasMail() && !obstacleIn(paths));
-    if (typeof outcome === "object") throw refusal(outcome.refused);
-    if (outcome === "merged" || hasMail()) return outcome === "merged";
+    const paths = await around.worktrees.merge(host, mayApply);
+    signal.throwIfAborted();
+    if (!paths || hasMail()) return !paths;
+    const waiting = waitFor(paths);
+    if (waiting) await host.wait(waiting, () => ledger.until(() => waitFor(paths)?.text !== waiting.text, signal));
   }
+}
+
+/** A command may have changed any file. What its tools wrote has been approved already, but a denial holds for all. */
+function objectionToMerging(around: Surroundings, agent: Agent, paths: readonly string[]): string | undefined {
+  const { parent, files, filesBelow } = runOf(agent);
+  const session = around.permissions(parent ?? agent.id);
+  const permissions: Permissions = {
+    ...session,
+    mode: session.mode === "all" ? "all" : "auto",
+    approved: [],
+    definitions: [],
+  };
+  return paths
+    .flatMap((path) =>
+      objectionsTo(permissions, "", { writes: [session.disk.place(path)], repeatable: true }).filter(
+        ({ type }) => type === "deny" || ![...files, ...filesBelow].includes(path),
+      ),
+    )
+    .at(0)?.reason;
 }

@@ -1,5 +1,15 @@
 // What a delegation says about when its run starts, where it works, and when it is done.
-import { type Agent, type Delegation, findAgent, labelOf, type RunSpec, refusal, runOf } from "../../protocol/index.ts";
+import {
+  type Agent,
+  type Delegation,
+  type FleetState,
+  findAgent,
+  isolatorOf,
+  labelOf,
+  type RunSpec,
+  refusal,
+  runOf,
+} from "../../protocol/index.ts";
 import { vetCheck } from "./gate.ts";
 import type { Surroundings } from "./surroundings.ts";
 
@@ -18,6 +28,8 @@ export function conditionsOf(
   if (after.some(isItself))
     throw refusal(`${resumed ? labelOf(resumed) : name} cannot start after itself: that is a cycle.`);
   const earlier = [...new Set(after.map((handle) => findAgent(state, handle)))];
+  const former = resumed && runOf(resumed);
+  if (resumed) checkSameTree(state, resumed, parent);
   const command = check?.trim();
   if (command) vetCheck(around, parent, command);
   if (isolation) around.worktrees.checkPossible(parent);
@@ -25,7 +37,17 @@ export function conditionsOf(
     after: earlier.length > 0 ? earlier.map((agent) => ({ agent: agent.id, run: runOf(agent).number })) : undefined,
     // Work that is not merged yet goes on where it is.
     isolated: isolation || resumed?.worktree ? true : undefined,
-    check: command ? { command, isApproved: approved } : undefined,
+    // Work that its check has not passed is not let off by another try.
+    check: command ? { command, isApproved: approved } : former?.status === "completed" ? undefined : former?.check,
     outputSchema,
   };
+}
+
+/** One that worked in another's worktree must not go on in the user's own files. */
+export function checkSameTree(state: FleetState, agent: Agent, newParent: Agent): void {
+  const isolator = isolatorOf(state, runOf(agent).parent ?? newParent.id);
+  if (isolator && isolator !== isolatorOf(state, newParent.id))
+    throw refusal(
+      `${labelOf(agent)} worked in the worktree of ${isolator.ref}, which is not merged. Resume ${isolator.ref}.`,
+    );
 }

@@ -23,7 +23,7 @@ import {
 import type { Ledger } from "../agent/index.ts";
 import { covers, refusedByGuard, scopesOf } from "../policy/index.ts";
 import { citationsIn } from "./citations.ts";
-import { conditionsOf } from "./conditions.ts";
+import { checkSameTree, conditionsOf } from "./conditions.ts";
 import { letterTo, noteTo } from "./mail.ts";
 import { sessionTerms } from "./stand-in.ts";
 import type { Surroundings } from "./surroundings.ts";
@@ -116,6 +116,7 @@ export function restart(
   const { after, check, outputSchema, isolated } = runOf(agent);
   const former = agentOf(state, formerParent ?? state.mainId);
   const parent = isLive(former) ? former : agentOf(state, state.mainId);
+  checkSameTree(state, agent, parent);
   const { model, warning } = around.assign(parent, { task: "" }, agent);
   const spec: RunSpec = {
     ...(parent === former ? { paths, approved } : keptScope(state, agent)),

@@ -35,19 +35,15 @@ export interface Sessions {
   cancel(agent: Agent): void;
 }
 
-/** Only `merged` has changed anything. */
-export type MergeOutcome = { refused: string } | "merged" | "given up";
-
 export interface Worktrees {
   /** Throws unless this parent's sub-agents can have one. */
   checkPossible(parent: Agent): void;
   open(host: Host): Promise<void>;
-  /** `admit` is asked about the paths beforehand, and `mayApply` at the very last moment. */
-  merge(
-    host: Host,
-    admit: (paths: string[]) => Promise<void>,
-    mayApply: (paths: string[]) => boolean,
-  ): Promise<MergeOutcome>;
+  /**
+   * `mayApply` is asked at the very last moment. If it says no, this resolves with the paths, and has changed nothing.
+   * It rejects if there is no merging, or if `mayApply` throws, and says where the work is kept.
+   */
+  merge(host: Host, mayApply: (paths: string[]) => boolean): Promise<string[] | undefined>;
 }
 
 export interface Surroundings {

@@ -1,6 +1,7 @@
 // The life of an agent's worktree: opened as its run starts, merged as it completes, and removed only then.
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import {
   type Agent,
   agentOf,
@@ -15,15 +16,18 @@ import {
   type Worktree,
 } from "../../protocol/index.ts";
 import type { Host } from "../agent/index.ts";
-import type { MergeOutcome, Worktrees } from "../fleet/index.ts";
+import type { Worktrees } from "../fleet/index.ts";
 import {
+  checkOnCourse,
+  commitWork,
   dropWorktree,
   isInRepository,
+  keepOnBranch,
+  leftoversIn,
   openWorktree,
   planMerge,
   Repository,
   removeFolder,
-  saveWork,
 } from "../workspace/index.ts";
 import { makeBatch, placesIn, recoverBatch } from "./batches.ts";
 import type { SessionLedger } from "./ledger.ts";
@@ -37,6 +41,8 @@ export class SessionWorktrees implements Worktrees {
   readonly #ledger: SessionLedger;
   /** By a folder within each. */
   readonly #repositories = new Map<string, Promise<Repository>>();
+  /** Siblings would otherwise spoil one another's plans. */
+  readonly #oneMergeAtATime = pLimit(1);
   /** By agent. */
   readonly #removals = new Map<string, Promise<unknown>>();
 
@@ -57,9 +63,7 @@ export class SessionWorktrees implements Worktrees {
   async open(host: Host): Promise<void> {
     const agent = agentOf(this.#ledger.state, host.id);
     if (agent.worktree && !existsSync(agent.worktree.root))
-      throw refusal(
-        `its worktree ${agent.worktree.path} is gone. The branch ${agent.worktree.branch} may have its work`,
-      );
+      throw refusal(`its worktree ${agent.worktree.path} is gone. Give the task to a new agent`);
     if (agent.worktree) return;
     await this.#removals.get(agent.id);
     const root = this.#parentRootOf(agent);
@@ -68,56 +72,59 @@ export class SessionWorktrees implements Worktrees {
     this.#ledger.commit([{ type: "worktree_opened", agent: agent.id, worktree }]);
   }
 
-  async merge(
-    host: Host,
-    admit: (paths: string[]) => Promise<void>,
-    mayApply: (paths: string[]) => boolean,
-  ): Promise<MergeOutcome> {
+  async merge(host: Host, mayApply: (paths: string[]) => boolean): Promise<string[] | undefined> {
     const agent = agentOf(this.#ledger.state, host.id);
     const { worktree } = agent;
-    if (!worktree) return "merged";
+    if (!worktree) return undefined;
     const { archive, files } = this.#workspaces;
     const root = this.#parentRootOf(agent);
-    const parent = await this.#around(root);
-    const work = this.save(agent, worktree);
-    work.catch(() => {});
-    const expected = runOf(agent).files;
+    const [parent, own] = [await this.#around(root), this.repositoryOf(worktree)];
+    const work = Promise.all([this.commit(agent, worktree), checkOnCourse(own, worktree)]).then(([commit]) => commit);
+    const leftovers = leftoversIn(own);
+    for (const early of [work, leftovers]) early.catch(() => {});
+
+    const planAndMake = async (tries: number): Promise<string[] | undefined> => {
+      const changes = await planMerge({ parent, root, worktree, work, expected: runOf(agent).files, archive });
+      const paths = changes.map(({ path }) => path);
+      const merged = paths.map((path) => join(worktree.root, path));
+      const names = (await leftovers).filter((name) => !merged.includes(join(worktree.path, name)));
+      const folder = join(this.#folder, `ignored-${agent.ref}-${runOf(agent).number}`);
+      const batch: Batch = {
+        purpose: "merge",
+        root,
+        changes,
+        leftOut: names.length > 0 ? { names, folder } : undefined,
+      };
+      const make = () =>
+        !host.signal.aborted && mayApply(paths) ? makeBatch(this.#ledger, this.#workspaces, agent.id, batch) : null;
+      const problem = await files.exclusively(placesIn(batch), make, host.signal);
+      if (problem === null) return paths;
+      if (problem && tries === MOST_TRIES) throw refusal(problem);
+      return problem ? planAndMake(tries + 1) : undefined;
+    };
     try {
-      for (let tries = 1; ; tries++) {
-        const batch: Batch = {
-          purpose: "merge",
-          root,
-          changes: await planMerge({ parent, root, worktree, work, expected, archive }),
-        };
-        const paths = batch.changes.map(({ path }) => path);
-        await admit(paths);
-        const make = () =>
-          host.signal.aborted || !mayApply(paths) ? null : makeBatch(this.#ledger, this.#workspaces, agent.id, batch);
-        const problem = await files.exclusively(placesIn(batch), make, host.signal);
-        host.signal.throwIfAborted();
-        if (problem === null) return "given up";
-        if (!problem) break;
-        if (tries === MOST_TRIES) throw refusal(problem);
-      }
+      const heldUp = await this.#oneMergeAtATime(() => planAndMake(1));
+      if (!heldUp) this.#remove(agent);
+      return heldUp;
     } catch (error) {
       if (host.signal.aborted || !(error instanceof FlotillaError) || error.code === "storage") throw error;
-      const kept = await work.then(
-        () => `The branch ${worktree.branch} keeps its work, as its last commit`,
-        () => `Its work is in ${worktree.root}`,
-      );
-      return { refused: `${error.message.replace(/\.$/, "")}. Nothing was merged. ${kept}` };
+      const kept = await work
+        .then((commit) => keepOnBranch(own, worktree, commit))
+        .then(
+          () => `The branch ${worktree.branch} keeps its work, as its last commit`,
+          () => `Its work is in ${worktree.root}`,
+        );
+      throw refusal(`${error.message.replace(/\.$/, "")}. Nothing was merged. ${kept}`);
     }
-    this.#remove(agent);
-    return "merged";
   }
 
-  /** Returns the commit. */
-  save(agent: Agent, worktree: Worktree): Promise<string> {
+  /** A commit of its work so far, on no branch. */
+  commit(agent: Agent, worktree: Worktree): Promise<string> {
     const since = agent.runs
       .slice(agent.runs.findLastIndex(({ isMerged }) => isMerged) + 1)
       .filter(({ isolated }) => isolated);
     const written = since.flatMap(({ files, filesBelow }) => [...files, ...filesBelow]);
-    return saveWork(this.repositoryOf(worktree), worktree, `The work of ${labelOf(agent)}`, [...new Set(written)]);
+    return commitWork(this.repositoryOf(worktree), worktree, `The work of ${labelOf(agent)}`, [...new Set(written)]);
   }
 
   repositoryOf({ path }: Worktree): Repository {
@@ -138,8 +145,9 @@ export class SessionWorktrees implements Worktrees {
   }
 
   #remove(agent: Agent): void {
+    const { leftOut } = agent.runs.findLast(({ isMerged }) => isMerged) ?? {};
     const removal = this.#around(this.#ledger.state.cwd).then((repository) =>
-      dropWorktree(repository, this.#placeFor(agent)),
+      dropWorktree(repository, this.#placeFor(agent), leftOut),
     );
     // What is left is tried again when the session is next opened.
     this.#removals.set(

@@ -1,4 +1,6 @@
 // Takes one change out of a file that has been changed again since.
+
+import { isDeepStrictEqual } from "node:util";
 import { diffArrays } from "diff";
 import { isBinary } from "./versions.ts";
 
@@ -19,9 +21,10 @@ export function withoutChange(now: Buffer, before: Buffer, after: Buffer): Buffe
   if (now.equals(after) || now.equals(before)) return before;
   if ([now, before, after].some(isBinary)) return undefined;
   const lines = linesOf(after);
-  const [back, later] = [hunksFrom(lines, linesOf(before)), hunksFrom(lines, linesOf(now))];
-  if (!back || !later || back.some((one) => later.some((other) => one.start < other.end && other.start < one.end)))
-    return undefined;
+  const [all, later] = [hunksFrom(lines, linesOf(before)), hunksFrom(lines, linesOf(now))];
+  // Somebody may have taken a part of it back already.
+  const back = all?.filter((one) => !later?.some((other) => isDeepStrictEqual(one, other)));
+  if (!back || !later || back.some((one) => later.some((other) => overlap(one, other)))) return undefined;
   const pieces: string[] = [];
   let at = 0;
   for (const hunk of [...back, ...later].sort((a, b) => a.start - b.start || a.end - b.end)) {
@@ -30,6 +33,9 @@ export function withoutChange(now: Buffer, before: Buffer, after: Buffer): Buffe
   }
   return Buffer.from(pieces.join("") + lines.slice(at).join(""), "latin1");
 }
+
+const overlap = (a: Hunk, b: Hunk): boolean =>
+  (a.start < b.end && b.start < a.end) || (a.start === b.start && a.end === b.end);
 
 function hunksFrom(from: string[], to: string[]): Hunk[] | undefined {
   const changes = diffArrays(from, to, { timeout: PATIENCE_MS });

@@ -53,6 +53,9 @@ export interface Run extends RunSpec {
   verdicts: { by: "check" | "schema"; passed: boolean; outcome: string }[];
   /** Its worktree's changes are in its parent's workspace. */
   isMerged?: boolean;
+  leftOut?: Batch["leftOut"];
+  /** The user has taken its changes back. */
+  isUndone?: boolean;
   lateSteers: string[];
   /** Agents whose results were still in its inbox when it ended. */
   unread: string[];

@@ -16,7 +16,7 @@ export function noteChanges(state: FleetState, agent: Agent, changes: readonly F
   }
 }
 
-export function noteBatch(state: FleetState, agent: Agent, { purpose, changes }: Batch): void {
+export function noteBatch(state: FleetState, agent: Agent, { purpose, changes, leftOut }: Batch): void {
   if (purpose === "undo") {
     for (const { path, after } of changes) {
       const key = fileKey(state, agent.id, path);
@@ -25,10 +25,11 @@ export function noteBatch(state: FleetState, agent: Agent, { purpose, changes }:
       if (other) state.writers[key] = { agent: other, hash: after };
       else delete state.writers[key];
     }
+    for (const run of agent.runs) run.isUndone = true;
     return;
   }
   // What the merge changed is the evidence, whether a tool or a command made it.
   agent.worktree = undefined;
-  Object.assign(runOf(agent), { isMerged: true, files: [], filesBelow: [] });
+  Object.assign(runOf(agent), { isMerged: true, leftOut, files: [], filesBelow: [] });
   noteChanges(state, agent, changes);
 }

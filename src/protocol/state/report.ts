@@ -109,6 +109,8 @@ export function describeCheck(run: Run): string {
 
 /** Where the changes of an isolated run are. */
 export function describeWorktree(agent: Agent, run: Run): string | undefined {
-  if (run.isMerged) return "merged into the workspace";
+  const { names, folder } = run.leftOut ?? {};
+  if (run.isMerged)
+    return `merged into the workspace${names ? `, but for ignored files, which are in ${folder}: ${oneLine(names.join(", "), 300)}` : ""}`;
   return run.isolated && agent.worktree ? `not merged; its changes are only in ${agent.worktree.root}` : undefined;
 }

@@ -11,15 +11,20 @@ const isStandard = <Output>(schema: OutputSchema<Output>): schema is Standard<Ou
 export const jsonSchemaOf = (schema: OutputSchema<unknown>): JsonSchema =>
   isStandard(schema) ? schema["~standard"].jsonSchema.input({ target: "draft-2020-12" }) : schema;
 
-/** A schema may have rules that JSON Schema cannot say, and a result that breaks one is a failure. */
+export type TypedReport<Output> = AgentReport & {
+  /** Of a run that was given an `outputSchema`, and completed. */
+  output?: Output;
+  /** In place of that, if the result breaks a rule that JSON Schema cannot say, such as a refinement. */
+  outputError?: string;
+};
+
 export async function withOutput<Output>(
   report: AgentReport,
   schema: OutputSchema<Output>,
-): Promise<AgentReport & { output?: Output }> {
+): Promise<TypedReport<Output>> {
   if (report.status !== "completed") return report;
   const value = JSON.parse(report.result ?? "null");
   const checked = isStandard(schema) ? await schema["~standard"].validate(value) : { value, issues: undefined };
   if (!checked.issues) return { ...report, output: checked.value };
-  const reason = `its result does not fit outputSchema: ${checked.issues.map(({ message }) => message).join("; ")}`;
-  return { ...report, status: "failed", reason };
+  return { ...report, outputError: checked.issues.map(({ message }) => message).join("; ") };
 }

@@ -16,16 +16,13 @@ import {
   reportSession,
   type SessionResult,
 } from "../../protocol/index.ts";
-import { jsonSchemaOf, type OutputSchema, withOutput } from "./output.ts";
+import { jsonSchemaOf, type OutputSchema, type TypedReport, withOutput } from "./output.ts";
 
 export interface Delegated<Output = unknown> {
   ref: string;
   id: string;
-  /**
-   * Resolves when the run ends, whatever its status. Rejects if the session closes first.
-   * It has `output` if it was given an `outputSchema`, and completed.
-   */
-  result: Promise<AgentReport & { output?: Output }>;
+  /** Resolves when the run ends, whatever its status. Rejects if the session closes first. */
+  result: Promise<TypedReport<Output>>;
 }
 
 export interface TypedDelegation<Output = unknown> extends Omit<Delegation, "outputSchema"> {

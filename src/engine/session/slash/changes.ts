@@ -32,7 +32,9 @@ export const changeCommands: Handlers<"agents diff" | "agents undo"> = {
     const { agent, history, who } = lookUp(rig, id);
     const diffs = [
       ...history.changes.map((change) => () => ({ path: change.path, diff: diffFor(change, rig.workspaces.archive) })),
-      ...(agent.worktree ? await unmergedDiffs(rig, agent, agent.worktree) : []).map((each) => () => each),
+      ...(agent.worktree && existsSync(agent.worktree.root) ? await unmergedDiffs(rig, agent, agent.worktree) : []).map(
+        (each) => () => each,
+      ),
     ];
     const remarks = [
       diffs.length === 0 &&
@@ -112,7 +114,7 @@ async function unmergedDiffs(
   agent: Agent,
   worktree: Worktree,
 ): Promise<{ path: string; diff: string }[]> {
-  const range = ["-r", "--no-renames", worktree.base, await worktrees.save(agent, worktree)];
+  const range = ["-r", "--no-renames", worktree.base, await worktrees.commit(agent, worktree)];
   const repository = worktrees.repositoryOf(worktree);
   const paths = await repository.list(["diff-tree", "-z", "--name-only", ...range]);
   const patches = (await repository.git(["diff-tree", "--patch", "--no-prefix", ...range]))

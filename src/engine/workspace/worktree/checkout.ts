@@ -2,10 +2,10 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { mkdir, readdir, readlink, rename, symlink, writeFile } from "node:fs/promises";
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { promisify } from "node:util";
 import pLimit from "p-limit";
-import type { Worktree } from "../../../protocol/index.ts";
+import { type Batch, refusal, type Worktree } from "../../../protocol/index.ts";
 import { Repository } from "./repository.ts";
 import { markUnchanged, snapshot } from "./snapshot.ts";
 
@@ -18,6 +18,13 @@ const oneAtATime = pLimit(1);
 // Node's own rm would fill the thread pool that every agent's file access goes through.
 export const removeFolder = (path: string): Promise<unknown> => promisify(execFile)("rm", ["-rf", "--", path]);
 
+const ignoredIn = (repository: Repository): Promise<string[]> =>
+  repository.list(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
+
+/** The ignored files and folders that have been made in a worktree, from its top. */
+export const leftoversIn = async (own: Repository): Promise<string[]> =>
+  (await ignoredIn(own)).filter((name) => !/(^|\/)(node_modules|\.?venv|vendor|__pycache__)\//.test(name));
+
 export async function openWorktree(
   parent: Repository,
   root: string,
@@ -28,8 +35,10 @@ export async function openWorktree(
     head.then((commit) =>
       snapshot(parent, { parent: commit || undefined, message: "The state that a Flotilla agent started from" }),
     ),
-    parent.list(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]),
+    ignoredIn(parent),
   ]);
+  if (ignored.some((name) => `${root}/`.startsWith(join(parent.top, name))))
+    throw refusal(`git ignores ${root}, so a worktree would not have its files`);
   // A crash may have left the start of one.
   if (existsSync(path)) await dropWorktree(parent, { path, branch });
   await oneAtATime(() =>
@@ -61,7 +70,12 @@ async function linkEntries(from: string, to: string): Promise<void> {
 export async function dropWorktree(
   parent: Repository,
   { path, branch }: Pick<Worktree, "path" | "branch">,
+  { names = [], folder = "" }: Partial<Batch["leftOut"]> = {},
 ): Promise<void> {
+  for (const name of names.filter((each) => existsSync(join(path, each)))) {
+    await mkdir(dirname(join(folder, name)), { recursive: true });
+    await rename(join(path, name), join(folder, name));
+  }
   const trash = `${path}.trash`;
   if (existsSync(trash)) await removeFolder(trash);
   if (existsSync(path)) await rename(path, trash);

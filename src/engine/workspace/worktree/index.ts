@@ -3,3 +3,4 @@
 export * from "./checkout.ts";
 export * from "./merge.ts";
 export * from "./repository.ts";
+export * from "./work.ts";

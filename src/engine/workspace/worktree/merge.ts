@@ -1,45 +1,23 @@
-// Works out what merging a worktree would change in its parent's files. It changes none of them.
-import { readdir } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { type FileChange, oneLine, refusal, type Worktree } from "../../../protocol/index.ts";
 import type { Archive } from "../archive.ts";
+import { type Difference, differences, MODES } from "./differences.ts";
 import { Repository } from "./repository.ts";
 import { snapshot } from "./snapshot.ts";
+import { checkSubmodules } from "./work.ts";
 
-const [ABSENT, SYMLINK, SUBMODULE] = ["000000", "120000", "160000"];
 const MOST_NAMED = 20;
-
-interface Difference {
-  /** From the repository's top. */
-  path: string;
-  modes: [before: string, after: string];
-}
 
 const named = (paths: readonly string[]): string =>
   oneLine(paths.slice(0, MOST_NAMED).join(", "), 400) +
   (paths.length > MOST_NAMED ? ` and ${paths.length - MOST_NAMED} more` : "");
-
-/** Puts the worktree's present state on its branch, as one commit on its base. `written` are kept even if they are ignored. */
-export async function saveWork(
-  own: Repository,
-  worktree: Worktree,
-  message: string,
-  written: readonly string[],
-): Promise<string> {
-  const forced = written
-    .filter((name) => !name.startsWith("/"))
-    .map((name) => relative(worktree.path, join(worktree.root, name)));
-  const commit = await snapshot(own, { parent: worktree.base, message, forced });
-  await own.git(["update-ref", `refs/heads/${worktree.branch}`, commit]);
-  return commit;
-}
 
 export interface Merge {
   parent: Repository;
   /** The parent's workspace. */
   root: string;
   worktree: Worktree;
-  /** What `saveWork` returns, and the files that it is known to have changed. */
+  /** What `commitWork` returns, and the files that it is known to have changed. */
   work: Promise<string>;
   expected: readonly string[];
   archive: Archive;
@@ -71,26 +49,6 @@ export async function planMerge({ parent, root, worktree, work, expected, archiv
 /** Lets other agents run between files. */
 const breathing = <Result>(work: () => Result): Promise<Result> => new Promise(setImmediate).then(work);
 
-async function differences(repository: Repository, from: string, to: string): Promise<Difference[]> {
-  const fields = await repository.list(["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to]);
-  return fields.flatMap((field, index): Difference[] => {
-    const [before = "", after = ""] = field.slice(1).split(" ");
-    return index % 2 === 0 ? [{ path: fields[index + 1] ?? "", modes: [before, after] }] : [];
-  });
-}
-
-/** A submodule is an empty folder in a worktree, and git would not see what is put there. */
-async function checkSubmodules(own: Repository, work: string): Promise<void> {
-  const entries = await own.list(["ls-tree", "-r", "-d", "-z", work]);
-  for (const path of entries
-    .filter((entry) => entry.startsWith(SUBMODULE))
-    .map((entry) => entry.replace(/^[^\t]*\t/, "")))
-    if ((await readdir(join(own.top, path)).catch(() => [])).length > 0)
-      throw refusal(
-        `${path} is a submodule, or a repository of its own, and the changes in it are only in ${join(own.top, path)}`,
-      );
-}
-
 function changesOf(
   { parent, root, archive }: Pick<Merge, "parent" | "root" | "archive">,
   tree: string,
@@ -100,7 +58,7 @@ function changesOf(
   // Git writes the files out itself, so that line ends and filters are as in any checkout.
   return parent.withScratch((index) =>
     parent.withScratch(async (staging) => {
-      const kept = wanted.filter(({ modes }) => modes[1] !== ABSENT).map(({ path }) => `${path}\0`);
+      const kept = wanted.filter(({ modes }) => modes[1] !== MODES.absent).map(({ path }) => `${path}\0`);
       await parent.git(["read-tree", tree], { index });
       await parent.git(["checkout-index", "-z", "--stdin", `--prefix=${staging}/`], { index, input: kept.join("") });
       const changes: FileChange[] = [];
@@ -110,13 +68,15 @@ function changesOf(
           seen.get(inRepository),
           await breathing(() => archive.keepAt(join(staging, inRepository))),
         ];
-        if (modes.includes(SUBMODULE)) throw refusal(`${path} is a submodule, which cannot be merged`);
+        if (modes.includes(MODES.submodule)) throw refusal(`${path} is a submodule, which cannot be merged`);
         if (path.startsWith("../")) throw refusal(`${path} is outside the workspace`);
-        if (before && modes[0] === ABSENT)
+        if (before && modes[0] === MODES.absent)
           throw refusal(`its changes conflict with others in ${path}, which git ignores`);
         if ([before, after].some((version) => version && !version.hash)) throw refusal(`${path} is larger than 16 MB`);
+        if (before?.hash && after?.hash)
+          after.hash = await withOwnLineEnds(parent, inRepository, archive, [before.hash, after.hash]);
         // Git knows only whether a file is executable, so any other keeps the mode that it has.
-        const keepsMode = modes[0] === modes[1] && modes[1] !== SYMLINK;
+        const keepsMode = modes[0] === modes[1] && modes[1] !== MODES.symlink;
         changes.push({
           path,
           before: before?.hash ?? null,
@@ -127,4 +87,17 @@ function changesOf(
       return changes;
     }),
   );
+}
+
+/** With `core.autocrlf=input`, git writes LF to a file that the user keeps with CRLF. */
+async function withOwnLineEnds(
+  parent: Repository,
+  path: string,
+  archive: Archive,
+  [before, after]: [string, string],
+): Promise<string> {
+  const text = archive.read(before)?.includes("\r\n") ? archive.read(after)?.toString("latin1") : undefined;
+  if (text === undefined || text.includes("\r")) return after;
+  const isConverted = /^i\/lf +w\/crlf/.test(await parent.git(["ls-files", "--eol", "--", path]));
+  return isConverted ? archive.keep(Buffer.from(text.replaceAll("\n", "\r\n"), "latin1")) : after;
 }

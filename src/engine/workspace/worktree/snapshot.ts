@@ -2,6 +2,7 @@
 import { execFile } from "node:child_process";
 import { existsSync, statSync, writeFileSync } from "node:fs";
 import { cp, utimes } from "node:fs/promises";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import type { Repository } from "./repository.ts";
@@ -36,21 +37,31 @@ export function snapshot(repository: Repository, { parent, message, forced = [] 
       return repository.git(args, { index, input: input?.map((item) => `${item}\0`).join("") });
     }
     // A copy knows which files are unchanged. Its time tells git which of those to doubt.
-    if (existsSync(own)) await cp(own, index, { preserveTimestamps: true });
-    // An entry that is written anew has no time, so git reads its file.
-    if (isMarked) await git(["update-index", "-z", "--index-info"], await entriesNewerThan(mark, repository));
-    await git(["add", "--all"]);
+    const [doubtful] = await Promise.all([
+      entriesToDoubt(repository, isMarked ? mark : undefined),
+      existsSync(own) && cp(own, index, { preserveTimestamps: true }),
+    ]);
+    // An entry that is written anew has no time and no flag, so git reads its file.
+    if (doubtful.length > 0) await git(["update-index", "-z", "--index-info"], doubtful);
+    await git(["add", "--all", "--sparse"]);
     if (forced.length > 0) await git(["update-index", "--add", "--remove", "-z", "--stdin"], [...forced]);
     const tree = await git(["write-tree"]);
     return repository.git(["commit-tree", tree, "-m", message, ...(parent ? ["-p", parent] : [])]);
   });
 }
 
-async function entriesNewerThan(mark: string, repository: Repository): Promise<string[]> {
-  const [{ stdout }, entries] = await Promise.all([
-    promisify(execFile)("find", [".", "-cnewer", mark, "-print0"], { cwd: repository.top, maxBuffer: 2 ** 28 }),
-    repository.list(["ls-files", "-z", "--stage"]),
+/** Those newer than the mark, and those that git has been told to assume unchanged or to skip. */
+async function entriesToDoubt(repository: Repository, mark?: string): Promise<string[]> {
+  const [found, entries] = await Promise.all([
+    mark
+      ? promisify(execFile)("find", [".", "-cnewer", mark, "-print0"], { cwd: repository.top, maxBuffer: 2 ** 28 })
+      : undefined,
+    repository.list(["ls-files", "-z", "--stage", "-v"]),
   ]);
-  const changed = new Set(stdout.split("\0"));
-  return entries.filter((entry) => changed.has(`./${entry.slice(entry.indexOf("\t") + 1)}`));
+  const changed = new Set(found?.stdout.split("\0"));
+  return entries.flatMap((entry) => {
+    const path = entry.slice(entry.indexOf("\t") + 1);
+    const isHidden = /^[a-zS]/.test(entry) && existsSync(join(repository.top, path));
+    return isHidden || changed.has(`./${path}`) ? entry.slice("H ".length) : [];
+  });
 }
