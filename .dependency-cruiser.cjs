@@ -9,6 +9,7 @@ const MAY_IMPORT = {
   "engine/socket": [],
   "engine/panes": [],
   "engine/policy": [],
+  "engine/sandbox": [],
   "engine/models": ["engine/network"],
   "engine/workspace": ["engine/os"],
   "engine/agent": ["engine/models", "engine/policy"],

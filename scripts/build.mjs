@@ -54,7 +54,7 @@ const options = {
   platform: "node",
   target: "node20",
   // These hold native code, or find their files by their own path.
-  external: Object.keys(dependencies).filter((name) => /sqlite|ripgrep/.test(name)),
+  external: Object.keys(dependencies).filter((name) => /sqlite|ripgrep|sandbox-runtime/.test(name)),
   loader: { ".md": "text" },
   define: { FLOTILLA_VERSION: JSON.stringify(version) },
   // Bundled CommonJS packages call require.

@@ -176,7 +176,7 @@ export interface SessionReport {
   activity: string;
   steps: number;
   files: string[];
-  commands: Pick<Job, "command" | "background" | "end">[];
+  commands: Pick<Job, "command" | "background" | "sandboxed" | "end">[];
 }
 
 export type Fact =
@@ -225,7 +225,15 @@ export type Fact =
   | { type: "batch_ended"; agent: string; isMade: boolean }
   /** The runtime's verdict on an answer. `outcome` is how the check ended, or what does not fit the schema. */
   | { type: "answer_judged"; agent: string; by: "check" | "schema"; passed: boolean; outcome: string }
-  | { type: "job_started"; agent: string; job: string; command: string; background: boolean; process: ProcessIdentity }
+  | {
+      type: "job_started";
+      agent: string;
+      job: string;
+      command: string;
+      background: boolean;
+      sandboxed?: true;
+      process: ProcessIdentity;
+    }
   /** With no exit code, `reason` says what ended it. */
   | { type: "job_ended"; job: string; exitCode: number | null; reason?: string }
   | { type: "terms_changed"; agent: string; session: SessionTerms }

@@ -19,3 +19,16 @@ export interface Place {
   name: string;
   outside: boolean;
 }
+
+/** What a command can touch in the OS sandbox, by absolute paths. What is not named can be read and not written. */
+export interface Confinement {
+  root: string;
+  writable: string[];
+  /** These win over `writable`. */
+  readOnly: string[];
+  hidden: string[];
+  /** These win over a hidden folder above them. */
+  readable: string[];
+  /** The globs of the `deny` rules. */
+  denied: { reading: string[]; writing: string[] };
+}

@@ -96,7 +96,9 @@ function settingsFor(wire: Wire, baseUrl: string, { settings, provider }: WorldO
     ...settings?.providers?.[name],
     ...provider,
   };
-  return { model: MODELS[wire], ...settings, providers: { ...settings?.providers, [name]: entry } };
+  // A test must not depend on whether this machine has a sandbox.
+  const permissions = { sandbox: false, ...(settings?.permissions as object) };
+  return { model: MODELS[wire], ...settings, permissions, providers: { ...settings?.providers, [name]: entry } };
 }
 
 /** `stdout` and `stderr` grow while the child runs. */

@@ -94,7 +94,13 @@ export async function openFleet(scripts: Scripts, { files, limits, ...options }:
   /** Opens another session in the same folders, or with `resume` the same one again. */
   async function open(more: SessionOptions = {}) {
     const { home, cwd, env } = folders;
-    const settings = { ...options.settings, subagents: { maxConcurrent: 8, ...options.settings?.subagents } };
+    // A test must not depend on whether this machine has a sandbox.
+    const permissions = { sandbox: false, ...options.settings?.permissions };
+    const settings = {
+      ...options.settings,
+      permissions,
+      subagents: { maxConcurrent: 8, ...options.settings?.subagents },
+    };
     const session = await openSession({ home, cwd, env, model: { model, ...limits }, ...options, settings, ...more });
     session.subscribe((event) => events.push(event));
     sessions.push(session);

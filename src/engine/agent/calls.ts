@@ -94,10 +94,10 @@ class Call {
 
     if (action.ready) await action.ready();
     const site = { call: call.id, tool: call.tool };
-    const approved = await this.#host.authorize(site, action);
+    const { approved, confinement } = await this.#host.authorize(site, action);
     const start: Fact = { type: "call_started", agent: this.#host.id, ...site, label: shortLabel(action) };
     this.#host.commit(started ? [] : [start], !repeatable);
-    return action.run(approved);
+    return action.run(approved, confinement);
   }
 
   #conclude(result: ToolResult, facts: readonly Fact[] = []): ToolResult {

@@ -2,7 +2,7 @@
 import type { Block, Context, Ending, Fact, FleetState, LiveEvent, Waiting } from "../../protocol/index.ts";
 import type { Model } from "../models/index.ts";
 import type { Kit } from "./kit.ts";
-import type { Action, CallSite, Services } from "./tool.ts";
+import type { Action, CallSite, Clearance, Services } from "./tool.ts";
 
 /** The journal, with the state that is folded from it. */
 export interface Ledger {
@@ -47,8 +47,8 @@ export interface Host {
   reserve(model: Model, inputTokens: number): Promise<() => void>;
 
   servicesFor(site: CallSite): Services;
-  /** Resolves once the action may run, with whether the user was asked. Rejects with the reason if it may not. */
-  authorize(site: CallSite, action: Action): Promise<boolean>;
+  /** Resolves once the action may run. Rejects with the reason if it may not. */
+  authorize(site: CallSite, action: Action): Promise<Clearance>;
   /** Keeps output that is too long for the model, and returns where. */
   spill(call: string, text: string): string;
 }

@@ -3,6 +3,7 @@ import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/sp
 import {
   type Agent,
   type CallEnd,
+  type Confinement,
   type Delegation,
   type Fact,
   type FileChange,
@@ -110,7 +111,15 @@ export interface Action {
   preview?(): string;
   /** After a crash: the result if the journaled changes were made, undefined if they were not. */
   recover?(changes: readonly FileChange[]): ToolResult | undefined;
-  run(approved: boolean): ToolResult | Promise<ToolResult>;
+  /** With a confinement, its command is allowed only in the sandbox. */
+  run(approved: boolean, confinement?: Confinement): ToolResult | Promise<ToolResult>;
+}
+
+/** The terms on which a call may run. */
+export interface Clearance {
+  /** The user was asked. */
+  approved: boolean;
+  confinement?: Confinement;
 }
 
 export type InputSchema<Input> = StandardSchemaV1<unknown, Input> & StandardJSONSchemaV1<unknown, Input>;

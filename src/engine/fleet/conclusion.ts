@@ -67,13 +67,16 @@ async function passes(
   check: NonNullable<Run["check"]>,
 ): Promise<boolean> {
   const name = `\`${oneLine(check.command, 100)}\``;
-  await authorizeCheck(around, host, `check ${runOf(agent).number} ${runOf(agent).verdicts.length}`, check).catch(
-    (error: unknown) => {
-      throw refusal(`its check ${name} could not be run. ${messageOf(error)}`);
-    },
-  );
-  const { end, output } = await around.runCheck(agent, check.command, host.signal);
-  const outcome = describeJobState({ end });
+  const confinement = await authorizeCheck(
+    around,
+    host,
+    `check ${runOf(agent).number} ${runOf(agent).verdicts.length}`,
+    check,
+  ).catch((error: unknown) => {
+    throw refusal(`its check ${name} could not be run. ${messageOf(error)}`);
+  });
+  const { end, output } = await around.runCheck(agent, check.command, host.signal, confinement);
+  const outcome = describeJobState({ end, sandboxed: confinement && true });
   if (end.exitCode === 0) {
     host.commit([{ type: "answer_judged", agent: host.id, by: "check", passed: true, outcome }]);
     return true;

@@ -3,6 +3,7 @@
 import {
   type Agent,
   agentOf,
+  type Confinement,
   type FileChange,
   type FleetState,
   isolatorOf,
@@ -14,9 +15,12 @@ import {
   rootOf,
   subagentsOf,
 } from "../../protocol/index.ts";
-import type { Action, CallSite, Effects, Host, Services } from "../agent/index.ts";
+import type { Action, CallSite, Clearance, Effects, Host, Services } from "../agent/index.ts";
 import {
+  boundsOf,
+  confinementOf,
   discardsChanges,
+  isBoundToFail,
   isReadOnlyCommand,
   judgeWrite,
   type Objection,
@@ -64,30 +68,53 @@ export function checkClaims(state: FleetState, writer: Agent, changes: readonly 
 }
 
 /** Rules and claims may change during any wait, so everything is judged again after one. */
-export async function authorize(around: Surroundings, host: Host, site: CallSite, action: Action): Promise<boolean> {
+export async function authorize(around: Surroundings, host: Host, site: CallSite, action: Action): Promise<Clearance> {
   const { effects, check } = action;
-  const guard =
-    effects.command !== undefined && discardsChanges(effects.command) ? await guardGit(around, host.id) : [];
+  const { command, unsandboxed } = effects;
+  const guard = command !== undefined && discardsChanges(command) ? await guardGit(around, host.id) : [];
   const granted = new Set<string>();
-  const objections = () => {
-    const permissions = permissionsOf(around, host.id);
-    const all = [
-      ...objectionsTo(permissions, site.tool, effects),
-      ...(check ? objectionsToCheck(permissions, check) : []),
-      ...guard,
-    ];
-    return all.filter(({ type, reason }) => type === "deny" || !granted.has(reason));
-  };
+  const judge = (permissions: Permissions) => [
+    ...objectionsTo(permissions, site.tool, effects),
+    ...(check ? objectionsToCheck(permissions, check) : []),
+    ...guard,
+  ];
+  const objections = () =>
+    judge(permissionsOf(around, host.id)).filter(({ type, reason }) => type === "deny" || !granted.has(reason));
+  const isForSandbox = () =>
+    (command ?? check) !== undefined && !unsandboxed && sandboxSettles(permissionsOf(around, host.id), judge);
+  const sandboxWorks = isForSandbox() && (await around.sandboxWorks());
   for (;;) {
     const open = objections();
     const denial = open.find(({ type }) => type === "deny");
     if (denial) throw refusal(denial.reason);
     const claimWait = waitForClaims(around, host, effects);
-    if (claimWait) await claimWait;
-    else if (open.length === 0) return granted.size > 0;
-    else if (await seekApproval(around, host, site, action, objections))
-      for (const { reason } of open) granted.add(reason);
+    if (claimWait) {
+      await claimWait;
+      continue;
+    }
+    if (open.length === 0) return { approved: granted.size > 0 };
+    if (sandboxWorks && isForSandbox()) {
+      // A check is confined when its turn comes.
+      if (command === undefined) return { approved: false };
+      const confinement = confine(around, host.id, command);
+      if (confinement) return { approved: false, confinement };
+    }
+    if (await seekApproval(around, host, site, action, objections)) for (const { reason } of open) granted.add(reason);
   }
+}
+
+/** Whether there is something to ask, and in the sandbox nothing. */
+const sandboxSettles = (permissions: Permissions, judge: (permissions: Permissions) => Objection[]): boolean =>
+  permissions.hasSandbox &&
+  permissions.mode === "auto" &&
+  judge(permissions).length > 0 &&
+  judge({ ...permissions, sandboxed: true }).length === 0;
+
+/** Undefined if the command could not succeed there. */
+function confine(around: Surroundings, id: string, command: string): Confinement | undefined {
+  const permissions = permissionsOf(around, id);
+  const confinement = confinementOf(permissions, boundsOf(around.ledger.state, id));
+  return isBoundToFail(confinement, permissions.disk, command) ? undefined : confinement;
 }
 
 const SHELL = "run_command";
@@ -95,20 +122,24 @@ const SHELL = "run_command";
 const objectionsToCheck = (permissions: Permissions, command: string): Objection[] =>
   objectionsTo(permissions, SHELL, { command, repeatable: true });
 
-/** Throws unless the agent's check may run now. It asks only if nobody was asked when the agent was delegated. */
+/** Throws unless the agent's check may run now, perhaps confined. It asks only if nobody was asked when the agent was delegated. */
 export async function authorizeCheck(
   around: Surroundings,
   host: Host,
   call: string,
   { command, isApproved }: NonNullable<Run["check"]>,
-): Promise<void> {
+): Promise<Confinement | undefined> {
   const guard = discardsChanges(command) ? await guardGit(around, host.id) : [];
-  const objections = () => [
-    ...objectionsToCheck(permissionsOf(around, host.id, true), command).filter(
-      ({ type }) => type === "deny" || !isApproved,
-    ),
+  const judge = (permissions: Permissions) => [
+    ...objectionsToCheck(permissions, command).filter(({ type }) => type === "deny" || !isApproved),
     ...guard,
   ];
+  const objections = () => judge(permissionsOf(around, host.id, true));
+  const isForSandbox = () => sandboxSettles(permissionsOf(around, host.id, true), judge);
+  // The rules may change while the sandbox is tried.
+  const confinement =
+    isForSandbox() && (await around.sandboxWorks()) && isForSandbox() && confine(around, host.id, command);
+  if (confinement) return confinement;
   const action = { label: command, preview: () => command };
   for (
     let isGranted = false;
@@ -117,7 +148,7 @@ export async function authorizeCheck(
   ) {
     const denial = objections().find(({ type }) => type === "deny");
     if (denial) throw refusal(denial.reason);
-    if (isGranted || objections().length === 0) return;
+    if (isGranted || objections().length === 0) return undefined;
   }
 }
 

@@ -1,5 +1,5 @@
 // What the fleet needs from its session. Each answer is the one in force at that moment.
-import type { Agent, Budget, Definition, Delegation, Ending, Job } from "../../protocol/index.ts";
+import type { Agent, Budget, Confinement, Definition, Delegation, Ending, Job } from "../../protocol/index.ts";
 import type { Host, Kit, Ledger } from "../agent/index.ts";
 import type { Guards, Reservation, SessionPermissions, Slots } from "../policy/index.ts";
 
@@ -73,7 +73,10 @@ export interface Surroundings {
     agent: Agent,
     command: string,
     signal: AbortSignal,
+    confinement?: Confinement,
   ): Promise<{ end: NonNullable<Job["end"]>; output: string }>;
+  /** Tries the OS sandbox, the first time. */
+  sandboxWorks(): Promise<boolean>;
   hasUncommitted(agent: string, paths: readonly string[]): Promise<boolean>;
   spill(name: string, text: string): string;
 }

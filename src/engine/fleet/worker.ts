@@ -15,7 +15,7 @@ import {
   type Waiting,
   wakes,
 } from "../../protocol/index.ts";
-import type { Action, CallSite, Host, Kit, Ledger, Model, Services } from "../agent/index.ts";
+import type { Action, CallSite, Clearance, Host, Kit, Ledger, Model, Services } from "../agent/index.ts";
 import { holdsSlot } from "../policy/index.ts";
 import { conclude } from "./conclusion.ts";
 import { deskFor } from "./desk.ts";
@@ -149,7 +149,7 @@ export class Worker implements Host {
     };
   }
 
-  authorize(site: CallSite, action: Action): Promise<boolean> {
+  authorize(site: CallSite, action: Action): Promise<Clearance> {
     return authorize(this.#crew.around, this, site, action);
   }
 

@@ -9,11 +9,13 @@ import {
   possiblePathsIn,
   readsWholeFolders,
 } from "./programs.ts";
-import { READING, ruleForCommand } from "./rulebook.ts";
+import { READING, ruleForCommand, WRITING } from "./rulebook.ts";
 import { type Argument, everyCommandIn, type Part, parseScript, type Script } from "./shell.ts";
 import { CONFINED, type Disk, deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
 
 const MOST_FOLDERS = 16;
+const HARMLESS_DEVICE = /^(\w+=)?\/dev\/(null|zero|u?random|std(in|out|err))$/;
+const NO_SCRIPT: Script = { parts: [], reads: [], writes: [], obscure: false };
 
 /** Finds the paths that a script's words may stand for, from any folder that it may change to. */
 class Locator {
@@ -88,6 +90,7 @@ export function judgeCommand(permissions: Permissions, tool: string, command: st
     ...script.writes.flatMap((word) => locator.placesOf(word)).flatMap((place) => judgeChange(permissions, "", place)),
   ];
   if (mode === "all") return objections;
+  if (permissions.sandboxed) return [...objections, ...judgeSandboxed(permissions, tool, command, script, locator)];
 
   objections.push(...script.parts.flatMap((part) => judgePart(permissions, tool, part, script, locator)));
   const redirectsBlindly = [...script.reads, ...script.writes].some(({ kind }) => kind === "dynamic");
@@ -96,6 +99,43 @@ export function judgeCommand(permissions: Permissions, tool: string, command: st
     objections.push({ type: "ask", reason: "what the command does cannot be told from its text" });
   }
   return objections;
+}
+
+/** The sandbox takes care of what a program does. What is left is what it does not cover: reading, and rules on text. */
+function judgeSandboxed(
+  permissions: Permissions,
+  tool: string,
+  command: string,
+  script: Script,
+  locator: Locator,
+): Objection[] {
+  const { deny, disk, definitions } = permissions;
+  const programs = new Set(script.parts.map(({ words }) => words[0]?.value));
+  const words = script.parts.flatMap((part) =>
+    opensNoFile(part) ? part.words.filter(({ kind }) => kind === "glob") : possiblePathsIn(part),
+  );
+  // In code, a lone slash divides or starts a comment.
+  const inCode = mentionsIn(words.map(({ value }) => value).join(" "), NO_SCRIPT).filter(({ value }) =>
+    /\w/.test(value),
+  );
+  const visible = [...words, ...words.flatMap(spellingsOf).filter(({ value }) => /\w/.test(value)), ...inCode]
+    .filter(({ value }) => !programs.has(value) && !HARMLESS_DEVICE.test(value))
+    .flatMap((word) => locator.placesOf(word))
+    .filter((place) => disk.kindOf(place));
+
+  const isHazy = script.obscure || script.parts.some(({ words }) => words[0] && words[0].kind !== "literal");
+  const isDeniedAndAbsent = (place: Place) => deny.forPlace([WRITING], place) && !disk.kindOf(place);
+  const mayEvadeRule =
+    (isHazy && deny.hasRuleOn(tool)) ||
+    (deny.hasRuleOn(WRITING) &&
+      mentionsIn(command, script).some((word) => locator.placesOf(word).some(isDeniedAndAbsent))) ||
+    definitions.some(({ restrictions = [] }) =>
+      restrictions.some((each) => each.action !== "allow" && /_file$/.test(each.tool)),
+    );
+  return [
+    ...visible.flatMap((place) => judgeRead(permissions, READING, place)),
+    ...(mayEvadeRule ? [{ type: "ask" as const, reason: "the sandbox cannot hold it to every rule" }] : []),
+  ];
 }
 
 function judgePart(permissions: Permissions, tool: string, part: Part, script: Script, locator: Locator): Objection[] {
@@ -110,6 +150,10 @@ function judgePart(permissions: Permissions, tool: string, part: Part, script: S
   if (!isReadOnly(part) || matchesOption) {
     const hint = loose.length > 0 ? " (a glob may match a file named like an option, unless it starts with ./)" : "";
     return ask(`"${oneLine(part.text, 60)}" is not known to be read-only${hint}`);
+  }
+  const runs = (program: string) => (each: Part) => each.words[0]?.value === program;
+  if (permissions.hasSandbox && runs("git")(part) && script.parts.some(runs("cd"))) {
+    return ask("git runs what a repository's settings name, and a sandboxed command may have made that repository");
   }
   if (script.writes.length > 0) return ask("it writes to a file");
   if (opensNoFile(part) && !part.words.some(({ kind }) => kind === "glob")) return [];

@@ -6,6 +6,8 @@ export interface Effects {
   reads?: Place[];
   writes?: Place[];
   command?: string;
+  /** The command is not to be tried in the sandbox. */
+  unsandboxed?: boolean;
   /** The web host that it fetches from. */
   host?: string;
   /** The MCP server that it calls. */

@@ -1,6 +1,7 @@
 // What may happen: permissions, claims, the queue, guards and budgets. Every function here is pure.
 export * from "./budget.ts";
 export * from "./claims.ts";
+export * from "./confinement.ts";
 export * from "./effects.ts";
 export * from "./guards.ts";
 export * from "./permissions.ts";

@@ -43,9 +43,11 @@ export const ruleForPlace = (tool: string, { name, outside }: Place): string =>
 export class Rulebook {
   readonly #rules: { text: string; tool: string; pattern?: string; matchesPath(path: string): boolean }[];
   readonly #denies: boolean;
+  readonly #folders: Folders;
 
   constructor(kind: "allow" | "deny", texts: readonly string[], folders: Folders) {
     this.#denies = kind === "deny";
+    this.#folders = folders;
     this.#rules = texts.flatMap((text) => {
       const rule = parseRule(text);
       if (!rule) return [];
@@ -60,6 +62,11 @@ export class Rulebook {
 
   hasRuleOn(tool: string): boolean {
     return this.#on([tool]).length > 0;
+  }
+
+  /** The absolute globs of the rules on a kind of access. */
+  globsOn(tool: string): string[] {
+    return [...new Set(this.#on([tool]).flatMap(({ pattern }) => this.#globsOf(pattern ?? "/**", this.#folders)))];
   }
 
   /** A rule on the whole tool, or on its subject, such as a command or a kind of agent. */

@@ -17,6 +17,10 @@ export interface Permissions {
   /** No command runs and no path outside the workspace opens, whatever the mode and the rules. */
   isConfined: boolean;
   manualDelegation: boolean;
+  /** Commands may have run in the OS sandbox, unseen by the user. */
+  hasSandbox: boolean;
+  /** Judges a command as it would run in the OS sandbox. */
+  sandboxed?: boolean;
   allow: Rulebook;
   deny: Rulebook;
   /** Scopes that the user approved when the agent, or one above it, was delegated. */

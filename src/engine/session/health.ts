@@ -13,6 +13,7 @@ import {
 } from "../settings/index.ts";
 import { ModelBook, NoModelError } from "./model-book.ts";
 import { type OpenOptions, settingsRequestOf } from "./options.ts";
+import { SANDBOX_TERMS, sandboxOf } from "./sandboxing.ts";
 
 export interface Check {
   name: string;
@@ -46,6 +47,7 @@ export async function* checkConfiguration(options: OpenOptions): AsyncGenerator<
   yield* checkSettings(configuration);
   yield* checkKeyFiles(request);
   yield checkTrust(request);
+  yield await checkSandbox(request, configuration);
   yield await checkPanes(request);
   yield* checkModels(configuration, options);
 }
@@ -57,6 +59,14 @@ function checkSettings({ origins, warnings }: Configuration): Check[] {
     { name, status: "ok", text: [...new Set(origins.values())].join(", ") || "the defaults" },
     ...others.map((text): Check => ({ name, status: "warning", text })),
   ];
+}
+
+async function checkSandbox(request: SettingsRequest, configuration: Configuration): Promise<Check> {
+  const name = "Sandbox";
+  const hindrance = await sandboxOf(request, configuration).hindrance();
+  if (!hindrance) return { name, status: "ok", text: `works: in mode auto, ${SANDBOX_TERMS}` };
+  const { reason, wayOut } = hindrance;
+  return { name, status: wayOut ? "warning" : "ok", text: `none, so commands ask: ${reason}`, wayOut };
 }
 
 async function checkPanes({ env }: SettingsRequest): Promise<Check> {

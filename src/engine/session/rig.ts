@@ -2,7 +2,7 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Agent, Definition, Delegation } from "../../protocol/index.ts";
+import type { Agent, Confinement, Definition, Delegation } from "../../protocol/index.ts";
 import type { Kit, Tool } from "../agent/index.ts";
 import type { Assignment, Limits, Surroundings } from "../fleet/index.ts";
 import { GitHub } from "../github/index.ts";
@@ -67,12 +67,12 @@ export class Rig implements Surroundings {
     this.ledger = ledger;
     this.workspaces = new Workspaces(setup, ledger);
     this.worktrees = new SessionWorktrees(this.workspaces, ledger);
-    const { placesOf, files, jobs } = this.workspaces;
+    const { placesOf, files, jobs, hasSandbox } = this.workspaces;
     this.jobs = jobs;
     const { settings } = configuration;
     this.web = new Web(settings);
     const toolbox = toolboxFor(
-      { placesOf, files, jobs, web: this.web, github: new GitHub(settings.github) },
+      { placesOf, files, jobs, hasSandbox, web: this.web, github: new GitHub(settings.github) },
       ownTools,
       {
         hasShell: !setup.isConfined,
@@ -147,8 +147,17 @@ export class Rig implements Surroundings {
     updateFolderRecord(home, cwd, (record) => ({ ...record, allow: [...new Set([...record.allow, ...rules])] }));
   }
 
-  runCheck(agent: Agent, command: string, signal: AbortSignal): ReturnType<Surroundings["runCheck"]> {
-    return this.workspaces.runCheck(agent, command, signal);
+  runCheck(
+    agent: Agent,
+    command: string,
+    signal: AbortSignal,
+    confinement?: Confinement,
+  ): ReturnType<Surroundings["runCheck"]> {
+    return this.workspaces.runCheck(agent, command, signal, confinement);
+  }
+
+  async sandboxWorks(): Promise<boolean> {
+    return !(await this.workspaces.sandbox.hindrance());
   }
 
   hasUncommitted(agent: string, paths: readonly string[]): Promise<boolean> {

@@ -207,7 +207,7 @@ export class Session implements Connection {
 
 const stop = ({ rig, fleet }: Scene): Promise<unknown> =>
   Promise.allSettled([
-    rig.jobs.stopAll("ended with the session"),
+    rig.jobs.stopAll("ended with the session").then(() => rig.workspaces.sandbox.close()),
     fleet.close().then(() => rig.worktrees.close()),
     rig.web.close(),
     rig.mcp.close(),

@@ -1,14 +1,16 @@
 // The folders that a session's agents work in, its own and their worktrees, with the rules that hold in each.
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import { type Agent, rootOf } from "../../protocol/index.ts";
+import { type Agent, type Confinement, rootOf } from "../../protocol/index.ts";
 import type { Surroundings } from "../fleet/index.ts";
 import { hasReadOnlyGit, type Permissions, Rulebook, type SessionPermissions } from "../policy/index.ts";
+import type { Sandbox } from "../sandbox/index.ts";
 import { KEY_VARIABLES, readFolderRecord } from "../settings/index.ts";
 import { Archive, Files, Jobs, Places, type Workspace, wary } from "../workspace/index.ts";
 import type { SessionLedger } from "./ledger.ts";
 import { userHomeOf } from "./options.ts";
 import type { Setup } from "./rig.ts";
+import { sandboxOf } from "./sandboxing.ts";
 
 const CHECK_TIMEOUT_MS = 10 * 60_000;
 const CHECK_OUTPUT_SHOWN = 6000;
@@ -16,6 +18,7 @@ const CHECK_OUTPUT_SHOWN = 6000;
 export class Workspaces implements Workspace {
   readonly files: Files;
   readonly jobs: Jobs;
+  readonly sandbox: Sandbox;
   readonly archive: Archive;
   readonly commandEnv: NodeJS.ProcessEnv;
   readonly folders: Pick<Permissions, "home" | "outputFolder">;
@@ -34,9 +37,11 @@ export class Workspaces implements Workspace {
     this.commandEnv = withoutKeys(setup);
     this.archive = new Archive(join(ledger.folder, "versions"));
     this.files = new Files(join(home, "write.lock"), this.archive);
+    this.sandbox = sandboxOf(setup.request, setup.configuration);
     this.jobs = new Jobs({
       state: ledger.state,
       envFor: (command) => (hasReadOnlyGit(command) ? wary(this.commandEnv) : this.commandEnv),
+      enclose: (command, confinement) => this.sandbox.enclose(command, confinement),
       logFolder: this.folders.outputFolder,
       commit: (facts) => ledger.commit(facts),
     });
@@ -46,6 +51,10 @@ export class Workspaces implements Workspace {
     const { cwd, env } = this.#setup.request;
     return new Places(this.#rootOf(agent), userHomeOf(env), cwd);
   };
+
+  get hasSandbox(): boolean {
+    return this.sandbox.mayWork;
+  }
 
   allowRules(): string[] {
     const { allow } = this.#setup.configuration.settings.permissions;
@@ -63,11 +72,18 @@ export class Workspaces implements Workspace {
       planning: choices.code === "plan",
       manualDelegation: (choices.delegation ?? subagents.mode) === "manual",
       isConfined: this.#setup.isConfined,
+      hasSandbox: this.hasSandbox,
     };
   }
 
-  async runCheck({ id: agent }: Agent, command: string, signal: AbortSignal): ReturnType<Surroundings["runCheck"]> {
-    const { id, end } = await this.jobs.run({ agent, command, background: false, timeoutMs: CHECK_TIMEOUT_MS }, signal);
+  async runCheck(
+    { id: agent }: Agent,
+    command: string,
+    signal: AbortSignal,
+    confinement?: Confinement,
+  ): ReturnType<Surroundings["runCheck"]> {
+    const request = { agent, command, background: false, timeoutMs: CHECK_TIMEOUT_MS, confinement };
+    const { id, end } = await this.jobs.run(request, signal);
     return { end, output: this.jobs.read(id, undefined, CHECK_OUTPUT_SHOWN) };
   }
 

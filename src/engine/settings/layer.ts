@@ -70,6 +70,7 @@ const SCHEMA = section({
     mode: field.keyword(PERMISSION_MODES),
     allow: field.listOf(field.rule),
     deny: field.listOf(field.rule),
+    sandbox: field.boolean,
   }),
   search: section({ provider: field.keyword(SEARCH_PROVIDERS), baseUrl: field.url, apiKey: field.apiKey }),
   github: section({ baseUrl: field.url, token: field.apiKey }),

@@ -46,7 +46,7 @@ export interface Settings {
   };
   questions: { personTimeout: number; agentTimeout: number };
   budget: Budget;
-  permissions: { mode: PermissionMode; allow: string[]; deny: string[] };
+  permissions: { mode: PermissionMode; allow: string[]; deny: string[]; sandbox: boolean };
   search: { provider?: (typeof SEARCH_PROVIDERS)[number]; baseUrl?: string; apiKey?: string };
   github: { baseUrl?: string; token?: string };
   /** Private hosts that `fetch_url` may reach. */
@@ -96,7 +96,7 @@ export const defaultSettings = (): Settings => ({
   },
   questions: { personTimeout: 10 * MINUTE, agentTimeout: 5 * MINUTE },
   budget: { tokens: null, usd: null },
-  permissions: { mode: "auto", allow: [], deny: [] },
+  permissions: { mode: "auto", allow: [], deny: [], sandbox: true },
   search: {},
   github: {},
   fetch: {},

@@ -16,6 +16,8 @@ const BY_STRICTNESS: Record<string, unknown[]> = {
   "subagents.enabled": [false, true],
   "subagents.mode": ["manual", "auto"],
   "permissions.mode": ["ask", "auto", "all"],
+  // Without the sandbox, commands ask.
+  "permissions.sandbox": [false, true],
 };
 
 /** Choosing among configured models, lowering a limit and denying need no trust. */

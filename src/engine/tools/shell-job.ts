@@ -3,6 +3,7 @@ import { describeJobState, oneLine, refusal } from "../../protocol/index.ts";
 import { defineTool, type Tool } from "../agent/index.ts";
 import type { Workspace } from "../workspace/index.ts";
 import { flag, words } from "./arguments.ts";
+import { sandboxAdvice } from "./sandbox-advice.ts";
 
 export const shellJob = ({ jobs }: Workspace): Tool =>
   defineTool({
@@ -21,8 +22,9 @@ export const shellJob = ({ jobs }: Workspace): Tool =>
           );
         }
         if (stop) await jobs.stop(job.id, `stopped by ${agent.ref}`);
+        const output = jobs.read(job.id, agent.id, room) || "(no new output)";
         return {
-          text: `${jobs.read(job.id, agent.id, room) || "(no new output)"}\n[${job.id}: ${describeJobState(job)}]`,
+          text: `${output}\n[${job.id}: ${describeJobState(job)}]${sandboxAdvice(job, output)}`,
           fitted: true,
         };
       },

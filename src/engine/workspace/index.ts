@@ -24,4 +24,6 @@ export interface Workspace {
   placesOf(agent: string): Places;
   files: Files;
   jobs: Jobs;
+  /** Commands may run in the OS sandbox. */
+  hasSandbox: boolean;
 }

@@ -1,6 +1,7 @@
 // The session's shell commands, in the foreground and the background. Each is a job in the journal.
 import { join } from "node:path";
 import {
+  type Confinement,
   type Fact,
   type FleetState,
   formatDuration,
@@ -16,6 +17,8 @@ import { birthOf, endGroup, signalGroup } from "./process-groups.ts";
 export interface JobsSetup {
   state: FleetState;
   envFor(command: string): NodeJS.ProcessEnv;
+  /** Gives the line that runs a command in the sandbox, or throws. */
+  enclose(command: string, confinement: Confinement): Promise<{ line: string; release(): void }>;
   logFolder: string;
   commit(facts: Fact[]): void;
 }
@@ -25,6 +28,8 @@ export interface JobRequest {
   command: string;
   background: boolean;
   timeoutMs?: number;
+  /** It runs in the sandbox, or not at all. */
+  confinement?: Confinement;
   onOutput?(text: string): void;
 }
 
@@ -35,26 +40,39 @@ export class Jobs {
   readonly #cursors = new Map<string, number>();
   /** Jobs with processes still alive, which may have outlasted their shell. */
   readonly #alive = new Set<RunningCommand>();
+  /** How often all were stopped, which also holds for one whose sandbox was still being set up. */
+  #sweeps = 0;
 
   constructor(setup: JobsSetup) {
     this.#setup = setup;
   }
 
-  async start({
-    agent,
-    command: text,
-    background,
-    timeoutMs,
-    onOutput,
-  }: JobRequest): Promise<{ id: string; ended: Promise<CommandEnd> }> {
-    const { state, envFor, commit } = this.#setup;
+  async start(
+    { agent, command: text, background, timeoutMs, confinement, onOutput }: JobRequest,
+    signal?: AbortSignal,
+  ): Promise<{ id: string; ended: Promise<CommandEnd> }> {
+    const { state, envFor, enclose, commit } = this.#setup;
+    const sweeps = this.#sweeps;
+    const enclosure = confinement && (await enclose(text, confinement));
+    if (enclosure && (signal?.aborted || sweeps !== this.#sweeps)) {
+      enclosure.release();
+      throw refusal("The command was stopped before it began.");
+    }
     const cwd = rootOf(state, agent);
     const id = `j${Object.keys(state.jobs).length + 1}`;
-    const command = new RunningCommand({ command: text, cwd, env: envFor(text), logPath: this.#logPath(id), onOutput });
+    const command = new RunningCommand({
+      command: enclosure?.line ?? text,
+      cwd,
+      env: envFor(text),
+      logPath: this.#logPath(id),
+      onOutput,
+    });
+    if (enclosure) command.ended.then(enclosure.release, enclosure.release);
     const { pid } = command;
     if (pid === undefined) throw refusal(`bash could not be started in ${cwd}: ${await command.ended.catch(String)}`);
     this.#alive.add(command);
-    commit([{ type: "job_started", agent, job: id, command: text, background, process: { pid, birth: birthOf(pid) } }]);
+    const started = { agent, job: id, command: text, background, process: { pid, birth: birthOf(pid) } };
+    commit([{ type: "job_started", ...started, ...(enclosure && { sandboxed: true }) }]);
     const timer = timeoutMs
       ? setTimeout(() => this.stop(id, `timed out after ${formatDuration(timeoutMs)}`), timeoutMs).unref()
       : undefined;
@@ -72,7 +90,7 @@ export class Jobs {
 
   /** Runs one to its end, which the signal brings about. */
   async run(request: JobRequest, signal: AbortSignal): Promise<{ id: string; end: CommandEnd }> {
-    const { id, ended } = await this.start(request);
+    const { id, ended } = await this.start(request, signal);
     const stop = () => this.stop(id, "stopped with its agent");
     signal.addEventListener("abort", stop);
     if (signal.aborted) void stop();
@@ -91,6 +109,7 @@ export class Jobs {
   }
 
   async stopAll(reason: string): Promise<void> {
+    this.#sweeps++;
     await Promise.all([...this.#alive].map((command) => command.stop(reason)));
     await Promise.allSettled([...this.#commands.values()].map(({ recorded }) => recorded));
     this.#alive.clear();

@@ -81,6 +81,7 @@ export interface Job {
   agent: string;
   command: string;
   background: boolean;
+  sandboxed?: true;
   process: ProcessIdentity;
   end?: { exitCode: number | null; reason?: string };
 }

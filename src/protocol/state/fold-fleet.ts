@@ -136,8 +136,8 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       noteChanges(state, agent, event.changes);
       break;
     case "job_started": {
-      const { job: id, command, background, process } = event;
-      state.jobs[id] = { id, agent: agent.id, command, background, process };
+      const { job: id, command, background, sandboxed, process } = event;
+      state.jobs[id] = { id, agent: agent.id, command, background, process, ...(sandboxed && { sandboxed }) };
       if (background) state.board.push(id);
       if (isLive(agent)) runOf(agent).jobs.push(id);
       break;

@@ -92,9 +92,9 @@ export function describeAgent(agent: Agent): string {
   return `${labelOf(agent)} ${run.status}${detail ? `: ${oneLine(detail, 300)}` : ""}`;
 }
 
-export function describeJobState({ end }: Pick<Job, "end">): string {
-  if (!end) return "running";
-  return end.reason ?? `exit code ${end.exitCode}`;
+export function describeJobState({ end, sandboxed }: Pick<Job, "end" | "sandboxed">): string {
+  const state = end ? (end.reason ?? `exit code ${end.exitCode}`) : "running";
+  return sandboxed ? `${state}, in the sandbox` : state;
 }
 
 const checksOf = ({ verdicts }: Run): Run["verdicts"] => verdicts.filter(({ by }) => by === "check");

@@ -37,7 +37,12 @@ export function reportFacts(standIn: Agent, child: FleetState): Fact[] {
     files: [...new Set(runs.flatMap(({ files }) => files))],
     commands: Object.values(child.jobs)
       .slice(-MOST_COMMANDS)
-      .map(({ command, background, end }) => ({ command: command.slice(0, 200), background, end })),
+      .map(({ command, background, sandboxed, end }) => ({
+        command: command.slice(0, 200),
+        background,
+        sandboxed,
+        end,
+      })),
   };
   const { activity, steps, files, commands = [] } = runOf(standIn);
   const isNews = JSON.stringify({ activity, steps, files, commands }) !== JSON.stringify(report);

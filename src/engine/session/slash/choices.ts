@@ -19,6 +19,7 @@ import {
 import { NO_PANES, paneBackendIn } from "../../panes/index.ts";
 import { readChoice } from "../../settings/index.ts";
 import type { Rig } from "../rig.ts";
+import { SANDBOX_TERMS } from "../sandboxing.ts";
 import type { Handlers } from "./handler.ts";
 
 type Name =
@@ -47,14 +48,18 @@ export const choiceCommands: Handlers<Name> = {
   "code toggle": ({ rig }) => switchCode(rig, NEXT_MODE[rig.ledger.state.choices.code ?? "off"]),
   "code status": ({ rig }) => CODE_MODES[rig.ledger.state.choices.code ?? "off"],
 
-  permissions({ rig }, mode?: string) {
+  async permissions({ rig }, mode?: string) {
     if (mode) choose(rig, readChoice.permissions(mode, "/permissions"));
     const list = (title: string, rules: readonly string[]) =>
       `${title}:${rules.map((rule) => `\n  ${rule}`).join("") || " none"}`;
     const { deny } = rig.setup.configuration.settings.permissions;
-    return [`Permission mode: ${rig.permissions().mode}`, list("Allow", rig.allowRules()), list("Deny", deny)].join(
-      "\n",
-    );
+    const sandbox = `Sandbox: ${await describeSandbox(rig)}`;
+    return [
+      `Permission mode: ${rig.permissions().mode}`,
+      list("Allow", rig.allowRules()),
+      list("Deny", deny),
+      sandbox,
+    ].join("\n");
   },
 
   model({ rig }, name?: string) {
@@ -109,6 +114,14 @@ export const choiceCommands: Handlers<Name> = {
 function choose(rig: Rig, choices: Choices): void {
   rig.setup.models.check({ ...rig.ledger.state.choices, ...choices });
   rig.ledger.commit([{ type: "choices_changed", choices }]);
+}
+
+async function describeSandbox(rig: Rig): Promise<string> {
+  const { mode, isConfined } = rig.permissions();
+  if (isConfined) return "not used, since this chat has no shell";
+  if (mode !== "auto") return `not used in mode ${mode}`;
+  const hindrance = await rig.workspaces.sandbox.hindrance();
+  return hindrance ? `none, because ${hindrance.reason}` : `in force, so ${SANDBOX_TERMS}`;
 }
 
 function modelMenu({ setup: { models }, ledger }: Rig): Menu {

@@ -1,0 +1,73 @@
+// Which commands run in the OS sandbox, and what they can touch there.
+import { posix } from "node:path";
+import { agentOf, type Confinement, type FleetState, runOf } from "../../protocol/index.ts";
+import { holdersAgainst, scopesOf } from "./claims.ts";
+import { redirectTargets } from "./command-rules.ts";
+import { READING, WRITING } from "./rulebook.ts";
+import { covers, fixedPartOf, overlap } from "./scopes.ts";
+import type { Disk, Permissions } from "./verdict.ts";
+
+/** The scopes that bind an agent, and the entries of the claims that keep it out. */
+export interface Bounds {
+  scopes: readonly string[][];
+  claimed: readonly string[];
+}
+
+/** Below the user's home. */
+const USUAL_SECRETS = [
+  ...[".ssh", ".gnupg", ".password-store", ".local/share/keyrings", ".netrc", ".git-credentials", ".pgpass"],
+  ...[".aws", ".azure", ".kube", ".docker", ".vault-token", ".terraform.d", ".config/gcloud", ".config/rclone"],
+  ...[".config/gh", ".config/git/credentials", ".npmrc", ".pypirc", ".cargo/credentials.toml", ".gem/credentials"],
+  ...[".flotilla", ".claude", ".claude.json", ".codex", ".gemini", ".cache/huggingface/token"],
+  ...[".bash_history", ".zsh_history", ".mozilla", ".config/google-chrome", ".config/chromium"],
+];
+
+const isIn = (folder: string, path: string): boolean => `${path}/`.startsWith(`${folder.replace(/\/$/, "")}/`);
+
+export function boundsOf(state: FleetState, id: string): Bounds {
+  const others = holdersAgainst(state, agentOf(state, id));
+  return { scopes: scopesOf(state, id), claimed: others.flatMap((holder) => runOf(holder).paths ?? []) };
+}
+
+export function confinementOf({ disk, deny, home, outputFolder }: Permissions, bounds: Bounds): Confinement {
+  const writable = writableWithin(disk, bounds.scopes);
+  const inTheWay = bounds.claimed.filter((entry) => overlap([entry], writable));
+  const secrets = USUAL_SECRETS.map((name) => disk.place(`~/${name}`).real);
+  return {
+    root: disk.root,
+    writable: writable.map((name) => posix.join(disk.root, name)),
+    readOnly: inTheWay.map((entry) => enclosing(disk, entry)),
+    hidden: [...new Set([home, ...secrets])],
+    readable: [disk.root, outputFolder],
+    denied: { reading: deny.globsOn(READING), writing: deny.globsOn(WRITING) },
+  };
+}
+
+/** The sandbox opens only what exists, so a scope yields the files and folders that lie wholly inside it. */
+function writableWithin(disk: Disk, scopes: Bounds["scopes"]): string[] {
+  const candidates = [".", ...scopes.flat()].flatMap((entry) => {
+    const path = entry.replace(/(^|\/)\*\*(\/\*)?$/, "") || ".";
+    return [path, ...(fixedPartOf(path) === path ? [] : (disk.expand(path, disk.root) ?? []))];
+  });
+  const isWhollyIn = (scope: readonly string[], name: string) =>
+    covers(scope, name) || [`${name}/**`, `${name}/**/*`].some((all) => scope.includes(posix.normalize(all)));
+  const names = candidates
+    .map((path) => disk.place(path))
+    .filter((place) => !place.outside && disk.kindOf(place) && !/(^|\/)\.(git|flotilla)(\/|$)/i.test(place.name))
+    .map(({ name }) => name);
+  return [...new Set(names)].filter((name) => scopes.every((scope) => isWhollyIn(scope, name)));
+}
+
+/** A glob, or a file that is yet to be made, can be kept safe only by the nearest folder above it. */
+function enclosing(disk: Disk, entry: string): string {
+  let place = disk.place(entry);
+  if (!disk.kindOf(place)) place = disk.place(fixedPartOf(entry) || ".");
+  while (!disk.kindOf(place) && place.real !== "/") place = disk.place(posix.dirname(place.real));
+  return place.real;
+}
+
+/** It redirects to a file that the sandbox would not let it write, so trying it there is of no use. */
+export function isBoundToFail({ writable, readOnly }: Confinement, disk: Disk, command: string): boolean {
+  const holds = (folders: readonly string[], path: string) => folders.some((folder) => isIn(folder, path));
+  return redirectTargets(disk, command).some(({ real }) => !holds(writable, real) || holds(readOnly, real));
+}

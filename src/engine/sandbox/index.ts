@@ -1,0 +1,2 @@
+// The OS sandbox for commands: whether it works here, and putting one command into it.
+export * from "./sandbox.ts";
