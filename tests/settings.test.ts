@@ -16,7 +16,8 @@ async function open(options: WorldOptions = {}) {
     const rows = stdout.split("\n").map((line) => line.split(/ {2,}/));
     return { ...Object.fromEntries(rows.map(([key, value, source]) => [key, `${value} from ${source}`])), stderr };
   }
-  const addToUserFile = (text: string) => world.write(USER, `${world.read(USER)}${text}\n`);
+  const addToUserFile = (text: string) =>
+    world.write(USER, `${world.read(USER).replace("permissions:\n  sandbox: false\n", "")}${text}\n`);
   return { ...world, limits, addToUserFile, userFile: join(world.cwd, USER), projectFile: join(world.cwd, PROJECT) };
 }
 
