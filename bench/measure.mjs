@@ -15,8 +15,9 @@ const TIMEOUT_MS = 300_000;
 const PROBLEMS_SHOWN = 5;
 const STDERR_CHARACTERS_SHOWN = 2000;
 
-export async function measure(contender, agentCount) {
-  const server = await startServer(SERVER, [String(agentCount)]);
+/** With `admitted`, the server refuses any request beyond that many at once. */
+export async function measure(contender, agentCount, admitted = Infinity) {
+  const server = await startServer(SERVER, [agentCount, admitted]);
   const scratch = mkdtempSync(join(tmpdir(), "bench-"));
   try {
     const [home, workspace, usageFile] = ["home", "workspace", "usage.json"].map((name) => join(scratch, name));
@@ -37,6 +38,7 @@ export async function measure(contender, agentCount) {
       cpuSeconds: (usage.userCPUTime + usage.systemCPUTime) / 1e6,
       peakMiB: usage.maxRSS / 1024,
       firstRequestMs: audit.firstRequestAt - run.startedAt,
+      refusals: audit.refusals,
       mainRequestBytes: audit.mainRequestBytes,
       subAgentRequestBytes: audit.subAgentRequestBytes,
     };

@@ -1,18 +1,23 @@
 // The results as text.
 import { availableParallelism, cpus } from "node:os";
 
-export function formatWorkload({ agentCount, rounds, results, checks }) {
-  const figures = table([
-    [`W(${agentCount}), median of ${rounds}`, "Wall s", "CPU s", "Peak MiB", "First request ms"],
-    ...results.map(({ name, wallSeconds, cpuSeconds, peakMiB, firstRequestMs }) => [
-      name,
-      number(wallSeconds, 2),
-      number(cpuSeconds, 2),
-      number(peakMiB, 0),
-      number(firstRequestMs, 0),
-    ]),
+export function formatFigures({ agentCount, admitted, rounds }, results) {
+  const title = `W(${agentCount})${admitted ? `, ${admitted} at once` : ""}${rounds > 1 ? `, median of ${rounds}` : ""}`;
+  return table([
+    [title, "Wall s", "CPU s", "Peak MiB", "First request ms", "429s"],
+    ...results.map(({ name, wallSeconds, cpuSeconds, peakMiB, firstRequestMs, refusals }) =>
+      wallSeconds === undefined
+        ? [name, "did not finish", "", "", "", ""]
+        : [
+            name,
+            number(wallSeconds, 2),
+            number(cpuSeconds, 2),
+            number(peakMiB, 0),
+            number(firstRequestMs, 0),
+            number(refusals, 0),
+          ],
+    ),
   ]);
-  return `${figures}\n\n${formatChecks("Flotilla's targets", checks)}`;
 }
 
 /** A row with no limit is only shown. */

@@ -2,6 +2,7 @@
 import { readFile } from "node:fs/promises";
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const [baseUrl, prompt] = process.argv.slice(2);
 
@@ -17,6 +18,7 @@ async function complete(messages) {
       .end(JSON.stringify({ model: "bench", stream: true, messages }));
   });
   const body = await text(response);
+  if (response.statusCode === 429) return sleep(response.headers["retry-after"] * 1000).then(() => complete(messages));
   if (response.statusCode !== 200) throw new Error(body);
 
   const deltas = body

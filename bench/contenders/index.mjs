@@ -33,7 +33,7 @@ providers:
     type: openai-compatible
     baseUrl: ${baseUrl}
     apiKey: unused
-    contextWindow: 200000
+    contextWindow: ${Math.max(200_000, agentCount * 4000)}
 subagents:
   maxConcurrent: ${agentCount}
 ${agentCount > DEFAULT_MAX_PER_TURN ? `  maxPerTurn: ${agentCount}\n` : ""}`;

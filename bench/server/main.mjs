@@ -5,17 +5,24 @@ import { audit } from "./audit.mjs";
 import { identify, replyTo } from "./script.mjs";
 import { serve } from "./wire.mjs";
 
-const agentCount = Number(process.argv[2]);
+const [agentCount, admitted] = process.argv.slice(2).map(Number);
 const requests = [];
+let [inFlight, refusals] = [0, 0];
 
 serve(async (request) => {
+  if (inFlight >= admitted) {
+    refusals++;
+    return { retryAfterSeconds: 1 };
+  }
   const asker = identify(request.body.messages);
   requests.push({ ...asker, ...request });
   if (asker.agent === undefined) throw new Error("This request is not part of the workload");
 
+  inFlight++;
   await sleep(LATENCY_MS);
+  inFlight--;
   return replyTo(asker, agentCount);
 });
 
 // The audit waits for the end of the run, so that it takes no CPU from the contender.
-process.on("message", () => process.send(audit(requests, agentCount)));
+process.on("message", () => process.send({ ...audit(requests, agentCount), refusals }));

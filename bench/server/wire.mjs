@@ -11,6 +11,12 @@ export function serve(answer) {
     if (request.url !== "/v1/chat/completions") throw new Error(`Nothing is served at ${request.url}`);
     const raw = await buffer(request);
     const reply = await answer({ body: JSON.parse(raw), bytes: raw.length, receivedAt });
+    if (reply.retryAfterSeconds) {
+      const headers = { "content-type": "application/json", "retry-after": reply.retryAfterSeconds };
+      return response
+        .writeHead(429, headers)
+        .end('{"error":{"message":"Rate limit reached","code":"rate_limit_exceeded"}}');
+    }
     await stream(response, reply, Math.ceil(raw.length / 4));
   }
 
