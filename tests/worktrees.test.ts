@@ -262,3 +262,16 @@ test("a resume does not let work past its check", async () => {
     TEXT,
   ]);
 });
+
+test("the user's stash is out of an isolated agent's reach", async () => {
+  const { finish, git, write, heard } = await openRepository({
+    w: [run("git stash list"), run("true && git -C . stash pop"), "ok"],
+  });
+  write("a.txt", "stashed");
+  git("stash");
+  await finish("w");
+  expect([heard("w"), git("stash", "list")]).toEqual([
+    expect.stringMatching(/stash@[\s\S]*share one stash/),
+    expect.stringContaining("stash@{0}"),
+  ]);
+});

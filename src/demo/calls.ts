@@ -20,5 +20,5 @@ export const edit = (path: string, from: string, to: string): Call => ({
 });
 export const runTests: Call = { tool: "run_command", input: { command: TEST_COMMAND } };
 
-export const testsPassed = (news: string): boolean => /^\[exit code 0\]$/m.test(news);
+export const testsPassed = (news: string): boolean => /^\[exit code 0\b/m.test(news);
 export const wasEdited = (news: string): boolean => /^Edited /m.test(news);

@@ -91,6 +91,8 @@ export class Fleet implements Crew {
   get isQuiet(): boolean {
     const isBusy = (worker: Worker) => worker.signal.aborted || !isLive(agentOf(this.#state, worker.id));
     if (this.#phase !== "started" || this.#tickDue || this.#gathering) return false;
+    // This is asked after every commit, and in a busy fleet one of the first agents settles it.
+    if (this.#state.liveIds.some((id) => runOf(agentOf(this.#state, id)).status === "running")) return false;
     return (
       liveAgents(this.#state).every((agent) => isStuck(this.#state, agent)) &&
       ![...this.#workers.values()].some(({ worker }) => isBusy(worker))

@@ -6,22 +6,16 @@ import {
   type Confinement,
   type FileChange,
   type FleetState,
-  isolatorOf,
-  labelOf,
   lineageOf,
   type Place,
   type Run,
   refusal,
-  rootOf,
-  subagentsOf,
 } from "../../protocol/index.ts";
 import type { Action, CallSite, Clearance, Effects, Host, Services } from "../agent/index.ts";
 import {
   boundsOf,
   confinementOf,
-  discardsChanges,
   isBoundToFail,
-  isReadOnlyCommand,
   judgeWrite,
   type Objection,
   objectionsTo,
@@ -30,6 +24,7 @@ import {
   redirectTargets,
 } from "../policy/index.ts";
 import { seekApproval } from "./approval.ts";
+import { guardGit } from "./git-guard.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 /** A check is the parent's command, run in the agent's workspace, so the agent's own definition does not bind it. */
@@ -71,7 +66,7 @@ export function checkClaims(state: FleetState, writer: Agent, changes: readonly 
 export async function authorize(around: Surroundings, host: Host, site: CallSite, action: Action): Promise<Clearance> {
   const { effects, check } = action;
   const { command, unsandboxed } = effects;
-  const guard = command !== undefined && discardsChanges(command) ? await guardGit(around, host.id) : [];
+  const guard = command === undefined ? [] : await guardGit(around, host.id, command);
   const granted = new Set<string>();
   const judge = (permissions: Permissions) => [
     ...objectionsTo(permissions, site.tool, effects),
@@ -129,7 +124,7 @@ export async function authorizeCheck(
   call: string,
   { command, isApproved }: NonNullable<Run["check"]>,
 ): Promise<Confinement | undefined> {
-  const guard = discardsChanges(command) ? await guardGit(around, host.id) : [];
+  const guard = await guardGit(around, host.id, command);
   const judge = (permissions: Permissions) => [
     ...objectionsToCheck(permissions, command).filter(({ type }) => type === "deny" || !isApproved),
     ...guard,
@@ -180,31 +175,4 @@ function waitForClaims(
     return host.wait(verdict.waiting, () => ledger.until(hasChanged, signal));
   }
   return undefined;
-}
-
-/** No rule settles this one: it is asked each time. */
-async function guardGit(around: Surroundings, self: string): Promise<Objection[]> {
-  const { state } = around.ledger;
-  const prefix = isolatorOf(state, self) ? `${rootOf(state, self)}/` : "";
-  const isNear = (agent: string) => isolatorOf(state, agent) === isolatorOf(state, self);
-  const written = Object.entries(state.writers).flatMap(([key, { agent, earlier }]) => {
-    const path = key.startsWith(prefix) ? key.slice(prefix.length) : "/";
-    const other = agent === self ? earlier : agent;
-    return other && !path.startsWith("/") ? { path, agent: other } : [];
-  });
-  const jobs = Object.values(state.jobs).filter(
-    ({ agent, command }) => agent !== self && isNear(agent) && !isReadOnlyCommand(command),
-  );
-  const sessions = subagentsOf(state).flatMap(({ id, runs }) => (runs[0]?.session ? { agent: id } : []));
-  // A command or another session may have changed any file.
-  const paths = jobs.length + sessions.length > 0 || state.starter ? ["."] : written.map(({ path }) => path);
-  if (paths.length === 0 || !(await around.hasUncommitted(self, paths))) return [];
-  const others = new Set([...written, ...jobs, ...sessions].map(({ agent }) => agent));
-  const names = [...others].slice(0, 5).map((id) => labelOf(agentOf(state, id)));
-  return [
-    {
-      type: "ask",
-      reason: `it could discard the uncommitted work of ${names.join(", ") || "the session that started this one"}`,
-    },
-  ];
 }

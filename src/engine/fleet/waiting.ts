@@ -39,7 +39,7 @@ export async function awaitRun(host: Host, child: Agent, run: Run): Promise<void
   const mustBeTold = () =>
     run.waiting?.on === "claim" || parent.inbox.some(wakes) || ledger.contextOf(parent.id).pending.some(holdsResult);
   const isOver = () =>
-    run !== runOf(child) || !isLive(child) || isAsked(parent) || (mustBeTold() && isStuck(ledger.state, child));
+    run !== runOf(child) || !isLive(child) || isAsked(parent) || (isStuck(ledger.state, child) && mustBeTold());
   if (!isOver()) await host.wait(waitingForAgents([child]), () => ledger.until(isOver, signal));
 }
 

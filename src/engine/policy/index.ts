@@ -8,4 +8,5 @@ export * from "./permissions.ts";
 export * from "./programs.ts";
 export * from "./scheduler.ts";
 export * from "./scopes.ts";
+export * from "./stash.ts";
 export * from "./waits.ts";

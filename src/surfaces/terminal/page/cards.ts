@@ -57,7 +57,7 @@ function glimpseOf(lines: string[], glimpse: Glimpse, width: number, most = MOST
     case "start":
       return firstOf(lines, most, show);
     case "end":
-      return firstOf(lines.filter((line) => line !== "[exit code 0]").reverse(), most, show).reverse();
+      return firstOf(lines.filter((line) => !line.startsWith("[exit code 0")).reverse(), most, show).reverse();
     case "count":
     case "none":
       return [];

@@ -23,7 +23,7 @@ export function CallCard({ call, isTerse }: { call: CallEntry; isTerse?: boolean
   const [isOpen, setOpen] = useState(hasDiff && !isTerse);
   const { glimpse } = toolLook(tool);
   const refused = refusalIn(call);
-  const tail = glimpse === "end" && !isTerse && !refused && endOf(text.replace(/\n?\[exit code 0\]\s*$/, ""));
+  const tail = glimpse === "end" && !isTerse && !refused && endOf(text.replace(/\n?\[exit code 0.*\]\s*$/, ""));
   const lines = ok && glimpse === "count" ? text.trimEnd().split("\n").length : 0;
   return (
     <div className="call">
