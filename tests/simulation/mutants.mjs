@@ -1,0 +1,83 @@
+// Breaks each promise in turn, and fails unless the simulation sees that very promise broken.
+import { SEEDS_IN_A_TEST, simulate } from "./launch.mjs";
+
+const MUTANTS = [
+  {
+    promise: 1,
+    flaw: "a result that a call collects stays in the inbox too",
+    file: "src/protocol/state/fold-fleet.ts",
+    from: "takeLetters(agent, event.letters ?? []);",
+    to: "",
+  },
+  {
+    promise: 1,
+    flaw: "a run that fails is reported as completed",
+    file: "src/engine/fleet/worker.ts",
+    from: 'this.end({ status: "failed", reason: messageOf(error)',
+    to: 'this.end({ status: "completed", reason: messageOf(error)',
+  },
+  {
+    promise: 2,
+    flaw: "a call that must not be repeated is run again after a crash",
+    file: "src/engine/agent/calls.ts",
+    from: "if (started && !repeatable)",
+    to: "if (false)",
+  },
+  {
+    promise: 2,
+    flaw: "recovery forgets the latest steps",
+    file: "src/protocol/state/context.ts",
+    from: 'if (event.type === "agent_created")',
+    to: 'if (event.type === "session_recovered") for (const each of contexts.values()) each.messages.splice(1); else if (event.type === "agent_created")',
+  },
+  {
+    promise: 3,
+    flaw: "having read any version of a file counts as having seen it",
+    file: "src/engine/tools/changing.ts",
+    from: "sighting !== undefined && sighting.hash === hash",
+    to: "sighting !== undefined",
+  },
+  {
+    promise: 3,
+    flaw: "a claim keeps no writer out",
+    file: "src/engine/policy/claims.ts",
+    from: "if (!holder) return",
+    to: "return",
+  },
+  {
+    promise: 4,
+    flaw: "requests in flight reserve nothing",
+    file: "src/engine/fleet/purse.ts",
+    from: "reservations.push(held);",
+    to: "",
+  },
+  {
+    promise: 4,
+    flaw: "maxPerTurn lets one more run start",
+    file: "src/engine/policy/guards.ts",
+    from: "turn.runs >= maxPerTurn",
+    to: "turn.runs > maxPerTurn",
+  },
+  {
+    promise: 5,
+    flaw: "Retry-After is ignored",
+    file: "src/engine/models/limiter.ts",
+    from: "retryAfterMs ?? backoff",
+    to: "backoff",
+  },
+  {
+    promise: 5,
+    flaw: "nothing wakes the waiting requests when a cool-down ends",
+    file: "src/engine/models/limiter.ts",
+    from: "setTimeout(() => this.#admit(),",
+    to: "setTimeout(() => {},",
+  },
+];
+
+for (const mutant of MUTANTS) {
+  const { output } = await simulate({ count: SEEDS_IN_A_TEST, mutant });
+  const breach = new RegExp(`promise ${mutant.promise}: .*`).exec(output)?.[0];
+  const seed = /Seed (\d+) failed/.exec(output)?.[1];
+  console.log(breach ? `Caught: ${mutant.flaw}\n  seed ${seed}, ${breach}` : `MISSED: ${mutant.flaw}\n${output}`);
+  if (!breach) process.exitCode = 1;
+}

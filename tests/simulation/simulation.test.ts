@@ -1,0 +1,22 @@
+import { expect, test } from "vitest";
+import { SEEDS_IN_A_TEST, simulate } from "./launch.mjs";
+
+// A run that hangs is caught in virtual time, so real time only has to outlast a crowded machine.
+const PATIENCE_MS = 600_000;
+
+test("the five promises hold whatever goes wrong", { timeout: PATIENCE_MS }, async () => {
+  const { passed, output } = await simulate({ count: SEEDS_IN_A_TEST });
+
+  expect(passed, output).toBe(true);
+  for (const topic of ["crashed", "depth 2", "file_replaced", "incomplete", "paused", "rate limit", "stall"])
+    expect(output).toContain(`${topic}: `);
+});
+
+test("a seed plays out the same way alone as after others", { timeout: PATIENCE_MS }, async () => {
+  const historyIn = ({ output }: { output: string }) => output.slice(0, output.search(/^\d+ passed/m));
+  const alone = historyIn(await simulate({ first: 5, count: 1, traces: true }));
+  const afterOthers = historyIn(await simulate({ first: 3, count: 3, traces: true }));
+
+  expect(alone).toContain("run_ended");
+  expect(afterOthers.slice(-alone.length)).toBe(alone);
+});
