@@ -11,6 +11,7 @@ const MAY_IMPORT = {
   "engine/policy": [],
   "engine/sandbox": [],
   "engine/models": ["engine/network"],
+  "engine/local-model": ["engine/models", "engine/network", "engine/os"],
   "engine/workspace": ["engine/os"],
   "engine/agent": ["engine/models", "engine/policy"],
   "engine/web": ["engine/network"],

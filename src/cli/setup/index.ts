@@ -4,13 +4,31 @@ import { type ChatEnd, Dialogs } from "../../surfaces/terminal/index.ts";
 import type { ChatFlags } from "../opening.ts";
 import { CANCELLED, onScreen } from "../screen.ts";
 import { chooseByKey } from "./key.ts";
+import { chooseLocal } from "./local.ts";
 import { chooseFromServer } from "./server.ts";
 
 const WITHOUT_A_TERMINAL = [
   "Without one, either:",
   "- set a key: ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY; or",
   "- use a local server: --model ollama/<id>, or set model and providers in ~/.flotilla/config.yaml (docs/models.md).",
+  "A small open model that runs on this machine is downloaded only in a terminal.",
 ].join("\n");
+
+const WAYS = [
+  { value: "key", label: "Paste an API key", detail: "Anthropic, OpenAI, Google, OpenRouter", choose: chooseByKey },
+  {
+    value: "server",
+    label: "Use a local server",
+    detail: "Ollama, LM Studio, llama.cpp, or a URL",
+    choose: chooseFromServer,
+  },
+  {
+    value: "local",
+    label: "Run a model on this machine",
+    detail: "a small open one, with no key",
+    choose: chooseLocal,
+  },
+];
 
 export const NOTHING_SAVED: ChatEnd = {
   ...CANCELLED,
@@ -27,17 +45,11 @@ export function setup({ cwd, config }: ChatFlags): Promise<number> {
   });
 }
 
-/** False if the user cancels. Nothing is written before the last answer. */
+/** False if the user cancels. No setting is written before the last answer. */
 export async function chooseModel(dialogs: Dialogs, options: OpenOptions): Promise<boolean> {
   const models = new ModelSetup(options);
-  const way = await dialogs.choose({
-    title: "How should Flotilla reach a model?",
-    options: [
-      { value: "key", label: "Paste an API key", detail: "Anthropic, OpenAI, Google, OpenRouter" },
-      { value: "server", label: "Use a local server", detail: "Ollama, LM Studio, llama.cpp, or a URL" },
-    ],
-  });
-  const choice = way && (await (way === "key" ? chooseByKey : chooseFromServer)(dialogs, models));
+  const way = await dialogs.choose({ title: "How should Flotilla reach a model?", options: WAYS });
+  const choice = await WAYS.find(({ value }) => value === way)?.choose(dialogs, models);
   if (!choice) return false;
   const file = models.save(choice);
   dialogs.say(`The model is ${choice.model}.`, "good");

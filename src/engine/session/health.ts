@@ -30,7 +30,7 @@ const WAYS_OUT: Record<ErrorClass, string> = {
   transient: "Start the server, or check its baseUrl, the network and HTTPS_PROXY.",
   "bad-reply": "Try again, and look at the server's log if it stays so.",
   overflow: "Give the server a larger context.",
-  invalid: "Correct the model or its baseUrl in the settings, or run flotilla setup.",
+  invalid: "Correct the model or its provider in the settings, or run flotilla setup.",
 };
 
 export async function* checkConfiguration(options: OpenOptions): AsyncGenerator<Check> {
@@ -111,7 +111,12 @@ async function* checkModels(configuration: Configuration, { choices = {} }: Open
     book.check(choices);
   } catch (error) {
     const text = error instanceof NoModelError ? "none is configured" : messageOf(error);
-    yield { name, status: "problem", text, wayOut: "Run flotilla setup to choose one." };
+    yield {
+      name,
+      status: "problem",
+      text,
+      wayOut: "Run flotilla setup to choose one: a key, a local server, or a small open model on this machine.",
+    };
     return;
   }
   const model = book.ofSession(choices);

@@ -1,5 +1,6 @@
 // A session: the wiring of the engine's parts, its ownership, and the handlers of commands. The engine's only door.
 export { inputHistory, isOwned, listSessions, type SessionSummary } from "../journal/index.ts";
+export { DEFAULT_MODEL, formatBytes, type LocalInstaller, type LocalPlan } from "../local-model/index.ts";
 export {
   type Endpoint,
   inspectModel,

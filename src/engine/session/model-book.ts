@@ -11,6 +11,7 @@ import {
   type Size,
 } from "../../protocol/index.ts";
 import { checkPriced } from "../fleet/index.ts";
+import { localModel } from "../local-model/index.ts";
 import {
   adoptModel,
   connectModel,
@@ -42,7 +43,7 @@ export class NoModelError extends FlotillaError {
       "usage",
       [
         "No model is configured. Any of these will do:",
-        "- run flotilla setup in a terminal, to paste a key or pick a local server;",
+        "- run flotilla setup in a terminal, to paste a key, pick a local server, or download a small open model\n  that runs on this machine with no key;",
         `- set a key: ${KEY_VARIABLES.join(", ")};`,
         "- use a local server: --model ollama/<id>, or for LM Studio and llama.cpp set model and providers in",
         "  ~/.flotilla/config.yaml (docs/models.md).",
@@ -83,7 +84,12 @@ export class ModelBook {
     const { provider, id } = splitModelName(name);
     const endpoint = this.#configuration.providers.get(provider);
     const key = `${provider}/${id}`;
-    if (endpoint && id && !this.#models.has(key)) this.#models.set(key, connectModel(endpoint, id, this.#prices));
+    if (endpoint && id && !this.#models.has(key)) {
+      const { home } = this.#configuration;
+      const model =
+        endpoint.type === "gguf" ? localModel(key, { ...endpoint, home }) : connectModel(endpoint, id, this.#prices);
+      this.#models.set(key, model);
+    }
     return this.#models.get(key);
   }
 

@@ -1,5 +1,6 @@
 // What choosing a model takes: where providers are, whether they answer, and storing the choice.
 import { messageOf } from "../../protocol/index.ts";
+import { LocalInstaller } from "../local-model/index.ts";
 import {
   connectModel,
   type Endpoint,
@@ -65,6 +66,10 @@ export class ModelSetup {
     return name && providers.has(splitModelName(name).provider) ? name : undefined;
   }
 
+  get installer(): LocalInstaller {
+    return new LocalInstaller(this.#request);
+  }
+
   hasKey(provider: string): boolean {
     return Boolean(this.#configuration.providers.get(provider)?.apiKey);
   }
@@ -76,7 +81,7 @@ export class ModelSetup {
     const endpoint = configuredProviders({ ...settings, providers }, {}, () => "").get(provider);
     const isOwn = splitModelName(settings.model ?? "").provider === provider;
     const model = isOwn ? settings.model : builtInSize(provider, "medium");
-    if (!endpoint || !model) throw new Error(`${provider} is not a built-in provider`);
+    if (!endpoint || endpoint.type === "gguf" || !model) throw new Error(`${provider} is not a built-in provider`);
     return { model, endpoint };
   }
 
@@ -86,14 +91,19 @@ export class ModelSetup {
 
   /** Each is where the settings say, or else on its usual port. */
   usualServers(): Endpoint[] {
-    const { settings, providers } = this.#configuration;
+    const { settings } = this.#configuration;
     const usual = {
       ollama: ollamaUrl(this.#request.env.OLLAMA_HOST),
       lmstudio: "http://127.0.0.1:1234/v1",
       llamacpp: "http://127.0.0.1:8080/v1",
     };
     return Object.entries(usual).map(([name, baseUrl]) => {
-      const endpoint: Endpoint = { name, type: "openai-compatible", baseUrl, ...providers.get(name) };
+      const endpoint: Endpoint = {
+        name,
+        type: "openai-compatible",
+        baseUrl,
+        ...this.#servers().find((each) => each.name === name),
+      };
       return settings.providers[name]?.baseUrl ? endpoint : { ...endpoint, baseUrl };
     });
   }
@@ -103,10 +113,14 @@ export class ModelSetup {
     const baseUrl = baseUrlOf(typed);
     if (!baseUrl) return undefined;
     const { providers } = this.#configuration;
-    const known = [...providers.values()].find((each) => each.baseUrl === baseUrl && !keyVariableOf(each.name));
+    const known = this.#servers().find((each) => each.baseUrl === baseUrl && !keyVariableOf(each.name));
     let name = "local";
     for (let count = 2; providers.has(name); count++) name = `local${count}`;
     return known ?? { name, type: "openai-compatible", baseUrl };
+  }
+
+  #servers(): Endpoint[] {
+    return [...this.#configuration.providers.values()].filter((each) => each.type !== "gguf");
   }
 
   look(endpoint: Endpoint, signal: AbortSignal): Promise<ServerReply> {

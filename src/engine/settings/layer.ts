@@ -35,6 +35,10 @@ type Section = ReadonlyMap<string, Section | field.Field>;
 const section = (keys: Record<string, Section | field.Field>): Section => new Map(Object.entries(keys));
 const count = field.wholeNumber(1);
 const models = field.listOf(field.modelName);
+const filePath: field.Field<string> = {
+  accepts: "a file's path",
+  read: (value) => (typeof value === "string" ? value.trim() : undefined),
+};
 const effort = field.keyword(EFFORTS);
 
 const SCHEMA = section({
@@ -44,6 +48,7 @@ const SCHEMA = section({
       type: field.keyword(PROVIDER_TYPES),
       baseUrl: field.url,
       apiKey: field.apiKey,
+      file: filePath,
       contextWindow: field.wholeNumber(1024),
       maxRequests: count,
       price: section({ input: field.price, output: field.price }),

@@ -21,6 +21,7 @@ export interface SettingsRequest {
 }
 
 export interface Configuration {
+  home: string;
   settings: Settings;
   providers: ReadonlyMap<string, Provider>;
   /** The MCP servers to start. */
@@ -63,7 +64,7 @@ export function loadSettings(request: SettingsRequest): Configuration {
     ...readObject(overrides, source("the settings option")),
   ];
   const merged = merge(entries, env);
-  return { ...merged, servers: serversOf(merged, env, warnings), warnings };
+  return { ...merged, home, servers: serversOf(merged, env, warnings), warnings };
 }
 
 const isServer = ({ path }: Entry): boolean => path[0] === "mcpServers";
@@ -121,7 +122,7 @@ function judgeProject(
 }
 
 type Tree = Record<string, unknown>;
-type Merged = Omit<Configuration, "servers" | "warnings">;
+type Merged = Omit<Configuration, "home" | "servers" | "warnings">;
 
 function merge(entries: readonly Entry[], env: Environment): Merged {
   const settings = defaultSettings();

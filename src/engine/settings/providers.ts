@@ -3,7 +3,12 @@ import { misuse, type Size } from "../../protocol/index.ts";
 import { apiKey, readField } from "./fields.ts";
 import type { Environment, ProviderSettings, Settings } from "./settings.ts";
 
-export type Provider = ProviderSettings & Required<Pick<ProviderSettings, "type" | "baseUrl">> & { name: string };
+type ServerType = Exclude<ProviderSettings["type"], "gguf" | undefined>;
+
+export type Provider = ProviderSettings & { name: string } & (
+    | { type: ServerType; baseUrl: string }
+    | { type: "gguf"; file: string }
+  );
 
 interface BuiltIn {
   baseUrl: string;
@@ -60,8 +65,13 @@ export function configuredProviders(
   const providers = new Map<string, Provider>();
   for (const name of new Set([...BUILT_IN.keys(), ...Object.keys(settings.providers)])) {
     const given = settings.providers[name] ?? {};
-    const type = given.type ?? (BUILT_IN.has(name) ? (name as Provider["type"]) : "openai-compatible");
+    const type = given.type ?? (BUILT_IN.has(name) ? (name as ServerType) : given.file ? "gguf" : "openai-compatible");
     const where = `${sourceOf(name)}: providers.${name}`;
+    if (type === "gguf") {
+      if (!given.file) throw misuse(`${where}.file is missing. Give the path of a GGUF file.`);
+      providers.set(name, { ...given, name, type, file: given.file });
+      continue;
+    }
     const baseUrl = withVersion(given.baseUrl, BUILT_IN.get(type)?.baseUrl ?? BUILT_IN.get(name)?.baseUrl);
     if (!baseUrl) throw misuse(`${where}.baseUrl is missing. Give the server's URL, such as http://127.0.0.1:8080/v1.`);
     if (given.price && (given.price.input === undefined || given.price.output === undefined)) {

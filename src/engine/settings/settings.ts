@@ -1,6 +1,14 @@
 import type { Budget, DelegationMode, Effort, PermissionMode, Size } from "../../protocol/index.ts";
 
-export const PROVIDER_TYPES = ["openai-compatible", "anthropic", "openai", "google", "openrouter", "ollama"] as const;
+export const PROVIDER_TYPES = [
+  "openai-compatible",
+  "anthropic",
+  "openai",
+  "google",
+  "openrouter",
+  "ollama",
+  "gguf",
+] as const;
 
 export const SEARCH_PROVIDERS = ["searxng", "tavily", "brave", "exa"] as const;
 
@@ -8,6 +16,8 @@ export interface ProviderSettings {
   type?: (typeof PROVIDER_TYPES)[number];
   baseUrl?: string;
   apiKey?: string;
+  /** The model of a `gguf` provider. */
+  file?: string;
   contextWindow?: number;
   maxRequests?: number;
   /** USD per million tokens. */

@@ -12,6 +12,14 @@ type Tone = "plain" | "good" | "warning" | "bad";
 
 const TONES: Record<Tone, string> = { plain: "", good: good("✓ "), warning: attention("! "), bad: bad("✗ ") };
 
+interface Progress {
+  /** From 0 to 1. */
+  share: number;
+  text: string;
+}
+
+const BAR_WIDTH = 30;
+
 interface Control {
   press(key: Key): void;
   draw(size: Size): string[];
@@ -72,10 +80,16 @@ export class Dialogs implements Scene {
   }
 
   /** Shows that work is under way, and aborts it if the user cancels. */
-  during<Result>(label: string, work: (signal: AbortSignal) => Promise<Result>): Promise<Result | undefined> {
+  during<Result>(
+    label: string,
+    work: (signal: AbortSignal, show: (progress: Progress) => void) => Promise<Result>,
+  ): Promise<Result | undefined> {
     const cancelled = new AbortController();
+    let progress: Progress | undefined;
     return this.#run<Result>((done, fail) => {
-      work(cancelled.signal).then(done, fail);
+      work(cancelled.signal, (latest) => {
+        progress = latest;
+      }).then(done, fail);
       return {
         spins: true,
         press(key) {
@@ -83,7 +97,10 @@ export class Dialogs implements Scene {
           done(undefined);
           cancelled.abort();
         },
-        draw: ({ width }) => hang(`${accent(spinner())} `, clean(label), width),
+        draw: ({ width }) => [
+          ...hang(`${accent(spinner())} `, clean(label), width),
+          ...(progress ? barOf(progress, width) : []),
+        ],
       };
     });
   }
@@ -116,6 +133,13 @@ export class Dialogs implements Scene {
       this.#control = undefined;
     }
   }
+}
+
+function barOf({ share, text }: Progress, width: number): string[] {
+  const cells = Math.min(BAR_WIDTH, Math.floor(width / 3));
+  const full = Math.floor(Math.min(share, 1) * cells);
+  const bar = accent("█".repeat(full)) + dim("░".repeat(cells - full));
+  return hang(`  ${bar} `, `${Math.floor(share * 100)}% · ${clean(text)}`, width);
 }
 
 const isCancel = ({ name }: Key): boolean => name === "escape" || name === "ctrl+c";

@@ -1,0 +1,96 @@
+// One file from Hugging Face. It grows as a part, and gets its name once its checksum is right.
+import { createHash } from "node:crypto";
+import { createReadStream, createWriteStream, statSync } from "node:fs";
+import { rename, rm } from "node:fs/promises";
+import type { IncomingMessage } from "node:http";
+import { pipeline } from "node:stream/promises";
+import { formatCount, refusal } from "../../protocol/index.ts";
+import { explained, send, withinTime } from "../network/index.ts";
+import type { HubFile } from "./needs.ts";
+
+export interface Download extends HubFile {
+  /** Hugging Face, or a mirror of it. */
+  hub: URL;
+  path: string;
+  signal: AbortSignal;
+  onProgress(stage: "download" | "check", bytes: number): void;
+}
+
+const MOST_REDIRECTS = 8;
+const SILENCE_MS = 60_000;
+const RESUMES = "What has arrived is kept, and the next try goes on from there.";
+const ELSEWHERE = "Set HF_ENDPOINT to a mirror, or use a GGUF file of your own.";
+
+export const partOf = (path: string): string => `${path}.part`;
+export const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
+export async function download(job: Download): Promise<void> {
+  const part = partOf(job.path);
+  if (sizeOf(part) < job.bytes) await fetchRest(job, part);
+  const hash = createHash("sha256");
+  const reader = createReadStream(part, { signal: job.signal, highWaterMark: 1 << 20 });
+  for await (const chunk of reader) {
+    hash.update(chunk);
+    job.onProgress("check", reader.bytesRead);
+  }
+  if (hash.digest("hex") === job.sha256) return rename(part, job.path);
+  await rm(part);
+  throw refusal(
+    `${job.file} has the wrong SHA-256 checksum, so it was deleted. Try again. If it stays so: ${ELSEWHERE}`,
+  );
+}
+
+async function fetchRest(job: Download, part: string): Promise<void> {
+  const { hub, signal } = job;
+  const late = refusal(`${hub.host} has sent nothing for a minute. ${RESUMES}`);
+  let response: IncomingMessage | undefined;
+  try {
+    const held = sizeOf(part);
+    response = await withinTime({ ms: SILENCE_MS, late, signal }, (either) => ask(job, held, either));
+    let bytes = startOf(response, job, held);
+    const body = response.setTimeout(SILENCE_MS, () => body.destroy(late));
+    const file = createWriteStream(part, { flags: bytes > 0 ? "a" : "w" });
+    async function* counted(chunks: AsyncIterable<Buffer>) {
+      for await (const chunk of chunks) {
+        yield chunk;
+        bytes += chunk.length;
+        if (bytes > job.bytes) throw refusal(`${hub.host} sends more than ${job.file} holds. ${ELSEWHERE}`);
+        job.onProgress("download", bytes);
+      }
+    }
+    await pipeline(body, counted, file, { signal });
+    if (bytes < job.bytes) throw refusal(`${hub.host} ended the download early. ${RESUMES}`);
+  } catch (error) {
+    signal.throwIfAborted();
+    const isDisk = error instanceof Error && "syscall" in error && /^(ENOSPC|EDQUOT|EACCES|EROFS):/.test(error.message);
+    throw isDisk ? refusal(`${part} cannot be written (${error.message}). ${RESUMES}`) : explained(error, hub, RESUMES);
+  } finally {
+    response?.destroy();
+  }
+}
+
+async function ask({ hub, repository, file }: Download, from: number, signal: AbortSignal): Promise<IncomingMessage> {
+  const headers = { "accept-encoding": "identity", ...(from > 0 && { range: `bytes=${from}-` }) };
+  let url = new URL(`${hub.href.replace(/\/$/, "")}/${repository}/resolve/main/${file}`);
+  for (let hop = 0; hop <= MOST_REDIRECTS; hop++) {
+    const response = await send({ url, headers }, signal);
+    const { statusCode = 0, headers: answered } = response;
+    if (statusCode < 300 || statusCode >= 400 || !answered.location) return response;
+    response.destroy();
+    url = new URL(answered.location, url);
+  }
+  throw refusal(`${hub.host} redirects without end. ${ELSEWHERE}`);
+}
+
+/** Where in the file the body starts: a server may ignore the range. */
+function startOf({ statusCode = 0, headers }: IncomingMessage, { hub, file, bytes }: Download, held: number): number {
+  if (statusCode !== 200 && statusCode !== 206) {
+    const way = statusCode === 429 || statusCode >= 500 ? "Try again later." : ELSEWHERE;
+    throw refusal(`${hub.host} answered HTTP ${statusCode} for ${file}. ${way}`);
+  }
+  const start = statusCode === 206 ? held : 0;
+  const total = Number(headers["content-range"]?.split("/")[1] ?? headers["content-length"]);
+  if (total && total !== bytes)
+    throw refusal(`${file} at ${hub.host} has ${formatCount(total)} bytes, not ${formatCount(bytes)}. ${ELSEWHERE}`);
+  return start;
+}

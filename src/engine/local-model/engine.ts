@@ -1,0 +1,59 @@
+// A GGUF file in memory, with a sequence for each request that may run at once.
+import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { messageOf, oneLine, refusal } from "../../protocol/index.ts";
+import type { Chat, Weights } from "./llama.ts";
+import type { Shape } from "./needs.ts";
+import { loadRuntime } from "./runtime.ts";
+
+export interface EngineSettings extends Shape {
+  home: string;
+  file: string;
+}
+
+export interface Engine {
+  weights: Weights;
+  contextSize: number;
+  /** Those that no request is using. Each remembers the tokens of its last. */
+  idle: Set<Chat>;
+}
+
+const MAGIC = "GGUF";
+
+export const pathOf = (home: string, file: string): string =>
+  resolve(home, "models", file.replace(/^~(?=\/)/, homedir));
+
+export function checkGguf(path: string): void {
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw refusal(`There is no file at ${path}.`);
+  const start = Buffer.alloc(MAGIC.length);
+  const descriptor = openSync(path, "r");
+  readSync(descriptor, start);
+  closeSync(descriptor);
+  if (start.toString() !== MAGIC) throw refusal(`${path} is not a GGUF file.`);
+}
+
+export async function loadEngine(
+  { home, file, contextWindow, maxRequests }: EngineSettings,
+  loadSignal?: AbortSignal,
+): Promise<Engine> {
+  const modelPath = pathOf(home, file);
+  checkGguf(modelPath);
+  const { llama, LlamaChat, complaints } = await loadRuntime(home);
+  let weights: Weights | undefined;
+  try {
+    // The GPU gets as many layers as leave room for every sequence.
+    const gpuLayers = { fitContext: { contextSize: contextWindow * maxRequests } };
+    weights = await llama.loadModel({ modelPath, gpuLayers, loadSignal });
+    const contextSize = Math.min(contextWindow, weights.trainContextSize);
+    const context = await weights.createContext({ contextSize, sequences: maxRequests });
+    const chats = Array.from({ length: maxRequests }, () => new LlamaChat({ contextSequence: context.getSequence() }));
+    return { weights, contextSize, idle: new Set(chats) };
+  } catch (error) {
+    await weights?.dispose();
+    const cause = oneLine([messageOf(error), ...complaints.slice(0, 1)].join(": "), 300);
+    throw refusal(
+      `${modelPath} could not be loaded (${cause}). If memory is short, free some, or lower the provider's contextWindow or maxRequests.`,
+    );
+  }
+}

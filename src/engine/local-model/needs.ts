@@ -1,0 +1,60 @@
+// The model that setup offers, and what it asks of a machine.
+import { existsSync, statfsSync } from "node:fs";
+import { totalmem } from "node:os";
+import { dirname } from "node:path";
+
+export interface HubFile {
+  repository: string;
+  file: string;
+  bytes: number;
+  sha256: string;
+}
+
+export const DEFAULT_MODEL: HubFile & Record<"id" | "title" | "licence", string> = {
+  id: "qwen3.5-4b",
+  title: "Qwen3.5 4B",
+  licence: "Apache-2.0",
+  repository: "unsloth/Qwen3.5-4B-GGUF",
+  file: "Qwen3.5-4B-Q4_K_M.gguf",
+  bytes: 2_740_937_888,
+  sha256: "00fe7986ff5f6b463e62455821146049db6f9313603938a70800d1fb69ef11a4",
+};
+
+/** Each of the `maxRequests` sequences has a context of its own. */
+export interface Shape {
+  contextWindow: number;
+  maxRequests: number;
+}
+
+export const DEFAULT_SHAPE: Shape = { contextWindow: 16_384, maxRequests: 2 };
+const SMALLEST_SHAPE: Shape = { contextWindow: 16_384, maxRequests: 1 };
+const SHAPES: Shape[] = [...[4, 3, 2].map((maxRequests) => ({ contextWindow: 32_768, maxRequests })), DEFAULT_SHAPE];
+
+// Estimates. Only a quarter of the default model's layers keep a cache, so another model is taken to need more.
+const BYTES_PER_TOKEN = { default: 40_000, other: 150_000 };
+const WORKING_BYTES = 1e9;
+
+/** The largest shape that fits, or else the smallest, with the memory that it takes. */
+export function shapeFor(
+  { bytes, isDefault }: { bytes: number; isDefault: boolean },
+  freeMemory: number,
+): { shape: Shape; memory: number } {
+  const memoryOf = ({ contextWindow, maxRequests }: Shape) =>
+    bytes + WORKING_BYTES + contextWindow * maxRequests * BYTES_PER_TOKEN[isDefault ? "default" : "other"];
+  const shape = (isDefault ? SHAPES : [DEFAULT_SHAPE]).find((each) => memoryOf(each) <= freeMemory) ?? SMALLEST_SHAPE;
+  return { shape, memory: memoryOf(shape) };
+}
+
+/** macOS counts its file cache as used, and lets the GPU have two thirds of the memory. */
+export const freeMemory = (): number =>
+  process.platform === "darwin" ? (totalmem() * 2) / 3 : process.availableMemory();
+
+/** The folder need not exist yet. */
+export function freeDisk(folder: string): number {
+  if (!existsSync(folder)) return freeDisk(dirname(folder));
+  const { bavail, bsize } = statfsSync(folder);
+  return bavail * bsize;
+}
+
+export const formatBytes = (bytes: number): string =>
+  bytes < 1e9 ? `${Math.ceil(bytes / 1e6)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
