@@ -23,6 +23,8 @@ const KEPT_ON_DISK = 16 * 1024 * 1024;
 const MOST_OUTPUT = 256 * 1024 * 1024;
 /** A grandchild may hold the pipes open for ever, so they get this long after the shell exits. */
 const DRAIN_MS = 100;
+/** Waits for a line on descriptor 3, and gives up if Flotilla dies first. `-p` leaves BASH_ENV to the real shell. */
+const HELD = ["-p", "-c", 'read -r -u 3 _ && exec bash -c "$1" 3<&-', "bash"];
 
 export class RunningCommand {
   /** Undefined if it could not be started, in which case `ended` rejects. */
@@ -40,10 +42,23 @@ export class RunningCommand {
   constructor(setup: CommandSetup) {
     const { command, cwd, env } = setup;
     this.#setup = setup;
-    this.#child = spawn("bash", ["-c", command], { cwd, env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+    this.#child = spawn("bash", [...HELD, command], {
+      cwd,
+      env,
+      detached: true,
+      stdio: ["ignore", "pipe", "pipe", "pipe"],
+    });
     this.pid = this.#child.pid;
     for (const pipe of this.#pipes()) pipe.setEncoding("utf8").on("data", (text: string) => this.#take(text));
     this.ended = this.#waitForEnd();
+  }
+
+  /** Nothing runs until this is called, so that a crash cannot leave a command that the journal does not know. */
+  begin(): void {
+    (this.#child.stdio[3] as Socket)
+      .on("error", () => {})
+      .resume()
+      .end("\n");
   }
 
   /** As much of the output from that character on as is still in memory. */

@@ -73,6 +73,7 @@ export class Jobs {
     this.#alive.add(command);
     const started = { agent, job: id, command: text, background, process: { pid, birth: birthOf(pid) } };
     commit([{ type: "job_started", ...started, ...(enclosure && { sandboxed: true }) }]);
+    command.begin();
     const timer = timeoutMs
       ? setTimeout(() => this.stop(id, `timed out after ${formatDuration(timeoutMs)}`), timeoutMs).unref()
       : undefined;
