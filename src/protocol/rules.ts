@@ -5,7 +5,7 @@ export interface Rule {
 }
 
 export function parseRule(text: string): Rule | undefined {
-  const [, tool, pattern] = /^([\w*-]+)\s*(?:\((.*\S.*)\))?$/s.exec(text.trim()) ?? [];
+  const [, tool, pattern] = /^([\w*-]+)\s*(?:\((\s*\S.*)\))?$/s.exec(text.trim()) ?? [];
   return tool ? { tool: tool.toLowerCase(), pattern: pattern?.trim() } : undefined;
 }
 

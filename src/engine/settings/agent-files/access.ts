@@ -1,6 +1,6 @@
 // What an agent file says about tools. Whatever is in doubt leaves the agent with less, never more.
 import { type Definition, keywordIn, oneLine, type Restriction } from "../../../protocol/index.ts";
-import { type Field, listOf, mapOf } from "./front-matter.ts";
+import { type Field, listOf, mapOf, withoutComments } from "./front-matter.ts";
 import { toolsCalled, toolsResembling } from "./names.ts";
 
 type Action = Restriction["action"];
@@ -25,10 +25,14 @@ export class Access {
       this.setEach(field);
       return;
     }
-    const [text = "", exceptions = ""] = field.text.split(/\b(?:except|excluding|but not|without)\b(?![^(]*\))/i);
+    const [text = "", exceptions = ""] = withoutComments(field.text).split(
+      /\b(?:except|excluding|but not|without)\b(?![^(]*\))/i,
+    );
     this.#denyEach(listOf({ text: exceptions }));
-    const entries = listOf({ text }).map(splitEntry);
-    if (/^\W*all( tools)?\W*$|^\s*$/i.test(text) || entries.some(({ name }) => name === "*")) return;
+    // `Bash (git diff)` must not grant all of Bash.
+    const entries = listOf({ text: text.replace(/(?<=[\w*])[ \t]+\(/g, "(") }).map(splitEntry);
+    const isAll = /^\W*all( tools)?\W*$/i.test(text) || (!text.trim() && !field.text.trim().startsWith("#"));
+    if (isAll || entries.some(({ name }) => name === "*")) return;
     const granted = entries.map(({ name, patterns }) => ({ tools: this.#called(name, false), patterns }));
     const tools = [...new Set(granted.flatMap((entry) => entry.tools))];
     for (const tool of tools) {
@@ -48,16 +52,13 @@ export class Access {
 
   /** A map from tools to an action or a switch, or to a map from patterns to one. */
   setEach(field: Field): void {
-    const {
-      allow: _,
-      ask,
-      deny,
-      ...map
-    }: Record<string, unknown> = mapOf(field) ?? { "*": listOf(field)[0] ?? "allow" };
+    const entries = Object.entries(mapOf(field) ?? { "*": listOf(field)[0] ?? "allow" });
     // Claude Code's settings have a list for each action.
-    this.#denyEach(listOf({ text: String(ask ?? "") }), "ask");
-    this.#denyEach(listOf({ text: String(deny ?? "") }));
-    const rules = Object.entries(map).flatMap(([name, value]) => {
+    for (const action of ["ask", "deny"] as const)
+      for (const [name, list] of entries)
+        if (keywordIn(ACTIONS, name) === action) this.#denyEach(listOf({ text: String(list ?? "") }), action);
+    const rules = entries.flatMap(([name, value]) => {
+      if (keywordIn(ACTIONS, name)) return [];
       const patterns = value && typeof value === "object" ? Object.entries(value) : [["*", value] as const];
       return patterns.map(([pattern, action]) => ({ name, pattern, action: actionOf(action) }));
     });

@@ -9,14 +9,15 @@ export interface Field {
   text: string;
 }
 
-const FIELD = /^(\s*)["']?([A-Za-z][\w-]*(?: tools| mode)?)["']?\s*:(.*)$/i;
+const FIELD = /^(\s*)["']?([A-Za-z][\w-]*(?: tools| mode| only)?)["']?\s*:(.*)$/is;
 /** A description's examples have lines that look like fields. */
 const IN_EXAMPLES = /^(user|assistant|agent|context|commentary|examples?|note|https?)$/;
-const RESTRICTS = /^(((dis)?allowed)?tools|permission(s|mode)?|readonly)$/;
+const RESTRICTS = /^(tool|((dis)?allowed|denied|exclude)?tools|permission(s|mode)?|readonly)$/;
 
 /** `known` are the keys that begin a field wherever they stand. Throws if there is no front matter. */
-export function splitFrontMatter(file: string, known: ReadonlySet<string>): { fields: Field[]; body: string } {
-  const opening = /^\s*---+[ \t]*\r?\n/.exec(file)?.[0];
+export function splitFrontMatter(source: string, known: ReadonlySet<string>): { fields: Field[]; body: string } {
+  const file = source.replace(/\r\r?\n?/g, "\n");
+  const opening = /^\s*---+[ \t]*\n/.exec(file)?.[0];
   if (!opening) throw new Error("it has no front matter: start it with ---, a name and a description, and --- again");
   const rest = file.slice(opening.length);
   const closing = /^---+[ \t]*$/m.exec(rest);
@@ -24,7 +25,7 @@ export function splitFrontMatter(file: string, known: ReadonlySet<string>): { fi
 
   const fields: Field[] = [];
   let margin: number | undefined;
-  for (const line of rest.slice(0, closing.index).split(/\r?\n/)) {
+  for (const line of rest.slice(0, closing.index).split("\n")) {
     const last = fields.at(-1);
     const [, indent = "", written, text = ""] = FIELD.exec(line) ?? [];
     const key = written?.toLowerCase().replace(/[-_ ]/g, "") ?? "";
@@ -50,12 +51,15 @@ export function wordsOf({ key, text }: Field): string {
   const [, quote, quoted] = /^(["'])(.*)\1(?:\s+#.*)?$/s.exec(value) ?? [];
   if (quoted === undefined)
     return (key === "description" ? value : value.replace(/\s#.*/, "")).replaceAll("\\n", " ").trim();
-  return quote === "'" ? quoted.replaceAll("''", "'") : quoted.replace(/\\+n/g, " ").replace(/\\(.)/g, "$1");
+  return quote === "'" ? quoted.replaceAll("''", "'") : quoted.replace(/(?<!\\)\\+n/g, " ").replace(/\\(.)/g, "$1");
 }
+
+export const withoutComments = (text: string): string => text.replace(/(^|\s)#.*/g, "");
 
 /** A field that holds a map, or undefined if it holds something else. Throws if the map cannot be read. */
 export function mapOf({ written, text }: Field): Record<string, unknown> | undefined {
-  if (!/^\s*(#.*\s+)?(\{|[^\s[(,-][^\n(,]*:(\s|$))/.test(text)) return undefined;
+  // A colon in a comment does not make a map.
+  if (!/^(\{|[^[(,-][^\n(,]*:(\s|$))/.test(withoutComments(text).trimStart())) return undefined;
   const repaired = text.replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length)).replace(/^( +)(\*[^:\n]*):/gm, '$1"$2":');
   try {
     return { ...parse(`map:${repaired}`, { logLevel: "error", uniqueKeys: false }).map };
@@ -66,7 +70,6 @@ export function mapOf({ written, text }: Field): Record<string, unknown> | undef
 
 /** A field that holds a list, in brackets, with dashes, or as words. Commas in parentheses do not count. */
 export const listOf = ({ text }: Pick<Field, "text">): string[] =>
-  text
-    .replace(/(^|\s)#.*/g, "")
-    .replace(/^\s*(- |[|>][+-]?$)/gm, "")
+  withoutComments(text)
+    .replace(/^[ \t]*(- |[|>][+-]?[ \t]*$)/gm, "")
     .match(/[^\s,[\]"'`()]+(?:\((?:[^()]|\([^()]*\))*\))?(?:\(.*)?/g) ?? [];

@@ -28,11 +28,11 @@ const ALIASES = new Map(TOOLS.flatMap(([names, ...tools]) => names.split(" ").ma
 
 /** The tools that a name stands for, or undefined if it is unknown. Taking one away takes its near relatives too. */
 export function toolsCalled(name: string, known: readonly string[], toWithhold: boolean): string[] | undefined {
-  if (name === "*" || name === "all") return toWithhold ? [...known] : undefined;
+  if (name === "*" || fold(name) === "all") return toWithhold ? [...known] : undefined;
   // A server's tools are not known until it has started, so the name is kept, to be matched then.
   if (isOnServer(name, known)) return [name];
   const own = known.filter((tool) =>
-    name.endsWith("*") ? tool.startsWith(name.slice(0, -1)) : fold(tool) === fold(name),
+    name.endsWith("*") ? tool.toLowerCase().startsWith(name.slice(0, -1).toLowerCase()) : fold(tool) === fold(name),
   );
   if (own.length > 0) return own;
   const [granted, withheld = granted] = ALIASES.get(fold(name)) ?? [];
