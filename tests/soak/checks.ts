@@ -1,0 +1,69 @@
+// What must hold once a fleet has finished, however often it was killed.
+import { readdirSync, readlinkSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect } from "vitest";
+import type { Fact } from "../../src/protocol/index.ts";
+import { eventually, type openWorld } from "../support/cli.ts";
+import { COMMAND_LOG, FILES_AFTER, parentOf, STEPS } from "./work.ts";
+
+export type World = Awaited<ReturnType<typeof openWorld>>;
+
+const count = (text: string, part: string) => text.split(part).length - 1;
+const lastTold = ({ server }: World, name: string) => server.from(name).at(-1)?.told ?? "";
+
+export function checkResults(world: World, facts: Fact[]) {
+  expect(world.server.violations, "requests that the model server refused").toEqual([]);
+  const agents = facts.flatMap((fact) => (fact.type === "agent_created" && fact.name ? fact : []));
+  expect(agents.map(({ name }) => name).sort(), "the agents that were started").toEqual(Object.keys(STEPS).sort());
+  for (const { agent, name = "" } of agents) {
+    const own = (type: Fact["type"]) =>
+      facts.filter((fact) => fact.type === type && "agent" in fact && fact.agent === agent);
+    const ends = own("run_ended");
+    expect(ends, `the end of ${name}: ${JSON.stringify(ends)}`).toMatchObject([{ status: "completed" }]);
+    expect(own("replied").length, `the steps of ${name}`).toBe(STEPS[name].length + 1);
+    expect(count(lastTold(world, parentOf(name)), `RESULT-${name}`), `results of ${name} at its parent`).toBe(1);
+    expect(lastTold(world, name), `what ${name} was told`).not.toMatch(/^Error/m);
+  }
+}
+
+/** Returns how many commands were cut short. */
+export function checkCommands(world: World): number {
+  const ran = world.read(join(world.home, COMMAND_LOG)).trimEnd().split("\n");
+  expect(ran, "each command runs at most once").toEqual([...new Set(ran)]);
+  let cutShort = 0;
+  for (const [name, steps] of Object.entries(STEPS)) {
+    const told = lastTold(world, name);
+    const finished = [...told.matchAll(/^RAN (\S+)/gm)].map(([, command]) => command);
+    const unknown = count(told, "Outcome unknown");
+    expect(ran, `the commands that ${name} saw finish`).toEqual(expect.arrayContaining(finished));
+    expect(finished.length + count(told, "Started job") + unknown, `outcomes in: ${told}`).toBe(
+      steps.flat().filter(([tool]) => tool === "run_command").length,
+    );
+    cutShort += unknown;
+  }
+  return cutShort;
+}
+
+export function checkFiles({ cwd, read }: World) {
+  const paths = readdirSync(cwd, { recursive: true, encoding: "utf8" });
+  const files = paths.filter((path) => !path.startsWith(".git/") && statSync(join(cwd, path)).isFile());
+  expect(Object.fromEntries(files.map((path) => [path, read(path)]))).toEqual(FILES_AFTER);
+}
+
+/** Those that work in the world's scratch folder, where nothing else has a reason to be. */
+export function processesIn({ cwd }: World): number[] {
+  return readdirSync("/proc")
+    .map(Number)
+    .filter((pid) => {
+      try {
+        return readlinkSync(`/proc/${pid}/cwd`).startsWith(`${dirname(cwd)}/`);
+      } catch {
+        return false;
+      }
+    });
+}
+
+export async function checkProcesses(world: World) {
+  await eventually(() => processesIn(world).length === 0, 3000).catch(() => {});
+  expect(processesIn(world), "processes left").toEqual([]);
+}
