@@ -37,6 +37,7 @@ test.each(["Anthropic", "OpenAI", "Google", "OpenRouter"])(
     expect(parse(world.read(file))).toEqual({
       model: `${wire}/${world.server.requests[0].model}`,
       providers: { [wire]: { baseUrl: world.server.url, apiKey: API_KEY } },
+      permissions: { sandbox: false },
     });
     expect([modeOf(file), modeOf(dirname(file))]).toEqual([0o600, 0o700]);
     expect(readdirSync(dirname(file))).toEqual(["config.yaml"]);

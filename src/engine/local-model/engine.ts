@@ -25,12 +25,13 @@ export const pathOf = (home: string, file: string): string =>
   resolve(home, "models", file.replace(/^~(?=\/)/, homedir));
 
 export function checkGguf(path: string): void {
-  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw refusal(`There is no file at ${path}.`);
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile())
+    throw refusal(`There is no file at ${path}. Correct the path, or choose another model.`);
   const start = Buffer.alloc(MAGIC.length);
   const descriptor = openSync(path, "r");
   readSync(descriptor, start);
   closeSync(descriptor);
-  if (start.toString() !== MAGIC) throw refusal(`${path} is not a GGUF file.`);
+  if (start.toString() !== MAGIC) throw refusal(`${path} is not a GGUF file. Name one that ends in .gguf.`);
 }
 
 export async function loadEngine(
