@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { deleteFile, openBench, readFile } from "./support/bench.ts";
 import { begin, eventually, fail, hang, reach, resultsOf, statusesIn, write } from "./support/fleet.ts";
-import { call, count, delegate, gate, openFleet } from "./support/library.ts";
+import { call, count, delegate, gate, openFleet, together } from "./support/library.ts";
 
 test("a result that arrives during a turn that fails wakes the main agent again", async () => {
   const [kid, failing] = [gate(), gate()];
@@ -94,4 +94,19 @@ test("an approved glob opens neither .git nor what is above it", async () => {
     undefined,
   ]);
   await expect(session.delegate({ task: "go", paths: ["src/*/../../.."] })).rejects.toThrow("cannot follow a glob");
+});
+
+test("an agent fails instead of queueing for the claim of one that waits for it", async () => {
+  const team = together(delegate("first"), delegate("second", { after: ["a2"] }));
+  const { session } = await openFleet(
+    { main: ["noted"], lead: [team, "done"], first: hang },
+    { settings: { subagents: { maxDepth: 2 } } },
+  );
+  await session.delegate({ task: "@@lead", paths: ["src"] });
+  await reach(session, "waiting", "running", "queued");
+  // Resumed alone, a2 leaves its parent and gets a claim of its own. a3 is still to start after it.
+  for (const order of ["stop a1", "resume a2", "stop a2", "resume all"]) await session.command(`/agents ${order}`);
+  const { agents } = await session.settle();
+  expect(statusesIn(session)).toEqual(["completed", "failed", "failed"]);
+  expect(agents[1]?.reason).toMatch(/claim of a1.*deadlock/);
 });

@@ -17,7 +17,7 @@ import {
   wakes,
 } from "../../protocol/index.ts";
 import { compact, runAgent } from "../agent/index.ts";
-import { isStuck, isToppedUp, type Reservation, schedule } from "../policy/index.ts";
+import { isStuck, isToppedUp, type Reservation, schedule, waitsFor } from "../policy/index.ts";
 import { letterTo, noteTo } from "./mail.ts";
 import { endRun, restart, startTurn } from "./runs.ts";
 import type { Crew, Surroundings } from "./surroundings.ts";
@@ -122,6 +122,11 @@ export class Fleet implements Crew {
   admit(newcomer?: string): void {
     if (this.#phase !== "started") return;
     const { start, stay, fail } = schedule(this.#state, this.around.limits());
+    for (const { agent, waiting } of stay) {
+      const holder = waiting?.on === "claim" && waiting.agents?.[0];
+      if (holder && waitsFor(this.#state, agentOf(this.#state, holder), agent))
+        fail.push({ agent, reason: `it needs ${waiting.text}, whose holder waits for it, so waiting would deadlock` });
+    }
     if (fail.length > 0) {
       for (const { agent, reason } of fail) this.end(agent, { status: "failed", reason, result: null });
       // Those that were to start after these fail in turn.

@@ -54,7 +54,8 @@ export function* statusesAreTrue({ history }: World): Generator<string> {
     const reason = entry.reason ?? "";
     const isTrue = {
       completed: last?.type === "answered" && last.reply.calls.length === 0 && last.reply.label === entry.result,
-      failed: last?.type === "faulted" ? CAUSES[last.fault].test(reason) : !last && /to start after/.test(reason),
+      failed:
+        last?.type === "faulted" ? CAUSES[last.fault].test(reason) : !last && /to start after|deadlock/.test(reason),
       incomplete: /budget|limit of \d+ step|looping/.test(reason),
       stopped: /stopped|halted|parent \w+ ended/.test(reason),
     }[entry.status];
