@@ -1,4 +1,4 @@
-// Installs the last commit outside the checkout, from a tarball and from a git URL, and runs a fleet and the web app with each.
+// Installs the package outside the checkout, from a tarball and from a git URL, and runs a fleet and the web app with each.
 import { equal, match } from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -19,16 +19,16 @@ const npm = (...args) =>
     stdio: ["ignore", "pipe", "inherit"],
   });
 
-const SOURCES = {
-  "a tarball": (folder) => [
-    join(folder, npm("pack", "--ignore-scripts", "--pack-destination", folder).trim().split("\n").at(-1)),
-  ],
-  "a git URL": () => ["--install-links", `git+${pathToFileURL(ROOT)}`],
-};
+// A git URL is packed first: npm races with itself when it builds one during a global install.
+const SOURCES = { "a tarball": ["--ignore-scripts"], "a git URL": [`git+${pathToFileURL(ROOT)}`] };
 
 async function tryInstalled(source, { server, scratch }) {
   const [prefix, cwd] = [join(scratch, "prefix"), join(scratch, "workspace")];
-  npm("install", "--global", "--prefix", prefix, ...source(scratch));
+  const tarball = npm("pack", "--pack-destination", scratch, ...source)
+    .trim()
+    .split("\n")
+    .at(-1);
+  npm("install", "--global", "--prefix", prefix, join(scratch, tarball));
   writeWorkspace(cwd, AGENT_COUNT);
   mkdirSync(join(scratch, ".flotilla"));
   const settings = { model: "local/big", providers: { local: { baseUrl: server.baseUrl } } };
