@@ -42,6 +42,10 @@ export function SetupPage({ onDone }: { onDone(): void }): ReactNode {
           )}
           <KeyForm providers={data.providers} onSaved={saved} />
           <ServerFinder usual={data.servers} onSaved={saved} />
+          <p className="muted small">
+            No key and no server? Run <code>flotilla setup</code> in a terminal to download a small open model that runs
+            on this machine.
+          </p>
         </>
       )}
     </Page>
