@@ -10,6 +10,7 @@ test("servers that fail to start or flood are reported, and the rest go on", asy
   const { http } = await listen();
   const mcpServers = {
     missing: { command: "no-such-program" },
+    broken: { ...http, url: http.url.replace("/mcp", "/broken") },
     locked: { ...http, headers: {} },
     ...Object.fromEntries(["dying", "stdout", "stderr", "endless"].map((manner) => [manner, program(manner)])),
     good: program(),
@@ -22,6 +23,7 @@ test("servers that fail to start or flood are reported, and the rest go on", asy
   expect(heard("main")).toContain("still here");
   for (const warning of [
     "missing did not start: its command no-such-program was not found",
+    "broken did not start: it answered HTTP 502. ",
     "locked did not start: it answered HTTP 401",
     'dying did not start: it exited with code 3, after "out of cheese"',
     "stdout did not start: it sent more than 20,000 lines",
@@ -62,6 +64,34 @@ test("a crash, a broken connection or a huge answer fails that server's calls on
   }
   expect(heard("main")).toContain("still here");
   expect(from("main")[1]?.tools).toEqual(from("main")[0]?.tools);
+});
+
+test("a sloppy answer, an invalid one or a closed output leaves no call waiting", async () => {
+  const manners = ["sloppy", "invalid", "closing"];
+  const mcpServers = Object.fromEntries(manners.map((manner) => [manner, program(manner)]));
+  const { session, heard } = await openFleet(
+    { main: [together(...manners.map((manner) => call(`mcp__${manner}__look`))), "Done."] },
+    { settings: { permissions, mcpServers } },
+  );
+  await session.send("Go");
+  for (const text of ["> looked", "its answer is not valid", "closing has stopped: it closed its output"])
+    expect(heard("main")).toContain(text);
+});
+
+test("an HTTP server that has restarted is greeted again", async () => {
+  const { http, restart } = await listen();
+  const look = call("mcp__http__look");
+  const afterRestart = () => {
+    restart();
+    return together(look, look);
+  };
+  const { session, heard, events } = await openFleet(
+    { main: [afterRestart, "Done."] },
+    { settings: { permissions, mcpServers: { http } } },
+  );
+  await session.send("Go");
+  expect(heard("main").match(/looked/g)).toHaveLength(2);
+  expect(warningsIn(events)).toBe("");
 });
 
 test("a call that hangs is cancelled", async () => {

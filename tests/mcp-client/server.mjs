@@ -1,6 +1,6 @@
 // A small MCP server, written without the SDK so that it can misbehave. As a program: server.mjs <manner>.
 import { spawn } from "node:child_process";
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync, closeSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 
@@ -63,6 +63,11 @@ function serve(manner = "") {
     const message = JSON.parse(line);
     log(`${message.method} ${message.params?.name ?? ""}`.trim());
     const answer = manner !== "silent" && answerTo(message, manner);
+    if (message.method === "tools/call") {
+      if (manner === "closing") return closeSync(1);
+      if (manner === "sloppy") return console.log(`working...${JSON.stringify({ ...answer, error: null })}`);
+      if (manner === "invalid") answer.result = null;
+    }
     if (answer) console.log(JSON.stringify(answer));
   });
 }

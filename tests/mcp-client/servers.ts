@@ -31,6 +31,7 @@ export function isRunning(pid: number): boolean {
 /** Streamable HTTP at /mcp and SSE at /sse, both behind the token `sesame`. */
 export async function listen() {
   const seen: string[] = [];
+  let session = 1;
   let stream: ServerResponse | undefined;
   const events = (response: ServerResponse) => response.writeHead(200, { "content-type": "text/event-stream" });
   const server = createServer(async (request, response) => {
@@ -42,12 +43,14 @@ export async function listen() {
       return stream.write("event: endpoint\ndata: /messages\n\n");
     }
     if (request.method !== "POST") return response.writeHead(405).end();
+    if (request.url === "/broken") return response.writeHead(502).end();
+    if (Number(request.headers["mcp-session-id"] ?? session) !== session) return response.writeHead(404).end();
     const message = JSON.parse(await text(request));
     if (message.params?.name === "crash")
       return request.url === "/mcp" ? events(response).write(": …\n", () => response.destroy()) : stream?.destroy();
     const answer = answerTo(message);
     if (answer && request.url === "/mcp") {
-      response.setHeader("mcp-session-id", "one");
+      response.setHeader("mcp-session-id", session);
       return events(response).end(`data: ${JSON.stringify(answer)}\n\n`);
     }
     if (answer) stream?.write(`data: ${JSON.stringify(answer)}\n\n`);
@@ -59,6 +62,7 @@ export async function listen() {
   const headers = { Authorization: "Bearer sesame" };
   return {
     seen,
+    restart: () => void session++,
     http: { type: "http" as const, url: `${base}/mcp`, headers },
     sse: { type: "sse" as const, url: `${base}/sse`, headers },
   };

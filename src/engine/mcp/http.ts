@@ -14,6 +14,9 @@ import type { Floodgate } from "./floodgate.ts";
 
 const WITHOUT_BODY = [204, 205, 304];
 
+/** The server has restarted, or let our session lapse. It has not acted on the request. */
+export class Forgotten extends Error {}
+
 export interface HttpSetup {
   gate: Floodgate;
   /** An answer broke off. The SDK would leave its call waiting. */
@@ -53,6 +56,11 @@ const fetchThrough =
     if (status === 401 || status === 403) {
       response.destroy();
       throw new Error(`it answered HTTP ${status}. Give it a token in its headers: signing in is not supported`);
+    }
+    if (status === 404 && method === "POST") {
+      response.destroy();
+      const Kind = new Headers(headers).has("mcp-session-id") ? Forgotten : Error;
+      throw new Kind("it answered HTTP 404. Check its url, and whether its type is http or sse");
     }
     const onBreak = () => method === "POST" && !signal?.aborted && setup.onBreak();
     const stream = WITHOUT_BODY.includes(status)

@@ -1,9 +1,12 @@
 // The connection to one server: its start, its calls, and its end, which is reported once.
 import { setMaxListeners } from "node:events";
 import {
+  type CallToolResult,
   Client,
+  type RequestOptions,
   SdkError,
   SdkErrorCode,
+  SdkHttpError,
   SseError,
   StreamableHTTPClientTransport,
   type Transport,
@@ -13,7 +16,7 @@ import { formatCount, formatDuration, type McpServer, messageOf, oneLine, refusa
 import { unlessAborted, withinTime } from "../network/index.ts";
 import { resultOf } from "./content.ts";
 import { Floodgate } from "./floodgate.ts";
-import { httpTransport } from "./http.ts";
+import { Forgotten, httpTransport } from "./http.ts";
 import { ProcessTransport } from "./stdio.ts";
 import type { LinkSetup, McpResult } from "./types.ts";
 
@@ -32,9 +35,10 @@ export class Link {
   readonly name: string;
   readonly #server: McpServer;
   readonly #setup: LinkSetup;
-  readonly #client = new Client({ name: "flotilla", version: FLOTILLA_VERSION });
   readonly #alive = new AbortController();
-  #transport?: Transport;
+  #client?: Promise<Client>;
+  /** The last is in use. Calls may still be under way on the others. */
+  readonly #transports: Transport[] = [];
   #hasStarted = false;
   #closed?: Promise<void>;
 
@@ -51,10 +55,9 @@ export class Link {
     const late = new Error(`it was not ready within ${formatDuration(ms)} (mcp.startTimeout)`);
     try {
       const tools = await withinTime({ ms, late, signal: this.#alive.signal }, async () => {
-        this.#transport = this.#newTransport();
         // Ours is the limit that counts, since it also covers connecting and every page.
-        await this.#client.connect(this.#transport, { timeout: 2 * ms });
-        return this.#client.getServerCapabilities()?.tools ? this.#list(2 * ms) : [];
+        const client = await this.#connected(2 * ms);
+        return client.getServerCapabilities()?.tools ? this.#list(client, 2 * ms) : [];
       });
       this.#hasStarted = true;
       return tools;
@@ -72,7 +75,7 @@ export class Link {
     const maxTotalTimeout = Math.max(timeout, LONGEST_CALL_MS);
     const options = { signal, timeout, maxTotalTimeout, resetTimeoutOnProgress: true, onprogress: () => {} };
     try {
-      return resultOf(await unlessAborted(this.#client.callTool({ name, arguments: input }, options), alive));
+      return resultOf(await unlessAborted(this.#ask(name, input, options), AbortSignal.any([alive, signal])));
     } catch (error) {
       signal.throwIfAborted();
       if (alive.aborted) throw refusal(`${messageOf(alive.reason)} The outcome of this call is unknown.`);
@@ -80,7 +83,7 @@ export class Link {
         // An error with a number is the server's own answer, which is the model's business.
         const isAnswer = error instanceof Error && "code" in error && typeof error.code === "number";
         if (!isAnswer) warn(`A call to the MCP server ${this.name} failed: ${causeOf(error)}.`);
-        return { ok: false, text: oneLine(messageOf(error), 2000) };
+        return { ok: false, text: causeOf(error, 2000) };
       }
       const late = `The MCP server ${this.name} did not answer ${oneLine(name, 60)} in time (mcp.callTimeout is ${formatDuration(timeout)}), so the call was cancelled.`;
       warn(late);
@@ -94,11 +97,40 @@ export class Link {
     return this.#closed;
   }
 
+  #connected(timeout = this.#setup.startTimeout): Promise<Client> {
+    this.#client ??= this.#connect(timeout);
+    return this.#client;
+  }
+
+  async #connect(timeout: number): Promise<Client> {
+    const client = new Client({ name: "flotilla", version: FLOTILLA_VERSION });
+    const transport = this.#newTransport();
+    this.#transports.push(transport);
+    await client.connect(transport, { timeout });
+    return client;
+  }
+
+  /** Calls that find the session forgotten share one new one. */
+  async #ask(name: string, input: Record<string, unknown>, options: RequestOptions): Promise<CallToolResult> {
+    const send = async (client: Promise<Client>) => (await client).callTool({ name, arguments: input }, options);
+    const used = this.#connected();
+    try {
+      return await send(used);
+    } catch (error) {
+      if (!(error instanceof Forgotten) || this.#alive.signal.aborted) throw error;
+      if (this.#client === used) {
+        this.#client = undefined;
+        this.#connected().catch((cause: unknown) => this.#fail(causeOf(cause)));
+      }
+      return send(this.#connected());
+    }
+  }
+
   async #hangUp(): Promise<void> {
-    const transport = this.#transport;
+    const transport = this.#transports.at(-1);
     if (transport instanceof StreamableHTTPClientTransport)
       await unlessAborted(transport.terminateSession(), AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
-    await transport?.close().catch(() => {});
+    await Promise.allSettled(this.#transports.map((each) => each.close()));
   }
 
   #fail(cause: string): void {
@@ -127,11 +159,11 @@ export class Link {
     return transport;
   }
 
-  async #list(timeout: number): Promise<unknown[]> {
+  async #list(client: Client, timeout: number): Promise<unknown[]> {
     let tools: unknown[] = [];
     let cursor: string | undefined;
     for (let pages = 1; ; pages++) {
-      const page = await this.#client.request({ method: "tools/list", params: { cursor } }, PAGE, { timeout });
+      const page = await client.request({ method: "tools/list", params: { cursor } }, PAGE, { timeout });
       tools = tools.concat(page.tools);
       cursor = page.nextCursor || undefined;
       if (!cursor && tools.length <= MOST_LISTED) return tools;
@@ -143,4 +175,9 @@ export class Link {
   }
 }
 
-const causeOf = (error: unknown): string => oneLine(messageOf(error), 400).replace(/\.$/, "");
+function causeOf(error: unknown, length = 400): string {
+  // The SDK's message leaves out the status.
+  const start = error instanceof SdkHttpError ? `it answered HTTP ${error.status}: ` : "";
+  const message = messageOf(error).replace(/^Error POSTing to endpoint:/, "");
+  return oneLine(start + message, length).replace(/[.:]$/, "");
+}

@@ -2,19 +2,16 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  deserializeMessage,
-  type JSONRPCMessage,
-  serializeMessage,
-  type Transport,
-} from "@modelcontextprotocol/client";
+import { type JSONRPCMessage, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { type McpServer, oneLine, systemCodeOf, tailOf } from "../../protocol/index.ts";
 import { endGroup } from "../workspace/index.ts";
 import type { Floodgate } from "./floodgate.ts";
+import { messageIn } from "./lines.ts";
 
 const STDERR_KEPT = 300;
 /** How long a server gets to leave by itself once its input has closed, and its pipes to drain once it has left. */
 const PARTING_MS = 200;
+const SILENCE_MS = 1000;
 const NEWLINE = 10;
 
 export interface ProcessSetup {
@@ -59,6 +56,11 @@ export class ProcessTransport implements Transport {
       await this.#parted();
       const said = oneLine(this.#stderr, STDERR_KEPT);
       onExit(`it ${signal ? `was killed by ${signal}` : `exited with code ${code}`}${said && `, after "${said}"`}`);
+    });
+    child.stdout.once("end", async () => {
+      // An exit usually follows, and says more.
+      await sleep(SILENCE_MS, undefined, { ref: false });
+      if (child.exitCode === null && child.signalCode === null) onExit("it closed its output");
     });
     await once(child, "spawn").catch((error: unknown) => {
       const code = systemCodeOf(error);
@@ -109,14 +111,5 @@ export class ProcessTransport implements Transport {
       if (message) this.onmessage?.(message);
     }
     return true;
-  }
-}
-
-/** Many servers print a banner or a log among their messages. */
-function messageIn(line: string): JSONRPCMessage | undefined {
-  try {
-    return line.startsWith("{") ? deserializeMessage(line) : undefined;
-  } catch {
-    return undefined;
   }
 }
