@@ -102,6 +102,28 @@ test("an agent writes only in its paths, others stay out, and the git guard stil
   expect(heard("owner")).toContain("in the sandbox");
 });
 
+test("an agent's commands can make those of its paths that are missing, and no others", async () => {
+  const { subAgent, read, cwd } = await openSandboxed();
+  const { use } = subAgent({ paths: ["out", "gen/**", "new.txt", "empty.txt", "never.txt"] });
+  const command = "mkdir -p out/a gen && touch out/a/x gen/x && echo x > new.txt && : > empty.txt";
+  expect((await use(runCommand(command))).text).toBe("[exit code 0, in the sandbox]");
+  expect((await use(runCommand("mkdir -p other && echo x > never.txt"))).ok).toBe(false);
+  expect(["out/a/x", "gen/x", "new.txt"].map(read)).toEqual(["", "", "x\n"]);
+  expect(readdirSync(cwd).sort()).toEqual(["empty.txt", "gen", "new.txt", "out"]);
+});
+
+test("npm has a cache that it can write to", async () => {
+  const { use } = await openSandboxed({ files: { "package.json": '{ "name": "x", "version": "1.0.0" }' } });
+  expect(await use(runCommand("npm pack"))).toMatchObject({ ok: true });
+});
+
+test("the placeholders of a killed session go when the next one opens", async () => {
+  const { shell, another, cwd } = await openSandboxed();
+  shell("mkdir -p .git/.sandbox-$$-x");
+  await another();
+  expect(readdirSync(cwd)).toEqual([]);
+});
+
 test.each([undefined, ["src"]])("a worktree with the paths %j, and its check, are confined alike", async (paths) => {
   const script = `cat .env ../../../../keys\n${writing("src/made", ".git", "$ORIGINAL/leak")}\ngit status --short`;
   const check = "sh check.sh";

@@ -53,7 +53,7 @@ describe("what may be written", () => {
     [[["app/[id]"]], ["app/[id]"]],
     [[["src"], ["src/a"]], ["src/a"]],
     [[["src/a"], ["src/b"]], []],
-    [[["src/new", ".git", "up", "/tmp"]], []],
+    [[["src/new", "src/*.md", ".git", "up", "/tmp"]], ["src/new"]],
   ])("the scopes %j open %j", (scopes, writable) => {
     const { confine, names } = setUp();
     expect(names(confine({ scopes }).writable)).toEqual(writable);
@@ -83,7 +83,8 @@ describe("what may be written", () => {
   test("a redirection that the sandbox would refuse is not tried there", () => {
     const { confine, permissions } = setUp();
     const confinement = confine({ scopes: [["src/a", "new.txt"]] });
-    expect(isBoundToFail(confinement, permissions.disk, "make > new.txt")).toBe(true);
+    expect(isBoundToFail(confinement, permissions.disk, "make > new.txt")).toBe(false);
+    expect(isBoundToFail(confinement, permissions.disk, "make > other.txt")).toBe(true);
     expect(isBoundToFail(confinement, permissions.disk, "make > src/a/log")).toBe(false);
   });
 });
@@ -93,6 +94,7 @@ describe("what asks in spite of the sandbox", () => {
     ["npm test 2>&1 | tee log", "runs"],
     ["for f in src/*/*.ts; do node $f > $f.out; done", "runs"],
     ["/bin/sh -c 'make // all' < /dev/null", "runs"],
+    ["timeout 5 /bin/sh -c make", "runs"],
     ["node -e 'console.log(4 / 2)'", "runs"],
     ["awk -F/ '{print $1}' src/a/x.ts /dev/null", "runs"],
     ["cp ../outside.txt .", "asks"],

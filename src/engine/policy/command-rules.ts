@@ -15,6 +15,8 @@ import { CONFINED, type Disk, deniedBy, type Objection, type Permissions, PLANNI
 
 const MOST_FOLDERS = 16;
 const HARMLESS_DEVICE = /^(\w+=)?\/dev\/(null|zero|u?random|std(in|out|err))$/;
+const SYSTEM_PROGRAM = /^(\/usr(\/local)?)?\/bin\/[\w+-][\w.+-]*$/;
+const LAUNCHERS = /^(env|exec|nice|nohup|time|timeout|xargs)$/;
 const NO_SCRIPT: Script = { parts: [], reads: [], writes: [], obscure: false };
 
 /** Finds the paths that a script's words may stand for, from any folder that it may change to. */
@@ -110,7 +112,12 @@ function judgeSandboxed(
   locator: Locator,
 ): Objection[] {
   const { deny, disk, definitions } = permissions;
-  const programs = new Set(script.parts.map(({ words }) => words[0]?.value));
+  const programs = new Set(
+    script.parts.flatMap(({ words }) => {
+      const [program = "", ...args] = words.map(({ value }) => value);
+      return [program, LAUNCHERS.test(program) && args.find((arg) => SYSTEM_PROGRAM.test(arg))];
+    }),
+  );
   const words = script.parts.flatMap((part) =>
     opensNoFile(part) ? part.words.filter(({ kind }) => kind === "glob") : possiblePathsIn(part),
   );

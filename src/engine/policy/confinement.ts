@@ -43,7 +43,7 @@ export function confinementOf({ disk, deny, home, outputFolder }: Permissions, b
   };
 }
 
-/** The sandbox opens only what exists, so a scope yields the files and folders that lie wholly inside it. */
+/** The sandbox takes no globs, so a scope yields the files and folders that lie wholly inside it. Some may be missing. */
 function writableWithin(disk: Disk, scopes: Bounds["scopes"]): string[] {
   const candidates = [".", ...scopes.flat()].flatMap((entry) => {
     const path = entry.replace(/(^|\/)\*\*(\/\*)?$/, "") || ".";
@@ -53,7 +53,8 @@ function writableWithin(disk: Disk, scopes: Bounds["scopes"]): string[] {
     covers(scope, name) || [`${name}/**`, `${name}/**/*`].some((all) => scope.includes(posix.normalize(all)));
   const names = candidates
     .map((path) => disk.place(path))
-    .filter((place) => !place.outside && disk.kindOf(place) && !/(^|\/)\.(git|flotilla)(\/|$)/i.test(place.name))
+    .filter((place) => !place.outside && !/(^|\/)\.(git|flotilla)(\/|$)/i.test(place.name))
+    .filter((place) => disk.kindOf(place) || fixedPartOf(place.name) === place.name)
     .map(({ name }) => name);
   return [...new Set(names)].filter((name) => scopes.every((scope) => isWhollyIn(scope, name)));
 }

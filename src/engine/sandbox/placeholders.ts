@@ -20,10 +20,18 @@ export function seal(folder: string): Seal {
   return {
     path: folder,
     release() {
-      const abandoned = namesIn(folder).filter((name) => HOLD.test(name) && !isAlive(Number(HOLD.exec(name)?.[1])));
-      for (const path of [hold, ...abandoned.map((name) => join(folder, name)), folder]) removeIfEmpty(path);
+      removeIfEmpty(hold);
+      clearAbandoned(folder);
+      removeIfEmpty(folder);
     },
   };
+}
+
+/** Takes away what a killed process left. Other programs would take an empty `.git` for a repository. */
+export function clearAbandoned(folder: string): void {
+  const abandoned = namesIn(folder).filter((name) => HOLD.test(name) && !isAlive(Number(HOLD.exec(name)?.[1])));
+  for (const name of abandoned) removeIfEmpty(join(folder, name));
+  if (abandoned.length > 0) removeIfEmpty(folder);
 }
 
 function isVacant(path: string): boolean {

@@ -52,7 +52,7 @@ export async function wrap(command: string, mounts: Mounts, programs: Programs, 
       needsNetworkRestriction: true,
       readConfig: { denyOnly: [...mounts.hidden, ...buriedIn(mounts)], allowWithinDeny: mounts.readable },
       writeConfig: { allowOnly: [...mounts.writable, temp], denyWithinAllow: [...mounts.readOnly, ownFolder] },
-      setEnvVars: { TMPDIR: temp },
+      setEnvVars: variablesFor(temp),
       bwrapPath: programs.bwrap,
       binShell: programs.bash,
       // Its search of the current folder has nothing to find.
@@ -61,6 +61,17 @@ export async function wrap(command: string, mounts: Mounts, programs: Programs, 
   );
   return { line, release: () => runtime.cleanupBwrapMountPoints() };
 }
+
+const variablesFor = (temp: string): Record<string, string> => ({
+  TMPDIR: temp,
+  // These programs fail if they cannot write to their cache.
+  npm_config_cache: join(temp, "npm-cache"),
+  GOCACHE: join(temp, "go-cache"),
+  UV_CACHE_DIR: join(temp, "uv-cache"),
+  // With no network, npm would try for over a minute before it said so.
+  npm_config_fetch_retries: "0",
+  npm_config_update_notifier: "false",
+});
 
 /**
  * Inside a hidden folder, such as the one that holds the worktrees, the runtime mounts what is readable over what is

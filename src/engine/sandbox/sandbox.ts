@@ -4,7 +4,8 @@ import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Confinement, messageOf, refusal } from "../../protocol/index.ts";
-import { type Seal, seal } from "./placeholders.ts";
+import { makeAhead, toBeMade } from "./openings.ts";
+import { clearAbandoned, seal } from "./placeholders.ts";
 import { probe } from "./probe.ts";
 import { type Enclosure, findProgram, foldersOn, isIn, type Programs, wrap } from "./runtime.ts";
 import { survey } from "./survey.ts";
@@ -37,6 +38,7 @@ export class Sandbox {
     this.#path = foldersOn(setup.path);
     this.#keyFiles = setup.keyFiles;
     this.#programs = programsFor(setup);
+    if (this.mayWork) this.#foldersToSeal(setup.workspace).forEach(clearAbandoned);
   }
 
   /** It is switched on, is installed, and has not failed its trial. Only `hindrance` tells whether it works. */
@@ -61,31 +63,29 @@ export class Sandbox {
 
   /** Throws if the command cannot be confined. */
   async enclose(command: string, confinement: Confinement): Promise<Enclosure> {
-    const seals: Seal[] = [];
-    const unseal = () => {
-      for (const each of seals) each.release();
+    const chores: (() => void)[] = [];
+    const tidy = () => {
+      for (const chore of chores) chore();
     };
     try {
       const programs = this.#programs;
       const hindrance = await this.hindrance();
       if (hindrance || !("bwrap" in programs)) throw new Error(hindrance?.reason);
+      for (const each of toBeMade(confinement, command)) chores.push(makeAhead(each));
       const mounts = await survey({ ...confinement, hidden: [...confinement.hidden, ...this.#keyFiles()] });
       if (this.#isClosed) throw new Error("the session has closed");
       for (const folder of this.#foldersToSeal(confinement.root)) {
-        if (mounts.writable.some((open) => isIn(open, folder))) seals.push(seal(folder));
+        if (!mounts.writable.some((open) => isIn(open, folder))) continue;
+        const { path, release } = seal(folder);
+        mounts.readOnly.push(path);
+        chores.push(release);
       }
-      mounts.readOnly.push(...seals.map(({ path }) => path));
       this.#temp ??= realpathSync(mkdtempSync(join(tmpdir(), "flotilla-sandbox-")));
       const { line, release } = await wrap(command, mounts, programs, this.#temp);
-      return {
-        line,
-        release() {
-          release();
-          unseal();
-        },
-      };
+      chores.unshift(release);
+      return { line, release: tidy };
     } catch (error) {
-      unseal();
+      tidy();
       throw refusal(
         `The command has not run, because the sandbox could not be set up: ${messageOf(error)}. It can run outside if the user approves (unsandboxed: true) or has an allow rule for it.`,
       );

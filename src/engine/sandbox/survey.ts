@@ -42,7 +42,9 @@ export async function survey({ denied, writable, readOnly, hidden, readable }: C
   await Promise.all([...starts].filter((path) => existsSync(path) && note(path)).map(visit));
   const isOpen = (path: string) => !isUnreadable(path);
   return {
-    writable: writable.filter((path) => isOpen(path) && ![...found.readOnly].some((folder) => isIn(folder, path))),
+    writable: writable.filter(
+      (path) => existsSync(path) && isOpen(path) && ![...found.readOnly].some((folder) => isIn(folder, path)),
+    ),
     // For a path that is not there, the runtime would make a file.
     readOnly: [...found.readOnly].filter((path) => existsSync(path)),
     hidden: [...found.hidden].filter((path) => existsSync(path)),
