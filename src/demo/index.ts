@@ -8,7 +8,7 @@ import { CREW } from "./crew.ts";
 import { demoModel } from "./model.ts";
 import { PROJECT, PROMPT, TEST_COMMAND } from "./project.ts";
 
-export interface Demo {
+interface Demo {
   options: OpenOptions;
   prompt: string;
   remove(): void;

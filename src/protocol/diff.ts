@@ -1,6 +1,6 @@
 // Reads the unified diffs that file tools and approvals carry.
 
-export interface DiffLine {
+interface DiffLine {
   /** Without one it is a remark, or the gap between two hunks. */
   number?: number;
   /** With its sign. */

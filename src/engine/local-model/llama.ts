@@ -59,7 +59,7 @@ export type HistoryItem =
 
 export type Functions = Record<string, { description: string; params: JsonSchema }>;
 
-export interface Generation {
+interface Generation {
   functions?: Functions;
   signal: AbortSignal;
   maxTokens: number;

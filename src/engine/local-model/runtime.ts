@@ -12,7 +12,7 @@ import type { Llama, LlamaPackage } from "./llama.ts";
 /** `bytes` is its size on Linux x64, where it comes with CUDA and Vulkan. */
 export const RUNTIME = { name: "node-llama-cpp", version: "3.21.1", bytes: 770e6 } as const;
 
-export interface Runtime {
+interface Runtime {
   llama: Llama;
   LlamaChat: LlamaPackage["LlamaChat"];
   /** The errors that llama.cpp has logged, which say more than what the package throws. */

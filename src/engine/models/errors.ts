@@ -18,7 +18,7 @@ export class ModelError extends Error {
   }
 }
 
-export interface Failure {
+interface Failure {
   /** Absent for an error inside a stream. */
   status?: number;
   headers?: IncomingHttpHeaders;

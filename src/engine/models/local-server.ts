@@ -13,7 +13,7 @@ export interface LocalServer extends Endpoint {
   slots?: number;
 }
 
-export interface ModelFacts {
+interface ModelFacts {
   contextWindow?: number;
   lacksTools?: boolean;
 }

@@ -1,7 +1,7 @@
 // Results that many callers want: made once, kept for a while, and within a size.
 import { unlessAborted } from "./waiting.ts";
 
-export interface CacheLimits<Value> {
+interface CacheLimits<Value> {
   mostSize: number;
   keepMs: number;
   sizeOf(value: Value): number;

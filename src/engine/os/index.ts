@@ -1,2 +1,2 @@
-// What the journal and the workspace both need from the operating system: locks that end with their process.
+// What the engine needs from the operating system: locks that end with their process.
 export * from "./file-lock.ts";

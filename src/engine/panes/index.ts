@@ -4,7 +4,7 @@ import { oneLine, refusal } from "../../protocol/index.ts";
 
 type Environment = Readonly<Record<string, string | undefined>>;
 
-export interface PaneBackend {
+interface PaneBackend {
   name: string;
   /** These reject with the cause and the way out. `open` resolves with what closes the pane. */
   check(): Promise<unknown>;

@@ -22,7 +22,7 @@ interface Watch {
 }
 
 /** Undefined if nobody has the session open, unless `opens` has it opened here. */
-export type Reach = (opens: boolean) => Promise<Connection | undefined>;
+type Reach = (opens: boolean) => Promise<Connection | undefined>;
 
 export class Follower implements Connection {
   readonly closed: Promise<unknown>;

@@ -4,7 +4,7 @@ import type { Limits } from "../fleet/index.ts";
 import { MODE_CONCURRENCY, WITH_A_COMPUTER } from "../policy/index.ts";
 import type { Configuration } from "../settings/index.ts";
 
-export interface Sourced {
+interface Sourced {
   value: number;
   source: string;
 }

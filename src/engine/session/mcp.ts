@@ -10,7 +10,7 @@ const IN_A_SERVER = "FLOTILLA_IN_MCP_SERVER";
 const MOST_TOOLS = 100;
 /** OpenAI's limit on one request. */
 const MOST_TOOLS_IN_ALL = 128;
-/** About a third of a token's weight. */
+/** For each token of the window, so that the tools take about a third of it. */
 const WEIGHT_FOR_EACH_TOKEN = 1.2;
 
 export function mcpServersOf(rig: Rig, onReady: (tools: Tool[]) => void): McpServers {

@@ -27,7 +27,7 @@ import {
 import { type OpenOptions, settingsRequestOf } from "./options.ts";
 import { baseUrlOf, ollamaUrl } from "./server-urls.ts";
 
-export interface KeyedModel {
+interface KeyedModel {
   /** `provider/id` */
   model: string;
   endpoint: Endpoint;

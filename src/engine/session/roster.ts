@@ -27,7 +27,7 @@ const MODE_SIZES = { standard: undefined, fast: "small", max: "large" } as const
 /** All that decides an agent's kit, besides its model. */
 type Member = Pick<Agent, "depth" | "tools"> & { definition: Definition };
 
-export interface RosterParts {
+interface RosterParts {
   ledger: Ledger;
   configuration: Configuration;
   models: ModelBook;

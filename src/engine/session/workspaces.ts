@@ -125,7 +125,7 @@ export class Workspaces implements Workspace {
   }
 }
 
-/** A provider's key is left out whatever the variable that holds it is called. */
+/** A key of a provider, the search or the bot is left out whatever the variable that holds it is called. */
 function withoutKeys({ request, configuration }: Setup): NodeJS.ProcessEnv {
   const { search, telegram } = configuration.settings;
   const keys = [

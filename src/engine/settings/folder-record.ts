@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import * as z from "zod";
 import { messageOf, misuse } from "../../protocol/index.ts";
 
-export interface FolderRecord {
+interface FolderRecord {
   /** A digest of each project setting that the user trusted. */
   trusted: string[];
   /** A digest of the project settings that the user last refused, taken together. */

@@ -1,4 +1,4 @@
-// What the user configured: settings files, the environment, flags, folder trust and agent definitions.
+// What the user configured: settings files, the environment, flags, folder trust, agent files and AGENTS.md.
 export * from "./agent-files/index.ts";
 export * from "./definitions.ts";
 export { apiKey as apiKeyField } from "./fields.ts";

@@ -2,7 +2,7 @@
 import { type Run, refusal, runOf, type Source } from "../../protocol/index.ts";
 import type { ToolContext, ToolResult } from "../agent/index.ts";
 
-export interface Allowance {
+interface Allowance {
   source: Source;
   most: number;
   /** What the model is told when there is none left. */

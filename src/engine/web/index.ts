@@ -6,7 +6,7 @@ export type { Page } from "./pages/index.ts";
 export type { Findings } from "./search/index.ts";
 export { hostOf, pageUrl } from "./urls.ts";
 
-export interface WebSettings {
+interface WebSettings {
   search: SearchSettings;
   fetch: { allowHosts?: string[] };
 }

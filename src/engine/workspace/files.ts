@@ -8,7 +8,7 @@ import { PathLocks } from "./locks.ts";
 import { type Page, type PageRequest, readPage } from "./pages.ts";
 import { hashOf, MAX_FILE_BYTES, statAt, statOfFile } from "./versions.ts";
 
-export interface Version {
+interface Version {
   bytes: Buffer;
   hash: string;
 }

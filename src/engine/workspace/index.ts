@@ -1,4 +1,4 @@
-// The user's folder: paths, locks, reading, searching, atomic changes and shell jobs.
+// The user's folder: paths, locks, reading, searching, atomic changes, kept versions, worktrees and shell jobs.
 import type { Files } from "./files.ts";
 import type { Jobs } from "./jobs.ts";
 import type { Places } from "./places.ts";

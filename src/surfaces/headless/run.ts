@@ -17,7 +17,7 @@ import {
 } from "../../protocol/index.ts";
 import { closingLines, progressReporter } from "./progress.ts";
 
-export interface HeadlessOptions {
+interface HeadlessOptions {
   command: Command;
   json: boolean;
   /** Aborted when the process is told to end. */

@@ -5,7 +5,7 @@ import { type Connection, messageOf, oneLine, plainText } from "../../protocol/i
 import { linkTo } from "./link.ts";
 import { serverFor } from "./server.ts";
 
-export interface McpOptions {
+interface McpOptions {
   /** The session's own, where the record of delivered results is kept. */
   folder: string;
   version: string;

@@ -12,7 +12,7 @@ const named = (paths: readonly string[]): string =>
   oneLine(paths.slice(0, MOST_NAMED).join(", "), 400) +
   (paths.length > MOST_NAMED ? ` and ${paths.length - MOST_NAMED} more` : "");
 
-export interface Merge {
+interface Merge {
   parent: Repository;
   /** The parent's workspace. */
   root: string;

@@ -18,7 +18,7 @@ const SETTINGS = [
   "user.email=flotilla@localhost",
 ].flatMap((setting) => ["-c", setting]);
 
-export interface GitSetup {
+interface GitSetup {
   env: NodeJS.ProcessEnv;
   /** For indexes and files that are needed for a moment. */
   scratch: string;

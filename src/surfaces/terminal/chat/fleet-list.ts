@@ -10,7 +10,7 @@ import { drawRows, type Row } from "./fleet-rows.ts";
 const FADE_MS = 1000;
 const TALL_SCREEN = 30;
 
-export interface FleetActions {
+interface FleetActions {
   open(agent: Agent): void;
   /** Sends a slash command whose reply is not worth showing. */
   command(input: string): void;

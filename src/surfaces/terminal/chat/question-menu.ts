@@ -15,7 +15,7 @@ interface Body {
   detail: string[];
 }
 
-export interface MenuLook {
+interface MenuLook {
   title: string;
   hint: string;
   /** The arrow keys move it. */

@@ -15,7 +15,7 @@ const HOST = "127.0.0.1";
 /** For the last bytes of a response to leave, once the server is stopping. */
 const LAST_BYTES_MS = 500;
 
-export interface WebServer {
+interface WebServer {
   /** It carries the token. */
   link: string;
   /** Closes the hub too. */
