@@ -1,4 +1,13 @@
 import { execFile } from "node:child_process";
+import { existsSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+
+/** An empty `.git` folder, such as the sandbox puts there to keep the name from being taken, does not count. */
+export function isInRepository(path: string): boolean {
+  const git = join(path, ".git");
+  const isTop = existsSync(git) && (statSync(git).isFile() || existsSync(join(git, "HEAD")));
+  return isTop || (dirname(path) !== path && isInRepository(dirname(path)));
+}
 
 /** A folder that an agent has laid out as a bare repository would have git run the programs that its config names. */
 export function wary(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {

@@ -1,10 +1,9 @@
 // Searches with ripgrep, which honours .gitignore.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
 import picomatch from "picomatch";
 import { oneLine, type Place, refusal } from "../../protocol/index.ts";
+import { isInRepository } from "./git.ts";
 
 export interface Search {
   /** Without one, files are listed. */
@@ -32,6 +31,7 @@ const FOR_MATCHES = [
 export async function search({ pattern, glob, place, root, limit, mayRead, signal }: Search): Promise<string[]> {
   const { rgPath } = await import("@vscode/ripgrep");
   const mode = pattern ? [...FOR_MATCHES, `--regexp=${pattern}`] : ["--files"];
+  // Outside a repository, ripgrep must be told to honour .gitignore. Inside one, telling it brings in those above it.
   const child = spawn(
     rgPath,
     [...ALWAYS, ...(isInRepository(place.real) ? [] : ["--no-require-git"]), ...mode, "--", place.name],
@@ -71,10 +71,6 @@ async function* linesOf(stream: AsyncIterable<string>): AsyncGenerator<string> {
     yield* lines;
   }
 }
-
-// Outside one, ripgrep must be told to honour .gitignore. Inside one, telling it brings in those above the repository.
-export const isInRepository = (path: string): boolean =>
-  existsSync(join(path, ".git")) || (dirname(path) !== path && isInRepository(dirname(path)));
 
 // Not ripgrep's --glob, which would bring ignored files back.
 function globFilter(glob: string | undefined, { name: folder }: Place): (name: string) => boolean {
