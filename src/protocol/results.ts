@@ -3,7 +3,7 @@
 import { refusal } from "./errors.ts";
 import type { Source } from "./events.ts";
 import { type RoomNeeded, shareRoom } from "./room.ts";
-import { type Agent, agentOf, type FleetState, isLive, type Job, type Run, runOf } from "./state/fleet.ts";
+import { type Agent, agentOf, type FleetState, isLive, type Job, type Run, runNumbered, runOf } from "./state/fleet.ts";
 import { describeAgent, describeCheck, describeJobState, describeWorktree } from "./state/report.ts";
 import { counted, formatCount, formatDuration, formatUsage, oneLine, quote } from "./text.ts";
 import { startWeighing, weightOf } from "./weight.ts";
@@ -21,7 +21,7 @@ const MOST_STEERS = 5;
 
 export function runAt(state: FleetState, id: ResultId): Run {
   const agent = agentOf(state, id.from);
-  return agent.runs[id.run - 1] ?? runOf(agent);
+  return runNumbered(agent, id.run);
 }
 
 function resultText(state: FleetState, id: ResultId): string {

@@ -12,6 +12,7 @@ import {
   lineageOf,
   oneLine,
   refusal,
+  runNumbered,
   runOf,
 } from "../../protocol/index.ts";
 import type { FleetDesk, Host } from "../agent/index.ts";
@@ -70,7 +71,7 @@ export function deskFor(crew: Crew, host: Host, call: string): FleetDesk {
       host.signal.throwIfAborted();
       const spawn = spawned() ?? launch(crew, prepare(delegation, origin));
       const agent = agentOf(state, spawn.agent);
-      return { agent, run: agent.runs[spawn.run - 1] ?? runOf(agent) };
+      return { agent, run: runNumbered(agent, spawn.run) };
     },
     startSession(task, pane) {
       host.signal.throwIfAborted();

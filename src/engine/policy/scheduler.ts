@@ -8,6 +8,7 @@ import {
   labelOf,
   liveSubagents,
   type Run,
+  runNumbered,
   runOf,
   type Waiting,
 } from "../../protocol/index.ts";
@@ -75,7 +76,7 @@ export function schedule(state: FleetState, { maxConcurrent, maxBackground }: Sl
 function unmetAfter(state: FleetState, { after = [] }: Run): Waiting | { reason: string } | undefined {
   const open = after.flatMap(({ agent: id, run }) => {
     const agent = agentOf(state, id);
-    const { status } = agent.runs[run - 1] ?? runOf(agent);
+    const { status } = runNumbered(agent, run);
     return status === "completed" ? [] : { agent, status };
   });
   const lost = open.find(({ status }) => hasEnded(status));

@@ -8,6 +8,7 @@ import {
   type OpenCall,
   oneLine,
   plainText,
+  runNumbered,
   runOf,
   subagentsOf,
   transcriptOf,
@@ -82,7 +83,7 @@ function paragraphsOf(entry: Entry, agent: Agent): string[] {
     case "compacted":
       return ["*The conversation was compacted here.*"];
     case "ended": {
-      const { status, reason } = agent.runs[entry.run - 1] ?? runOf(agent);
+      const { status, reason } = runNumbered(agent, entry.run);
       return reason ? [`*Ended ${status}: ${oneLine(reason, 1000)}*`] : [];
     }
     case "answered":

@@ -175,6 +175,8 @@ export function runOf(agent: Agent): Run {
   return run;
 }
 
+export const runNumbered = (agent: Agent, number: number): Run => agent.runs[number - 1] ?? runOf(agent);
+
 const LIVE: ReadonlySet<Status | undefined> = new Set(["queued", "running", "waiting", "paused"] as const);
 
 export const hasEnded = (status: Status): boolean => !LIVE.has(status);

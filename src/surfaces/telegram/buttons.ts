@@ -1,5 +1,5 @@
 // What a button does.
-import { agentOf, isLive, refusal, runOf } from "../../protocol/index.ts";
+import { agentOf, isLive, refusal, runNumbered, runOf } from "../../protocol/index.ts";
 import { runCommand } from "./commands.ts";
 import { replyPosts, resultPosts } from "./posts.ts";
 import type { Turn } from "./turn.ts";
@@ -35,7 +35,7 @@ export async function handleButton(turn: Turn, data: string): Promise<string | u
       return void (await chat.request({ type: "continue", retry: true }));
     case "read": {
       const agent = agentOf(state, action.agent);
-      return void chat.outbox.add(resultPosts(view, agent, agent.runs[action.run - 1] ?? runOf(agent)));
+      return void chat.outbox.add(resultPosts(view, agent, runNumbered(agent, action.run)));
     }
     case "resume": {
       const agent = agentOf(state, action.agent);

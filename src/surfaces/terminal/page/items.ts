@@ -12,7 +12,7 @@ import {
   headOf,
   oneLine,
   type Run,
-  runOf,
+  runNumbered,
   tokensOf,
 } from "../../../protocol/index.ts";
 import { behind, clean, clip, hang, wrapTable } from "../tty/lines.ts";
@@ -91,7 +91,7 @@ const aside = (sign: string, style: Style, text: string, width: number): string[
 
 function runAt(state: FleetState, { agent: id, run }: { agent: string; run: number }): [Agent, Run] {
   const agent = agentOf(state, id);
-  return [agent, agent.runs[run - 1] ?? runOf(agent)];
+  return [agent, runNumbered(agent, run)];
 }
 
 function drawHeard({ kind, text, from }: Extract<Entry, { type: "heard" }>, canvas: Canvas): string[] {

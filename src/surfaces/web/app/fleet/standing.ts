@@ -6,6 +6,7 @@ import {
   type Question,
   type Run,
   type RunId,
+  runNumbered,
   runOf,
   type Status,
 } from "../../../../protocol/index.ts";
@@ -25,5 +26,5 @@ export function standingOf({ state, view }: LiveSession, agent: Agent, { status 
 
 export function runAt(state: FleetState, id: RunId): { agent: Agent; run: Run } {
   const agent = agentOf(state, id.agent);
-  return { agent, run: agent.runs[id.run - 1] ?? runOf(agent) };
+  return { agent, run: runNumbered(agent, id.run) };
 }
