@@ -49,7 +49,7 @@ async function live(world: World, tail: Tail, aim?: Aim) {
 /** Takes one fleet to its end, and returns how many of its commands were cut short. */
 async function runFleet(world: World, landed: string[]): Promise<number> {
   const git = makeRepository(world);
-  const gitState = () => [git("ls-files", "--stage"), git("rev-parse", "HEAD"), git("stash", "list")];
+  const gitState = () => [git("ls-files", "--stage"), git("show-ref"), git("worktree", "list")];
   const before = gitState();
   const tail = new Tail(world.home);
   for (;;) {
@@ -63,9 +63,7 @@ async function runFleet(world: World, landed: string[]): Promise<number> {
   }
   checkResults(world, tail.facts);
   checkFiles(world);
-  expect(gitState(), "git's index, HEAD and stash").toEqual(before);
-  const branches = git("branch", "--list", "flotilla/*").trim();
-  if (branches) console.log(`Branches of merged worktrees that were not removed: ${branches}`);
+  expect(gitState(), "git's index, branches and worktrees").toEqual(before);
   await checkProcesses(world);
   return checkCommands(world);
 }

@@ -77,8 +77,11 @@ export async function dropWorktree(
     await rename(join(path, name), join(folder, name));
   }
   const trash = `${path}.trash`;
-  if (existsSync(trash)) await removeFolder(trash);
-  if (existsSync(path)) await rename(path, trash);
+  // One of the two folders stays until git has forgotten the worktree, since recovery looks for them.
+  if (existsSync(path)) {
+    if (existsSync(trash)) await removeFolder(trash);
+    await rename(path, trash);
+  }
   await oneAtATime(async () => {
     await parent.git(["worktree", "remove", "--force", "--force", path], { orCode: 128 });
     await parent.git(["update-ref", "-d", `refs/heads/${branch}`]);
