@@ -5,8 +5,9 @@ import { type Agent, type Confinement, rootOf } from "../../protocol/index.ts";
 import type { Surroundings } from "../fleet/index.ts";
 import { hasReadOnlyGit, type Permissions, Rulebook, type SessionPermissions } from "../policy/index.ts";
 import type { Sandbox } from "../sandbox/index.ts";
-import { KEY_VARIABLES, readFolderRecord } from "../settings/index.ts";
+import { readFolderRecord } from "../settings/index.ts";
 import { Archive, Files, Jobs, Places, type Workspace, wary } from "../workspace/index.ts";
+import { withoutKeys } from "./command-env.ts";
 import type { SessionLedger } from "./ledger.ts";
 import { userHomeOf } from "./options.ts";
 import type { Setup } from "./rig.ts";
@@ -123,19 +124,4 @@ export class Workspaces implements Workspace {
     this.#rulebooks.set(root, made);
     return made;
   }
-}
-
-/** A key of a provider, the search or the bot is left out whatever the variable that holds it is called. */
-function withoutKeys({ request, configuration }: Setup): NodeJS.ProcessEnv {
-  const { search, telegram } = configuration.settings;
-  const keys = [
-    ...configuration.providers.values(),
-    search,
-    { apiKey: telegram.token ?? request.env.TELEGRAM_BOT_TOKEN },
-  ].flatMap(({ apiKey }) => apiKey || []);
-  // A short one is a placeholder such as "lm-studio", which may well be part of PATH.
-  const holdsKey = (value = "") => keys.some((key) => (key.length >= 20 ? value.includes(key) : value.trim() === key));
-  return Object.fromEntries(
-    Object.entries(request.env).filter(([name, value]) => !KEY_VARIABLES.includes(name) && !holdsKey(value)),
-  );
 }
