@@ -15,7 +15,7 @@ const DENY = ["fetch_url", "web_search", "github_map", "github_read", "start_ses
 
 export const ARMS = ["alone", "fleet"];
 
-/** Rejects if Flotilla could not open a session, since that says nothing about the model. */
+/** Rejects if Flotilla could not open a session or reach the model, since that is no score. */
 export async function attempt(task, arm, options) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "flotilla-eval-")));
   const [cwd, home] = [join(root, "workspace"), join(root, "home")];
@@ -29,6 +29,7 @@ export async function attempt(task, arm, options) {
       .map((line) => JSON.parse(line));
     const all = (type) => events.filter((event) => event.type === type);
     const [result] = all("result");
+    if (result?.status === "failed" && all("usage_counted").length === 0) throw new Error(result.reason);
     const unfinished = timedOut ? "out of time" : (result?.reason ?? "no result");
     const fault =
       result?.status === "completed" ? task.check({ text: result.text ?? "", files: readFiles(cwd) }) : unfinished;

@@ -38,3 +38,9 @@ test("an attempt goes through the built command, and only the fleet may delegate
   ]);
   expect(table(results)).toMatch(/\| small \| fleet \| 1 of 1 \| 0 \| \d+ \| [1-9][\d,]* \| 2 \| 1 \|/);
 });
+
+test("a model that cannot be reached is an error, and not a score of zero", async () => {
+  const { home, env } = await openWorld({ scripts: { main: [{ fault: "bad-key" }] } });
+  const options = { config: `${home}/.flotilla/config.yaml`, seconds: 50, tokens: "100k", env };
+  await expect(attempt(TASKS[0], "alone", options)).rejects.toThrow("local/big");
+});
