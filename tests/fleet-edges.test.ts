@@ -110,3 +110,14 @@ test("an agent fails instead of queueing for the claim of one that waits for it"
   expect(statusesIn(session)).toEqual(["completed", "failed", "failed"]);
   expect(agents[1]?.reason).toMatch(/claim of a1.*deadlock/);
 });
+
+test("the fleet settles when a timed wait runs out beside a foreground call to a paused agent", async () => {
+  const kid = gate();
+  const waits = together(delegate("kid", { background: false }), call("wait_agents", { timeout_seconds: 1 }));
+  const { session } = await openFleet({ main: [waits, "noted"], kid: [kid.before(call("list_dir")), "done"] });
+  const settled = session.send("go");
+  await kid.reached;
+  await session.command("/agents pause a1");
+  kid.open();
+  expect((await settled).agents).toMatchObject([{ status: "paused" }]);
+});

@@ -164,7 +164,9 @@ export class Worker implements Host {
     const onAgents = this.#waits.filter(({ on }) => on === "agents");
     const awaited = onAgents.flatMap(({ agents = [] }) => agents).flatMap((id) => this.ledger.state.agents[id] ?? []);
     const waiting = this.#waits.find(({ on, until }) => on !== "agents" || until) ?? waitingForAgents(awaited);
-    if (waiting.text === runOf(this.#agent).waiting?.text) return;
+    const shown = runOf(this.#agent).waiting;
+    // A deadline that stayed after its wait had ended would keep the fleet from ever looking quiet.
+    if (waiting.text === shown?.text && !waiting.until === !shown.until) return;
     clearTimeout(this.#clock);
     this.commit([{ type: "status_changed", agent: this.id, status: "waiting", waiting }]);
   }
