@@ -15,6 +15,9 @@ const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, import.met
 /** Most of the time would otherwise go on waiting for the disk to flush. */
 const SCRATCH = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
 
+/** Keeps the run to about one core, with less time spent collecting garbage. */
+const LEAN_V8 = ["--single-threaded-gc", "--min-semi-space-size=32", "--max-semi-space-size=32"];
+
 const HOOKED_SQLITE = inRepository("tests/simulation/sqlite.ts");
 
 const nativePackages = {
@@ -59,7 +62,7 @@ export async function simulate({ first = 1, count, traces = false, mutant, onOut
       plugins: [nativePackages, ...(mutant ? [mutating(mutant)] : [])],
       logLevel: "silent",
     });
-    const child = spawn(process.execPath, [outfile, JSON.stringify({ first, count, traces })], {
+    const child = spawn(process.execPath, [...LEAN_V8, outfile, JSON.stringify({ first, count, traces })], {
       env: { HOME: scratch, TMPDIR: scratch, TZ: "UTC" },
       stdio: ["ignore", "pipe", "inherit"],
     });
