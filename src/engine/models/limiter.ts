@@ -18,7 +18,7 @@ const WORTH_ANNOUNCING_MS = 1000;
 const SHORTEST_COOL_DOWN_MS = 100;
 const FORGETS_AFTER_MS = 60_000;
 /** Rounds of successes before one more request is let in, and how that grows when the extra one is refused. */
-const PATIENCE = { first: 2, factor: 8, most: 32 };
+const PATIENCE = { first: 2, factor: 16, most: 32 };
 
 export class Limiter {
   readonly #most: number;
