@@ -20,10 +20,18 @@ test.each([1])("format %i", async (format) => {
   const model = scriptedModel(() => "All done.");
   const session = await openSession({ home: join(world.home, ".flotilla"), env: world.env, model, resume: ID });
   const { text, agents } = await session.settle();
+  expect(await session.command("/agents diff a1")).toContain("have been undone");
   await session.close();
   expect(text).toBe("All done.");
   expect(agents).toMatchObject([
-    { ref: "a1", status: "completed", result: "The notes are written.", files: ["notes.txt"], steps: 4 },
+    {
+      ref: "a1",
+      status: "completed",
+      result: "The notes are written.",
+      files: ["log.txt", "notes.txt"],
+      check: { passed: true },
+      steps: 4,
+    },
     { ref: "a2", status: "stopped", description: "Move me" },
     { ref: "a3", status: "stopped", reason: "halted by the user" },
     { ref: "a4", status: "completed", result: "All done.", steps: 2 },
