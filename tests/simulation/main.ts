@@ -45,14 +45,17 @@ function topicOf(entry: Entry): string | undefined {
   return ["request", "crashed", "halted", "file_replaced"].includes(entry.type) ? entry.type : undefined;
 }
 
+/** Exiting at once would drop what the pipe has not taken yet. */
+const exit = (code: number) => new Promise(() => process.stdout.write("", () => process.exit(code)));
+
 for (let seed = first; seed < first + count; seed++) {
   const breaches = await simulate(seed);
   if (breaches.length > 0) {
     console.log(`Seed ${seed} failed:\n  ${breaches.join("\n  ")}\nRerun it with: npm run simulate -- --seed ${seed}`);
-    process.exit(1);
+    await exit(1);
   }
   if (seed % 1000 === 0) console.log(`Passed up to seed ${seed}.`);
 }
 const totals = [...tally].sort().map(([topic, times]) => `${topic}: ${times}`);
 console.log(`${count} passed, from seed ${first}. Digest ${digest.digest("hex").slice(0, 16)}.\n${totals.join(", ")}`);
-process.exit();
+await exit(0);

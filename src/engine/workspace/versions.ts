@@ -17,8 +17,10 @@ export const missing = ({ name }: Place): Error =>
 
 export function statAt({ real, name }: Pick<Place, "real" | "name">, stat: typeof statSync): Stats | undefined {
   try {
-    return stat(real, { throwIfNoEntry: false });
+    return stat(real);
   } catch (error) {
+    // Not `throwIfNoEntry`, which on newer Node hides ENOTDIR too.
+    if (systemCodeOf(error) === "ENOENT") return undefined;
     if (systemCodeOf(error) !== "ENOTDIR") throw error;
     const above = { real: dirname(real), name: dirname(name) };
     statAt(above, statSync);

@@ -1,23 +1,21 @@
 // The files in a private chat's own folder.
-import { createReadStream, existsSync } from "node:fs";
-import { readdir, realpath, stat } from "node:fs/promises";
-import { basename, join, relative, sep } from "node:path";
+import { createReadStream } from "node:fs";
+import { realpath, stat } from "node:fs/promises";
+import { basename, join, sep } from "node:path";
 import { Readable } from "node:stream";
+import { glob } from "tinyglobby";
 import { oneLine, type SessionListing } from "../../../protocol/index.ts";
 import type { DocumentListing } from "../api.ts";
 import { Rejection } from "./errors.ts";
 
 export async function documentsOf({ isPrivate, cwd }: SessionListing): Promise<DocumentListing[]> {
-  const entries = isPrivate && existsSync(cwd) ? await readdir(cwd, { recursive: true, withFileTypes: true }) : [];
+  const names = isPrivate ? await glob("**", { cwd, dot: true, followSymbolicLinks: false }) : [];
   const listings = await Promise.all(
-    entries
-      .filter((entry) => entry.isFile())
-      .map(async ({ parentPath, name }) => {
-        const path = join(parentPath, name);
-        // An agent may have moved it since.
-        const stats = await stat(path).catch(() => undefined);
-        return stats ? { name: relative(cwd, path), bytes: stats.size, modifiedAt: stats.mtimeMs } : [];
-      }),
+    names.map(async (name) => {
+      // An agent may have moved it since.
+      const stats = await stat(join(cwd, name)).catch(() => undefined);
+      return stats ? { name, bytes: stats.size, modifiedAt: stats.mtimeMs } : [];
+    }),
   );
   return listings.flat().sort((a, b) => b.modifiedAt - a.modifiedAt);
 }
