@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { DEFERRED, deferring, nativeAbort, usedZod } from "./bundle-plugins.mjs";
 import { noticesFor } from "./notices.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
@@ -21,31 +22,15 @@ if (
   run("npm", "ci", "--global=false", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund");
 }
 
-const sources = readdirSync("src", { recursive: true }).map((name) => join("src", name));
-const inputs = [...sources, "package.json", "package-lock.json", "scripts/build.mjs", "scripts/build-app.mjs"];
+const inputs = ["src", "scripts"]
+  .flatMap((folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name)))
+  .concat("package.json", "package-lock.json");
 if (process.argv.includes("--if-stale") && inputs.every((path) => changedAt(path) < changedAt("dist/types/index.d.ts")))
   process.exit();
 
 const { build } = await import("esbuild");
 const { version, dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 rmSync("dist", { recursive: true, force: true });
-// The AI SDK keeps all of zod, whose translations would then be compiled at every start.
-const englishOnly = {
-  name: "english-only",
-  setup: (plugin) =>
-    plugin.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({
-      contents: 'export { default as en } from "./en.js";',
-    })),
-};
-// grammY's fetch knows an AbortSignal by its class's name, which bundling takes from the polyfill.
-const nativeAbort = {
-  name: "native-abort",
-  setup: (plugin) =>
-    plugin.onLoad({ filter: /node_modules\/abort-controller\// }, () => ({
-      contents: "exports.AbortController = AbortController;",
-      loader: "js",
-    })),
-};
 const options = {
   chunkNames: "chunks/[name]-[hash]",
   bundle: true,
@@ -54,7 +39,9 @@ const options = {
   platform: "node",
   target: "node20",
   // These hold native code, or find their files by their own path.
-  external: Object.keys(dependencies).filter((name) => /sqlite|ripgrep|sandbox-runtime/.test(name)),
+  external: Object.keys(dependencies)
+    .filter((name) => /sqlite|ripgrep|sandbox-runtime/.test(name))
+    .concat("#deferred/*"),
   loader: { ".md": "text" },
   define: { FLOTILLA_VERSION: JSON.stringify(version) },
   // Bundled CommonJS packages call require.
@@ -66,7 +53,9 @@ const options = {
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
-  plugins: [englishOnly, nativeAbort],
+  plugins: [deferring, usedZod, nativeAbort],
+  // Its build for Node is CommonJS, of which nothing can be left out.
+  alias: { yaml: "./node_modules/yaml/browser/index.js" },
   metafile: true,
   logLevel: "warning",
 };
@@ -85,6 +74,17 @@ const [inApp, ...bundles] = await Promise.all([
   }),
   // The page reader runs in a worker thread. Built apart, it splits no chunk that start-up loads.
   build({ ...options, entryPoints: ["src/engine/web/reader/index.ts"], outdir: "dist/reader" }),
+  ...DEFERRED.map((name) =>
+    build({
+      ...options,
+      stdin: { contents: `module.exports = require("${name}");`, resolveDir: "." },
+      outfile: `dist/deferred/${name}.cjs`,
+      format: "cjs",
+      splitting: false,
+      banner: {},
+      plugins: [],
+    }),
+  ),
 ]);
 const bundled = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor([...bundled, ...inApp]));

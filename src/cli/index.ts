@@ -1,10 +1,14 @@
 #!/usr/bin/env node
 // The `flotilla` command. Each subcommand loads what it needs when it runs.
+import module from "node:module";
 import { Command, CommanderError } from "commander";
 import { FlotillaError, plainText } from "../protocol/index.ts";
 import type { ChatFlags } from "./opening.ts";
 import { err } from "./streams.ts";
 import { VERSION } from "./version.ts";
+
+// From Node 22 on, what loads below is compiled once and not at every start.
+(module as { enableCompileCache?(): void }).enableCompileCache?.();
 
 const program = new Command("flotilla")
   .description("An AI agent that hands work to a durable fleet of parallel sub-agents.")

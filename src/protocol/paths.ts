@@ -6,3 +6,6 @@ export function wholePath(typed: string, userHome: string): string {
   if (!path.startsWith("/")) throw misuse("Give the folder's whole path, such as ~/code/app.");
   return path;
 }
+
+/** A folder counts as in itself. Links are not followed. */
+export const isIn = (folder: string, path: string): boolean => `${path}/`.startsWith(`${folder.replace(/\/$/, "")}/`);

@@ -80,8 +80,6 @@ export function checkedRef(text: string | undefined): string | undefined {
   return ref || undefined;
 }
 
-export const isWithin = (path: string, folder: string): boolean => `${path}/`.startsWith(`${folder}/`);
-
 export const encodePath = (path: string): string => path.split("/").map(encodeURIComponent).join("/");
 
 export const nameOf = ({ repo, path, ref }: Spot): string => `${repo}${path && `/${path}`}${ref ? `@${ref}` : ""}`;

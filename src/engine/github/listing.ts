@@ -1,6 +1,6 @@
 // Lists everything under a folder, in one request unless the repository is too big for that.
 import * as z from "zod";
-import { isWithin } from "./address.ts";
+import { isIn } from "../../protocol/index.ts";
 import type { Api, Caller } from "./api.ts";
 
 export interface Entry {
@@ -50,7 +50,7 @@ export async function list(
 
   let listing = await listTree(ref, "");
   while (listing.truncated) {
-    const above = listing.entries.filter((entry) => entry.type === "tree" && isWithin(path, entry.path));
+    const above = listing.entries.filter((entry) => entry.type === "tree" && isIn(entry.path, path));
     const [nearest] = above.sort((a, b) => b.path.length - a.path.length);
     if (!nearest) break;
     listing = await listTree(nearest.sha, nearest.path);

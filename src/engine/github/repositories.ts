@@ -1,7 +1,7 @@
 // What GitHub knows of a repository: its present name, its default branch and its refs.
 import * as z from "zod";
-import { refusal } from "../../protocol/index.ts";
-import { type Address, encodePath, isWithin, type Spot } from "./address.ts";
+import { isIn, refusal } from "../../protocol/index.ts";
+import { type Address, encodePath, type Spot } from "./address.ts";
 import { type Api, type Caller, hasStatus } from "./api.ts";
 
 export interface Repository {
@@ -49,7 +49,7 @@ export class Repositories {
   async locate(address: Address, ref: string | undefined, caller: Caller): Promise<Spot> {
     const { repo, path } = address;
     if (!address.startsWithRef) return { repo, path, ref: ref ?? address.ref };
-    const leading = ref && isWithin(path, ref) ? ref : await this.#refThatStarts(address, caller);
+    const leading = ref && isIn(ref, path) ? ref : await this.#refThatStarts(address, caller);
     return { repo, path: path.slice(leading.length + 1), ref: ref ?? leading };
   }
 
@@ -57,12 +57,12 @@ export class Repositories {
     const [first = ""] = path.split("/");
     if (first === path || /^(HEAD|[\da-f]{40})$/.test(first)) return first;
     const { default_branch } = await this.about(repo, caller);
-    if (isWithin(path, default_branch)) return default_branch;
+    if (isIn(default_branch, path)) return default_branch;
     for (const kind of ["heads", "tags"]) {
       const route = `${this.routeTo(repo)}/git/matching-refs/${kind}/${encodePath(first)}`;
       const names = (await this.#api.json(route, REFS, caller)).map(({ ref }) => ref.slice(`refs/${kind}/`.length));
       // Git has no a/b beside a, so at most one fits.
-      const found = names.find((name) => isWithin(path, name));
+      const found = names.find((name) => isIn(name, path));
       if (found) return found;
     }
     return first;

@@ -1,6 +1,6 @@
 // Which commands run in the OS sandbox, and what they can touch there.
 import { posix } from "node:path";
-import { agentOf, type Confinement, type FleetState, runOf } from "../../protocol/index.ts";
+import { agentOf, type Confinement, type FleetState, isIn, runOf } from "../../protocol/index.ts";
 import { holdersAgainst, scopesOf } from "./claims.ts";
 import { redirectTargets } from "./command-rules.ts";
 import { READING, WRITING } from "./rulebook.ts";
@@ -21,8 +21,6 @@ const USUAL_SECRETS = [
   ...[".flotilla", ".claude", ".claude.json", ".codex", ".gemini", ".cache/huggingface/token"],
   ...[".bash_history", ".zsh_history", ".mozilla", ".config/google-chrome", ".config/chromium"],
 ];
-
-const isIn = (folder: string, path: string): boolean => `${path}/`.startsWith(`${folder.replace(/\/$/, "")}/`);
 
 export function boundsOf(state: FleetState, id: string): Bounds {
   const others = holdersAgainst(state, agentOf(state, id));

@@ -1,5 +1,5 @@
 // What a tool call will do, as its tool declares it. Permissions, ordering and recovery read nothing else.
-import type { Place } from "../../protocol/index.ts";
+import { isIn, type Place } from "../../protocol/index.ts";
 import { isReadOnlyCommand } from "./programs.ts";
 
 export interface Effects {
@@ -22,8 +22,7 @@ export interface Effects {
   repeatable: boolean;
 }
 
-const nested = (a: Place, b: Place): boolean =>
-  `${a.real}/`.startsWith(`${b.real}/`) || `${b.real}/`.startsWith(`${a.real}/`);
+const nested = (a: Place, b: Place): boolean => isIn(a.real, b.real) || isIn(b.real, a.real);
 
 const changesAnything = ({ command, opaque }: Effects): boolean =>
   opaque === "writes" || (command !== undefined && !isReadOnlyCommand(command));

@@ -1,5 +1,5 @@
 // Who may read and write which path.
-import type { Place } from "../../protocol/index.ts";
+import { isIn, type Place } from "../../protocol/index.ts";
 import { READING, ruleForPlace, WRITING } from "./rulebook.ts";
 import { covers, fixedPartOf } from "./scopes.ts";
 import { CONFINED, deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
@@ -7,14 +7,13 @@ import { CONFINED, deniedBy, type Objection, type Permissions, PLANNING } from "
 /** Writing here changes what runs later, or what is permitted. */
 const PROTECTED = /(^|\/)\.(git|flotilla)(\/|$)/i;
 
-const isIn = (folder: string, { real }: Place): boolean => `${real}/`.startsWith(`${folder}/`);
-
 export function judgeRead(permissions: Permissions, tool: string, place: Place): Objection[] {
   const { mode, allow, deny, approved, outputFolder } = permissions;
   const denied = deniedBy(deny.forPlace([tool, READING], place));
-  if (permissions.isConfined && place.outside && !isIn(outputFolder, place)) return [CONFINED];
+  if (permissions.isConfined && place.outside && !isIn(outputFolder, place.real)) return [CONFINED];
   if (denied.length > 0 || !place.outside || mode === "all") return denied;
-  if (isIn(outputFolder, place) || covers(approved, place.name) || allow.forPlace([tool, READING], place)) return [];
+  if (isIn(outputFolder, place.real) || covers(approved, place.name) || allow.forPlace([tool, READING], place))
+    return [];
   return [{ type: "ask", reason: `${place.name} is outside the workspace`, grant: ruleForPlace(READING, place) }];
 }
 
@@ -28,7 +27,7 @@ export function judgeChange(permissions: Permissions, tool: string, place: Place
 
   const ask = (reason: string): Objection[] => [{ type: "ask", reason, grant: ruleForPlace(WRITING, place) }];
   const rule = allow.forPlace([tool, WRITING], place);
-  const isOwnFile = isIn(home, place) && !`${disk.root}/`.startsWith(`${home}/`);
+  const isOwnFile = isIn(home, place.real) && !isIn(home, disk.root);
   if (isOwnFile || PROTECTED.test(place.name) || PROTECTED.test(place.written.replace(disk.root, ""))) {
     // Only a rule or a scope that names the protected folder opens it.
     const names = (text: string) => /\.(git|flotilla)\b/i.test(text) || text.includes(home);

@@ -1,5 +1,6 @@
 // A scope is a list of folders, files and globs, relative to the workspace or absolute.
 import picomatch from "picomatch";
+import { isIn } from "../../protocol/index.ts";
 
 const GLOB = /[*?[\]{}()!]/;
 
@@ -7,7 +8,7 @@ const GLOB = /[*?[\]{}()!]/;
 function entryCovers(entry: string, name: string): boolean {
   if (entry === ".") return !name.startsWith("/");
   if (entry.startsWith("/") !== name.startsWith("/")) return false;
-  if (`${name}/`.startsWith(entry === "/" ? entry : `${entry}/`)) return true;
+  if (isIn(entry, name)) return true;
   return GLOB.test(entry) && picomatch.isMatch(name, [entry, `${entry}/**`], { dot: true, nonegate: true });
 }
 

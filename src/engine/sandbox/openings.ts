@@ -2,8 +2,7 @@
 import { existsSync, mkdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { forEachChild, parse, type SyntaxNode } from "unbash";
-import type { Confinement } from "../../protocol/index.ts";
-import { isIn } from "./runtime.ts";
+import { type Confinement, isIn } from "../../protocol/index.ts";
 
 interface Opening {
   path: string;

@@ -3,6 +3,7 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { isIn } from "../../protocol/index.ts";
 
 export interface Programs {
   bwrap: string;
@@ -23,8 +24,6 @@ export interface Enclosure {
   /** To be called once, when that has ended. */
   release(): void;
 }
-
-export const isIn = (folder: string, path: string): boolean => `${path}/`.startsWith(`${folder.replace(/\/$/, "")}/`);
 
 export const foldersOn = (path = ""): string[] => path.split(delimiter).filter((folder) => isAbsolute(folder));
 

@@ -3,11 +3,11 @@ import { mkdtempSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Confinement, messageOf, refusal } from "../../protocol/index.ts";
+import { type Confinement, isIn, messageOf, refusal } from "../../protocol/index.ts";
 import { makeAhead, toBeMade } from "./openings.ts";
 import { clearAbandoned, seal } from "./placeholders.ts";
 import { probe } from "./probe.ts";
-import { type Enclosure, findProgram, foldersOn, isIn, type Programs, wrap } from "./runtime.ts";
+import { type Enclosure, findProgram, foldersOn, type Programs, wrap } from "./runtime.ts";
 import { survey } from "./survey.ts";
 
 export interface SandboxSetup {

@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import picomatch from "picomatch";
-import { type Confinement, formatCount } from "../../protocol/index.ts";
-import { isIn, type Mounts } from "./runtime.ts";
+import { type Confinement, formatCount, isIn } from "../../protocol/index.ts";
+import type { Mounts } from "./runtime.ts";
 
 const MOST_ENTRIES = 500_000;
 const PROTECTED = /^\.(git|flotilla)$/i;

@@ -1,6 +1,6 @@
 // The built-in kinds of agent.
-import { parse } from "yaml";
 import type { Definition } from "../../protocol/index.ts";
+import { type Field, listOf, mapOf, splitFrontMatter, wordsOf } from "./agent-files/front-matter.ts";
 import architect from "./built-in/architect.md?raw";
 import build from "./built-in/build.md?raw";
 import developer from "./built-in/developer.md?raw";
@@ -13,9 +13,18 @@ import research from "./built-in/research.md?raw";
 
 export const DEFAULT_KIND = "general-purpose";
 
+const READERS: Record<string, (field: Field) => unknown> = {
+  name: wordsOf,
+  description: wordsOf,
+  tools: listOf,
+  maxsteps: (field) => Number(wordsOf(field)),
+  depths: mapOf,
+};
+
 function parseDefinition(markdown: string): Definition {
-  const [, frontMatter = "", ...body] = markdown.split(/^---\r?$/m);
-  return { ...parse(frontMatter), prompt: body.join("---").trim() };
+  const { fields, body } = splitFrontMatter(markdown, new Set(Object.keys(READERS)));
+  const read = Object.fromEntries(fields.map((field) => [field.written, READERS[field.key]?.(field)]));
+  return { ...read, prompt: body } as Definition;
 }
 
 export const ORCHESTRATOR: Definition = parseDefinition(orchestrator);

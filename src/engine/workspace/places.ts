@@ -3,7 +3,7 @@ import { readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import picomatch from "picomatch";
 import { globSync } from "tinyglobby";
-import { type Place, refusal } from "../../protocol/index.ts";
+import { isIn, type Place, refusal } from "../../protocol/index.ts";
 
 const MOST_LINKS = 40;
 const MOST_MATCHES = 5000;
@@ -63,8 +63,7 @@ export class Places {
   // Not path.resolve: after a symlink, `..` is the parent of its target.
   #absolute(path: string, from: string): string {
     const whole = /^~(\/|$)/.test(path) ? this.userHome + path.slice(1) : isAbsolute(path) ? path : `${from}/${path}`;
-    const isIn = (folder: string) => `${whole}/`.startsWith(`${folder}/`);
-    return this.#mirrored && isIn(this.#mirrored) && !isIn(this.root)
+    return this.#mirrored && isIn(this.#mirrored, whole) && !isIn(this.root, whole)
       ? this.root + whole.slice(this.#mirrored.length)
       : whole;
   }
