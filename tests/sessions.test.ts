@@ -43,6 +43,28 @@ test("after kill -9, -c ends the orphaned command and does not repeat it", async
   expect(world.read("pids.txt")).toBe(`${pid}\n`);
 });
 
+test("after kill -9, -c ends what a finished command left running", async () => {
+  const world = await openWorld({
+    scripts: {
+      main: [
+        { calls: [["run_command", { command: "sleep 60 >/dev/null 2>&1 & echo $! > pid.txt" }]] },
+        { calls: [["run_command", { command: "sleep 60" }]] },
+        say("done"),
+      ],
+    },
+    settings: { permissions: { mode: "all" } },
+  });
+  const run = world.start(["--json", "-p", "go"]);
+  await eventually(() => stored(world.home, "job_started").length === 2);
+  run.child.kill("SIGKILL");
+  await run.exited;
+  const pid = world.read("pid.txt").trim();
+  expect(isAlive(pid)).toBe(true);
+
+  expect(await world.json("-c")).toMatchObject({ code: 0 });
+  expect(isAlive(pid)).toBe(false);
+});
+
 test.each(["SIGINT", "SIGTERM"])("%s exits 130, ends the commands, and leaves the work for -c", async (signal) => {
   const { world, run, pid } = await worldWithCommandRunning();
   run.child.kill(signal);

@@ -36,6 +36,10 @@ const command = (name: string): Call => [
   { command: `${logged(name)}; sleep 0.1; kill -0 $PPID || sleep 600; echo "RAN ${name}"` },
 ];
 const server = (name: string): Call => ["run_command", { command: `${logged(name)}; sleep 600`, background: true }];
+const leaver = (name: string): Call => [
+  "run_command",
+  { command: `${logged(name)}; sleep 600 >/dev/null 2>&1 & echo "RAN ${name}"` },
+];
 const edit = (path: string, old: string, more: string): Call => [
   "edit_file",
   { path, old_text: old, new_text: `${old} ${more}` },
@@ -59,7 +63,7 @@ const writing = (name: string): Call[][] => [
 export const STEPS: Record<string, Call[][]> = {
   ...Object.fromEntries(WRITERS.map((name) => [name, writing(name)])),
   lead: [[server("lead-server")], [delegate("hand", { background: false })]],
-  hand: [[command("hand-1")], [server("hand-server")]],
+  hand: [[command("hand-1")], [leaver("hand-leaver")], [server("hand-server")]],
 };
 
 export const parentOf = (name: string) => (name === "hand" ? "lead" : "main");

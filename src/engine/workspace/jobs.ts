@@ -12,7 +12,7 @@ import {
   tailWeighing,
 } from "../../protocol/index.ts";
 import { type CommandEnd, RunningCommand } from "./command.ts";
-import { birthOf, endGroup, signalGroup } from "./process-groups.ts";
+import { birthOf, endGroup, groupCarries, signalGroup } from "./process-groups.ts";
 
 export interface JobsSetup {
   state: FleetState;
@@ -32,6 +32,9 @@ export interface JobRequest {
   confinement?: Confinement;
   onOutput?(text: string): void;
 }
+
+/** Holds the session's id in every command, and so in whatever a command leaves running. */
+const MARK = "FLOTILLA_JOB_OF";
 
 export class Jobs {
   readonly #setup: JobsSetup;
@@ -63,7 +66,7 @@ export class Jobs {
     const command = new RunningCommand({
       command: enclosure?.line ?? text,
       cwd,
-      env: envFor(text),
+      env: { ...envFor(text), [MARK]: state.sessionId },
       logPath: this.#logPath(id),
       onOutput,
     });
@@ -131,10 +134,15 @@ export class Jobs {
 
   /** Ends what the session's last owner left running. */
   async endOrphans(): Promise<void> {
-    const orphans = Object.values(this.#setup.state.jobs).filter(({ end }) => !end);
-    if (orphans.length === 0) return;
-    const alive = orphans.filter(({ process: { pid, birth } }) => birth !== "" && birthOf(pid) === birth);
+    const { state } = this.#setup;
+    const jobs = Object.values(state.jobs);
+    const alive = jobs.filter(
+      ({ end, process: { pid, birth } }) =>
+        (!end && birth !== "" && birthOf(pid) === birth) || groupCarries(pid, MARK, state.sessionId),
+    );
     await Promise.all(alive.map(({ process }) => endGroup(process.pid)));
+    const orphans = jobs.filter(({ end }) => !end);
+    if (orphans.length === 0) return;
     const reason = "interrupted when Flotilla ended; outcome unknown";
     this.#setup.commit(orphans.map(({ id }) => ({ type: "job_ended", job: id, exitCode: null, reason })));
   }

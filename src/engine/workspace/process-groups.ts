@@ -1,23 +1,41 @@
 // Ends process groups, including those that a dead Flotilla process left behind.
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const GRACE_MS = 1500;
 const POLL_MS = 20;
+
+/** The places of fields in `/proc/<pid>/stat`, after the program's name. */
+const STAT = { group: 2, startTime: 19 };
+
+const statOf = (pid: number | string): string[] =>
+  readFileSync(`/proc/${pid}/stat`, "utf8")
+    .replace(/^.*\) /s, "")
+    .split(" ");
 
 /** When a process began, which tells it from a later one with the same pid. Empty if it is gone. */
 export function birthOf(pid: number): string {
   try {
     if (process.platform !== "linux")
       return execFileSync("ps", ["-o", "lstart=", "-p", String(pid)], { encoding: "utf8" }).trim();
-    const ticks = readFileSync(`/proc/${pid}/stat`, "utf8")
-      .replace(/^.*\) /s, "")
-      .split(" ")[19];
-    return `${readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()}/${ticks}`;
+    return `${readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()}/${statOf(pid)[STAT.startTime]}`;
   } catch {
     return "";
   }
+}
+
+/** Whether a member has this variable. Once a group's leader is gone, nothing else tells it from a later group. */
+export function groupCarries(group: number, name: string, value: string): boolean {
+  if (process.platform !== "linux" || !signalGroup(group, 0)) return false;
+  return readdirSync("/proc").some((pid) => {
+    try {
+      if (statOf(pid)[STAT.group] !== String(group)) return false;
+      return readFileSync(`/proc/${pid}/environ`, "utf8").split("\0").includes(`${name}=${value}`);
+    } catch {
+      return false;
+    }
+  });
 }
 
 /** False if the group is gone. */
