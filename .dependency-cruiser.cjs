@@ -9,7 +9,7 @@ const MAY_IMPORT = {
   "engine/socket": [],
   "engine/panes": [],
   "engine/policy": [],
-  "engine/sandbox": [],
+  "engine/sandbox": ["engine/policy"],
   "engine/models": ["engine/network"],
   "engine/local-model": ["engine/models", "engine/network", "engine/os"],
   "engine/workspace": ["engine/os"],

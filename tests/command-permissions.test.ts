@@ -298,3 +298,15 @@ describe("the git guard", () => {
     expect(read("a.txt")).toBe("1/two\n");
   });
 });
+
+test.each([
+  ["auto", "echo $("],
+  ["all", "echo $("],
+  ["all", "( "],
+])("in %s mode, `%s` nested too deeply to check is refused with a way out", async (mode, opening) => {
+  const { use } = await openBench({ permissions: { mode, deny: ["run_command(rm *)"] } });
+  expect(await use(runCommand(`${opening.repeat(2000)}rm x${" )".repeat(2000)}`))).toMatchObject({
+    started: false,
+    text: expect.stringContaining("nested too deeply to be checked. Put it in a script file."),
+  });
+});

@@ -8,5 +8,6 @@ export * from "./permissions.ts";
 export * from "./programs.ts";
 export * from "./scheduler.ts";
 export * from "./scopes.ts";
+export { parseScript } from "./shell.ts";
 export * from "./stash.ts";
 export * from "./waits.ts";

@@ -1,5 +1,6 @@
 // Takes a shell command apart, so that each part can be judged by itself.
 import { type Command, forEachChild, parse, type Redirect, type SyntaxNode, type Word } from "unbash";
+import { refusal } from "../../protocol/index.ts";
 
 export interface Argument {
   value: string;
@@ -28,6 +29,8 @@ const OBSCURE = /^(Function|Coproc|For|Select|TestCommand|FileDescriptorVariable
 const DYNAMIC =
   /^(SimpleExpansion|ParameterExpansion|CommandExpansion|ArithmeticExpansion|ProcessSubstitution|LocaleString)$/;
 const PATTERN = /^(Glob|BraceExpansion|ExtendedGlob)$/;
+/** Less than the depth at which the parser stops looking, and than what the stack holds. */
+const DEEPEST_NODE = 500;
 
 export function parseScript(command: string): Script {
   const script: Script = { parts: [], reads: [], writes: [], obscure: false };
@@ -40,9 +43,10 @@ export function parseScript(command: string): Script {
   return script;
 }
 
-function walk(node: SyntaxNode, visit: (node: SyntaxNode) => void): void {
+function walk(node: SyntaxNode, visit: (node: SyntaxNode) => void, depth = 0): void {
+  if (depth > DEEPEST_NODE) throw refusal("The command is nested too deeply to be checked. Put it in a script file.");
   visit(node);
-  forEachChild(node, (child) => walk(child, visit));
+  forEachChild(node, (child) => walk(child, visit, depth + 1));
 }
 
 function argumentOf(word: Word): Argument {

@@ -1,8 +1,8 @@
 // Only what exists can be made writable, so a missing one of an agent's paths is made for the command that would make it.
 import { existsSync, mkdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { forEachChild, parse, type SyntaxNode } from "unbash";
 import { type Confinement, isIn } from "../../protocol/index.ts";
+import { parseScript } from "../policy/index.ts";
 
 interface Opening {
   path: string;
@@ -16,17 +16,13 @@ const UNSURE = /\|\||(^|[\s;&(])(if|test|\[\[?|cd|pushd)\s/;
 export function toBeMade({ root, writable }: Confinement, command: string): Opening[] {
   const missing = writable.filter((path) => !existsSync(path));
   if (missing.length === 0 || UNSURE.test(command)) return [];
-  const [files, folders]: [string[], string[]] = [[], []];
-  function visit(node: SyntaxNode): void {
-    if (node.type === "Redirect" && node.target && node.operator.includes(">")) files.push(node.target.value);
-    if (node.type === "Command") {
-      const args = node.args.flatMap((word) => (word.type === "Word" ? word.value : []));
-      if (node.name?.value === "touch") files.push(...args);
-      if (node.name?.value === "mkdir" && args.includes("-p")) folders.push(...args);
-    }
-    forEachChild(node, visit);
-  }
-  visit(parse(command));
+  const { parts, writes } = parseScript(command);
+  const commands = parts.map(({ words }) => words.map(({ value }) => value));
+  const files = [
+    ...writes.map(({ value }) => value),
+    ...commands.flatMap(([program, ...args]) => (program === "touch" ? args : [])),
+  ];
+  const folders = commands.flatMap(([program, ...args]) => (program === "mkdir" && args.includes("-p") ? args : []));
   return missing.flatMap((path) => {
     const isFolder = folders.some((folder) => isIn(path, resolve(root, folder)));
     return isFolder || files.some((file) => resolve(root, file) === path) ? { path, isFile: !isFolder } : [];
