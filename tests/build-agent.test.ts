@@ -1,10 +1,10 @@
 // The build agent and write_section.
+
 import { expect, test, vi } from "vitest";
-import { openSession } from "../src/index.ts";
 import { editFile, openBench, readFile } from "./support/bench.ts";
 import { MODELS } from "./support/cli.ts";
-import { cutAtEveryCommit } from "./support/cuts.ts";
-import { call, count, modelFor, scratchFolders } from "./support/library.ts";
+import { cutAgent } from "./support/cut-agent.ts";
+import { call, count, scratchFolders } from "./support/library.ts";
 import { calling, openWired } from "./support/wired.ts";
 
 vi.mock("@photostructure/sqlite", async (real) => (await import("./support/cuts.ts")).observed(await real()));
@@ -93,23 +93,13 @@ test.each(Object.keys(MODELS))("on %s, finished sections leave the context, and 
 
 test("cut at any commit, it goes on with no section lost or doubled", async () => {
   const folders = scratchFolders();
-  const { home, cwd, env, read } = folders;
+  const { read } = folders;
   const scripts = { w: [...chapters(3).map((heading) => section(heading, `Text of ${heading}.`)), "written"] };
-  const open = (resume?: string) => openSession({ home, cwd, env, resume, model: modelFor(scripts).model });
-  let id = "";
-  const cuts = await cutAtEveryCommit(folders, scratchFolders().root, async () => {
-    const session = await open();
-    id = session.id;
-    await (await session.delegate({ agent: "build", task: "@@w go" })).result;
-    await session.close();
-  });
+  const { cuts, goOn } = await cutAgent(folders, scripts, { agent: "build", task: "@@w go" });
   const whole = read("book.md");
   expect(whole?.match(/^## .*/gm)).toEqual(chapters(3));
   for (const restore of cuts) {
     restore();
-    const session = await open(id);
-    const { agents } = await session.settle();
-    await session.close();
-    expect([agents[0]?.steps, read("book.md")]).toEqual([4, whole]);
+    expect([(await goOn())?.steps, read("book.md")]).toEqual([4, whole]);
   }
 });

@@ -167,6 +167,20 @@ describe("small windows", () => {
     expect(server.requests.filter(({ usage }) => usage.input === 0).length).toBeLessThanOrEqual(2);
   });
 
+  test("a read that compaction has cut does not count as seen, so the file cannot be replaced", async () => {
+    const content = "a line that matters\n".repeat(1200);
+    const replacing = calling(["create_file", { path: "long", content: "short" }]);
+    const { server, finish, read } = await openWired({
+      files: { long: content },
+      provider: { contextWindow: 200_000 },
+      scripts: { worker: forgetful(calling(reading("long")), { fault: "overflow" }, replacing, { text: "done" }) },
+    });
+
+    await finish("worker");
+    expect(server.requests.at(-1)?.told).toMatch(/Parts of this were cut[\s\S]*you have not read it/);
+    expect(read("long")).toBe(content);
+  });
+
   test("a task that can never fit is refused with the sizes, and costs no request", async () => {
     const { session, server } = await openWired({ provider: { contextWindow: 4096 } });
 

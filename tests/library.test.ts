@@ -137,6 +137,17 @@ test("a tool that never returns does not hold up a stop, and is not run again", 
   expect(heard("w")).toContain("outcome is unknown");
 });
 
+test("an interrupted call has an unknown outcome even if its tool is gone at the reopening", async () => {
+  const hold = gate();
+  const tools = [tool("pay", hold.before(""))];
+  const { session, open, heard } = await openFleet({ w: [call("pay"), "checked"] }, { tools });
+  await session.delegate({ task: "@@w go" });
+  await hold.reached;
+  await session.close();
+  await (await open({ resume: session.id, tools: [] })).settle();
+  expect(heard("w")).toContain("Outcome unknown");
+});
+
 test("a script that runs out fails the agent at once", async () => {
   const { home, cwd, env } = scratchFolders();
   const model = scriptedModel([]);

@@ -245,3 +245,12 @@ test("a kept connection that the server has closed costs no attempt", async () =
   expect(dropped).toBeGreaterThan(0);
   expect(eventsOf("retrying")).toEqual([]);
 });
+
+test("a request that was accepted is counted, also if it is cut before its first word", async () => {
+  const { finish } = await openWired({
+    settings: { subagents: { inactivityTimeout: "1s" } },
+    scripts: { thinker: [{ text: "", fault: "stall" }] },
+  });
+  const { status, usage } = await finish("thinker");
+  expect([status, usage.inputTokens > 0, usage.outputTokens]).toEqual(["failed", true, 0]);
+});

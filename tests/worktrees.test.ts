@@ -1,11 +1,11 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { openSession } from "../src/index.ts";
 import { eventually } from "./support/cli.ts";
-import { cutAtEveryCommit } from "./support/cuts.ts";
+import { cutAgent } from "./support/cut-agent.ts";
 import { makeRepository } from "./support/git.ts";
-import { call, type FleetOptions, gate, modelFor, openFleet, type Scripts, scratchFolders } from "./support/library.ts";
+import { stored } from "./support/journal.ts";
+import { call, type FleetOptions, gate, openFleet, type Scripts, scratchFolders } from "./support/library.ts";
 
 vi.mock("@photostructure/sqlite", async (real) => (await import("./support/cuts.ts")).observed(await real()));
 
@@ -177,27 +177,17 @@ test("a repository with no commit works, and a change in a submodule is refused 
 
 test("cut at any commit, or in the middle of the merge, the tree ends whole", async () => {
   const folders = scratchFolders({ "a.txt": TEXT, "b.txt": "b" });
-  const { home, cwd, env, read, write } = folders;
+  const { cwd, read, write } = folders;
   makeRepository(folders);
   const scripts = { w: [{ calls: [edit("one", "ONE"), edit("b", "B", "b.txt")].flatMap(({ calls }) => calls) }, "ok"] };
-  const open = (resume?: string) => openSession({ home, cwd, env, resume, model: modelFor(scripts).model });
-  let id = "";
-  const cuts = await cutAtEveryCommit(folders, scratchFolders().root, async () => {
-    const session = await open();
-    id = session.id;
-    await (await session.delegate({ task: "@@w go", isolation: "worktree" })).result;
-    await session.close();
-  });
+  const { cuts, goOn } = await cutAgent(folders, scripts, { task: "@@w go", isolation: "worktree" });
   const halfMade = cuts
     .filter((restore) => restore() ?? read("b.txt") === "B")
     .slice(0, 1)
     .map((restore) => () => restore() ?? write("b.txt", "b"));
   for (const restore of [...cuts, ...halfMade]) {
     restore();
-    const session = await open(id);
-    const { agents } = await session.settle();
-    await session.close();
-    expect([agents[0]?.status, read("a.txt"), read("b.txt"), readdirSync(cwd).length]).toEqual([
+    expect([(await goOn())?.status, read("a.txt"), read("b.txt"), readdirSync(cwd).length]).toEqual([
       "completed",
       TEXT.replace("one", "ONE"),
       "B",
@@ -205,6 +195,25 @@ test("cut at any commit, or in the middle of the merge, the tree ends whole", as
     ]);
   }
   expect(halfMade).toHaveLength(1);
+});
+
+test("a steer that comes after a crash and a merge does not set the agent to work in its parent's files", async () => {
+  const folders = scratchFolders({ "a.txt": TEXT });
+  makeRepository(folders);
+  const scripts = { w: [edit("one", "ONE"), "ok", edit("nine", "NINE"), "ok"] };
+  const { cuts, goOn } = await cutAgent(folders, scripts, { task: "@@w go", isolation: "worktree" });
+  expect(cuts.some((restore) => restore() ?? stored(folders.home, "batch_ended").length > 0)).toBe(true);
+  const agent = await goOn((session) => session.command("/agents steer a1 Also change nine."));
+  expect([agent?.status, folders.read("a.txt")]).toEqual(["completed", TEXT.replace("one", "ONE")]);
+});
+
+test("each diff stands under its own file, also after a file that became a link", async () => {
+  const { session, finish } = await openRepository(
+    { w: [run("rm a.txt; ln -s b.txt a.txt; echo new > b.txt"), "ok"] },
+    { files: { "b.txt": "old\n" } },
+  );
+  await finish("w", { check: "false" });
+  expect(await session.command("/agents diff a1")).toMatch(/-nine[\s\S]*\+b\.txt[\s\S]*-old\n\+new/);
 });
 
 test("ten agents that edit one file at once all land, beside edits that git was told to overlook, in the file's line ends", async () => {

@@ -19,13 +19,13 @@ const MOST_COMMANDS = 10;
 const MOST_SOURCES = 20;
 const MOST_STEERS = 5;
 
-export function runAt(state: FleetState, id: ResultId): Run {
+export function runOfResult(state: FleetState, id: ResultId): Run {
   const agent = agentOf(state, id.from);
   return runNumbered(agent, id.run);
 }
 
 function resultText(state: FleetState, id: ResultId): string {
-  const { result } = runAt(state, id);
+  const { result } = runOfResult(state, id);
   return result ? quote(result) : "";
 }
 
@@ -53,7 +53,7 @@ export function resultPage(agent: Agent, offset: number, room: number): string {
 }
 
 export function renderResult(state: FleetState, id: ResultId, room: number): string {
-  const [agent, run] = [agentOf(state, id.from), runAt(state, id)];
+  const [agent, run] = [agentOf(state, id.from), runOfResult(state, id)];
   const text = resultText(state, id);
   const shown = startWeighing(text, room);
   const resumed = run === runOf(agent) ? "" : " (it has since been resumed)";

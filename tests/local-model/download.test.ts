@@ -10,6 +10,7 @@ import { begin, serve } from "./fixtures.ts";
 const BODY = Array.from({ length: 5000 }, (_, index) => index).join();
 const FILE = {
   repository: "maker/tiny",
+  revision: "c0ffee",
   file: "tiny.gguf",
   bytes: BODY.length,
   sha256: createHash("sha256").update(BODY).digest("hex"),
@@ -30,7 +31,7 @@ test("a part is resumed through the hub's redirect", async () => {
   const hub = await serve((_, response) => response.writeHead(302, { location: `${storage.url}/blob` }).end());
   const { fetchFrom, read, files } = folderWith(BODY.slice(0, 1000));
   await fetchFrom(`${hub.url}/mirror/`);
-  expect(hub.seen[0].url).toBe("/mirror/maker/tiny/resolve/main/tiny.gguf");
+  expect(hub.seen[0].url).toBe("/mirror/maker/tiny/resolve/c0ffee/tiny.gguf");
   expect(storage.seen).toEqual([{ url: "/blob", range: "bytes=1000-" }]);
   expect([files(), read("tiny.gguf")]).toEqual([["tiny.gguf"], BODY]);
 });
@@ -50,6 +51,12 @@ test("a broken connection is explained, and the next try finishes", async () => 
   await expect(fetchFrom(broken.url)).rejects.toThrow(/closed early.*is kept/);
   await fetchFrom((await serve(whole)).url);
   expect(read("tiny.gguf")).toBe(BODY);
+});
+
+test("a failure after a redirect names the host that failed", async () => {
+  const storage = await serve((_, response) => response.destroy());
+  const hub = await serve((_, response) => response.writeHead(302, { location: `${storage.url}/blob` }).end());
+  await expect(folderWith().fetchFrom(hub.url)).rejects.toThrow(`Could not read from ${new URL(storage.url).host}`);
 });
 
 test("a wrong checksum deletes the file", async () => {
@@ -74,7 +81,7 @@ test("the proxy is obeyed", async () => {
   vi.stubEnv("HTTP_PROXY", proxy.url);
   onTestFinished(() => void vi.unstubAllEnvs());
   await folderWith().fetchFrom("http://hub.invalid");
-  expect(proxy.seen[0].url).toBe("http://hub.invalid/maker/tiny/resolve/main/tiny.gguf");
+  expect(proxy.seen[0].url).toBe("http://hub.invalid/maker/tiny/resolve/c0ffee/tiny.gguf");
 });
 
 test.each([

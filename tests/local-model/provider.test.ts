@@ -36,6 +36,14 @@ test("it loads on the first request, calls a tool without its optional arguments
   expect(call.params).toEqual({ path: "notes.txt" });
 });
 
+test("a section that is written leaves the prompt", async () => {
+  const content = "Tides rise and fall. ".repeat(100);
+  const w = [{ calls: [["write_section", { path: "book.md", heading: "Tides", content }]] }, { text: "Done." }];
+  const { session, log } = await open({ w });
+  expect(await (await session.delegate({ agent: "build", task: "@@w" })).result).toMatchObject({ status: "completed" });
+  expect(JSON.stringify(log().at(-1).history)).not.toContain(content);
+});
+
 test("a fleet shares one copy of the model, with as many requests at once as it has sequences", async () => {
   const { run, log } = await open({ w: [{ company: 3, text: "Done." }] }, { maxRequests: 3 });
   const results = await Promise.all([1, 2, 3, 4, 5, 6, 7].map((number) => run(`@@w part ${number}`)));

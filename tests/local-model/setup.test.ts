@@ -70,6 +70,16 @@ test("a chat with no model installs the package after a yes, and answers from th
   expect([hub.seen, readdirSync(join(home, "runtime"))]).toEqual([[], [RUNTIME_FOLDER.split("/")[1]]]);
 });
 
+test("a model that does not load as planned gets fewer sequences", async () => {
+  const { world, open, home } = await machine();
+  installStandIn(world.write, home);
+  world.write("model (1).gguf", weights({ mostSequences: 1, main: [{ text: "OK" }] }));
+  const terminal = await open("A GGUF file", "setup");
+  await answer(terminal, "path", "model\\ \\(1\\).gguf");
+  await terminal.shows("It runs 1 request at once");
+  await eventually(() => parse(world.read(settingsFile(world)))?.providers.gguf.maxRequests === 1);
+});
+
 test("Ctrl+C keeps the part of a download, and the next setup goes on from there", async () => {
   const { world, hub, open, home } = await machine();
   installStandIn(world.write, home);

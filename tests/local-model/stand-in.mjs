@@ -117,7 +117,12 @@ export async function getLlama({ build, skipDownload, progressLogs, logger }) {
     cpuMathCores: 2,
     async loadModel({ modelPath }) {
       const note = (entry) => appendFileSync(`${modelPath}.log`, `${JSON.stringify(entry)}\n`);
-      const { trainContextSize = 32_768, damaged, ...script } = JSON.parse(readFileSync(modelPath, "utf8").slice(4));
+      const {
+        trainContextSize = 32_768,
+        damaged,
+        mostSequences = Infinity,
+        ...script
+      } = JSON.parse(readFileSync(modelPath, "utf8").slice(4));
       if (damaged) logger("error", "tensor data is not within the file bounds");
       demand(!damaged, "Failed to load model");
       return {
@@ -125,6 +130,7 @@ export async function getLlama({ build, skipDownload, progressLogs, logger }) {
         tokenizer: (text) => text.split(/\W+/),
         dispose: async () => {},
         async createContext({ contextSize, sequences }) {
+          demand(sequences <= mostSequences, "A context of this size is too large for the available VRAM");
           note({ contextSize, sequences });
           const context = { contextSize, script, note, running: 0, mostRunning: 0 };
           return {

@@ -43,8 +43,8 @@ export async function chooseLocal(dialogs: Dialogs, models: ModelSetup): Promise
 async function askForFile(dialogs: Dialogs, installer: LocalInstaller, value?: string): Promise<LocalPlan | undefined> {
   const typed = await dialogs.ask("The file's path", { value, placeholder: "~/models/model.gguf" });
   if (!typed) return undefined;
-  // A file that is dropped on a terminal comes quoted, or with its spaces escaped.
-  const path = typed.trim().replace(/^(["'])(.*)\1$|\\( )/g, "$2$3");
+  // A file that is dropped on a terminal comes quoted, or with backslashes.
+  const path = typed.trim().replace(/^(["'])(.*)\1$|\\(.)/g, "$2$3");
   try {
     return installer.plan(path.startsWith("~/") ? path : resolve(path));
   } catch (error) {

@@ -5,6 +5,8 @@ import {
   type Fact,
   FlotillaError,
   formatCount,
+  isRecord,
+  jsonIn,
   messageOf,
   oneLine,
   type PendingCall,
@@ -16,8 +18,10 @@ import type { Host } from "./host.ts";
 import { digest, type Kit, roomForEach } from "./kit.ts";
 import type { Action, ToolContext, ToolResult } from "./tool.ts";
 
-const OUTCOME_UNKNOWN =
-  "Outcome unknown: Flotilla was interrupted while this call ran, and has not run it again. Check what it did before you repeat it.";
+const OUTCOME_UNKNOWN: ToolResult = {
+  ok: false,
+  text: "Outcome unknown: Flotilla was interrupted while this call ran, and has not run it again. Check what it did before you repeat it.",
+};
 
 /** Gives every call of the latest reply its result. They run in parallel, except where one must see another's effects. */
 export async function finishCalls(host: Host, context: Context): Promise<void> {
@@ -78,6 +82,8 @@ class Call {
   /** After `waited`, paths may lead elsewhere than they did, so it is planned again. */
   async finish(waited: boolean): Promise<void> {
     try {
+      // Its tool may be gone since the crash, which says nothing about what the call did.
+      if (this.#pending.started && !this.#action) return void this.#conclude(OUTCOME_UNKNOWN);
       this.#conclude(await this.#perform(waited || !this.#action ? this.#replan() : this.#action));
     } catch (error) {
       if (this.#host.signal.aborted || (error instanceof FlotillaError && error.code === "storage")) throw error;
@@ -88,7 +94,7 @@ class Call {
   async #perform(action: Action): Promise<ToolResult> {
     const { started, changes, call } = this.#pending;
     const { repeatable } = action.effects;
-    if (started && !repeatable) return { ok: false, text: OUTCOME_UNKNOWN };
+    if (started && !repeatable) return OUTCOME_UNKNOWN;
     const recovered = changes && action.recover?.(changes);
     if (recovered) return recovered;
 
@@ -152,9 +158,6 @@ const shortLabel = ({ label }: Action): string => oneLine(label.trim().replace(/
 
 /** The same arguments in another order or spacing are not new. */
 function canonical(json: string): string {
-  try {
-    return JSON.stringify(Object.entries(JSON.parse(json)).sort(([a], [b]) => (a < b ? -1 : 1)));
-  } catch {
-    return json;
-  }
+  const input = jsonIn(json);
+  return isRecord(input) ? JSON.stringify(Object.entries(input).sort(([a], [b]) => (a < b ? -1 : 1))) : json;
 }

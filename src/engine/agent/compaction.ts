@@ -1,4 +1,4 @@
-// Replaces a long conversation with a summary. Instructions and the latest step are kept word for word.
+// Replaces a long conversation with a summary. Instructions are kept word for word, and the latest step as far as it fits.
 import {
   type Context,
   labelOf,

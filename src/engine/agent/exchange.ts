@@ -1,5 +1,5 @@
 // One request on the wire: watched for silence, and billed whatever becomes of it.
-import { type Fact, formatDuration, weightOf } from "../../protocol/index.ts";
+import { type Fact, formatDuration, unlessAborted, weightOf } from "../../protocol/index.ts";
 import { ModelError, type Prompt, type TokenCount, type WireReply } from "../models/index.ts";
 import type { Host } from "./host.ts";
 import { type Kit, tokensIn } from "./kit.ts";
@@ -18,8 +18,6 @@ export async function exchange(
 
   const controller = new AbortController();
   const { signal } = controller;
-  // A caller's own model may ignore the signal.
-  const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
   const abandon = () => controller.abort(host.signal.reason);
   const giveUp = (why: string) => controller.abort(new ModelError("invalid", why));
   const silence = setTimeout(
@@ -29,6 +27,7 @@ export async function exchange(
   host.signal.addEventListener("abort", abandon);
 
   let streamed = 0;
+  let isAccepted = false;
   function billFor(counted: TokenCount | undefined, written: number): Fact {
     const tokens = counted ?? { input: ask.estimate, output: tokensIn(written), cacheRead: 0, cacheWrite: 0 };
     const usage = { inputTokens: tokens.input, outputTokens: tokens.output, costUsd: model.costOf?.(tokens) ?? null };
@@ -42,6 +41,7 @@ export async function exchange(
       cacheKey: `${ledger.state.sessionId}-${prompt.author}`,
       signal,
       onActivity() {
+        isAccepted = true;
         silence.refresh();
         ask.onActivity?.();
       },
@@ -52,13 +52,15 @@ export async function exchange(
           ledger.publish({ type: `${kind}_delta`, agent, text });
       },
     });
-    const reply = await Promise.race([aborted, sent]);
+    // A caller's own model may ignore the signal.
+    const reply = await unlessAborted(sent, signal);
     const written = reply.tokens
       ? 0
       : weightOf(reply.parts.map((part) => (part.type === "call" ? part.input : part.text)).join(""));
     return { reply, bill: billFor(reply.tokens, written) };
   } catch (error) {
-    if (streamed > 0) ledger.commit([billFor(undefined, streamed)]);
+    // A provider also charges for a request that is cut while its model still thinks.
+    if (streamed > 0 || (isAccepted && signal.aborted)) ledger.commit([billFor(undefined, streamed)]);
     throw error;
   } finally {
     clearTimeout(silence);

@@ -26,7 +26,7 @@ export interface Host {
   readonly urgent: boolean;
   kit(): Kit;
   commit(facts: readonly Fact[], flushed?: boolean): void;
-  end(ending: Ending): void;
+  end(ending: Ending, before?: readonly Fact[]): void;
 
   /** What it has not been told yet: changed facts, and as much of its inbox as fits the room. */
   news(room: number): Block[];

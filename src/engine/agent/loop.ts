@@ -27,10 +27,11 @@ export async function runAgent(host: Host): Promise<void> {
   const { run } = context;
   for (;;) {
     await finishCalls(host, context);
-    const { closing: reason, maxSteps } = runOf(agent);
+    const { closing: reason, maxSteps, isMerged } = runOf(agent);
     if (run.answered && reason) return host.end({ status: "incomplete", reason, result: run.text });
     if (run.answered) await host.awaitMail();
-    if (run.answered && !agent.inbox.some(wakes)) await host.conclude(run.text);
+    // Once merged it has no worktree left, so mail comes too late.
+    if (run.answered && (isMerged || !agent.inbox.some(wakes))) await host.conclude(run.text);
     if (!isLive(agent)) return;
     host.checkpoint();
 

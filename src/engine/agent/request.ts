@@ -1,7 +1,8 @@
 // Gets one usable reply from the model: through the limiter, within the budget, with bounded retries.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { counted, type Fact, formatCount, formatDuration, type ReplyPart } from "../../protocol/index.ts";
-import { type Model, ModelError, type Prompt, type WireReply } from "../models/index.ts";
+import { type Model, ModelError, type Prompt, redact, type WireReply } from "../models/index.ts";
 import { admit, type Pass } from "./admission.ts";
 import { exchange } from "./exchange.ts";
 import type { Host } from "./host.ts";
@@ -35,8 +36,9 @@ export async function request(host: Host, kit: Kit, ask: Ask): Promise<void> {
       return await attemptOnce(host, kit, ask);
     } catch (error) {
       if (!(error instanceof ModelError) || host.signal.aborted) throw error;
-      const { class: kind, message, retryAfterMs = 0 } = error;
-      const giveUp = (why: string) => new ModelError(kind, `${kit.model.name}: ${redact(message, kit.model)}${why}`);
+      const { class: kind, retryAfterMs = 0 } = error;
+      const message = redact(error.message, kit.model.secret);
+      const giveUp = (why: string) => new ModelError(kind, `${kit.model.name}: ${message}${why}`);
       if (kind !== "transient" && kind !== "bad-reply" && kind !== "rate-limit") throw giveUp("");
       if (retryAfterMs > LONGEST_RETRY_AFTER_MS)
         throw giveUp(`; the server asks to wait ${formatDuration(retryAfterMs)}`);
@@ -44,7 +46,7 @@ export async function request(host: Host, kit: Kit, ask: Ask): Promise<void> {
       if (++failures[kind] >= ATTEMPTS[kind] || refusesAll)
         throw giveUp(`; gave up after ${counted(attempt, "attempt")}`);
 
-      host.ledger.publish({ type: "retrying", agent: host.id, attempt, reason: redact(message, kit.model) });
+      host.ledger.publish({ type: "retrying", agent: host.id, attempt, reason: message });
       // After a rate limit, the waiting is the limiter's.
       if (kind !== "transient") continue;
       const delay = FIRST_RETRY_MS * 2 ** (failures[kind] - 1);
@@ -53,12 +55,6 @@ export async function request(host: Host, kit: Kit, ask: Ask): Promise<void> {
     }
   }
 }
-
-/** By its start, because a long message is cut and the key with it. */
-const redact = (text: string, { secret = "" }: Model): string =>
-  secret.length < 8
-    ? text
-    : text.replace(/[!-~]+/g, (word) => (word.includes(secret.slice(0, 8)) ? "[the key]" : word));
 
 async function attemptOnce(host: Host, kit: Kit, ask: Ask): Promise<void> {
   const { model } = kit;

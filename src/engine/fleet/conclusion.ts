@@ -56,8 +56,7 @@ function reject(host: Host, by: Judge, outcome: string, reason: string, advice: 
     ]);
     return;
   }
-  host.commit([verdict]);
-  host.end({ status: "failed", reason, result: null });
+  host.end({ status: "failed", reason, result: null }, [verdict]);
 }
 
 async function passes(
@@ -101,8 +100,7 @@ async function merge(around: Surroundings, host: Host, agent: Agent, hasMail: ()
     const refused =
       verdictsOn(paths).find((verdict) => verdict.type === "refuse")?.reason ??
       objectionToMerging(around, agent, paths);
-    if (refused)
-      throw refusal(refused.replace("your paths", "its paths").replace(/ (Leave it|Do not try|Describe the).*/, ""));
+    if (refused) throw refusal(refused);
     return !hasMail() && !waitFor(paths);
   }
   for (;;) {

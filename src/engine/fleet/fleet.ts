@@ -83,8 +83,8 @@ export class Fleet implements Crew {
     }
   }
 
-  end(agent: Agent, ending: Ending): void {
-    if (isLive(agent)) this.around.ledger.commit(endRun(this.around.ledger, agent, ending));
+  end(agent: Agent, ending: Ending, before: readonly Fact[] = []): void {
+    if (isLive(agent)) this.around.ledger.commit([...before, ...endRun(this.around.ledger, agent, ending)]);
   }
 
   /** Nothing more will happen until the user acts. */

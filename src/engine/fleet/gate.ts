@@ -22,6 +22,7 @@ import {
   type Permissions,
   READING,
   redirectTargets,
+  throwIfDenied,
 } from "../policy/index.ts";
 import { seekApproval } from "./approval.ts";
 import { guardGit } from "./git-guard.ts";
@@ -80,8 +81,7 @@ export async function authorize(around: Surroundings, host: Host, site: CallSite
   const sandboxWorks = isForSandbox() && (await around.sandboxWorks());
   for (;;) {
     const open = objections();
-    const denial = open.find(({ type }) => type === "deny");
-    if (denial) throw refusal(denial.reason);
+    throwIfDenied(open);
     const claimWait = waitForClaims(around, host, effects);
     if (claimWait) {
       await claimWait;
@@ -141,8 +141,7 @@ export async function authorizeCheck(
     ;
     isGranted = await seekApproval(around, host, { call, tool: SHELL }, action, objections)
   ) {
-    const denial = objections().find(({ type }) => type === "deny");
-    if (denial) throw refusal(denial.reason);
+    throwIfDenied(objections());
     if (isGranted || objections().length === 0) return undefined;
   }
 }
@@ -151,8 +150,7 @@ export async function authorizeCheck(
 export function vetCheck(around: Surroundings, parent: Agent, command: string): void {
   if (!around.kitFor(parent).tools.some(({ name }) => name === SHELL))
     throw refusal("A check is a command, and there is no shell here.");
-  const objection = objectionsToCheck(permissionsOf(around, parent.id), command).find(({ type }) => type === "deny");
-  if (objection) throw refusal(objection.reason);
+  throwIfDenied(objectionsToCheck(permissionsOf(around, parent.id), command));
 }
 
 /** Undefined if every path is free. */

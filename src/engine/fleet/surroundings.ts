@@ -1,5 +1,6 @@
 // What the fleet needs from its session. Each answer is the one in force at that moment.
-import type { Agent, Budget, Confinement, Definition, Delegation, Ending, Job } from "../../protocol/index.ts";
+
+import type { Agent, Budget, Confinement, Definition, Delegation, Ending, Fact, Job } from "../../protocol/index.ts";
 import type { Host, Kit, Ledger } from "../agent/index.ts";
 import type { Guards, Reservation, SessionPermissions, Slots } from "../policy/index.ts";
 
@@ -87,6 +88,6 @@ export interface Crew {
   readonly reservations: Reservation[];
   /** Agents that the user wants compacted before their next step. */
   readonly toCompact: Set<string>;
-  end(agent: Agent, ending: Ending): void;
+  end(agent: Agent, ending: Ending, before?: readonly Fact[]): void;
   admit(newcomer?: string): void;
 }

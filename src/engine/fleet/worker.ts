@@ -81,8 +81,8 @@ export class Worker implements Host {
     this.ledger.commit(facts, flushed);
   }
 
-  end(ending: Ending): void {
-    if (!this.signal.aborted) this.#crew.end(this.#agent, ending);
+  end(ending: Ending, before?: readonly Fact[]): void {
+    if (!this.signal.aborted) this.#crew.end(this.#agent, ending, before);
   }
 
   news(room: number): Block[] {

@@ -1,6 +1,7 @@
 // GitHub's REST API: the token, redirects, retries, and what its refusals mean.
+
 import * as z from "zod";
-import { formatDuration, formatLocalTime, oneLine, refusal } from "../../protocol/index.ts";
+import { formatDuration, formatLocalTime, jsonIn, oneLine, refusal } from "../../protocol/index.ts";
 import { ConnectionError, MB, SharedCache } from "../network/index.ts";
 import { type Answer, get } from "./http.ts";
 import { isRateLimited, Pace } from "./pace.ts";
@@ -95,11 +96,7 @@ export class Api {
   }
 
   #parse(body: Buffer): unknown {
-    try {
-      return JSON.parse(this.withoutToken(body.toString()));
-    } catch {
-      return undefined;
-    }
+    return jsonIn(this.withoutToken(body.toString()));
   }
 
   async #persist(route: string, wanted: Wanted, caller: Caller): Promise<Answer> {

@@ -1,7 +1,8 @@
 // One GET, bounded in time and memory.
+
 import type { IncomingHttpHeaders } from "node:http";
-import { formatDuration, refusal } from "../../protocol/index.ts";
-import { explained, type Outgoing, send, startOf, withinTime } from "../network/index.ts";
+import { formatDuration, refusal, withinTime } from "../../protocol/index.ts";
+import { explained, type Outgoing, send, startOf } from "../network/index.ts";
 
 const MOST_MS = 60_000;
 

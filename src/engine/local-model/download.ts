@@ -1,11 +1,12 @@
 // One file from Hugging Face. It grows as a part, and gets its name once its checksum is right.
+
 import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream, statSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
 import { pipeline } from "node:stream/promises";
-import { formatCount, refusal } from "../../protocol/index.ts";
-import { explained, send, withinTime } from "../network/index.ts";
+import { formatCount, refusal, systemCodeOf, withinTime } from "../../protocol/index.ts";
+import { explained, send } from "../network/index.ts";
 import type { HubFile } from "./needs.ts";
 
 export interface Download extends HubFile {
@@ -18,6 +19,7 @@ export interface Download extends HubFile {
 
 const MOST_REDIRECTS = 8;
 const SILENCE_MS = 60_000;
+const DISK_ERRORS = /^E(NOSPC|DQUOT|ACCES|ROFS|FBIG|IO|ISDIR|NOENT)$/;
 const RESUMES = "What has arrived is kept, and the next try goes on from there.";
 const ELSEWHERE = "Set HF_ENDPOINT to a mirror, or use a GGUF file of your own.";
 
@@ -43,13 +45,24 @@ export async function download(job: Download): Promise<void> {
 async function fetchRest(job: Download, part: string): Promise<void> {
   const { hub, signal } = job;
   const late = refusal(`${hub.host} has sent nothing for a minute. ${RESUMES}`);
+  let url = new URL(`${hub.href.replace(/\/$/, "")}/${job.repository}/resolve/${job.revision}/${job.file}`);
   let response: IncomingMessage | undefined;
   try {
     const held = sizeOf(part);
-    response = await withinTime({ ms: SILENCE_MS, late, signal }, (either) => ask(job, held, either));
+    const headers = { "accept-encoding": "identity", ...(held > 0 && { range: `bytes=${held}-` }) };
+    for (let hop = 0; ; hop++) {
+      response = await withinTime({ ms: SILENCE_MS, late, signal }, (either) => send({ url, headers }, either));
+      const {
+        statusCode = 0,
+        headers: { location },
+      } = response;
+      if (statusCode < 300 || statusCode >= 400 || !location) break;
+      if (hop === MOST_REDIRECTS) throw refusal(`${hub.host} redirects without end. ${ELSEWHERE}`);
+      response.destroy();
+      url = new URL(location, url);
+    }
     let bytes = startOf(response, job, held);
     const body = response.setTimeout(SILENCE_MS, () => body.destroy(late));
-    const file = createWriteStream(part, { flags: bytes > 0 ? "a" : "w" });
     async function* counted(chunks: AsyncIterable<Buffer>) {
       for await (const chunk of chunks) {
         yield chunk;
@@ -58,28 +71,15 @@ async function fetchRest(job: Download, part: string): Promise<void> {
         job.onProgress("download", bytes);
       }
     }
-    await pipeline(body, counted, file, { signal });
+    await pipeline(body, counted, createWriteStream(part, { flags: bytes > 0 ? "a" : "w" }), { signal });
     if (bytes < job.bytes) throw refusal(`${hub.host} ended the download early. ${RESUMES}`);
   } catch (error) {
     signal.throwIfAborted();
-    const isDisk = error instanceof Error && "syscall" in error && /^(ENOSPC|EDQUOT|EACCES|EROFS):/.test(error.message);
-    throw isDisk ? refusal(`${part} cannot be written (${error.message}). ${RESUMES}`) : explained(error, hub, RESUMES);
+    const isDisk = error instanceof Error && DISK_ERRORS.test(systemCodeOf(error) ?? "");
+    throw isDisk ? refusal(`${part} cannot be written (${error.message}). ${RESUMES}`) : explained(error, url, RESUMES);
   } finally {
     response?.destroy();
   }
-}
-
-async function ask({ hub, repository, file }: Download, from: number, signal: AbortSignal): Promise<IncomingMessage> {
-  const headers = { "accept-encoding": "identity", ...(from > 0 && { range: `bytes=${from}-` }) };
-  let url = new URL(`${hub.href.replace(/\/$/, "")}/${repository}/resolve/main/${file}`);
-  for (let hop = 0; hop <= MOST_REDIRECTS; hop++) {
-    const response = await send({ url, headers }, signal);
-    const { statusCode = 0, headers: answered } = response;
-    if (statusCode < 300 || statusCode >= 400 || !answered.location) return response;
-    response.destroy();
-    url = new URL(answered.location, url);
-  }
-  throw refusal(`${hub.host} redirects without end. ${ELSEWHERE}`);
 }
 
 /** Where in the file the body starts: a server may ignore the range. */

@@ -41,6 +41,7 @@ export async function loadEngine(
   const modelPath = pathOf(home, file);
   checkGguf(modelPath);
   const { llama, LlamaChat, complaints } = await loadRuntime(home);
+  const earlier = complaints.length;
   let weights: Weights | undefined;
   try {
     // The GPU gets as many layers as leave room for every sequence.
@@ -52,9 +53,9 @@ export async function loadEngine(
     return { weights, contextSize, idle: new Set(chats) };
   } catch (error) {
     await weights?.dispose();
-    const cause = oneLine([messageOf(error), ...complaints.slice(0, 1)].join(": "), 300);
+    const cause = oneLine([messageOf(error), ...complaints.slice(earlier, earlier + 1)].join(": "), 300);
     throw refusal(
-      `${modelPath} could not be loaded (${cause}). If memory is short, free some, or lower the provider's contextWindow or maxRequests.`,
+      `${modelPath} could not be loaded (${cause}). If memory is short, free some, take a smaller model, or lower contextWindow or maxRequests in the settings.`,
     );
   }
 }

@@ -23,12 +23,9 @@ export async function generate({ idle, weights, contextSize }: Engine, request: 
   const { contextText } = first.chatWrapper.generateContextState({ chatHistory, availableFunctions: functions });
   const prompt = contextText.tokenize(weights.tokenizer);
   const overflow = (what: string) =>
-    Object.assign(
-      new ModelError("overflow", `${what} does not fit the context window of ${formatCount(contextSize)}`),
-      {
-        contextWindow: contextSize,
-      },
-    );
+    new ModelError("overflow", `${what} does not fit the context window of ${formatCount(contextSize)}`, {
+      contextWindow: contextSize,
+    });
   if (prompt.length + TAIL_TOKENS >= contextSize) throw overflow(`the request of ${formatCount(prompt.length)} tokens`);
 
   const chat = [...idle].reduce((best, each) => (worth(each, prompt) > worth(best, prompt) ? each : best));

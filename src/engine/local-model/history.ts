@@ -1,6 +1,7 @@
 // A conversation as node-llama-cpp holds it, where one model item spans all the steps between two user messages.
+
 import { randomUUID } from "node:crypto";
-import type { CallResult, ReplyPart } from "../../protocol/index.ts";
+import type { CallResult, ReplyPart, ToolCall } from "../../protocol/index.ts";
 import { argumentsOf, type Prompt, partsFor, type ToolSpec } from "../models/index.ts";
 import type { ChatResponse, FunctionCall, HistoryItem, Segment } from "./llama.ts";
 import { withoutAbsent } from "./schema.ts";
@@ -35,11 +36,13 @@ function responseOf(parts: ReplyPart[], results: CallResult[]): (string | Segmen
       params: argumentsOf(part.input),
       result: results.find(({ call }) => call === part.id)?.text ?? "",
       // The call as it was written matches what the sequence holds, so it is not read again.
-      rawCall: part.providerData?.gguf?.raw,
+      rawCall: isShortened(part) ? undefined : part.providerData?.gguf?.raw,
       startsNewChunk: part === firstCall,
     };
   });
 }
+
+const isShortened = ({ input, providerData }: ToolCall): boolean => providerData?.gguf?.length !== input.length;
 
 export function partsOf({ fullResponse, functionCalls = [] }: ChatResponse, tools: readonly ToolSpec[]): ReplyPart[] {
   const said = fullResponse.map((each) =>
@@ -55,7 +58,7 @@ export function partsOf({ fullResponse, functionCalls = [] }: ChatResponse, tool
       id: `call_${randomUUID().slice(-12)}`,
       tool: functionName,
       input,
-      providerData: { gguf: { raw } },
+      providerData: { gguf: { raw, length: input.length } },
     };
   });
   return [...said.filter(({ text }) => text), ...calls];

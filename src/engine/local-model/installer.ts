@@ -1,11 +1,12 @@
 // Getting a model ready to run: what is missing, whether it fits, and the steps that fetch it.
+
 import { mkdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { misuse, refusal } from "../../protocol/index.ts";
-import { tryLock } from "../os/index.ts";
+import { freeMemory, tryLock } from "../os/index.ts";
 import { type Download, download, partOf, sizeOf } from "./download.ts";
 import { checkGguf, loadEngine, pathOf } from "./engine.ts";
-import { DEFAULT_MODEL, freeDisk, freeMemory, type Shape, shapeFor } from "./needs.ts";
+import { DEFAULT_MODEL, freeDisk, type Shape, shapeFor, smallerThan } from "./needs.ts";
 import { hasRuntime, installRuntime, loadRuntime, RUNTIME } from "./runtime.ts";
 
 export interface LocalPlan {
@@ -62,11 +63,17 @@ export class LocalInstaller {
     return this.#alone(() => download({ ...DEFAULT_MODEL, hub: this.#hub(), path, signal, onProgress }));
   }
 
-  /** Loads the model once. Its context may turn out smaller than planned. */
-  async tryOut({ file, shape }: LocalPlan, signal: AbortSignal): Promise<Shape> {
-    const { weights, contextSize } = await loadEngine({ home: this.home, file, ...shape }, signal);
-    await weights.dispose();
-    return { ...shape, contextWindow: contextSize };
+  /** Loads the model once. The plan is an estimate, so the shape that loads may be smaller. */
+  async tryOut({ file, shape }: Pick<LocalPlan, "file" | "shape">, signal: AbortSignal): Promise<Shape> {
+    try {
+      const { weights, contextSize } = await loadEngine({ home: this.home, file, ...shape }, signal);
+      await weights.dispose();
+      return { ...shape, contextWindow: contextSize };
+    } catch (error) {
+      const smaller = smallerThan(shape);
+      if (!smaller || signal.aborted) throw error;
+      return this.tryOut({ file, shape: smaller }, signal);
+    }
   }
 
   #hub(): URL {

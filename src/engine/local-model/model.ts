@@ -1,8 +1,8 @@
 // A GGUF file as a model. Nothing is loaded before its first request.
+
 import pLimit from "p-limit";
-import { messageOf, oneLine } from "../../protocol/index.ts";
+import { messageOf, oneLine, unlessAborted } from "../../protocol/index.ts";
 import { Limiter, type Model, ModelError, type Wire } from "../models/index.ts";
-import { unlessAborted } from "../network/index.ts";
 import { type Engine, type EngineSettings, loadEngine } from "./engine.ts";
 import { DEFAULT_SHAPE, type Shape } from "./needs.ts";
 

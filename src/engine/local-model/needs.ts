@@ -1,10 +1,11 @@
 // The model that setup offers, and what it asks of a machine.
 import { existsSync, statfsSync } from "node:fs";
-import { totalmem } from "node:os";
 import { dirname } from "node:path";
 
 export interface HubFile {
   repository: string;
+  /** A commit, so that a new upload cannot break the checksum. */
+  revision: string;
   file: string;
   bytes: number;
   sha256: string;
@@ -15,6 +16,7 @@ export const DEFAULT_MODEL: HubFile & Record<"id" | "title" | "licence", string>
   title: "Qwen3.5 4B",
   licence: "Apache-2.0",
   repository: "unsloth/Qwen3.5-4B-GGUF",
+  revision: "e87f176479d0855a907a41277aca2f8ee7a09523",
   file: "Qwen3.5-4B-Q4_K_M.gguf",
   bytes: 2_740_937_888,
   sha256: "00fe7986ff5f6b463e62455821146049db6f9313603938a70800d1fb69ef11a4",
@@ -39,15 +41,16 @@ export function shapeFor(
   { bytes, isDefault }: { bytes: number; isDefault: boolean },
   freeMemory: number,
 ): { shape: Shape; memory: number } {
-  const memoryOf = ({ contextWindow, maxRequests }: Shape) =>
-    bytes + WORKING_BYTES + contextWindow * maxRequests * BYTES_PER_TOKEN[isDefault ? "default" : "other"];
+  const memoryOf = (shape: Shape) =>
+    bytes + WORKING_BYTES + tokensIn(shape) * BYTES_PER_TOKEN[isDefault ? "default" : "other"];
   const shape = (isDefault ? SHAPES : [DEFAULT_SHAPE]).find((each) => memoryOf(each) <= freeMemory) ?? SMALLEST_SHAPE;
   return { shape, memory: memoryOf(shape) };
 }
 
-/** macOS counts its file cache as used, and lets the GPU have two thirds of the memory. */
-export const freeMemory = (): number =>
-  process.platform === "darwin" ? (totalmem() * 2) / 3 : process.availableMemory();
+const tokensIn = ({ contextWindow, maxRequests }: Shape): number => contextWindow * maxRequests;
+
+export const smallerThan = (shape: Shape): Shape | undefined =>
+  [...SHAPES, SMALLEST_SHAPE].find((each) => tokensIn(each) < tokensIn(shape));
 
 /** The folder need not exist yet. */
 export function freeDisk(folder: string): number {

@@ -36,7 +36,7 @@ export async function installRuntime(home: string, env: NodeJS.ProcessEnv, signa
   const manifest = { private: true, dependencies: { [RUNTIME.name]: RUNTIME.version } };
   await writeFile(join(draft, "package.json"), JSON.stringify(manifest));
   try {
-    const options = { cwd: draft, env, signal, killSignal: "SIGKILL", shell: process.platform === "win32" } as const;
+    const options = { cwd: draft, env, signal, killSignal: "SIGKILL" } as const;
     await promisify(execFile)("npm", [...NPM_INSTALL.split(" "), "--loglevel=error"], options);
   } catch (error) {
     await rm(draft, { recursive: true, force: true, maxRetries: 5 });
@@ -48,7 +48,15 @@ export async function installRuntime(home: string, env: NodeJS.ProcessEnv, signa
   await rename(draft, folder);
 }
 
+const started = new Map<string, Runtime>();
+
 export async function loadRuntime(home: string): Promise<Runtime> {
+  const runtime = started.get(home) ?? (await startRuntime(home));
+  started.set(home, runtime);
+  return runtime;
+}
+
+async function startRuntime(home: string): Promise<Runtime> {
   if (!hasRuntime(home)) throw refusal(`${RUNTIME.name} ${RUNTIME.version} is not installed. Run flotilla setup.`);
   const complaints: string[] = [];
   try {

@@ -1,5 +1,7 @@
 // node-llama-cpp turns a schema into a grammar that demands every property, so an optional one is offered as "or null".
+
 import type { JsonSchema } from "../../protocol/index.ts";
+import { isRecord } from "../../protocol/index.ts";
 
 const REFERENCE = "#/$defs/";
 /** The package reads a schema without a type as null. */
@@ -9,8 +11,6 @@ const ANYTHING = [
   { type: "object", additionalProperties: true },
 ];
 
-const isRecord = (value: unknown): value is JsonSchema =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 const recordOf = (value: unknown): JsonSchema => (isRecord(value) ? value : {});
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const mapValues = (record: unknown, change: (value: unknown, key: string) => unknown): JsonSchema =>

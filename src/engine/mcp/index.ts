@@ -1,6 +1,5 @@
 // The MCP servers of one session, which its whole fleet shares. The SDK is loaded only when there is one to start.
-import { type McpServer, messageOf, oneLine } from "../../protocol/index.ts";
-import { unlessAborted } from "../network/index.ts";
+import { type McpServer, messageOf, oneLine, unlessAborted } from "../../protocol/index.ts";
 import type { Link } from "./link.ts";
 import type { LinkSetup, McpTool, Room } from "./types.ts";
 

@@ -1,4 +1,5 @@
 // The connection to one server: its start, its calls, and its end, which is reported once.
+
 import { setMaxListeners } from "node:events";
 import {
   type CallToolResult,
@@ -12,8 +13,16 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import * as z from "zod";
-import { formatCount, formatDuration, type McpServer, messageOf, oneLine, refusal } from "../../protocol/index.ts";
-import { unlessAborted, withinTime } from "../network/index.ts";
+import {
+  formatCount,
+  formatDuration,
+  type McpServer,
+  messageOf,
+  oneLine,
+  refusal,
+  unlessAborted,
+  withinTime,
+} from "../../protocol/index.ts";
 import { resultOf } from "./content.ts";
 import { Floodgate } from "./floodgate.ts";
 import { Forgotten, httpTransport } from "./http.ts";

@@ -1,5 +1,5 @@
 // Rewrites a tool's schema in the part of JSON Schema that every provider takes. The server still checks the arguments.
-import { oneLine } from "../../protocol/index.ts";
+import { isRecord, oneLine } from "../../protocol/index.ts";
 
 type Schema = Record<string, unknown>;
 
@@ -14,13 +14,12 @@ const LONGEST_SCHEMA = 20_000;
 const MOST_NODES = 2000;
 const MOST_DEPTH = 10;
 
-const isSchema = (value: unknown): value is Schema => typeof value === "object" && !!value && !Array.isArray(value);
-const schemaIn = (value: unknown): Schema => (isSchema(value) ? value : {});
+const schemaIn = (value: unknown): Schema => (isRecord(value) ? value : {});
 const listIn = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 /** Throws the cause if it cannot be repaired. */
 export function portableSchema(given: unknown): Schema {
-  if (given !== undefined && given !== null && !isSchema(given)) throw new Error("its schema is not an object");
+  if (given !== undefined && given !== null && !isRecord(given)) throw new Error("its schema is not an object");
   const root = new Rewriter(schemaIn(given)).rewrite(given, [], 0);
   // No provider takes a choice at the root, so the model is shown the arguments of all the alternatives.
   const choices = listIn(root.anyOf).map(schemaIn);
@@ -125,6 +124,6 @@ function contentsOf(type: string, schema: Schema, inner: (value: unknown) => Sch
   return {
     properties: Object.fromEntries(given.map(([name, value]) => [name, inner(value)])),
     ...(required.length > 0 && { required }),
-    ...(isSchema(schema.additionalProperties) && { additionalProperties: inner(schema.additionalProperties) }),
+    ...(isRecord(schema.additionalProperties) && { additionalProperties: inner(schema.additionalProperties) }),
   };
 }

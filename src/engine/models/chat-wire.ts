@@ -1,7 +1,8 @@
 // Chat Completions, as OpenRouter, Ollama and the OpenAI-compatible servers speak it.
 // It is read directly because the AI SDK's provider drops OpenRouter's `reasoning_details` and costs more CPU a token.
+
 import { createParser } from "eventsource-parser";
-import { type Json, oneLine, type ReplyPart, type ToolCall } from "../../protocol/index.ts";
+import { type Json, jsonIn, oneLine, type ReplyPart, type ToolCall } from "../../protocol/index.ts";
 import { CHAT_DATA, chatRequest } from "./chat-request.ts";
 import { classify, ModelError } from "./errors.ts";
 import { post } from "./http.ts";
@@ -157,11 +158,7 @@ class ChatReply {
 }
 
 function isWhole(json = ""): boolean {
-  try {
-    return typeof JSON.parse(json) === "object";
-  } catch {
-    return false;
-  }
+  return typeof jsonIn(json) === "object";
 }
 
 function parseChunk(data: string): Chunk {

@@ -8,15 +8,23 @@ export type ErrorClass = "credential" | "credit" | "rate-limit" | "overflow" | "
 export class ModelError extends Error {
   override readonly name = "ModelError";
   readonly class: ErrorClass;
-  retryAfterMs?: number;
+  readonly retryAfterMs?: number;
   /** The context window, where an overflow error states it. */
-  contextWindow?: number;
+  readonly contextWindow?: number;
 
-  constructor(errorClass: ErrorClass, message: string) {
+  constructor(errorClass: ErrorClass, message: string, details: Details = {}) {
     super(message);
     this.class = errorClass;
+    this.retryAfterMs = details.retryAfterMs;
+    this.contextWindow = details.contextWindow;
   }
 }
+
+type Details = Pick<ModelError, "retryAfterMs" | "contextWindow">;
+
+/** Finds the key by its start, because a long message is cut and the key with it. */
+export const redact = (text: string, key = ""): string =>
+  key.length < 8 ? text : text.replace(/[!-~]+/g, (word) => (word.includes(key.slice(0, 8)) ? "[the key]" : word));
 
 interface Failure {
   /** Absent for an error inside a stream. */
@@ -39,7 +47,8 @@ const UNKNOWN_MODEL = /model_not_found|not a valid model|model.{0,80}(not found|
 export function classify({ status: httpStatus, headers = {}, body }: Failure): ModelError {
   const status = httpStatus ?? Number(/"code":\s*(\d{3})\b/.exec(body)?.[1] ?? 0);
   const detail = `${httpStatus ? `HTTP ${httpStatus}: ` : ""}${oneLine(messageIn(body), 400) || "no details"}`;
-  const error = (errorClass: ErrorClass, cause: string) => new ModelError(errorClass, `${cause} (${detail})`);
+  const error = (errorClass: ErrorClass, cause: string, details?: Details) =>
+    new ModelError(errorClass, `${cause} (${detail})`, details);
   const retryAfterMs = retryDelay(headers, body);
 
   if (status >= 300 && status < 400)
@@ -50,11 +59,11 @@ export function classify({ status: httpStatus, headers = {}, body }: Failure): M
   }
   if (status === 413 || OVERFLOW.test(body)) {
     const contextWindow = Number(WINDOW.exec(body)?.[1]) || undefined;
-    return Object.assign(error("overflow", "the request does not fit the context window"), { contextWindow });
+    return error("overflow", "the request does not fit the context window", { contextWindow });
   }
   if ([402, 429, 503, 529].includes(status) || CROWDED.test(body)) {
     const cause = status === 429 || /rate.limit/i.test(body) ? "rate limit reached" : "the server is overloaded";
-    return Object.assign(error("rate-limit", cause), { retryAfterMs });
+    return error("rate-limit", cause, { retryAfterMs });
   }
   if (status === 404 || UNKNOWN_MODEL.test(body))
     return error("invalid", "the model was not found; check its id and the baseUrl");

@@ -1,8 +1,9 @@
 // What a server such as Ollama, LM Studio, llama.cpp or vLLM tells about its models.
+
 import * as z from "zod";
-import { oneLine } from "../../protocol/index.ts";
-import { within } from "./deadline.ts";
-import { classify, connectionError, ModelError } from "./errors.ts";
+import { jsonIn, oneLine, withinTime } from "../../protocol/index.ts";
+import { bodyOf, MB, send } from "../network/index.ts";
+import { classify, connectionError, ModelError, redact } from "./errors.ts";
 import type { Endpoint } from "./wire.ts";
 
 type Address = Pick<Endpoint, "baseUrl" | "apiKey">;
@@ -18,6 +19,12 @@ interface ModelFacts {
   lacksTools?: boolean;
 }
 
+interface Patience {
+  ms: number;
+  signal: AbortSignal;
+}
+
+const LONGEST_REPLY = 16 * MB;
 const LISTING_MS = 4000;
 const LOADING_MS = 180_000;
 
@@ -35,14 +42,14 @@ const REPLIES = {
 };
 
 /** Rejects with a `ModelError`. A server is told by its replies, since any of them may be on any port. */
-export async function inspectServer(endpoint: Endpoint, cancelled: AbortSignal): Promise<LocalServer> {
-  const signal = within(LISTING_MS, cancelled);
-  const listing = REPLIES.models().safeParse(await request(endpoint, `${endpoint.baseUrl}/models`, signal));
+export async function inspectServer(endpoint: Endpoint, signal: AbortSignal): Promise<LocalServer> {
+  const patience = { ms: LISTING_MS, signal };
+  const listing = REPLIES.models().safeParse(await request(endpoint, `${endpoint.baseUrl}/models`, patience));
   if (!listing.success) throw new ModelError("invalid", "the server's reply is not a list of models");
   const [ollama, lmStudio, llamaCpp] = await Promise.all([
-    askNative(endpoint, "api/version", REPLIES.ollamaVersion(), signal),
-    askNative(endpoint, "api/v0/models", REPLIES.lmStudio(), signal),
-    askNative(endpoint, "props", REPLIES.llamaCpp(), signal),
+    askNative(endpoint, "api/version", REPLIES.ollamaVersion(), patience),
+    askNative(endpoint, "api/v0/models", REPLIES.lmStudio(), patience),
+    askNative(endpoint, "props", REPLIES.llamaCpp(), patience),
   ]);
   const models = (listing.data.data ?? []).flatMap(({ id, max_model_len }) => {
     const details = lmStudio?.data.find((model) => model.id === id);
@@ -54,13 +61,13 @@ export async function inspectServer(endpoint: Endpoint, cancelled: AbortSignal):
 }
 
 /** Ollama settles a model's context only when it loads it, so this has it loaded. */
-export async function inspectModel(server: LocalServer, model: string, cancelled: AbortSignal): Promise<ModelFacts> {
+export async function inspectModel(server: LocalServer, model: string, signal: AbortSignal): Promise<ModelFacts> {
   if (server.type !== "ollama") return { contextWindow: server.models.find(({ id }) => id === model)?.contextWindow };
-  const signal = within(LOADING_MS, cancelled);
-  const shown = await askNative(server, "api/show", REPLIES.ollamaModel(), signal, { model });
+  const patience = { ms: LOADING_MS, signal };
+  const shown = await askNative(server, "api/show", REPLIES.ollamaModel(), patience, { model });
   if (shown && !shown.capabilities.includes("tools")) return { lacksTools: true };
-  await askNative(server, "api/generate", z.unknown(), signal, { model, stream: false });
-  const loaded = await askNative(server, "api/ps", REPLIES.ollamaLoaded(), signal);
+  await askNative(server, "api/generate", z.unknown(), patience, { model, stream: false });
+  const loaded = await askNative(server, "api/ps", REPLIES.ollamaLoaded(), patience);
   return { contextWindow: loaded?.models.find(({ name }) => name === model)?.context_length };
 }
 
@@ -72,30 +79,27 @@ function askNative<Reply>(
   server: Address,
   path: string,
   reply: z.ZodType<Reply>,
-  signal: AbortSignal,
+  patience: Patience,
   body?: object,
 ): Promise<Reply | undefined> {
-  return request(server, `${server.baseUrl.replace(/\/v1$/, "")}/${path}`, signal, body).then(
+  return request(server, `${server.baseUrl.replace(/\/v1$/, "")}/${path}`, patience, body).then(
     (json) => reply.safeParse(json).data,
     () => undefined,
   );
 }
 
-async function request({ apiKey }: Address, url: string, signal: AbortSignal, body?: object): Promise<unknown> {
-  const failed = (error: Error) => Promise.reject(connectionError(error.cause ?? error, url));
-  const response = await fetch(url, {
-    ...(body && { method: "POST", body: JSON.stringify(body) }),
-    headers: { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
-    redirect: "manual",
-    signal,
-  }).catch(failed);
-  const { ok, status, headers } = response;
-  if (ok) return response.json().catch(() => undefined);
-  if (status === 404) throw new ModelError("invalid", "the server has no list of models there (HTTP 404)");
-  const text = await response.text().catch(failed);
-  throw classify({
-    status,
-    headers: Object.fromEntries(headers),
-    body: apiKey ? text.replaceAll(apiKey, "[key]") : text,
-  });
+async function request({ apiKey }: Address, url: string, patience: Patience, body?: object): Promise<unknown> {
+  const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
+  const answer = await withinTime({ ...patience, late: new Error("no answer in time") }, async (signal) => {
+    const response = await send({ url: new URL(url), headers, body: body && JSON.stringify(body) }, signal);
+    return {
+      status: response.statusCode,
+      headers: response.headers,
+      body: String(await bodyOf(response, LONGEST_REPLY)),
+    };
+  }).catch((error: unknown) => Promise.reject(connectionError(error, url)));
+  if (answer.status === 200) return jsonIn(answer.body);
+  if (answer.status === 404) throw new ModelError("invalid", "the server has no list of models there (HTTP 404)");
+  const error = classify(answer);
+  throw new ModelError(error.class, redact(error.message, apiKey));
 }

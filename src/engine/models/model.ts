@@ -10,8 +10,6 @@ import { sdkWire } from "./sdk-wire.ts";
 import { WarmUp } from "./warm-up.ts";
 import type { Endpoint, TokenCount, Wire } from "./wire.ts";
 
-export { LISTED_PROVIDERS, loadPriceList, type PriceList } from "./prices.ts";
-
 export interface ModelLimits {
   contextWindow?: number;
   /** How many requests may be in flight. */

@@ -1,5 +1,7 @@
 // One request and its reply, whatever the provider.
+
 import type { Effort, Message, ReplyPart } from "../../protocol/index.ts";
+import { isRecord, jsonIn } from "../../protocol/index.ts";
 
 export interface Endpoint {
   name: string;
@@ -60,10 +62,6 @@ export function partsFor(author: string, message: Extract<Message, { role: "assi
 
 /** Providers refuse a history with arguments that are not an object. The call's result tells the model what it wrote. */
 export function argumentsOf(input: string): object {
-  try {
-    const parsed: unknown = JSON.parse(input);
-    return typeof parsed === "object" && parsed !== null && !Array.isArray(parsed) ? parsed : {};
-  } catch {
-    return {};
-  }
+  const parsed = jsonIn(input);
+  return isRecord(parsed) ? parsed : {};
 }

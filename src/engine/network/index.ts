@@ -2,4 +2,3 @@
 export * from "./http.ts";
 export * from "./proxy.ts";
 export * from "./shared-cache.ts";
-export * from "./waiting.ts";

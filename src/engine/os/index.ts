@@ -1,2 +1,3 @@
-// What the engine needs from the operating system: locks that end with their process.
+// What the engine needs from the operating system: locks that end with their process, and the free memory.
 export * from "./file-lock.ts";
+export * from "./memory.ts";

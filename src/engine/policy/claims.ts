@@ -63,6 +63,7 @@ function wayToFree(holder: Agent): string {
 export function judgeWrite(state: FleetState, writer: Agent, name: string, isMerging = false): WriteVerdict {
   const refuse = (reason: string): WriteVerdict => ({ type: "refuse", reason });
   const scope = scopesOf(state, writer.id).find((paths) => !covers(paths, name));
+  if (scope && isMerging) return refuse(`${name} is outside its paths (${scope.join(", ")}).`);
   if (scope)
     return refuse(
       `${name} is outside your paths (${scope.join(", ")}). Leave it, and say in your report what it needs.`,

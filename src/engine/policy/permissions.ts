@@ -9,7 +9,7 @@ import { deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.
 
 export { redirectTargets } from "./command-rules.ts";
 export { namesTool, READING, Rulebook } from "./rulebook.ts";
-export type { Disk, Objection, Permissions, SessionPermissions } from "./verdict.ts";
+export { type Disk, type Objection, type Permissions, type SessionPermissions, throwIfDenied } from "./verdict.ts";
 
 /** With no objection, the call may run. */
 export function objectionsTo(permissions: Permissions, tool: string, effects: Effects): Objection[] {

@@ -1,5 +1,7 @@
 // The terms in which permissions are judged.
+
 import type { Definition, PermissionMode, Place } from "../../protocol/index.ts";
+import { refusal } from "../../protocol/index.ts";
 import type { Rulebook } from "./rulebook.ts";
 
 /** The file system, as far as a judgement needs it. */
@@ -39,16 +41,25 @@ export type SessionPermissions = Omit<Permissions, "approved" | "definitions">;
 
 /** Something that stands between a call and running it. */
 export type Objection =
-  | { type: "deny"; reason: string }
+  /** `advice` is for the agent that made the call. */
+  | { type: "deny"; reason: string; advice?: string }
   /** `grant` is the rule that would settle it for good. Without one it is asked every time. */
   | { type: "ask"; reason: string; grant?: string };
 
+export function throwIfDenied(objections: readonly Objection[]): void {
+  const denial = objections.find((objection) => objection.type === "deny");
+  if (denial) throw refusal([denial.reason, denial.advice].filter(Boolean).join(" "));
+}
+
 export const deniedBy = (rule: string | undefined): Objection[] =>
-  rule ? [{ type: "deny", reason: `The user's rule ${rule} denies this. Do not try to get around it.` }] : [];
+  rule
+    ? [{ type: "deny", reason: `The user's rule ${rule} denies this.`, advice: "Do not try to get around it." }]
+    : [];
 
 export const PLANNING: Objection = {
   type: "deny",
-  reason: "Plan mode is on, so every agent is read-only. Describe the change in the plan instead.",
+  reason: "Plan mode is on, so every agent is read-only.",
+  advice: "Describe the change in the plan instead.",
 };
 
 export const CONFINED: Objection = {

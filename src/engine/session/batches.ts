@@ -1,25 +1,31 @@
 // Journals a batch of changes around making it, so that a crash leaves all of it or none.
+
 import { join } from "node:path";
 import type { Batch, Fact } from "../../protocol/index.ts";
+import { agentOf, type FileChange, type FleetState, labelOf, oneLine } from "../../protocol/index.ts";
 import type { Ledger } from "../agent/index.ts";
+import { noteTo } from "../fleet/index.ts";
 import { applyBatch } from "../workspace/index.ts";
 import type { Workspaces } from "./workspaces.ts";
 
 export const placesIn = ({ root, changes }: Batch): { real: string }[] =>
   changes.map(({ path }) => ({ real: path.startsWith("/") ? path : join(root, path) }));
 
+export const namesIn = (changes: readonly FileChange[]): string =>
+  oneLine([...new Set(changes.map(({ path }) => path))].join(", "), 600);
+
 /** To be called with the files locked. Returns why nothing was changed, if so. */
-export function makeBatch(
-  ledger: Ledger,
-  { archive }: Workspaces,
-  agent: string,
-  batch: Batch,
-  then: readonly Fact[] = [],
-): string | undefined {
+export function makeBatch(ledger: Ledger, { archive }: Workspaces, agent: string, batch: Batch): string | undefined {
   if (!ledger.state.batch) ledger.commit([{ type: "batch_began", agent, batch }], true);
   const problem = applyBatch(batch, archive);
-  ledger.commit([{ type: "batch_ended", agent, isMade: !problem }, ...(problem ? [] : then)]);
+  const news = !problem && batch.purpose === "undo" ? [noteOfUndo(ledger.state, agent, batch)] : [];
+  ledger.commit([{ type: "batch_ended", agent, isMade: !problem }, ...news]);
   return problem;
+}
+
+function noteOfUndo(state: FleetState, agent: string, { changes }: Batch): Fact {
+  const who = agent === state.mainId ? "the main agent's last turn" : labelOf(agentOf(state, agent));
+  return noteTo(state.mainId, `The user undid the changes of ${who} to: ${namesIn(changes)}.`);
 }
 
 /** Deals with the one that the session's last owner died in. */

@@ -1,8 +1,16 @@
 // Lets other processes find and join an open session.
-import { type Connection, type FleetState, liveAgents, messageOf, runOf } from "../../protocol/index.ts";
+import { type Connection, type Fact, type FleetState, liveAgents, messageOf, runOf } from "../../protocol/index.ts";
 import { type Presence, readPresence, writePresence } from "../journal/index.ts";
 import { clearSocket, type Listening, serve } from "../socket/index.ts";
 import type { Role } from "./options.ts";
+
+const AFFECTS_PRESENCE: ReadonlySet<Fact["type"]> = new Set([
+  "run_started",
+  "run_ended",
+  "status_changed",
+  "question_asked",
+  "question_closed",
+]);
 
 export class Doorway {
   readonly #folder: string;
@@ -29,6 +37,10 @@ export class Doorway {
     } finally {
       this.update();
     }
+  }
+
+  notice({ type }: Fact): void {
+    if (AFFECTS_PRESENCE.has(type)) this.update();
   }
 
   /** Writes only when a list of sessions would look different. */

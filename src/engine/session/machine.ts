@@ -1,6 +1,8 @@
 // What `auto` comes to here. Container limits count.
+
 import { readFileSync } from "node:fs";
-import { availableParallelism, totalmem } from "node:os";
+import { availableParallelism } from "node:os";
+import { freeMemory } from "../os/index.ts";
 import { autoConcurrency } from "../policy/index.ts";
 
 function cgroup(file: string): string {
@@ -17,7 +19,5 @@ export function machineConcurrency(): number {
     cgroup("cpu.max") || `${cgroup("cpu/cpu.cfs_quota_us")} ${cgroup("cpu/cpu.cfs_period_us")}`
   ).split(" ");
   const share = Number(quota) / Number(period);
-  // macOS counts its file cache as used, so its figure is always near zero.
-  const memory = process.platform === "darwin" ? totalmem() / 2 : process.availableMemory();
-  return autoConcurrency(Math.min(availableParallelism(), share > 0 ? share : Infinity), memory);
+  return autoConcurrency(Math.min(availableParallelism(), share > 0 ? share : Infinity), freeMemory());
 }

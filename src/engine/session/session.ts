@@ -70,7 +70,7 @@ export class Session implements Connection {
     ledger.onEvent = (event) => {
       this.#scene.fleet.notice(event);
       this.#overseer.notice(event);
-      if (/^(run_|question_|status_)/.test(event.type)) this.#doorway.update();
+      this.#doorway.notice(event);
     };
     ledger.onFault = (error) => this.#open.abort(error);
     setMaxListeners(0, this.#open.signal);

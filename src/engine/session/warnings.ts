@@ -22,7 +22,7 @@ export function warningsAtOpening(rig: Rig, choices: Choices): string[] {
   const { configuration, models, kinds, toolNames } = rig.setup;
   const { settings, providers } = configuration;
   const stored = rig.ledger.state.choices;
-  const warnings = [...configuration.warnings, ...aboutFiles(kinds.notes)];
+  const warnings = [...configuration.warnings, ...configuration.untrusted, ...aboutFiles(kinds.notes)];
 
   const names = [ORCHESTRATOR, ...kinds.all].map(({ name }) => name);
   for (const kind of Object.keys(settings.agents).filter((name) => !names.includes(name))) {

@@ -29,6 +29,8 @@ export interface Configuration {
   /** Where each value that is not a default comes from, by dotted key. */
   origins: ReadonlyMap<string, string>;
   warnings: string[];
+  /** Warnings about the settings that wait for the folder to be trusted. */
+  untrusted: string[];
 }
 
 export const userSettingsPath = (home: string): string => join(home, "config.yaml");
@@ -44,10 +46,10 @@ export function loadSettings(request: SettingsRequest): Configuration {
   const { harmless, privileged } = judgeProject(request, user, warnings);
   const { trusted } = readFolderRecord(home, cwd);
   const ignored = privileged.every((entry) => trusted.includes(fingerprintOf(entry))) ? [] : privileged;
-  for (const file of new Set(ignored.map((entry) => entry.source))) {
+  const untrusted = [...new Set(ignored.map((entry) => entry.source))].map((file) => {
     const keys = new Set(ignored.flatMap((entry) => (entry.source === file ? entry.path.join(".") : [])));
-    warnings.push(`${file}: ignored until you run flotilla trust in this folder: ${[...keys].join(", ")}.`);
-  }
+    return `${file}: ignored until you run flotilla trust in this folder: ${[...keys].join(", ")}.`;
+  });
   const quietly = { ...source(projectSettingsPath(cwd)), warn: () => {} };
   // Servers are taken as they were judged. The rest is read again, now with its variables.
   const trustedEntries = () => [
@@ -64,7 +66,7 @@ export function loadSettings(request: SettingsRequest): Configuration {
     ...readObject(overrides, source("the settings option")),
   ];
   const merged = merge(entries, env);
-  return { ...merged, home, servers: serversOf(merged, env, warnings), warnings };
+  return { ...merged, home, servers: serversOf(merged, env, warnings), warnings, untrusted };
 }
 
 const isServer = ({ path }: Entry): boolean => path[0] === "mcpServers";
@@ -122,7 +124,7 @@ function judgeProject(
 }
 
 type Tree = Record<string, unknown>;
-type Merged = Omit<Configuration, "home" | "servers" | "warnings">;
+type Merged = Omit<Configuration, "home" | "servers" | "warnings" | "untrusted">;
 
 function merge(entries: readonly Entry[], env: Environment): Merged {
   const settings = defaultSettings();

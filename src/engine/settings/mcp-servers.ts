@@ -1,7 +1,8 @@
 // Reads `mcpServers`, from the settings or from .mcp.json. An entry stays as written until it is trusted and used.
+
 import { readFileSync, statSync } from "node:fs";
 import * as z from "zod";
-import { type McpServer, mcpServerName, messageOf, oneLine } from "../../protocol/index.ts";
+import { isRecord, type McpServer, mcpServerName, messageOf, oneLine } from "../../protocol/index.ts";
 import type { Entry, Source } from "./layer.ts";
 import type { Environment, McpServerSettings } from "./settings.ts";
 
@@ -30,9 +31,6 @@ function shapeOfEntry() {
   );
 }
 
-const isMap = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
 /** A file that does not exist is empty. One that cannot be read is too, with a warning: other programs own it as well. */
 export function readMcpFile(source: Source): Entry[] {
   try {
@@ -40,7 +38,7 @@ export function readMcpFile(source: Source): Entry[] {
     if (!stats) return [];
     if (!stats.isFile() || stats.size > MAX_FILE_BYTES) throw new Error("it must be a file of at most 1 MB");
     const file: unknown = JSON.parse(new TextDecoder().decode(readFileSync(source.name)).trim() || "{}");
-    if (!isMap(file) || (Object.keys(file).length > 0 && !("mcpServers" in file)))
+    if (!isRecord(file) || (Object.keys(file).length > 0 && !("mcpServers" in file)))
       throw new Error('it must have the form { "mcpServers": { … } }');
     return readServers(file.mcpServers ?? {}, source);
   } catch (error) {
@@ -53,7 +51,7 @@ export function readMcpFile(source: Source): Entry[] {
 }
 
 export function readServers(servers: unknown, source: Source): Entry[] {
-  if (!isMap(servers)) {
+  if (!isRecord(servers)) {
     source.warn(`${source.name}: mcpServers is ignored: it must hold names, each with its own settings.`);
     return [];
   }

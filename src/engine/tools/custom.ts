@@ -1,5 +1,5 @@
 // A tool that a program brings.
-import { misuse } from "../../protocol/index.ts";
+import { misuse, unlessAborted } from "../../protocol/index.ts";
 import { defineTool, type InputSchema, type Tool } from "../agent/index.ts";
 
 export interface CustomTool<Input = unknown> {
@@ -28,7 +28,8 @@ export function adoptTool(custom: CustomTool): Tool {
       label: "",
       effects: { opaque: readOnly ? "reads" : "writes", repeatable: readOnly },
       async run() {
-        const output = await untilAborted(signal, async () => custom.run(value, { agent: { ref, id }, signal }));
+        // A tool that ignores the signal must not keep its agent from stopping.
+        const output = await unlessAborted(Promise.resolve(custom.run(value, { agent: { ref, id }, signal })), signal);
         return { text: typeof output === "string" ? output : (JSON.stringify(output) ?? "") };
       },
     }),
@@ -36,15 +37,4 @@ export function adoptTool(custom: CustomTool): Tool {
   if (tool.spec().inputSchema.type !== "object")
     throw misuse(`The input of the tool ${name} must be the schema of an object.`);
   return tool;
-}
-
-/** A tool that ignores the signal must not keep its agent from stopping. */
-function untilAborted<Result>(signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    signal.addEventListener("abort", abort);
-    work()
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener("abort", abort));
-  });
 }

@@ -106,11 +106,18 @@ export function foldContexts(contexts: Map<string, Context>, event: DurableEvent
       endCall(context, event);
       break;
     case "compacted":
+      if (!holdsLatestResults(event.text, context)) context.fetched = [];
       Object.assign(context, { messages: [], size: 0, measured: undefined, facts: "" });
       append(context, { role: "user", text: event.text });
       context.run.opening &&= 1;
       break;
   }
+}
+
+/** A read that compaction has cut never reaches the model whole, so it must not count as seen. */
+function holdsLatestResults(summary: string, { messages }: Context): boolean {
+  const results = messages.findLast((message) => message.role === "tool")?.results ?? [];
+  return results.every(({ text }) => summary.includes(text));
 }
 
 function pendingCall(context: Context, id: string): PendingCall {

@@ -55,8 +55,7 @@ export function reportAgent(agent: Agent, run: Run = runOf(agent)): AgentReport 
   };
 }
 
-export const pagesOf = ({ sources }: Run): string[] =>
-  sources.flatMap(({ kind, name }) => (kind === "page" ? name : []));
+const pagesOf = ({ sources }: Run): string[] => sources.flatMap(({ kind, name }) => (kind === "page" ? name : []));
 
 export function reportSession(state: FleetState): SessionResult {
   const turn = mainOf(state).runs.at(-1);

@@ -1,12 +1,23 @@
 // What a run, or one message of the user's, led to.
+
 import { isWebSearch } from "../tool-looks.ts";
 import { addUsage, noUsage, tokensOf, type Usage } from "../usage.ts";
-import { agentOf, type FleetState } from "./fleet.ts";
+import { type Agent, agentOf, type FleetState, type Run, runNumbered } from "./fleet.ts";
 import { type Entry, type Exchange, type Transcript, type Transcripts, transcriptOf } from "./transcript.ts";
 
 export interface RunId {
   agent: string;
   run: number;
+}
+
+export interface AgentRun {
+  agent: Agent;
+  run: Run;
+}
+
+export function runAt(state: FleetState, id: RunId): AgentRun {
+  const agent = agentOf(state, id.agent);
+  return { agent, run: runNumbered(agent, id.run) };
 }
 
 export interface Tally {

@@ -6,7 +6,7 @@ import {
   hasEnded,
   RESEARCH_DEPTHS,
   type ResultId,
-  runAt,
+  runOfResult,
 } from "../../protocol/index.ts";
 import { stop } from "./controls.ts";
 import { agentId, defineTool, type Outcome, reply, type Tool, words } from "./tool.ts";
@@ -53,7 +53,7 @@ async function start({ link, request }: Call, delegation: Delegation): Promise<R
 }
 
 function receiptFor({ link: { state } }: Call, started: ResultId): Outcome {
-  const { warning } = runAt(state, started);
+  const { warning } = runOfResult(state, started);
   const standing = `${describeAgent(agentOf(state, started.from))}. Collect its result with wait_agents.`;
   return reply(warning ? `${standing}\nWarning: ${warning}` : standing);
 }
@@ -61,7 +61,7 @@ function receiptFor({ link: { state } }: Call, started: ResultId): Outcome {
 async function awaitResult(call: Call, started: ResultId): Promise<Outcome> {
   const { link, request } = call;
   const agent = agentOf(link.state, started.from);
-  const run = runAt(link.state, started);
+  const run = runOfResult(link.state, started);
   const isOver = () => hasEnded(run.status);
   try {
     const carried = { ...carriedBy(call), started };

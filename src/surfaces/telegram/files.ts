@@ -1,8 +1,9 @@
 // Files that the user sends, and documents that they are sent.
+
 import { lstat, readFile, writeFile } from "node:fs/promises";
 import { join, parse } from "node:path";
 import type { Message } from "grammy/types";
-import { refusal, systemCodeOf } from "../../protocol/index.ts";
+import { formatDuration, refusal, systemCodeOf, withinTime } from "../../protocol/index.ts";
 import type { Bot } from "./context.ts";
 import { failedWith } from "./wire.ts";
 
@@ -43,11 +44,10 @@ export async function receive(
       const why = error.description;
       throw refusal(/too big/.test(why) ? TOO_BIG : `Telegram did not hand the file over (${why}). Send it again.`);
     });
-  const signal = AbortSignal.any([bot.stopping, AbortSignal.timeout(DOWNLOAD_MS)]);
-  const bytes = await bot.download(
-    new URL(`${bot.apiRoot}/file/bot${bot.token}/${file_path}`),
-    MOST_TO_RECEIVE,
-    signal,
+  const url = new URL(`${bot.apiRoot}/file/bot${bot.token}/${file_path}`);
+  const late = refusal(`The file did not arrive within ${formatDuration(DOWNLOAD_MS)}. Send it again.`);
+  const bytes = await withinTime({ ms: DOWNLOAD_MS, late, signal: bot.stopping }, (signal) =>
+    bot.download(url, MOST_TO_RECEIVE, signal),
   );
   const safe = file_name
     .replace(/^.*[/\\]/s, "")

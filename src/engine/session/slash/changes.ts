@@ -1,4 +1,5 @@
 // Commands that show one agent's changes, and take them back.
+
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import {
@@ -16,10 +17,9 @@ import {
   refusal,
   type Worktree,
 } from "../../../protocol/index.ts";
-import { noteTo } from "../../fleet/index.ts";
 import { covers, holdersAgainst, isReadOnlyCommand } from "../../policy/index.ts";
 import { type Archive, diffOf, isBinary, withoutChange } from "../../workspace/index.ts";
-import { makeBatch, placesIn } from "../batches.ts";
+import { makeBatch, namesIn, placesIn } from "../batches.ts";
 import { type History, historyOf } from "../change-log.ts";
 import type { Rig } from "../rig.ts";
 import type { Handlers } from "./handler.ts";
@@ -63,16 +63,14 @@ export const changeCommands: Handlers<"agents diff" | "agents undo"> = {
     }
     if (!existsSync(root))
       throw refusal(`${who} worked in its parent's worktree, which has been merged. Undo the parent.`);
-    const names = oneLine([...new Set(changes.map(({ path }) => path))].join(", "), 600);
     await workspaces.files.exclusively(placesIn({ purpose: "undo", root, changes }), () => {
       if (isLive(agent)) throw refusal(`Stop ${who} first, or wait for it: it is still at work.`);
       checkUnclaimed(rig, agent, changes);
       const batch: Batch = { purpose: "undo", root, changes: reversalOf(root, changes, workspaces.archive) };
-      const note = noteTo(ledger.state.mainId, `The user undid the changes of ${who} to: ${names}.`);
-      const problem = makeBatch(ledger, workspaces, agent.id, batch, [note]);
+      const problem = makeBatch(ledger, workspaces, agent.id, batch);
       if (problem) throw refusal(`Nothing was undone: ${problem}.`);
     });
-    return `Undid the changes of ${who} to ${names}. ${unseenIn(history)}`.trim();
+    return `Undid the changes of ${who} to ${namesIn(changes)}. ${unseenIn(history)}`.trim();
   },
 };
 
@@ -117,13 +115,15 @@ async function unmergedDiffs(
   const range = ["-r", "--no-renames", worktree.base, await worktrees.commit(agent, worktree)];
   const repository = worktrees.repositoryOf(worktree);
   const paths = await repository.list(["diff-tree", "-z", "--name-only", ...range]);
-  const patches = (await repository.git(["diff-tree", "--patch", "--no-prefix", ...range]))
-    .split(/^diff --git .*\n/m)
-    .slice(1);
-  return paths.map((path, index) => ({
-    path,
-    diff: /^--- [\s\S]*/m.exec(patches[index] ?? "")?.[0] ?? `${path} was changed.`,
-  }));
+  const sections = (await repository.git(["diff-tree", "--patch", "--no-prefix", ...range])).split(/^(?=diff --git )/m);
+  // A file that became a link has two sections, under the same first line.
+  const patches = new Map<string, string>();
+  for (const section of sections) {
+    const header = section.slice(0, section.indexOf("\n"));
+    patches.set(header, (patches.get(header) ?? "") + (/^--- [\s\S]*/m.exec(section)?.[0] ?? ""));
+  }
+  const diffs = [...patches.values()];
+  return paths.map((path, index) => ({ path, diff: diffs[index] || `${path} was changed.` }));
 }
 
 function checkUnclaimed({ ledger: { state } }: Rig, agent: Agent, changes: readonly FileChange[]): void {

@@ -1,9 +1,10 @@
 // Runs the reader in worker threads, each job within a time and an amount of memory.
+
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import pLimit from "p-limit";
-import { formatDuration, refusal, systemCodeOf } from "../../../protocol/index.ts";
-import { MB, withinTime } from "../../network/index.ts";
+import { formatDuration, refusal, systemCodeOf, withinTime } from "../../../protocol/index.ts";
+import { MB } from "../../network/index.ts";
 import type { Download, Reading } from "../reader/index.ts";
 
 // This module is bundled into dist/chunks.

@@ -1,6 +1,6 @@
 // Sends one search, and makes sense of a reply that holds no results.
-import { formatDuration, oneLine, quote, refusal } from "../../../protocol/index.ts";
-import { bodyOf, explained, MB, type Outgoing, send, withinTime } from "../../network/index.ts";
+import { formatDuration, oneLine, quote, refusal, withinTime } from "../../../protocol/index.ts";
+import { bodyOf, explained, MB, type Outgoing, send } from "../../network/index.ts";
 import { BAD_KEY, NO_CREDIT, type Service } from "./service.ts";
 
 const MOST_MS = 30_000;

@@ -1,7 +1,7 @@
 // Draws what a page holds: the entries of a transcript, and what the terminal itself has to say.
 
 import {
-  type Agent,
+  type AgentRun,
   agentOf,
   type Changes,
   counted,
@@ -12,7 +12,7 @@ import {
   headOf,
   oneLine,
   type Run,
-  runNumbered,
+  runAt,
   tokensOf,
 } from "../../../protocol/index.ts";
 import { behind, clean, clip, hang, wrapTable } from "../tty/lines.ts";
@@ -57,11 +57,11 @@ export function drawItem(item: Item, canvas: Canvas): string[] {
     case "job":
       return drawJob(item, width);
     case "delegated":
-      return drawStart(...runAt(state, item), width);
+      return drawStart(runAt(state, item), width);
     case "returned":
-      return drawResult(...runAt(state, item), width);
+      return drawResult(runAt(state, item), width);
     case "ended":
-      return drawEnding(runAt(state, item)[1], width);
+      return drawEnding(runAt(state, item).run, width);
     case "answered": {
       const { ref } = agentOf(state, item.agent);
       const news =
@@ -89,11 +89,6 @@ export function drawItem(item: Item, canvas: Canvas): string[] {
 const aside = (sign: string, style: Style, text: string, width: number): string[] =>
   hang(`${style(sign)} `, dim(text), width);
 
-function runAt(state: FleetState, { agent: id, run }: { agent: string; run: number }): [Agent, Run] {
-  const agent = agentOf(state, id);
-  return [agent, runNumbered(agent, run)];
-}
-
 function drawHeard({ kind, text, from }: Extract<Entry, { type: "heard" }>, canvas: Canvas): string[] {
   const sender = from && agentOf(canvas.state, from).ref;
   const titled = (title: string) => [accent(`» ${title}`), ...excerpt("  ", text, canvas)];
@@ -115,12 +110,15 @@ function excerpt(lead: string, text: string, { width, inFull }: Canvas, style: S
   return behind(lead, [...lines.map(style), ...rest]);
 }
 
-function drawStart({ ref, kind, depth }: Agent, { number, description, by }: Run, width: number): string[] {
+function drawStart(
+  { agent: { ref, kind, depth }, run: { number, description, by } }: AgentRun,
+  width: number,
+): string[] {
   const verb = depth === 0 && by === "runtime" ? "goes on in the background" : number > 1 ? "resumed" : "started";
   return [clip(`${accent("○")} ${bold(ref)} ${verb} ${dim(`· ${kind} ·`)} ${oneLine(description)}`, width)];
 }
 
-function drawResult({ ref }: Agent, run: Run, width: number): string[] {
+function drawResult({ agent: { ref }, run }: AgentRun, width: number): string[] {
   const { status, description, activeMs, reason, result, files } = run;
   const { sign, style } = lookOf(status);
   const changed =

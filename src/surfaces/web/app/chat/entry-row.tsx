@@ -1,8 +1,7 @@
 import { RotateCw } from "lucide-react";
 import { memo, type NamedExoticComponent, type ReactNode } from "react";
-import { capitalized, type Entry, oneLine, type RunId } from "../../../../protocol/index.ts";
+import { capitalized, type Entry, oneLine, type RunId, runAt } from "../../../../protocol/index.ts";
 import { AgentCard } from "../fleet/agent-card.tsx";
-import { runAt } from "../fleet/standing.ts";
 import { StatusIcon } from "../fleet/status-icon.tsx";
 import { useSession } from "../session/context.ts";
 import { Problem } from "../ui/notices.tsx";

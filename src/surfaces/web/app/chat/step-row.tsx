@@ -1,7 +1,6 @@
 import { CornerDownRight, FoldVertical, GitFork, type LucideIcon, RotateCw } from "lucide-react";
 import { memo, type NamedExoticComponent, type ReactNode } from "react";
-import { agentOf, type Entry, formatDuration, oneLine, type RunId } from "../../../../protocol/index.ts";
-import { runAt } from "../fleet/standing.ts";
+import { agentOf, type Entry, formatDuration, oneLine, type RunId, runAt } from "../../../../protocol/index.ts";
 import { StatusIcon } from "../fleet/status-icon.tsx";
 import { useSession } from "../session/context.ts";
 import { panelOf } from "../session/overlays.ts";

@@ -1,12 +1,9 @@
 import {
   type Agent,
-  agentOf,
   type FleetState,
   hasEnded,
   type Question,
   type Run,
-  type RunId,
-  runNumbered,
   runOf,
   type Status,
 } from "../../../../protocol/index.ts";
@@ -22,9 +19,4 @@ export function standingOf({ state, view }: LiveSession, agent: Agent, { status 
   if (hasEnded(status)) return status;
   if (questionsForUser(state).some((question) => question.agent === agent.id)) return "needs you";
   return view.isClosed && status !== "paused" ? "unfinished" : status;
-}
-
-export function runAt(state: FleetState, id: RunId): { agent: Agent; run: Run } {
-  const agent = agentOf(state, id.agent);
-  return { agent, run: runNumbered(agent, id.run) };
 }

@@ -5,11 +5,11 @@ import {
   entriesOfRun,
   type Run,
   type RunId,
+  runAt,
   transcriptOf,
 } from "../../../../protocol/index.ts";
 import { useSession } from "../session/context.ts";
 import type { LiveSession } from "../session/live-session.ts";
-import { runAt } from "./standing.ts";
 
 export interface FollowedRun {
   session: LiveSession;

@@ -1,8 +1,8 @@
 // Whether a session could be opened here and get an answer, check by check.
 import { statSync } from "node:fs";
-import { counted, formatCount, formatDuration, messageOf, SIZES } from "../../protocol/index.ts";
-import { type ErrorClass, probeModel } from "../models/index.ts";
-import { NO_PANES, paneBackendIn } from "../panes/index.ts";
+import { counted, formatCount, formatDuration, messageOf, SIZES } from "../../../protocol/index.ts";
+import { type ErrorClass, probeModel } from "../../models/index.ts";
+import { NO_PANES, paneBackendIn } from "../../panes/index.ts";
 import {
   type Configuration,
   filesWithKeys,
@@ -10,10 +10,10 @@ import {
   reviewFolder,
   type SettingsRequest,
   splitModelName,
-} from "../settings/index.ts";
-import { ModelBook, NoModelError } from "./model-book.ts";
-import { type OpenOptions, settingsRequestOf } from "./options.ts";
-import { SANDBOX_TERMS, sandboxOf } from "./sandboxing.ts";
+} from "../../settings/index.ts";
+import { ModelBook, NoModelError } from "../model-book.ts";
+import { type OpenOptions, settingsRequestOf } from "../options.ts";
+import { SANDBOX_TERMS, sandboxOf } from "../sandboxing.ts";
 
 export interface Check {
   name: string;
@@ -32,6 +32,7 @@ const WAYS_OUT: Record<ErrorClass, string> = {
   overflow: "Give the server a larger context.",
   invalid: "Correct the model or its provider in the settings, or run flotilla setup.",
 };
+const SLOW_MACHINE = "Free some memory, or run flotilla setup to choose a smaller model.";
 
 export async function* checkConfiguration(options: OpenOptions): AsyncGenerator<Check> {
   let request: SettingsRequest;
@@ -54,10 +55,9 @@ export async function* checkConfiguration(options: OpenOptions): AsyncGenerator<
 
 function checkSettings({ origins, warnings }: Configuration): Check[] {
   const name = "Settings";
-  const others = warnings.filter((text) => !text.includes("flotilla trust"));
   return [
     { name, status: "ok", text: [...new Set(origins.values())].join(", ") || "the defaults" },
-    ...others.map((text): Check => ({ name, status: "warning", text })),
+    ...warnings.map((text): Check => ({ name, status: "warning", text })),
   ];
 }
 
@@ -83,7 +83,7 @@ function checkKeyFiles(request: SettingsRequest): Check[] {
   const files = filesWithKeys(request);
   if (files.length === 0) return [{ name, status: "ok", text: "none is stored in a file" }];
   return files.map((file) =>
-    process.platform !== "win32" && statSync(file).mode & 0o077
+    statSync(file).mode & 0o077
       ? {
           name,
           status: "problem",
@@ -122,12 +122,13 @@ async function* checkModels(configuration: Configuration, { choices = {} }: Open
   const model = book.ofSession(choices);
   const startedAt = Date.now();
   const failure = await probeModel(model);
-  yield failure
-    ? { name, status: "problem", text: `${model.name}: ${failure.cause}`, wayOut: WAYS_OUT[failure.class] }
-    : { name, status: "ok", text: `${model.name} answered in ${formatDuration(Date.now() - startedAt)}` };
-
   const { provider } = splitModelName(model.name);
   const { type, contextWindow } = configuration.providers.get(provider) ?? {};
+  const waysOut = type === "gguf" ? { ...WAYS_OUT, transient: SLOW_MACHINE } : WAYS_OUT;
+  yield failure
+    ? { name, status: "problem", text: `${model.name}: ${failure.cause}`, wayOut: waysOut[failure.class] }
+    : { name, status: "ok", text: `${model.name} answered in ${formatDuration(Date.now() - startedAt)}` };
+
   const tokens = `${formatCount(model.contextWindow)} tokens`;
   yield !contextWindow && (type === "ollama" || type === "openai-compatible")
     ? {

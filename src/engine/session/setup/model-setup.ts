@@ -1,6 +1,6 @@
 // What choosing a model takes: where providers are, whether they answer, and storing the choice.
-import { messageOf } from "../../protocol/index.ts";
-import { LocalInstaller } from "../local-model/index.ts";
+import { messageOf } from "../../../protocol/index.ts";
+import { LocalInstaller } from "../../local-model/index.ts";
 import {
   connectModel,
   type Endpoint,
@@ -9,7 +9,7 @@ import {
   ModelError,
   type ProbeFailure,
   probeModel,
-} from "../models/index.ts";
+} from "../../models/index.ts";
 import {
   apiKeyField,
   builtInSize,
@@ -23,8 +23,8 @@ import {
   saveSettings,
   splitModelName,
   userSettingsPath,
-} from "../settings/index.ts";
-import { type OpenOptions, settingsRequestOf } from "./options.ts";
+} from "../../settings/index.ts";
+import { type OpenOptions, settingsRequestOf } from "../options.ts";
 import { baseUrlOf, ollamaUrl } from "./server-urls.ts";
 
 interface KeyedModel {

@@ -10,7 +10,10 @@ export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal
   });
 }
 
-/** Gives the work a signal that also fires when the time is up, and then fails with `late`. */
+/**
+ * Gives the work a signal that also fires when the time is up, and then fails with `late`.
+ * Not `AbortSignal.timeout`: on Node 20, one inside `any` can be collected, and then never fires.
+ */
 export async function withinTime<Result>(
   { ms, late, signal }: { ms: number; late: Error; signal: AbortSignal },
   work: (signal: AbortSignal) => Promise<Result>,

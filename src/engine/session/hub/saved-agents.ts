@@ -11,11 +11,17 @@ import {
   oneLine,
   refusal,
   SIZES,
-} from "../../protocol/index.ts";
-import { AgentFiles, agentFileText, MAX_AGENT_FILE_BYTES, ORCHESTRATOR, replacePrivately } from "../settings/index.ts";
-import { toolNamesWith } from "../tools/index.ts";
-import { Kinds } from "./kinds.ts";
-import { homeOf, type Location, userHomeOf } from "./options.ts";
+} from "../../../protocol/index.ts";
+import {
+  AgentFiles,
+  agentFileText,
+  MAX_AGENT_FILE_BYTES,
+  ORCHESTRATOR,
+  replacePrivately,
+} from "../../settings/index.ts";
+import { toolNamesWith } from "../../tools/index.ts";
+import { Kinds } from "../kinds.ts";
+import { homeOf, type Location, userHomeOf } from "../options.ts";
 
 const NAME = /^[a-z](?:[a-z0-9_-]{0,62}[a-z0-9])?$/;
 /** Every sub-agent has these, or they come with delegate_task. */

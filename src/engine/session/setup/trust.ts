@@ -1,7 +1,7 @@
-import { asMisuse } from "../../protocol/index.ts";
-import { findSession } from "../journal/index.ts";
-import { reviewFolder, type TrustReview } from "../settings/index.ts";
-import { homeOf, type OpenOptions, settingsRequestOf } from "./options.ts";
+import { asMisuse } from "../../../protocol/index.ts";
+import { findSession } from "../../journal/index.ts";
+import { reviewFolder, type TrustReview } from "../../settings/index.ts";
+import { homeOf, type OpenOptions, settingsRequestOf } from "../options.ts";
 
 /** What needs trust in the workspace that these options open. A session named by its id brings its own. */
 export function reviewTrust(options: OpenOptions): TrustReview | undefined {

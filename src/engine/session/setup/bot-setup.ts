@@ -2,12 +2,12 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import type { Agent } from "node:http";
 import { join } from "node:path";
-import { refusal } from "../../protocol/index.ts";
-import { bodyOf, explained, proxyAgentFor, send } from "../network/index.ts";
-import { tryLock } from "../os/index.ts";
-import { loadSettings, replacePrivately, saveSettings } from "../settings/index.ts";
-import { ModelBook } from "./model-book.ts";
-import { homeOf, type OpenOptions, settingsRequestOf } from "./options.ts";
+import { refusal } from "../../../protocol/index.ts";
+import { bodyOf, explained, proxyAgentFor, send } from "../../network/index.ts";
+import { tryLock } from "../../os/index.ts";
+import { loadSettings, replacePrivately, saveSettings } from "../../settings/index.ts";
+import { ModelBook } from "../model-book.ts";
+import { homeOf, type OpenOptions, settingsRequestOf } from "../options.ts";
 
 export interface BotSettings {
   token?: string;
@@ -29,7 +29,7 @@ export async function botSettings(options: OpenOptions): Promise<BotSettings> {
     apiRoot,
     allowUsers,
     agent: await proxyAgentFor(new URL(apiRoot), { keepAlive: true }),
-    warnings: configuration.warnings,
+    warnings: [...configuration.warnings, ...configuration.untrusted],
     checkModel: async () => (await ModelBook.open(configuration)).check(options.choices ?? {}),
   };
 }

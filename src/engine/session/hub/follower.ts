@@ -8,8 +8,8 @@ import {
   refusal,
   type Update,
   type WatchOptions,
-} from "../../protocol/index.ts";
-import { readPresence, readView } from "../journal/index.ts";
+} from "../../../protocol/index.ts";
+import { readPresence, readView } from "../../journal/index.ts";
 
 const POLL_MS = 400;
 /** A page that reloads is back by then, so its questions do not go unanswered. */

@@ -7,7 +7,7 @@ import {
   type Hub,
   refusal,
   type SessionListing,
-} from "../../protocol/index.ts";
+} from "../../../protocol/index.ts";
 import {
   findSession,
   isOwned,
@@ -15,13 +15,13 @@ import {
   readPresence,
   type SessionSummary,
   sweepBlanks,
-} from "../journal/index.ts";
+} from "../../journal/index.ts";
+import { guestOf } from "../guest.ts";
+import { openSession, storeSession } from "../open.ts";
+import { homeOf, type OpenOptions, reopening } from "../options.ts";
+import type { Session } from "../session.ts";
+import { visit } from "../visit.ts";
 import { Follower } from "./follower.ts";
-import { guestOf } from "./guest.ts";
-import { openSession, storeSession } from "./open.ts";
-import { homeOf, type OpenOptions, reopening } from "./options.ts";
-import type { Session } from "./session.ts";
-import { visit } from "./visit.ts";
 
 const LINGER_MS = 60_000;
 
