@@ -5,7 +5,7 @@ const MAY_IMPORT = {
   "engine/os": [],
   "engine/network": [],
   "engine/journal": ["engine/os"],
-  "engine/settings": [],
+  "engine/settings": ["engine/os"],
   "engine/socket": [],
   "engine/panes": [],
   "engine/policy": [],

@@ -1,12 +1,12 @@
 // One run of one contender, with a fresh server, workspace and home.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { scrubbedEnvironment } from "./environment.mjs";
-import { startServer } from "./server/index.mjs";
+import { withServer } from "./scratch.mjs";
 import { ANSWER, writeWorkspace } from "./workload.mjs";
 
 const PROBE = new URL("usage-probe.mjs", import.meta.url).href;
@@ -16,36 +16,32 @@ const PROBLEMS_SHOWN = 5;
 const STDERR_CHARACTERS_SHOWN = 2000;
 
 /** With `admitted`, the server refuses any request beyond that many at once. */
-export async function measure(contender, agentCount, admitted = Infinity) {
-  const server = await startServer(SERVER, [agentCount, admitted]);
-  const scratch = mkdtempSync(join(tmpdir(), "bench-"));
-  try {
-    const [home, workspace, usageFile] = ["home", "workspace", "usage.json"].map((name) => join(scratch, name));
-    mkdirSync(home);
-    writeWorkspace(workspace, agentCount);
-    const { args, env } = contender.prepare({ baseUrl: server.baseUrl, home, agentCount });
+export const measure = (contender, agentCount, admitted = Infinity) =>
+  withServer(SERVER, (setting) => measureIn(setting, contender, agentCount), [agentCount, admitted]);
 
-    const run = await runNode(["--import", PROBE, ...args], {
-      cwd: workspace,
-      env: { ...scrubbedEnvironment(home), ...env, BENCH_USAGE_FILE: usageFile },
-    });
-    const audit = await server.ask("audit");
-    assertFinished(contender, run, audit);
+async function measureIn({ server, scratch }, contender, agentCount) {
+  const [home, workspace, usageFile] = ["home", "workspace", "usage.json"].map((name) => join(scratch, name));
+  mkdirSync(home);
+  writeWorkspace(workspace, agentCount);
+  const { args, env } = contender.prepare({ baseUrl: server.baseUrl, home, agentCount });
 
-    const usage = JSON.parse(readFileSync(usageFile, "utf8"));
-    return {
-      wallSeconds: (run.endedAt - run.startedAt) / 1000,
-      cpuSeconds: (usage.userCPUTime + usage.systemCPUTime) / 1e6,
-      peakMiB: usage.maxRSS / 1024,
-      firstRequestMs: audit.firstRequestAt - run.startedAt,
-      refusals: audit.refusals,
-      mainRequestBytes: audit.mainRequestBytes,
-      subAgentRequestBytes: audit.subAgentRequestBytes,
-    };
-  } finally {
-    server.stop();
-    rmSync(scratch, { recursive: true, force: true });
-  }
+  const run = await runNode(["--import", PROBE, ...args], {
+    cwd: workspace,
+    env: { ...scrubbedEnvironment(home), ...env, BENCH_USAGE_FILE: usageFile },
+  });
+  const audit = await server.ask("audit");
+  assertFinished(contender, run, audit);
+
+  const usage = JSON.parse(readFileSync(usageFile, "utf8"));
+  return {
+    wallSeconds: (run.endedAt - run.startedAt) / 1000,
+    cpuSeconds: (usage.userCPUTime + usage.systemCPUTime) / 1e6,
+    peakMiB: usage.maxRSS / 1024,
+    firstRequestMs: audit.firstRequestAt - run.startedAt,
+    refusals: audit.refusals,
+    mainRequestBytes: audit.mainRequestBytes,
+    subAgentRequestBytes: audit.subAgentRequestBytes,
+  };
 }
 
 async function runNode(args, options) {

@@ -1,4 +1,4 @@
-// Bundles src/ into dist/. With --if-stale it first installs what is missing, and builds only what has changed.
+// Bundles src/ into dist/. With --if-stale it first installs what is missing, and does nothing if no input has changed.
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";

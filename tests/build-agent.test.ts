@@ -28,6 +28,13 @@ test("sections are appended in order, at their level, with no heading doubled", 
   expect((await use(section("Mine", "x"))).text).toContain('no tool called "write_section"');
 });
 
+test("a fence with a language does not close the block that it stands in", async () => {
+  const { writer, read } = await openBook();
+  const code = "```\n```sh\n# a comment\n```";
+  await writer.use(section("One", code));
+  expect(read("book.md")).toBe(`## One\n\n${code}\n`);
+});
+
 test("a heading that is written again replaces its section, and no other", async () => {
   const { writer, read } = await openBook();
   await writer.useTogether(

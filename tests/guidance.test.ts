@@ -1,5 +1,5 @@
 // AGENTS.md and CLAUDE.md.
-import { symlinkSync } from "node:fs";
+import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openWorld } from "./support/cli.ts";
@@ -17,6 +17,8 @@ test("every agent gets those from the repository's root down to the workspace", 
     "app/deeper/AGENTS.md": "BELOW",
   };
   const world = await openWorld({ scripts, files });
+  // As the sandbox leaves it while a command runs there.
+  mkdirSync(join(world.cwd, "app/.git"));
   await world.json("go", "--cwd", "app");
   expect(world.server.requests.map(({ system }) => system.match(/\b[A-Z]+(-[A-Z]+)+|BELOW/g))).toEqual(
     Array(3).fill(["AT-THE-ROOT", "IN-THE-APP"]),

@@ -91,8 +91,9 @@ describe("list_dir", () => {
   const files = { "b.txt": "", ".hidden": "", "src/a.ts": "" };
 
   test("lists the workspace by default, in order, with folders marked", async () => {
-    const { use } = await openBench({ files });
-    expect((await use(listDir())).text).toBe(".hidden\nb.txt\nsrc/");
+    const { use, shell } = await openBench({ files });
+    await shell("ln -s src linked");
+    expect((await use(listDir())).text).toBe(".hidden\nb.txt\nlinked/\nsrc/");
     expect((await use(listDir("src"))).text).toBe("a.ts");
   });
 

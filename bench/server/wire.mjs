@@ -1,4 +1,4 @@
-// Chat Completions over loopback, for both of the benchmark's servers.
+// Chat Completions over loopback, for the benchmark's servers.
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 

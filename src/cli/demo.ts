@@ -1,7 +1,7 @@
 // `flotilla demo`: the terminal chat on a sample project, with a scripted model.
 import { prepareDemo } from "../demo/index.ts";
 import { onScreen } from "./screen.ts";
-import { chatOn } from "./terminal.ts";
+import { openAndChat } from "./terminal.ts";
 
 const NOTICE =
   "The model in this demo is scripted. The engine and the tools are real, and work on a sample project in a temporary folder.";
@@ -13,7 +13,7 @@ export function demo(): Promise<number> {
     const { options, prompt, remove } = prepareDemo();
     // At the exit, so that a crash cleans up too.
     process.once("exit", remove);
-    const { code, farewell } = await chatOn(screen, options, { prompt, warning: NOTICE });
+    const { code, farewell } = await openAndChat(screen, options, { prompt, warning: NOTICE });
     // The chat's own would offer to go on with a session that is gone.
     return { code, farewell: code === 1 ? farewell.slice(0, 1) : [FAREWELL] };
   });

@@ -10,14 +10,14 @@ import {
 } from "../engine/session/index.ts";
 import { misuse } from "../protocol/index.ts";
 import { hasReceipts, serveMcp } from "../surfaces/mcp/index.ts";
-import { type ChatFlags, interruption, openingOf } from "./opening.ts";
+import { type ChatFlags, interruption, optionsOf } from "./opening.ts";
 import { err } from "./streams.ts";
 import { VERSION } from "./version.ts";
 
 /** Returns the exit code. */
 export async function mcp(flags: ChatFlags): Promise<number> {
   if (flags.resume === true) throw misuse("With mcp, --resume needs an id. flotilla sessions lists them.");
-  const { options } = openingOf({ flags, words: [], asAgent: false }, false);
+  const options = optionsOf(flags);
   const resume = flags.continue ? latestServed(options)?.id : flags.resume;
   const interrupted = interruption();
   const session = await openSession({ ...options, resume, discardIfUnused: true });

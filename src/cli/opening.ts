@@ -18,17 +18,25 @@ export interface Invocation {
   asAgent: boolean;
 }
 
+export function optionsOf(flags: ChatFlags): OpenOptions {
+  if (flags.continue && flags.resume !== undefined) throw misuse("Give either -c or --resume, not both.");
+  return {
+    cwd: flags.cwd,
+    configFile: flags.config,
+    choices: readFlags(flags),
+    resume: flags.continue || flags.resume,
+  };
+}
+
 /** With `needsPrompt`, a single word after `agent` is the prompt, and not the agent's name. */
 export function openingOf(
   { flags, words, asAgent }: Invocation,
   needsPrompt: boolean,
 ): { options: OpenOptions; prompt: string } {
-  if (flags.continue && flags.resume !== undefined) throw misuse("Give either -c or --resume, not both.");
   const isNamed = asAgent && /^[\w-]+$/.test(words[0] ?? "") && (words.length > 1 || !needsPrompt);
   const agent = isNamed ? words[0] : asAgent ? DEFAULT_KIND : undefined;
-  const resume = flags.continue || flags.resume;
   return {
-    options: { cwd: flags.cwd, configFile: flags.config, choices: readFlags(flags), agent, resume },
+    options: { ...optionsOf(flags), agent },
     prompt: words
       .slice(isNamed ? 1 : 0)
       .join(" ")

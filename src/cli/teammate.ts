@@ -4,7 +4,7 @@ import { openSession, type Session, takeInvitation } from "../engine/session/ind
 import { finalTurnOf, isInterrupted, messageOf, plainText } from "../protocol/index.ts";
 import { onScreen } from "./screen.ts";
 import { err } from "./streams.ts";
-import { chatIn } from "./terminal.ts";
+import { chatWith } from "./terminal.ts";
 
 const LINGER_SECONDS = 5;
 
@@ -18,7 +18,7 @@ try {
     () => finished.abort(),
     () => {},
   );
-  process.exitCode = await onScreen("", (screen) => chatIn(screen, session, options, { leaving: finished.signal }));
+  process.exitCode = await onScreen("", (screen) => chatWith(screen, session, options, { leaving: finished.signal }));
 } catch (error) {
   err(plainText(`flotilla: ${messageOf(error)}`));
   process.exitCode = 1;

@@ -11,7 +11,7 @@ import {
 } from "../engine/session/index.ts";
 import { messageOf, misuse, plainText } from "../protocol/index.ts";
 import { type BotFlags, identify, runBot } from "../surfaces/telegram/index.ts";
-import { type ChatFlags, interruption, openingOf } from "./opening.ts";
+import { type ChatFlags, interruption, optionsOf } from "./opening.ts";
 import { err, out } from "./streams.ts";
 
 const GETTING_A_TOKEN = [
@@ -23,7 +23,7 @@ const GETTING_A_TOKEN = [
 
 /** Returns the exit code. */
 export async function telegram(flags: ChatFlags, own: BotFlags): Promise<number> {
-  const { options } = openingOf({ flags, words: [], asAgent: false }, false);
+  const options = optionsOf(flags);
   const settings = await botSettings(options);
   for (const warning of settings.warnings) err(plainText(`warning: ${warning}`));
   const token = settings.token ?? (await askForToken(settings, options));

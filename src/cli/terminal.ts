@@ -30,7 +30,7 @@ export function terminal(invocation: Invocation): Promise<number> {
     }
     if (!(await askForTrust(dialogs, options))) return CANCELLED;
     try {
-      return await chatOn(screen, options, { prompt });
+      return await openAndChat(screen, options, { prompt });
     } catch (error) {
       if (!(error instanceof NoModelError)) throw error;
     }
@@ -39,24 +39,26 @@ export function terminal(invocation: Invocation): Promise<number> {
     dialogs.say("For a tour that needs none, press Esc and run flotilla demo.\n");
     if (!(await chooseModel(dialogs, options))) return NOTHING_SAVED;
     dialogs.say("");
-    return chatOn(screen, options, { prompt });
+    return openAndChat(screen, options, { prompt });
   });
 }
 
 /** Returns the exit code. */
 export const attach = (id: string): Promise<number> =>
-  onScreen(`flotilla export ${id} prints the session.`, (screen) => chatOn(screen, { resume: id }, { joins: true }));
+  onScreen(`flotilla export ${id} prints the session.`, (screen) =>
+    openAndChat(screen, { resume: id }, { joins: true }),
+  );
 
-export async function chatOn(
+export async function openAndChat(
   screen: Screen,
   options: OpenOptions,
   { joins, ...extras }: Pick<ChatOptions, "prompt" | "warning"> & { joins?: boolean },
 ): Promise<ChatEnd> {
   const session = await joinOrOpen({ ...options, discardIfUnused: true }, joins ? "anyone" : "servers");
-  return chatIn(screen, session, options, extras);
+  return chatWith(screen, session, options, extras);
 }
 
-export function chatIn(
+export function chatWith(
   screen: Screen,
   session: Connection,
   options: OpenOptions,

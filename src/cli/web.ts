@@ -4,13 +4,13 @@ import { mkdirSync } from "node:fs";
 import { homeOf, type OpenOptions, reviewTrust, SavedAgents, SessionHub } from "../engine/session/index.ts";
 import { misuse, plainText } from "../protocol/index.ts";
 import { type Backend, serveWeb } from "../surfaces/web/index.ts";
-import { type ChatFlags, interruption, openingOf } from "./opening.ts";
+import { type ChatFlags, interruption, optionsOf } from "./opening.ts";
 import { modelChooser } from "./setup/web.ts";
 import { err, out } from "./streams.ts";
 
 export async function web(flags: ChatFlags, port: string): Promise<void> {
   if (!/^\d+$/.test(port) || Number(port) > 65_535) throw misuse("--port must be a number from 0 to 65535.");
-  const { options } = openingOf({ flags, words: [], asAgent: false }, false);
+  const options = optionsOf(flags);
   const interrupted = once(interruption(), "abort");
   const server = await serveWeb(backendOf(options), Number(port));
   out(`Flotilla is at ${server.link}`);

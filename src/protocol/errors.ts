@@ -37,3 +37,12 @@ export function asMisuse<Result>(work: () => Result): Result {
 /** Why a connection closes when its session is handed to another process, where it can be joined again. */
 export const SESSION_MOVED = "The session has moved to a process of its own.";
 export const hasMoved = (reason: unknown): boolean => messageOf(reason) === SESSION_MOVED;
+
+/** Undefined if it throws. */
+export function attempt<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}

@@ -19,6 +19,7 @@ export * from "./results.ts";
 export * from "./room.ts";
 export * from "./rules.ts";
 export * from "./slash/complete.ts";
+export * from "./slash/menu.ts";
 export * from "./slash/parse.ts";
 export * from "./slash/table.ts";
 export * from "./state/activity.ts";

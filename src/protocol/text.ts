@@ -112,3 +112,12 @@ export const quote = (text: string): string =>
     .replaceAll("\n", "\n> ")
     .replace(/agent id(?=:)/gi, "agent-id")
     .replace(/<\|(?=[\w-]+\|>)/g, "<\\|");
+
+/** For a glimpse of Markdown in one line. */
+export const withoutMarkup = (text: string): string => text.replace(/\*\*|`|^#+ /gm, "");
+
+/** As in `a, b and 3 more`. */
+export const firstFew = (items: readonly string[], most: number): string =>
+  items.slice(0, most).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "");
+
+export const shortId = (id: string): string => id.slice(0, 8);

@@ -37,8 +37,17 @@ export function toolLook(tool: string): { title: string; glimpse: Glimpse } {
 
 export const isWebSearch = (tool: string): boolean => tool === "web_search";
 
-/** Whatever the tool, a refusal is a sentence that is worth reading. A command that ran and failed has none. */
-export function refusalIn({ tool, ok, text }: { tool: string; ok: boolean; text: string }): string | undefined {
-  if (ok || (toolLook(tool).glimpse === "end" && !text.startsWith("Error: "))) return undefined;
-  return oneLine(text.replace(/^Error: | Do not try to get around it\.$/g, ""), 400);
+export const writesDocument = (tool: string): boolean => tool === "create_file" || tool === "write_section";
+
+/** That a command succeeded is shown by its mark. */
+export const withoutExitZero = (output: string): string => output.replace(/\n?^\[exit code 0.*\]$/m, "");
+
+/** Why a call could not be carried out. A command that ran and failed has no such error. */
+export const errorIn = ({ ok, text }: { ok: boolean; text: string }): string | undefined =>
+  ok ? undefined : /^Error: (.*)/s.exec(text)?.[1];
+
+/** Whatever the tool, a refusal is a sentence that is worth reading. */
+export function refusalIn(end: { tool: string; ok: boolean; text: string }): string | undefined {
+  const text = errorIn(end) ?? (end.ok || toolLook(end.tool).glimpse === "end" ? undefined : end.text);
+  return text && oneLine(text.replace(/ Do not try to get around it\.$/, ""), 400);
 }

@@ -20,6 +20,12 @@ test("what was written before an approval arrived does not grant it", async () =
   expect(() => bot.world.read("made")).toThrow("ENOENT");
 });
 
+test("an approval hides no part of a command behind a control code", async () => {
+  const bot = await openBot({ on: { go: calling(["run_command", { command: "echo hi \u001b]; touch x #\u0007" }]) } });
+  bot.write("go");
+  expect((await bot.hears("needs your approval")).text).toContain("echo hi \\u{1b}]; touch x #\\u{7}");
+});
+
 test("a reply to the progress message steers its one agent, and /new retires that message", async () => {
   const step = held(calling(["list_dir", {}]));
   const bot = await openBot({ on: { go: fleetOf(1) }, scripts: { w: inTurn(step, never) } });

@@ -1,4 +1,5 @@
 // What the user can do to agents. Each returns what to tell them, or throws why it cannot be done.
+
 import { randomUUID } from "node:crypto";
 import {
   type Agent,
@@ -15,6 +16,7 @@ import {
   type Reply,
   refusal,
   runOf,
+  shortId,
 } from "../../protocol/index.ts";
 import { letterTo, noteTo } from "./mail.ts";
 import { endRun, restart, startTask, startTurn } from "./runs.ts";
@@ -89,7 +91,7 @@ export function pauseAgent({ around: { ledger } }: Crew, agent: Agent): string {
   const { status } = runOf(agent);
   if (!isLive(agent)) throw refusal(`${labelOf(agent)} has ended (${status}), so it cannot be paused.`);
   if (runOf(agent).session)
-    return `${labelOf(agent)} is a session of its own, and works on. Stop it, or pause its agents with flotilla attach ${agent.id.slice(0, 8)}.`;
+    return `${labelOf(agent)} is a session of its own, and works on. Stop it, or pause its agents with flotilla attach ${shortId(agent.id)}.`;
   if (status === "running") {
     ledger.commit([{ type: "pause_changed", agent: agent.id, pausing: true }]);
     return `${labelOf(agent)} will pause at the end of its step.`;

@@ -3,6 +3,7 @@ import {
   type Agent,
   agentOf,
   callKey,
+  firstFew,
   isLive,
   isSteer,
   type PendingCall,
@@ -17,12 +18,10 @@ import { isStuck } from "../policy/index.ts";
 const MOST_NAMED = 6;
 
 export function waitingForAgents(agents: readonly Agent[], until?: number): Waiting {
-  const more = agents.length > MOST_NAMED ? ` and ${agents.length - MOST_NAMED} more` : "";
-  const text =
-    agents
-      .slice(0, MOST_NAMED)
-      .map(({ ref }) => ref)
-      .join(", ") + more;
+  const text = firstFew(
+    agents.map(({ ref }) => ref),
+    MOST_NAMED,
+  );
   return { on: "agents", text, agents: agents.map(({ id }) => id), until };
 }
 

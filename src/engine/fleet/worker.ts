@@ -1,4 +1,5 @@
 // The host of one agent's loop, for as long as that runs in this process.
+
 import { setMaxListeners } from "node:events";
 import {
   type Agent,
@@ -12,6 +13,7 @@ import {
   messageOf,
   refusal,
   runOf,
+  shortId,
   type Waiting,
   wakes,
 } from "../../protocol/index.ts";
@@ -154,7 +156,7 @@ export class Worker implements Host {
   }
 
   spill(call: string, text: string): string {
-    return this.#crew.around.spill(`${this.id.slice(0, 8)}-${call}`, text);
+    return this.#crew.around.spill(`${shortId(this.id)}-${call}`, text);
   }
 
   #showWaiting(): void {

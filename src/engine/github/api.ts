@@ -1,5 +1,6 @@
 // GitHub's REST API: the token, redirects, retries, and what its refusals mean.
 
+import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { formatDuration, formatLocalTime, jsonIn, oneLine, refusal } from "../../protocol/index.ts";
 import { ConnectionError, MB, SharedCache } from "../network/index.ts";
@@ -7,6 +8,7 @@ import { type Answer, get } from "./http.ts";
 import { isRateLimited, Pace } from "./pace.ts";
 
 const MOST_TRIES = 3;
+const RETRY_MS = 400;
 const MOST_REDIRECTS = 5;
 const MOST_JSON_BYTES = 48 * MB;
 const ADD_A_TOKEN = "set github.token in ~/.flotilla/config.yaml";
@@ -102,10 +104,12 @@ export class Api {
   async #persist(route: string, wanted: Wanted, caller: Caller): Promise<Answer> {
     for (let tries = 1; ; tries++) {
       const isLast = tries === MOST_TRIES;
+      const pause = () => sleep(tries * RETRY_MS, undefined, { signal: caller.signal });
       try {
         const answer = await this.#pace.inTurn(caller.signal, () => this.#follow(route, wanted, caller));
         if (answer && !isRateLimited(answer)) {
           if (answer.status < 500 || isLast) return answer;
+          await pause();
           continue;
         }
         const givesUp = isLast || !this.#pace.isWaitShort;
@@ -113,6 +117,7 @@ export class Api {
         if (givesUp) throw refusal(`${this.#limit()} Go on with what you have, and say what you could not read.`);
       } catch (error) {
         if (isLast || !(error instanceof ConnectionError)) throw error;
+        await pause();
       }
     }
   }

@@ -39,9 +39,13 @@ export const sessionFolder = (home: string, cwd: string, id: string): string =>
 
 /** Newest first. */
 export function listSessions(home: string, cwd?: string): SessionSummary[] {
-  return sessionFolders(home, cwd)
-    .map(summarize)
-    .sort((a, b) => b.updatedAt - a.updatedAt);
+  return (
+    sessionFolders(home, cwd)
+      .map(summarize)
+      // Another process may have discarded a blank one meanwhile.
+      .filter(({ problem, folder }) => !problem || existsSync(folder))
+      .sort((a, b) => b.updatedAt - a.updatedAt)
+  );
 }
 
 export function latestSession(home: string, cwd: string): SessionSummary {
@@ -106,7 +110,7 @@ function summarize(folder: string): SessionSummary {
       folder,
       cwd: "",
       title: "",
-      updatedAt: statSync(folder).mtimeMs,
+      updatedAt: statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0,
       blank: false,
       problem: messageOf(error),
     };

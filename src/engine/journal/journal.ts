@@ -1,7 +1,7 @@
 import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
-import { type DurableEvent, type Fact, FlotillaError, messageOf, refusal } from "../../protocol/index.ts";
+import { type DurableEvent, type Fact, FlotillaError, messageOf, refusal, shortId } from "../../protocol/index.ts";
 import { tryLock } from "../os/index.ts";
 import { checksum, journalPath, lockPath, SCHEMA } from "./format.ts";
 import { readEvents } from "./read.ts";
@@ -22,7 +22,7 @@ export class Journal {
     const draft = join(dirname(folder), `.${basename(folder)}`);
     try {
       mkdirSync(draft, { recursive: true, mode: 0o700 });
-      using(new DatabaseSync(journalPath(draft)), (database) => {
+      closingAfter(new DatabaseSync(journalPath(draft)), (database) => {
         database.exec(`PRAGMA journal_mode = MEMORY; BEGIN; ${SCHEMA}`);
         const insert = database.prepare(INSERT);
         for (const [index, fact] of facts.entries()) insertRow(insert, index + 1, Date.now(), fact);
@@ -86,7 +86,7 @@ function insertRow(insert: StatementSyncInstance, seq: number, at: number, fact:
   insert.run(seq, at, json, checksum(json));
 }
 
-function using(database: DatabaseSyncInstance, work: (database: DatabaseSyncInstance) => void): void {
+function closingAfter(database: DatabaseSyncInstance, work: (database: DatabaseSyncInstance) => void): void {
   try {
     work(database);
   } finally {
@@ -103,7 +103,7 @@ function lock(folder: string): () => void {
   }
   if (unlock) return unlock;
   throw refusal(
-    `Session ${basename(folder)} is already open in another Flotilla process. Join it with flotilla attach ${basename(folder).slice(0, 8)}, or wait for it to end.`,
+    `Session ${basename(folder)} is already open in another Flotilla process. Join it with flotilla attach ${shortId(basename(folder))}, or wait for it to end.`,
   );
 }
 

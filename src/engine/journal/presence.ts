@@ -1,6 +1,8 @@
 // A note beside the journal on how to reach its owner and how the work stands. It is a hint: the lock and the journal are the truth.
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
+
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { replacePrivately } from "../os/index.ts";
 
 export interface Presence {
   socket?: string;
@@ -26,8 +28,7 @@ export function readPresence(folder: string): Presence {
 
 export function writePresence(folder: string, presence: Presence): void {
   try {
-    writeFileSync(`${pathIn(folder)}.new`, JSON.stringify(presence));
-    renameSync(`${pathIn(folder)}.new`, pathIn(folder));
+    replacePrivately(pathIn(folder), JSON.stringify(presence), { flush: false });
   } catch {
     // A full disk is reported by the journal.
   }

@@ -24,7 +24,7 @@ export function readView(folder: string): View {
 /** The first events and the last one: enough to list a session without replaying it. */
 export function readEnds(folder: string, count: number): { first: DurableEvent[]; last?: DurableEvent } {
   // Closing a session adds these, and must not make it later than the one that the user moved to.
-  const isActivity = `fact NOT GLOB '{"type":"job_ended"*' AND fact NOT GLOB '{"type":"usage_counted"*'`;
+  const isActivity = "fact ->> 'type' NOT IN ('job_ended', 'usage_counted')";
   return inspect(folder, (database) => {
     const select = (clauses: string) =>
       (database.prepare(`SELECT * FROM events ${clauses}`).all() as Row[]).map(decode);

@@ -1,7 +1,6 @@
 // A server at a URL. Node's own fetch would ignore the proxy, cut a quiet stream after 300 s, and read without limit.
-import { request as httpRequest, type IncomingMessage } from "node:http";
-import { request as httpsRequest } from "node:https";
-import { Readable } from "node:stream";
+
+import type { IncomingMessage } from "node:http";
 import {
   type FetchLike,
   SSEClientTransport,
@@ -9,7 +8,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import type { McpServer } from "../../protocol/index.ts";
-import { explained, proxyAgentFor } from "../network/index.ts";
+import { asResponse, explained, proxyAgentFor, request } from "../network/index.ts";
 import type { Floodgate } from "./floodgate.ts";
 
 const WITHOUT_BODY = [204, 205, 304];
@@ -43,14 +42,15 @@ const fetchThrough =
   async (address, { method = "GET", headers, body, signal } = {}) => {
     const url = new URL(address);
     const agent = (await proxyAgentFor(url, {})) ?? false;
-    signal?.throwIfAborted();
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const options = { method, agent, headers: Object.fromEntries(new Headers(headers)) };
-      const request = (url.protocol === "https:" ? httpsRequest : httpRequest)(url, options, resolve);
-      const abort = () => request.destroy();
-      signal?.addEventListener("abort", abort);
-      request.once("close", () => signal?.removeEventListener("abort", abort));
-      request.on("error", (error) => reject(signal?.aborted ? signal.reason : explained(error, url, ""))).end(body);
+    const options = {
+      method,
+      agent,
+      headers: Object.fromEntries(new Headers(headers)),
+      body,
+      signal: signal ?? undefined,
+    };
+    const response = await request(url, options).catch((error: unknown) => {
+      throw signal?.aborted ? error : explained(error, url, "");
     });
     const status = response.statusCode ?? 0;
     if (status === 401 || status === 403) {
@@ -63,13 +63,8 @@ const fetchThrough =
       throw new Kind("it answered HTTP 404. Check its url, and whether its type is http or sse");
     }
     const onBreak = () => method === "POST" && !signal?.aborted && setup.onBreak();
-    const stream = WITHOUT_BODY.includes(status)
-      ? void response.resume()
-      : Readable.toWeb(Readable.from(metered(response, { ...setup, onBreak }), { objectMode: false }));
-    return new Response(stream as ReadableStream | undefined, {
-      status,
-      headers: Object.entries(response.headers).map(([name, value]): [string, string] => [name, String(value)]),
-    });
+    const chunks = WITHOUT_BODY.includes(status) ? void response.resume() : metered(response, { ...setup, onBreak });
+    return asResponse(status, response.headers, chunks);
   };
 
 async function* metered(response: IncomingMessage, { gate, onBreak }: HttpSetup): AsyncGenerator<Buffer> {

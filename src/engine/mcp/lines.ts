@@ -1,6 +1,7 @@
 // Finds the message in a line of a server's output. An answer that was dropped would leave its call waiting for minutes.
+
 import { deserializeMessage, type JSONRPCMessage } from "@modelcontextprotocol/client";
-import { oneLine } from "../../protocol/index.ts";
+import { attempt, oneLine } from "../../protocol/index.ts";
 
 const INTERNAL_ERROR = -32603;
 
@@ -24,12 +25,4 @@ function mended(text: string): JSONRPCMessage | undefined {
       error: { code: INTERNAL_ERROR, message },
     }
   );
-}
-
-function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }

@@ -1,6 +1,16 @@
 // Chooses and names the tools that models are shown. The same servers always give the same list.
+
 import * as z from "zod";
-import { counted, headOf, mcpToolName, messageOf, oneLine, plainText, weightOf } from "../../protocol/index.ts";
+import {
+  counted,
+  firstFew,
+  headOf,
+  mcpToolName,
+  messageOf,
+  oneLine,
+  plainText,
+  weightOf,
+} from "../../protocol/index.ts";
 import type { Link } from "./link.ts";
 import { portableSchema } from "./schema.ts";
 import type { McpTool, Room } from "./types.ts";
@@ -84,5 +94,4 @@ function namesFor(server: string, tools: readonly string[]): Map<string, string>
   return names;
 }
 
-const some = (items: readonly string[]): string =>
-  items.slice(0, MOST_NAMED).join(", ") + (items.length > MOST_NAMED ? ` and ${items.length - MOST_NAMED} more` : "");
+const some = (items: readonly string[]): string => firstFew(items, MOST_NAMED);

@@ -1,6 +1,8 @@
 // Sorts every provider's failures into a few classes, once, so that nothing else reads error text.
+
 import type { IncomingHttpHeaders } from "node:http";
 import { messageOf, oneLine, systemCodeOf } from "../../protocol/index.ts";
+import { retryAfterMsIn } from "../network/index.ts";
 
 /** A `bad-reply` is empty or cut off. */
 export type ErrorClass = "credential" | "credit" | "rate-limit" | "overflow" | "transient" | "bad-reply" | "invalid";
@@ -91,11 +93,9 @@ function messageIn(body: string): string {
 }
 
 function retryDelay(headers: IncomingHttpHeaders, body: string): number | undefined {
-  const after = headers["retry-after"] || undefined;
   const candidates = [
     Number(headers["retry-after-ms"] || undefined),
-    Number(after) * 1000,
-    Date.parse(after ?? "") - Date.now(),
+    retryAfterMsIn(headers) ?? Number.NaN,
     Number(/"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]) * 1000,
   ];
   return candidates.find((ms) => ms >= 0);

@@ -1,9 +1,7 @@
-// HTTP on node:http: it has no timeout of its own to cut a slow model off, and costs a fraction of fetch's CPU.
+// A request to a model: on a kept connection, and watched for signs of life.
 
-import { type Agent, request as httpRequest, type IncomingMessage } from "node:http";
-import { Readable } from "node:stream";
-import { systemCodeOf } from "../../protocol/index.ts";
-import { proxyAgentFor } from "../network/index.ts";
+import type { Agent, IncomingMessage } from "node:http";
+import { asResponse, proxyAgentFor, request } from "../network/index.ts";
 import { connectionError, ModelError } from "./errors.ts";
 
 const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
@@ -32,25 +30,9 @@ function agentFor(url: URL): Promise<Agent | undefined> {
 
 export async function post({ url, headers, body, signal, onActivity }: Post): Promise<Answer> {
   const target = new URL(url);
-  const send = target.protocol === "https:" ? (await import("node:https")).request : httpRequest;
   const agent = await agentFor(target);
-  const response = await new Promise<IncomingMessage>(function attempt(resolve, reject) {
-    if (signal.aborted) return reject(signal.reason);
-    let answered = false;
-    const request = send(target, { method: "POST", headers, agent }, (incoming) => {
-      answered = true;
-      resolve(incoming);
-    });
-    // Not the signal option: on Node 20, an abort after the last byte has arrived is an uncaught error.
-    const abort = () => request.destroy();
-    signal.addEventListener("abort", abort);
-    request.once("close", () => signal.removeEventListener("abort", abort));
-    request.end(body).on("error", (error) => {
-      // llama.cpp closes a connection that it has said it would keep, so the next request on it never arrives.
-      const wasStale = request.reusedSocket && !answered && /^(ECONNRESET|EPIPE)$/.test(systemCodeOf(error) ?? "");
-      if (wasStale) attempt(resolve, reject);
-      else reject(connectionError(error, url));
-    });
+  const response = await request(target, { method: "POST", headers, agent, body, signal }).catch((error: unknown) => {
+    throw signal.aborted ? error : connectionError(error, url);
   });
   const status = response.statusCode ?? 0;
   if (status === 200 && response.headers["content-type"]?.startsWith("text/html")) {
@@ -77,12 +59,9 @@ export async function post({ url, headers, body, signal, onActivity }: Post): Pr
 
 /** The same, in the shape that AI SDK providers call. */
 export const fetchFor =
-  (request: Pick<Post, "signal" | "onActivity">): typeof fetch =>
+  (watch: Pick<Post, "signal" | "onActivity">): typeof fetch =>
   async (url, init) => {
     const headers = Object.fromEntries(new Headers(init?.headers));
-    const answer = await post({ ...request, url: String(url), headers, body: String(init?.body) });
-    return new Response(Readable.toWeb(Readable.from(answer.body)) as ReadableStream, {
-      status: answer.status,
-      headers: Object.entries(answer.headers).map(([name, value]): [string, string] => [name, String(value)]),
-    });
+    const answer = await post({ ...watch, url: String(url), headers, body: String(init?.body) });
+    return asResponse(answer.status, answer.headers, answer.body);
   };

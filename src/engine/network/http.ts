@@ -1,10 +1,11 @@
 // One HTTP request, and its body within a size. No redirect is followed and no connection is kept.
 
-import { request as httpRequest, type IncomingMessage } from "node:http";
+import type { IncomingMessage } from "node:http";
 import type { LookupFunction } from "node:net";
 import { pipeline } from "node:stream";
 import { FlotillaError, refusal, systemCodeOf } from "../../protocol/index.ts";
 import { proxyAgentFor, proxyFor } from "./proxy.ts";
+import { request } from "./request.ts";
 
 export const MB: number = 1024 * 1024;
 
@@ -33,10 +34,15 @@ export async function send(
   signal: AbortSignal,
   lookup?: LookupFunction,
 ): Promise<IncomingMessage> {
-  const request = url.protocol === "https:" ? (await import("node:https")).request : httpRequest;
   const agent = (await proxyAgentFor(url, { signal })) ?? false;
-  const options = { method: body ? "POST" : "GET", headers: { ...HEADERS, ...headers }, agent, signal, lookup };
-  return new Promise((resolve, reject) => request(url, options, resolve).on("error", reject).end(body));
+  return request(url, {
+    method: body ? "POST" : "GET",
+    headers: { ...HEADERS, ...headers },
+    agent,
+    lookup,
+    body,
+    signal,
+  });
 }
 
 /** Unpacks at most that many bytes of the body, and hangs up. */

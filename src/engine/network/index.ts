@@ -1,4 +1,5 @@
 // Reaching other machines: proxies, one bounded request, and answers that the fleet shares.
 export * from "./http.ts";
 export * from "./proxy.ts";
+export * from "./request.ts";
 export * from "./shared-cache.ts";

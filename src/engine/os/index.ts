@@ -1,3 +1,5 @@
-// What the engine needs from the operating system: locks that end with their process, and the free memory.
+// What the engine needs from the operating system: locks, small files, free memory, and the top of a repository.
 export * from "./file-lock.ts";
+export * from "./files.ts";
 export * from "./memory.ts";
+export * from "./repository.ts";

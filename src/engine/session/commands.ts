@@ -1,4 +1,5 @@
 // What each command does.
+
 import {
   type Command,
   describeJobState,
@@ -10,7 +11,7 @@ import {
   refusal,
 } from "../../protocol/index.ts";
 import { compileSchema, delegate, interruptMain, retryMain, steerAgent, tellMain } from "../fleet/index.ts";
-import { checkDelegation } from "./delegation.ts";
+import { checkDelegation } from "../tools/index.ts";
 import { checkFits } from "./fit.ts";
 import type { Scene } from "./slash/handler.ts";
 import { runSlash } from "./slash/index.ts";

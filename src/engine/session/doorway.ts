@@ -1,5 +1,13 @@
 // Lets other processes find and join an open session.
-import { type Connection, type Fact, type FleetState, liveAgents, messageOf, runOf } from "../../protocol/index.ts";
+import {
+  type Connection,
+  type Fact,
+  type FleetState,
+  liveAgents,
+  messageOf,
+  questionsForUser,
+  runOf,
+} from "../../protocol/index.ts";
 import { type Presence, readPresence, writePresence } from "../journal/index.ts";
 import { clearSocket, type Listening, serve } from "../socket/index.ts";
 import type { Role } from "./options.ts";
@@ -47,7 +55,7 @@ export class Doorway {
   update(movingSince?: number): void {
     const state = this.#state;
     const isWorking = liveAgents(state).some((agent) => runOf(agent).status !== "paused");
-    const asking = Object.values(state.questions).filter(({ to }) => to === "person").length;
+    const asking = questionsForUser(state).length;
     const socket = this.#listening?.path;
     const look = [socket, isWorking, asking].join();
     const presence: Presence = { socket, role: this.#role, isWorking, asking, seq: state.seq, movingSince };

@@ -3,6 +3,7 @@ import {
   counted,
   type Definition,
   didYouMean,
+  firstFew,
   isOnServer,
   kindName,
   misuse,
@@ -66,9 +67,8 @@ export class Kinds {
       ({ file, isProblem }) => isProblem && file.toLowerCase().endsWith(`/${kind.toLowerCase()}.md`),
     );
     if (unread) throw refusal(`${unread.file} ${unread.text}.`);
-    const more = names.length > MOST_FOUND ? ` and ${names.length - MOST_FOUND} more` : "";
     throw refusal(
-      `There is no kind of agent called "${oneLine(kind, 60)}".${didYouMean(kind, names)} The kinds are: ${names.slice(0, MOST_FOUND).join(", ")}${more}.`,
+      `There is no kind of agent called "${oneLine(kind, 60)}".${didYouMean(kind, names)} The kinds are: ${firstFew(names, MOST_FOUND)}.`,
     );
   }
 

@@ -6,7 +6,7 @@ import type { Surroundings } from "../fleet/index.ts";
 import { hasReadOnlyGit, type Permissions, Rulebook, type SessionPermissions } from "../policy/index.ts";
 import type { Sandbox } from "../sandbox/index.ts";
 import { readFolderRecord } from "../settings/index.ts";
-import { Archive, Files, Jobs, Places, type Workspace, wary } from "../workspace/index.ts";
+import { Archive, Files, Jobs, Places, refusingBareRepositories, type Workspace } from "../workspace/index.ts";
 import { withoutKeys } from "./command-env.ts";
 import type { SessionLedger } from "./ledger.ts";
 import { userHomeOf } from "./options.ts";
@@ -41,7 +41,7 @@ export class Workspaces implements Workspace {
     this.sandbox = sandboxOf(setup.request, setup.configuration);
     this.jobs = new Jobs({
       state: ledger.state,
-      envFor: (command) => (hasReadOnlyGit(command) ? wary(this.commandEnv) : this.commandEnv),
+      envFor: (command) => (hasReadOnlyGit(command) ? refusingBareRepositories(this.commandEnv) : this.commandEnv),
       enclose: (command, confinement) => this.sandbox.enclose(command, confinement),
       logFolder: this.folders.outputFolder,
       commit: (facts) => ledger.commit(facts),

@@ -1,4 +1,5 @@
 // The life of an agent's worktree: opened as its run starts, merged as it completes, and removed only then.
+
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
@@ -12,6 +13,7 @@ import {
   refusal,
   rootOf,
   runOf,
+  shortId,
   subagentsOf,
   type Worktree,
 } from "../../protocol/index.ts";
@@ -172,7 +174,7 @@ export class SessionWorktrees implements Worktrees {
   }
 
   #placeFor({ ref }: Agent): Pick<Worktree, "path" | "branch"> {
-    return { path: join(this.#folder, ref), branch: `flotilla/${this.#ledger.state.sessionId.slice(0, 8)}-${ref}` };
+    return { path: join(this.#folder, ref), branch: `flotilla/${shortId(this.#ledger.state.sessionId)}-${ref}` };
   }
 
   #parentRootOf(agent: Agent): string {

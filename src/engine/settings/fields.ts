@@ -109,3 +109,5 @@ export const listOf = <Value>(item: Field<Value>): Field<Value[]> => ({
     return items.every((entry) => entry !== undefined) ? items : undefined;
   },
 });
+
+export const isSecretAt = (path: readonly string[]): boolean => /^(apiKey|token)$/.test(path.at(-1) ?? "");

@@ -1,9 +1,11 @@
 // What the user has said about one workspace. It is kept in the home folder, where no project can plant it.
+
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
 import { messageOf, misuse } from "../../protocol/index.ts";
+import { replacePrivately } from "../os/index.ts";
 
 interface FolderRecord {
   /** A digest of each project setting that the user trusted. */
@@ -32,9 +34,7 @@ export function readFolderRecord(home: string, cwd: string): FolderRecord {
 
 export function updateFolderRecord(home: string, cwd: string, change: (record: FolderRecord) => FolderRecord): void {
   const path = folderRecordPath(home, cwd);
-  const draft = `${path}.${process.pid}`;
   const record = { version: 1, folder: cwd, ...change(readFolderRecord(home, cwd)) };
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  writeFileSync(draft, `${JSON.stringify(record, null, 2)}\n`);
-  renameSync(draft, path);
+  replacePrivately(path, `${JSON.stringify(record, null, 2)}\n`);
 }

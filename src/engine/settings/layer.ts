@@ -1,5 +1,6 @@
 // Reads one source of settings into a flat list of checked entries.
-import { readFileSync, statSync } from "node:fs";
+
+import { statSync } from "node:fs";
 import { parse } from "yaml";
 import {
   DELEGATION_MODES,
@@ -10,6 +11,7 @@ import {
   oneLine,
   PERMISSION_MODES,
 } from "../../protocol/index.ts";
+import { readText } from "../os/index.ts";
 import * as field from "./fields.ts";
 import { readServers } from "./mcp-servers.ts";
 import { type Environment, PROVIDER_TYPES, SEARCH_PROVIDERS } from "./settings.ts";
@@ -88,7 +90,6 @@ const SCHEMA = section({
 
 const VARIABLES = { SUBAGENTS_ENABLED: "enabled", SUBAGENTS_MAX_CONCURRENT: "maxConcurrent", SUBAGENTS_MODE: "mode" };
 const VARIABLE = /\$\{\w+\}/;
-const MAX_FILE_BYTES = 1024 * 1024;
 
 export const readObject = (settings: unknown, source: Source): Entry[] => walk(SCHEMA, settings, [], source);
 
@@ -102,10 +103,8 @@ export function readFile(source: Source): Entry[] {
   const { name: path } = source;
   let settings: unknown;
   try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats) return [];
-    if (!stats.isFile() || stats.size > MAX_FILE_BYTES) throw new Error("it must be a file of at most 1 MB");
-    settings = parse(new TextDecoder().decode(readFileSync(path)), { merge: true, logLevel: "error" });
+    if (!statSync(path, { throwIfNoEntry: false })) return [];
+    settings = parse(readText(path), { merge: true, logLevel: "error" });
   } catch (error) {
     // The parser's later lines quote the file, and the file may hold a key.
     const hint = /[{[].*[^"']\$\{/.test(messageOf(error)) ? ` Inside { } or [ ], put a variable in quotes.` : "";

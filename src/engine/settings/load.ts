@@ -1,7 +1,9 @@
 // Lays the sources of settings over one another.
+
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { type McpServer, messageOf, misuse } from "../../protocol/index.ts";
+import { isSecretAt } from "./fields.ts";
 import { readFolderRecord } from "./folder-record.ts";
 import { type Entry, readEnvironment, readFile, readObject, type Source } from "./layer.ts";
 import { readMcpFile, resolveServer } from "./mcp-servers.ts";
@@ -93,9 +95,7 @@ export function reviewFolder(request: SettingsRequest): TrustReview | undefined 
 /** The user's own files in which a key is written out, and not named as a variable. */
 export const filesWithKeys = ({ home, configFile }: SettingsRequest): string[] =>
   [...new Set([userSettingsPath(home), configFile ?? []].flat())].filter((name) =>
-    readFile({ name, warn: () => {} }).some(
-      (entry) => /^(apiKey|token)$/.test(entry.path.at(-1) ?? "") && !entry.awaitsVariable,
-    ),
+    readFile({ name, warn: () => {} }).some((entry) => isSecretAt(entry.path) && !entry.awaitsVariable),
   );
 
 function judgeProject(

@@ -1,12 +1,12 @@
 // Reads `mcpServers`, from the settings or from .mcp.json. An entry stays as written until it is trusted and used.
 
-import { readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import * as z from "zod";
 import { isRecord, type McpServer, mcpServerName, messageOf, oneLine } from "../../protocol/index.ts";
+import { readText } from "../os/index.ts";
 import type { Entry, Source } from "./layer.ts";
 import type { Environment, McpServerSettings } from "./settings.ts";
 
-const MAX_FILE_BYTES = 1024 * 1024;
 const VARIABLE = /\$\{(\w+)(?::-([^}]*))?\}/g;
 const SECRET_NAME = /(key|token|secret|password|authorization)$/i;
 
@@ -34,10 +34,8 @@ function shapeOfEntry() {
 /** A file that does not exist is empty. One that cannot be read is too, with a warning: other programs own it as well. */
 export function readMcpFile(source: Source): Entry[] {
   try {
-    const stats = statSync(source.name, { throwIfNoEntry: false });
-    if (!stats) return [];
-    if (!stats.isFile() || stats.size > MAX_FILE_BYTES) throw new Error("it must be a file of at most 1 MB");
-    const file: unknown = JSON.parse(new TextDecoder().decode(readFileSync(source.name)).trim() || "{}");
+    if (!statSync(source.name, { throwIfNoEntry: false })) return [];
+    const file: unknown = JSON.parse(readText(source.name).trim() || "{}");
     if (!isRecord(file) || (Object.keys(file).length > 0 && !("mcpServers" in file)))
       throw new Error('it must have the form { "mcpServers": { … } }');
     return readServers(file.mcpServers ?? {}, source);

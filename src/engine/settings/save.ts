@@ -1,19 +1,10 @@
 // Writes to the user's settings file, which may hold keys and so is for its owner alone.
-import { randomUUID } from "node:crypto";
-import {
-  chmodSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  readlinkSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+
+import { chmodSync, existsSync, lstatSync, mkdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { FlotillaError, messageOf } from "../../protocol/index.ts";
+import { replacePrivately } from "../os/index.ts";
+import { isSecretAt } from "./fields.ts";
 import { userSettingsPath } from "./load.ts";
 import { type Change, rewrite } from "./rewrite.ts";
 
@@ -24,7 +15,7 @@ export function saveSettings(home: string, changes: readonly Change[]): string {
     mkdirSync(home, { recursive: true, mode: 0o700 });
     const file = targetOf(path);
     const text = rewrite(existsSync(file) ? readFileSync(file, "utf8") : "", changes);
-    if (changes.some((change) => /^(apiKey|token)$/.test(change.path.at(-1) ?? ""))) chmodSync(home, 0o700);
+    if (changes.some((change) => isSecretAt(change.path))) chmodSync(home, 0o700);
     replacePrivately(file, text);
     return file;
   } catch (error) {
@@ -37,14 +28,4 @@ export function saveSettings(home: string, changes: readonly Change[]): string {
 function targetOf(path: string): string {
   if (!lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return path;
   return existsSync(path) ? realpathSync(path) : resolve(realpathSync(dirname(path)), readlinkSync(path));
-}
-
-export function replacePrivately(file: string, text: string): void {
-  const draft = `${file}.${randomUUID()}`;
-  try {
-    writeFileSync(draft, text, { mode: 0o600, flag: "wx", flush: true });
-    renameSync(draft, file);
-  } finally {
-    rmSync(draft, { force: true });
-  }
 }

@@ -1,5 +1,7 @@
 // What a project's settings may do before the user trusts the folder.
+
 import { formatDuration, SIZES } from "../../protocol/index.ts";
+import { isSecretAt } from "./fields.ts";
 import { digest } from "./folder-record.ts";
 import type { Entry } from "./layer.ts";
 import { describeServer } from "./mcp-servers.ts";
@@ -39,7 +41,7 @@ export const fingerprintOf = ({ path, value }: Entry): string => digest(JSON.str
 
 export function describeEntry({ path, value, awaitsVariable }: Entry): string {
   // Which variable it names is exactly what the user must see before trusting; a key itself is never shown.
-  const hidden = /^(apiKey|token)$/.test(path.at(-1) ?? "") && !awaitsVariable;
+  const hidden = isSecretAt(path) && !awaitsVariable;
   const isTime = /timeout$/i.test(path.at(-1) ?? "") && typeof value === "number";
   const shown = isTime ? formatDuration(value) : [value].flat().join(", ");
   const text = path[0] === "mcpServers" ? describeServer(value as McpServerSettings) : hidden ? "(a key)" : shown;

@@ -12,7 +12,7 @@ import { defineTool, type Tool } from "../agent/index.ts";
 import type { Workspace } from "../workspace/index.ts";
 import { commandText, flag, jsonObject, listOf, path, wholeNumber, words } from "./arguments.ts";
 
-const MOST_PATHS = 100;
+const LONGEST_LIST = 100;
 
 export const delegateTask = ({ placesOf }: Workspace): Tool =>
   defineTool({
@@ -28,13 +28,13 @@ export const delegateTask = ({ placesOf }: Workspace): Tool =>
       background: flag.optional().describe("false waits for the result; such calls in one reply run in parallel"),
       model: z.string().optional().describe("large, medium, small or provider/id"),
       resume: z.string().optional().describe("An ended agent's id: it takes the task with its conversation intact"),
-      paths: listOf(path, MOST_PATHS)
+      paths: listOf(path, LONGEST_LIST)
         .optional()
         .describe("Folders, files or globs: it may write only there, and nobody else may"),
       max_steps: wholeNumber(1).optional(),
       max_tokens: wholeNumber(1).optional().describe("Its budget, input plus output"),
       depth: z.enum(RESEARCH_DEPTHS).optional().describe("For research"),
-      after: listOf(words, MOST_PATHS)
+      after: listOf(words, LONGEST_LIST)
         .optional()
         .describe("Ids or names of agents that must complete first; it gets their results"),
       isolation: z.enum(["worktree"]).optional().describe("Work in a git worktree, merged back when it completes"),

@@ -90,3 +90,4 @@ export function toolNamesWith(own: readonly Tool[]): string[] {
   if (twice) throw misuse(`There is already a tool called ${twice}.`);
   return names;
 }
+export { checkDelegation } from "./delegation.ts";

@@ -1,4 +1,5 @@
 import { opendir } from "node:fs/promises";
+import { join } from "node:path";
 import * as z from "zod";
 import { formatCount, refusal } from "../../protocol/index.ts";
 import { defineTool, type Tool } from "../agent/index.ts";
@@ -23,7 +24,10 @@ export const listDir = ({ placesOf }: Workspace): Tool =>
             throw kind ? refusal(`${place.name} is a file. Read it with read_file.`) : missing(place);
           const names: string[] = [];
           for await (const entry of await opendir(place.real)) {
-            if (names.push(entry.isDirectory() ? `${entry.name}/` : entry.name) === MOST_ENTRIES) break;
+            const isFolder = entry.isSymbolicLink()
+              ? places.kindOf({ ...place, real: join(place.real, entry.name) }) === "folder"
+              : entry.isDirectory();
+            if (names.push(isFolder ? `${entry.name}/` : entry.name) === MOST_ENTRIES) break;
           }
           const notice =
             names.length === MOST_ENTRIES

@@ -1,16 +1,10 @@
 import { execFile } from "node:child_process";
-import { existsSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { foldersUpFrom, isRepositoryTop } from "../os/index.ts";
 
-/** An empty `.git` folder, such as the sandbox puts there to keep the name from being taken, does not count. */
-export function isInRepository(path: string): boolean {
-  const git = join(path, ".git");
-  const isTop = existsSync(git) && (statSync(git).isFile() || existsSync(join(git, "HEAD")));
-  return isTop || (dirname(path) !== path && isInRepository(dirname(path)));
-}
+export const isInRepository = (path: string): boolean => foldersUpFrom(path).some(isRepositoryTop);
 
 /** A folder that an agent has laid out as a bare repository would have git run the programs that its config names. */
-export function wary(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+export function refusingBareRepositories(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const count = Number(env.GIT_CONFIG_COUNT) || 0;
   return {
     ...env,
@@ -34,6 +28,8 @@ export function hasUncommitted(root: string, paths: readonly string[], env: Node
     ...paths,
   ];
   return new Promise((resolve) => {
-    execFile("git", args, { cwd: root, env: wary(env) }, (error, stdout) => resolve(error !== null || stdout !== ""));
+    execFile("git", args, { cwd: root, env: refusingBareRepositories(env) }, (error, stdout) =>
+      resolve(error !== null || stdout !== ""),
+    );
   });
 }

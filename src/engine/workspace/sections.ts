@@ -55,7 +55,8 @@ function outlineOf(document: string): { headings: { line: string; at: number }[]
   let fence: string | undefined;
   const lines = [...document.matchAll(/^(?:#{1,6} | {0,3}(`{3,}(?!.*`)|~{3,})).*/gm)];
   const headings = lines.flatMap(({ 0: line, 1: mark, index }) => {
-    if (mark && (!fence || mark.startsWith(fence))) fence = fence ? undefined : mark;
+    // A mark with a language after it closes nothing.
+    if (mark && (!fence || (mark.startsWith(fence) && line.trim() === mark))) fence = fence ? undefined : mark;
     return mark || fence ? [] : { line: line.trimEnd(), at: index };
   });
   return { headings, openFence: fence };

@@ -1,17 +1,22 @@
 // What an agent is doing at this moment, in words and figures.
+
 import type { View } from "../client/client.ts";
+import type { Question } from "../events.ts";
 import { capitalized, counted, oneLine } from "../text.ts";
 import { toolLook } from "../tool-looks.ts";
 import { tokensOf } from "../usage.ts";
-import { type Agent, agentOf, isLive, runOf } from "./fleet.ts";
+import { type Agent, agentOf, type FleetState, isLive, runOf } from "./fleet.ts";
 import { reasonOf } from "./report.ts";
-import { transcriptOf } from "./transcript.ts";
+import { type Entry, transcriptOf } from "./transcript.ts";
 
 const CHARACTERS_A_TOKEN = 4;
 
+export const questionsForUser = (state: FleetState): Question[] =>
+  Object.values(state.questions).filter(({ to }) => to === "person");
+
 export function activityOf({ state, transcripts }: View, agent: Agent): string {
   const run = runOf(agent);
-  const question = Object.values(state.questions).find((each) => each.agent === agent.id && each.to === "person");
+  const question = questionsForUser(state).find((each) => each.agent === agent.id);
   if (question && run.status === "waiting") return `for your ${question.kind === "approval" ? "approval" : "answer"}`;
   const reason = reasonOf(run);
   if (reason || !isLive(agent)) return oneLine(reason ?? "").replace(/^(waiting|paused) /, "");
@@ -42,4 +47,15 @@ export function progressOf(view: View, agent: Agent): string {
   if (awaited.some(isLive)) return `Waiting for ${namesOf(awaited.filter(isLive))}`;
   const doing = reasonOf(runOf(agent)) ?? (calls.length > 0 ? "working" : draft ? "writing" : "thinking");
   return capitalized(oneLine(doing));
+}
+
+/** An entry that is only a line of news. */
+export function newsOf(
+  state: FleetState,
+  entry: Extract<Entry, { type: "answered" | "retried" | "compacted" }>,
+): string {
+  if (entry.type === "compacted") return "The conversation was compacted here.";
+  if (entry.type === "retried") return `Trying again: ${oneLine(entry.reason, 300)}`;
+  const { ref } = agentOf(state, entry.agent);
+  return entry.answer === null ? `${ref} got no answer in time.` : `You answered ${ref}: ${oneLine(entry.answer)}`;
 }

@@ -1,7 +1,8 @@
 // Folds events into each agent's conversation as a person reads it. Compaction removes nothing here.
+
 import { type Block, callsIn, type Letter, textIn } from "../conversation.ts";
 import { isDurable, type Question, type SessionEvent, type Source } from "../events.ts";
-import { tailOf } from "../text.ts";
+import { shortId, tailOf } from "../text.ts";
 import { addUsage, noUsage, type Usage } from "../usage.ts";
 import { agentOf, callKey, type FleetState, lineageOf, runOf } from "./fleet.ts";
 import { foldSpans, type Span } from "./spans.ts";
@@ -112,7 +113,7 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
         entries.push({
           type: "heard",
           kind: "note",
-          text: `It works in a session of its own: flotilla attach ${agent.slice(0, 8)}`,
+          text: `It works in a session of its own: flotilla attach ${shortId(agent)}`,
         });
       tellThoseAbove("delegated");
       break;

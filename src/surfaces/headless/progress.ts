@@ -3,6 +3,7 @@ import {
   type Agent,
   agentOf,
   counted,
+  errorIn,
   type FleetState,
   formatDuration,
   formatUsage,
@@ -46,11 +47,11 @@ function newsOf(event: SessionEvent, agent: Agent, isMain: boolean): string | un
       return event.status === "paused" ? "paused" : event.waiting && waitingNews(event.waiting, event.at);
     case "call_started":
       return `${event.tool} ${event.label}`.trimEnd();
-    case "call_ended":
+    case "call_ended": {
       // Other failed calls, such as a command that exits 1, are the agent's daily business.
-      return event.text.startsWith("Error: ") && !event.ok
-        ? `${event.tool} failed: ${oneLine(event.text.slice(7), 300)}`
-        : undefined;
+      const error = errorIn(event);
+      return error && `${event.tool} failed: ${oneLine(error, 300)}`;
+    }
     case "retrying":
       return `trying again: ${event.reason}`;
     case "compacted":

@@ -14,6 +14,7 @@ import {
   runOf,
   type SessionEvent,
   type SessionResult,
+  shortId,
 } from "../../protocol/index.ts";
 import { closingLines, progressReporter } from "./progress.ts";
 
@@ -59,7 +60,7 @@ export async function runHeadless(client: Connection, options: HeadlessOptions):
     const reply = await client.request(command);
     if (reply.detach) {
       await client.detach?.();
-      reply.text = `The session goes on. To join it: flotilla attach ${state.sessionId.slice(0, 8)}`;
+      reply.text = `The session goes on. To join it: flotilla attach ${shortId(state.sessionId)}`;
     }
     const settled =
       reply.switchTo || reply.quit || reply.detach ? {} : await client.request({ type: "settle", job: reply.job });

@@ -12,6 +12,7 @@ import {
   type PublicEvent,
   publicEventOf,
   type Question,
+  questionsForUser,
   reportAgent,
   reportSession,
   type SessionResult,
@@ -66,7 +67,7 @@ export async function sessionOver(connection: Connection, onQuestion?: QuestionH
     }
     for (const listener of listeners) tell(listener, publicEventOf(event, current));
   });
-  for (const question of Object.values(state.questions)) if (question.to === "person") answer(question);
+  for (const question of questionsForUser(state)) answer(question);
   void connection.closed.then((reason) => {
     for (const { reject } of awaited.values()) reject(reason);
   });

@@ -1,4 +1,5 @@
 // Puts agents' questions and approvals to the client's user. No tool answers one, so no model can.
+
 import {
   type ClientCapabilities,
   type ElicitRequestFormParams,
@@ -7,6 +8,7 @@ import {
   inputResponse,
 } from "@modelcontextprotocol/server";
 import type { Question } from "../../protocol/index.ts";
+import { questionsForUser } from "../../protocol/index.ts";
 import { commandFor, type FilledForm, formFor } from "./forms.ts";
 import type { Link } from "./link.ts";
 
@@ -58,7 +60,7 @@ export class Questions {
   }
 
   #open(): Question[] {
-    return Object.values(this.#link.state.questions).filter(({ id, to }) => to === "person" && !this.#settled.has(id));
+    return questionsForUser(this.#link.state).filter(({ id }) => !this.#settled.has(id));
   }
 
   #sendForms(send: SendForm): void {

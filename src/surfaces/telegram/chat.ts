@@ -13,6 +13,7 @@ import {
   type Reply,
   refusal,
   type SessionEvent,
+  shortId,
   tailOf,
 } from "../../protocol/index.ts";
 import type { Bot } from "./context.ts";
@@ -69,7 +70,7 @@ export class Chat {
 
   checkSession({ session }: Sent): void {
     if (session && session !== this.record.session)
-      throw refusal(`That belongs to another session. /attach ${session.slice(0, 8)} goes back to it.`);
+      throw refusal(`That belongs to another session. /attach ${shortId(session)} goes back to it.`);
   }
 
   /** Goes on with what the last run of the bot left unfinished or unsaid. */
@@ -106,7 +107,7 @@ export class Chat {
     const { sessionId, liveIds } = line.view.state;
     const retires = this.record.progress?.messageId;
     const fleet = liveIds.length > 0 ? "works on" : "has ended";
-    const text = `This fleet ${fleet}, in a session that the chat has left. /attach ${sessionId.slice(0, 8)} goes back.`;
+    const text = `This fleet ${fleet}, in a session that the chat has left. /attach ${shortId(sessionId)} goes back.`;
     if (retires !== undefined) this.outbox.add([{ retires, text }]);
   }
 

@@ -1,5 +1,5 @@
 // What a slash command does: the bot's own are answered here, and the rest by the session.
-import { formatLocalTime, refusal } from "../../protocol/index.ts";
+import { formatLocalTime, refusal, shortId } from "../../protocol/index.ts";
 import type { Chat } from "./chat.ts";
 import type { Bot } from "./context.ts";
 import { HELP } from "./menu.ts";
@@ -31,7 +31,7 @@ async function attach({ hub }: Bot, chat: Chat, prefix: string): Promise<void> {
   const { id, title, cwd, isWorking, isLive } = hub.find(prefix);
   const former = chat.record.session;
   await chat.moveTo(id);
-  const back = former && former !== id ? `\n/attach ${former.slice(0, 8)} goes back.` : "";
+  const back = former && former !== id ? `\n/attach ${shortId(former)} goes back.` : "";
   chat.say(`Attached to "${title || UNTITLED}" in ${cwd}.${back}`);
   if (isWorking && !isLive) await chat.request({ type: "continue", retry: false });
 }

@@ -20,7 +20,7 @@ export const HELP: string = MENU.map(
 ).join("\n");
 
 /** As the table spells it, or undefined if it is addressed to another bot. */
-export function spelledOut(text: string, username: string): string | undefined {
+export function canonicalCommand(text: string, username: string): string | undefined {
   const [head = "", word = "", addressee = username] = /^\/(\w+)(?:@(\w+))?(?=[\s:]|$)/.exec(text) ?? [];
   if (addressee.toLowerCase() !== username.toLowerCase()) return undefined;
   if (!head) return text;

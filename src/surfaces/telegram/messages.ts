@@ -5,7 +5,7 @@ import type { Chat } from "./chat.ts";
 import { runCommand } from "./commands.ts";
 import { attachmentOf, receive } from "./files.ts";
 import type { Subject } from "./memory.ts";
-import { spelledOut } from "./menu.ts";
+import { canonicalCommand } from "./menu.ts";
 import { replyPosts } from "./posts.ts";
 import type { Turn } from "./turn.ts";
 
@@ -24,7 +24,7 @@ export async function handleMessage(turn: Turn, message: Message): Promise<void>
     const note = `I sent a file, which is now ${JSON.stringify(name)} in the workspace.`;
     return route(turn, message, `${typed}\n\n${note}`.trim());
   }
-  const text = spelledOut(typed, bot.username);
+  const text = canonicalCommand(typed, bot.username);
   if (text) await (isSlashCommand(text) ? runCommand(turn, text) : route(turn, message, text));
 }
 

@@ -1,5 +1,5 @@
 // What a chat has not been told yet. It is read off the session's state, so nothing depends on having seen an event.
-import { agentOf, type Entry, transcriptOf, type View } from "../../protocol/index.ts";
+import { agentOf, type Entry, questionsForUser, transcriptOf, type View } from "../../protocol/index.ts";
 import { spansOf } from "./markup/spans.ts";
 import type { ChatRecord, Post } from "./memory.ts";
 import { documentPosts, endingPost, failurePosts, postsOf, questionPosts } from "./posts.ts";
@@ -9,7 +9,7 @@ export function takeNews(view: View, record: ChatRecord): Post[] {
   const { state, transcripts } = view;
   const { entries } = transcriptOf(transcripts, state.mainId);
   const told = entries.findLastIndex((entry) => "seq" in entry && (entry.seq ?? Infinity) <= record.toldSeq);
-  const open = Object.values(state.questions).filter(({ to }) => to === "person");
+  const open = questionsForUser(state);
   const closed = record.asked.filter((id) => !open.some((question) => question.id === id));
   const posts = [
     ...entries.slice(told + 1).flatMap((entry) => postsFor(view, entry)),

@@ -1,4 +1,5 @@
 // What the bot says about a session, as posts.
+
 import { basename, isAbsolute, join } from "node:path";
 import {
   type Agent,
@@ -12,8 +13,10 @@ import {
   type Question,
   type Reply,
   type Run,
+  spelledOut,
   transcriptOf,
   type View,
+  writesDocument,
 } from "../../protocol/index.ts";
 import { partsOf } from "./markup/parts.ts";
 import { bold, plain, preformatted, type Span, spansOf } from "./markup/spans.ts";
@@ -68,14 +71,14 @@ export function questionPosts(view: View, question: Question): Post[] {
   const spans = [
     bold(`❓ ${asker} ${kind === "approval" ? "needs your approval" : "asks"}\n`),
     ...(kind === "question" && last?.type === "said" ? [...spansOf(last.text), plain("\n\n")] : []),
-    ...(kind === "question" ? spansOf(text) : [plain(text)]),
-    ...(detail && !isFile ? [plain("\n"), preformatted(detail)] : []),
+    ...(kind === "question" ? spansOf(text) : [plain(spelledOut(text))]),
+    ...(detail && !isFile ? [plain("\n"), preformatted(spelledOut(detail))] : []),
     plain(isFile ? "\nThe file above has all of it." : ""),
     plain(options.some(({ length }) => length > LONGEST_LABEL) ? `\n\n• ${options.join("\n• ")}` : ""),
-    plain(question.rules ? `\nA lasting yes allows ${oneLine(question.rules.join(", "), 500)}` : ""),
+    plain(question.rules ? `\nA lasting yes allows ${oneLine(spelledOut(question.rules.join(", ")), 500)}` : ""),
     { text: kind === "question" && options.length === 0 ? "\nWrite your answer." : "", tags: ["i"] },
   ];
-  const file: Post[] = isFile ? [{ file: { name: "to-approve.txt", text: detail }, isUrgent: true }] : [];
+  const file: Post[] = isFile ? [{ file: { name: "to-approve.txt", text: spelledOut(detail) }, isUrgent: true }] : [];
   return [...file, ...postsOf(spans, { ...about, buttons })];
 }
 
@@ -135,9 +138,7 @@ export function failurePosts({ state }: View, { status, reason }: Run): Post[] {
 /** Those that the run wrote whole or section by section. One that it only edited is no news. */
 export function documentPosts({ state, transcripts }: View, agent: Agent, { files }: Run): Post[] {
   const written = transcriptOf(transcripts, agent.id).entries.flatMap((entry) =>
-    entry.type === "call" && entry.ok && /^(create_file|write_section)$/.test(entry.tool)
-      ? (entry.path ?? entry.label ?? [])
-      : [],
+    entry.type === "call" && entry.ok && writesDocument(entry.tool) ? (entry.path ?? entry.label ?? []) : [],
   );
   return files
     .filter(

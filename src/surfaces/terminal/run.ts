@@ -1,6 +1,6 @@
 // A chat from its first frame to its last, through as many sessions as the user moves to.
 
-import { type Connection, hasMoved, messageOf, type Reply } from "../../protocol/index.ts";
+import { type Connection, hasMoved, messageOf, type Reply, shortId } from "../../protocol/index.ts";
 import { bannerFor, farewellFor } from "./chat/banner.ts";
 import { Chat, type ChatSetup } from "./chat/chat.ts";
 import { pressIn } from "./chat/keys.ts";
@@ -38,16 +38,20 @@ export async function runChat(screen: Screen, first: Connection, options: ChatOp
   let next: Move | ChatEnd = { connection: first };
   for (let { prompt } = options; "connection" in next; prompt = undefined) {
     const move: Move = next;
-    next = await chatIn(screen, move, { ...options, prompt }).finally(() => move.connection.close());
+    next = await showSession(screen, move, { ...options, prompt }).finally(() => move.connection.close());
   }
   return next;
 }
 
-async function chatIn(screen: Screen, { connection, notice }: Move, options: ChatOptions): Promise<Move | ChatEnd> {
+async function showSession(
+  screen: Screen,
+  { connection, notice }: Move,
+  options: ChatOptions,
+): Promise<Move | ChatEnd> {
   const { version, history, prompt, warning, interrupted, open } = options;
   const link = await linkTo(connection);
   const { state } = link.view;
-  const attach = `flotilla attach ${state.sessionId.slice(0, 8)}`;
+  const attach = `flotilla attach ${shortId(state.sessionId)}`;
   const goesOn = ["", `The session goes on. To come back: ${attach}`];
   let isDetaching = false;
   const end = (code: number, ...lines: string[]): ChatEnd => ({ code, farewell: [...lines, ...farewellFor(state)] });

@@ -15,6 +15,7 @@ import {
   messageOf,
   refusal,
   runOf,
+  shortId,
 } from "../../../protocol/index.ts";
 import type { Host } from "../../agent/index.ts";
 import { noteTo } from "../../fleet/index.ts";
@@ -94,7 +95,7 @@ export class Relay {
     if (live.length === 0 || !live.every((agent) => isStuck(child, agent))) return undefined;
     return {
       status: "incomplete",
-      reason: `its agents were left paused; flotilla attach ${id.slice(0, 8)} shows them`,
+      reason: `its agents were left paused; flotilla attach ${shortId(id)} shows them`,
       result: null,
     };
   }

@@ -1,4 +1,5 @@
 // The agents that the user keeps in Flotilla's home, for a surface to list and change.
+
 import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import {
@@ -12,13 +13,8 @@ import {
   refusal,
   SIZES,
 } from "../../../protocol/index.ts";
-import {
-  AgentFiles,
-  agentFileText,
-  MAX_AGENT_FILE_BYTES,
-  ORCHESTRATOR,
-  replacePrivately,
-} from "../../settings/index.ts";
+import { replacePrivately } from "../../os/index.ts";
+import { AgentFiles, agentFileText, MAX_AGENT_FILE_BYTES, ORCHESTRATOR } from "../../settings/index.ts";
 import { toolNamesWith } from "../../tools/index.ts";
 import { Kinds } from "../kinds.ts";
 import { homeOf, type Location, userHomeOf } from "../options.ts";

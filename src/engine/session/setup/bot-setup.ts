@@ -1,11 +1,12 @@
 // What a Telegram bot needs of this machine: its settings, a way out to the network, and a file that is its alone.
+
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import type { Agent } from "node:http";
 import { join } from "node:path";
 import { refusal } from "../../../protocol/index.ts";
 import { bodyOf, explained, proxyAgentFor, send } from "../../network/index.ts";
-import { tryLock } from "../../os/index.ts";
-import { loadSettings, replacePrivately, saveSettings } from "../../settings/index.ts";
+import { replacePrivately, tryLock } from "../../os/index.ts";
+import { loadSettings, saveSettings } from "../../settings/index.ts";
 import { ModelBook } from "../model-book.ts";
 import { homeOf, type OpenOptions, settingsRequestOf } from "../options.ts";
 

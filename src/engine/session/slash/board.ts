@@ -11,6 +11,7 @@ import {
   oneLine,
   refusal,
   runOf,
+  shortId,
 } from "../../../protocol/index.ts";
 import { backgroundMain, halt, noteTo, stopAgent } from "../../fleet/index.ts";
 import { objectionsTo } from "../../policy/index.ts";
@@ -42,7 +43,7 @@ export const boardCommands: Handlers<"bg" | "bg current" | "bg list" | "bg cance
       const agent = agentOf(state, id);
       return [
         agent.ref,
-        runOf(agent).session ? `session ${id.slice(0, 8)}` : agent.kind,
+        runOf(agent).session ? `session ${shortId(id)}` : agent.kind,
         runOf(agent).status,
         oneLine(runOf(agent).description, 80),
       ];

@@ -15,6 +15,7 @@ import {
   oneLine,
   type Reply,
   refusal,
+  shortId,
   type Worktree,
 } from "../../../protocol/index.ts";
 import { covers, holdersAgainst, isReadOnlyCommand } from "../../policy/index.ts";
@@ -78,7 +79,7 @@ function lookUp({ ledger: { state, folder } }: Rig, id: string): { agent: Agent;
   const isMain = id.toLowerCase() === MAIN_REF;
   const agent = isMain ? mainOf(state) : findAgent(state, id);
   if (agent.runs[0]?.session)
-    throw refusal(`${labelOf(agent)} is a session of its own. Ask there: flotilla attach ${agent.id.slice(0, 8)}`);
+    throw refusal(`${labelOf(agent)} is a session of its own. Ask there: flotilla attach ${shortId(agent.id)}`);
   return {
     agent,
     history: historyOf(folder, agent, isMain),

@@ -9,6 +9,7 @@ import {
   mainOf,
   refusal,
   runOf,
+  shortId,
 } from "../../../protocol/index.ts";
 import { findSession, isOwned, listSessions } from "../../journal/index.ts";
 import { createSession } from "../create.ts";
@@ -54,7 +55,7 @@ function leftBehind(state: FleetState): string {
   const unfinished = liveAgents(state);
   if (unfinished.length === 0) return "";
   const others = unfinished.some((agent) => runOf(agent).session) ? " Its background sessions work on meanwhile." : "";
-  return ` The last one had ${counted(unfinished.length, "agent")} at work: /resume ${state.sessionId.slice(0, 8)} goes on with it.${others}`;
+  return ` The last one had ${counted(unfinished.length, "agent")} at work: /resume ${shortId(state.sessionId)} goes on with it.${others}`;
 }
 
 /** The workspace's earlier sessions, newest first. */
@@ -63,7 +64,7 @@ export function sessionMenu(home: string, cwd: string, except?: string): Menu {
   const options = sessions.map((session) => ({
     value: session.id,
     label: session.title || "(no message)",
-    detail: `${formatLocalTime(session.updatedAt).slice(0, -3)}  ${session.id.slice(0, 8)}${isOwned(session) ? "  open elsewhere" : ""}`,
+    detail: `${formatLocalTime(session.updatedAt).slice(0, -3)}  ${shortId(session.id)}${isOwned(session) ? "  open elsewhere" : ""}`,
   }));
   return { title: "Go on with an earlier session", command: "/resume", options, search: "filter" };
 }

@@ -1,7 +1,9 @@
 // Finds the agent files of the workspace and the user, and reads those that have changed.
-import { type Dirent, readdirSync, readFileSync, statSync } from "node:fs";
+
+import { type Dirent, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Definition, messageOf, systemCodeOf } from "../../../protocol/index.ts";
+import { readText } from "../../os/index.ts";
 import { foldersDownTo } from "../repository.ts";
 import { readAgentFile } from "./read.ts";
 
@@ -59,9 +61,7 @@ export class AgentFiles {
       const stamp = `${stats.ino} ${stats.ctimeMs} ${stats.size}`;
       const known = this.#read.get(file);
       if (known?.stamp === stamp) return known.found;
-      if (!stats.isFile() || stats.size > MAX_AGENT_FILE_BYTES) throw new Error("it must be a file of at most 256 KB");
-      const text = new TextDecoder().decode(readFileSync(file));
-      if (text.includes("\0")) throw new Error("it is not UTF-8 text");
+      const text = readText(file, MAX_AGENT_FILE_BYTES);
       const found = { file, definition: readAgentFile(file, text, this.#toolNames) };
       this.#read.set(file, { stamp, found });
       return found;

@@ -1,6 +1,7 @@
 // Sends one search, and makes sense of a reply that holds no results.
+
 import { formatDuration, oneLine, quote, refusal, withinTime } from "../../../protocol/index.ts";
-import { bodyOf, explained, MB, type Outgoing, send } from "../../network/index.ts";
+import { bodyOf, explained, MB, type Outgoing, retryAfterMsIn, send } from "../../network/index.ts";
 import { BAD_KEY, NO_CREDIT, type Service } from "./service.ts";
 
 const MOST_MS = 30_000;
@@ -21,20 +22,16 @@ export function exchange(outgoing: Outgoing, signal: AbortSignal): Promise<Reply
     try {
       const response = await send(outgoing, timed);
       const body = (await bodyOf(response, MOST_BYTES)).toString();
-      return { status: response.statusCode ?? 0, body, waitMs: waitIn(response.headers["retry-after"], body) };
+      return { status: response.statusCode ?? 0, body, waitMs: retryAfterMsIn(response.headers) ?? waitIn(body) };
     } catch (error) {
       throw explained(error, url, CHECK_SETTINGS);
     }
   });
 }
 
-function waitIn(retryAfter: string | undefined, body: string): number | undefined {
-  const candidates = [
-    Number(retryAfter || undefined) * 1000,
-    Date.parse(retryAfter ?? "") - Date.now(),
-    Number(/"retry_after_seconds":\s*([\d.]+)/.exec(body)?.[1]) * 1000,
-  ];
-  return candidates.find((ms) => ms >= 0);
+function waitIn(body: string): number | undefined {
+  const ms = Number(/"retry_after_seconds":\s*([\d.]+)/.exec(body)?.[1]) * 1000;
+  return ms >= 0 ? ms : undefined;
 }
 
 /** Without a key, a cap comes under several statuses, and from an MCP server even under 200. */

@@ -1,16 +1,12 @@
 import { join, relative, resolve } from "node:path";
-import { type FileChange, oneLine, refusal, type Worktree } from "../../../protocol/index.ts";
+import { type FileChange, firstFew, oneLine, refusal, type Worktree } from "../../../protocol/index.ts";
 import type { Archive } from "../archive.ts";
 import { type Difference, differences, MODES } from "./differences.ts";
 import { Repository } from "./repository.ts";
 import { snapshot } from "./snapshot.ts";
 import { checkSubmodules } from "./work.ts";
 
-const MOST_NAMED = 20;
-
-const named = (paths: readonly string[]): string =>
-  oneLine(paths.slice(0, MOST_NAMED).join(", "), 400) +
-  (paths.length > MOST_NAMED ? ` and ${paths.length - MOST_NAMED} more` : "");
+const MOST_NAMED = 8;
 
 interface Merge {
   parent: Repository;
@@ -29,7 +25,7 @@ export async function planMerge({ parent, root, worktree, work, expected, archiv
   // Files are looked at before git does, so that a change in between fails the last check and is not overwritten.
   const seen = new Map<string, ReturnType<Archive["keepAt"]>>();
   for (let paths = expected.map((name) => relative(parent.top, resolve(root, name))); ; ) {
-    for (const path of paths) seen.set(path, await breathing(() => archive.keepAt(join(parent.top, path))));
+    for (const path of paths) seen.set(path, await afterYielding(() => archive.keepAt(join(parent.top, path))));
     const [present, commit] = await Promise.all([
       snapshot(parent, { parent: worktree.base, message: "The state that work was merged into" }),
       work,
@@ -39,7 +35,13 @@ export async function planMerge({ parent, root, worktree, work, expected, archiv
       ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", present, commit],
       { orCode: 1 },
     );
-    if (conflicts.length > 0) throw refusal(`its changes conflict with others in ${named(conflicts)}`);
+    if (conflicts.length > 0)
+      throw refusal(
+        `its changes conflict with others in ${firstFew(
+          conflicts.map((path) => oneLine(path, 100)),
+          MOST_NAMED,
+        )}`,
+      );
     const wanted = await differences(parent, present, merged);
     if (wanted.every(({ path }) => seen.has(path))) return changesOf({ parent, root, archive }, merged, wanted, seen);
     paths = wanted.map(({ path }) => path);
@@ -47,7 +49,7 @@ export async function planMerge({ parent, root, worktree, work, expected, archiv
 }
 
 /** Lets other agents run between files. */
-const breathing = <Result>(work: () => Result): Promise<Result> => new Promise(setImmediate).then(work);
+const afterYielding = <Result>(work: () => Result): Promise<Result> => new Promise(setImmediate).then(work);
 
 function changesOf(
   { parent, root, archive }: Pick<Merge, "parent" | "root" | "archive">,
@@ -66,7 +68,7 @@ function changesOf(
         const path = relative(root, join(parent.top, inRepository));
         const [before, after] = [
           seen.get(inRepository),
-          await breathing(() => archive.keepAt(join(staging, inRepository))),
+          await afterYielding(() => archive.keepAt(join(staging, inRepository))),
         ];
         if (modes.includes(MODES.submodule)) throw refusal(`${path} is a submodule, which cannot be merged`);
         if (path.startsWith("../")) throw refusal(`${path} is outside the workspace`);

@@ -21,7 +21,8 @@ export function alerter(link: Link, add: (item: Item) => void, ring: () => void)
     const job = state.jobs[id];
     if (!job?.background) return;
     const { text = "" } = await link.send({ type: "output", job: id });
-    const label = `${id} of ${agentOf(state, job.agent).ref}: ${oneLine(job.command, 100)}`.replace(" of main", "");
+    const whose = job.agent === state.mainId ? "" : ` of ${agentOf(state, job.agent).ref}`;
+    const label = `${id}${whose}: ${oneLine(job.command, 100)}`;
     add({ type: "job", label, ok: job.end?.exitCode === 0, state: describeJobState(job), output: text });
   }
 

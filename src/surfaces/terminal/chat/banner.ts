@@ -1,5 +1,5 @@
 // The first and the last words of a chat.
-import { counted, type FleetState, liveAgents, mainOf, oneLine, runOf } from "../../../protocol/index.ts";
+import { counted, type FleetState, liveAgents, mainOf, oneLine, runOf, shortId } from "../../../protocol/index.ts";
 import type { Item } from "../page/items.ts";
 import { accent, bold, dim } from "../tty/style.ts";
 
@@ -21,10 +21,10 @@ export function farewellFor(state: FleetState): string[] {
   if (unfinished + sessions.length === 0) return [];
   return [
     "",
-    ...sessions.map(({ ref, id }) => `The session of ${ref} works on. To join it: flotilla attach ${id.slice(0, 8)}`),
+    ...sessions.map(({ ref, id }) => `The session of ${ref} works on. To join it: flotilla attach ${shortId(id)}`),
     unfinished > 0
       ? `${counted(unfinished, "agent")} had not finished. Nothing is lost. To go on:`
       : "To collect the results:",
-    `  flotilla -c   (or --resume ${state.sessionId.slice(0, 8)})`,
+    `  flotilla -c   (or --resume ${shortId(state.sessionId)})`,
   ];
 }

@@ -1,5 +1,5 @@
 // Which of the open questions is shown, and when it may take a key.
-import { agentOf, type FleetState, oneLine, type Question, runOf } from "../../../protocol/index.ts";
+import { agentOf, type FleetState, oneLine, type Question, questionsForUser, runOf } from "../../../protocol/index.ts";
 import type { Key } from "../tty/keyboard.ts";
 import { clip, joinFitting, spread } from "../tty/lines.ts";
 import type { Size } from "../tty/painter.ts";
@@ -40,7 +40,7 @@ export class Questions {
   }
 
   get #waiting(): Question[] {
-    return Object.values(this.#state.questions).filter(({ to }) => to === "person");
+    return questionsForUser(this.#state);
   }
 
   get #isArmed(): boolean {

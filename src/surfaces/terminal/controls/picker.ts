@@ -1,4 +1,5 @@
 import type { Menu, MenuOption } from "../../../protocol/index.ts";
+import { optionsMatching } from "../../../protocol/index.ts";
 import type { Key } from "../tty/keyboard.ts";
 import { clean, hang, joinFitting } from "../tty/lines.ts";
 import type { Size } from "../tty/painter.ts";
@@ -26,7 +27,7 @@ export class Picker {
     else if (key.name === "enter" && this.#options.selected) this.#onClose(this.#options.selected);
     else if (!this.#options.move(key) && this.#menu.search) {
       this.#search.press(key);
-      this.#options = new Options(this.#matching(this.#search.value));
+      this.#options = new Options(optionsMatching(this.#menu, this.#search.value));
     }
   }
 
@@ -41,17 +42,5 @@ export class Picker {
       dim("─".repeat(width)),
       dim(joinFitting(["↑↓ move", "Enter choose", "Esc cancel"], width)),
     ];
-  }
-
-  #matching(typed: string): MenuOption[] {
-    const { options, search } = this.#menu;
-    const words = typed.toLowerCase().split(/\s+/);
-    const isExact = ({ value }: MenuOption) => value === typed;
-    const found = options.filter(({ label, detail }) =>
-      words.every((word) => `${label} ${detail ?? ""}`.toLowerCase().includes(word)),
-    );
-    const own =
-      search === "free" && typed && !found.some(isExact) ? [{ value: typed, label: typed, detail: "as typed" }] : [];
-    return [...found.filter(isExact), ...found.filter((option) => !isExact(option)), ...own];
   }
 }

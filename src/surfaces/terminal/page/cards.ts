@@ -9,6 +9,7 @@ import {
   oneLine,
   refusalIn,
   toolLook,
+  withoutExitZero,
 } from "../../../protocol/index.ts";
 import { clean, clip, clipForeign, hang, moreLines, widthOf } from "../tty/lines.ts";
 import { accent, bad, bold, dim, good, spinner } from "../tty/style.ts";
@@ -57,7 +58,7 @@ function glimpseOf(lines: string[], glimpse: Glimpse, width: number, most = MOST
     case "start":
       return firstOf(lines, most, show);
     case "end":
-      return firstOf(lines.filter((line) => !line.startsWith("[exit code 0")).reverse(), most, show).reverse();
+      return firstOf(lines.filter((line) => withoutExitZero(line) === line).reverse(), most, show).reverse();
     case "count":
     case "none":
       return [];

@@ -4,16 +4,19 @@ import {
   type AgentRun,
   agentOf,
   type Changes,
+  capitalized,
   counted,
   type Entry,
   type FleetState,
   formatCompact,
   formatDuration,
   headOf,
+  newsOf,
   oneLine,
   type Run,
   runAt,
   tokensOf,
+  withoutMarkup,
 } from "../../../protocol/index.ts";
 import { behind, clean, clip, hang, wrapTable } from "../tty/lines.ts";
 import { accent, attention, bad, bold, dim, lookOf, type Style } from "../tty/style.ts";
@@ -39,7 +42,6 @@ export interface Canvas {
   inFull: boolean;
 }
 
-const MARKUP = /\*\*|`|^#+ /gm;
 const MOST_LINES_HEARD = 20;
 const MOST_CHARACTERS_HEARD = 4000;
 
@@ -62,16 +64,12 @@ export function drawItem(item: Item, canvas: Canvas): string[] {
       return drawResult(runAt(state, item), width);
     case "ended":
       return drawEnding(runAt(state, item).run, width);
-    case "answered": {
-      const { ref } = agentOf(state, item.agent);
-      const news =
-        item.answer === null ? `${ref} got no answer in time.` : `You answered ${ref}: ${oneLine(item.answer)}`;
-      return aside("·", dim, news, width);
-    }
+    case "answered":
+      return aside("·", dim, newsOf(state, item), width);
     case "retried":
-      return aside("↻", attention, `Trying again: ${oneLine(item.reason, 300)}`, width);
+      return aside("↻", attention, newsOf(state, item), width);
     case "compacted":
-      return aside("⋯", dim, "The conversation was compacted here.", width);
+      return aside("⋯", dim, newsOf(state, item), width);
     case "command":
       return [
         ...drawTyped(item.input, canvas),
@@ -129,7 +127,7 @@ function drawResult({ agent: { ref }, run }: AgentRun, width: number): string[] 
   const head = `${style(sign)} ${bold(ref)} ${style(status)} ${dim(took)} ${oneLine(description)}`;
   // Why something went wrong is worth its lines. That the user stopped it is not.
   const why = reason && status !== "stopped" ? hang("  ", oneLine(reason, 400), width).map(style) : [];
-  const rest = oneLine([why.length === 0 && reason, result?.replace(MARKUP, "")].filter(Boolean).join(" · "));
+  const rest = oneLine([why.length === 0 && reason, withoutMarkup(result ?? "")].filter(Boolean).join(" · "));
   return [clip(head, width), ...why, ...(rest ? [`  ${dim(clip(rest, width - 2))}`] : [])];
 }
 
@@ -137,7 +135,7 @@ function drawEnding({ parent, status, reason, activeMs, steps, usage, lateSteers
   if (parent === null && status === "completed") return [];
   const { sign, style } = lookOf(status);
   const used = ` after ${formatDuration(activeMs)}, ${counted(steps, "step")} and ${formatCompact(tokensOf(usage))} tokens`;
-  const headline = status.replace(/^./, (first) => first.toUpperCase()) + (parent === null ? "" : used);
+  const headline = capitalized(status) + (parent === null ? "" : used);
   return [
     ...hang(`${style(sign)} `, style(`${headline}${reason ? `: ${oneLine(reason, 1000)}` : ""}`), width),
     ...lateSteers.flatMap((steer) => hang("  ", bad(`It never read: ${oneLine(steer)}`), width)),

@@ -5,6 +5,7 @@ import {
   counted,
   isSteer,
   oneLine,
+  shortId,
   tailOf,
   transcriptOf,
   type View,
@@ -134,7 +135,7 @@ export class Page {
 
 const notShown = (count: number, session: string): Item => ({
   type: "notice",
-  text: `${counted(count, "earlier item")} not shown. flotilla export ${session.slice(0, 8)} has everything.`,
+  text: `${counted(count, "earlier item")} not shown. flotilla export ${shortId(session)} has everything.`,
 });
 
 const andMore = (count: number, noun: string): string[] => (count > 0 ? [dim(`  and ${counted(count, noun)}`)] : []);

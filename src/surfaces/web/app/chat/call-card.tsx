@@ -1,4 +1,5 @@
 // Tool calls: a line that says what was done, which opens to what came of it.
+
 import { Check, ChevronRight, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import {
@@ -11,6 +12,7 @@ import {
   plainText,
   refusalIn,
   toolLook,
+  withoutExitZero,
 } from "../../../../protocol/index.ts";
 import { StatusIcon } from "../fleet/status-icon.tsx";
 import { Diff, DiffStat } from "../text/diff.tsx";
@@ -23,7 +25,7 @@ export function CallCard({ call, isTerse }: { call: CallEntry; isTerse?: boolean
   const [isOpen, setOpen] = useState(hasDiff && !isTerse);
   const { glimpse } = toolLook(tool);
   const refused = refusalIn(call);
-  const tail = glimpse === "end" && !isTerse && !refused && endOf(text.replace(/\n?\[exit code 0.*\]\s*$/, ""));
+  const tail = glimpse === "end" && !isTerse && !refused && endOf(withoutExitZero(text));
   const lines = ok && glimpse === "count" ? text.trimEnd().split("\n").length : 0;
   return (
     <div className="call">

@@ -1,6 +1,6 @@
 import { CornerDownRight, FoldVertical, GitFork, type LucideIcon, RotateCw } from "lucide-react";
 import { memo, type NamedExoticComponent, type ReactNode } from "react";
-import { agentOf, type Entry, formatDuration, oneLine, type RunId, runAt } from "../../../../protocol/index.ts";
+import { agentOf, type Entry, formatDuration, newsOf, oneLine, type RunId, runAt } from "../../../../protocol/index.ts";
 import { StatusIcon } from "../fleet/status-icon.tsx";
 import { useSession } from "../session/context.ts";
 import { panelOf } from "../session/overlays.ts";
@@ -30,16 +30,12 @@ export const StepRow: NamedExoticComponent<{ entry: Entry; isTerse?: boolean }> 
     case "delegated":
     case "returned":
       return <AgentNews {...entry} />;
-    case "answered": {
-      const { ref } = agentOf(state, entry.agent);
-      const news =
-        entry.answer === null ? `${ref} got no answer in time.` : `You answered ${ref}: ${oneLine(entry.answer)}`;
-      return aside(CornerDownRight, news);
-    }
+    case "answered":
+      return aside(CornerDownRight, newsOf(state, entry));
     case "retried":
-      return aside(RotateCw, `Trying again: ${oneLine(entry.reason, 300)}`);
+      return aside(RotateCw, newsOf(state, entry));
     case "compacted":
-      return aside(FoldVertical, "The conversation was compacted here.");
+      return aside(FoldVertical, newsOf(state, entry));
     case "ended":
       return null;
   }

@@ -1,3 +1,4 @@
+import { questionsForUser } from "../../../../protocol/index.ts";
 import "./questions.css";
 import { Hand } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
@@ -10,7 +11,6 @@ import {
   refusalWith,
   spelledOut,
 } from "../../../../protocol/index.ts";
-import { questionsForUser } from "../fleet/standing.ts";
 import { useSession } from "../session/context.ts";
 import { pickedQuestion } from "../session/overlays.ts";
 import { Diff } from "../text/diff.tsx";

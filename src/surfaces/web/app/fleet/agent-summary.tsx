@@ -1,3 +1,4 @@
+import { withoutMarkup } from "../../../../protocol/index.ts";
 import "./summary.css";
 import type { ReactNode } from "react";
 import {
@@ -18,8 +19,6 @@ import { useNow } from "../ui/time.ts";
 import { standingOf } from "./standing.ts";
 import { StatusIcon, toneOf } from "./status-icon.tsx";
 import { type FollowedRun, useRun } from "./use-run.ts";
-
-const MARKUP = /\*\*|`|^#+ /gm;
 
 /** Who it is and how it stands, then what it is doing and what it has used. */
 export function AgentSummary(id: RunId): ReactNode {
@@ -50,7 +49,7 @@ export function AgentSummary(id: RunId): ReactNode {
 }
 
 function gistOf({ session, agent, run }: FollowedRun): string {
-  if (hasEnded(run.status)) return oneLine(run.reason ?? run.result?.slice(0, 400).replace(MARKUP, "") ?? "");
+  if (hasEnded(run.status)) return oneLine(run.reason ?? withoutMarkup(run.result?.slice(0, 400) ?? ""));
   if (run.pausing) return "Pauses at the end of this step";
   const activity = activityOf(session.view, agent);
   return capitalized(

@@ -1,19 +1,8 @@
-import {
-  type Agent,
-  type FleetState,
-  hasEnded,
-  type Question,
-  type Run,
-  runOf,
-  type Status,
-} from "../../../../protocol/index.ts";
+import { type Agent, hasEnded, questionsForUser, type Run, runOf, type Status } from "../../../../protocol/index.ts";
 import type { LiveSession } from "../session/live-session.ts";
 
 /** A status as the user should take it. An `unfinished` run is in a session that no process has open. */
 export type Standing = Status | "needs you" | "unfinished";
-
-export const questionsForUser = (state: FleetState): Question[] =>
-  Object.values(state.questions).filter(({ to }) => to === "person");
 
 export function standingOf({ state, view }: LiveSession, agent: Agent, { status }: Run = runOf(agent)): Standing {
   if (hasEnded(status)) return status;

@@ -1,7 +1,14 @@
 import { Hand, Pause, Play, Square } from "lucide-react";
 import type { ReactNode } from "react";
 import { flushSync } from "react-dom";
-import { agentOf, hasEnded, isSlashCommand, type Question, runOf } from "../../../../protocol/index.ts";
+import {
+  agentOf,
+  hasEnded,
+  isSlashCommand,
+  type Question,
+  questionsForUser,
+  runOf,
+} from "../../../../protocol/index.ts";
 import { TextBox } from "../composer/text-box.tsx";
 import { useDraft } from "../composer/use-draft.ts";
 import { useSession } from "../session/context.ts";
@@ -10,7 +17,6 @@ import { runSlash } from "../session/slash.ts";
 import { passingFocusTo } from "../ui/keyboard.ts";
 import { Problem } from "../ui/notices.tsx";
 import { useAction } from "../ui/use-action.ts";
-import { questionsForUser } from "./standing.ts";
 
 const passFocus = passingFocusTo((row) => row.querySelector("textarea"));
 

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { type Menu, oneLine } from "../../../../protocol/index.ts";
+import { type Menu, oneLine, optionsMatching } from "../../../../protocol/index.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { moveFocus } from "../ui/keyboard.ts";
 import { Problem } from "../ui/notices.tsx";
@@ -12,12 +12,7 @@ export function MenuDialog({ menu }: { menu: Menu }): ReactNode {
   const session = useSession();
   const action = useAction();
   const [search, setSearch] = useState("");
-  const typed = search.trim();
-  const options = menu.options.filter(({ label, detail = "" }) =>
-    `${label} ${detail}`.toLowerCase().includes(typed.toLowerCase()),
-  );
-  if (menu.search === "free" && typed && !options.some(({ value }) => value === typed))
-    options.push({ value: typed, label: typed, detail: "as typed" });
+  const options = optionsMatching(menu, search.trim());
 
   const choose = (value: string | undefined) =>
     action.run(async () => {

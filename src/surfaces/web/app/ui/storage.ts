@@ -1,4 +1,5 @@
 // What the browser keeps across a reload. Storage can be full or switched off, so memory stands behind it.
+import { attempt } from "../../../../protocol/index.ts";
 import { type Signal, signal } from "./signal.ts";
 
 /** `sessionStorage` ends with the tab. */
@@ -36,10 +37,4 @@ export function stored<Value>(key: string, initial: Value, shelf: Shelf = "sessi
   return value;
 }
 
-function parsed<Value>(json: string, otherwise: Value): Value {
-  try {
-    return json ? JSON.parse(json) : otherwise;
-  } catch {
-    return otherwise;
-  }
-}
+const parsed = <Value>(json: string, otherwise: Value): Value => attempt(() => JSON.parse(json)) ?? otherwise;
