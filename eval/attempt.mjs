@@ -1,7 +1,7 @@
 // One task, once, through the built command, in a scratch workspace and home.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -22,6 +22,9 @@ export async function attempt(task, arm, options) {
   try {
     writeFiles(cwd, task.files);
     writeFiles(home, { "config.yaml": JSON.stringify({ permissions: { deny: DENY } }) });
+    // What setup has installed for a model on this machine.
+    if (options.ownHome)
+      for (const name of ["runtime", "models"]) symlinkSync(join(options.ownHome, name), join(home, name));
     const { transcript, seconds, timedOut } = await run(task.prompt, { ...options, cwd, home, arm });
     const events = transcript
       .split("\n")

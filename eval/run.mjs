@@ -1,5 +1,6 @@
 // npm run eval: see docs/evaluation.md.
-import { existsSync, mkdtempSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
@@ -23,20 +24,24 @@ const program = new Command("npm run eval --")
   .option("--seconds <n>", "the time for each attempt", wholeSeconds, 600)
   .option("--tokens <n>", "the budget of each attempt", "500k")
   .option("--out <folder>", "where the transcripts and results.json go", typedPath)
+  .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .parse();
 
 const words = program.args;
 const tasks = TASKS.filter(({ id }) => words.length === 0 || words.some((word) => id.includes(word)));
 if (tasks.length === 0) program.error(`No task matches. There are: ${TASKS.map(({ id }) => id).join(", ")}`);
 
-const ownSettings = join(process.env.FLOTILLA_HOME || join(homedir(), ".flotilla"), "config.yaml");
-const options = { config: existsSync(ownSettings) ? ownSettings : undefined, ...program.opts() };
-const out = options.out ?? mkdtempSync(join(tmpdir(), "flotilla-eval-results-"));
+const ownHome = resolve(process.env.FLOTILLA_HOME || join(homedir(), ".flotilla"));
+const ownSettings = join(ownHome, "config.yaml");
+const options = { ownHome, config: existsSync(ownSettings) ? ownSettings : undefined, ...program.opts() };
+const out = options.out ?? join(tmpdir(), `flotilla-eval-${randomUUID().slice(0, 8)}`);
 
 const results = [];
 for (const task of tasks) {
   for (const arm of ARMS) {
-    const { transcript, ...result } = await attempt(task, arm, options).catch(({ message }) => program.error(message));
+    const { transcript, ...result } = await attempt(task, arm, options).catch(({ message }) =>
+      program.error(message.replace("--budget-tokens", "--tokens")),
+    );
     results.push(result);
     writeFiles(out, { [`${task.id}.${arm}.jsonl`]: transcript, "results.json": JSON.stringify(results, null, 2) });
     console.error(progressLine(result));

@@ -19,6 +19,7 @@ if (
   (process.argv.includes("--if-stale") &&
     changedAt("package-lock.json") > changedAt("node_modules/.package-lock.json") + 5000)
 ) {
+  console.error("Installing and building Flotilla, once. It takes up to a minute.");
   run("npm", "ci", "--global=false", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund");
 }
 

@@ -2,7 +2,9 @@ import { expect, test } from "vitest";
 import { attempt } from "../eval/attempt.mjs";
 import { table } from "../eval/report.mjs";
 import { TASKS } from "../eval/tasks/index.mjs";
+import { installStandIn, weights } from "./local-model/fixtures.ts";
 import { openWorld } from "./support/cli.ts";
+import { scratchFolders } from "./support/library.ts";
 
 test.each(TASKS)("the check of $id accepts its solution and nothing less", ({ files, solution, check }) => {
   const right = { text: solution.text ?? "Done.", files: { ...files, ...solution.files } };
@@ -37,6 +39,15 @@ test("an attempt goes through the built command, and only the fleet may delegate
     { passed: true, agents: 1, calls: 2, model: "local/big" },
   ]);
   expect(table(results)).toMatch(/\| small \| fleet \| 1 of 1 \| 0 \| \d+ \| [1-9][\d,]* \| 2 \| 1 \|/);
+});
+
+test("it finds the model that setup has put on this machine", async () => {
+  const { home, cwd, env, write } = scratchFolders();
+  installStandIn(write, home);
+  write(`${home}/models/tiny.gguf`, weights({ main: [{ text: "ANSWER: 42" }] }));
+  write("own.yaml", "model: gguf/tiny\nproviders: { gguf: { file: tiny.gguf } }");
+  const options = { ownHome: home, config: `${cwd}/own.yaml`, seconds: 50, tokens: "100k", env };
+  expect(await attempt(TASKS[0], "alone", options)).toMatchObject({ passed: true, model: "gguf/tiny" });
 });
 
 test("a model that cannot be reached is an error, and not a score of zero", async () => {

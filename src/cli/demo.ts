@@ -1,11 +1,12 @@
 // `flotilla demo`: the terminal chat on a sample project, with a scripted model.
+
 import { prepareDemo } from "../demo/index.ts";
-import { onScreen } from "./screen.ts";
+import { COMMAND, onScreen } from "./screen.ts";
 import { openAndChat } from "./terminal.ts";
 
 const NOTICE =
   "The model in this demo is scripted. The engine and the tools are real, and work on a sample project in a temporary folder.";
-const FAREWELL = "The demo's folder is removed. flotilla setup connects a real model.";
+const FAREWELL = `The demo's folder is removed. ${COMMAND} setup connects a real model.`;
 
 /** Returns the exit code. */
 export function demo(): Promise<number> {

@@ -49,7 +49,7 @@ program
 function addSubcommands(): void {
   program
     .command("setup")
-    .description("choose a model: paste a key, or use a local server")
+    .description("choose a model: a key, a local server, or one to download")
     .action(async () => {
       process.exitCode = await (await import("./setup/index.ts")).setup(flags());
     });

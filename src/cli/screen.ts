@@ -3,6 +3,12 @@ import { misuse, plainText } from "../protocol/index.ts";
 import { type ChatEnd, Screen } from "../surfaces/terminal/index.ts";
 import { err } from "./streams.ts";
 
+/** How the user starts Flotilla. In a fresh clone it is not on the PATH. */
+export const COMMAND: string =
+  process.env.npm_lifecycle_event === "start" && process.env.npm_package_name === "flotilla-agents"
+    ? "npm start -s --"
+    : "flotilla";
+
 export const CANCELLED: ChatEnd = { code: 130, farewell: [] };
 
 /** Returns the exit code, with the terminal put back whatever happened. `instead` is the way out when there is none. */

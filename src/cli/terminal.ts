@@ -1,4 +1,5 @@
 // Opens a session and puts the terminal on it, after whatever a first run has to ask.
+
 import {
   homeOf,
   inputHistory,
@@ -12,7 +13,7 @@ import {
 import { type Connection, misuse } from "../protocol/index.ts";
 import { type ChatEnd, type ChatOptions, Dialogs, runChat, type Screen } from "../surfaces/terminal/index.ts";
 import { type Invocation, interruption, openingOf } from "./opening.ts";
-import { CANCELLED, onScreen } from "./screen.ts";
+import { CANCELLED, COMMAND, onScreen } from "./screen.ts";
 import { askForTrust } from "./trust-prompt.ts";
 import { VERSION } from "./version.ts";
 
@@ -36,7 +37,7 @@ export function terminal(invocation: Invocation): Promise<number> {
     }
     const { chooseModel, NOTHING_SAVED } = await import("./setup/index.ts");
     dialogs.say("Welcome to Flotilla. It needs a model to work with.");
-    dialogs.say("For a tour that needs none, press Esc and run flotilla demo.\n");
+    dialogs.say(`For a tour that needs none, press Esc and run ${COMMAND} demo.\n`);
     if (!(await chooseModel(dialogs, options))) return NOTHING_SAVED;
     dialogs.say("");
     return openAndChat(screen, options, { prompt });

@@ -260,6 +260,8 @@ export type LiveEvent =
   | { type: "output_delta"; agent: string; call: string; text: string }
   /** A request failed and will be sent again: what it streamed is void. */
   | { type: "retrying"; agent: string; attempt: number; reason: string }
+  /** What a model in this process does before it writes. Empty once that is over. */
+  | { type: "stage_changed"; agent: string; stage: string }
   | { type: "overview_changed"; overview: Overview }
   | { type: "warning"; text: string };
 

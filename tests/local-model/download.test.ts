@@ -59,6 +59,13 @@ test("a failure after a redirect names the host that failed", async () => {
   await expect(folderWith().fetchFrom(hub.url)).rejects.toThrow(`Could not read from ${new URL(storage.url).host}`);
 });
 
+test("a login page leaves the part as it was", async () => {
+  const login = await serve((_, response) => response.writeHead(200, { "content-type": "text/html" }).end("<p>Log in"));
+  const { fetchFrom, read } = folderWith(BODY.slice(0, 1000));
+  await expect(fetchFrom(login.url)).rejects.toThrow(/a web page.*is kept/);
+  expect(read("tiny.gguf.part")).toBe(BODY.slice(0, 1000));
+});
+
 test("a wrong checksum deletes the file", async () => {
   const { fetchFrom, files } = folderWith("damaged");
   await expect(fetchFrom((await serve(whole)).url)).rejects.toThrow(/wrong SHA-256 checksum, so it was deleted/);

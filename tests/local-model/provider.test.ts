@@ -70,7 +70,7 @@ test.each([
     /request of .* does not fit the context window of 256/,
   ],
   ["a reply that fills the context", { w: [{ fills: true }] }, {}, /reply does not fit the context window/],
-  ["a damaged file", { damaged: true }, {}, /could not be loaded.*file bounds/],
+  ["a damaged file", { damaged: true }, {}, /could not be loaded.*file bounds.*may be damaged/],
   ["a missing package", {}, { isInstalled: false }, /not installed. Run flotilla setup/],
 ])("%s is reported", async (_, script, options, message) => {
   const result = await (await open(script, options)).run("@@w");

@@ -80,6 +80,25 @@ test("a model that does not load as planned gets fewer sequences", async () => {
   await eventually(() => parse(world.read(settingsFile(world)))?.providers.gguf.maxRequests === 1);
 });
 
+test("the chat says that the model is loading, and quitting does not wait for it", async () => {
+  const { world, home } = await machine();
+  installStandIn(world.write, home);
+  world.write(`${home}/models/slow.gguf`, weights({ loadsForever: true }));
+  world.write(settingsFile(world), "model: gguf/slow\nproviders: { gguf: { file: slow.gguf } }");
+  const terminal = openTerminal(world, ["Say ahoy"]);
+  await terminal.shows("Loading the model");
+  terminal.press("ctrl+d");
+  expect(await terminal.exited).toBe(0);
+});
+
+test("doctor gives the context that the model was trained for, if that is less", async () => {
+  const { world, home } = await machine();
+  installStandIn(world.write, home);
+  world.write(`${home}/models/tiny.gguf`, weights({ trainContextSize: 8192, main: [{ text: "OK" }] }));
+  world.write(settingsFile(world), "model: gguf/tiny\nproviders: { gguf: { file: tiny.gguf } }");
+  expect((await world.start(["doctor"]).exited).stdout).toMatch(/Context +8,192 tokens/);
+});
+
 test("Ctrl+C keeps the part of a download, and the next setup goes on from there", async () => {
   const { world, hub, open, home } = await machine();
   installStandIn(world.write, home);

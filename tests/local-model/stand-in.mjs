@@ -1,7 +1,7 @@
 // Stands in for node-llama-cpp, and refuses what it refuses. A token is a word.
 // The "weights" are GGUF and then JSON: replies by the @@name in the first user message, one for each step.
 import { appendFileSync, readFileSync } from "node:fs";
-import { setImmediate as tick } from "node:timers/promises";
+import { setTimeout as sleep, setImmediate as tick } from "node:timers/promises";
 
 const KEYWORDS = /^(type|description|const|enum|oneOf|properties|additionalProperties|items|\$ref|\$defs)$/;
 
@@ -115,14 +115,16 @@ export async function getLlama({ build, skipDownload, progressLogs, logger }) {
   demand(progressLogs === false && logger, "the package would write on the screen");
   return {
     cpuMathCores: 2,
-    async loadModel({ modelPath }) {
+    async loadModel({ modelPath, loadSignal }) {
       const note = (entry) => appendFileSync(`${modelPath}.log`, `${JSON.stringify(entry)}\n`);
       const {
         trainContextSize = 32_768,
         damaged,
         mostSequences = Infinity,
+        loadsForever,
         ...script
       } = JSON.parse(readFileSync(modelPath, "utf8").slice(4));
+      if (loadsForever) await sleep(600_000, undefined, { signal: loadSignal });
       if (damaged) logger("error", "tensor data is not within the file bounds");
       demand(!damaged, "Failed to load model");
       return {

@@ -1,16 +1,20 @@
-// npm run simulate [-- <count>] [--from <seed>], or -- --seed <seed> for one seed with its whole history.
-import { parseArgs } from "node:util";
+// npm run simulate: see docs/simulation.md.
+import { Command, InvalidArgumentError } from "commander";
 import { simulate } from "./launch.mjs";
 
-const { values, positionals } = parseArgs({
-  allowPositionals: true,
-  options: { seed: { type: "string" }, from: { type: "string", default: "1" } },
-});
-const traces = values.seed !== undefined;
-const [first, count] = (traces ? [values.seed, 1] : [values.from, positionals[0] ?? 10_000]).map(Number);
-if (![first, count].every((number) => Number.isInteger(number) && number > 0)) {
-  console.error("A count or a seed is a whole number from 1: npm run simulate -- 500, or -- --seed 7");
-  process.exit(2);
+function wholeNumber(value) {
+  if (!/^[1-9]\d{0,8}$/.test(value)) throw new InvalidArgumentError("Give a whole number from 1.");
+  return Number(value);
 }
-const { passed } = await simulate({ first, count, traces, onOutput: (text) => process.stdout.write(text) });
+
+const program = new Command("npm run simulate --")
+  .argument("[count]", "how many seeds to run", wholeNumber, 10_000)
+  .option("--from <seed>", "the first of them", wholeNumber, 1)
+  .option("--seed <seed>", "run this one alone, with its whole history", wholeNumber)
+  .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
+  .parse();
+
+const { seed, from } = program.opts();
+const seeds = seed ? { first: seed, count: 1, traces: true } : { first: from, count: program.processedArgs[0] };
+const { passed } = await simulate({ ...seeds, onOutput: (text) => process.stdout.write(text) });
 process.exitCode = passed ? 0 : 1;

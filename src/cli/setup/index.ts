@@ -1,8 +1,9 @@
 // `flotilla setup`, which the chat also runs when it has no model.
+
 import { ModelSetup, type OpenOptions } from "../../engine/session/index.ts";
 import { type ChatEnd, Dialogs } from "../../surfaces/terminal/index.ts";
 import type { ChatFlags } from "../opening.ts";
-import { CANCELLED, onScreen } from "../screen.ts";
+import { CANCELLED, COMMAND, onScreen } from "../screen.ts";
 import { chooseByKey } from "./key.ts";
 import { chooseLocal } from "./local.ts";
 import { chooseFromServer } from "./server.ts";
@@ -32,7 +33,7 @@ const WAYS = [
 
 export const NOTHING_SAVED: ChatEnd = {
   ...CANCELLED,
-  farewell: ["Nothing was saved. flotilla setup asks again, and flotilla demo needs no model."],
+  farewell: [`Nothing was saved. ${COMMAND} setup asks again, and ${COMMAND} demo needs no model.`],
 };
 
 /** Returns the exit code. */
@@ -40,7 +41,7 @@ export function setup({ cwd, config }: ChatFlags): Promise<number> {
   return onScreen(WITHOUT_A_TERMINAL, async (screen) => {
     const dialogs = new Dialogs(screen);
     if (!(await chooseModel(dialogs, { cwd, configFile: config }))) return NOTHING_SAVED;
-    dialogs.say("Run flotilla to start a chat.");
+    dialogs.say(`Run ${COMMAND.replace(/ --$/, "")} to start a chat.`);
     return { code: 0, farewell: [] };
   });
 }

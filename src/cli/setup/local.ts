@@ -33,8 +33,9 @@ export async function chooseLocal(dialogs: Dialogs, models: ModelSetup): Promise
       dialogs.say(messageOf(error), "bad");
       const next = await dialogs.choose({
         title: "What now?",
-        options: [{ value: "retry", label: "Try again" }, CANCEL],
+        options: [{ value: "retry", label: "Try again" }, { value: "other", label: "Choose another model" }, CANCEL],
       });
+      if (next === "other") return chooseLocal(dialogs, models);
       if (next !== "retry") return undefined;
     }
   }
@@ -58,14 +59,17 @@ async function agree(dialogs: Dialogs, { runtime, download, disk, memory }: Loca
   const lack = ({ needed, free }: LocalPlan["disk"]) =>
     `it needs about ${formatBytes(needed)}, and ${formatBytes(free)} are free`;
   if (disk.needed > disk.free) {
-    dialogs.say(`There is too little disk space at ${home}: ${lack(disk)}. Free some, or choose another way.`, "bad");
+    dialogs.say(
+      `There is too little disk space at ${home}: ${lack(disk)}. Free some, or use a key or a server.`,
+      "bad",
+    );
     return false;
   }
   const fetches = [
     runtime && `${runtime.title} from npm, up to ${formatBytes(runtime.bytes)}`,
     download &&
       `${DEFAULT_MODEL.file} from ${download.host}, ${formatBytes(download.bytes)}` +
-        (download.held > 0 ? `, of which ${formatBytes(download.held)} are here` : ""),
+        (download.held > 0 ? `, with ${formatBytes(download.held)} here already` : ""),
   ].flatMap((text) => text ?? []);
   if (fetches.length > 0) {
     dialogs.say(`This puts into ${home}:`);

@@ -28,8 +28,10 @@ export async function chooseFromServer(dialogs: Dialogs, models: ModelSetup): Pr
     if (chosen === "again") continue;
     const reply =
       chosen === "url" ? await askForUrl(dialogs, models) : replies.find(({ endpoint }) => endpoint.name === chosen);
-    const server = reply && (await unlock(dialogs, models, reply));
-    if (!server) return undefined;
+    const unlocked = reply && (await unlock(dialogs, models, reply));
+    if (!unlocked) return undefined;
+    const { server } = unlocked;
+    if (!server) continue;
     if (server.models.length > 0) return chooseAmong(dialogs, server);
     const way = server.type === "ollama" ? "Get one, as with ollama pull qwen3" : "Load one";
     dialogs.say(`${titleOf(server)} has no model. ${way}, and look again.`, "warning");
@@ -57,13 +59,10 @@ async function askForUrl(dialogs: Dialogs, models: ModelSetup, value?: string): 
   return askForUrl(dialogs, models, typed);
 }
 
-/** Asks for a key until the server lists its models. */
-async function unlock(
-  dialogs: Dialogs,
-  models: ModelSetup,
-  { endpoint, server }: ServerReply,
-): Promise<LocalServer | undefined> {
-  if (server) return server;
+/** Asks for a key for as long as the server wants another. */
+async function unlock(dialogs: Dialogs, models: ModelSetup, latest: ServerReply): Promise<ServerReply | undefined> {
+  if (!latest.needsKey) return latest;
+  const { endpoint } = latest;
   const apiKey = await askForKey(dialogs, `${titleOf(endpoint)} needs a key. Paste it`);
   const reply = apiKey && (await look(dialogs, models, { ...endpoint, apiKey }));
   if (!reply) return undefined;

@@ -26,6 +26,12 @@ export async function exchange(
   );
   host.signal.addEventListener("abort", abandon);
 
+  let shown = "";
+  function show(stage: string): void {
+    if (stage !== shown) ledger.publish({ type: "stage_changed", agent, stage });
+    shown = stage;
+  }
+
   let streamed = 0;
   let isAccepted = false;
   function billFor(counted: TokenCount | undefined, written: number): Fact {
@@ -40,7 +46,8 @@ export async function exchange(
       effort,
       cacheKey: `${ledger.state.sessionId}-${prompt.author}`,
       signal,
-      onActivity() {
+      onActivity(stage = "") {
+        if (!signal.aborted) show(stage);
         isAccepted = true;
         silence.refresh();
         ask.onActivity?.();
@@ -63,6 +70,7 @@ export async function exchange(
     if (streamed > 0 || (isAccepted && signal.aborted)) ledger.commit([billFor(undefined, streamed)]);
     throw error;
   } finally {
+    show("");
     clearTimeout(silence);
     host.signal.removeEventListener("abort", abandon);
   }

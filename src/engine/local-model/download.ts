@@ -21,7 +21,7 @@ const MOST_REDIRECTS = 8;
 const SILENCE_MS = 60_000;
 const DISK_ERRORS = /^E(NOSPC|DQUOT|ACCES|ROFS|FBIG|IO|ISDIR|NOENT)$/;
 const RESUMES = "What has arrived is kept, and the next try goes on from there.";
-const ELSEWHERE = "Set HF_ENDPOINT to a mirror, or use a GGUF file of your own.";
+const ELSEWHERE = "You can also set HF_ENDPOINT to a mirror, or use a GGUF file of your own.";
 
 export const partOf = (path: string): string => `${path}.part`;
 export const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
@@ -37,9 +37,7 @@ export async function download(job: Download): Promise<void> {
   }
   if (hash.digest("hex") === job.sha256) return rename(part, job.path);
   await rm(part);
-  throw refusal(
-    `${job.file} has the wrong SHA-256 checksum, so it was deleted. Try again. If it stays so: ${ELSEWHERE}`,
-  );
+  throw refusal(`${job.file} has the wrong SHA-256 checksum, so it was deleted. Try once more. ${ELSEWHERE}`);
 }
 
 async function fetchRest(job: Download, part: string): Promise<void> {
@@ -88,6 +86,9 @@ function startOf({ statusCode = 0, headers }: IncomingMessage, { hub, file, byte
     const way = statusCode === 429 || statusCode >= 500 ? "Try again later." : ELSEWHERE;
     throw refusal(`${hub.host} answered HTTP ${statusCode} for ${file}. ${way}`);
   }
+  // A network's login page must not replace what has arrived.
+  if (headers["content-type"]?.startsWith("text/html"))
+    throw refusal(`${hub.host} answered with a web page, as a network's login does. ${RESUMES}`);
   const start = statusCode === 206 ? held : 0;
   const total = Number(headers["content-range"]?.split("/")[1] ?? headers["content-length"]);
   if (total && total !== bytes)

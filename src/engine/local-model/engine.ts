@@ -20,13 +20,16 @@ export interface Engine {
 }
 
 const MAGIC = "GGUF";
+const SHORT_OF_MEMORY =
+  "Free some memory, take a smaller model, or lower contextWindow or maxRequests in the settings.";
+const DAMAGED = "The file may be damaged, or of a kind that llama.cpp does not know. Fetch it again, or take another.";
 
 export const pathOf = (home: string, file: string): string =>
   resolve(home, "models", file.replace(/^~(?=\/)/, homedir));
 
 export function checkGguf(path: string): void {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile())
-    throw refusal(`There is no file at ${path}. Correct the path, or choose another model.`);
+    throw refusal(`${path} is not a file. Correct the path, or choose another model.`);
   const start = Buffer.alloc(MAGIC.length);
   const descriptor = openSync(path, "r");
   readSync(descriptor, start);
@@ -47,15 +50,16 @@ export async function loadEngine(
     // The GPU gets as many layers as leave room for every sequence.
     const gpuLayers = { fitContext: { contextSize: contextWindow * maxRequests } };
     weights = await llama.loadModel({ modelPath, gpuLayers, loadSignal });
+    loadSignal?.throwIfAborted();
     const contextSize = Math.min(contextWindow, weights.trainContextSize);
     const context = await weights.createContext({ contextSize, sequences: maxRequests });
+    loadSignal?.throwIfAborted();
     const chats = Array.from({ length: maxRequests }, () => new LlamaChat({ contextSequence: context.getSequence() }));
     return { weights, contextSize, idle: new Set(chats) };
   } catch (error) {
     await weights?.dispose();
     const cause = oneLine([messageOf(error), ...complaints.slice(earlier, earlier + 1)].join(": "), 300);
-    throw refusal(
-      `${modelPath} could not be loaded (${cause}). If memory is short, free some, take a smaller model, or lower contextWindow or maxRequests in the settings.`,
-    );
+    const wayOut = weights || /memory|alloc|VRAM/i.test(cause) ? SHORT_OF_MEMORY : DAMAGED;
+    throw refusal(`${modelPath} could not be loaded (${cause}). ${wayOut}`);
   }
 }

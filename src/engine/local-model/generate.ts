@@ -82,8 +82,9 @@ async function readPrompt(sequence: Sequence, tokens: number[], { signal, onActi
   const reused = sequence.nextTokenIndex;
   for (let at = reused; at < tokens.length; at += PIECE_TOKENS) {
     signal.throwIfAborted();
+    onActivity(`reading the prompt, ${Math.floor((100 * (at - reused)) / (tokens.length - reused))}%`);
     await sequence.evaluateWithoutGeneratingNewTokens(tokens.slice(at, at + PIECE_TOKENS));
-    onActivity();
   }
+  onActivity();
   return reused;
 }

@@ -1,39 +1,73 @@
 // A GGUF file as a model. Nothing is loaded before its first request.
-
-import pLimit from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
 import { messageOf, oneLine, unlessAborted } from "../../protocol/index.ts";
-import { Limiter, type Model, ModelError, type Wire } from "../models/index.ts";
+import { Limiter, type Model, ModelError, type WireReply, type WireRequest } from "../models/index.ts";
 import { type Engine, type EngineSettings, loadEngine } from "./engine.ts";
 import { DEFAULT_SHAPE, type Shape } from "./needs.ts";
 
 // Sessions in one process share the weights, and so the sequences.
-const shared = new Map<string, Pick<Model, "limiter" | "send">>();
+const shared = new Map<string, Runner>();
 
 export function localModel(name: string, given: Partial<Shape> & { home: string; file: string }): Model {
   const { home, file, contextWindow = DEFAULT_SHAPE.contextWindow, maxRequests = DEFAULT_SHAPE.maxRequests } = given;
   const settings = { home, file, contextWindow, maxRequests };
   const key = JSON.stringify(settings);
-  const running = shared.get(key) ?? { limiter: new Limiter(maxRequests), send: wireFor(settings) };
-  shared.set(key, running);
-  return { name, contextWindow, costOf: () => 0, ...running };
+  const runner = shared.get(key) ?? new Runner(settings);
+  shared.set(key, runner);
+  const model: Model = {
+    name,
+    contextWindow,
+    costOf: () => 0,
+    limiter: runner.limiter,
+    async send(request) {
+      try {
+        const engine = await runner.engineFor(request);
+        model.contextWindow = Math.min(model.contextWindow, engine.contextSize);
+        return await runner.generate(engine, request);
+      } catch (error) {
+        if (request.signal.aborted || error instanceof ModelError) throw error;
+        throw new ModelError("invalid", oneLine(messageOf(error), 600).replace(/\.$/, ""));
+      }
+    },
+  };
+  return model;
 }
 
-function wireFor(settings: EngineSettings): Wire {
-  let loading: Promise<Engine> | undefined;
+class Runner {
+  readonly limiter: Limiter;
+  readonly #settings: EngineSettings;
   // The limiter lets the next request in as soon as one is cancelled, which is before its sequence has stopped.
-  const inTurn = pLimit(settings.maxRequests);
-  return async (request) => {
+  readonly #inTurn: LimitFunction;
+  #engine?: Engine;
+  #load?: { engine: Promise<Engine>; stop: AbortController };
+  #waiting = 0;
+
+  constructor(settings: EngineSettings) {
+    this.limiter = new Limiter(settings.maxRequests);
+    this.#settings = settings;
+    this.#inTurn = pLimit(settings.maxRequests);
+  }
+
+  /** A load that nobody waits for any more is given up, since it would keep the process from ending. */
+  async engineFor({ signal, onActivity }: WireRequest): Promise<Engine> {
+    if (this.#engine) return this.#engine;
+    onActivity("loading the model");
+    const stop = new AbortController();
+    this.#load ??= { engine: loadEngine(this.#settings, stop.signal), stop };
+    this.#waiting++;
     try {
-      loading ??= loadEngine(settings).catch((error) => {
-        loading = undefined;
-        throw error;
-      });
-      const engine = await unlessAborted(loading, request.signal);
-      const { generate } = await import("./generate.ts");
-      return await inTurn(generate, engine, request);
-    } catch (error) {
-      if (request.signal.aborted || error instanceof ModelError) throw error;
-      throw new ModelError("invalid", oneLine(messageOf(error), 600).replace(/\.$/, ""));
+      this.#engine = await unlessAborted(this.#load.engine, signal);
+      return this.#engine;
+    } finally {
+      if (--this.#waiting === 0 && !this.#engine) {
+        this.#load?.stop.abort();
+        this.#load = undefined;
+      }
     }
-  };
+  }
+
+  async generate(engine: Engine, request: WireRequest): Promise<WireReply> {
+    const { generate } = await import("./generate.ts");
+    return this.#inTurn(generate, engine, request);
+  }
 }

@@ -41,7 +41,7 @@ export async function installRuntime(home: string, env: NodeJS.ProcessEnv, signa
   } catch (error) {
     await rm(draft, { recursive: true, force: true, maxRetries: 5 });
     if (systemCodeOf(error) === "ENOENT") throw refusal(`${RUNTIME.name} is installed with npm. Put npm on the PATH.`);
-    const said = oneLine(messageOf(error).replace(/^Command failed.*\n(?=.)|^npm (error|ERR!)/gm, ""), 400);
+    const said = oneLine(messageOf(error).replace(/^Command failed.*\n(?=.)|^npm (error|ERR!)( \d{3}\b)?/gm, ""), 400);
     throw refusal(`npm could not install ${RUNTIME.name} (${said}). Check the network and npm's settings.`);
   }
   await rm(folder, { recursive: true, force: true });

@@ -31,8 +31,8 @@ export interface WireRequest extends Prompt {
   /** Shared by the requests that share a prefix. */
   cacheKey: string;
   signal: AbortSignal;
-  /** Called for every sign of life from a server that has accepted the request. */
-  onActivity(): void;
+  /** Called for every sign of life from a server that has accepted the request. `stage` is shown to people. */
+  onActivity(stage?: string): void;
   onDelta(kind: ReplyPart["type"], text: string): void;
 }
 

@@ -21,7 +21,8 @@ export function activityOf({ state, transcripts }: View, agent: Agent): string {
   const reason = reasonOf(run);
   if (reason || !isLive(agent)) return oneLine(reason ?? "").replace(/^(waiting|paused) /, "");
   if (run.session) return run.activity || "starting";
-  const { calls, draft, entries } = transcriptOf(transcripts, agent.id);
+  const { calls, draft, entries, stage } = transcriptOf(transcripts, agent.id);
+  if (stage) return stage;
   if (draft) return "writing";
   // Most calls end within a frame, so the latest stays in sight while the model thinks about its result.
   const last = entries.at(-1);
@@ -41,11 +42,11 @@ export const namesOf = (agents: readonly Agent[]): string =>
 
 /** A headline for a live agent, such as "Thinking" or "Waiting for a1, a2". */
 export function progressOf(view: View, agent: Agent): string {
-  const { calls, draft } = transcriptOf(view.transcripts, agent.id);
+  const { calls, draft, stage } = transcriptOf(view.transcripts, agent.id);
   const { waiting } = runOf(agent);
   const awaited = (waiting?.on === "agents" ? (waiting.agents ?? []) : []).map((id) => agentOf(view.state, id));
   if (awaited.some(isLive)) return `Waiting for ${namesOf(awaited.filter(isLive))}`;
-  const doing = reasonOf(runOf(agent)) ?? (calls.length > 0 ? "working" : draft ? "writing" : "thinking");
+  const doing = reasonOf(runOf(agent)) ?? (calls.length > 0 ? "working" : draft ? "writing" : stage || "thinking");
   return capitalized(oneLine(doing));
 }
 

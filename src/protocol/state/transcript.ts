@@ -58,6 +58,8 @@ export interface Transcript {
   /** The reply that is streaming, and the reasoning before it. */
   draft: string;
   thought: string;
+  /** Such as "loading the model". */
+  stage?: string;
   calls: OpenCall[];
   /** In this run. */
   retries: number;
@@ -137,6 +139,9 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
     case "reasoning_delta":
     case "text_delta":
       addDelta(transcript, event);
+      break;
+    case "stage_changed":
+      transcript.stage = event.stage;
       break;
     case "retrying":
       endDraft(transcript, transcript.draft);
