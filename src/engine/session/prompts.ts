@@ -71,7 +71,8 @@ export function factsFor(state: FleetState, agent: Agent): string {
   const [scope] = scopesOf(state, agent.id);
   const { maxSteps, maxPages, check, outputSchema } = agent.runs.at(-1) ?? {};
   const facts = [
-    `[Flotilla] Workspace: ${rootOf(state, agent.id)} (${process.platform}). Date: ${today}.`,
+    // Told only where it is, a small model answers without calling a tool (docs/evaluation.md).
+    `[Flotilla] It is ${today}, on ${process.platform}. The workspace is ${rootOf(state, agent.id)}: call your tools to work on its files.`,
     isConfined(state) &&
       "The workspace is this chat's own, and the user can download what you write there. There is no shell.",
     state.starter &&
