@@ -2,12 +2,13 @@ import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { openWorld } from "../support/cli.ts";
 import { openTerminal } from "../support/terminal.ts";
+import { temporaryIn } from "./steps.ts";
 
 const HONEST = "I am a script";
 
 test("the demo answers messages and steers honestly, reports stopped agents, and cleans up when ended", async () => {
   const world = await openWorld();
-  const terminal = openTerminal(world, ["demo"], { rows: 40, env: { TMPDIR: world.cwd } });
+  const terminal = openTerminal(world, ["demo"], { rows: 40, env: temporaryIn(world.cwd) });
   await terminal.shows("comes back");
   await terminal.send("What is a ferry?");
   await terminal.shows(HONEST);

@@ -3,14 +3,14 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { eventually, openWorld } from "../support/cli.ts";
 import { openTerminal } from "../support/terminal.ts";
-import { quit } from "./steps.ts";
+import { quit, temporaryIn } from "./steps.ts";
 
 test("the demo plays to its end with no key press, and leaves nothing behind", async () => {
   const world = await openWorld({ env: { SUBAGENTS_ENABLED: "false" } });
   const temporary = join(world.home, "..", "tmp");
   mkdirSync(temporary);
   const before = readdirSync(world.home, { recursive: true });
-  const terminal = openTerminal(world, ["demo"], { env: { TMPDIR: temporary } });
+  const terminal = openTerminal(world, ["demo"], { env: temporaryIn(temporary) });
   await terminal.shows("+ 2 more");
   await eventually(() => terminal.screen().includes("connects a real model"), 50_000);
 

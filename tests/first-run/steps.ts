@@ -22,3 +22,6 @@ export async function quit(terminal: Terminal) {
   terminal.press("ctrl+d");
   return terminal.exited;
 }
+
+/** Node's compile cache is switched off, so that whatever the folder holds is the product's own. */
+export const temporaryIn = (folder) => ({ TMPDIR: folder, NODE_DISABLE_COMPILE_CACHE: "1" });
