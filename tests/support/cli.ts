@@ -8,7 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
 import { stringify } from "yaml";
-import { API_KEY, type Scripts, startServer, type Wire } from "./servers/index.ts";
+import { API_KEY, type CloudWire, type Scripts, type ServerOptions, startServer, type Wire } from "./servers/index.ts";
 
 export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 const KILL_GRACE_MS = 2000;
@@ -22,8 +22,15 @@ export const MODELS: Record<Wire, string> = {
   compatible: "local/big",
 };
 
+export const CLOUD_MODELS: Record<CloudWire, string> = {
+  azure: "azure/team-main",
+  vertex: "vertex/gemini-3.8-flash",
+  bedrock: "bedrock/us.anthropic.claude-sonnet-5-5",
+};
+
 export interface WorldOptions {
-  wire?: Wire;
+  wire?: Wire | CloudWire;
+  server?: ServerOptions;
   scripts?: Scripts;
   /** Merged into the settings file. */
   settings?: { providers?: Record<string, object>; [key: string]: unknown };
@@ -40,7 +47,7 @@ interface StartOptions {
 
 export async function openWorld(options: WorldOptions = {}) {
   const { wire = "compatible", scripts = {}, files = {} } = options;
-  const server = await startServer(wire, scripts);
+  const server = await startServer(wire, scripts, options.server);
   const root = realpathSync(mkdtempSync(join(tmpdir(), "flotilla-")));
   const home = join(root, "home");
   const cwd = join(root, "workspace");
@@ -87,10 +94,11 @@ export async function openWorld(options: WorldOptions = {}) {
   return { server, home, cwd, env, read, write, start, run, json };
 }
 
-function settingsFor(wire: Wire, baseUrl: string, { settings, provider }: WorldOptions) {
+function settingsFor(wire: Wire | CloudWire, baseUrl: string, { settings, provider }: WorldOptions) {
   const name = wire === "compatible" ? "local" : wire;
   const entry = {
     ...(wire === "compatible" && { type: "openai-compatible" }),
+    ...(wire in CLOUD_MODELS && { type: wire }),
     baseUrl,
     ...(wire !== "ollama" && { apiKey: API_KEY }),
     ...settings?.providers?.[name],
@@ -98,7 +106,8 @@ function settingsFor(wire: Wire, baseUrl: string, { settings, provider }: WorldO
   };
   // A test must not depend on whether this machine has a sandbox.
   const permissions = { sandbox: false, ...(settings?.permissions as object) };
-  return { model: MODELS[wire], ...settings, permissions, providers: { ...settings?.providers, [name]: entry } };
+  const model = { ...MODELS, ...CLOUD_MODELS }[wire];
+  return { model, ...settings, permissions, providers: { ...settings?.providers, [name]: entry } };
 }
 
 /** `stdout` and `stderr` grow while the child runs. */

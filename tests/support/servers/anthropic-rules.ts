@@ -1,8 +1,18 @@
 // The shape of a Messages request, and what Anthropic refuses in one.
 import { prefixesOf } from "./cache.ts";
 import { digest, seal, unseal } from "./encoding.ts";
-import { demand, firstDuplicate, isObject, isPlainObjectSchema, type Schema, TOOL_NAME, versionOf } from "./rules.ts";
-import type { ModelRequest } from "./types.ts";
+import {
+  Decline,
+  demand,
+  firstDuplicate,
+  isObject,
+  isPlainObjectSchema,
+  Refusal,
+  type Schema,
+  TOOL_NAME,
+  versionOf,
+} from "./rules.ts";
+import type { Answer, ServerOptions } from "./types.ts";
 
 export interface Block {
   type?: string;
@@ -25,7 +35,12 @@ export interface Body {
   messages: { role: string; content: string | Block[] }[];
   tools?: { name: string; input_schema?: Schema; strict?: boolean; cache_control?: object }[];
   tool_choice?: { type: string };
-  thinking?: { type?: string; budget_tokens?: number; block_binding?: { prefix_mismatch_behavior?: string } };
+  thinking?: {
+    type?: string;
+    display?: string;
+    budget_tokens?: number;
+    block_binding?: { prefix_mismatch_behavior?: string };
+  };
   temperature?: number;
   top_p?: number;
   top_k?: number;
@@ -34,6 +49,7 @@ export interface Body {
 
 const CALL_ID = /^[a-zA-Z0-9_-]+$/;
 const BINDING_BETA = "thinking-binding-controls";
+const UPDATES_BETA = "thinking-display-updates";
 
 const blocksOf = (content: string | Block[] = []): Block[] =>
   typeof content === "string" ? [{ type: "text", text: content }] : content;
@@ -59,17 +75,45 @@ export const piecesOf = (body: Body): Block[] => [
   ...turnsOf(body).flatMap((turn) => turn.blocks),
 ];
 
-export const sign = (thinking: string, body: Body) =>
-  seal({ text: digest(thinking), prefix: prefixesOf(piecesOf(body)).at(-1)?.hash ?? "" });
+function outputLimit(model: string) {
+  const version = versionOf(model);
+  if (version === 0 || version >= 4.6) return 128_000;
+  if (version < 3.7) return version < 3.5 ? 4096 : 8192;
+  return model.includes("opus") && version < 4.5 ? 32_000 : 64_000;
+}
 
-export function check({ body, headers }: ModelRequest<Body>) {
-  demand(headers["anthropic-version"], "anthropic-version: header is required");
+/** The blocks ahead of a reply's text and calls, with thinking shown as far as it was asked for, and signed. */
+export function leadingBlocks(body: Body, { blocks = [], reasoning, note }: Answer): Block[] {
+  const { model, thinking: { type, display = versionOf(model) >= 4.7 ? "omitted" : "summarized" } = {} } = body;
+  const scripted = [
+    ...blocks,
+    ...(reasoning === undefined ? [] : [{ thinking: reasoning }]),
+    ...(note ? [{ note }] : []),
+  ];
+  const signed = (thinking: string, at: number) => {
+    const prefix = prefixesOf(piecesOf(body)).at(-1)?.hash ?? "";
+    return { type: "thinking", thinking, signature: seal({ text: digest(thinking), prefix, at: String(at) }) };
+  };
+  return scripted.map((block, at) => {
+    if ("text" in block) return { type: "text", text: block.text };
+    if ("thinking" in block) return signed(display === "summarized" ? block.thinking : "", at);
+    if (!alwaysThinks(model)) return { type: "text", text: block.note };
+    return signed(display !== "omitted" || type === "between_tools" ? block.note : "", at);
+  });
+}
+
+/** Claude's own rules, which hold on every cloud too. */
+export function check(body: Body, betas: string | string[] = "", options: ServerOptions = {}) {
+  const hasBeta = (name: string) => String(betas).includes(name);
+  const { block_binding, display = "omitted" } = body.thinking ?? {};
   demand(body.stream, "This server only streams");
+  demand(!block_binding || hasBeta(BINDING_BETA), "thinking.block_binding: Extra inputs are not permitted");
   demand(
-    !body.thinking?.block_binding || headers["anthropic-beta"]?.includes(BINDING_BETA),
-    "thinking.block_binding: Extra inputs are not permitted",
+    ["summarized", "omitted"].includes(display) || (display === "updates" && hasBeta(UPDATES_BETA)),
+    "thinking.adaptive.display: Input should be 'summarized' or 'omitted'",
   );
   checkOptions(body);
+  checkOutputLimit(body, options);
   checkTools(body);
   checkContent(body);
   checkCalls(body);
@@ -97,6 +141,13 @@ function checkOptions(body: Body) {
   demand(!(isForced && alwaysThinks(model)), "tool_choice: forced tool use is not supported for this model");
 }
 
+function checkOutputLimit({ model, max_tokens = 0 }: Body, { maxOutputTokens }: ServerOptions) {
+  const limit = maxOutputTokens ?? outputLimit(model);
+  if (max_tokens <= limit) return;
+  const message = `max_tokens: ${max_tokens} > ${limit}, which is the maximum allowed number of output tokens for ${model}`;
+  throw maxOutputTokens ? new Decline(message) : new Refusal(message);
+}
+
 function checkTools({ tools = [] }: Body) {
   for (const [index, { name, input_schema }] of tools.entries()) {
     demand(TOOL_NAME.test(name ?? ""), `tools.${index}.name: String should match pattern '${TOOL_NAME.source}'`);
@@ -120,9 +171,11 @@ function checkContent(body: Body) {
     "This model does not support assistant message prefill",
   );
   const blocks = piecesOf(body).flatMap((block) => [block, ...(Array.isArray(block.content) ? block.content : [])]);
-  for (const { text } of ofType("text", blocks)) {
-    demand(text, "text content blocks must be non-empty");
-    demand(text.trim(), "text content blocks must contain non-whitespace text");
+  // Whitespace that keeps a thinking block in its place is let through.
+  const spacers = turnsOf(body).flatMap((turn) => turn.blocks.slice(0, turn.blocks.findLastIndex(isThinking) + 1));
+  for (const block of ofType("text", blocks)) {
+    demand(block.text, "text content blocks must be non-empty");
+    demand(block.text.trim() || spacers.includes(block), "text content blocks must contain non-whitespace text");
   }
   const marked = blocks.filter((block) => block.cache_control);
   const marks = marked.length + (body.cache_control ? 1 : 0);
@@ -162,17 +215,20 @@ function checkThinking(body: Body) {
   const pieces = piecesOf(body);
   const prefixes = prefixesOf(pieces);
   const isBound = alwaysThinks(body.model) && body.thinking?.block_binding?.prefix_mismatch_behavior !== "drop_block";
-  for (const [index, block] of pieces.entries()) {
-    if (!isThinking(block)) continue;
-    const signed = unseal(block.signature ?? block.data);
-    demand(signed, "Invalid `signature` in `thinking` block");
-    demand(
-      block.thinking !== undefined && signed.text === digest(block.thinking),
-      "`thinking` or `redacted_thinking` blocks cannot be modified",
-    );
-    demand(
-      !isBound || signed.prefix === prefixes[index - 1]?.hash,
-      "Invalid `thinking` block. The block is bound to a different conversation",
-    );
+  for (const [index, { content }] of body.messages.entries()) {
+    for (const [at, block] of blocksOf(content).entries()) {
+      if (!isThinking(block)) continue;
+      const signed = unseal(block.signature ?? block.data);
+      const path = `messages.${index}.content.${at}`;
+      demand(signed, `${path}: Invalid \`signature\` in \`thinking\` block`);
+      demand(
+        block.thinking !== undefined && signed.text === digest(block.thinking) && signed.at === String(at),
+        `${path}: \`thinking\` or \`redacted_thinking\` blocks in the latest assistant message cannot be modified. These blocks must remain as they were in the original response.`,
+      );
+      demand(
+        !isBound || signed.prefix === prefixes[pieces.indexOf(block) - at - 1]?.hash,
+        `${path}: Invalid \`signature\` in \`thinking\` block. The block is bound to a different conversation`,
+      );
+    }
   }
 }

@@ -1,9 +1,9 @@
 // Anthropic's Messages API.
-import { type Body, check, piecesOf, sign, turnsOf } from "./anthropic-rules.ts";
+import { type Body, check, leadingBlocks, piecesOf, turnsOf } from "./anthropic-rules.ts";
 import { type CacheUse, prefixesOf } from "./cache.ts";
 import { event, halves, newId, paced, retryAfter } from "./encoding.ts";
-import { API_KEY, textOf, versionOf } from "./rules.ts";
-import type { Answer, Entry, Format, ModelRequest, Stream } from "./types.ts";
+import { API_KEY, Decline, demand, textOf, versionOf } from "./rules.ts";
+import type { Answer, Entry, Format, ModelRequest, ServerOptions, Stream } from "./types.ts";
 
 const LOOK_BACK_BLOCKS = 20;
 
@@ -13,12 +13,15 @@ const error = (status: number, type: string, message: string) => ({
 });
 const invalid = (message: string) => error(400, "invalid_request_error", message);
 
-export function anthropic(): Format<Body> {
+export function anthropic(options: ServerOptions): Format<Body> & Required<Pick<Format<Body>, "cache">> {
+  const { bearerToken, workspaceId } = options;
   const cached = new Set<string>();
   return {
     base: "/v1",
     route: /^\/v1\/messages$/,
-    isAuthorized: (headers) => headers["x-api-key"] === API_KEY,
+    keepsRefusing: true,
+    isAuthorized: (headers) =>
+      bearerToken ? headers.authorization === `Bearer ${bearerToken}` : headers["x-api-key"] === API_KEY,
     read: (body) => ({
       model: body.model,
       system: textOf(body.system),
@@ -30,7 +33,11 @@ export function anthropic(): Format<Body> {
         }),
       ),
     }),
-    check,
+    check({ body, headers }) {
+      demand(headers["anthropic-version"], "anthropic-version: header is required");
+      if (workspaceId) checkWorkspace(headers["anthropic-workspace-id"], workspaceId);
+      check(body, headers["anthropic-beta"], options);
+    },
     invalid,
     faults: ({ model, tokens, retryAfterSeconds = 1 }) => ({
       "bad-key": error(401, "authentication_error", "invalid x-api-key"),
@@ -47,6 +54,15 @@ export function anthropic(): Format<Body> {
     cache: ({ body }) => cacheByMarks(body, cached),
     stream,
   };
+}
+
+function checkWorkspace(named: unknown, workspaceId: string) {
+  if (named === workspaceId) return;
+  throw new Decline(
+    named === undefined
+      ? "anthropic-workspace-id is required when authenticating with an identity-linked API key; send the id of the workspace this request acts in."
+      : "anthropic-workspace-id header must be a valid workspace ID.",
+  );
 }
 
 function minimumCachedTokens(model: string) {
@@ -76,7 +92,8 @@ function cacheByMarks(body: Body, cached: Set<string>): CacheUse {
   };
 }
 
-function stream({ body, model, usage }: ModelRequest<Body>, { reasoning, deltas, calls, atLimit }: Answer): Stream {
+function stream({ body, model, usage }: ModelRequest<Body>, answer: Answer): Stream {
+  const { deltas, calls, atLimit, refusal } = answer;
   let index = -1;
   const start = (content_block: object) => event("content_block_start", { index: ++index, content_block });
   const add = (delta: object) => event("content_block_delta", { index, delta });
@@ -93,10 +110,11 @@ function stream({ body, model, usage }: ModelRequest<Body>, { reasoning, deltas,
       const message = { id: newId("msg_"), type: "message", role: "assistant", model, content: [], usage: usageAt(1) };
       yield event("message_start", { message });
       yield event("ping");
-      if (reasoning !== undefined) {
-        yield start({ type: "thinking", thinking: "", signature: "" });
-        if (reasoning) yield* halves(reasoning).map((thinking) => add({ type: "thinking_delta", thinking }));
-        yield add({ type: "signature_delta", signature: sign(reasoning, body) });
+      for (const { text, thinking, signature } of leadingBlocks(body, answer)) {
+        yield start(signature ? { type: "thinking", thinking: "", signature: "" } : { type: "text", text: "" });
+        if (text) yield add({ type: "text_delta", text });
+        if (thinking) yield* halves(thinking).map((piece) => add({ type: "thinking_delta", thinking: piece }));
+        if (signature) yield add({ type: "signature_delta", signature });
         yield stop();
       }
       if (deltas.length > 0) yield start({ type: "text", text: "" });
@@ -114,7 +132,11 @@ function stream({ body, model, usage }: ModelRequest<Body>, { reasoning, deltas,
     },
     *finish() {
       const natural = calls.length > 0 ? "tool_use" : "end_turn";
-      const delta = { stop_reason: atLimit ? "max_tokens" : natural, stop_sequence: null };
+      const refused = refusal !== undefined && {
+        stop_reason: "refusal",
+        stop_details: { type: "refusal", category: "cyber", explanation: refusal },
+      };
+      const delta = { stop_reason: atLimit ? "max_tokens" : natural, stop_sequence: null, ...refused };
       yield event("message_delta", { delta, usage: usageAt(usage.output) });
       yield event("message_stop");
     },

@@ -1,20 +1,42 @@
 // Where OpenRouter, Ollama and a llama.cpp-like server each depart from plain Chat Completions.
 import { type Body, chat, choice } from "./chat.ts";
+import { checkVendor, overflowOf, quirksOf } from "./chat-vendors.ts";
 import { digest, halves, retryAfter, seal, unseal } from "./encoding.ts";
-import { demand, firstDuplicate, textOf, versionOf } from "./rules.ts";
+import { Decline, demand, firstDuplicate, Refusal, recast, textOf, versionOf } from "./rules.ts";
+import type { ServerOptions } from "./types.ts";
 
-export function openrouter() {
-  const error = (code: number, message: string) => ({ status: code, body: { error: { code, message, metadata: {} } } });
+/** What OpenRouter holds against the balance for a request that sets no limit. */
+const FULL_OUTPUT = 65_536;
+const OLLAMA_TRAINED_CONTEXT = 262_144;
+
+export function openrouter({ affordableTokens = Infinity, ...options }: ServerOptions) {
+  const error = (code: number, message: string, metadata = {}) => ({
+    status: code,
+    body: { error: { code, message, metadata } },
+  });
+  const passedOn = (code: number, message: string) =>
+    error(code, "Provider returned error", { raw: JSON.stringify({ error: { message } }), provider_name: "Upstream" });
   const reasonedCalls = new Set<string>();
   const detail = { type: "reasoning.text", format: "anthropic-claude-v1", index: 0 };
 
   return chat({
+    ...options,
     needsKey: true,
     comment: "OPENROUTER PROCESSING",
     sendsUsageUnasked: true,
     check(body) {
-      if (body.model.startsWith("anthropic/")) checkForClaude(body);
-      if (/^(anthropic|google)\//.test(body.model)) checkReasoningDetails(body, reasonedCalls);
+      const requested = body.max_tokens ?? body.max_completion_tokens ?? FULL_OUTPUT;
+      if (requested > affordableTokens) {
+        const message = `This request requires more credits, or fewer max_tokens. You requested up to ${requested} tokens, but can only afford ${affordableTokens}. To increase, visit https://openrouter.ai/settings/credits and add more credits`;
+        throw new Decline(message, error(402, message, { provider_name: null }));
+      }
+      recast(
+        () => {
+          if (body.model.startsWith("anthropic/")) checkForClaude(body);
+          if (/^(anthropic|google)\//.test(body.model)) checkReasoningDetails(body, reasonedCalls);
+        },
+        ({ message }) => new Refusal(message, passedOn(400, message)),
+      );
     },
     reasoningDeltas(reasoning, callIds) {
       for (const id of callIds) reasonedCalls.add(id);
@@ -25,7 +47,7 @@ export function openrouter() {
     },
     failure: { ...error(502, "Provider returned error: Overloaded").body, ...choice({ content: "" }, "error") },
     invalid: (message) => error(400, message),
-    faults: ({ model, tokens, retryAfterSeconds }) => ({
+    faults: ({ model, tokens, retryAfterSeconds, upstream }) => ({
       "bad-key": error(401, "No auth credentials found"),
       "no-credit": error(402, "Insufficient credits"),
       "unknown-model": error(400, `${model} is not a valid model ID`),
@@ -33,6 +55,12 @@ export function openrouter() {
       overload: error(503, "No provider is available for this model"),
       "server-error": error(502, "Provider returned error"),
       overflow: error(400, `This endpoint's maximum context length is ${tokens - 1} tokens. You requested ${tokens}.`),
+      ...(upstream && {
+        "rate-limit": { ...passedOn(429, upstream), headers: retryAfter(retryAfterSeconds) },
+        overload: passedOn(503, upstream),
+        "server-error": passedOn(502, upstream),
+        overflow: passedOn(400, upstream),
+      }),
     }),
   });
 }
@@ -68,18 +96,39 @@ function checkReasoningDetails({ messages }: Body, reasonedCalls: Set<string>) {
   }
 }
 
-export function ollama() {
+export function ollama({ contextLength = 131_072, ...options }: ServerOptions) {
   const error = (status: number, message: string, type = "api_error") => ({
     status,
     body: { error: { message, type, param: null, code: null } },
   });
   const invalid = (message: string) => error(400, message, "invalid_request_error");
+  const loaded = new Set<string>();
+  const load = (model: string) => loaded.add(model.includes(":") ? model : `${model}:latest`);
 
   return chat({
+    ...options,
+    native(route, { model } = {}) {
+      if (route === "GET /api/version") return { version: "0.20.0" };
+      if (route === "GET /api/ps") {
+        return { models: [...loaded].map((name) => ({ name, model: name, context_length: contextLength })) };
+      }
+      if (route !== "POST /api/show" && route !== "POST /api/generate") return undefined;
+      demand(typeof model === "string" && model, "model is required");
+      if (route === "POST /api/show") {
+        // This is the most that the model was trained for, not the window that it gets.
+        const model_info = { "general.architecture": "qwen3", "qwen3.context_length": OLLAMA_TRAINED_CONTEXT };
+        return { capabilities: ["completion", "tools", "thinking"], model_info };
+      }
+      load(model);
+      return { model, response: "", done: true, done_reason: "load" };
+    },
     needsKey: false,
     sendsWholeCalls: true,
-    // The real server cannot obey it, which would go unnoticed if this one let it pass.
-    check: ({ tool_choice = "auto" }) => demand(tool_choice === "auto", "tool_choice is not supported"),
+    check({ model, tool_choice = "auto" }) {
+      // The real server cannot obey it, which would go unnoticed if this one let it pass.
+      demand(tool_choice === "auto", "tool_choice is not supported");
+      load(model);
+    },
     reasoningDeltas: (text) => halves(text).map((reasoning) => ({ content: "", reasoning })),
     failure: choice({ role: "assistant", content: "" }),
     invalid,
@@ -95,7 +144,7 @@ export function ollama() {
   });
 }
 
-export function compatible() {
+export function compatible({ vendor, ...options }: ServerOptions) {
   const error = (code: number, type: string, message: string, extra?: object) => ({
     status: code,
     body: { error: { code, message, type, ...extra } },
@@ -103,8 +152,12 @@ export function compatible() {
   const overloaded = error(503, "unavailable_error", "The server is overloaded");
 
   return chat({
+    ...options,
     needsKey: true,
-    check({ model, messages, tools, reasoning_effort }) {
+    forModel: (model) => quirksOf(model, vendor),
+    check(body) {
+      const { model, messages, tools, reasoning_effort } = body;
+      checkVendor(body, vendor);
       demand(messages.findLastIndex(({ role }) => role === "system") <= 0, "System message must be at the beginning.");
       const reasons = model.startsWith("gpt-") && versionOf(model) >= 5.6 && reasoning_effort !== "none";
       demand(!(reasons && tools?.length), `Function tools with reasoning_effort are not supported for ${model}.`);
@@ -119,10 +172,12 @@ export function compatible() {
       "rate-limit": { ...error(429, "rate_limit_error", "Too many requests"), headers: retryAfter(retryAfterSeconds) },
       overload: overloaded,
       "server-error": error(500, "server_error", "Internal server error"),
-      overflow: error(400, "exceed_context_size_error", "the request exceeds the available context size", {
-        n_prompt_tokens: tokens,
-        n_ctx: tokens - 1,
-      }),
+      overflow:
+        overflowOf(model, tokens) ??
+        error(400, "exceed_context_size_error", "the request exceeds the available context size", {
+          n_prompt_tokens: tokens,
+          n_ctx: tokens - 1,
+        }),
     }),
   });
 }

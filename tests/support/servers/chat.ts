@@ -1,13 +1,14 @@
 // Chat Completions, as far as the servers that speak it agree.
-import { data, halves, newId, paced } from "./encoding.ts";
+import { data, halves, newId, paced, withNote } from "./encoding.ts";
 import { API_KEY, demand, isPlainObjectSchema, parseObject, type Schema, TOOL_NAME, textOf } from "./rules.ts";
-import type { Answer, Entry, Format, ModelRequest, Stream } from "./types.ts";
+import type { Answer, Entry, Format, ModelRequest, ServerOptions, Stream } from "./types.ts";
 
 export interface Message {
   role: string;
   content?: string | { text?: string }[] | null;
   tool_calls?: { id: string; function: { name: string; arguments: string } }[];
   tool_call_id?: string;
+  reasoning_content?: string | null;
   reasoning_details?: { text?: string; signature?: string }[];
 }
 
@@ -19,9 +20,13 @@ export interface Body {
   tools?: { function: { name: string; parameters?: Schema } }[];
   tool_choice?: unknown;
   reasoning_effort?: string;
+  max_tokens?: number;
+  max_completion_tokens?: number;
 }
 
-export interface Dialect extends Pick<Format<Body>, "invalid" | "faults"> {
+export interface Dialect
+  extends Pick<Format<Body>, "invalid" | "faults" | "native">,
+    Pick<ServerOptions, "reasoningAs" | "omitsFinishReason"> {
   needsKey: boolean;
   /** Rules on top of the common ones. */
   check(body: Body): void;
@@ -32,6 +37,9 @@ export interface Dialect extends Pick<Format<Body>, "invalid" | "faults"> {
   /** Each call comes in one piece, at index 0. */
   sendsWholeCalls?: boolean;
   sendsUsageUnasked?: boolean;
+  newCallId?(): string;
+  /** Where the stream differs for one model. */
+  forModel?(model: string): Partial<Dialect>;
 }
 
 const DONE = "data: [DONE]\n\n";
@@ -63,7 +71,8 @@ export function chat(dialect: Dialect): Format<Body> {
     },
     invalid: dialect.invalid,
     faults: dialect.faults,
-    stream: (request, answer) => stream(dialect, request, answer),
+    native: dialect.native,
+    stream: (request, answer) => stream({ ...dialect, ...dialect.forModel?.(request.model) }, request, answer),
   };
 }
 
@@ -101,9 +110,17 @@ function checkMessages({ messages }: Body) {
   demandAllAnswered();
 }
 
+/** Tags are cut in two, as a client must expect them to be. */
+function reasoningInContent(form: NonNullable<Dialect["reasoningAs"]>, reasoning: string) {
+  if (form === "parts")
+    return halves(reasoning).map((text) => [{ type: "thinking", thinking: [{ type: "text", text }] }]);
+  return [...(form === "tags" ? ["<th", "ink>\n"] : []), ...halves(reasoning), "\n</th", "ink>\n\n"];
+}
+
 function stream(dialect: Dialect, { body, model, usage }: ModelRequest<Body>, answer: Answer): Stream {
-  const { reasoning, deltas, atLimit } = answer;
-  const calls = answer.calls.map((call) => ({ ...call, id: call.id ?? newId("call_") }));
+  const { reasoning, refusal, atLimit } = answer;
+  const { reasoningAs, newCallId = () => newId("call_") } = dialect;
+  const calls = answer.calls.map((call) => ({ ...call, id: call.id ?? newCallId() }));
   const header = { id: newId("chatcmpl-"), object: "chat.completion.chunk", created: Math.floor(Date.now() / 1000) };
   const chunk = (fields: object) => data({ ...header, model, ...fields });
   const add = (delta: object) => chunk(choice(delta));
@@ -114,8 +131,14 @@ function stream(dialect: Dialect, { body, model, usage }: ModelRequest<Body>, an
       yield* comments;
       yield add({ role: "assistant", content: "" });
       const callIds = calls.map(({ id }) => id);
-      if (reasoning !== undefined) yield* dialect.reasoningDeltas(reasoning, callIds).map(add);
-      yield* paced(deltas, (content) => add({ content }));
+      if (reasoning !== undefined) {
+        if (reasoningAs) yield* reasoningInContent(reasoningAs, reasoning).map((content) => add({ content }));
+        else yield* dialect.reasoningDeltas(reasoning, callIds).map(add);
+      }
+      if (refusal !== undefined) yield* halves(refusal).map((piece) => add({ content: null, refusal: piece }));
+      yield* paced(withNote(answer), (text) =>
+        add({ content: reasoningAs === "parts" ? [{ type: "text", text }] : text }),
+      );
     },
     *calls() {
       yield* comments;
@@ -130,7 +153,7 @@ function stream(dialect: Dialect, { body, model, usage }: ModelRequest<Body>, an
     },
     *finish() {
       const natural = calls.length > 0 ? "tool_calls" : "stop";
-      yield chunk(choice({}, atLimit ? "length" : natural));
+      yield chunk(choice({}, dialect.omitsFinishReason ? null : atLimit ? "length" : natural));
       if (dialect.sendsUsageUnasked || body.stream_options?.include_usage) {
         const { input, output } = usage;
         const counted = { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };

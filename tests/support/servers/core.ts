@@ -4,8 +4,8 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { tokensIn } from "./encoding.ts";
-import { demand, parseObject, Refusal } from "./rules.ts";
+import { retryAfter, tokensIn } from "./encoding.ts";
+import { Decline, demand, parseObject, Refusal } from "./rules.ts";
 import {
   type Answer,
   type Entry,
@@ -25,7 +25,14 @@ export interface ModelServer {
   /** The requests that broke no rule, in order of arrival. */
   requests: ModelRequest[];
   violations: string[];
+  /** The refusals that follow from the server's options, which no client could foresee. */
+  declined: string[];
+  /** The routes asked outside the model API, such as `GET /api/ps`. */
+  nativeRequests: string[];
   from(name: string): ModelRequest[];
+  /** Breaks every connection, and refuses new ones until `up`. */
+  down(): Promise<void>;
+  up(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -35,42 +42,71 @@ const STREAM_FAULTS: Reply["fault"][] = ["error-in-stream", "cut", "length", "st
 const lessDigits = (name: string) => name.replace(/\d+$/, "");
 const isHttpFault = (fault: Reply["fault"]): fault is HttpFault => !!fault && !STREAM_FAULTS.includes(fault);
 
-export async function serve(format: Format, scripts: Scripts): Promise<ModelServer> {
+/** Of several formats, the route picks one. */
+export async function serve(formats: [Format, ...Format[]], scripts: Scripts): Promise<ModelServer> {
   const requests: ModelRequest[] = [];
   const violations: string[] = [];
+  const declined: string[] = [];
+  const nativeRequests: string[] = [];
+  const refusedTurns: { name: string; turn: string; refusal: string }[] = [];
+
+  async function replyFor(format: Format, request: ModelRequest): Promise<Reply> {
+    const { name, told, latest } = request;
+    const earlier = refusedTurns.find((refused) => refused.name === name && told.includes(refused.turn));
+    if (earlier) return { refusal: earlier.refusal };
+    const reply = await replyTo(request, scripts);
+    const { refusal } = reply;
+    if (format.keepsRefusing && refusal !== undefined && latest) refusedTurns.push({ name, turn: latest, refusal });
+    return reply;
+  }
 
   const server = createServer(async (incoming, response) => {
     const raw = await readText(incoming).catch(() => undefined);
     if (raw === undefined) return;
+    const format = formats.find(({ route }) => route.test(incoming.url ?? "")) ?? formats[0];
     const hangUp = new AbortController();
     response.on("close", () => hangUp.abort());
     try {
+      const route = `${incoming.method} ${incoming.url}`;
+      const body = format.native?.(route, parseObject(raw));
+      if (body) {
+        nativeRequests.push(route);
+        return sendJson(response, { status: 200, body });
+      }
       const request = readRequest(format, incoming, raw);
       format.check(request);
       requests.push(request);
-      await respond(format, scripts, request, response, hangUp.signal);
+      await respond(format, () => replyFor(format, request), request, response, hangUp.signal);
     } catch (error) {
       if (error instanceof Error && error.name === "AbortError") return;
       const refusal = error instanceof Refusal ? error : new Refusal(`Malformed request or failed script: ${error}`);
-      violations.push(refusal.message);
+      (refusal instanceof Decline ? declined : violations).push(refusal.message);
       if (response.headersSent) response.destroy();
-      else sendError(response, refusal.response ?? format.invalid(refusal.message));
+      else sendJson(response, refusal.response ?? format.invalid(refusal.message));
     }
   });
   // Closing an idle connection could race with a client that is about to use it again.
   server.keepAliveTimeout = 0;
   await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address() as AddressInfo;
+  const close = () =>
+    new Promise<void>((resolve) => {
+      server.close(() => resolve());
+      server.closeAllConnections();
+    });
 
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${format.base}`,
+    url: `http://127.0.0.1:${port}${formats[0].base}`,
     requests,
     violations,
+    declined,
+    nativeRequests,
     from: (name) => requests.filter((request) => request.name === name || lessDigits(request.name) === name),
-    close: () =>
-      new Promise((resolve) => {
-        server.close(() => resolve());
-        server.closeAllConnections();
-      }),
+    down: close,
+    async up() {
+      await once(server.listen(port, "127.0.0.1"), "listening");
+    },
+    close,
   };
 }
 
@@ -79,7 +115,7 @@ function readRequest(format: Format, { method, url = "", headers }: IncomingMess
     const message = `No such route: ${method} ${url}`;
     throw new Refusal(message, { ...format.invalid(message), status: 404 });
   }
-  if (!format.isAuthorized(headers)) {
+  if (!format.isAuthorized(headers, url, raw)) {
     throw new Refusal("The API key is missing or wrong", format.faults({ model: "", tokens: 0 })["bad-key"]);
   }
   const body = parseObject(raw);
@@ -113,31 +149,36 @@ async function replyTo(request: ModelRequest, scripts: Scripts): Promise<Reply> 
 
 async function respond(
   format: Format,
-  scripts: Scripts,
+  getReply: () => Promise<Reply>,
   request: ModelRequest,
   response: ServerResponse,
   signal: AbortSignal,
 ) {
   // Looked up on arrival, so requests that start together all miss.
   const cache = format.cache?.(request);
-  const reply = await replyTo(request, scripts);
+  const reply = await getReply();
   if (reply.delayMs) await sleep(reply.delayMs, undefined, { signal });
 
   const { model, usage } = request;
-  if (isHttpFault(reply.fault)) {
-    const faults = format.faults({ model, tokens: usage.input, retryAfterSeconds: reply.retryAfterSeconds });
+  const { fault, retryAfterSeconds, upstream } = reply;
+  const details = { model, tokens: usage.input, retryAfterSeconds, upstream };
+  const error = reply.error ?? (isHttpFault(fault) && format.faults(details)[fault]);
+  if (error) {
     // A request that is turned away costs nothing.
     usage.input = 0;
-    return sendError(response, faults[reply.fault]);
+    const headers = { ...(error.status >= 500 && retryAfter(retryAfterSeconds)), ...error.headers };
+    return sendJson(response, { ...error, headers });
   }
 
   const answer = answerFrom(reply);
-  usage.output = tokensIn([reply.reasoning, ...answer.deltas, ...answer.calls.map((c) => c.name + c.json)].join(""));
+  const { reasoning, note, blocks = [], deltas, calls } = answer;
+  const said = [...blocks.flatMap(Object.values), reasoning, note, ...deltas, ...calls.map((c) => c.name + c.json)];
+  usage.output = tokensIn(said.join(""));
   usage.cacheRead = Math.min(cache?.read ?? 0, usage.input);
   usage.cacheWrite = Math.min(cache?.written ?? 0, usage.input - usage.cacheRead);
   cache?.commit();
 
-  response.writeHead(200, { "content-type": "text/event-stream" });
+  response.writeHead(200, { "content-type": format.contentType ?? "text/event-stream" });
   for (const frame of framesOf(format.stream(request, answer), reply)) {
     if (frame !== GAP) response.write(frame);
     else if (reply.gapMs) await sleep(reply.gapMs, undefined, { signal });
@@ -145,10 +186,13 @@ async function respond(
   if (reply.fault !== "stall") response.end();
 }
 
-function answerFrom({ text, reasoning, calls = [], callId, fault }: Reply): Answer {
+function answerFrom({ text, reasoning, note, blocks, refusal, calls = [], callId, fault }: Reply): Answer {
   const spoken = text ?? (fault && calls.length === 0 ? "This reply begins and" : "");
   return {
     reasoning,
+    note,
+    blocks,
+    refusal,
     deltas: spoken.match(/\S+\s*|\s+/g) ?? [],
     calls: calls.map(([name, args]) => ({
       id: callId,
@@ -167,6 +211,6 @@ function* framesOf(stream: Stream, { fault, calls }: Reply): Frames {
   if (fault === "error-in-stream") yield* stream.overload();
 }
 
-function sendError(response: ServerResponse, { status, headers, body }: HttpError) {
+function sendJson(response: ServerResponse, { status, headers, body }: HttpError) {
   response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
 }

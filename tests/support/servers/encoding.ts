@@ -1,7 +1,7 @@
 // What the wires' responses are written with.
 import { createHash, randomBytes } from "node:crypto";
 import { parseObject } from "./rules.ts";
-import { type Frames, GAP } from "./types.ts";
+import { type Answer, type Frames, GAP } from "./types.ts";
 
 export const tokensIn = (text: string) => Math.ceil(Buffer.byteLength(text) / 4);
 
@@ -27,12 +27,15 @@ export const data = (payload: object) => `data: ${JSON.stringify(payload)}\n\n`;
 
 export const event = (type: string, fields: object = {}) => `event: ${type}\n${data({ type, ...fields })}`;
 
-export function* paced(deltas: string[], frame: (delta: string) => string): Frames {
+export function* paced(deltas: string[], frame: (delta: string) => string | Uint8Array): Frames {
   for (const [index, delta] of deltas.entries()) {
     if (index > 0) yield GAP;
     yield frame(delta);
   }
 }
+
+/** For a wire on which a note is text like any other. */
+export const withNote = ({ note, deltas }: Answer) => (note ? [`${note}\n\n`, ...deltas] : deltas);
 
 /** Arguments arrive in pieces, so that a client has to join them. */
 export function halves(text: string) {

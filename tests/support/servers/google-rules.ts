@@ -8,7 +8,7 @@ export interface Part {
   thought?: boolean;
   thoughtSignature?: string;
   functionCall?: { id?: string; name: string; args?: unknown };
-  functionResponse?: { name: string; response: unknown };
+  functionResponse?: { id?: string; name: string; response: unknown };
 }
 
 interface Turn {
@@ -20,7 +20,9 @@ export interface Body {
   contents: Turn[];
   systemInstruction?: Turn;
   tools?: { functionDeclarations?: { name: string; parameters?: Schema; parametersJsonSchema?: Schema }[] }[];
-  generationConfig?: { thinkingConfig?: { thinkingLevel?: string; thinkingBudget?: number } };
+  generationConfig?: {
+    thinkingConfig?: { thinkingLevel?: string; thinkingBudget?: number; includeThoughts?: boolean };
+  };
 }
 
 const TOOL_NAME = /^[a-zA-Z_][a-zA-Z0-9_.:-]{0,63}$/;

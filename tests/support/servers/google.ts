@@ -1,13 +1,13 @@
 // Google's Gemini API.
 import { automaticCache } from "./cache.ts";
-import { data, newId, paced, seal, tokensIn } from "./encoding.ts";
+import { data, newId, paced, seal, tokensIn, withNote } from "./encoding.ts";
 import { type Body, check, declarationsOf, type Part } from "./google-rules.ts";
 import { API_KEY, isObject, parseObject, textOf, versionOf } from "./rules.ts";
 import type { Answer, Entry, Format, ModelRequest, Stream } from "./types.ts";
 
-const ROUTE = /^\/v1beta\/models\/([^/:]+):streamGenerateContent\?alt=sse$/;
+const MODEL = /\/models\/([^/:]+):/;
 
-const error = (code: number, status: string, message: string, details?: object[]) => ({
+export const error = (code: number, status: string, message: string, details?: object[]) => ({
   status: code,
   body: { error: { code, message, status, details } },
 });
@@ -34,10 +34,10 @@ export function google(): Format<Body> {
   const lookUp = automaticCache(1);
   return {
     base: "/v1beta",
-    route: ROUTE,
+    route: /^\/v1beta\/models\/[^/:]+:streamGenerateContent\?alt=sse$/,
     isAuthorized: (headers) => headers["x-goog-api-key"] === API_KEY,
     read: (body, path) => ({
-      model: ROUTE.exec(path)?.[1] ?? "",
+      model: MODEL.exec(path)?.[1] ?? "",
       system: textOf(body.systemInstruction?.parts),
       tools: declarationsOf(body).map(({ name }) => name),
       entries: body.contents.flatMap(({ role, parts }) =>
@@ -70,7 +70,9 @@ export function google(): Format<Body> {
   };
 }
 
-function stream({ model, usage }: ModelRequest<Body>, { reasoning, deltas, calls, atLimit }: Answer): Stream {
+function stream({ body, model, usage }: ModelRequest<Body>, answer: Answer): Stream {
+  const { reasoning, refusal, calls, atLimit } = answer;
+  const deltas = withNote(answer);
   const responseId = newId("");
   const chunk = (parts: Part[], finishReason?: string, counts: object = {}) =>
     data({
@@ -84,9 +86,18 @@ function stream({ model, usage }: ModelRequest<Body>, { reasoning, deltas, calls
   // Arguments travel as an object, so broken JSON cannot be sent: the service drops the calls and says why.
   const isMalformed = calls.some(({ json }) => !parseObject(json));
 
+  if (refusal !== undefined && deltas.length === 0) {
+    // A blocked prompt gets no candidate at all.
+    const promptFeedback = { blockReason: "PROHIBITED_CONTENT", blockReasonMessage: refusal || undefined };
+    const usageMetadata = { promptTokenCount: usage.input, totalTokenCount: usage.input };
+    const blocked = data({ promptFeedback, usageMetadata, modelVersion: model, responseId });
+    return { opening: () => [blocked], calls: () => [], finish: () => [], overload: () => [] };
+  }
+
   return {
     *opening() {
-      if (reasoning) yield chunk([{ text: reasoning, thought: true }]);
+      if (reasoning && body.generationConfig?.thinkingConfig?.includeThoughts)
+        yield chunk([{ text: reasoning, thought: true }]);
       yield* paced(deltas, (text) => chunk([{ text }]));
     },
     *calls() {
@@ -97,7 +108,8 @@ function stream({ model, usage }: ModelRequest<Body>, { reasoning, deltas, calls
       }
     },
     *finish() {
-      const natural = isMalformed ? "MALFORMED_FUNCTION_CALL" : "STOP";
+      const stop = refusal === undefined ? "STOP" : "SAFETY";
+      const natural = isMalformed ? "MALFORMED_FUNCTION_CALL" : stop;
       const thoughtSignature = calls.length === 0 ? signature("text") : undefined;
       const thoughts = tokensIn(reasoning ?? "");
       yield chunk([{ text: "", thoughtSignature }], atLimit ? "MAX_TOKENS" : natural, {

@@ -1,6 +1,7 @@
 // The shape of a Responses request, and what OpenAI refuses in one.
 import { unseal } from "./encoding.ts";
 import {
+  Decline,
   demand,
   firstDuplicate,
   isObject,
@@ -10,14 +11,16 @@ import {
   TOOL_NAME,
   versionOf,
 } from "./rules.ts";
+import type { ModelRequest, ServerOptions } from "./types.ts";
 
-type Content = string | { type?: string; text?: string }[];
+type Content = string | { type?: string; text?: string; refusal?: string }[];
 
 export interface Item {
   type?: string;
   id?: string;
   role?: string;
   status?: string;
+  phase?: string | null;
   content?: Content;
   call_id?: string;
   name?: string;
@@ -35,7 +38,7 @@ export interface Body {
   input: string | Item[];
   include?: string[];
   tools?: { name: string; parameters?: Schema; strict?: boolean }[];
-  reasoning?: { effort?: string };
+  reasoning?: { effort?: string; summary?: string };
   max_output_tokens?: number;
   temperature?: number;
   top_p?: number;
@@ -46,9 +49,9 @@ export interface Body {
 /** The items that a server has sent, by id. */
 export type Issued = Map<string, { item: Item; isStored: boolean; reasoningId?: string }>;
 
-export const error = (status: number, type: string, code: string | null, message: string) => ({
+export const error = (status: number, type: string, code: string | null, message: string, param?: string) => ({
   status,
-  body: { error: { message, type, param: null, code } },
+  body: { error: { message, type, param: param ?? null, code } },
 });
 
 /** The input, with each reference replaced by the stored item. */
@@ -67,16 +70,32 @@ export function check(body: Body, issued: Issued) {
   const items = itemsOf(body, issued);
   demand(body.stream, "This server only streams");
   demand(items.length > 0, "Missing required parameter: 'input'.");
-  checkOptions(body);
   checkTools(body);
   checkMessages(items);
   checkCalls(items);
   checkReasoning(items, issued);
 }
 
-function checkOptions(body: Body) {
+const unsupported = (code: string | null, message: string, param: string) =>
+  error(400, "invalid_request_error", code, message, param);
+
+export function checkAccount({ body, model, usage }: ModelRequest<Body>, options: ServerOptions) {
+  const { tokensPerMinute = Infinity, isUnverified } = options;
+  const requested = Math.max(usage.input, body.max_output_tokens ?? 0);
+  if (requested > tokensPerMinute) {
+    const message = `Request too large for ${model} in organization org-test on tokens per min (TPM): Limit ${tokensPerMinute}, Requested ${requested}. The input or output tokens must be reduced in order to run successfully.`;
+    throw new Decline(message, error(429, "tokens", "rate_limit_exceeded", message));
+  }
+  if (isUnverified && body.reasoning?.summary) {
+    const message = "Your organization must be verified to generate reasoning summaries.";
+    throw new Decline(message, unsupported("unsupported_value", message, "reasoning.summary"));
+  }
+}
+
+/** The rules that depend on which model it is. */
+export function checkOptions(body: Body) {
   const version = versionOf(body.model);
-  const reasons = version >= 5 || /^o\d/.test(body.model);
+  const reasons = (version >= 5 && !body.model.startsWith("gpt-5-chat")) || /^o\d/.test(body.model);
   const samples = !reasons || (version > 5 && version < 6 && body.reasoning?.effort === "none");
   const supported = {
     temperature: samples,
@@ -87,7 +106,14 @@ function checkOptions(body: Body) {
     messages: false,
   };
   for (const [option, isSupported] of Object.entries(supported)) {
-    demand(isSupported || !(option in body), `Unsupported parameter: '${option}' is not supported with this model.`);
+    if (isSupported || !(option in body)) continue;
+    const param = [option, ...(option === "reasoning" ? Object.keys(body.reasoning ?? {}) : [])].slice(0, 2).join(".");
+    const message = `Unsupported parameter: '${param}' is not supported with this model.`;
+    throw new Refusal(message, unsupported("unsupported_parameter", message, param));
+  }
+  if (!reasons && body.include?.includes("reasoning.encrypted_content")) {
+    const message = "Encrypted content is not supported with this model.";
+    throw new Refusal(message, unsupported(null, message, "include"));
   }
   demand((body.max_output_tokens ?? 16) >= 16, "Invalid 'max_output_tokens': integer below minimum value.");
   demand((body.prompt_cache_key ?? "").length <= 64, "Invalid 'prompt_cache_key': string too long.");
@@ -117,11 +143,13 @@ function isClosed(schema: unknown): boolean {
 function checkMessages(items: Item[]) {
   const duplicate = firstDuplicate(items.flatMap((item) => item.id ?? []));
   demand(!duplicate, `Duplicate item found with id ${duplicate}.`);
-  for (const { role, content } of items.filter((item) => item.role)) {
+  for (const { role, content, phase } of items.filter((item) => item.role)) {
+    demand(!phase || ["commentary", "final_answer"].includes(phase), `Invalid value: '${phase}'.`);
     demand(["system", "developer", "user", "assistant"].includes(role ?? ""), `Invalid value: '${role}'.`);
     const prefix = role === "assistant" ? "output_" : "input_";
     for (const { type } of Array.isArray(content) ? content : []) {
-      demand(type?.startsWith(prefix), `Invalid value: '${type}' in a message of the role '${role}'.`);
+      const isRefusal = type === "refusal" && role === "assistant";
+      demand(type?.startsWith(prefix) || isRefusal, `Invalid value: '${type}' in a message of the role '${role}'.`);
     }
   }
 }

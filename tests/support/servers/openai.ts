@@ -1,9 +1,18 @@
 // OpenAI's Responses API.
 import { automaticCache } from "./cache.ts";
 import { event, halves, newId, paced, retryAfter, seal, tokensIn } from "./encoding.ts";
-import { type Body, check, error, type Issued, type Item, itemsOf } from "./openai-rules.ts";
-import { API_KEY, textOf, versionOf } from "./rules.ts";
-import type { Answer, Entry, Format, ModelRequest, Stream } from "./types.ts";
+import {
+  type Body,
+  check,
+  checkAccount,
+  checkOptions,
+  error,
+  type Issued,
+  type Item,
+  itemsOf,
+} from "./openai-rules.ts";
+import { API_KEY, declined, recast, textOf, versionOf } from "./rules.ts";
+import type { Answer, Entry, Format, ModelRequest, ServerOptions, Stream } from "./types.ts";
 
 const OVERLOADED = "Our servers are currently overloaded. Please try again later.";
 
@@ -16,7 +25,7 @@ function entryOf(item: Item): Entry {
   return { from: item.role === "user" ? "user" : "assistant", text: textOf(item.content) };
 }
 
-export function openai(): Format<Body> {
+export function openai(options: ServerOptions): Format<Body> {
   const issued: Issued = new Map();
   const lookUp = automaticCache(128);
   return {
@@ -33,7 +42,15 @@ export function openai(): Format<Body> {
         entries: items.filter((item) => !isSystem(item)).map(entryOf),
       };
     },
-    check: ({ body }) => check(body, issued),
+    check(request) {
+      const { body } = request;
+      const model = options.deployments?.[body.model];
+      // A deployment's name does not tell what its model supports.
+      if (model) recast(() => checkOptions({ ...body, model }), declined);
+      else checkOptions(body);
+      check(body, issued);
+      checkAccount(request, options);
+    },
     invalid,
     faults: ({ model, retryAfterSeconds: seconds }) => ({
       "bad-key": invalid("Incorrect API key provided.", "invalid_api_key", 401),
@@ -51,17 +68,18 @@ export function openai(): Format<Body> {
       const pieces = [body.tools, body.instructions, ...[body.input].flat()];
       const use = lookUp(`${model} ${body.prompt_cache_key}`, pieces, 1024);
       // Older models neither report nor charge for writes.
-      return versionOf(model) >= 5.6 ? use : { ...use, written: 0 };
+      return versionOf(options.deployments?.[model] ?? model) >= 5.6 ? use : { ...use, written: 0 };
     },
     stream: (request, answer) => stream(request, answer, issued),
   };
 }
 
 function stream({ body, model, usage }: ModelRequest<Body>, answer: Answer, issued: Issued): Stream {
-  const { reasoning, deltas, calls, atLimit } = answer;
+  const { reasoning, note, refusal, deltas, calls, atLimit } = answer;
   const output: Item[] = [];
   const response = { id: newId("resp_"), object: "response", created_at: Math.floor(Date.now() / 1000), model, output };
-  const message = { type: "message", id: newId("msg_"), role: "assistant" };
+  const newMessage = (phase?: string) => ({ type: "message", id: newId("msg_"), role: "assistant", phase });
+  const message = newMessage(note && (calls.length > 0 ? "commentary" : "final_answer"));
   let sequence = 0;
 
   const emit = (type: string, fields: object) => event(`response.${type}`, { sequence_number: sequence++, ...fields });
@@ -87,10 +105,20 @@ function stream({ body, model, usage }: ModelRequest<Body>, answer: Answer, issu
     yield done({ ...item, summary: text ? [part] : [], encrypted_content });
   }
 
+  function* say(item: Item, type: "output_text" | "refusal", text: string) {
+    const whole = type === "refusal" ? { refusal: text } : { text };
+    yield added({ ...item, status: "in_progress", content: [] });
+    yield* halves(text).map((delta) => about(item, `${type}.delta`, { content_index: 0, delta }));
+    yield about(item, `${type}.done`, { content_index: 0, ...whole });
+    yield done({ ...item, status: "completed", content: [{ type, ...whole }] });
+  }
+
   return {
     *opening() {
       yield emit("created", { response: { ...response, status: "in_progress" } });
-      if (reasoning !== undefined) yield* think(reasoning);
+      if (reasoning !== undefined) yield* think(body.reasoning?.summary ? reasoning : "");
+      if (note) yield* say(newMessage("commentary"), "output_text", note);
+      if (refusal !== undefined) yield* say(newMessage(), "refusal", refusal);
       if (deltas.length > 0) yield added({ ...message, status: "in_progress", content: [] });
       yield* paced(deltas, (delta) => about(message, "output_text.delta", { content_index: 0, delta }));
     },

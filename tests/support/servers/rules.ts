@@ -14,9 +14,23 @@ export class Refusal extends Error {
   }
 }
 
+/** A refusal that no client could foresee, and so no violation. */
+export class Decline extends Refusal {}
+
 export function demand(condition: unknown, message: string): asserts condition {
   if (!condition) throw new Refusal(message);
 }
+
+/** Runs rules, and throws something else in place of their refusal. */
+export function recast(check: () => void, change: (refusal: Refusal) => Refusal) {
+  try {
+    check();
+  } catch (error) {
+    throw error instanceof Refusal ? change(error) : error;
+  }
+}
+
+export const declined = ({ message, response }: Refusal) => new Decline(message, response);
 
 export type Schema = Record<string, unknown>;
 
