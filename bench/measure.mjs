@@ -17,7 +17,7 @@ const STDERR_CHARACTERS_SHOWN = 2000;
 
 /** With `admitted`, the server refuses any request beyond that many at once. */
 export const measure = (contender, agentCount, admitted = Infinity) =>
-  withServer(SERVER, (setting) => measureIn(setting, contender, agentCount), [agentCount, admitted]);
+  withServer(SERVER, (setting) => measureIn(setting, contender, agentCount), [agentCount, admitted, contender.wire]);
 
 async function measureIn({ server, scratch }, contender, agentCount) {
   const [home, workspace, usageFile] = ["home", "workspace", "usage.json"].map((name) => join(scratch, name));
@@ -38,6 +38,7 @@ async function measureIn({ server, scratch }, contender, agentCount) {
     cpuSeconds: (usage.userCPUTime + usage.systemCPUTime) / 1e6,
     peakMiB: usage.maxRSS / 1024,
     firstRequestMs: audit.firstRequestAt - run.startedAt,
+    model: audit.model,
     refusals: audit.refusals,
     mainRequestBytes: audit.mainRequestBytes,
     subAgentRequestBytes: audit.subAgentRequestBytes,

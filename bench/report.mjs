@@ -1,10 +1,12 @@
 // The results as text.
 import { availableParallelism, cpus } from "node:os";
 
-export function formatFigures({ agentCount, admitted, rounds }, results) {
-  const title = `W(${agentCount})${admitted ? `, ${admitted} at once` : ""}${rounds > 1 ? `, median of ${rounds}` : ""}`;
+const titleOf = ({ agentCount, admitted, rounds }) =>
+  `W(${agentCount})${admitted ? `, ${admitted} at once` : ""}${rounds > 1 ? `, median of ${rounds}` : ""}`;
+
+export function formatFigures(workload, results) {
   return table([
-    [title, "Wall s", "CPU s", "Peak MiB", "First request ms", "429s"],
+    [titleOf(workload), "Wall s", "CPU s", "Peak MiB", "First request ms", "429s"],
     ...results.map(({ name, wallSeconds, cpuSeconds, peakMiB, firstRequestMs, refusals }) =>
       wallSeconds === undefined
         ? [name, "did not finish", "", "", "", ""]
@@ -17,6 +19,27 @@ export function formatFigures({ agentCount, admitted, rounds }, results) {
             number(refusals, 0),
           ],
     ),
+  ]);
+}
+
+export function formatWires(workload, rival, wires) {
+  const figures = ({ model, wallSeconds, cpuSeconds, peakMiB, firstRequestMs }) => [
+    model,
+    number(wallSeconds, 2),
+    number(cpuSeconds, 2),
+    number(peakMiB, 0),
+    number(firstRequestMs, 0),
+  ];
+  return table([
+    [titleOf(workload), "Model", "Wall s", "CPU s", "Peak MiB", "First request ms", "CPU ratio", "At most", "Result"],
+    [`${rival.name}, Chat Completions`, ...figures(rival), "", "", ""],
+    ...wires.map(({ own, label, value, limit, digits, met }) => [
+      `Flotilla, ${label}`,
+      ...figures(own),
+      number(value, digits),
+      number(limit, digits),
+      met ? "met" : "MISSED",
+    ]),
   ]);
 }
 

@@ -1,4 +1,4 @@
-import { checkFleet, checkOneSize } from "./fleet/index.mjs";
+import { checkFleet, checkOneSize, checkWires } from "./fleet/index.mjs";
 import { formatChecks, formatMachine } from "./report.mjs";
 import { checkRoster } from "./roster/index.mjs";
 import { checkSessions } from "./sessions/index.mjs";
@@ -23,11 +23,13 @@ const PARTS = new Map([
   ["sessions", titled("Background sessions", checkSessions)],
   ["worktrees", titled("Worktrees, with 10,000 files", checkWorktrees)],
 ]);
+// The fleet's part includes the wires, so a full run does not repeat them.
+const CHOICES = new Map([...PARTS, ["wires", checkWires]]);
 const [, , word] = process.argv;
-const onlyPart = /^[1-9]\d*$/.test(word) ? titled(`W(${word})`, () => checkOneSize(Number(word))) : PARTS.get(word);
+const onlyPart = /^[1-9]\d*$/.test(word) ? titled(`W(${word})`, () => checkOneSize(Number(word))) : CHOICES.get(word);
 if (word && !onlyPart) {
   console.error(
-    `Usage: npm run bench [-- N | ${[...PARTS.keys()].join(" | ")}], where N is a number of sub-agents, 1 or more`,
+    `Usage: npm run bench [-- N | ${[...CHOICES.keys()].join(" | ")}], where N is a number of sub-agents, 1 or more`,
   );
   process.exit(2);
 }

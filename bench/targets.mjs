@@ -6,7 +6,6 @@ export function checkTargets(flotilla, rival) {
   const ratio = (label, figure, limit) => check(`${label} / ${rival.name}`, flotilla[figure] / rival[figure], limit, 2);
   return [
     ratio("Wall time", "wallSeconds", 0.7),
-    ratio("CPU time", "cpuSeconds", 0.5),
     ratio("Peak memory", "peakMiB", 0.85),
     ratio("Start to first request", "firstRequestMs", 0.4),
     check("Main agent's first request, bytes", flotilla.mainRequestBytes, 14_000, 0),

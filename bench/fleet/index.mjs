@@ -1,38 +1,51 @@
-// A fleet's workload at two sizes and under a rate limit, beside the other contenders, and the reopening of a long session.
+// A fleet's workload at two sizes, on each wire and under a rate limit, and the reopening of a long session.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { flotilla, openaiAgents } from "../contenders/index.mjs";
+import { bare, flotilla, openaiAgents } from "../contenders/index.mjs";
 import { scrubbedEnvironment } from "../environment.mjs";
 import { formatFigures } from "../report.mjs";
 import { median } from "../statistics.mjs";
 import { check, checkTargets, show } from "../targets.mjs";
 import { FILES_PER_AGENT, LATENCY_MS, range } from "../workload.mjs";
 import { measureInTurns } from "./rounds.mjs";
+import { ON_EACH_WIRE, reportWires } from "./wires.mjs";
 
 const USUAL = { agentCount: 48, rounds: 3 };
 const LARGE = { agentCount: 500, rounds: 1 };
 const THROTTLED = { agentCount: 16, admitted: 3, rounds: 1 };
 const MIB_IN_400_MB = 400e6 / 2 ** 20;
+const COMPARED = [bare, openaiAgents, flotilla];
 
-async function run(workload) {
-  const results = await measureInTurns(workload);
-  console.log(`\n${formatFigures(workload, [...results.values()])}\n`);
-  return { own: results.get(flotilla), rival: results.get(openaiAgents) };
+async function run(workload, others = []) {
+  const results = await measureInTurns(workload, [...new Set([...COMPARED, ...others])]);
+  console.log(
+    `\n${formatFigures(
+      workload,
+      COMPARED.map((contender) => results.get(contender)),
+    )}\n`,
+  );
+  return { own: results.get(flotilla), rival: results.get(openaiAgents), results };
 }
 
-export async function checkOneSize(agentCount) {
-  const { own, rival } = await run({ ...USUAL, agentCount });
-  return checkTargets(own, rival);
+async function runOnEachWire(workload) {
+  const { own, rival, results } = await run(workload, ON_EACH_WIRE);
+  return { own, checks: [...checkTargets(own, rival), reportWires(workload, results)] };
 }
+
+export const checkOneSize = async (agentCount) => (await runOnEachWire({ ...USUAL, agentCount })).checks;
+
+export const checkWires = async () => [
+  reportWires(USUAL, await measureInTurns(USUAL, [openaiAgents, ...ON_EACH_WIRE])),
+];
 
 export async function checkFleet() {
-  const [usual, large, throttled] = [await run(USUAL), await run(LARGE), await run(THROTTLED)];
+  const [usual, large, throttled] = [await runOnEachWire(USUAL), await run(LARGE), await run(THROTTLED)];
   const waves = 2 + Math.ceil((THROTTLED.agentCount * (FILES_PER_AGENT + 1)) / THROTTLED.admitted);
   const [short, long] = [10_000, 100_000].map(reopening);
   return [
-    ...checkTargets(usual.own, usual.rival),
+    ...usual.checks,
     check("W(500): peak MiB", large.own.peakMiB, MIB_IN_400_MB, 0),
     check("W(500): CPU time / W(48)'s", large.own.cpuSeconds / usual.own.cpuSeconds, 11, 1),
     check("W(16), 3 at once: wall time / the ideal", (throttled.own.wallSeconds * 1000) / (waves * LATENCY_MS), 1.5, 2),

@@ -1,8 +1,8 @@
-// Runs a workload through every contender.
+// Runs a workload through several contenders.
 import { execSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { bare, flotilla, openaiAgents } from "../contenders/index.mjs";
+import { openaiAgents } from "../contenders/index.mjs";
 import { measure } from "../measure.mjs";
 import { median } from "../statistics.mjs";
 
@@ -19,9 +19,9 @@ function installOnFirstUse() {
 }
 
 /** Medians by contender. They take turns, so that a busy spell on the machine does not fall on just one of them. */
-export async function measureInTurns({ agentCount, admitted, rounds }) {
+export async function measureInTurns({ agentCount, admitted, rounds }, contenders) {
   installOnFirstUse();
-  const runs = new Map([bare, openaiAgents, flotilla].map((contender) => [contender, []]));
+  const runs = new Map(contenders.map((contender) => [contender, []]));
   for (let round = 1; round <= rounds; round++) {
     console.error(`W(${agentCount}): round ${round} of ${rounds}`);
     for (const [contender, own] of runs) {
@@ -29,8 +29,11 @@ export async function measureInTurns({ agentCount, admitted, rounds }) {
       own.push(await measure(contender, agentCount, admitted).catch((error) => (mayFail ? {} : Promise.reject(error))));
     }
   }
-  const mediansOf = (own) => Object.keys(own[0]).map((figure) => [figure, median(own.map((run) => run[figure]))]);
-  return new Map(
-    [...runs].map(([contender, own]) => [contender, { name: contender.name, ...Object.fromEntries(mediansOf(own)) }]),
-  );
+  return new Map([...runs].map(([contender, own]) => [contender, { name: contender.name, ...mediansOf(own) }]));
+}
+
+function mediansOf(runs) {
+  const { model, ...figures } = runs[0];
+  const medians = Object.keys(figures).map((figure) => [figure, median(runs.map((run) => run[figure]))]);
+  return { model, ...Object.fromEntries(medians) };
 }

@@ -25,6 +25,7 @@ export function audit(requests, agentCount) {
 
   return {
     problems,
+    model: requests[0]?.body.model,
     firstRequestAt: requests[0]?.receivedAt,
     mainRequestBytes: find(MAIN, 0)?.bytes,
     subAgentRequestBytes: find(0, 0)?.bytes,
