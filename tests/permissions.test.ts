@@ -146,6 +146,17 @@ describe("a deny rule", () => {
   ])("%s keeps its files out of a search of the whole workspace", async (_, rules) => {
     const { use } = await open({ permissions: denying(...rules) });
     expect((await use(searchFiles({ pattern: "TOKEN|hunter2" }))).text).toBe("src/a.ts:1:TOKEN");
+    expect((await use(searchFiles({ pattern: "TOKEN|hunter2", files_only: true }))).text).toBe("src/a.ts");
+  });
+
+  test("keeps a file's context out of a search, and leaves no separator in its place", async () => {
+    const text = "before\nTOKEN\nafter\n";
+    const { use } = await open({
+      files: { ".env": text, "a.txt": text, "secrets/key": text.repeat(600) },
+      permissions: denying("read_file(.env)", "read_file(secrets)"),
+    });
+    const found = await use(searchFiles({ pattern: "TOKEN", context: 1 }));
+    expect(found.text).toBe("a.txt-1-before\na.txt:2:TOKEN\na.txt-3-after");
   });
 
   test("keeps a file with bare carriage returns out of a search", async () => {

@@ -141,6 +141,13 @@ describe("search_files", () => {
     [{ glob: "**/*.{ts,js}" }, ["src/a.ts", "src/deep/b.js"]],
     [{ glob: "deep/*", path: "src" }, ["src/deep/b.js"]],
     [{ pattern: "absent" }, ["Nothing was found."]],
+    [{ pattern: "needle|hay", files_only: true }, [".github/ci.yml", "src/a.ts", "src/deep/b.js"]],
+    [{ pattern: "two$", files_only: "true", context: 99 }, ["src/deep/b.js"]],
+    [{ pattern: "needle", files_only: true, glob: "*.ts" }, ["src/a.ts"]],
+    [{ pattern: "absent", files_only: true }, ["Nothing was found."]],
+    [{ path: "src/deep", files_only: true, context: 2 }, ["src/deep/b.js"]],
+    [{ pattern: "needle", path: "src", context: 0 }, ["src/a.ts:2:needle one", "src/deep/b.js:1:needle two"]],
+    [{ pattern: "needle", glob: "*.ts", context: "1" }, ["src/a.ts-1-hay", "src/a.ts:2:needle one"]],
   ])("given %j leaves out what .gitignore lists, .git and binary files", async (input, lines) => {
     const { use } = await openBench({ files });
     expect(await use(searchFiles(input))).toMatchObject({ ok: true, text: lines.join("\n") });
@@ -168,6 +175,58 @@ describe("search_files", () => {
     expect(text).toContain("b.txt:1:line 1\n");
   });
 
+  test.each(["\n", "\r\n"])("shows context in groups, for lines that end in %j", async (end) => {
+    const text = ["a", "hit", "", "hit", "7:b", "c", "d", "hit"].join(end);
+    const { use } = await openBench({ files: { "a-1-.txt": text, "b.txt": `hit${end}e${end}` } });
+    expect((await use(searchFiles({ pattern: "hit$", context: 1 }))).text.split("\n")).toEqual([
+      ...["-1-a", ":2:hit", "-3-", ":4:hit", "-5-7:b"].map((line) => `a-1-.txt${line}`),
+      ...["--", "a-1-.txt-7-d", "a-1-.txt:8:hit"],
+      ...["--", "b.txt:1:hit", "b.txt-2-e"],
+    ]);
+  });
+
+  test("cuts a long line of context", async () => {
+    const { use } = await openBench({ files: { "a.js": `${"x".repeat(1_000_000)}\r\nneedle\r\n` } });
+    const { text } = await use(searchFiles({ pattern: "needle", context: 1 }));
+    expect(text).toMatch(/^a\.js-1-x{300} \[.*omitted.*\]\na\.js:2:needle$/);
+  });
+
+  test("caps the context, and says so", async () => {
+    const { use } = await openBench({ files: { "a.txt": numbered(100) } });
+    const [notice, ...lines] = (await use(searchFiles({ pattern: "line 50", context: 1000 }))).text.split("\n");
+    expect(notice).toMatch(/at most 20 lines/);
+    expect([lines[0], lines.at(-1)]).toEqual(["a.txt-30-line 30", "a.txt-70-line 70"]);
+  });
+
+  test("counts context towards the limit, and ends on a whole group", async () => {
+    const { use } = await openBench({ files: { "a.txt": numbered(5000), "just-fits.txt": numbered(725) } });
+    const linesFrom = async (path: string) =>
+      (await use(searchFiles({ pattern: "0$", context: 3, path }))).text.split("\n");
+    const cut = await linesFrom("a.txt");
+    expect(cut[0]).toMatch(/first 72 matches. Lower context/);
+    expect(cut.at(-1)).toBe("a.txt-723-line 723");
+    const whole = await linesFrom("just-fits.txt");
+    expect([whole[0], whole.at(-1)]).toEqual(["just-fits.txt-7-line 7", "just-fits.txt-723-line 723"]);
+  });
+
+  test("counts files, not their matches, with files_only", async () => {
+    const many = Array.from({ length: 501 }, (_, index) => [`${1000 + index}.txt`, numbered(3)]);
+    const { use } = await openBench({ files: Object.fromEntries(many) });
+    const [notice, ...paths] = (await use(searchFiles({ pattern: "line", files_only: true }))).text.split("\n");
+    expect(notice).toMatch(/first 500 results/);
+    expect(paths).toEqual(many.slice(0, 500).map(([path]) => path));
+  });
+
+  test("gives the whole of a path that has a newline in it", async () => {
+    const { use } = await openBench({ files: { "src/a\nb": "needle\n" } });
+    expect((await use(searchFiles({ pattern: "needle" }))).text).toBe("src/a\nb:1:needle");
+  });
+
+  test("goes on after a file that turns out to be binary", async () => {
+    const { use } = await openBench({ files: { "a.bin": `needle\n${numbered(50_000)}\0`, "b.txt": "needle\n" } });
+    expect((await use(searchFiles({ pattern: "needle" }))).text).toBe("a.bin:1:needle\nb.txt:1:needle");
+  });
+
   test("passes over a pipe in a folder, and refuses one that is named", { timeout: 10_000 }, async () => {
     const { use, shell } = await openBench({ files: { "a.txt": "needle\n" } });
     shell("mkfifo pipe");
@@ -177,6 +236,8 @@ describe("search_files", () => {
 
   test.each([
     [{ pattern: "f(" }, /not a valid regular expression/],
+    [{ pattern: "f(", files_only: true }, /not a valid regular expression/],
+    [{ pattern: "x", context: -1 }, /Bad arguments. context/],
     [{ pattern: "x", path: "nope" }, /nope does not exist/],
   ])("refuses %j with the cause", async (input, cause) => {
     const { use } = await openBench({ files });

@@ -1,8 +1,10 @@
 import * as z from "zod";
 import { defineTool, type Tool } from "../agent/index.ts";
-import { missing, search, statOfFile, type Workspace } from "../workspace/index.ts";
+import { missing, searchAndCount, statOfFile, type Workspace } from "../workspace/index.ts";
+import { flag, wholeNumber } from "./arguments.ts";
 
 const MOST_RESULTS = 500;
+const MOST_CONTEXT = 20;
 
 export const searchFiles = ({ placesOf }: Workspace): Tool =>
   defineTool({
@@ -12,18 +14,23 @@ export const searchFiles = ({ placesOf }: Workspace): Tool =>
       pattern: z.string().optional().describe("Regular expression; (?i) ignores case"),
       glob: z.string().optional().describe("Such as *.ts or src/**/*.md"),
       path: z.string().optional(),
+      context: wholeNumber(0).optional().describe(`Lines around each match, up to ${MOST_CONTEXT}`),
+      files_only: flag.optional(),
     }),
-    plan({ pattern, glob, path }, { agent, signal, mayRead }) {
+    plan({ pattern, glob, path, context: asked = 0, files_only: filesOnly }, { agent, signal, mayRead }) {
       const places = placesOf(agent.id);
       const place = places.place(path || ".");
+      const context = pattern && !filesOnly ? asked : 0;
       return {
         label: [pattern, glob, path].filter(Boolean).join(" "),
         effects: { reads: [place], repeatable: true },
         async run() {
           if (places.kindOf(place) !== "folder" && !statOfFile(place)) throw missing(place);
           const isReadable = (name: string) => mayRead(places.place(name));
-          const found = await search({
+          const { lines, count, hasMore } = await searchAndCount({
             pattern,
+            context: Math.min(context, MOST_CONTEXT),
+            filesOnly,
             glob,
             place,
             root: places.root,
@@ -31,13 +38,20 @@ export const searchFiles = ({ placesOf }: Workspace): Tool =>
             mayRead: isReadable,
             signal,
           });
-          const notice = `[Cut: these are the first ${MOST_RESULTS} results. Narrow the pattern, glob or path to see the rest.]`;
-          return {
-            text:
-              [...(found.length > MOST_RESULTS ? [notice] : []), ...found.slice(0, MOST_RESULTS)].join("\n") ||
-              "Nothing was found.",
-          };
+          if (count === 0) return { text: "Nothing was found." };
+          const notices = [
+            ...(hasMore ? [cutNotice(count, context)] : []),
+            ...(context > MOST_CONTEXT
+              ? [`[Cut: context is at most ${MOST_CONTEXT} lines. Use read_file for more.]`]
+              : []),
+          ];
+          return { text: [...notices, ...lines].join("\n") };
         },
       };
     },
   });
+
+const cutNotice = (count: number, context: number): string =>
+  context > 0
+    ? `[Cut: these are the first ${count} matches. Lower context, or narrow the pattern, glob or path, to see the rest.]`
+    : `[Cut: these are the first ${count} results. Narrow the pattern, glob or path to see the rest.]`;
