@@ -7,6 +7,8 @@ const action = fc.oneof(
   fc.record({ succeed: fc.nat() }),
   fc.record({ release: fc.nat() }),
   fc.record({ refuse: fc.nat(), afterMs: fc.option(fc.nat(5000), { nil: undefined }) }),
+  fc.record({ fail: fc.nat(), afterMs: fc.option(fc.nat(5000), { nil: undefined }) }),
+  fc.record({ accept: fc.nat() }),
   fc.record({ cancel: fc.nat() }),
   fc.record({ passMs: fc.nat(3000) }),
 );
@@ -43,10 +45,15 @@ test("whatever happens, the limiter keeps to its maximum, its cool-downs and its
         if ("ask" in step) ask(step.ask === "urgent");
         if ("succeed" in step) take(permits, step.succeed)?.succeeded();
         if ("release" in step) take(permits, step.release)?.release();
+        if ("accept" in step) permits[step.accept % permits.length]?.accepted();
+        if ("fail" in step && permits.length > 0) {
+          quietUntil = Math.max(quietUntil, Date.now() + (step.afterMs ?? 0));
+          take(permits, step.fail)?.failed("down", step.afterMs);
+        }
         if ("cancel" in step) take(line, step.cancel)?.controller.abort();
         if ("refuse" in step && permits.length > 0) {
           quietUntil = Math.max(quietUntil, Date.now() + (step.afterMs ?? 1));
-          take(permits, step.refuse)?.refused(step.afterMs);
+          take(permits, step.refuse)?.refused("limited", step.afterMs);
         }
         await vi.advanceTimersByTimeAsync("passMs" in step ? step.passMs : 0);
       }

@@ -132,7 +132,7 @@ describe("on every wire", () => {
         attempts += 1;
         socket.destroy();
       });
-      const { finish } = await openWired({ wire, provider: { baseUrl } });
+      const { finish } = await openWired({ wire, provider: { baseUrl, contextWindow: 32_000 } });
 
       expect(await finish("worker")).toMatchObject({
         status: "failed",
@@ -160,7 +160,9 @@ describe("on every wire", () => {
         silent,
         silent,
       ]);
-      expect(server.requests).toHaveLength(3);
+      // A hosted model that has written nothing may only have been thinking, so it is asked once more.
+      const isHosted = wire !== "ollama" && wire !== "compatible";
+      expect(["slow", "stalled", "mute"].map((name) => server.from(name).length)).toEqual([1, 1, isHosted ? 2 : 1]);
     });
     await Promise.all(runs);
   });

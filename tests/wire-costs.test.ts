@@ -85,7 +85,7 @@ describe.each(WIRES)("on the %s wire", (wire) => {
     await unset.finish("worker");
 
     expect(set.server.requests.map(({ body }) => body)).toMatchObject([form("high"), form("low")]);
-    expect(JSON.stringify(unset.server.requests[0]?.body)).not.toMatch(/effort"|"thinking(Config)?"/);
+    expect(JSON.stringify(unset.server.requests[0]?.body)).not.toMatch(/effort"|thinking(Level|Budget)|budget_tokens/);
   });
 });
 

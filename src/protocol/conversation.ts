@@ -16,7 +16,15 @@ export interface ToolCall {
   providerData?: ProviderData;
 }
 
-export type ReplyPart = ToolCall | { type: "text" | "reasoning"; text: string; providerData?: ProviderData };
+export interface TextPart {
+  type: "text" | "reasoning";
+  text: string;
+  /** It is what the model says between calls, and no part of its answer. Some models send that as reasoning. */
+  isCommentary?: boolean;
+  providerData?: ProviderData;
+}
+
+export type ReplyPart = ToolCall | TextPart;
 
 /** An item in an agent's inbox. `from` is an agent's id. A `quiet` one waits until something else wakes its reader. */
 export type Letter = { id: string; quiet?: boolean } & (
@@ -57,11 +65,18 @@ export type Message =
 
 export const callsIn = (parts: readonly ReplyPart[]): ToolCall[] => parts.filter((part) => part.type === "call");
 
+function joined(parts: readonly ReplyPart[], isWanted: (part: TextPart) => boolean | undefined): string {
+  return parts.flatMap((part) => (part.type !== "call" && isWanted(part) && part.text.trim()) || []).join("\n\n");
+}
+
+/** A reply's own text, which is the answer if the reply has no calls. */
 export const textIn = (parts: readonly ReplyPart[]): string =>
-  parts
-    .map((part) => (part.type === "text" ? part.text : ""))
-    .join("")
-    .trim();
+  joined(parts, ({ type, isCommentary }) => type === "text" && !isCommentary);
+
+export const commentaryIn = (parts: readonly ReplyPart[]): string => joined(parts, ({ isCommentary }) => isCommentary);
+
+export const reasoningIn = (parts: readonly ReplyPart[]): string =>
+  joined(parts, ({ type, isCommentary }) => type === "reasoning" && !isCommentary);
 
 /** Whether a letter is reason enough for a model request. */
 export const wakes = (letter: Letter): boolean => letter.kind !== "note" && !letter.quiet;

@@ -72,6 +72,8 @@ export interface Ending {
   result: string | null;
   /** The session's budget that it ran out of. It goes on when that is raised. */
   exhausted?: Budget;
+  /** Its model could not be reached. It goes on when the session is continued. */
+  outage?: boolean;
   /** Set by `/halt`. */
   keepsClaim?: boolean;
   citations?: Citations;
@@ -184,6 +186,8 @@ export type Fact =
   | { type: "session_started"; sessionId: string; cwd: string; follows?: string; isPrivate?: boolean; starter?: string }
   /** The last owner left work unfinished. Whatever was under way is queued again. */
   | { type: "session_recovered" }
+  /** The process stood still for that long, or the clock was set. It counts toward no timeout. */
+  | { type: "time_skipped"; ms: number }
   | { type: "choices_changed"; choices: Choices }
   | { type: "rules_granted"; rules: string[] }
   /** Nothing in its inbox so far wakes the main agent, and no agent goes on after a top-up. */
@@ -211,7 +215,15 @@ export type Fact =
   | ({ type: "run_ended"; agent: string } & Ending)
   | { type: "letter_queued"; agent: string; letter: Letter }
   | { type: "message_added"; agent: string; blocks: Block[] }
-  | { type: "replied"; agent: string; parts: ReplyPart[]; author: string; promptTokens: number }
+  /** Format 1 has no `model`. It is then the run's. */
+  | { type: "replied"; agent: string; parts: ReplyPart[]; author: string; promptTokens: number; model?: string }
+  /** The rest of the run is on a model from the `fallback` setting. */
+  | { type: "fell_back"; agent: string; model: string }
+  /**
+   * Takes what a provider refuses out of the agent's conversation: the reasoning of all its replies, what it has been
+   * told since the last of them, or the whole of this run.
+   */
+  | { type: "withdrawn"; agent: string; what: "reasoning" | "latest" | "run" }
   | { type: "usage_counted"; agent: string; usage: Usage; cachedTokens: number }
   /** `text` replaces the agent's conversation. */
   | { type: "compacted"; agent: string; text: string }

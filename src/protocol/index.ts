@@ -3,6 +3,7 @@
 export * from "./choices.ts";
 export * from "./client/client.ts";
 export * from "./client/hub.ts";
+export * from "./clock.ts";
 export * from "./commands.ts";
 export * from "./conversation.ts";
 export * from "./definition.ts";
@@ -18,6 +19,7 @@ export * from "./public-events.ts";
 export * from "./results.ts";
 export * from "./room.ts";
 export * from "./rules.ts";
+export * from "./secrets.ts";
 export * from "./slash/complete.ts";
 export * from "./slash/menu.ts";
 export * from "./slash/parse.ts";

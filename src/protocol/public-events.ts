@@ -1,5 +1,5 @@
 // What programs see, from `--json` and the library. It is kept apart from the journal's events so that those can change.
-import { callsIn, textIn } from "./conversation.ts";
+import { callsIn, commentaryIn, textIn } from "./conversation.ts";
 import type { EndStatus, LiveStatus, SessionEvent } from "./events.ts";
 import { type Agent, agentOf, type FleetState, runOf } from "./state/fleet.ts";
 import { reasonOf } from "./state/report.ts";
@@ -58,7 +58,7 @@ function newsOf(event: SessionEvent, agent: Agent, state: FleetState): News | un
       return { type, reason: event.reason };
     case "replied": {
       const calls = callsIn(event.parts).map(({ id, tool, input }) => ({ call: id, tool, input }));
-      return { type, text: textIn(event.parts), calls };
+      return { type, text: textIn(event.parts) || commentaryIn(event.parts), calls };
     }
     case "call_started":
       return { type, call: event.call, tool: event.tool, label: event.label };

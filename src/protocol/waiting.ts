@@ -1,4 +1,5 @@
 // Waits that a signal can end.
+import { Timeout } from "./clock.ts";
 
 /** Stops waiting for the work, which itself goes on. */
 export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
@@ -20,11 +21,11 @@ export async function withinTime<Result>(
 ): Promise<Result> {
   signal.throwIfAborted();
   const clock = new AbortController();
-  const timer = setTimeout(() => clock.abort(late), ms);
+  const timeout = new Timeout(ms, () => clock.abort(late));
   const either = AbortSignal.any([signal, clock.signal]);
   try {
     return await unlessAborted(work(either), either);
   } finally {
-    clearTimeout(timer);
+    timeout.clear();
   }
 }

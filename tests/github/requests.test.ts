@@ -134,7 +134,7 @@ test("a passing fault is retried, and a lasting one is named", async () => {
 
 test("a server that never answers is given up on", async () => {
   const { use, api } = await openGitHub(TOOL, { intercept: never });
-  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
+  vi.useFakeTimers({ toFake: ["Date", "setTimeout", "clearTimeout"], shouldAdvanceTime: true });
   onTestFinished(() => void vi.useRealTimers());
   const result = use(map());
   await expect.poll(() => api.requests.length).toBe(1);

@@ -6,7 +6,7 @@ interface Timer {
 const realSetImmediate = setImmediate;
 const START = Date.UTC(2030, 0, 1);
 const LONGEST_RUN_MS = 24 * 3_600_000;
-const MOST_TIMERS = 50_000;
+const MOST_TIMERS = 200_000;
 
 /** Time moves only when nothing is left to run, and then straight to the next timer. */
 export class Clock {
@@ -46,6 +46,12 @@ export class Clock {
     });
   }
 
+  /** After Ctrl+Z timers are overdue. On Linux they wait through a sleep, and they never heed a clock that is set. */
+  jump(ms: number, movesTimers: boolean): void {
+    this.now += ms;
+    if (movesTimers) for (const timer of this.#timers) timer.due += ms;
+  }
+
   /** Resolves with false if the work can never end: no timer is left, or they go on and on. */
   async drive(work: Promise<unknown>): Promise<boolean> {
     let isOver = false;
@@ -59,7 +65,7 @@ export class Clock {
       if (this.#timers.size === 0) break;
       const next = [...this.#timers].reduce((first, timer) => (timer.due < first.due ? timer : first));
       this.#timers.delete(next);
-      this.now = next.due;
+      this.now = Math.max(this.now, next.due);
       next.fire();
     }
     return false;

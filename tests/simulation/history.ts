@@ -1,7 +1,7 @@
 // What is seen of a run from outside the engine, in the order that it happened.
 import type { DurableEvent, Ending, RunSpec } from "../../src/protocol/index.ts";
 
-export type Fault = "rate limit" | "overload" | "server error" | "empty reply" | "stall" | "bad key";
+export type Fault = "rate limit" | "overload" | "server error" | "outage" | "empty reply" | "stall" | "bad key";
 
 export interface Request {
   type: "request";
@@ -28,6 +28,8 @@ export type Observation =
   | { type: "file_replaced"; path: string; before: string; after: string }
   | { type: "deployed"; call: string }
   | { type: "user_acted"; text: string }
+  | { type: "probed"; isAnswered: boolean }
+  | { type: "clock_jumped"; ms: number }
   | { type: "crashed" }
   | { type: "opened" };
 

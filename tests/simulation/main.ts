@@ -40,9 +40,12 @@ function lineOf({ at, type, ...details }: Entry): string {
 /** What is counted, to show that the seeds reach it. */
 function topicOf(entry: Entry): string | undefined {
   if (entry.type === "faulted") return entry.fault;
+  if (entry.type === "run_ended" && entry.outage) return "ended by an outage";
   if (entry.type === "run_ended" || (entry.type === "status_changed" && entry.status === "paused")) return entry.status;
   if (entry.type === "agent_created" && entry.depth > 0) return `depth ${entry.depth}`;
-  return ["request", "crashed", "halted", "file_replaced"].includes(entry.type) ? entry.type : undefined;
+  return ["request", "crashed", "halted", "file_replaced", "clock_jumped", "probed"].includes(entry.type)
+    ? entry.type
+    : undefined;
 }
 
 /** Exiting at once would drop what the pipe has not taken yet. */

@@ -31,6 +31,20 @@ const MUTANTS = [
     to: 'if (event.type === "session_recovered") for (const each of contexts.values()) each.messages.splice(1); else if (event.type === "agent_created")',
   },
   {
+    promise: 2,
+    flaw: "a sleep counts toward a run's timeout",
+    file: "src/protocol/clock.ts",
+    from: "skippedMs += gap;",
+    to: "skippedMs += 0;",
+  },
+  {
+    promise: 2,
+    flaw: "an outage is not waited for",
+    file: "src/engine/agent/admission.ts",
+    from: "awakeNow() - trouble.since;",
+    to: "awakeNow() - trouble.since + patienceMs;",
+  },
+  {
     promise: 3,
     flaw: "having read any version of a file counts as having seen it",
     file: "src/engine/tools/changing.ts",
@@ -64,6 +78,13 @@ const MUTANTS = [
     file: "src/engine/models/limiter.ts",
     from: "retryAfterMs ?? backoff",
     to: "backoff",
+  },
+  {
+    promise: 5,
+    flaw: "everyone probes an outage at once",
+    file: "src/engine/models/limiter.ts",
+    from: " && !this.#probe;",
+    to: ";",
   },
   {
     promise: 5,

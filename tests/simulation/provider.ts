@@ -4,7 +4,7 @@ import type { Author } from "./author.ts";
 import { type Fault, type Reply, type Request, TAKEOVER } from "./history.ts";
 import type { World } from "./world.ts";
 
-const FAULTS: Record<Fault, number> = {
+const FAULTS: Record<Exclude<Fault, "outage">, number> = {
   "rate limit": 4,
   overload: 2,
   "server error": 2,
@@ -16,6 +16,7 @@ const STATUSES: Partial<Record<Fault, number>> = {
   "rate limit": 429,
   overload: 529,
   "server error": 500,
+  outage: 502,
   "bad key": 401,
 };
 const OUTPUT_TOKENS = 50;
@@ -35,11 +36,19 @@ export function providerFor(world: World, author: Author): LanguageModelV3 {
       const { abortSignal: signal, tools = [], toolChoice } = options;
       signal?.throwIfAborted();
       if (world.isDown) await clock.sleep(Infinity, signal);
+      const isOut = clock.now < world.outageUntil;
+      // With no compaction here, only a test of the connection comes without tools.
+      if (tools.length === 0) {
+        world.observe({ type: "probed", isAnswered: !isOut });
+        if (isOut) throw Object.assign(new Error("refused"), { statusCode: STATUSES.outage });
+        return streamOf({ label: "OK", calls: [] }, { tokens: OUTPUT_TOKENS + 1 });
+      }
       const request = world.observe(requestOf(world, options));
       const { agent } = request;
       signal?.addEventListener("abort", () => world.observe({ type: "abandoned", agent, request }));
 
-      const fault = !world.isCalm && random.chance(world.faultRate) ? random.weighted(FAULTS) : undefined;
+      const mishap = !world.isCalm && random.chance(world.faultRate) ? random.weighted(FAULTS) : undefined;
+      const fault = isOut ? "outage" : mishap;
       await clock.sleep(random.pick([1, 50, 50, random.between(1, 2000)]), signal);
       if (!fault) {
         const usable = toolChoice?.type === "none" ? [] : tools.map(({ name }) => name);
@@ -47,7 +56,8 @@ export function providerFor(world: World, author: Author): LanguageModelV3 {
         world.observe({ type: "answered", agent, request, reply });
         return streamOf(reply, request);
       }
-      const retryAfterMs = fault === "rate limit" ? 1000 * random.between(1, 8) : undefined;
+      const namesTime = fault === "rate limit" || (fault === "outage" && random.chance(0.2));
+      const retryAfterMs = namesTime ? 1000 * random.between(1, 8) : undefined;
       world.observe({ type: "faulted", agent, request, fault, retryAfterMs });
       if (fault === "empty reply") return streamOf({ label: "", calls: [] }, request);
       if (fault === "stall") await clock.sleep(Infinity, signal);
@@ -87,7 +97,7 @@ function senderOf({ history }: World, prompt: string): string {
   return "an unknown agent";
 }
 
-function streamOf({ label, calls }: Reply, { tokens }: Request) {
+function streamOf({ label, calls }: Reply, { tokens }: Pick<Request, "tokens">) {
   const parts = [
     { type: "text-delta", id: "text", delta: label },
     ...calls.map(({ id, tool, input }) => ({

@@ -8,7 +8,8 @@ test("the five promises hold whatever goes wrong", { timeout: PATIENCE_MS }, asy
   const { passed, output } = await simulate({ count: SEEDS_IN_A_TEST });
 
   expect(passed, output).toBe(true);
-  for (const topic of ["crashed", "depth 2", "file_replaced", "incomplete", "paused", "rate limit", "stall"])
+  const faults = ["crashed", "rate limit", "stall", "outage", "ended by an outage", "probed", "clock_jumped"];
+  for (const topic of [...faults, "depth 2", "file_replaced", "incomplete", "paused"])
     expect(output).toContain(`${topic}: `);
 });
 

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { FlotillaError, openSession, type Session, type SessionResult, type Tool } from "../../src/index.ts";
 import { Author } from "./author.ts";
 import { providerFor } from "./provider.ts";
-import type { World } from "./world.ts";
+import { OUTAGE_TIMEOUT_MS, type World } from "./world.ts";
 
 const MOVES = {
   message: 3,
@@ -16,6 +16,8 @@ const MOVES = {
   budget: 3,
   reopen: 1,
   crash: 5,
+  outage: 2,
+  jump: 2,
 };
 
 export class User {
@@ -43,6 +45,9 @@ export class User {
     await this.#session.settle();
 
     world.isCalm = true;
+    world.outageUntil = 0;
+    // The last cool-down runs out.
+    await world.clock.sleep(20_000);
     await this.#command("/budget off");
     await this.#command("/agents resume all");
     await this.#session.settle();
@@ -63,7 +68,7 @@ export class User {
   }
 
   async #move(number: number): Promise<void> {
-    const { random } = this.#world;
+    const { random, clock } = this.#world;
     const { agents, usage } = this.#session.report();
     const ref = agents.length > 0 && random.chance(0.85) ? random.pick(agents).ref : "all";
     const budget = usage.inputTokens + usage.outputTokens + random.between(1, 20_000);
@@ -85,6 +90,16 @@ export class User {
         return this.#command(`/budget ${random.chance(0.3) ? "off" : budget}`);
       case "reopen":
         return this.#open();
+      case "outage":
+        this.#world.outageUntil = clock.now + random.pick([3000, 40_000, OUTAGE_TIMEOUT_MS + 60_000]);
+        return clock.sleep(random.pick([0, 0, 20_000, OUTAGE_TIMEOUT_MS + 30_000]));
+      case "jump": {
+        // Longer than any timeout.
+        const ms = random.pick([1, 1, -1]) * 3_600_000;
+        clock.jump(ms, ms < 0 || random.chance(0.5));
+        this.#world.outageUntil += ms;
+        return void this.#world.observe({ type: "clock_jumped", ms });
+      }
       case "crash":
         this.#world.crash ??= { commitsLeft: random.between(0, 15), isStored: random.chance(0.5) };
     }
@@ -93,7 +108,8 @@ export class User {
   /** Recovery can crash too. */
   async #open(): Promise<void> {
     const world = this.#world;
-    const { maxRequests, ...subagents } = world.limits;
+    const { maxRequests, ...limits } = world.limits;
+    const subagents = { ...limits, outageTimeout: `${OUTAGE_TIMEOUT_MS}ms` };
     do {
       await this.#session?.close();
       await world.clock.sleep(100);

@@ -12,6 +12,8 @@ export const CONTESTED = ["src/a/one.txt", "src/two.txt", "docs/three.txt"];
 /** Agents only add lines to this one, above its last. */
 export const LOG = { path: "src/log.txt", lastLine: "END" };
 
+export const OUTAGE_TIMEOUT_MS = 120_000;
+
 export class World {
   readonly random: Random;
   readonly clock = new Clock();
@@ -25,6 +27,8 @@ export class World {
   /** At the end, faults stop and agents wind up. */
   isCalm = false;
   isDown = false;
+  /** Until then, every request meets a bad gateway. */
+  outageUntil = 0;
   crash?: { commitsLeft: number; isStored: boolean };
   onCommit = () => {};
   readonly #contents = new Map<string, string>();

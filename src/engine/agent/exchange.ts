@@ -1,6 +1,6 @@
 // One request on the wire: watched for silence, and billed whatever becomes of it.
-import { type Fact, formatDuration, unlessAborted, weightOf } from "../../protocol/index.ts";
-import { ModelError, type Prompt, type TokenCount, type WireReply } from "../models/index.ts";
+import { type Fact, formatDuration, Timeout, timeSkipped, unlessAborted, weightOf } from "../../protocol/index.ts";
+import { type Model, ModelError, type Prompt, type TokenCount, type WireReply } from "../models/index.ts";
 import type { Host } from "./host.ts";
 import { type Kit, tokensIn } from "./kit.ts";
 
@@ -10,7 +10,7 @@ const LONGEST_REPLY = 4 * 1024 * 1024;
 export async function exchange(
   host: Host,
   { model, effort, inactivityMs }: Kit,
-  ask: { prompt(): Prompt; streams: boolean; estimate: number; onActivity?(): void },
+  ask: { prompt(): Prompt; streams: boolean; estimate: number; onActivity?(): void; onOutput(): void },
 ): Promise<{ reply: WireReply; bill: Fact }> {
   const { id: agent, ledger } = host;
   const prompt = ask.prompt();
@@ -19,10 +19,12 @@ export async function exchange(
   const controller = new AbortController();
   const { signal } = controller;
   const abandon = () => controller.abort(host.signal.reason);
-  const giveUp = (why: string) => controller.abort(new ModelError("invalid", why));
-  const silence = setTimeout(
-    () => giveUp(`the model was silent for ${formatDuration(inactivityMs)} (inactivityTimeout)`),
-    inactivityMs,
+  let streamed = 0;
+  const skipped = timeSkipped();
+  const silence = new Timeout(inactivityMs, () =>
+    controller.abort(
+      silenceError(model, inactivityMs, { hasSlept: timeSkipped() > skipped, hasWritten: streamed > 0 }),
+    ),
   );
   host.signal.addEventListener("abort", abandon);
 
@@ -32,7 +34,6 @@ export async function exchange(
     shown = stage;
   }
 
-  let streamed = 0;
   let isAccepted = false;
   function billFor(counted: TokenCount | undefined, written: number): Fact {
     const tokens = counted ?? { input: ask.estimate, output: tokensIn(written), cacheRead: 0, cacheWrite: 0 };
@@ -44,17 +45,20 @@ export async function exchange(
     const sent = model.send({
       ...prompt,
       effort,
+      maxOutputTokens: model.affordableTokens ?? model.maxOutputTokens,
+      quirks: model.quirks,
       cacheKey: `${ledger.state.sessionId}-${prompt.author}`,
       signal,
       onActivity(stage = "") {
         if (!signal.aborted) show(stage);
         isAccepted = true;
-        silence.refresh();
+        silence.restart();
         ask.onActivity?.();
       },
       onDelta(kind, text) {
+        if (streamed === 0 && text && !signal.aborted) ask.onOutput();
         streamed += text.length;
-        if (streamed > LONGEST_REPLY) giveUp("the reply went on past 4 MB");
+        if (streamed > LONGEST_REPLY) controller.abort(new ModelError("invalid", "the reply went on past 4 MB"));
         else if (kind !== "call" && ask.streams && !signal.aborted)
           ledger.publish({ type: `${kind}_delta`, agent, text });
       },
@@ -71,7 +75,20 @@ export async function exchange(
     throw error;
   } finally {
     show("");
-    clearTimeout(silence);
+    silence.clear();
     host.signal.removeEventListener("abort", abandon);
   }
+}
+
+function silenceError(
+  model: Model,
+  ms: number,
+  { hasSlept, hasWritten }: Record<"hasSlept" | "hasWritten", boolean>,
+): ModelError {
+  const message = `the model was silent for ${formatDuration(ms)} (inactivityTimeout)`;
+  // A connection may die without a word in an outage, or while the machine sleeps.
+  if (hasSlept || model.limiter.trouble?.isOutage) return new ModelError("transient", message);
+  return model.thinksSilently && !hasWritten
+    ? new ModelError("bad-reply", message, { mostAttempts: 2 })
+    : new ModelError("invalid", message);
 }

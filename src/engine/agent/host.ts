@@ -30,12 +30,19 @@ export interface Host {
 
   /** What it has not been told yet: changed facts, and as much of its inbox as fits the room. */
   news(room: number): Block[];
-  /** After an answer: resolves once it has mail, or expects none. */
+  /** After an answer: resolves once it has mail that is due, or expects none. */
   awaitMail(): Promise<void>;
   /** Judges the answer. It ends the run, unless the agent has more to do or a letter has come meanwhile. */
   conclude(answer: string): Promise<void>;
   /** Where a pause takes hold. */
   checkpoint(): void;
+  /** Whether its inbox is reason enough for a request now. */
+  hasMailDue(): boolean;
+  /** How long a model that is down or limited is waited for: at most, and by this run, which may have a fallback. */
+  outageTimeoutMs(): number;
+  patienceMs(): number;
+  /** Moves the rest of the run to the next model of the `fallback` setting. False if there is none. */
+  fallBack(why: string): boolean;
   /** Whether the user asked for compaction since this was last called. */
   takeCompactionRequest(): boolean;
 

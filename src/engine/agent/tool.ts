@@ -8,6 +8,9 @@ import {
   type Fact,
   type FileChange,
   type FleetState,
+  isRecord,
+  type JsonSchema,
+  jsonIn,
   messageOf,
   oneLine,
   type Place,
@@ -124,31 +127,46 @@ export interface Clearance {
 
 export type InputSchema<Input> = StandardSchemaV1<unknown, Input> & StandardJSONSchemaV1<unknown, Input>;
 
-export interface ToolDefinition<Input> {
-  name: string;
+export interface ToolDefinition<Input> extends Pick<Tool, "name" | "runsCommands"> {
   description: string;
   input: InputSchema<Input>;
+  /** What the model is shown, where that says more than `input` checks. */
+  inputSchema?: JsonSchema;
   plan(input: Input, context: ToolContext): Action;
 }
 
 export interface Tool {
   readonly name: string;
+  /** It is the shell. */
+  readonly runsCommands?: boolean;
   spec(): ToolSpec;
   /** Checks the arguments as the model wrote them. The result can be called again once the files have changed. */
   bind(json: string, context: ToolContext): Promise<() => Action>;
 }
 
-export function defineTool<Input>({ name, description, input, plan }: ToolDefinition<Input>): Tool {
+export function defineTool<Input>({
+  name,
+  description,
+  input,
+  inputSchema,
+  plan,
+  runsCommands,
+}: ToolDefinition<Input>): Tool {
   const standard = input["~standard"];
   let spec: ToolSpec | undefined;
   const tool: Tool = {
     name,
+    runsCommands,
     spec() {
-      spec ??= { name, description, inputSchema: slim(standard.jsonSchema.input({ target: "draft-07" })) };
+      spec ??= {
+        name,
+        description,
+        inputSchema: inputSchema ?? slim(standard.jsonSchema.input({ target: "draft-07" })),
+      };
       return spec;
     },
     async bind(json, context) {
-      const given = parseArguments(json);
+      const given = asMeant(parseArguments(json), tool.spec().inputSchema);
       let checked = await standard.validate(given);
       // Models often send null for an argument that they mean to leave out.
       if (checked.issues) checked = await standard.validate(withoutNulls(given));
@@ -166,6 +184,29 @@ function parseArguments(json: string): unknown {
   } catch (error) {
     throw refusal(`The arguments are not valid JSON (${oneLine(messageOf(error))}). You wrote: ${oneLine(json)}`);
   }
+}
+
+/** Models fill optional arguments with empty values, and write lists, objects and numbers as JSON text. */
+function asMeant(given: unknown, { properties, required }: JsonSchema): unknown {
+  if (!isRecord(given) || !isRecord(properties)) return given;
+  const entries = Object.entries(given).flatMap(([key, written]) => {
+    const schema = properties[key];
+    const value = typeof written === "string" && isRecord(schema) ? typed(written, typesOf(schema)) : written;
+    const isEmpty = value === "" || (typeof value === "object" && value !== null && Object.keys(value).length === 0);
+    return isEmpty && ![required].flat().includes(key) ? [] : [[key, value]];
+  });
+  return Object.fromEntries(entries);
+}
+
+const typesOf = ({ type, anyOf, oneOf }: JsonSchema): unknown[] =>
+  [type, [anyOf, oneOf].flat().filter(isRecord).flatMap(typesOf)].flat();
+
+function typed(text: string, types: readonly unknown[]): unknown {
+  const value = types.includes("string") ? undefined : jsonIn(text);
+  const type = Array.isArray(value) ? "array" : typeof value;
+  return value !== undefined && (types.includes(type) || (type === "number" && types.includes("integer")))
+    ? value
+    : text;
 }
 
 const withoutNulls = (given: unknown): unknown =>

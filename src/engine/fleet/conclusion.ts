@@ -10,7 +10,6 @@ import {
   type Run,
   refusal,
   runOf,
-  wakes,
 } from "../../protocol/index.ts";
 import type { Host } from "../agent/index.ts";
 import { judgeWrite, objectionsTo, type Permissions } from "../policy/index.ts";
@@ -28,7 +27,7 @@ export async function conclude(around: Surroundings, host: Host, answer: string)
   const agent = agentOf(host.ledger.state, host.id);
   const run = runOf(agent);
   const { outputSchema, check, isolated } = run;
-  const hasMail = () => agent.inbox.some(wakes);
+  const hasMail = () => host.hasMailDue();
 
   const fit = outputSchema ? (await compileSchema(outputSchema))(answer) : { json: answer };
   if ("problem" in fit) {
@@ -86,7 +85,7 @@ async function passes(
     "check",
     outcome,
     reason,
-    `The work is not done: the check ${name} failed (${outcome}). Fix the cause, and report again.\n${quote(output)}`,
+    `The work is not done: the check ${name} failed (${outcome}). Fix the cause. Then write your whole report again, since only your last reply reaches your parent.\n${quote(output)}`,
   );
   return false;
 }

@@ -19,6 +19,7 @@ import {
   shortId,
 } from "../../protocol/index.ts";
 import { letterTo, noteTo } from "./mail.ts";
+import { goOnAfterOutage, settleOutage } from "./resuming.ts";
 import { endRun, restart, startTask, startTurn } from "./runs.ts";
 import type { Crew } from "./surroundings.ts";
 
@@ -40,14 +41,18 @@ export function delegate(crew: Crew, delegation: Delegation, by: "user" | "progr
   return launch(crew, { id, facts: by === "user" ? [...facts, noteTo(state.mainId, note)] : facts });
 }
 
-export function tellMain({ around: { ledger } }: Crew, text: string, key?: string): void {
+export function tellMain({ around }: Crew, text: string, key?: string): void {
+  const { ledger } = around;
+  settleOutage(around);
   ledger.commit([letterTo(ledger.state.mainId, { kind: "user", text }, key)]);
 }
 
-/** A turn that failed gets another try. One that was stopped stays so. */
-export function retryMain({ around }: Crew): void {
+/** What an outage ended goes on. With `retry`, so does a turn that failed for any reason. One that was stopped stays so. */
+export function continueWork({ around }: Crew, retry: boolean): void {
   const { state } = around.ledger;
-  if (mainOf(state).runs.at(-1)?.status === "failed") around.ledger.commit(startTurn(state, around.sessionModel()));
+  goOnAfterOutage(around);
+  if (retry && mainOf(state).runs.at(-1)?.status === "failed")
+    around.ledger.commit(startTurn(state, around.sessionModel()));
 }
 
 export function interruptMain(crew: Crew): void {
@@ -79,12 +84,12 @@ export function stopAgent(crew: Crew, agent: Agent, reason: string): string {
     crew.end(agent, { status: "stopped", reason, result: null });
     return `Stopped ${labelOf(agent)}.`;
   }
-  const { holdsClaim, exhausted } = runOf(agent);
-  if (!holdsClaim && !exhausted) return `${labelOf(agent)} had already ended (${runOf(agent).status}).`;
+  const { holdsClaim, exhausted, outage } = runOf(agent);
+  if (!holdsClaim && !exhausted && !outage) return `${labelOf(agent)} had already ended (${runOf(agent).status}).`;
   crew.around.ledger.commit([{ type: "agents_dismissed", agents: [agent.id] }]);
   return holdsClaim
     ? `Freed the claim of ${labelOf(agent)}.`
-    : `${labelOf(agent)} will not go on when the budget is raised.`;
+    : `${labelOf(agent)} will not go on ${outage ? "after the outage" : "when the budget is raised"}.`;
 }
 
 export function pauseAgent({ around: { ledger } }: Crew, agent: Agent): string {

@@ -11,15 +11,15 @@ import {
   labelOf,
   liveAgents,
   mainOf,
-  messageOf,
   runOf,
   subagentsOf,
   wakes,
 } from "../../protocol/index.ts";
 import { compact, runAgent } from "../agent/index.ts";
-import { isStuck, isToppedUp, type Reservation, schedule, waitsFor } from "../policy/index.ts";
+import { dueAt, isStuck, isToppedUp, type Reservation, schedule, waitsFor } from "../policy/index.ts";
 import { letterTo, noteTo } from "./mail.ts";
-import { endRun, restart, startTurn } from "./runs.ts";
+import { goOnAfter } from "./resuming.ts";
+import { endRun, startTurn } from "./runs.ts";
 import type { Crew, Surroundings } from "./surroundings.ts";
 import { Worker } from "./worker.ts";
 
@@ -45,7 +45,8 @@ export class Fleet implements Crew {
   #phase: "new" | "started" | "closed" = "new";
   #tickDue = false;
   #budgetChanged = true;
-  #gathering?: NodeJS.Timeout;
+  /** Until the main agent is woken. */
+  #gathering?: { until: number; timer: NodeJS.Timeout };
   /** What woke the main agent last. If it fails before reading those, waking it for them again would never end. */
   #wokenBy: readonly Letter[] = [];
 
@@ -113,7 +114,7 @@ export class Fleet implements Crew {
   /** Stops every loop and journals nothing, which leaves the work to go on at the next opening. */
   async close(): Promise<void> {
     this.#phase = "closed";
-    clearTimeout(this.#gathering);
+    this.#stopGathering();
     for (const { worker } of this.#workers.values()) worker.abort();
     await Promise.allSettled([...this.#workers.values()].map(({ done }) => done));
   }
@@ -128,7 +129,7 @@ export class Fleet implements Crew {
         fail.push({ agent, reason: `it needs ${waiting.text}, whose holder waits for it, so waiting would deadlock` });
     }
     if (fail.length > 0) {
-      for (const { agent, reason } of fail) this.end(agent, { status: "failed", reason, result: null });
+      for (const { agent, ...why } of fail) this.end(agent, { status: "failed", ...why, result: null });
       // Those that were to start after these fail in turn.
       this.admit(newcomer);
       return;
@@ -178,46 +179,36 @@ export class Fleet implements Crew {
   }
 
   #wakeMain(gathered: boolean): void {
+    const at = this.#wakeTime();
+    const isNow = at !== undefined && (gathered || at <= Date.now());
+    if (at !== undefined && !isNow && at >= (this.#gathering?.until ?? Infinity)) return;
+    this.#stopGathering();
+    if (isNow) this.around.ledger.commit(startTurn(this.#state, this.around.sessionModel()));
+    else if (at) this.#gathering = { until: at, timer: setTimeout(() => this.#tick(true), at - Date.now()) };
+  }
+
+  /** Undefined if the main agent is at work, or has no reason to wake. */
+  #wakeTime(): number | undefined {
     const state = this.#state;
     const main = mainOf(state);
-    if (isLive(main) || this.#workers.has(main.id)) return;
+    if (isLive(main) || this.#workers.has(main.id)) return undefined;
     const { status } = main.runs.at(-1) ?? {};
     const tried = status === "failed" || status === "incomplete" ? this.#wokenBy : [];
-    const reasons = main.inbox.filter((letter) => wakes(letter) && !tried.includes(letter));
-    if (reasons.length === 0) return;
-    if (gathered || state.liveIds.length === 0 || reasons.some(({ kind }) => kind === "user")) {
-      clearTimeout(this.#gathering);
-      this.#gathering = undefined;
-      this.around.ledger.commit(startTurn(state, this.around.sessionModel()));
-      return;
-    }
-    this.#gathering ??= setTimeout(() => {
-      this.#gathering = undefined;
-      this.#tick(true);
-    }, GATHER_MS);
+    const letters = main.inbox.filter((letter) => wakes(letter) && !tried.includes(letter));
+    const due = dueAt(state, main, letters);
+    if (due === undefined || state.liveIds.length === 0 || letters.some(({ kind }) => kind === "user")) return due;
+    return Math.max(due, Date.now() + GATHER_MS);
+  }
+
+  #stopGathering(): void {
+    clearTimeout(this.#gathering?.timer);
+    this.#gathering = undefined;
   }
 
   #resumeToppedUp(): void {
-    const { ledger } = this.around;
-    const state = this.#state;
     const { budget } = this.around.limits();
-    const isDue = ({ runs }: Agent) => {
-      const exhausted = runs.at(-1)?.exhausted;
-      return exhausted && isToppedUp(exhausted, budget);
-    };
     this.#budgetChanged = false;
-    if (isDue(mainOf(state))) ledger.commit(startTurn(state, this.around.sessionModel()));
-    for (const agent of subagentsOf(state).filter(isDue)) {
-      const { by, maxSteps, steps, maxTokens, treeTokens } = runOf(agent);
-      const left = { maxSteps: Math.max(1, maxSteps - steps), maxTokens: maxTokens && maxTokens - treeTokens };
-      try {
-        ledger.commit(
-          restart(this.around, agent, { by: by === "program" ? by : "runtime", ...left }, "The budget was raised, so"),
-        );
-      } catch (error) {
-        ledger.publish({ type: "warning", text: `${labelOf(agent)} cannot go on: ${messageOf(error)}` });
-      }
-    }
+    goOnAfter(this.around, ({ exhausted }) => exhausted && isToppedUp(exhausted, budget), "The budget was raised, so");
   }
 
   #launch(agent: Agent): void {

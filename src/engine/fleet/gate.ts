@@ -148,7 +148,7 @@ export async function authorizeCheck(
 
 /** Throws unless the parent could run the command itself, with or without asking. */
 export function vetCheck(around: Surroundings, parent: Agent, command: string): void {
-  if (!around.kitFor(parent).tools.some(({ name }) => name === SHELL))
+  if (!around.kitFor(parent).tools.some(({ runsCommands }) => runsCommands))
     throw refusal("A check is a command, and there is no shell here.");
   throwIfDenied(objectionsToCheck(permissionsOf(around, parent.id), command));
 }

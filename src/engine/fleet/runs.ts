@@ -152,9 +152,9 @@ export function endRun(ledger: Ledger, agent: Agent, ending: Ending): Fact[] {
   const { parent, by, number, closing } = runOf(agent);
   const { run, pending, links } = ledger.contextOf(id);
   const result = ending.result ?? (parent === null ? null : run.text || null);
-  // Children share the budget that their parent ran out of, and are halted with it.
+  // Children share their parent's budget, halt or outage, so that they go on with it.
   const orphaned =
-    (ending.status === "incomplete" && !closing) || ending.keepsClaim
+    (ending.status === "incomplete" && !closing) || ending.keepsClaim || ending.outage
       ? ending
       : ({ status: "stopped", reason: `its parent ${agent.ref} ended` } as const);
   const children = parent === null ? [] : liveChildren(state, id);

@@ -6,6 +6,7 @@ import type { Guards, Reservation, SessionPermissions, Slots } from "../policy/i
 
 export interface Limits extends Slots, Guards {
   timeoutMs: number;
+  outageTimeoutMs: number;
   /** Null for no limit. */
   personTimeoutMs: number | null;
   agentTimeoutMs: number;
@@ -60,6 +61,10 @@ export interface Surroundings {
   isAttended(): boolean;
 
   sessionModel(): string;
+  /** The next model of the `fallback` setting that this run can use. */
+  fallbackFor(agent: Agent): string | undefined;
+  /** Reads again what may have changed since the main agent's last turn. */
+  beginTurn(signal: AbortSignal): Promise<void> | undefined;
   kindOf(delegation: Delegation): string;
   findKinds(query?: string): string;
   definitionOf(agent: Agent): Definition;

@@ -3,22 +3,23 @@
 import { setMaxListeners } from "node:events";
 import {
   type Agent,
-  activeMsOf,
   type Block,
   type Ending,
   type Fact,
   formatDuration,
   isLive,
+  keepTime,
+  labelOf,
   liveChildren,
   messageOf,
   refusal,
   runOf,
   shortId,
+  Timeout,
   type Waiting,
-  wakes,
 } from "../../protocol/index.ts";
 import type { Action, CallSite, Clearance, Host, Kit, Ledger, Model, Services } from "../agent/index.ts";
-import { holdsSlot } from "../policy/index.ts";
+import { dueAt, holdsSlot } from "../policy/index.ts";
 import { conclude } from "./conclusion.ts";
 import { deskFor } from "./desk.ts";
 import { authorize, checkClaims, lookoutFor } from "./gate.ts";
@@ -26,6 +27,8 @@ import { readLetters } from "./mail.ts";
 import { reserve } from "./purse.ts";
 import type { Crew } from "./surroundings.ts";
 import { waitingForAgents } from "./waiting.ts";
+
+const FALLBACK_AFTER_MS = 60_000;
 
 export class Worker implements Host {
   readonly id: string;
@@ -36,7 +39,7 @@ export class Worker implements Host {
   readonly #controller = new AbortController();
   readonly #waits: Waiting[] = [];
   #calls = 0;
-  #clock?: NodeJS.Timeout;
+  #clock?: Timeout;
 
   constructor(crew: Crew, agent: Agent) {
     this.id = agent.id;
@@ -54,11 +57,13 @@ export class Worker implements Host {
 
   /** Whatever the loop throws is the cause of this run's failure, and of nobody else's. */
   async run(loop: (host: Host) => Promise<void>): Promise<void> {
+    const stopKeepingTime = keepTime();
     try {
       this.signal.throwIfAborted();
       this.windClock();
-      const { isolated, isMerged, session } = runOf(this.#agent);
+      const { isolated, isMerged, session, parent } = runOf(this.#agent);
       const { mcp } = this.#crew.around;
+      if (parent === null) await this.#crew.around.beginTurn(this.signal);
       if (!mcp.isReady && !session)
         await this.wait({ on: "model", text: "the MCP servers to start" }, () => mcp.ready(this.signal));
       if (isolated && !isMerged) await this.#crew.around.worktrees.open(this);
@@ -66,7 +71,8 @@ export class Worker implements Host {
     } catch (error) {
       if (!this.signal.aborted) this.end({ status: "failed", reason: messageOf(error), result: null });
     } finally {
-      clearTimeout(this.#clock);
+      this.#clock?.clear();
+      stopKeepingTime();
     }
   }
 
@@ -95,9 +101,35 @@ export class Worker implements Host {
 
   async awaitMail(): Promise<void> {
     const children = () => liveChildren(this.ledger.state, this.id);
+    const due = () => dueAt(this.ledger.state, this.#agent);
     // The main agent's turn ends instead, which leaves the chat free.
-    const isOver = () => this.urgent || this.#agent.inbox.some(wakes) || children().length === 0;
-    if (!isOver()) await this.wait(waitingForAgents(children()), () => this.ledger.until(isOver, this.signal));
+    const isOver = () => this.urgent || this.hasMailDue() || children().length === 0;
+    if (isOver()) return;
+    await this.wait(waitingForAgents(children()), async () => {
+      for (let at = due(); !isOver(); at = due())
+        await this.ledger.until(() => isOver() || due() !== at, this.signal, at);
+    });
+  }
+
+  hasMailDue(): boolean {
+    return (dueAt(this.ledger.state, this.#agent) ?? Infinity) <= Date.now();
+  }
+
+  outageTimeoutMs(): number {
+    return this.#crew.around.limits().outageTimeoutMs;
+  }
+
+  patienceMs(): number {
+    return Math.min(this.outageTimeoutMs(), this.#crew.around.fallbackFor(this.#agent) ? FALLBACK_AFTER_MS : Infinity);
+  }
+
+  fallBack(why: string): boolean {
+    const model = this.#crew.around.fallbackFor(this.#agent);
+    if (!model) return false;
+    this.commit([{ type: "fell_back", agent: this.id, model }]);
+    const text = `${why}. So ${labelOf(this.#agent)} goes on with ${model} for this ${this.urgent ? "turn" : "run"} (fallback).`;
+    this.ledger.publish({ type: "warning", text });
+    return true;
   }
 
   conclude(answer: string): Promise<void> {
@@ -169,7 +201,7 @@ export class Worker implements Host {
     const shown = runOf(this.#agent).waiting;
     // A deadline that stayed after its wait had ended would keep the fleet from ever looking quiet.
     if (waiting.text === shown?.text && !waiting.until === !shown.until) return;
-    clearTimeout(this.#clock);
+    this.#clock?.clear();
     this.commit([{ type: "status_changed", agent: this.id, status: "waiting", waiting }]);
   }
 
@@ -190,7 +222,7 @@ export class Worker implements Host {
   windClock(): void {
     const run = runOf(this.#agent);
     const { timeoutMs } = run;
-    clearTimeout(this.#clock);
+    this.#clock?.clear();
     if (!timeoutMs || run.status !== "running") return;
     const ending: Ending = {
       status: "failed",
@@ -199,6 +231,7 @@ export class Worker implements Host {
     };
     // The ledger reports a commit that fails.
     const expire = async () => this.end(ending);
-    this.#clock = setTimeout(() => expire().catch(() => {}), Math.max(0, timeoutMs - activeMsOf(run, Date.now())));
+    // An event has just moved the run's clock, so it is up to date.
+    this.#clock = new Timeout(timeoutMs - run.activeMs, () => expire().catch(() => {}));
   }
 }

@@ -2,7 +2,8 @@
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 
-export const FORMAT_VERSION = 1;
+/** Format 2 adds types of event and optional fields, so the events of format 1 are read as they are. */
+export const FORMAT_VERSION = 2;
 
 /** "FLOT", which tells a journal from any other SQLite file. */
 export const APPLICATION_ID = 0x464c4f54;

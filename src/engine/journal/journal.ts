@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { type DurableEvent, type Fact, FlotillaError, messageOf, refusal, shortId } from "../../protocol/index.ts";
 import { tryLock } from "../os/index.ts";
-import { checksum, journalPath, lockPath, SCHEMA } from "./format.ts";
+import { checksum, FORMAT_VERSION, journalPath, lockPath, SCHEMA } from "./format.ts";
 import { readEvents } from "./read.ts";
 
 /** Long enough to outlast `flotilla sessions` looking at the lock. */
@@ -46,6 +46,9 @@ export class Journal {
       });
       const database = new DatabaseSync(journalPath(folder), { timeout: 2000 });
       database.exec("PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL");
+      // From here on it may get events that an older Flotilla would misread.
+      if (database.prepare("PRAGMA user_version").get().user_version < FORMAT_VERSION)
+        database.exec(`PRAGMA user_version = ${FORMAT_VERSION}`);
       this.#database = database;
       this.#statements = {
         begin: database.prepare("BEGIN"),

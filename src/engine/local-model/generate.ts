@@ -42,7 +42,7 @@ export async function generate({ idle, weights, contextSize }: Engine, request: 
       ...SAMPLING,
       functions,
       signal: request.signal,
-      maxTokens: MOST_REPLY_TOKENS,
+      maxTokens: request.maxOutputTokens ?? MOST_REPLY_TOKENS,
       budgets: { thoughtTokens: THOUGHT_TOKENS[request.effort ?? "medium"] },
       contextShift: {
         // Asked only when the context is full, where the package would silently drop the oldest messages.

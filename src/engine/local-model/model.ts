@@ -1,14 +1,21 @@
 // A GGUF file as a model. Nothing is loaded before its first request.
 import pLimit, { type LimitFunction } from "p-limit";
 import { messageOf, oneLine, unlessAborted } from "../../protocol/index.ts";
-import { Limiter, type Model, ModelError, type WireReply, type WireRequest } from "../models/index.ts";
+import {
+  Limiter,
+  type Model,
+  ModelError,
+  type ModelLimits,
+  type WireReply,
+  type WireRequest,
+} from "../models/index.ts";
 import { type Engine, type EngineSettings, loadEngine } from "./engine.ts";
-import { DEFAULT_SHAPE, type Shape } from "./needs.ts";
+import { DEFAULT_SHAPE } from "./needs.ts";
 
 // Sessions in one process share the weights, and so the sequences.
 const shared = new Map<string, Runner>();
 
-export function localModel(name: string, given: Partial<Shape> & { home: string; file: string }): Model {
+export function localModel(name: string, given: ModelLimits & { home: string; file: string }): Model {
   const { home, file, contextWindow = DEFAULT_SHAPE.contextWindow, maxRequests = DEFAULT_SHAPE.maxRequests } = given;
   const settings = { home, file, contextWindow, maxRequests };
   const key = JSON.stringify(settings);
@@ -17,6 +24,8 @@ export function localModel(name: string, given: Partial<Shape> & { home: string;
   const model: Model = {
     name,
     contextWindow,
+    maxOutputTokens: given.maxOutputTokens,
+    quirks: new Set(),
     costOf: () => 0,
     limiter: runner.limiter,
     async send(request) {

@@ -5,8 +5,6 @@ import {
   type CallToolResult,
   Client,
   type RequestOptions,
-  SdkError,
-  SdkErrorCode,
   SdkHttpError,
   SseError,
   StreamableHTTPClientTransport,
@@ -20,6 +18,7 @@ import {
   messageOf,
   oneLine,
   refusal,
+  Timeout,
   unlessAborted,
   withinTime,
 } from "../../protocol/index.ts";
@@ -35,6 +34,7 @@ const MOST_PAGES = 100;
 const MOST_LISTED = 1000;
 const GOODBYE_MS = 500;
 /** However much progress it reports. */
+const NEVER_MS = 2 ** 31 - 1;
 const LONGEST_CALL_MS = 3_600_000;
 
 // Looser than the SDK's, with which one bad tool would cost the server all the others.
@@ -81,14 +81,22 @@ export class Link {
     const { callTimeout: timeout, warn } = this.#setup;
     const { signal: alive } = this.#alive;
     alive.throwIfAborted();
-    const maxTotalTimeout = Math.max(timeout, LONGEST_CALL_MS);
-    const options = { signal, timeout, maxTotalTimeout, resetTimeoutOnProgress: true, onprogress: () => {} };
+    // The SDK's own timers would count a laptop's sleep.
+    const timeUp = new AbortController();
+    const [silence, whole] = [timeout, Math.max(timeout, LONGEST_CALL_MS)].map(
+      (ms) => new Timeout(ms, () => timeUp.abort()),
+    );
+    const options = {
+      signal: AbortSignal.any([signal, timeUp.signal]),
+      timeout: NEVER_MS,
+      onprogress: () => silence?.restart(),
+    };
     try {
       return resultOf(await unlessAborted(this.#ask(name, input, options), AbortSignal.any([alive, signal])));
     } catch (error) {
       signal.throwIfAborted();
       if (alive.aborted) throw refusal(`${messageOf(alive.reason)} The outcome of this call is unknown.`);
-      if (!(error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout)) {
+      if (!timeUp.signal.aborted) {
         // An error with a number is the server's own answer, which is the model's business.
         const isAnswer = error instanceof Error && "code" in error && typeof error.code === "number";
         if (!isAnswer) warn(`A call to the MCP server ${this.name} failed: ${causeOf(error)}.`);
@@ -97,6 +105,9 @@ export class Link {
       const late = `The MCP server ${this.name} did not answer ${oneLine(name, 60)} in time (mcp.callTimeout is ${formatDuration(timeout)}), so the call was cancelled.`;
       warn(late);
       throw refusal(`${late} Its outcome is unknown.`);
+    } finally {
+      silence?.clear();
+      whole?.clear();
     }
   }
 

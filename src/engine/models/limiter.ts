@@ -1,10 +1,25 @@
-// Paces every request to one model. A refusal cools all of them down and lowers the number in flight.
+// Paces every request to one model. A rate limit cools all of them down and lowers the number in flight.
+// In an outage they wait together, and go one at a time until one is answered.
+import { awakeNow, timeSkipped } from "../../protocol/index.ts";
 
 export interface Permit {
+  /** It is the one request that tries whether an outage is over. */
+  readonly isProbe: boolean;
+  /** The model has begun to write. */
+  accepted(): void;
   /** Each frees the permit. Only the first call counts. */
   succeeded(): void;
-  refused(retryAfterMs?: number): void;
+  refused(cause: string, retryAfterMs?: number): void;
+  failed(cause: string, retryAfterMs?: number): void;
   release(): void;
+}
+
+/** Since the last answer, every request has been refused or has failed. */
+export interface Trouble {
+  isOutage: boolean;
+  cause: string;
+  /** By `awakeNow`. */
+  since: number;
 }
 
 interface Waiter {
@@ -12,11 +27,11 @@ interface Waiter {
   grant(permit: Permit): void;
 }
 
-const FIRST_BACKOFF_MS = 1000;
+const FIRST_BACKOFF_MS = { limit: 1000, outage: 500 };
 const LONGEST_BACKOFF_MS = 15_000;
 const WORTH_ANNOUNCING_MS = 1000;
 const SHORTEST_COOL_DOWN_MS = 100;
-const FORGETS_AFTER_MS = 60_000;
+const FORGETS_AFTER_MS = { strikes: 60_000, trouble: 10 * 60_000 };
 /** Rounds of successes before one more request is let in, and how that grows when the extra one is refused. */
 const PATIENCE = { first: 2, factor: 16, most: 32 };
 
@@ -25,17 +40,21 @@ export class Limiter {
   readonly #waiters: Waiter[] = [];
   #limit: number;
   #inFlight = 0;
-  #coolUntil = 0;
+  /** By `awakeNow`. */
+  #coolUntil = -Infinity;
   #timer?: NodeJS.Timeout;
   /** Counts cool-downs, to tell a new refusal from the echo of a request sent before the last one. */
   #epoch = 0;
   #strikes = 0;
   #successes = 0;
   #patience = PATIENCE.first;
-  #probing = false;
-  /** The end of the cool-down, as waiters last heard it. */
-  #announced?: number;
-  readonly #listeners: ((nothing: undefined) => void)[] = [];
+  #wasRaised = false;
+  #hasAnswered = false;
+  #trouble?: Trouble;
+  #probe?: Permit;
+  /** The end of the cool-down, as waiters last heard it. An outage has no known end. */
+  #announced = 0;
+  readonly #listeners = new Set<() => void>();
 
   constructor(maxRequests: number = Infinity) {
     this.#most = maxRequests;
@@ -44,7 +63,7 @@ export class Limiter {
 
   /** When the cool-down ends, if there is one. */
   get coolingUntil(): number | undefined {
-    return this.#coolUntil > Date.now() ? this.#coolUntil : undefined;
+    return this.#coolUntil > awakeNow() ? this.#coolUntil + timeSkipped() : undefined;
   }
 
   /** Cool-downs since the last success. */
@@ -52,13 +71,33 @@ export class Limiter {
     return this.#strikes;
   }
 
-  /** Resolves when a cool-down begins, ends or is drawn out. */
-  coolDownChanged(): Promise<undefined> {
-    return new Promise((resolve) => this.#listeners.push(resolve));
+  /** Until it has, a failure is more likely a wrong setting than an outage. */
+  get hasAnswered(): boolean {
+    return this.#hasAnswered;
+  }
+
+  get trouble(): Readonly<Trouble> | undefined {
+    return this.#trouble;
+  }
+
+  /** Has the time of the present trouble count from now. */
+  waitAnew(): void {
+    if (this.#trouble) this.#trouble.since = awakeNow();
+  }
+
+  /** Calls the listener when a cool-down or an outage begins or ends, or a cool-down is drawn out. */
+  onChange(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
   }
 
   tryAcquire(): Permit | undefined {
     return this.#waiters.length === 0 && this.#hasRoom() ? this.#permit() : undefined;
+  }
+
+  /** Whether a permit may still be used, after a wait in which trouble may have begun. */
+  isValid(permit: Permit): boolean {
+    return !this.coolingUntil && (permit.isProbe || !this.#trouble?.isOutage);
   }
 
   /** Urgent requests go first, and each group in order of arrival. */
@@ -85,20 +124,21 @@ export class Limiter {
   }
 
   #hasRoom(): boolean {
-    return this.#inFlight < this.#limit && !this.coolingUntil;
+    return this.#inFlight < this.#limit && !this.coolingUntil && !this.#probe;
   }
 
   #admit(): void {
     clearTimeout(this.#timer);
     while (this.#waiters.length > 0 && this.#hasRoom()) this.#waiters.shift()?.grant(this.#permit());
     const until = this.coolingUntil;
-    if (Math.abs((until ?? 0) - (this.#announced ?? 0)) > WORTH_ANNOUNCING_MS || this.#waiters.length === 0) {
-      this.#announced = until;
-      for (const tell of this.#listeners.splice(0)) tell(undefined);
+    const news = this.#trouble?.isOutage ? Number.MAX_SAFE_INTEGER : (until ?? 0);
+    if (Math.abs(news - this.#announced) > WORTH_ANNOUNCING_MS || this.#waiters.length === 0) {
+      this.#announced = news;
+      for (const tell of this.#listeners) tell();
     }
-    if (this.#waiters.length > 0 && (until || this.#inFlight < this.#limit)) {
-      this.#timer = setTimeout(() => this.#admit(), Math.max(1, this.#coolUntil - Date.now()));
-    }
+    // A cool-down may have run out since the last look.
+    if (this.#waiters.length > 0 && (until || this.#hasRoom()))
+      this.#timer = setTimeout(() => this.#admit(), Math.max(1, this.#coolUntil - awakeNow()));
   }
 
   #permit(): Permit {
@@ -109,36 +149,70 @@ export class Limiter {
       if (!held) return;
       held = false;
       this.#inFlight -= 1;
+      if (this.#probe === permit) this.#probe = undefined;
       learn?.();
       this.#admit();
     };
-    return {
-      succeeded: () => free(() => this.#creepUp()),
-      refused: (retryAfterMs) => free(() => this.#coolDown(epoch, retryAfterMs)),
+    const permit: Permit = {
+      isProbe: this.#trouble?.isOutage ?? false,
+      accepted: () => this.#answered(epoch) && this.#admit(),
+      succeeded: () => free(() => this.#creepUp(epoch)),
+      refused: (cause, retryAfterMs) => free(() => this.#coolDown(epoch, { cause, isOutage: false }, retryAfterMs)),
+      failed: (cause, retryAfterMs) => free(() => this.#coolDown(epoch, { cause, isOutage: true }, retryAfterMs)),
       release: () => free(),
     };
+    if (permit.isProbe) this.#probe = permit;
+    return permit;
   }
 
-  #coolDown(epoch: number, retryAfterMs?: number): void {
-    if (epoch === this.#epoch) {
+  /** Returns whether that ends the trouble. A request from before an outage proves nothing about it. */
+  #answered(epoch: number): boolean {
+    this.#hasAnswered = true;
+    if (!this.#trouble || (this.#trouble.isOutage && epoch !== this.#epoch)) return false;
+    if (this.#trouble.isOutage) this.#strikes = 0;
+    this.#trouble = undefined;
+    this.#probe = undefined;
+    return true;
+  }
+
+  #coolDown(epoch: number, { cause, isOutage: hasFailed }: Omit<Trouble, "since">, retryAfterMs?: number): void {
+    const isNew = epoch === this.#epoch;
+    const quietMs = awakeNow() - this.#coolUntil;
+    if (!isNew && hasFailed && retryAfterMs === undefined) return;
+    if (isNew) {
       this.#epoch += 1;
-      this.#strikes = Date.now() - this.#coolUntil > FORGETS_AFTER_MS ? 1 : this.#strikes + 1;
-      if (this.#probing) this.#patience = Math.min(PATIENCE.most, this.#patience * PATIENCE.factor);
-      this.#probing = false;
+      this.#strikes = quietMs > FORGETS_AFTER_MS.strikes ? 1 : this.#strikes + 1;
+      const earlier = quietMs > FORGETS_AFTER_MS.trouble ? undefined : this.#trouble;
+      // A server that is starting up may refuse requests too.
+      this.#trouble = {
+        isOutage: hasFailed || (earlier?.isOutage ?? false),
+        cause,
+        since: earlier?.since ?? awakeNow(),
+      };
     }
-    const backoff = Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** Math.max(0, this.#strikes - 1));
-    this.#coolUntil = Math.max(this.#coolUntil, Date.now() + Math.max(SHORTEST_COOL_DOWN_MS, retryAfterMs ?? backoff));
+    const isOutage = hasFailed || this.#trouble?.isOutage;
+    const first = FIRST_BACKOFF_MS[hasFailed ? "outage" : "limit"];
+    const backoff = Math.min(LONGEST_BACKOFF_MS, first * 2 ** Math.max(0, this.#strikes - 1));
+    this.#coolUntil = Math.max(this.#coolUntil, awakeNow() + Math.max(SHORTEST_COOL_DOWN_MS, retryAfterMs ?? backoff));
+    if (!isOutage) this.#lowerLimit(isNew);
+  }
+
+  #lowerLimit(isNew: boolean): void {
+    if (isNew && this.#wasRaised) this.#patience = Math.min(PATIENCE.most, this.#patience * PATIENCE.factor);
+    if (isNew) this.#wasRaised = false;
     // What is still in flight is what the server was willing to take.
     this.#limit = Math.max(1, Math.min(this.#limit, this.#inFlight));
     this.#successes = 0;
   }
 
-  #creepUp(): void {
+  #creepUp(epoch: number): void {
+    this.#answered(epoch);
+    if (this.#trouble) return;
     this.#strikes = 0;
     this.#successes += 1;
     if (this.#limit >= this.#most || this.#successes < this.#limit * this.#patience) return;
-    if (this.#probing) this.#patience = PATIENCE.first;
-    this.#probing = true;
+    if (this.#wasRaised) this.#patience = PATIENCE.first;
+    this.#wasRaised = true;
     this.#limit += 1;
     this.#successes = 0;
   }

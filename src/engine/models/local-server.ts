@@ -1,12 +1,12 @@
 // What a server such as Ollama, LM Studio, llama.cpp or vLLM tells about its models.
 
 import * as z from "zod";
-import { jsonIn, oneLine, withinTime } from "../../protocol/index.ts";
+import { jsonIn, oneLine, redact, secretsOf, withinTime } from "../../protocol/index.ts";
 import { bodyOf, MB, send } from "../network/index.ts";
-import { classify, connectionError, ModelError, redact } from "./errors.ts";
+import { classify, connectionError, ModelError } from "./errors.ts";
 import type { Endpoint } from "./wire.ts";
 
-type Address = Pick<Endpoint, "baseUrl" | "apiKey">;
+type Address = Pick<Endpoint, "baseUrl" | "apiKey" | "headers">;
 
 export interface LocalServer extends Endpoint {
   models: { id: string; contextWindow?: number }[];
@@ -60,15 +60,21 @@ export async function inspectServer(endpoint: Endpoint, signal: AbortSignal): Pr
   return { ...endpoint, type: ollama ? "ollama" : endpoint.type, models, slots: llamaCpp?.total_slots };
 }
 
-/** Ollama settles a model's context only when it loads it, so this has it loaded. */
 export async function inspectModel(server: LocalServer, model: string, signal: AbortSignal): Promise<ModelFacts> {
   if (server.type !== "ollama") return { contextWindow: server.models.find(({ id }) => id === model)?.contextWindow };
   const patience = { ms: LOADING_MS, signal };
   const shown = await askNative(server, "api/show", REPLIES.ollamaModel(), patience, { model });
   if (shown && !shown.capabilities.includes("tools")) return { lacksTools: true };
+  return { contextWindow: await ollamaWindow(server, model, signal) };
+}
+
+/** Ollama settles a model's context only when it loads it, so this has it loaded. */
+export async function ollamaWindow(server: Address, model: string, signal: AbortSignal): Promise<number | undefined> {
+  const patience = { ms: LOADING_MS, signal };
   await askNative(server, "api/generate", z.unknown(), patience, { model, stream: false });
   const loaded = await askNative(server, "api/ps", REPLIES.ollamaLoaded(), patience);
-  return { contextWindow: loaded?.models.find(({ name }) => name === model)?.context_length };
+  const names = [model, `${model}:latest`].map((name) => name.toLowerCase());
+  return loaded?.models.find(({ name }) => names.includes(name.toLowerCase()))?.context_length;
 }
 
 /** In a settings file, `${NAME}` would have a variable sent to the server. */
@@ -88,8 +94,13 @@ function askNative<Reply>(
   );
 }
 
-async function request({ apiKey }: Address, url: string, patience: Patience, body?: object): Promise<unknown> {
-  const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
+async function request(server: Address, url: string, patience: Patience, body?: object): Promise<unknown> {
+  const { apiKey } = server;
+  const headers = {
+    "content-type": "application/json",
+    ...(apiKey && { authorization: `Bearer ${apiKey}` }),
+    ...server.headers,
+  };
   const answer = await withinTime({ ...patience, late: new Error("no answer in time") }, async (signal) => {
     const response = await send({ url: new URL(url), headers, body: body && JSON.stringify(body) }, signal);
     return {
@@ -101,5 +112,5 @@ async function request({ apiKey }: Address, url: string, patience: Patience, bod
   if (answer.status === 200) return jsonIn(answer.body);
   if (answer.status === 404) throw new ModelError("invalid", "the server has no list of models there (HTTP 404)");
   const error = classify(answer);
-  throw new ModelError(error.class, redact(error.message, apiKey));
+  throw new ModelError(error.class, redact(error.message, secretsOf(server)));
 }

@@ -1,7 +1,7 @@
 // Whether a model answers. One request of a few tokens tries the key, the credit and the model's id at once.
 
-import { formatDuration, messageOf, oneLine, withinTime } from "../../protocol/index.ts";
-import { type ErrorClass, ModelError, redact } from "./errors.ts";
+import { formatDuration, messageOf, oneLine, redact, withinTime } from "../../protocol/index.ts";
+import { type ErrorClass, ModelError } from "./errors.ts";
 import type { Model } from "./model.ts";
 
 export interface ProbeFailure {
@@ -13,11 +13,8 @@ export interface ProbeFailure {
 /** A local server may have to load the model first. */
 const PATIENCE_MS = 60_000;
 
-/** Undefined if it answers. */
-export async function probeModel(
-  model: Model,
-  cancelled: AbortSignal = new AbortController().signal,
-): Promise<ProbeFailure | undefined> {
+/** Rejects with a `ModelError` unless the model answers. */
+export async function sendProbe(model: Model, cancelled: AbortSignal): Promise<void> {
   const answered = new AbortController();
   const late = new ModelError("transient", `it was silent for ${formatDuration(PATIENCE_MS)}`);
   const patience = { ms: PATIENCE_MS, late, signal: AbortSignal.any([answered.signal, cancelled]) };
@@ -30,6 +27,8 @@ export async function probeModel(
         textOnly: true,
         author: "probe",
         cacheKey: "probe",
+        maxOutputTokens: model.affordableTokens ?? model.maxOutputTokens,
+        quirks: model.quirks,
         signal,
         onActivity: () => {},
         // The first word is proof enough, and a model that thinks aloud could go on for minutes.
@@ -39,9 +38,20 @@ export async function probeModel(
     );
     if (finish === "cut") throw new ModelError("bad-reply", "the reply was cut off");
   } catch (error) {
-    if (answered.signal.aborted) return undefined;
-    const cause = oneLine(redact(messageOf(error), model.secret), 500);
-    return { class: error instanceof ModelError ? error.class : "invalid", cause };
+    // What a session would repair is no reason to reject the key or the model.
+    if (!answered.signal.aborted && !(error instanceof ModelError && error.details.repair)) throw error;
   }
-  return undefined;
 }
+
+/** Undefined if it answers. */
+export const probeModel = (
+  model: Model,
+  cancelled: AbortSignal = new AbortController().signal,
+): Promise<ProbeFailure | undefined> =>
+  sendProbe(model, cancelled).then(
+    () => undefined,
+    (error: unknown) => ({
+      class: error instanceof ModelError ? error.class : "invalid",
+      cause: oneLine(redact(messageOf(error), model.secrets), 500),
+    }),
+  );

@@ -5,10 +5,31 @@ import { isRecord, jsonIn } from "../../protocol/index.ts";
 
 export interface Endpoint {
   name: string;
-  type: "openai-compatible" | "anthropic" | "openai" | "google" | "openrouter" | "ollama";
+  type: "openai-compatible" | "anthropic" | "openai" | "google" | "openrouter" | "ollama" | CloudType;
   baseUrl: string;
   apiKey?: string;
+  /** By their names in lower case. They go over those that the wire sets. */
+  headers?: Record<string, string>;
+  region?: string;
+  project?: string;
+  /** How to sign in to AWS, as the environment says. */
+  aws?: { profile?: string; credentials?: { accessKeyId: string; secretAccessKey: string; sessionToken?: string } };
 }
+
+type CloudType = "bedrock" | "vertex" | "azure";
+
+/** A way in which a server departs from its format. */
+export type Quirk =
+  | "no-reasoning-summary"
+  | "no-reasoning"
+  /** It streams reasoning in a field that it does not accept in a request. */
+  | "no-reasoning-field"
+  | "no-stream-options"
+  | "max-completion-tokens"
+  /** Mistral's: no user message straight after a tool's, call ids of nine characters, and no extra fields. */
+  | "strict-messages"
+  /** DeepSeek's: every message with calls has `reasoning_content`. */
+  | "reasoning-on-calls";
 
 export interface ToolSpec {
   name: string;
@@ -28,6 +49,9 @@ export interface Prompt {
 
 export interface WireRequest extends Prompt {
   effort?: Effort;
+  /** Left out, it is the most that the model can write. */
+  maxOutputTokens?: number;
+  quirks: ReadonlySet<Quirk>;
   /** Shared by the requests that share a prefix. */
   cacheKey: string;
   signal: AbortSignal;
@@ -47,7 +71,9 @@ export interface TokenCount {
 export interface WireReply {
   parts: ReplyPart[];
   /** `cut`: the stream ended without saying that it was done. */
-  finish: "stop" | "length" | "overflow" | "filtered" | "malformed" | "cut";
+  finish: "stop" | "length" | "overflow" | "refused" | "malformed" | "cut";
+  /** The provider's words about a refusal. */
+  explanation?: string;
   tokens?: TokenCount;
 }
 
@@ -57,8 +83,12 @@ export type Wire = (request: WireRequest) => Promise<WireReply>;
 /** Reasoning and signatures are bound to their author: any other gets the plain text and calls. */
 export function partsFor(author: string, message: Extract<Message, { role: "assistant" }>): ReplyPart[] {
   if (message.author === author) return message.parts;
-  return message.parts.flatMap((part) => (part.type === "reasoning" ? [] : { ...part, providerData: undefined }));
+  return message.parts.flatMap((part) =>
+    part.type === "reasoning" || isBlank(part) ? [] : { ...part, providerData: undefined },
+  );
 }
+
+export const isBlank = (part: ReplyPart): boolean => part.type === "text" && part.text.trim() === "";
 
 /** Providers refuse a history with arguments that are not an object. The call's result tells the model what it wrote. */
 export function argumentsOf(input: string): object {

@@ -3,6 +3,9 @@ import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage,
 import { Readable } from "node:stream";
 import { systemCodeOf } from "../../protocol/index.ts";
 
+/** Node 20 gives each of a host's addresses 250 ms, which is too little for a distant server with no IPv6 route. */
+export const CONNECTING = { autoSelectFamilyAttemptTimeout: 2500 } as const;
+
 /** The signal also cuts the body of the answer. */
 export async function request(
   url: URL,
@@ -12,7 +15,7 @@ export async function request(
   return new Promise(function attempt(resolve, reject) {
     if (signal?.aborted) return reject(signal.reason);
     let answered = false;
-    const outgoing = send(url, options, (incoming) => {
+    const outgoing = send(url, { ...CONNECTING, ...options }, (incoming) => {
       answered = true;
       resolve(incoming);
     });

@@ -11,3 +11,4 @@ export * from "./scopes.ts";
 export { parseScript } from "./shell.ts";
 export * from "./stash.ts";
 export * from "./waits.ts";
+export * from "./waking.ts";

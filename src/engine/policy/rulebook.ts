@@ -51,9 +51,11 @@ export class Rulebook {
     this.#rules = texts.flatMap((text) => {
       const rule = parseRule(text);
       if (!rule) return [];
+      // A file's name may hold a line break.
+      const flags = this.#denies ? "is" : "s";
       let matcher: picomatch.Matcher | undefined;
       const matchesPath = (path: string) => {
-        matcher ??= picomatch(this.#globsOf(rule.pattern ?? "/**", folders), { dot: true, nocase: this.#denies });
+        matcher ??= picomatch(this.#globsOf(rule.pattern ?? "/**", folders), { dot: true, flags });
         return matcher(path);
       };
       return { ...rule, tool: toolPattern(rule.tool), text, matchesPath };

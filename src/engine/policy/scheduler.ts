@@ -24,7 +24,7 @@ export interface Schedule {
   /** Those that stay queued, with the agents or the claim that they wait for, if it is not just a slot. */
   stay: { agent: Agent; waiting?: Waiting }[];
   /** Those that can never start, and why. */
-  fail: { agent: Agent; reason: string }[];
+  fail: { agent: Agent; reason: string; outage?: boolean }[];
 }
 
 export const MODE_CONCURRENCY: Readonly<Record<ChatMode, number>> = { standard: 2, fast: 5, max: 4 };
@@ -73,14 +73,20 @@ export function schedule(state: FleetState, { maxConcurrent, maxBackground }: Sl
   return plan;
 }
 
-function unmetAfter(state: FleetState, { after = [] }: Run): Waiting | { reason: string } | undefined {
+function unmetAfter(
+  state: FleetState,
+  { after = [] }: Run,
+): Waiting | { reason: string; outage?: boolean } | undefined {
   const open = after.flatMap(({ agent: id, run }) => {
     const agent = agentOf(state, id);
-    const { status } = runNumbered(agent, run);
-    return status === "completed" ? [] : { agent, status };
+    const { status, outage } = runNumbered(agent, run);
+    return status === "completed" ? [] : { agent, status, outage };
   });
   const lost = open.find(({ status }) => hasEnded(status));
-  if (lost) return { reason: `it was to start after ${labelOf(lost.agent)}, which did not complete (${lost.status})` };
+  if (lost) {
+    const reason = `it was to start after ${labelOf(lost.agent)}, which did not complete (${lost.status})`;
+    return { reason, outage: lost.outage };
+  }
   if (open.length === 0) return undefined;
   return {
     on: "agents",

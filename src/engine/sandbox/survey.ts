@@ -53,4 +53,4 @@ export async function survey({ denied, writable, readOnly, hidden, readable }: C
 }
 
 const matcherOf = (globs: string[]): ((path: string) => boolean) =>
-  globs.length > 0 ? picomatch(globs, { dot: true, nocase: true }) : () => false;
+  globs.length > 0 ? picomatch(globs, { dot: true, flags: "is" }) : () => false;

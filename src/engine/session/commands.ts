@@ -10,7 +10,7 @@ import {
   type Reply,
   refusal,
 } from "../../protocol/index.ts";
-import { compileSchema, delegate, interruptMain, retryMain, steerAgent, tellMain } from "../fleet/index.ts";
+import { compileSchema, continueWork, delegate, interruptMain, steerAgent, tellMain } from "../fleet/index.ts";
 import { checkDelegation } from "../tools/index.ts";
 import { checkFits } from "./fit.ts";
 import type { Scene } from "./slash/handler.ts";
@@ -34,11 +34,12 @@ export async function handle(
     }
     case "message":
       rig.setup.kinds.refresh();
+      rig.setup.models.check(ledger.state);
       checkFits(command.text, rig.kitFor(mainOf(ledger.state)));
       tellMain(fleet, command.text, command.key);
       return {};
     case "continue":
-      if (command.retry) retryMain(fleet);
+      continueWork(fleet, command.retry);
       return {};
     case "interrupt":
       interruptMain(fleet);

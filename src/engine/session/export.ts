@@ -75,6 +75,8 @@ function paragraphsOf(entry: Entry, agent: Agent): string[] {
       return [`**${(SPEAKERS as Record<string, string>)[entry.kind] ?? "Flotilla"}**`, quoted(entry.text)];
     case "said":
       return [`**${agent.ref}**`, quoted(entry.text)];
+    case "thought":
+      return [`**${agent.ref}, thinking**`, quoted(entry.text)];
     case "call":
       return [
         ...callParagraphs(entry, entry.ok ? "" : " (failed)"),

@@ -9,7 +9,10 @@ import {
   foldContexts,
   foldFleet,
   type LiveEvent,
+  liveAgents,
+  Timeout,
   type Transcript,
+  timeSkipped,
   transcriptOf,
   type View,
 } from "../../protocol/index.ts";
@@ -31,6 +34,8 @@ export class SessionLedger implements Ledger {
   readonly #waiters = new Set<() => void>();
   #recheckDue = false;
   #fault?: unknown;
+  /** As far as the journal knows. */
+  #timeSkipped = timeSkipped();
 
   constructor(folder: string) {
     this.folder = folder;
@@ -56,7 +61,7 @@ export class SessionLedger implements Ledger {
     if (facts.length === 0) return;
     let events: DurableEvent[];
     try {
-      events = this.#journal.append(facts, flushed);
+      events = this.#journal.append([...this.#skip(), ...facts], flushed);
     } catch (error) {
       this.#fault = error;
       this.onFault(error);
@@ -86,16 +91,14 @@ export class SessionLedger implements Ledger {
       if (condition()) return resolve(true);
       const finish = (settle: () => void) => {
         this.#waiters.delete(check);
-        clearTimeout(timer);
+        timeout?.clear();
         signal.removeEventListener("abort", abort);
         settle();
       };
       const check = () => condition() && finish(() => resolve(true));
       const abort = () => finish(() => reject(signal.reason));
-      const timer =
-        deadline === undefined
-          ? undefined
-          : setTimeout(() => finish(() => resolve(false)), Math.max(0, deadline - Date.now()));
+      const timeout =
+        deadline === undefined ? undefined : new Timeout(deadline - Date.now(), () => finish(() => resolve(false)));
       this.#waiters.add(check);
       signal.addEventListener("abort", abort);
     });
@@ -122,6 +125,13 @@ export class SessionLedger implements Ledger {
     this.#fault ??= reason;
     this.broadcast.flush();
     this.#journal.close();
+  }
+
+  /** It comes first in its commit, so that no run's clock counts the time. */
+  #skip(): Fact[] {
+    const ms = timeSkipped() - this.#timeSkipped;
+    this.#timeSkipped += ms;
+    return ms === 0 || liveAgents(this.state).length === 0 ? [] : [{ type: "time_skipped", ms }];
   }
 
   #fold(event: DurableEvent): void {

@@ -55,6 +55,7 @@ export function limitsOf(configuration: Configuration, choices: Choices, auto: n
     maxPerTurn: subagents.maxPerTurn,
     maxFailures: subagents.maxFailures,
     timeoutMs: subagents.timeout,
+    outageTimeoutMs: subagents.outageTimeout,
     personTimeoutMs: questions.personTimeout,
     agentTimeoutMs: questions.agentTimeout,
     budget: budgetOf(configuration, choices),

@@ -23,7 +23,7 @@ export function mcpServersOf(rig: Rig, onReady: (tools: Tool[]) => void): McpSer
     env: { ...rig.workspaces.commandEnv, [IN_A_SERVER]: "1" },
     room: () => ({
       tools: Math.min(MOST_TOOLS, MOST_TOOLS_IN_ALL - (toolNames.length - servers.length)),
-      weight: models.ofSession(rig.ledger.state.choices).contextWindow * WEIGHT_FOR_EACH_TOKEN,
+      weight: models.ofSession(rig.ledger.state).contextWindow * WEIGHT_FOR_EACH_TOKEN,
       isDenied: (name) => toolNames.includes(name) || rig.permissions().deny.forSubject(name) !== undefined,
     }),
     onReady: (tools) => onReady(tools.map(adoptMcpTool)),

@@ -1,7 +1,10 @@
 // Which model a name or a size stands for.
+import { isDeepStrictEqual } from "node:util";
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import {
-  type Choices,
+  awakeNow,
+  boundModel,
+  type FleetState,
   FlotillaError,
   keywordIn,
   misuse,
@@ -12,25 +15,21 @@ import {
 } from "../../protocol/index.ts";
 import { checkPriced } from "../fleet/index.ts";
 import { localModel } from "../local-model/index.ts";
-import {
-  adoptModel,
-  connectModel,
-  LISTED_PROVIDERS,
-  loadPriceList,
-  type Model,
-  type ModelLimits,
-  type PriceList,
-  providerOfSdkModel,
-} from "../models/index.ts";
+import { adoptModel, connectModel, type Model, type ModelLimits } from "../models/index.ts";
 import {
   builtInSize,
   type Configuration,
   defaultModel,
   KEY_VARIABLES,
-  keyVariableOf,
+  type Provider,
   splitModelName,
+  variableFor,
+  withModel,
 } from "../settings/index.ts";
 import { budgetOf } from "./limits.ts";
+
+/** What a session has chosen, and the model that has answered it. */
+type Chosen = Pick<FleetState, "choices" | "model">;
 
 /** A model that a program brings. */
 export interface OwnModel extends ModelLimits {
@@ -55,40 +54,55 @@ export class NoModelError extends FlotillaError {
 
 export class ModelBook {
   readonly own?: Model;
-  readonly #configuration: Configuration;
-  readonly #prices?: PriceList;
+  /** The budget is that of the opening. Models and providers are those of the latest settings. */
+  readonly #atOpening: Configuration;
+  #configuration: Configuration;
   readonly #models = new Map<string, Model>();
 
-  static async open(configuration: Configuration, own?: OwnModel): Promise<ModelBook> {
+  constructor(configuration: Configuration, own?: OwnModel) {
     if (own && typeof own.model?.provider !== "string")
       throw misuse("The model must be provider/id, an AI SDK model, or { model } with one.");
-    const types = [...configuration.providers.values()]
-      .map(({ type }): string => type)
-      .concat(own ? providerOfSdkModel(own.model) : []);
-    return new ModelBook(
-      configuration,
-      types.some((type) => LISTED_PROVIDERS.includes(type)) ? await loadPriceList() : undefined,
-      own,
-    );
+    this.#atOpening = configuration;
+    this.#configuration = configuration;
+    this.own = own && adoptModel(own.model, own);
+    if (this.own) this.#models.set(this.own.name, this.own);
   }
 
-  private constructor(configuration: Configuration, prices?: PriceList, own?: OwnModel) {
-    this.#configuration = configuration;
-    this.#prices = prices;
-    this.own = own && adoptModel(own.model, own, prices);
-    if (this.own) this.#models.set(this.own.name, this.own);
+  get providers(): ReadonlyMap<string, Provider> {
+    return this.#configuration.providers;
+  }
+
+  /** A model whose provider has changed is connected anew. One whose provider is gone stays for the runs that are on it. */
+  update(latest: Configuration, chosen: Chosen): void {
+    if (!boundModel(chosen)) new ModelBook(latest).ofSession(chosen);
+    for (const [name, model] of this.#models) {
+      const [before, now] = [this.#configuration, latest].map(({ providers }) =>
+        providers.get(splitModelName(name).provider),
+      );
+      if (model !== this.own && now && !isDeepStrictEqual(before, now)) this.#models.delete(name);
+    }
+    this.#configuration = latest;
+  }
+
+  /** Models that were given up on are waited for again. */
+  waitAnew(): void {
+    const { outageTimeout } = this.#atOpening.settings.subagents;
+    for (const { limiter } of this.#models.values())
+      if (limiter.trouble && awakeNow() - limiter.trouble.since >= outageTimeout) limiter.waitAnew();
   }
 
   /** Undefined unless its provider is configured. */
   find(name: string): Model | undefined {
     const { provider, id } = splitModelName(name);
-    const endpoint = this.#configuration.providers.get(provider);
+    const given = this.providers.get(provider);
     const key = `${provider}/${id}`;
-    if (endpoint && id && !this.#models.has(key)) {
+    if (given && id && !this.#models.has(key)) {
+      const endpoint = withModel(given, id);
       const { home } = this.#configuration;
-      const model =
-        endpoint.type === "gguf" ? localModel(key, { ...endpoint, home }) : connectModel(endpoint, id, this.#prices);
-      this.#models.set(key, model);
+      this.#models.set(
+        key,
+        endpoint.type === "gguf" ? localModel(key, { ...endpoint, home }) : connectModel(endpoint, id),
+      );
     }
     return this.#models.get(key);
   }
@@ -96,24 +110,30 @@ export class ModelBook {
   get(name: string): Model {
     const model = this.find(name);
     if (model) return model;
-    const { provider } = splitModelName(name);
-    const variable = keyVariableOf(provider);
-    const known = [...this.#configuration.providers.keys()].join(", ");
+    const variable = variableFor(splitModelName(name).provider);
+    const known = [...this.providers.keys()].join(", ");
     const way = variable
       ? `Set ${variable}`
       : `Name it as provider/id, with one of the configured providers (${known})`;
     throw refusal(`The model ${oneLine(name, 100)} is not configured. ${way}.`);
   }
 
-  ofSession(choices: Choices): Model {
-    const { settings, providers } = this.#configuration;
-    const name = choices.model ?? settings.model ?? defaultModel(providers);
+  ofSession(chosen: Chosen): Model {
+    const name = boundModel(chosen) ?? this.#configuration.settings.model ?? defaultModel(this.providers);
     if (name) return this.get(name);
     throw new NoModelError();
   }
 
+  /** The first of the `fallback` setting that has not been tried, and on which the budget can be kept. */
+  fallback(tried: readonly string[], { choices }: Chosen): Model | undefined {
+    const needsPrice = budgetOf(this.#atOpening, choices).usd !== null;
+    return this.#configuration.settings.fallback
+      .flatMap((name) => this.find(name) ?? [])
+      .find((model) => !tried.includes(model.name) && (model.costOf || !needsPrice));
+  }
+
   /** The session's model, then the others that the settings name or a configured provider has built in. */
-  known(choices: Choices): { model: Model; sizes: Size[] }[] {
+  known(chosen: Chosen): { model: Model; sizes: Size[] }[] {
     const { settings, providers } = this.#configuration;
     const namesOf = (size: Size) => [
       ...(settings.models[size] ?? []),
@@ -121,10 +141,11 @@ export class ModelBook {
     ];
     const named = [
       settings.model,
+      ...settings.fallback,
       ...SIZES.flatMap(namesOf),
       ...Object.values(settings.agents).map(({ model }) => model),
     ];
-    const models = new Set([this.ofSession(choices), ...named.flatMap((name) => this.find(name ?? "") ?? [])]);
+    const models = new Set([this.ofSession(chosen), ...named.flatMap((name) => this.find(name ?? "") ?? [])]);
     return [...models].map((model) => ({
       model,
       sizes: SIZES.filter((size) => namesOf(size).some((name) => this.find(name) === model)),
@@ -132,14 +153,24 @@ export class ModelBook {
   }
 
   /** Throws unless a session can run on these choices. */
-  check(choices: Choices): void {
-    checkPriced(this.ofSession(choices), budgetOf(this.#configuration, choices).usd);
+  check(chosen: Chosen): void {
+    const { model } = chosen;
+    const { provider } = splitModelName(model ?? "");
+    if (model && model === boundModel(chosen) && model !== this.own?.name && !this.providers.has(provider)) {
+      const way = variableFor(provider)
+        ? `Set ${variableFor(provider)}`
+        : `Put providers.${provider} back in the settings`;
+      throw refusal(
+        `This session runs on ${oneLine(model, 100)}, whose provider is no longer configured. ${way}, or send the conversation to another model with --model provider/id.`,
+      );
+    }
+    checkPriced(this.ofSession(chosen), budgetOf(this.#atOpening, chosen.choices).usd);
   }
 
   /** What `wanted`, a size or a name, comes to. What is not configured falls back to the session's model, aloud. */
-  resolve(wanted: string, choices: Choices): { model: Model; warning?: string } {
+  resolve(wanted: string, chosen: Chosen): { model: Model; warning?: string } {
     const size = keywordIn(SIZES, wanted);
-    const session = this.ofSession(choices);
+    const session = this.ofSession(chosen);
     const standard =
       size && session !== this.own ? builtInSize(splitModelName(session.name).provider, size) : undefined;
     const candidates = size ? [...(this.#configuration.settings.models[size] ?? []), standard ?? ""] : [wanted];

@@ -33,8 +33,8 @@ export async function openSession(options: OpenOptions): Promise<Session> {
 }
 
 async function openNew(options: OpenOptions): Promise<Session> {
-  const { setup, choices, kind = ORCHESTRATOR.name } = await prepare(options, false);
-  asMisuse(() => setup.models.check(choices));
+  const { setup, choices, kind = ORCHESTRATOR.name } = prepare(options, false);
+  asMisuse(() => setup.models.check({ choices }));
   const { folder } = createSession(setup.request, { kind, choices });
   const ledger = new SessionLedger(folder);
   try {
@@ -55,8 +55,8 @@ export async function storeSession(options: OpenOptions): Promise<string> {
     setup,
     choices,
     kind = ORCHESTRATOR.name,
-  } = await prepare({ ...options, cwd: options.cwd ?? join(home, "chats") }, false);
-  asMisuse(() => setup.models.check(choices));
+  } = prepare({ ...options, cwd: options.cwd ?? join(home, "chats") }, false);
+  asMisuse(() => setup.models.check({ choices }));
   return createSession({ home, cwd: options.cwd && setup.request.cwd }, { kind, choices }).id;
 }
 
@@ -71,10 +71,10 @@ async function reopen(given: OpenOptions, { folder }: SessionSummary): Promise<S
     const isComputerGone = computer && !existsSync(computer);
     if (isComputerGone) ledger.commit([{ type: "choices_changed", choices: { computer: null } }]);
     const options = { ...given, cwd: state.cwd, configFile };
-    const { setup, choices, kind } = await prepare(options, isConfined(state));
+    const { setup, choices, kind } = prepare(options, isConfined(state));
     if (kind && kind !== mainOf(state).kind)
       throw misuse(`That session is a chat with ${mainOf(state).kind}. Leave out -c to start one with ${kind}.`);
-    asMisuse(() => setup.models.check({ ...state.choices, ...choices }));
+    asMisuse(() => setup.models.check({ model: state.model, choices: { ...state.choices, ...choices } }));
 
     const rigging = riggingOf(setup, ledger, choices);
     if (isComputerGone) rigging.warnings.push(`${computer} is gone, so the chat is back in its own folder.`);
@@ -103,8 +103,8 @@ function sessionOn(rigging: Rigging, options: OpenOptions, afterClosing?: () => 
     ...rigging,
     afterClosing: () => isHandedOver || afterClosing?.(),
     async rigFor(computer) {
-      const { setup: next } = await prepare({ ...options, cwd: computer ?? state.ownFolder }, computer === null);
-      next.models.check(state.choices);
+      const { setup: next } = prepare({ ...options, cwd: computer ?? state.ownFolder }, computer === null);
+      next.models.check(state);
       return riggingOf(next, ledger, {});
     },
     prepareHandOver() {
@@ -126,17 +126,14 @@ export function storedSession(options: OpenOptions): SessionSummary | undefined 
   return stored;
 }
 
-async function prepare(
-  options: OpenOptions,
-  isConfined: boolean,
-): Promise<{ setup: Setup; choices: Choices; kind?: string }> {
+function prepare(options: OpenOptions, isConfined: boolean): { setup: Setup; choices: Choices; kind?: string } {
   const request = settingsRequestOf(options);
   const configuration = loadSettings(request);
   const ownTools = (options.tools ?? []).map(adoptTool);
   const toolNames = [...toolNamesWith(ownTools), ...configuration.servers.map(({ name }) => `mcp__${name}`)];
   const files = new AgentFiles({ ...request, userHome: userHomeOf(request.env) }, toolNames);
   const kinds = new Kinds(options.agents ?? [], files, toolNames);
-  const models = await ModelBook.open(configuration, options.model);
+  const models = new ModelBook(configuration, options.model);
   const { configFile } = request;
   const isPortable = !(options.model || options.tools || options.agents || options.settings);
   return {

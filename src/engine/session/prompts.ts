@@ -28,7 +28,7 @@ export interface Role {
   isSubAgent: boolean;
   leadsFleet: boolean;
   /** The kinds that it can start, if it can. */
-  roster?: string;
+  roster?: { kinds: string; maxPerTurn: number };
 }
 
 export function systemPrompt({ prompt, isSubAgent, leadsFleet, roster }: Role, guidance: readonly Guidance[]): string {
@@ -36,7 +36,9 @@ export function systemPrompt({ prompt, isSubAgent, leadsFleet, roster }: Role, g
     prompt,
     isSubAgent && SUB_AGENT,
     roster && !isSubAgent && !leadsFleet && ON_REQUEST,
-    roster && `${QUOTED}\n\nKinds of sub-agent:\n${roster}`,
+    roster &&
+      `At most ${roster.maxPerTurn} sub-agent runs can start per user message, so group small pieces. ${QUOTED}`,
+    roster && `Kinds of sub-agent:\n${roster.kinds}`,
     ...guidance.map(({ name, text }) => `The project's instructions, from ${name}:\n\n${text}`),
   ];
   return paragraphs.filter(Boolean).join("\n\n");
@@ -65,7 +67,16 @@ const MODES = {
   off: { main: "Programming mode is off: you may change files.", sub: "Plan mode is off." },
 };
 
-export function factsFor(state: FleetState, agent: Agent): string {
+const SANDBOX =
+  "Commands run unasked in a sandbox: they have no network, and can write only to the workspace and $TMPDIR, never to .git. For an install, a download or a git write, pass unsandboxed: true, which asks the user.";
+
+export interface Environment {
+  /** The repository's branch and changes, when the main agent's turn began. */
+  git?: string;
+  isSandboxed: boolean;
+}
+
+export function factsFor(state: FleetState, agent: Agent, { git, isSandboxed }: Environment): string {
   const [today] = formatLocalTime(Date.now()).split(" ");
   const { code } = state.choices;
   const [scope] = scopesOf(state, agent.id);
@@ -73,6 +84,8 @@ export function factsFor(state: FleetState, agent: Agent): string {
   const facts = [
     // Told only where it is, a small model answers without calling a tool (docs/evaluation.md).
     `[Flotilla] It is ${today}, on ${process.platform}. The workspace is ${rootOf(state, agent.id)}: call your tools to work on its files.`,
+    agent.depth === 0 && git,
+    isSandboxed && SANDBOX,
     isConfined(state) &&
       "The workspace is this chat's own, and the user can download what you write there. There is no shell.",
     state.starter &&

@@ -2,7 +2,7 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Agent, Confinement, Definition, Delegation } from "../../protocol/index.ts";
+import { type Agent, type Confinement, type Definition, type Delegation, messageOf } from "../../protocol/index.ts";
 import type { Kit, Tool } from "../agent/index.ts";
 import type { Assignment, Limits, Surroundings } from "../fleet/index.ts";
 import { GitHub } from "../github/index.ts";
@@ -11,13 +11,14 @@ import { READING, type SessionPermissions } from "../policy/index.ts";
 import {
   type Configuration,
   type Guidance,
+  loadSettings,
   readGuidance,
   type SettingsRequest,
   updateFolderRecord,
 } from "../settings/index.ts";
 import { toolboxFor } from "../tools/index.ts";
 import { Web } from "../web/index.ts";
-import { hasUncommitted, type Jobs, search } from "../workspace/index.ts";
+import { describeRepository, hasUncommitted, isInRepository, type Jobs, search } from "../workspace/index.ts";
 import { BackgroundSessions } from "./background/index.ts";
 import type { Kinds } from "./kinds.ts";
 import type { SessionLedger } from "./ledger.ts";
@@ -58,6 +59,8 @@ export class Rig implements Surroundings {
   readonly workspaces: Workspaces;
   readonly worktrees: SessionWorktrees;
   readonly #roster: Roster;
+  #git?: string;
+  #settingsProblem?: string;
 
   constructor(setup: Setup, ledger: SessionLedger) {
     const { request, configuration, models, kinds, ownTools } = setup;
@@ -111,7 +114,34 @@ export class Rig implements Surroundings {
   }
 
   sessionModel(): string {
-    return this.setup.models.ofSession(this.ledger.state.choices).name;
+    return this.setup.models.ofSession(this.ledger.state).name;
+  }
+
+  fallbackFor(agent: Agent): string | undefined {
+    const tried = [...(agent.runs.at(-1)?.formerModels ?? []), this.kitFor(agent).model.name];
+    return this.setup.models.fallback(tried, this.ledger.state)?.name;
+  }
+
+  /** Takes in a corrected key or a newly chosen model. Settings that would leave the session without a model are not taken. */
+  reloadModels(): void {
+    const { request, models } = this.setup;
+    try {
+      models.update(loadSettings(request), this.ledger.state);
+      this.#settingsProblem = undefined;
+    } catch (error) {
+      const text = `The settings were not read again, and stay as they were. ${messageOf(error)}`;
+      if (text !== this.#settingsProblem) this.ledger.publish({ type: "warning", text });
+      this.#settingsProblem = text;
+    }
+  }
+
+  beginTurn(signal: AbortSignal): Promise<void> | undefined {
+    const { cwd } = this.setup.request;
+    this.reloadModels();
+    if (this.setup.isConfined || !isInRepository(cwd)) return undefined;
+    return describeRepository(cwd, this.workspaces.commandEnv, signal).then((git) => {
+      this.#git = git;
+    });
   }
 
   kindOf(delegation: Delegation): string {
@@ -139,7 +169,10 @@ export class Rig implements Surroundings {
   }
 
   factsFor(agent: Agent): string {
-    return factsFor(this.ledger.state, agent);
+    const { mode, hasSandbox } = this.permissions(agent.id);
+    const isSandboxed =
+      hasSandbox && mode === "auto" && this.kitFor(agent).tools.some(({ runsCommands }) => runsCommands);
+    return factsFor(this.ledger.state, agent, { git: this.#git, isSandboxed });
   }
 
   allowAlways(rules: readonly string[]): void {

@@ -5,6 +5,7 @@ import {
   type Definition,
   type Delegation,
   findAgent,
+  isLive,
   keywordIn,
   mainOf,
   refusal,
@@ -58,10 +59,10 @@ export class Roster {
 
   kitFor(agent: Agent): Kit {
     const { ledger, models } = this.#parts;
-    const { mainId, choices } = ledger.state;
+    const followsSession = agent.id === ledger.state.mainId && !(isLive(agent) && runOf(agent).formerModels);
     return this.#kit(
       this.#memberOf(agent),
-      agent.id === mainId ? models.ofSession(choices) : models.get(runOf(agent).model),
+      followsSession ? models.ofSession(ledger.state) : models.get(runOf(agent).model),
     );
   }
 
@@ -110,12 +111,13 @@ export class Roster {
     const { mode } = state.choices;
     if (asked && !keywordIn([...SIZES, "inherit"], asked)) return { model: models.get(asked) };
     // A resumed agent keeps its model, and so its cache, unless the model may be why it failed.
-    const kept = resumed && !asked && runOf(resumed).status !== "failed" && models.find(runOf(resumed).model);
+    const last = resumed && !asked ? runOf(resumed) : undefined;
+    const kept = last && (last.status !== "failed" || last.outage) && models.find(last.formerModels?.[0] ?? last.model);
     if (kept) return { model: kept };
     const wanted =
       asked || configuration.settings.agents[definition.name]?.model || definition.model || (mode && MODE_SIZES[mode]);
     return wanted && !keywordIn(["inherit"], wanted)
-      ? models.resolve(wanted, state.choices)
+      ? models.resolve(wanted, state)
       : { model: this.kitFor(parent).model };
   }
 
@@ -128,7 +130,9 @@ export class Roster {
     const { kinds, toolbox } = this.#parts;
     // The toolbox grows once, when the MCP servers have started.
     const key = [member.depth, member.tools, model.name, kinds.roster, toolbox.workspace.length].join(" ");
-    const kit = kits.get(key) ?? this.#assemble(member, model);
+    const known = kits.get(key);
+    // A model is connected anew when its provider's settings change.
+    const kit = known?.model === model ? known : this.#assemble(member, model);
     this.#kits.set(member.definition, kits.set(key, kit));
     return kit;
   }
@@ -143,7 +147,7 @@ export class Roster {
     const leadsFleet = name === ORCHESTRATOR.name;
     // With no fleet to lead, the orchestrator's prompt would only mislead.
     const { prompt } = leadsFleet && !delegates ? kinds.get(DEFAULT_KIND) : member.definition;
-    const roster = delegates ? kinds.roster : undefined;
+    const roster = delegates ? { kinds: kinds.roster, maxPerTurn: subagents.maxPerTurn } : undefined;
     return assembleKit({
       model,
       system: systemPrompt({ prompt, isSubAgent, leadsFleet, roster }, fitGuidance(guidance, model.contextWindow)),

@@ -22,6 +22,7 @@ import type { Rig } from "./rig.ts";
 import type { Scene } from "./slash/handler.ts";
 
 const ONLY_LOOKS: readonly Command["type"][] = ["output", "files", "terms", "decline"];
+const USES_A_MODEL: readonly Command["type"][] = ["input", "message", "continue", "delegate"];
 
 /** A starter that detaches is back by then, so the questions that wait for it stay open. */
 const STARTER_GRACE_MS = 3000;
@@ -89,6 +90,10 @@ export class Session implements Connection {
     // Which tools a sub-agent inherits is settled as it is delegated.
     if (command.type === "delegate" && !mcp.isReady) await mcp.ready(this.#open.signal);
     this.#open.signal.throwIfAborted();
+    if (USES_A_MODEL.includes(command.type)) {
+      this.#scene.rig.reloadModels();
+      this.#scene.rig.setup.models.waitAnew();
+    }
     try {
       const reply =
         command.type === "computer"
@@ -104,6 +109,8 @@ export class Session implements Connection {
 
   watch(listener: (update: Update) => void, { attended, transcripts, isStarter }: WatchOptions): () => void {
     const ledger = this.#ledger;
+    // A model may have been chosen since, and this surface is to show it.
+    if (transcripts) this.#scene.rig.reloadModels();
     ledger.broadcast.flush();
     const view = transcripts
       ? { ...ledger.replay(), overview: this.#overseer.current() }

@@ -1,15 +1,6 @@
 // What is worth a word when a session opens, though it does not stop it.
 
-import {
-  type Choices,
-  counted,
-  didYouMean,
-  formatCount,
-  isMcpName,
-  isOnServer,
-  parseRule,
-} from "../../protocol/index.ts";
-import { OLLAMA_DEFAULTS } from "../models/index.ts";
+import { type Choices, counted, didYouMean, isMcpName, isOnServer, parseRule } from "../../protocol/index.ts";
 import { ORCHESTRATOR, splitModelName } from "../settings/index.ts";
 import type { FileNote } from "./kinds.ts";
 import { fitGuidance } from "./prompts.ts";
@@ -37,18 +28,13 @@ export function warningsAtOpening(rig: Rig, choices: Choices): string[] {
     if (!isKnown) warnings.push(`The rule ${rule} names no tool, so it does nothing.${didYouMean(tool, toolNames)}`);
   }
 
-  const model = models.ofSession({ ...stored, ...choices });
+  const model = models.ofSession({ model: rig.ledger.state.model, choices: { ...stored, ...choices } });
   for (const [index, fitted] of fitGuidance(rig.guidance, model.contextWindow).entries()) {
     if (fitted !== rig.guidance[index])
       warnings.push(`${fitted.name} is too long to give to the agents whole, and was cut.`);
   }
-  const provider = providers.get(splitModelName(model.name).provider);
-  if (provider?.type === "ollama" && !provider.contextWindow) {
-    const assumed = formatCount(OLLAMA_DEFAULTS.contextWindow);
-    warnings.push(
-      `Ollama silently drops what does not fit its context, and ${assumed} tokens are assumed. Set providers.${provider.name}.contextWindow to its OLLAMA_CONTEXT_LENGTH.`,
-    );
-  }
+  for (const name of settings.fallback.filter((each) => !providers.has(splitModelName(each).provider)))
+    warnings.push(`The fallback ${name} is not configured, so it will be passed over.`);
   if (stored.permissions === "all" && !choices.permissions && settings.permissions.mode !== "all") {
     warnings.push("This session keeps the permission mode all that it was given. --permissions auto ends that.");
   }

@@ -21,7 +21,6 @@ export class Workspaces implements Workspace {
   readonly jobs: Jobs;
   readonly sandbox: Sandbox;
   readonly archive: Archive;
-  readonly commandEnv: NodeJS.ProcessEnv;
   readonly folders: Pick<Permissions, "home" | "outputFolder">;
   readonly #setup: Setup;
   readonly #ledger: SessionLedger;
@@ -35,7 +34,6 @@ export class Workspaces implements Workspace {
     this.#ledger = ledger;
     this.#folderRules = readFolderRecord(home, cwd).allow;
     this.folders = { home: realpathSync(home), outputFolder: join(realpathSync(ledger.folder), "output") };
-    this.commandEnv = withoutKeys(setup);
     this.archive = new Archive(join(ledger.folder, "versions"));
     this.files = new Files(join(home, "write.lock"), this.archive);
     this.sandbox = sandboxOf(setup.request, setup.configuration);
@@ -52,6 +50,10 @@ export class Workspaces implements Workspace {
     const { cwd, env } = this.#setup.request;
     return new Places(this.#rootOf(agent), userHomeOf(env), cwd);
   };
+
+  get commandEnv(): NodeJS.ProcessEnv {
+    return withoutKeys(this.#setup);
+  }
 
   get hasSandbox(): boolean {
     return this.sandbox.mayWork;

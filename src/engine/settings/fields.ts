@@ -1,5 +1,5 @@
 // The kinds of value that a setting can hold, read as people write them.
-import { keywordIn, misuse, oneLine, parseAmount, parseRule } from "../../protocol/index.ts";
+import { isSecretHeader, keywordIn, misuse, oneLine, parseAmount, parseRule } from "../../protocol/index.ts";
 
 export interface Field<Value = unknown> {
   /** Completes "must be …". */
@@ -90,6 +90,12 @@ export const apiKey: Field<string> = {
   ...matching("a key of plain characters with no spaces", /^[!-~]+$/),
   secret: true,
 };
+export const headerValue: Field<string> = {
+  ...matching("a header's value, on one line and in plain characters", /^[ -~]+$/),
+  secret: true,
+};
+/** It becomes part of a URL. */
+export const cloudName: Field<string> = matching("a name such as us-east-1 or my-project", /^[a-z\d][a-z\d-]*$/i);
 export const modelName: Field<string> = matching("provider/id, such as anthropic/claude-sonnet-5-5", /^[^\s/]+\/\S.*$/);
 
 export const modelOrSize: Field<string> = scalar(
@@ -110,4 +116,7 @@ export const listOf = <Value>(item: Field<Value>): Field<Value[]> => ({
   },
 });
 
-export const isSecretAt = (path: readonly string[]): boolean => /^(apiKey|token)$/.test(path.at(-1) ?? "");
+export function isSecretAt(path: readonly string[]): boolean {
+  const key = path.at(-1) ?? "";
+  return path.at(-2) === "headers" ? isSecretHeader(key) : /^(apiKey|token)$/.test(key);
+}

@@ -6,6 +6,7 @@ export * from "./flags.ts";
 export * from "./folder-record.ts";
 export * from "./guidance.ts";
 export * from "./load.ts";
+export { SECRET_VARIABLES } from "./provider-variables.ts";
 export * from "./providers.ts";
 export * from "./review.ts";
 export * from "./save.ts";

@@ -43,6 +43,13 @@ const filePath: field.Field<string> = {
 };
 const effort = field.keyword(EFFORTS);
 
+const modelKeys = {
+  contextWindow: field.wholeNumber(1024),
+  maxOutputTokens: field.wholeNumber(16),
+  maxRequests: count,
+  price: section({ input: field.price, output: field.price, cached: field.price }),
+};
+
 const SCHEMA = section({
   model: field.modelName,
   providers: section({
@@ -51,12 +58,15 @@ const SCHEMA = section({
       baseUrl: field.url,
       apiKey: field.apiKey,
       file: filePath,
-      contextWindow: field.wholeNumber(1024),
-      maxRequests: count,
-      price: section({ input: field.price, output: field.price }),
+      headers: section({ "*": field.headerValue }),
+      region: field.cloudName,
+      project: field.cloudName,
+      ...modelKeys,
+      models: section({ "*": section(modelKeys) }),
     }),
   }),
   models: section({ large: models, medium: models, small: models }),
+  fallback: models,
   agents: section({ "*": section({ model: field.modelOrSize, effort }) }),
   effort,
   subagents: section({
@@ -70,6 +80,7 @@ const SCHEMA = section({
     maxSteps: count,
     timeout: field.duration,
     inactivityTimeout: field.duration,
+    outageTimeout: field.duration,
   }),
   questions: section({ personTimeout: field.duration, agentTimeout: field.duration }),
   budget: section({ tokens: field.tokenBudget, usd: field.usdBudget }),

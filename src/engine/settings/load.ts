@@ -132,7 +132,7 @@ function merge(entries: readonly Entry[], env: Environment): Merged {
     // The schema has checked every path and value.
     let parent = settings as unknown as Tree;
     for (const key of path.slice(0, -1)) {
-      parent[key] ??= {};
+      parent[key] ??= Object.create(null);
       parent = parent[key] as Tree;
     }
     const key = path.at(-1) ?? "";

@@ -1,14 +1,16 @@
 // The built-in providers, and what it takes for a provider to count as configured.
-import { misuse, type Size } from "../../protocol/index.ts";
-import { apiKey, readField } from "./fields.ts";
+import { attempt, misuse, oneLine, type Size } from "../../protocol/index.ts";
+import { type FromVariables, variablesOf } from "./provider-variables.ts";
 import type { Environment, ProviderSettings, Settings } from "./settings.ts";
 
 type ServerType = Exclude<ProviderSettings["type"], "gguf" | undefined>;
 
-export type Provider = ProviderSettings & { name: string } & (
-    | { type: ServerType; baseUrl: string }
-    | { type: "gguf"; file: string }
-  );
+export type Provider = ProviderSettings &
+  Pick<FromVariables, "aws"> & {
+    name: string;
+    /** Only variables that other programs use too have configured it, so it is the last choice for a default. */
+    isIncidental?: boolean;
+  } & ({ type: ServerType; baseUrl: string } | { type: "gguf"; file: string });
 
 interface BuiltIn {
   baseUrl: string;
@@ -47,9 +49,23 @@ const BUILT_IN: ReadonlyMap<string, BuiltIn> = new Map(
   }),
 );
 
+const CLOUDS = ["bedrock", "vertex", "azure"] as const;
+type Cloud = (typeof CLOUDS)[number];
+const isCloud = (type: string): type is Cloud => CLOUDS.includes(type as Cloud);
+
+const CLOUD_NEEDS: Record<Cloud, string> = {
+  bedrock: "AWS_REGION",
+  vertex: "GOOGLE_CLOUD_PROJECT",
+  azure: "AZURE_OPENAI_ENDPOINT",
+};
+
 export const KEY_VARIABLES: readonly string[] = [...BUILT_IN.values()].flatMap(({ keyVariable }) => keyVariable ?? []);
 
 export const keyVariableOf = (provider: string): string | undefined => BUILT_IN.get(provider)?.keyVariable;
+
+/** The variable that would configure a built-in provider. */
+export const variableFor = (provider: string): string | undefined =>
+  isCloud(provider) ? CLOUD_NEEDS[provider] : keyVariableOf(provider);
 
 export function splitModelName(name: string): { provider: string; id: string } {
   const [provider = "", ...id] = name.trim().split("/");
@@ -63,27 +79,87 @@ export function configuredProviders(
   sourceOf: (provider: string) => string,
 ): Map<string, Provider> {
   const providers = new Map<string, Provider>();
-  for (const name of new Set([...BUILT_IN.keys(), ...Object.keys(settings.providers)])) {
-    const given = settings.providers[name] ?? {};
-    const type = given.type ?? (BUILT_IN.has(name) ? (name as ServerType) : given.file ? "gguf" : "openai-compatible");
-    const where = `${sourceOf(name)}: providers.${name}`;
-    if (type === "gguf") {
-      if (!given.file) throw misuse(`${where}.file is missing. Give the path of a GGUF file.`);
-      providers.set(name, { ...given, name, type, file: given.file });
-      continue;
-    }
-    const baseUrl = withVersion(given.baseUrl, BUILT_IN.get(type)?.baseUrl ?? BUILT_IN.get(name)?.baseUrl);
-    if (!baseUrl) throw misuse(`${where}.baseUrl is missing. Give the server's URL, such as http://127.0.0.1:8080/v1.`);
-    if (given.price && (given.price.input === undefined || given.price.output === undefined)) {
-      throw misuse(`${where}.price must have both input and output, such as { input: 3, output: 15 }.`);
-    }
-    // Only the provider of that name gets a variable's key, so another server never receives it by accident.
-    const variable = keyVariableOf(name);
-    const key =
-      given.apiKey ?? (variable && env[variable]?.trim() ? readField(apiKey, env[variable], variable) : undefined);
-    if (key || !variable || given.baseUrl) providers.set(name, { ...given, name, type, baseUrl, apiKey: key });
+  for (const name of new Set([...BUILT_IN.keys(), ...CLOUDS, ...Object.keys(settings.providers)])) {
+    const given = settings.providers[name];
+    const read = () => providerOf(name, given ?? {}, env, `${sourceOf(name)}: providers.${name}`);
+    // A cloud's variables may well be set for another program, and be of no use here.
+    const provider = isCloud(name) && !given ? attempt(read) : read();
+    if (provider) providers.set(name, provider);
   }
   return providers;
+}
+
+function providerOf(name: string, given: ProviderSettings, env: Environment, where: string): Provider | undefined {
+  checkValues(given, where);
+  // A provider that has a cloud's name and a URL of its own may be any server.
+  const isBuiltIn = BUILT_IN.has(name) || (isCloud(name) && !given.baseUrl && !given.file);
+  const type = given.type ?? (isBuiltIn ? (name as ServerType) : given.file ? "gguf" : "openai-compatible");
+  if (type === "gguf") {
+    if (!given.file) throw misuse(`${where}.file is missing. Give the path of a GGUF file.`);
+    return { ...given, name, type, file: given.file };
+  }
+  if (isCloud(type)) {
+    const merged = over(given, variablesOf(type, env));
+    return { ...merged, ...cloudAddress(type, merged, where), name, type };
+  }
+
+  const standard = BUILT_IN.get(type)?.baseUrl ?? BUILT_IN.get(name)?.baseUrl;
+  // Only the provider of that name gets a vendor's variables, so another server never receives a key by accident.
+  const variables = variablesOf(BUILT_IN.has(name) ? name : "", env);
+  const baseUrl = withVersion(given.baseUrl ?? variables.baseUrl, standard);
+  if (!baseUrl) throw misuse(`${where}.baseUrl is missing. Give the server's URL, such as http://127.0.0.1:8080/v1.`);
+  // Nor does the vendor receive what is meant for a gateway.
+  const isForGateway = baseUrl === standard && withVersion(variables.baseUrl, standard) !== standard;
+  const merged = over(given, isForGateway ? {} : variables);
+  checkValues(merged, `${name}'s variables`);
+  const keyVariable = keyVariableOf(name);
+  const isChosen = Boolean(!keyVariable || given.apiKey || given.baseUrl || env[keyVariable]?.trim());
+  const canSignIn = merged.apiKey || merged.headers?.authorization || merged.headers?.["x-api-key"];
+  return canSignIn || given.baseUrl || !keyVariable
+    ? { ...merged, name, type, baseUrl, isIncidental: !isChosen }
+    : undefined;
+}
+
+const over = (given: ProviderSettings, variables: FromVariables): ProviderSettings & FromVariables => ({
+  ...variables,
+  ...given,
+  headers: { ...variables.headers, ...given.headers },
+});
+
+function checkValues({ price, models = {}, headers = {} }: ProviderSettings, where: string): void {
+  const prices = [
+    [where, price] as const,
+    ...Object.entries(models).map(([id, each]) => [`${where}.models.${id}`, each.price] as const),
+  ];
+  for (const [place, each] of prices) {
+    if (each && (each.input === undefined || each.output === undefined))
+      throw misuse(`${place}.price must have both input and output, such as { input: 3, output: 15 }.`);
+  }
+  const odd = Object.keys(headers).find((name) => !/^[\w.-]+$/.test(name));
+  if (odd) throw misuse(`${where}: "${oneLine(odd, 60)}" cannot name a header. Use letters, digits and hyphens.`);
+}
+
+function cloudAddress(
+  type: Cloud,
+  { baseUrl, region, project, apiKey }: ProviderSettings,
+  where: string,
+): { baseUrl: string; region?: string } {
+  const missing = (key: string) => misuse(`${where}.${key} is missing. Give it, or set ${CLOUD_NEEDS[type]}.`);
+  switch (type) {
+    case "bedrock":
+      if (!region && !(baseUrl && apiKey)) throw missing("region");
+      return { baseUrl: baseUrl ?? `https://bedrock-runtime.${region}.amazonaws.com` };
+    case "vertex": {
+      if (!project && !apiKey) throw missing("project");
+      const standard = `https://${region && region !== "global" ? `${region}-` : ""}aiplatform.googleapis.com/v1`;
+      return { baseUrl: withVersion(baseUrl, standard) ?? standard, region: region ?? "global" };
+    }
+    case "azure":
+      if (!baseUrl) throw missing("baseUrl");
+      return {
+        baseUrl: new URL(baseUrl).pathname === "/" ? `${baseUrl}/openai/v1` : baseUrl.replace(/\/openai$/, "$&/v1"),
+      };
+  }
 }
 
 /** A bare host gets the path that its API is served under, such as `/v1`. */
@@ -92,10 +168,19 @@ function withVersion(given: string | undefined, standard: string | undefined): s
   return new URL(given).pathname === "/" ? given + new URL(standard).pathname : given;
 }
 
+/** The provider's values, with those of one of its models over them. */
+export const withModel = (provider: Provider, id: string): Provider => ({
+  ...provider,
+  ...provider.models?.[id.toLowerCase()],
+});
+
 export function builtInSize(provider: string, size: Size): string | undefined {
   const id = BUILT_IN.get(provider)?.sizes?.[size];
   return id && `${provider}/${id}`;
 }
 
 export const defaultModel = (providers: ReadonlyMap<string, Provider>): string | undefined =>
-  [...providers.keys()].map((name) => builtInSize(name, "medium")).find(Boolean);
+  [...providers.values()]
+    .toSorted((a, b) => Number(a.isIncidental ?? false) - Number(b.isIncidental ?? false))
+    .map(({ name }) => builtInSize(name, "medium"))
+    .find(Boolean);

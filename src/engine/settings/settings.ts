@@ -7,21 +7,35 @@ export const PROVIDER_TYPES = [
   "google",
   "openrouter",
   "ollama",
+  "bedrock",
+  "vertex",
+  "azure",
   "gguf",
 ] as const;
 
 export const SEARCH_PROVIDERS = ["searxng", "tavily", "brave", "exa"] as const;
 
-export interface ProviderSettings {
+export interface ModelSettings {
+  contextWindow?: number;
+  maxOutputTokens?: number;
+  maxRequests?: number;
+  /** USD per million tokens. `cached` is for input that is read from the provider's cache. */
+  price?: { input: number; output: number; cached?: number };
+}
+
+export interface ProviderSettings extends ModelSettings {
   type?: (typeof PROVIDER_TYPES)[number];
   baseUrl?: string;
   apiKey?: string;
   /** The model of a `gguf` provider. */
   file?: string;
-  contextWindow?: number;
-  maxRequests?: number;
-  /** USD per million tokens. */
-  price?: { input: number; output: number };
+  headers?: Record<string, string>;
+  /** Of `bedrock` and `vertex`. */
+  region?: string;
+  /** Of `vertex`. */
+  project?: string;
+  /** By id. These go over the provider's own values. */
+  models?: Record<string, ModelSettings>;
 }
 
 /** As in .mcp.json: a `command`, or a `type` and a `url`. */
@@ -40,6 +54,7 @@ export interface Settings {
   model?: string;
   providers: Record<string, ProviderSettings>;
   models: Partial<Record<Size, string[]>>;
+  fallback: string[];
   agents: Record<string, { model?: string; effort?: Effort }>;
   effort?: Effort;
   subagents: {
@@ -53,6 +68,7 @@ export interface Settings {
     maxSteps: number;
     timeout: number;
     inactivityTimeout: number;
+    outageTimeout: number;
   };
   questions: { personTimeout: number; agentTimeout: number };
   budget: Budget;
@@ -71,12 +87,13 @@ export interface SettingsInput
   extends Partial<
     Pick<
       Settings,
-      "model" | "providers" | "models" | "agents" | "effort" | "search" | "github" | "fetch" | "mcpServers"
+      "model" | "providers" | "models" | "fallback" | "agents" | "effort" | "search" | "github" | "fetch" | "mcpServers"
     >
   > {
-  subagents?: Partial<Omit<Settings["subagents"], "timeout" | "inactivityTimeout">> & {
+  subagents?: Partial<Omit<Settings["subagents"], "timeout" | "inactivityTimeout" | "outageTimeout">> & {
     timeout?: string;
     inactivityTimeout?: string;
+    outageTimeout?: string;
   };
   questions?: { personTimeout?: string; agentTimeout?: string };
   mcp?: { startTimeout?: string; callTimeout?: string };
@@ -91,6 +108,7 @@ const MINUTE = 60_000;
 export const defaultSettings = (): Settings => ({
   providers: Object.create(null),
   models: {},
+  fallback: [],
   agents: Object.create(null),
   subagents: {
     enabled: true,
@@ -103,6 +121,7 @@ export const defaultSettings = (): Settings => ({
     maxSteps: 100,
     timeout: 32 * MINUTE,
     inactivityTimeout: 5 * MINUTE,
+    outageTimeout: 15 * MINUTE,
   },
   questions: { personTimeout: 10 * MINUTE, agentTimeout: 5 * MINUTE },
   budget: { tokens: null, usd: null },

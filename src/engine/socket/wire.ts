@@ -12,7 +12,7 @@ import {
 } from "../../protocol/index.ts";
 
 /** Both ends fold the same events, so they have to agree on them. */
-export const WIRE_VERSION = 1;
+export const WIRE_VERSION = 2;
 
 export interface Fault {
   code: ErrorCode;

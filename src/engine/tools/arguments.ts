@@ -25,7 +25,8 @@ export const seconds: z.ZodType<number> = z.preprocess(
 /** One item may stand for a list of one. */
 export const listOf = <Item>(item: z.ZodType<Item>, most: number): z.ZodType<Item[]> =>
   z.preprocess(
-    (value) => (typeof value === "string" ? [value] : value),
+    // What opens like a list in JSON is a broken one. A glob may open with a bracket too, but not with a quote after it.
+    (value) => (typeof value === "string" && !/^\s*\[\s*["']/.test(value) ? [value] : value),
     z.array(item).refine((items) => items.length <= most, `takes at most ${most} items`),
   );
 

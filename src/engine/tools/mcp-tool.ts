@@ -4,8 +4,8 @@ import { quote } from "../../protocol/index.ts";
 import { defineTool, type Tool } from "../agent/index.ts";
 import type { McpTool } from "../mcp/index.ts";
 
-export const adoptMcpTool = ({ server, spec, saysItOnlyReads, call }: McpTool): Tool => ({
-  ...defineTool({
+export const adoptMcpTool = ({ server, spec, saysItOnlyReads, call }: McpTool): Tool =>
+  defineTool({
     ...spec,
     // The server checks the rest, by its own schema.
     input: z.record(z.string(), z.unknown()),
@@ -19,6 +19,4 @@ export const adoptMcpTool = ({ server, spec, saysItOnlyReads, call }: McpTool): 
         return { ok, text: `${head}\n${text.trim() ? quote(text) : "(no output)"}` };
       },
     }),
-  }),
-  spec: () => spec,
-});
+  });

@@ -23,6 +23,7 @@ export const runCommand = ({ jobs, hasSandbox }: Workspace): Tool =>
     name: "run_command",
     description:
       "Run a bash command in the workspace, with no input. Prefer the file tools for reading, searching and editing.",
+    runsCommands: true,
     input: inputFor(hasSandbox),
     plan({ command, timeout_seconds, background = false, unsandboxed }, { agent, signal, room, stream }) {
       const timeoutMs = 1000 * (timeout_seconds || (background ? 0 : DEFAULT_TIMEOUT_SECONDS));

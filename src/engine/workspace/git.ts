@@ -1,5 +1,9 @@
 import { execFile } from "node:child_process";
+import { counted, oneLine } from "../../protocol/index.ts";
 import { foldersUpFrom, isRepositoryTop } from "../os/index.ts";
+
+/** A turn waits no longer than this to learn the state of a large repository. */
+const STATUS_MS = 1500;
 
 export const isInRepository = (path: string): boolean => foldersUpFrom(path).some(isRepositoryTop);
 
@@ -30,6 +34,35 @@ export function hasUncommitted(root: string, paths: readonly string[], env: Node
   return new Promise((resolve) => {
     execFile("git", args, { cwd: root, env: refusingBareRepositories(env) }, (error, stdout) =>
       resolve(error !== null || stdout !== ""),
+    );
+  });
+}
+
+/** The branch and how much is uncommitted, as a sentence for a model. Files are not named, since rules may hide them. */
+export function describeRepository(root: string, env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<string> {
+  const args = [
+    "-c",
+    "core.fsmonitor=false",
+    "--no-optional-locks",
+    "status",
+    "--porcelain",
+    "--branch",
+    "-unormal",
+    "--no-ahead-behind",
+    "--ignore-submodules",
+  ];
+  return new Promise((resolve) => {
+    execFile(
+      "git",
+      args,
+      { cwd: root, env: refusingBareRepositories(env), timeout: STATUS_MS, signal },
+      (error, stdout) => {
+        const [head = "", ...changes] = stdout.trimEnd().split("\n");
+        const branch = oneLine(head.replace(/^## (No commits yet on )?|\.\.\..*/g, ""), 80);
+        const where = branch === "HEAD (no branch)" ? "no branch (detached HEAD)" : `the branch "${branch}"`;
+        const state = changes.length > 0 ? counted(changes.length, "uncommitted change") : "nothing uncommitted";
+        resolve(error ? "It is in a git repository." : `As this turn began, git was on ${where}, with ${state}.`);
+      },
     );
   });
 }

@@ -9,6 +9,7 @@ import {
   plainText,
   refusal,
   rootOf,
+  Timeout,
   tailWeighing,
 } from "../../protocol/index.ts";
 import { type CommandEnd, RunningCommand } from "./command.ts";
@@ -78,11 +79,12 @@ export class Jobs {
     commit([{ type: "job_started", ...started, ...(enclosure && { sandboxed: true }) }]);
     command.begin();
     const timer = timeoutMs
-      ? setTimeout(() => this.stop(id, `timed out after ${formatDuration(timeoutMs)}`), timeoutMs).unref()
+      ? new Timeout(timeoutMs, () => this.stop(id, `timed out after ${formatDuration(timeoutMs)}`)).unref()
       : undefined;
     const recorded = command.ended.then((end) => {
-      if (!background) clearTimeout(timer);
-      if (!signalGroup(pid, 0)) this.#alive.delete(command);
+      const isGone = !signalGroup(pid, 0);
+      if (!background || isGone) timer?.clear();
+      if (isGone) this.#alive.delete(command);
       commit([{ type: "job_ended", job: id, ...end }]);
       return end;
     });

@@ -1,6 +1,15 @@
 // Folds events into what each agent's model sees, and into where its loop stands.
 
-import { type Block, type CallResult, callsIn, type Message, type ToolCall, textIn } from "../conversation.ts";
+import {
+  type Block,
+  type CallResult,
+  callsIn,
+  commentaryIn,
+  type Message,
+  reasoningIn,
+  type ToolCall,
+  textIn,
+} from "../conversation.ts";
 import type { Definition } from "../definition.ts";
 import type { CallEnd, DurableEvent, FileChange, Sighting } from "../events.ts";
 import { linksIn, pageKey } from "../links.ts";
@@ -50,6 +59,8 @@ export interface RunProgress {
   text: string;
   /** Its latest reply had no calls, and it has been told nothing since. */
   answered: boolean;
+  /** What it was told since its latest reply has been withdrawn. */
+  hasWithdrawn?: boolean;
 }
 
 const newRun = (): RunProgress => ({
@@ -111,6 +122,9 @@ export function foldContexts(contexts: Map<string, Context>, event: DurableEvent
       append(context, { role: "user", text: event.text });
       context.run.opening &&= 1;
       break;
+    case "withdrawn":
+      withdraw(context, event.what);
+      break;
   }
 }
 
@@ -118,6 +132,31 @@ export function foldContexts(contexts: Map<string, Context>, event: DurableEvent
 function holdsLatestResults(summary: string, { messages }: Context): boolean {
   const results = messages.findLast((message) => message.role === "tool")?.results ?? [];
   return results.every(({ text }) => summary.includes(text));
+}
+
+const WITHDRAWN =
+  "[Flotilla] What stood here was withdrawn, because the model's provider refused it. Do not ask for it again.";
+
+function withdraw(context: Context, what: Extract<DurableEvent, { type: "withdrawn" }>["what"]): void {
+  const { messages, run } = context;
+  if (what === "reasoning") {
+    // Reasoning goes back only to its author.
+    context.messages = messages.map((each) => (each.role === "assistant" ? { ...each, author: "" } : each));
+    return;
+  }
+  const start =
+    what === "run" ? (run.opening ?? 1) - 1 : messages.findLastIndex(({ role }) => role === "assistant") + 1;
+  const gone = messages.slice(start);
+  const isGone = (text: string) => gone.some((each) => each.role === "user" && each.text.includes(text));
+  const pinned = context.pinned.filter((text, index) => index < context.taskIndex || !isGone(text));
+  Object.assign(context, { messages: [], size: 0, measured: undefined, facts: "", fetched: [], pinned });
+  run.hasWithdrawn = true;
+  if (what === "run") context.seen.clear();
+  for (const message of messages.slice(0, start)) append(context, message);
+  const [first] = gone;
+  // Every call keeps a result.
+  if (first?.role !== "tool") append(context, { role: "user", text: WITHDRAWN });
+  else append(context, { role: "tool", results: first.results.map((each) => ({ ...each, text: WITHDRAWN })) });
 }
 
 function pendingCall(context: Context, id: string): PendingCall {
@@ -161,9 +200,11 @@ function addReply(context: Context, reply: Extract<Message, { role: "assistant" 
   context.pending = callsIn(reply.parts).map((call) => ({ call, started: false }));
   for (const { call } of context.pending) context.callIds.add(call.id);
   context.run.steps += 1;
-  context.run.text = textIn(reply.parts) || context.run.text;
+  context.run.hasWithdrawn = false;
+  const [text, commentary] = [textIn(reply.parts), commentaryIn(reply.parts)];
+  context.run.text = text || commentary || context.run.text;
   context.run.answered = context.pending.length === 0;
-  context.outline = outlineIn(textIn(reply.parts)) ?? context.outline;
+  context.outline = outlineIn(text) ?? outlineIn(commentary) ?? outlineIn(reasoningIn(reply.parts)) ?? context.outline;
 }
 
 function endCall(context: Context, end: CallEnd): void {

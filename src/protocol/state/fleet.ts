@@ -31,6 +31,10 @@ export interface Run extends RunSpec {
   reason: string | null;
   result: string | null;
   exhausted?: Budget;
+  /** It ended in an outage, and has neither been taken up nor given up since. */
+  outage?: boolean;
+  /** The models that it has fallen back from, in order. */
+  formerModels?: string[];
   /** It was stopped by `/halt`. */
   halted?: boolean;
   activity: string;
@@ -117,6 +121,8 @@ export interface FleetState {
   /** By `fileKey`: who last changed each file and to what, and which other agent did before. */
   writers: Record<string, { agent: string; hash: string | null; earlier?: string }>;
   choices: Choices;
+  /** The model that has answered the main agent. The session keeps it, unless `choices` names one. */
+  model?: string;
   grants: string[];
   /** The ids of the user's latest letters. */
   received: string[];
@@ -159,6 +165,10 @@ export const emptyFleet = (): FleetState => ({
 });
 
 export const isConfined = ({ ownFolder, choices }: FleetState): boolean => ownFolder !== undefined && !choices.computer;
+
+/** The model that the session is bound to, whatever the settings say by now. */
+export const boundModel = ({ choices, model }: Pick<FleetState, "choices" | "model">): string | undefined =>
+  choices.model ?? model;
 
 export const callKey = (agentId: string, callId: string): string => `${agentId}/${callId}`;
 

@@ -26,6 +26,8 @@ const KEYS_KEPT = 200;
 
 const without = (ids: string[], id: string): string[] => ids.filter((other) => other !== id);
 
+const latestRuns = (state: FleetState): Run[] => Object.values(state.agents).flatMap(({ runs }) => runs.slice(-1));
+
 export function foldFleet(state: FleetState, event: DurableEvent): void {
   state.seq = event.seq;
   switch (event.type) {
@@ -41,8 +43,12 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
         if (run.status !== "paused") run.status = "queued";
       }
       break;
+    case "time_skipped":
+      skipTime(state, event.ms);
+      break;
     case "choices_changed":
       Object.assign(state.choices, event.choices);
+      if (event.choices.model) for (const turn of mainOf(state).runs.slice(-1)) turn.formerModels = undefined;
       state.cwd = state.choices.computer ?? state.ownFolder ?? state.cwd;
       break;
     case "rules_granted":
@@ -50,7 +56,7 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
       break;
     case "halted":
       mainOf(state).inbox = mainOf(state).inbox.map((letter) => ({ ...letter, quiet: true }));
-      for (const run of Object.values(state.agents).flatMap(({ runs }) => runs.slice(-1))) run.exhausted = undefined;
+      for (const run of latestRuns(state)) Object.assign(run, { exhausted: undefined, outage: undefined });
       break;
     case "agents_dismissed":
       for (const id of event.agents) dismiss(state, agentOf(state, id));
@@ -119,9 +125,17 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
         event.blocks.flatMap((block) => block.letter ?? []),
       );
       break;
-    case "replied":
-      runOf(agent).steps += 1;
+    case "replied": {
+      const run = runOf(agent);
+      run.steps += 1;
+      if (agent.id === state.mainId && !run.formerModels) state.model = event.model ?? run.model;
       break;
+    }
+    case "fell_back": {
+      const run = runOf(agent);
+      Object.assign(run, { model: event.model, formerModels: [...(run.formerModels ?? []), run.model] });
+      break;
+    }
     case "usage_counted":
       countUsage(state, agent, event.usage);
       break;
@@ -163,10 +177,21 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       break;
     case "agent_defined":
     case "compacted":
+    case "withdrawn":
       break;
     default:
       event satisfies never;
   }
+}
+
+function skipTime(state: FleetState, ms: number): void {
+  for (const run of liveAgents(state).map(runOf)) {
+    run.clockAt += ms;
+    if (run.waiting?.until && run.waiting.on !== "model")
+      run.waiting = { ...run.waiting, until: run.waiting.until + ms };
+  }
+  for (const question of Object.values(state.questions))
+    if (question.deadline) state.questions[question.id] = { ...question, deadline: question.deadline + ms };
 }
 
 function addAgent(state: FleetState, agent: Omit<Agent, "runs" | "inbox" | "usage">): void {
@@ -194,7 +219,7 @@ function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: number): v
   const number = agent.runs.length + 1;
   // A halted agent that goes on in the same scope never lets go of it.
   const holdsClaim = state.haltedIds.includes(agent.id) && String(runOf(agent).paths) === String(spec.paths);
-  // After a top-up it is the same piece of work, so the evidence goes on too.
+  // After a top-up or an outage it is the same piece of work, so the evidence goes on too.
   const {
     files = [],
     filesBelow = [],
@@ -233,13 +258,14 @@ function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: number): v
 }
 
 function endRun(state: FleetState, agent: Agent, ending: Ending): void {
-  const { status, reason, result, exhausted, keepsClaim, citations } = ending;
+  const { status, reason, result, exhausted, outage, keepsClaim, citations } = ending;
   const run = runOf(agent);
   Object.assign(run, {
     status,
     reason,
     result,
     exhausted,
+    outage,
     citations,
     halted: keepsClaim,
     waiting: undefined,
@@ -256,8 +282,8 @@ function endRun(state: FleetState, agent: Agent, ending: Ending): void {
 
   const { failures, worstStreak } = state.turn;
   if (status === "completed") failures[agent.kind] = 0;
-  // One that never started is no fault of its kind.
-  if (status === "failed" && !run.after) failures[agent.kind] = (failures[agent.kind] ?? 0) + 1;
+  // One that never started, or that met an outage, is no fault of its kind.
+  if (status === "failed" && !run.after && !outage) failures[agent.kind] = (failures[agent.kind] ?? 0) + 1;
   worstStreak[agent.kind] = Math.max(worstStreak[agent.kind] ?? 0, failures[agent.kind] ?? 0);
 }
 
@@ -266,7 +292,7 @@ function noteSource({ sources }: Run, source: Source): void {
 }
 
 function dismiss(state: FleetState, agent: Agent): void {
-  Object.assign(runOf(agent), { holdsClaim: false, exhausted: undefined });
+  Object.assign(runOf(agent), { holdsClaim: false, exhausted: undefined, outage: undefined });
   state.haltedIds = without(state.haltedIds, agent.id);
 }
 

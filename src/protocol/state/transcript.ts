@@ -1,6 +1,6 @@
 // Folds events into each agent's conversation as a person reads it. Compaction removes nothing here.
 
-import { type Block, callsIn, type Letter, textIn } from "../conversation.ts";
+import { type Block, callsIn, commentaryIn, type Letter, reasoningIn, textIn } from "../conversation.ts";
 import { isDurable, type Question, type SessionEvent, type Source } from "../events.ts";
 import { shortId, tailOf } from "../text.ts";
 import { addUsage, noUsage, type Usage } from "../usage.ts";
@@ -33,6 +33,7 @@ export type Entry =
   | { type: "heard"; kind: Block["kind"]; text: string; from?: string }
   /** `seq` is that of the event, and is set on the entries that a reader must not miss: answers and endings. */
   | { type: "said"; text: string; seq?: number }
+  | { type: "thought"; text: string }
   | CallEntry
   /** A run of an agent below this one began, or ended. */
   | { type: "delegated" | "returned"; agent: string; run: number; seq?: number }
@@ -148,10 +149,14 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
       transcript.retries += 1;
       entries.push({ type: "retried", reason: event.reason });
       break;
-    case "replied":
+    case "replied": {
+      const [thought, commentary] = [reasoningIn(event.parts), commentaryIn(event.parts)];
+      if (thought) entries.push({ type: "thought", text: thought });
+      if (commentary) entries.push({ type: "said", text: commentary });
       endDraft(transcript, textIn(event.parts), callsIn(event.parts).length === 0 ? event.seq : undefined);
       transcript.calls = callsIn(event.parts).map(({ id, tool, input }) => ({ id, tool, input, output: "" }));
       break;
+    }
     case "call_started":
       if (call) call.label = event.label;
       break;

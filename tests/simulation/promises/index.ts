@@ -1,6 +1,7 @@
 import type { World } from "../world.ts";
 import { claimsHold, overwritesAreSeen } from "./files.ts";
 import { budgetsHold, guardsHold, slotsHold } from "./limits.ts";
+import { outagesAreProbed, outagesCostTime } from "./outages.ts";
 import { coolDownsHold, fleetFinishes } from "./pace.ts";
 import { resultsArriveOnce, statusesAreTrue, steersArriveOnce } from "./results.ts";
 import { effectsHappenOnce, stepsAreKept } from "./work.ts";
@@ -8,10 +9,10 @@ import { effectsHappenOnce, stepsAreKept } from "./work.ts";
 /** The checks of promises 1 to 5. Each yields what it finds wrong. */
 const PROMISES = [
   [resultsArriveOnce, statusesAreTrue, steersArriveOnce],
-  [stepsAreKept, effectsHappenOnce],
+  [stepsAreKept, effectsHappenOnce, outagesCostTime],
   [overwritesAreSeen, claimsHold],
   [budgetsHold, slotsHold, guardsHold],
-  [coolDownsHold, fleetFinishes],
+  [coolDownsHold, outagesAreProbed, fleetFinishes],
 ];
 
 /** The first breach that each check finds. */

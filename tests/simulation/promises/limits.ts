@@ -71,7 +71,8 @@ export function* guardsHold({ history, limits }: World): Generator<string> {
     }
     if (entry.type === "run_ended" && !run.wasMain) {
       if (entry.status === "completed") turn.failures = 0;
-      if (entry.status === "failed" && run.hasStarted) turn.isTripped ||= ++turn.failures >= limits.maxFailures;
+      if (entry.status === "failed" && run.hasStarted && !entry.outage)
+        turn.isTripped ||= ++turn.failures >= limits.maxFailures;
     }
     if (entry.type === "replied") steps.set(run, (steps.get(run) ?? 0) + 1);
     // The one more is its last report.

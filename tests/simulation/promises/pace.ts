@@ -9,15 +9,20 @@ export function* coolDownsHold({ history, limits }: World): Generator<string> {
   const inFlight = new Set<Request>();
   const lockedOut = new Set<Run>();
   let coolUntil = 0;
+  let hasAnswered = false;
   for (const [entry, roster] of replay(history)) {
     trackInFlight(inFlight, entry);
     // A limiter lives as long as its process.
     if (entry.type === "opened") {
-      coolUntil = 0;
+      [coolUntil, hasAnswered] = [0, false];
       lockedOut.clear();
     }
     if (entry.type === "faulted" && (entry.fault === "rate limit" || entry.fault === "overload"))
       coolUntil = Math.max(coolUntil, entry.at + (entry.retryAfterMs ?? LEAST_COOL_DOWN_MS));
+    if (entry.type === "answered") hasAnswered = true;
+    if (entry.type === "faulted" && entry.fault === "outage" && hasAnswered)
+      coolUntil = Math.max(coolUntil, entry.at + (entry.retryAfterMs ?? 0));
+    if (entry.type === "clock_jumped") coolUntil += entry.ms;
     if (entry.type === "faulted" && entry.fault === "bad key") lockedOut.add(roster.runOf(entry.agent));
     if (entry.type !== "request") continue;
     const run = roster.runOf(entry.agent);

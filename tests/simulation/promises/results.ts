@@ -6,6 +6,7 @@ const CAUSES: Record<Fault, RegExp> = {
   "rate limit": /rate limit/,
   overload: /overloaded/,
   "server error": /server failed/,
+  outage: /server failed/,
   "empty reply": /empty/,
   stall: /silent/,
   "bad key": /key was refused/,
@@ -54,8 +55,10 @@ export function* statusesAreTrue({ history }: World): Generator<string> {
     const reason = entry.reason ?? "";
     const isTrue = {
       completed: last?.type === "answered" && last.reply.calls.length === 0 && last.reply.label === entry.result,
+      // An outage is everyone's, and `outagesCostTime` looks at those.
       failed:
-        last?.type === "faulted" ? CAUSES[last.fault].test(reason) : !last && /to start after|deadlock/.test(reason),
+        entry.outage ||
+        (last?.type === "faulted" ? CAUSES[last.fault].test(reason) : !last && /to start after|deadlock/.test(reason)),
       incomplete: /budget|limit of \d+ step|looping/.test(reason),
       stopped: /stopped|halted|parent \w+ ended/.test(reason),
     }[entry.status];

@@ -171,11 +171,9 @@ function checkContent(body: Body) {
     "This model does not support assistant message prefill",
   );
   const blocks = piecesOf(body).flatMap((block) => [block, ...(Array.isArray(block.content) ? block.content : [])]);
-  // Whitespace that keeps a thinking block in its place is let through.
-  const spacers = turnsOf(body).flatMap((turn) => turn.blocks.slice(0, turn.blocks.findLastIndex(isThinking) + 1));
   for (const block of ofType("text", blocks)) {
     demand(block.text, "text content blocks must be non-empty");
-    demand(block.text.trim() || spacers.includes(block), "text content blocks must contain non-whitespace text");
+    demand(block.text.trim(), "text content blocks must contain non-whitespace text");
   }
   const marked = blocks.filter((block) => block.cache_control);
   const marks = marked.length + (body.cache_control ? 1 : 0);

@@ -54,7 +54,10 @@ export class Child {
     Journal.create(this.#folder, [
       { type: "session_started", sessionId: this.#agent.id, cwd: state.cwd, starter: state.sessionId },
       main,
-      { type: "choices_changed", choices: { ...choices, budgetTokens: tokens, budgetUsd: usd } },
+      {
+        type: "choices_changed",
+        choices: { ...choices, model: runOf(this.#agent).model, budgetTokens: tokens, budgetUsd: usd },
+      },
       { type: "rules_granted", rules: state.grants },
       { type: "letter_queued", agent: main.agent, letter: { id: task.id, kind: "user", text: task.text } },
     ]);

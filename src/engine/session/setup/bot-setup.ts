@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import type { Agent } from "node:http";
 import { join } from "node:path";
 import { refusal } from "../../../protocol/index.ts";
-import { bodyOf, explained, proxyAgentFor, send } from "../../network/index.ts";
+import { bodyOf, explained, keptAgentFor, send } from "../../network/index.ts";
 import { replacePrivately, tryLock } from "../../os/index.ts";
 import { loadSettings, saveSettings } from "../../settings/index.ts";
 import { ModelBook } from "../model-book.ts";
@@ -29,9 +29,9 @@ export async function botSettings(options: OpenOptions): Promise<BotSettings> {
     token: token ?? (request.env.TELEGRAM_BOT_TOKEN?.trim() || undefined),
     apiRoot,
     allowUsers,
-    agent: await proxyAgentFor(new URL(apiRoot), { keepAlive: true }),
+    agent: await keptAgentFor(new URL(apiRoot)),
     warnings: [...configuration.warnings, ...configuration.untrusted],
-    checkModel: async () => (await ModelBook.open(configuration)).check(options.choices ?? {}),
+    checkModel: async () => new ModelBook(configuration).check({ choices: options.choices ?? {} }),
   };
 }
 

@@ -10,6 +10,7 @@ import {
   reviewFolder,
   type SettingsRequest,
   splitModelName,
+  withModel,
 } from "../../settings/index.ts";
 import { ModelBook, NoModelError } from "../model-book.ts";
 import { type OpenOptions, settingsRequestOf } from "../options.ts";
@@ -29,6 +30,7 @@ const WAYS_OUT: Record<ErrorClass, string> = {
   "rate-limit": "Try again in a minute.",
   transient: "Start the server, or check its baseUrl, the network and HTTPS_PROXY.",
   "bad-reply": "Try again, and look at the server's log if it stays so.",
+  refusal: "Try again, or choose another model.",
   overflow: "Give the server a larger context.",
   invalid: "Correct the model or its provider in the settings, or run flotilla setup.",
 };
@@ -106,9 +108,9 @@ function checkTrust(request: SettingsRequest): Check {
 
 async function* checkModels(configuration: Configuration, { choices = {} }: OpenOptions): AsyncGenerator<Check> {
   const name = "Model";
-  const book = await ModelBook.open(configuration);
+  const book = new ModelBook(configuration);
   try {
-    book.check(choices);
+    book.check({ choices });
   } catch (error) {
     const text = error instanceof NoModelError ? "none is configured" : messageOf(error);
     yield {
@@ -119,27 +121,31 @@ async function* checkModels(configuration: Configuration, { choices = {} }: Open
     };
     return;
   }
-  const model = book.ofSession(choices);
+  const model = book.ofSession({ choices });
   const startedAt = Date.now();
   const failure = await probeModel(model);
-  const { provider } = splitModelName(model.name);
-  const { type, contextWindow } = configuration.providers.get(provider) ?? {};
+  const { provider, id } = splitModelName(model.name);
+  const given = configuration.providers.get(provider);
+  const { type, contextWindow } = given ? withModel(given, id) : {};
   const waysOut = type === "gguf" ? { ...WAYS_OUT, transient: SLOW_MACHINE } : WAYS_OUT;
   yield failure
     ? { name, status: "problem", text: `${model.name}: ${failure.cause}`, wayOut: waysOut[failure.class] }
     : { name, status: "ok", text: `${model.name} answered in ${formatDuration(Date.now() - startedAt)}` };
 
+  if (!failure) await model.measure?.(new AbortController().signal);
   const tokens = `${formatCount(model.contextWindow)} tokens`;
-  yield !contextWindow && (type === "ollama" || type === "openai-compatible")
-    ? {
-        name: "Context",
-        status: "warning",
-        text: `${tokens} are assumed`,
-        wayOut: `Set providers.${provider}.contextWindow to the server's, or run flotilla setup.`,
-      }
-    : { name: "Context", status: "ok", text: tokens };
+  yield model.warning
+    ? { name: "Context", status: "warning", text: model.warning }
+    : !contextWindow && type === "openai-compatible"
+      ? {
+          name: "Context",
+          status: "warning",
+          text: `${tokens} are assumed`,
+          wayOut: `Set providers.${provider}.contextWindow to the server's, or run flotilla setup.`,
+        }
+      : { name: "Context", status: "ok", text: tokens };
 
-  const sizes = SIZES.map((size) => ({ size, ...book.resolve(size, choices) }));
+  const sizes = SIZES.map((size) => ({ size, ...book.resolve(size, { choices }) }));
   const isUnset = sizes.every(({ warning }) => warning);
   const text = isUnset
     ? "all run on the session's model"

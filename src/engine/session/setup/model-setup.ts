@@ -35,7 +35,7 @@ interface KeyedModel {
 
 export interface ModelChoice {
   model: string;
-  provider: Omit<ProviderSettings, "price">;
+  provider: Pick<ProviderSettings, "type" | "baseUrl" | "apiKey" | "file" | "contextWindow" | "maxRequests">;
 }
 
 /** It has `server` if the models were listed, and otherwise `cause`. */
@@ -78,7 +78,7 @@ export class ModelSetup {
   withKey(provider: string, apiKey: string): KeyedModel {
     const { settings } = this.#configuration;
     const providers = { [provider]: { ...settings.providers[provider], apiKey } };
-    const endpoint = configuredProviders({ ...settings, providers }, {}, () => "").get(provider);
+    const endpoint = configuredProviders({ ...settings, providers }, this.#request.env, () => "").get(provider);
     const isOwn = splitModelName(settings.model ?? "").provider === provider;
     const model = isOwn ? settings.model : builtInSize(provider, "medium");
     if (!endpoint || endpoint.type === "gguf" || !model) throw new Error(`${provider} is not a built-in provider`);

@@ -64,14 +64,14 @@ export const choiceCommands: Handlers<Name> = {
 
   model({ rig }, name?: string) {
     const { models } = rig.setup;
-    const { choices } = rig.ledger.state;
+    const { state } = rig.ledger;
     const size = keywordIn(SIZES, name ?? "");
-    const sized = size && models.resolve(size, choices);
+    const sized = size && models.resolve(size, state);
     if (sized?.warning) return sized.warning.replace("so it runs on", "so this stays");
     if (name) choose(rig, sized ? { model: sized.model.name } : readChoice.model(name, "/model"));
-    const model = models.ofSession(choices);
+    const model = models.ofSession(state);
     const sizes = SIZES.flatMap((each) => {
-      const { model: found, warning } = models.resolve(each, choices);
+      const { model: found, warning } = models.resolve(each, state);
       return warning ? [] : `\n  ${each}: ${found.name}`;
     });
     const text = `Model: ${model.name}, with a context of ${formatCount(model.contextWindow)} tokens`;
@@ -112,7 +112,8 @@ export const choiceCommands: Handlers<Name> = {
 };
 
 function choose(rig: Rig, choices: Choices): void {
-  rig.setup.models.check({ ...rig.ledger.state.choices, ...choices });
+  const { state } = rig.ledger;
+  rig.setup.models.check({ model: state.model, choices: { ...state.choices, ...choices } });
   rig.ledger.commit([{ type: "choices_changed", choices }]);
 }
 
@@ -125,8 +126,7 @@ async function describeSandbox(rig: Rig): Promise<string> {
 }
 
 function modelMenu({ setup: { models }, ledger }: Rig): Menu {
-  const { choices } = ledger.state;
-  const options = models.known(choices).map(({ model: { name, contextWindow }, sizes }, index) => ({
+  const options = models.known(ledger.state).map(({ model: { name, contextWindow }, sizes }, index) => ({
     value: name,
     label: name,
     detail: [...(index === 0 ? ["in use"] : []), ...sizes, `${formatCompact(contextWindow)} context`].join(", "),

@@ -19,7 +19,7 @@ import {
   withoutMarkup,
 } from "../../../protocol/index.ts";
 import { behind, clean, clip, hang, wrapTable } from "../tty/lines.ts";
-import { accent, attention, bad, bold, dim, lookOf, type Style } from "../tty/style.ts";
+import { accent, attention, bad, bold, dim, italic, lookOf, type Style } from "../tty/style.ts";
 import type { Fence } from "./blocks.ts";
 import { drawCall, drawJob } from "./cards.ts";
 import { drawChanges } from "./diff.ts";
@@ -52,6 +52,8 @@ export function drawItem(item: Item, canvas: Canvas): string[] {
       return drawHeard(item, canvas);
     case "said":
       return behind("● ", drawMarkdown(item.text, Math.max(2, width - 2)));
+    case "thought":
+      return inFull ? excerpt("  ", item.text, canvas, (line) => dim(italic(line))) : [];
     case "continued":
       return behind("  ", drawMarkdown(item.text, Math.max(2, width - 2), item.fence));
     case "call":

@@ -122,9 +122,12 @@ export class Page {
     const { entries, draft } = transcriptOf(this.#view.transcripts, this.#agent);
     for (const entry of entries.slice(this.#taken)) {
       const endsDraft = entry.type === "said" && entry.text.startsWith(this.#streamed.trimEnd());
-      this.#items.push(endsDraft ? this.#reply(entry.text.slice(this.#streamed.length)) : entry);
-      if (entry.type === "said") [this.#streamed, this.#fence] = ["", undefined];
+      // The end of a draft may turn out to be a call that was written as text.
+      const isShown = entry.type === "said" && this.#streamed.startsWith(entry.text);
+      if (!isShown) this.#items.push(endsDraft ? this.#reply(entry.text.slice(this.#streamed.length)) : entry);
+      if (endsDraft || isShown) [this.#streamed, this.#fence] = ["", undefined];
     }
+    if (!draft.startsWith(this.#streamed)) [this.#streamed, this.#fence] = ["", undefined];
     this.#taken = entries.length;
     const { text, fence } = finishedPart(draft.slice(this.#streamed.length), this.#fence);
     if (text) this.#items.push(this.#reply(text));

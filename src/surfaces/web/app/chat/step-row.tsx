@@ -25,6 +25,13 @@ export const StepRow: NamedExoticComponent<{ entry: Entry; isTerse?: boolean }> 
       );
     case "said":
       return <Markdown text={entry.text} />;
+    case "thought":
+      return (
+        <details className="reasoning">
+          <summary>Reasoning</summary>
+          <Markdown text={entry.text} />
+        </details>
+      );
     case "call":
       return <CallCard call={entry} isTerse={isTerse} />;
     case "delegated":

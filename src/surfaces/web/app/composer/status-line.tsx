@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { formatCompact, formatUsd, mainOf, oneLine, tokensOf } from "../../../../protocol/index.ts";
+import { boundModel, formatCompact, formatUsd, oneLine, tokensOf } from "../../../../protocol/index.ts";
 import type { SetupStatus } from "../../api.ts";
 import { useResource } from "../net/use-resource.ts";
 import { useSession } from "../session/context.ts";
@@ -11,7 +11,7 @@ export function StatusLine({ action }: { action: Action }): ReactNode {
   const { state } = session;
   const { overview } = session.view;
   const { tokens = null, usd = null } = overview?.budget ?? {};
-  const known = overview?.model ?? state.choices.model ?? mainOf(state).runs.at(-1)?.model;
+  const known = overview?.model ?? boundModel(state);
   // A new chat is not open in any process yet, so nothing has told its model.
   const setup = useResource<SetupStatus>(known ? undefined : "/setup");
   const model = known ?? setup.data?.model ?? "Model";

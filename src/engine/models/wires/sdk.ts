@@ -5,19 +5,21 @@ import type {
   LanguageModelV3Message,
   LanguageModelV3StreamPart,
 } from "@ai-sdk/provider";
-import { type Message, messageOf, oneLine, type ProviderData, type ReplyPart } from "../../protocol/index.ts";
-import { classify, ModelError } from "./errors.ts";
-import { argumentsOf, partsFor, type Wire, type WireReply, type WireRequest } from "./wire.ts";
+import { type Message, messageOf, oneLine, type ProviderData, type TextPart } from "../../../protocol/index.ts";
+import { classify, ModelError } from "../errors.ts";
+import { claudeOutputLimit, claudeThinking, geminiThinking, openaiReasoning } from "../families.ts";
+import { argumentsOf, isBlank, partsFor, type Wire, type WireReply, type WireRequest } from "../wire.ts";
+import { BLANK_TEXT, cachedPlaces, markCommentary } from "./claude.ts";
+import { separatingThoughts } from "./think-tags.ts";
 
 type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
-type TextPart = Exclude<ReplyPart, { type: "call" }>;
 
-const CACHE_MARK = { anthropic: { cacheControl: { type: "ephemeral" } } };
+const CACHE_MARK = { anthropic: { cacheControl: { type: "ephemeral" } }, bedrock: { cachePoint: { type: "default" } } };
 const FINISHES: Record<Finish["finishReason"]["unified"], WireReply["finish"]> = {
   stop: "stop",
   "tool-calls": "stop",
   length: "length",
-  "content-filter": "filtered",
+  "content-filter": "refused",
   error: "cut",
   other: "cut",
 };
@@ -25,61 +27,69 @@ const FINISHES: Record<Finish["finishReason"]["unified"], WireReply["finish"]> =
 const RAW_FINISHES = new Map<string | undefined, WireReply["finish"]>([
   ["model_context_window_exceeded", "overflow"],
   ["MALFORMED_FUNCTION_CALL", "malformed"],
+  ["malformed_tool_use", "malformed"],
+  ["refusal", "refused"],
 ]);
 
-export const sdkWire =
-  (modelFor: (request: WireRequest) => LanguageModelV3 | Promise<LanguageModelV3>): Wire =>
-  async (request) => {
+export const sdkWire = (modelFor: (request: WireRequest) => LanguageModelV3 | Promise<LanguageModelV3>): Wire =>
+  separatingThoughts(async (request) => {
     const model = await modelFor(request);
+    const { provider, modelId } = model;
+    // Bedrock has no such choice, and its package would drop the earlier calls with the tools.
+    const barsCalls = request.textOnly && request.tools.length > 0 && provider !== "amazon-bedrock";
     try {
       const { stream } = await model.doStream({
-        prompt: promptOf(request),
+        prompt: promptOf(request, isClaude(model)),
         tools: request.tools.map((tool) => ({
           type: "function",
           ...tool,
           // The Responses API is strict by default, which would make every argument required.
-          strict: model.provider.startsWith("openai") ? false : undefined,
+          strict: /^(openai|azure)/.test(provider) ? false : undefined,
         })),
-        toolChoice: request.textOnly && request.tools.length > 0 ? { type: "none" } : undefined,
+        toolChoice: barsCalls ? { type: "none" } : undefined,
         abortSignal: request.signal,
         ...tuningFor(model, request),
       });
-      return await gather(stream, request);
+      const reply = await gather(stream, request);
+      return { ...reply, parts: markCommentary(modelId, reply.parts) };
     } catch (error) {
       throw toModelError(error);
     }
-  };
+  });
 
-function tuningFor({ provider, modelId }: LanguageModelV3, request: WireRequest): Partial<LanguageModelV3CallOptions> {
-  const { effort, cacheKey } = request;
-  const thinkingBudget = effort && { low: 2048, medium: 8192, high: 16_384 }[effort];
-  if (provider.startsWith("anthropic")) {
-    const takesBudget = /claude-(3-7|[a-z]+-4(-[0-5])?(-\d{8})?$)/.test(modelId);
-    const thinking = takesBudget
-      ? { thinking: { type: "enabled", budgetTokens: thinkingBudget } }
-      : { thinking: { type: "adaptive" }, effort };
-    const thinks = effort && !/claude-3-(?!7)/.test(modelId);
-    return { maxOutputTokens: 32_000, providerOptions: { anthropic: thinks ? thinking : {} } };
+const isClaude = ({ provider, modelId }: LanguageModelV3): boolean =>
+  provider.includes("anthropic") || modelId.includes("claude");
+
+function tuningFor(model: LanguageModelV3, request: WireRequest): Partial<LanguageModelV3CallOptions> {
+  const { modelId: id } = model;
+  const { maxOutputTokens, cacheKey } = request;
+  if (isClaude(model)) {
+    const limit = maxOutputTokens ?? claudeOutputLimit(id);
+    const thinking = claudeThinking(id, request, limit);
+    const effort = thinking?.type === "adaptive" ? request.effort : undefined;
+    const reasoningConfig = thinking && { ...thinking, maxReasoningEffort: effort };
+    return {
+      // The packages add the budget to the limit.
+      maxOutputTokens: limit - (thinking?.type === "enabled" ? thinking.budgetTokens : 0),
+      providerOptions: { anthropic: { thinking, effort }, bedrock: { reasoningConfig } },
+    };
   }
-  const thinkingConfig = modelId.startsWith("gemini-2") ? { thinkingBudget } : { thinkingLevel: effort };
+  const { effort, summary } = openaiReasoning(id, request) ?? {};
   return {
+    maxOutputTokens,
     providerOptions: {
-      openai: { store: false, promptCacheKey: cacheKey, reasoningEffort: effort },
-      google: effort ? { thinkingConfig } : {},
+      openai: { store: false, promptCacheKey: cacheKey, reasoningEffort: effort, reasoningSummary: summary },
+      google: { thinkingConfig: geminiThinking(id, request) },
     },
   };
 }
 
-function promptOf({ system, messages, author }: WireRequest): LanguageModelV3Message[] {
-  const prompt: LanguageModelV3Message[] = [
-    { role: "system", content: system },
-    ...messages.map((each) => toSdk(each, author)),
-  ];
-  // A mark looks back only 20 blocks, so the end of the previous request is marked as well as the end of this one.
-  const previousEnd = prompt.findLastIndex(({ role }) => role === "assistant") - 1;
-  for (const message of [prompt[0], prompt[previousEnd], prompt.at(-1)])
-    if (message) message.providerOptions = CACHE_MARK;
-  return prompt;
+function promptOf({ system, messages, author }: WireRequest, isCached: boolean): LanguageModelV3Message[] {
+  const first: LanguageModelV3Message = { role: "system", content: system };
+  const rest = messages.map((each) => toSdk(each, author));
+  const marked = isCached ? [first, ...cachedPlaces(messages).map((place) => rest[place])] : [];
+  for (const message of marked) if (message) message.providerOptions = CACHE_MARK;
+  return [first, ...rest];
 }
 
 function toSdk(message: Message, author: string): LanguageModelV3Message {
@@ -101,7 +111,8 @@ function toSdk(message: Message, author: string): LanguageModelV3Message {
         role: "assistant",
         content: partsFor(author, message).map((part) => {
           const providerOptions = part.providerData;
-          if (part.type !== "call") return { type: part.type, text: part.text, providerOptions };
+          if (part.type !== "call")
+            return { type: part.type, text: isBlank(part) ? BLANK_TEXT : part.text, providerOptions };
           return {
             type: "tool-call",
             toolCallId: part.id,
@@ -129,7 +140,8 @@ async function gather(stream: ReadableStream<LanguageModelV3StreamPart>, request
     for (const [provider, fields] of Object.entries(data ?? {})) {
       part.providerData = { ...part.providerData, [provider]: { ...part.providerData?.[provider], ...fields } };
     }
-    if (text) request.onDelta(type, text);
+    if (Object.values(data ?? {}).some(({ phase }) => phase === "commentary")) part.isCommentary = true;
+    if (text) request.onDelta(part.isCommentary ? "reasoning" : type, text);
   }
 
   for await (const event of stream) {
@@ -164,10 +176,13 @@ async function gather(stream: ReadableStream<LanguageModelV3StreamPart>, request
   return reply;
 }
 
-function finishOf({ finishReason, usage: { inputTokens, outputTokens } }: Finish): Omit<WireReply, "parts"> {
+function finishOf({ finishReason, usage, providerMetadata }: Finish): Omit<WireReply, "parts"> {
+  const { inputTokens, outputTokens } = usage;
+  const details = providerMetadata?.anthropic?.stopDetails as { explanation?: string } | undefined;
   const { total: input, cacheRead = 0, cacheWrite = 0 } = inputTokens;
   return {
     finish: RAW_FINISHES.get(finishReason.raw) ?? FINISHES[finishReason.unified],
+    explanation: details?.explanation ?? finishReason.raw,
     tokens: input ? { input, output: outputTokens.total ?? 0, cacheRead, cacheWrite } : undefined,
   };
 }

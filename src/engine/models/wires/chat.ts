@@ -1,12 +1,8 @@
 // Chat Completions, as OpenRouter, Ollama and the OpenAI-compatible servers speak it.
-// It is read directly because the AI SDK's provider drops OpenRouter's `reasoning_details` and costs more CPU a token.
-
-import { createParser } from "eventsource-parser";
-import { type Json, jsonIn, oneLine, type ReplyPart, type ToolCall } from "../../protocol/index.ts";
+import { type Json, jsonIn, type ReplyPart, type ToolCall } from "../../../protocol/index.ts";
+import type { Endpoint, TokenCount, WireReply, WireRequest } from "../wire.ts";
 import { CHAT_DATA, chatRequest } from "./chat-request.ts";
-import { classify, ModelError } from "./errors.ts";
-import { post } from "./http.ts";
-import type { Endpoint, TokenCount, Wire, WireReply, WireRequest } from "./wire.ts";
+import type { Format, Reader } from "./stream.ts";
 
 interface CallDelta {
   index?: number;
@@ -18,8 +14,11 @@ interface CallDelta {
 
 type Detail = { type?: string; index?: number; text?: string; summary?: string };
 
+type ContentPart = { text?: string; thinking?: string | ContentPart[]; refusal?: string };
+
 interface Delta {
-  content?: string | null;
+  content?: string | ContentPart[] | null;
+  refusal?: string | null;
   reasoning?: string | null;
   reasoning_content?: string | null;
   reasoning_details?: Detail[] | null;
@@ -27,7 +26,6 @@ interface Delta {
 }
 
 interface Chunk {
-  error?: unknown;
   choices?: { delta?: Delta; finish_reason?: string | null }[];
   usage?: {
     prompt_tokens?: number;
@@ -36,62 +34,34 @@ interface Chunk {
   } | null;
 }
 
-const FINISHES: Record<string, WireReply["finish"]> = { length: "length", content_filter: "filtered", error: "cut" };
+const FINISHES: Record<string, WireReply["finish"]> = {
+  length: "length",
+  model_length: "overflow",
+  content_filter: "refused",
+  error: "cut",
+};
 
-export const chatWire =
-  (endpoint: Endpoint, id: string): Wire =>
-  async (request) => {
-    const { status, headers, body } = await post({
-      url: `${endpoint.baseUrl}/chat/completions`,
-      headers: {
-        "content-type": "application/json",
-        "user-agent": "flotilla",
-        ...(endpoint.apiKey && { authorization: `Bearer ${endpoint.apiKey}` }),
-      },
-      body: chatRequest(endpoint, id, request),
-      signal: request.signal,
-      onActivity: request.onActivity,
-    });
-    const reply = new ChatReply(request.onDelta);
-    const parser = createParser({ onEvent: ({ data }) => reply.read(data) });
-    const decoder = new TextDecoder();
-    let opening = "";
-    for await (const chunk of body) {
-      const text = decoder.decode(chunk, { stream: true });
-      if (opening.length < 16_000) opening += text;
-      if (status === 200) parser.feed(text);
-    }
-    if (status !== 200 || /^\s*\{\s*"error"/.test(opening)) {
-      throw classify({ status: status === 200 ? undefined : status, headers, body: opening });
-    }
-    if (/^\s*[<{]/.test(opening)) {
-      throw new ModelError(
-        "invalid",
-        `the server did not answer with a stream; check the baseUrl (${oneLine(opening, 80)})`,
-      );
-    }
-    return reply.done();
-  };
+export const chatFormat = (endpoint: Endpoint, id: string): Format<Chunk> => ({
+  body: (request) => chatRequest(endpoint, id, request),
+  reader: (onDelta) => new ChatReader(onDelta),
+});
 
-/** Gathers a reply from its chunks. */
-class ChatReply {
+class ChatReader implements Reader<Chunk> {
   readonly #onDelta: WireRequest["onDelta"];
   #text = "";
   #reasoning = "";
   #reasoningField = "";
   readonly #details: Detail[] = [];
   readonly #calls: (ToolCall & { index?: number })[] = [];
-  #finish: WireReply["finish"] = "cut";
+  #refusal = "";
+  #finish?: WireReply["finish"];
   #tokens?: TokenCount;
 
   constructor(onDelta: WireRequest["onDelta"]) {
     this.#onDelta = onDelta;
   }
 
-  read(data: string): void {
-    if (data === "[DONE]" || !data) return;
-    const { error, choices, usage } = parseChunk(data);
-    if (error) throw classify({ body: data });
+  read({ choices, usage }: Chunk): void {
     const { delta, finish_reason: finish } = choices?.[0] ?? {};
     if (delta) this.#addDelta(delta);
     if (finish) this.#finish = FINISHES[finish] ?? "stop";
@@ -102,7 +72,7 @@ class ChatReply {
     }
   }
 
-  done(): WireReply {
+  reply(isDone: boolean): WireReply {
     const parts: ReplyPart[] = [];
     if (this.#reasoning || this.#details.length > 0) {
       const data = this.#details.length > 0 ? { details: this.#details } : { field: this.#reasoningField };
@@ -110,22 +80,34 @@ class ChatReply {
     }
     parts.push({ type: "text", text: this.#text });
     for (const { index: _, ...call } of this.#calls) if (call.tool) parts.push(call);
-    return { parts, finish: this.#finish, tokens: this.#tokens };
+    // Some servers give no finish reason.
+    const finish = this.#refusal ? "refused" : (this.#finish ?? (isDone ? "stop" : "cut"));
+    return { parts, finish, explanation: this.#refusal || undefined, tokens: this.#tokens };
   }
 
-  #addDelta(delta: Delta): void {
-    const reasoning = delta.reasoning_content || delta.reasoning;
-    if (reasoning) {
-      this.#reasoning += reasoning;
-      this.#reasoningField = delta.reasoning_content ? "reasoning_content" : "reasoning";
-      this.#onDelta("reasoning", reasoning);
+  #addDelta({ content, refusal, reasoning, reasoning_content, reasoning_details, tool_calls }: Delta): void {
+    if (reasoning_content) this.#addReasoning(reasoning_content, "reasoning_content");
+    else if (reasoning) this.#addReasoning(reasoning, "reasoning");
+    if (typeof content === "string") this.#addText(content);
+    for (const part of Array.isArray(content) ? content : []) {
+      if (part.thinking) this.#addReasoning(textOf(part.thinking), "content");
+      else if (part.refusal) this.#refusal += part.refusal;
+      else this.#addText(part.text ?? "");
     }
-    if (delta.content) {
-      this.#text += delta.content;
-      this.#onDelta("text", delta.content);
-    }
-    for (const detail of delta.reasoning_details ?? []) this.#addDetail(detail);
-    for (const call of delta.tool_calls ?? []) this.#addCall(call);
+    if (refusal) this.#refusal += refusal;
+    for (const detail of reasoning_details ?? []) this.#addDetail(detail);
+    for (const call of tool_calls ?? []) this.#addCall(call);
+  }
+
+  #addText(text: string): void {
+    this.#text += text;
+    if (text) this.#onDelta("text", text);
+  }
+
+  #addReasoning(text: string, field: string): void {
+    this.#reasoning += text;
+    this.#reasoningField = field;
+    this.#onDelta("reasoning", text);
   }
 
   /** A signed block streams in pieces, and must go back whole. */
@@ -161,10 +143,5 @@ function isWhole(json = ""): boolean {
   return typeof jsonIn(json) === "object";
 }
 
-function parseChunk(data: string): Chunk {
-  try {
-    return JSON.parse(data) ?? {};
-  } catch {
-    throw new ModelError("transient", `the stream held something other than JSON (${oneLine(data, 80)})`);
-  }
-}
+const textOf = (content: string | ContentPart[]): string =>
+  typeof content === "string" ? content : content.map(({ text = "" }) => text).join("");

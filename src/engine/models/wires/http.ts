@@ -1,8 +1,8 @@
 // A request to a model: on a kept connection, and watched for signs of life.
 
 import type { Agent, IncomingMessage } from "node:http";
-import { asResponse, proxyAgentFor, request } from "../network/index.ts";
-import { connectionError, ModelError } from "./errors.ts";
+import { asResponse, proxyAgentFor, request } from "../../network/index.ts";
+import { connectionError, ModelError } from "../errors.ts";
 
 const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
 

@@ -1,0 +1,33 @@
+// Runs that ended for want of budget or of a model go on by themselves once that may have changed.
+import { type Agent, labelOf, mainOf, messageOf, type Run, runOf, subagentsOf } from "../../protocol/index.ts";
+import { restart, startTurn } from "./runs.ts";
+import type { Surroundings } from "./surroundings.ts";
+
+/** `why` begins the sentence that tells the agents. */
+export function goOnAfter(around: Surroundings, isDue: (run: Run) => boolean | undefined, why: string): void {
+  const { ledger } = around;
+  const { state } = ledger;
+  const goesOn = ({ runs }: Agent) => runs.slice(-1).some(isDue);
+  if (goesOn(mainOf(state))) ledger.commit(startTurn(state, around.sessionModel()));
+  for (const agent of subagentsOf(state).filter(goesOn)) {
+    const { by, maxSteps, steps, maxTokens, treeTokens } = runOf(agent);
+    const left = { maxSteps: Math.max(1, maxSteps - steps), maxTokens: maxTokens && maxTokens - treeTokens };
+    try {
+      ledger.commit(restart(around, agent, { by: by === "program" ? by : "runtime", ...left }, why));
+    } catch (error) {
+      ledger.publish({ type: "warning", text: `${labelOf(agent)} cannot go on: ${messageOf(error)}` });
+    }
+  }
+}
+
+export const goOnAfterOutage = (around: Surroundings): void =>
+  goOnAfter(around, ({ outage }) => outage, "The model could not be reached. It is tried again now, so");
+
+/** A new message takes up what an outage ended, unless the main agent has lived to see those failures and deal with them. */
+export function settleOutage(around: Surroundings): void {
+  const { ledger } = around;
+  const ended = subagentsOf(ledger.state).filter((agent) => runOf(agent).outage);
+  if (ended.length === 0) return;
+  if (mainOf(ledger.state).runs.at(-1)?.outage) goOnAfterOutage(around);
+  else ledger.commit([{ type: "agents_dismissed", agents: ended.map(({ id }) => id) }]);
+}

@@ -1,0 +1,72 @@
+// What a model's id says about it. Where this is wrong, the provider's refusal corrects it (`repairs.ts`).
+import type { Effort } from "../../protocol/index.ts";
+import type { Endpoint, Quirk, WireRequest } from "./wire.ts";
+
+type Asked = Pick<WireRequest, "effort" | "quirks">;
+
+const THINKING_TOKENS: Record<Effort, number> = { low: 2048, medium: 8192, high: 16_384 };
+const LEAST_THINKING_TOKENS = 1024;
+
+/** 4.5 for both `claude-haiku-4-5-20251001` and `claude-haiku-4.5`. Undefined for an id that names no version. */
+function claudeVersion(id: string): number | undefined {
+  const [, major, minor = 0] = /claude-(?:[a-z]+-)?(\d{1,2})(?!\d)(?:[-.](\d)(?!\d))?/.exec(id) ?? [];
+  return major === undefined ? undefined : Number(`${major}.${minor}`);
+}
+
+/** Anthropic wants a limit in every request. Thinking counts toward it. */
+export function claudeOutputLimit(id: string): number {
+  const version = claudeVersion(id);
+  if (version === undefined || (id.includes("opus") && version >= 4 && version < 4.5)) return 32_000;
+  if (version >= 4.6) return 128_000;
+  if (version >= 3.7) return 64_000;
+  return version >= 3.5 ? 8192 : 4096;
+}
+
+export type ClaudeThinking = { type: "enabled"; budgetTokens: number } | { type: "adaptive"; display?: "summarized" };
+
+/** From version 5 a model thinks unasked. From 4.7 its thinking is empty unless a summary is asked for. */
+export function claudeThinking(id: string, { effort, quirks }: Asked, maxTokens: number): ClaudeThinking | undefined {
+  const version = claudeVersion(id);
+  if (quirks.has("no-reasoning") || (!effort && (version ?? 0) < 5)) return undefined;
+  if (version === undefined || version >= 4.6) {
+    const hidesThinking = version !== 4.6 && !quirks.has("no-reasoning-summary");
+    return { type: "adaptive", display: hidesThinking ? "summarized" : undefined };
+  }
+  const budgetTokens = Math.min(THINKING_TOKENS[effort ?? "low"], Math.floor(maxTokens / 2));
+  return version >= 3.7 && budgetTokens >= LEAST_THINKING_TOKENS ? { type: "enabled", budgetTokens } : undefined;
+}
+
+/** Its notes between calls come as thinking, and not as text. */
+export const commentsInThinking = (id: string): boolean =>
+  (claudeVersion(id) ?? 0) >= (id.includes("fable") ? 5.1 : 5.5);
+
+/** An Azure deployment can have any name, so an effort is taken as a sign that a model of no known family reasons. */
+export function openaiReasoning(
+  id: string,
+  { effort, quirks }: Asked,
+): { effort?: Effort; summary?: "auto" } | undefined {
+  if (quirks.has("no-reasoning") || /^(ft:)?(gpt-[34]|chatgpt|gpt-5-chat)/.test(id)) return undefined;
+  if (!effort && !/\bgpt-?([5-9]|[1-2]\d)|^o\d|codex/i.test(id)) return undefined;
+  return { effort, summary: quirks.has("no-reasoning-summary") ? undefined : "auto" };
+}
+
+export function geminiThinking(
+  id: string,
+  { effort, quirks }: Asked,
+): { includeThoughts?: true; thinkingBudget?: number; thinkingLevel?: Effort } | undefined {
+  if (quirks.has("no-reasoning") || /^(gemma|gemini-(1|2\.0))/.test(id)) return undefined;
+  return {
+    includeThoughts: quirks.has("no-reasoning-summary") ? undefined : true,
+    ...(id.startsWith("gemini-2") ? { thinkingBudget: effort && THINKING_TOKENS[effort] } : { thinkingLevel: effort }),
+  };
+}
+
+/** Claude caches nothing without them, whoever serves it. */
+export const takesCacheMarks = ({ type }: Endpoint, id: string): boolean =>
+  type === "anthropic" || (["openrouter", "bedrock", "vertex"].includes(type) && id.includes("claude"));
+
+export function knownQuirks({ type }: Endpoint, id: string): Quirk[] {
+  if (type !== "openai-compatible") return [];
+  if (/(mi[sx]|minis|magis|codes|devs|pix|vox)tral/i.test(id)) return ["strict-messages"];
+  return /deepseek-(reasoner|chat|v[4-9])|^kimi-k/i.test(id) ? ["reasoning-on-calls"] : [];
+}

@@ -1,0 +1,47 @@
+// Refusals that say what the server would take instead.
+import type { Quirk } from "./wire.ts";
+
+export type Repair =
+  /** It will not take back the reasoning of earlier replies. */
+  | { type: "reasoning" }
+  /** The model, or with `isBalance` the account's credit, allows no longer a reply. */
+  | { type: "output-limit"; tokens: number; isBalance: boolean }
+  | { type: Quirk };
+
+/** The first match counts. */
+const BY_WORDING: [Exclude<Repair["type"], "output-limit">, RegExp][] = [
+  ["reasoning-on-calls", /reasoning_content.{0,60}(must be passed|is missing)|missing .?reasoning_content/i],
+  [
+    "strict-messages",
+    /role 'user' after role 'tool'|tool call id.{0,100}length of 9|tool call ids should be alphanumeric/i,
+  ],
+  ["no-reasoning-field", /messages.{0,80}reasoning.{0,80}(unsupported|not permitted)/i],
+  ["no-reasoning-summary", /reasoning\.summary|reasoning summaries|thinking(\.adaptive)?\.display|include_?thoughts/i],
+  ["max-completion-tokens", /use .?max_completion_tokens/i],
+  ["no-stream-options", /stream_options/],
+  [
+    "reasoning",
+    /thinking.{0,60}(cannot be modified|different conversation)|invalid .?signature|thought.signature|reasoning_details|encrypted content (for|could)|'reasoning' (item|was provided)/i,
+  ],
+  [
+    "no-reasoning",
+    /(unsupported|unknown|unrecognized).{0,40}(reasoning|thinking)|(reasoning|thinking|effort|encrypted content).{0,40}not (supported|permitted|enabled)|does not support.{0,20}(reasoning|thinking|effort)/i,
+  ],
+];
+
+const AFFORDABLE = /can only afford (\d+)/i;
+const MOST_OUTPUT =
+  /max_tokens: \d+ > (\d+)|supports at most (\d+) completion|requested exceeds the model limit of (\d+)|range of max_tokens.{0,20}\[1, (\d+)\]/i;
+/** A reply is of no use below this. */
+const LEAST_OUTPUT = 256;
+
+export function repairFor(message: string): Repair | undefined {
+  const affordable = Number(AFFORDABLE.exec(message)?.[1]);
+  // The balance falls with every request, so some is kept in hand.
+  if (affordable >= LEAST_OUTPUT)
+    return { type: "output-limit", tokens: Math.floor(affordable * 0.8), isBalance: true };
+  const most = Number(MOST_OUTPUT.exec(message)?.slice(1).find(Boolean));
+  if (most) return { type: "output-limit", tokens: most, isBalance: false };
+  const [type] = BY_WORDING.find(([, wording]) => wording.test(message)) ?? [];
+  return type && { type };
+}
