@@ -87,8 +87,9 @@ const [inApp, ...bundles] = await Promise.all([
     }),
   ),
 ]);
+const { buildPrices } = await import("./build-prices.mjs");
 const bundled = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
-writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor([...bundled, ...inApp]));
+writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor([...bundled, ...inApp, buildPrices()]));
 run(
   process.execPath,
   "node_modules/typescript/bin/tsc",

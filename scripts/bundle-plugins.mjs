@@ -1,8 +1,8 @@
 // What the bundle changes in its dependencies, mostly so that a start has less to compile.
 import { readFileSync } from "node:fs";
 
-/** Not every start needs these, and their callers cannot await an import. Each is built apart, as CommonJS. */
-export const DEFERRED = ["unbash", "diff", "tinyglobby", "@pydantic/genai-prices"];
+/** No first request needs these, and their callers cannot await an import. Each is built apart, as CommonJS. */
+export const DEFERRED = ["unbash", "diff", "tinyglobby"];
 
 export const deferring = {
   name: "deferring",

@@ -1,5 +1,6 @@
-// What models cost and how much they hold, from the settings or from the bundled price list.
-import { calcPrice, findProvider, type ModelPrice } from "@pydantic/genai-prices";
+// What models cost and how much they hold, from the settings or from the price list (`scripts/build-prices.mjs`).
+import { createRequire } from "node:module";
+import type { MatchLogic, TieredPrices } from "@pydantic/genai-prices";
 import type { TokenCount } from "./wire.ts";
 
 /** In USD per million tokens. */
@@ -10,13 +11,23 @@ export interface Price {
   cached?: number;
 }
 
+type Rates = Partial<Record<keyof Price | "cacheWrite", number | TieredPrices>>;
+
+interface Listed {
+  id: string;
+  match: MatchLogic;
+  contextWindow?: number;
+  /** Oldest first. */
+  periods: (Rates & { from: number })[];
+}
+
 export interface Listing {
   contextWindow?: number;
   costOf(tokens: TokenCount): number;
 }
 
-/** The list's name for each type of provider. It is a megabyte of data, and is loaded at the first look into it. */
-const LISTED: ReadonlyMap<string, string> = new Map(
+/** The list's name for each type of provider. */
+const LISTS: ReadonlyMap<string, string> = new Map(
   Object.entries({
     anthropic: "anthropic",
     openai: "openai",
@@ -29,60 +40,61 @@ const LISTED: ReadonlyMap<string, string> = new Map(
   }),
 );
 
-const MAKERS: [RegExp, string][] = [
+const MAKERS: [family: RegExp, list: string][] = [
   [/claude-.*/, "anthropic"],
   [/gpt-\d.*/, "openai"],
   [/gemini-.*/, "google"],
 ];
 
-export const isListedProvider = (type: string): boolean => LISTED.has(type);
+export const isListedProvider = (type: string): boolean => LISTS.has(type);
 
-export function costAt(
-  price: Price & { cacheWrite?: number },
-  { input, output, cacheRead, cacheWrite }: TokenCount,
-): number {
-  const cached = cacheRead * (price.cached ?? price.input) + cacheWrite * (price.cacheWrite ?? price.input);
-  return ((input - cacheRead - cacheWrite) * price.input + cached + output * price.output) / 1e6;
+export function costAt(rates: Rates, { input, output, cacheRead, cacheWrite }: TokenCount): number {
+  // A long prompt raises the rates for the whole request.
+  const rate = (price: Rates["input"] = 0) =>
+    typeof price === "number" ? price : (price.tiers.findLast(({ start }) => input > start)?.price ?? price.base);
+  const cached = cacheRead * rate(rates.cached ?? rates.input) + cacheWrite * rate(rates.cacheWrite ?? rates.input);
+  return ((input - cacheRead - cacheWrite) * rate(rates.input) + cached + output * rate(rates.output)) / 1e6;
 }
 
 export function listingOf(type: string, id: string): Listing | undefined {
-  const providerId = LISTED.get(type);
-  const quote = providerId && calcPrice({}, id, { providerId });
-  if (!quote) return undefined;
-  // The rates are looked up once, since the list's own sum takes longer than all else that a request needs.
-  return {
-    contextWindow: quote.model.context_window,
-    costOf: (tokens) => costAt(ratesAt(quote.model_price, tokens.input), tokens),
-  };
-}
-
-/** A long prompt raises the rates for the whole request. */
-function ratesAt(prices: ModelPrice, inputTokens: number): Price & { cacheWrite?: number } {
-  function rate(key: string): number | undefined {
-    const price = prices[`${key}_mtok`];
-    if (typeof price !== "object") return price;
-    return price.tiers.findLast(({ start }) => inputTokens > start)?.price ?? price.base;
-  }
-  return {
-    input: rate("input") ?? 0,
-    output: rate("output") ?? 0,
-    cached: rate("cache_read"),
-    cacheWrite: rate("cache_write"),
-  };
+  const list = LISTS.get(type);
+  const listed = list && findIn(list, id);
+  if (!listed) return undefined;
+  const { contextWindow, periods } = listed;
+  const ratesNow = () => periods.findLast(({ from }) => from <= Date.now()) ?? periods[0] ?? {};
+  return { contextWindow, costOf: (tokens) => costAt(ratesNow(), tokens) };
 }
 
 /** The listed model that is most like this one: the same model at its maker's, else the newest of its family. */
 export function relativeOf(id: string): { id: string; contextWindow: number } | undefined {
-  const [pattern, providerId] = MAKERS.find(([each]) => each.test(id)) ?? [];
-  const name = pattern?.exec(id)?.[0];
-  if (!name) return undefined;
+  const [family, list] = MAKERS.find(([each]) => each.test(id)) ?? [];
+  const name = family?.exec(id)?.[0];
+  if (!name || !list) return undefined;
   const wordsOf = (text: string): string[] => text.match(/[a-z]{2,}/g) ?? [];
   const versionOf = (text: string) => Number(/\d+([-.]\d(?!\d))?/.exec(text)?.[0].replace("-", ".") ?? 0);
   const words = wordsOf(name);
-  const likeness = (other: string) => wordsOf(other).reduce((sum, word) => sum + (words.includes(word) ? 1 : -0.1), 0);
-  const same = calcPrice({}, name, { providerId })?.model;
-  const [best] = (same?.context_window ? [same] : (findProvider({ providerId })?.models ?? []))
-    .filter((model) => model.context_window && wordsOf(model.id)[0] === words[0])
-    .toSorted((a, b) => Math.round(likeness(b.id) - likeness(a.id)) || versionOf(b.id) - versionOf(a.id));
-  return best?.context_window ? { id: best.id, contextWindow: best.context_window } : undefined;
+  const shared = (other: string) => wordsOf(other).filter((word) => words.includes(word)).length;
+  const same = findIn(list, name);
+  const [best] = (same?.contextWindow ? [same] : modelsIn(list))
+    .filter((model) => model.contextWindow && wordsOf(model.id)[0] === words[0])
+    .toSorted((a, b) => shared(b.id) - shared(a.id) || versionOf(b.id) - versionOf(a.id) || a.id.length - b.id.length);
+  return best?.contextWindow ? { id: best.id, contextWindow: best.contextWindow } : undefined;
+}
+
+const modelsIn = (list: string): Listed[] => createRequire(import.meta.url)(`#prices/${list}`);
+
+function findIn(list: string, id: string): Listed | undefined {
+  const find = (name: string) => modelsIn(list).find(({ match }) => matches(match, name));
+  const name = id.toLowerCase();
+  return find(name) ?? find(name.replace(/-(20\d\d)(\d\d)(\d\d)\b/, "-$1-$2-$3"));
+}
+
+function matches(rule: MatchLogic, id: string): boolean {
+  if ("or" in rule) return rule.or.some((each) => matches(each, id));
+  if ("and" in rule) return rule.and.every((each) => matches(each, id));
+  if ("equals" in rule) return id === rule.equals.toLowerCase();
+  if ("starts_with" in rule) return id.startsWith(rule.starts_with.toLowerCase());
+  if ("ends_with" in rule) return id.endsWith(rule.ends_with.toLowerCase());
+  if ("contains" in rule) return id.includes(rule.contains.toLowerCase());
+  return new RegExp(rule.regex).test(id);
 }

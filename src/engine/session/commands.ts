@@ -72,6 +72,7 @@ export async function handle(
       return {};
     case "settle": {
       const job = ledger.state.jobs[command.job ?? ""];
+      if (!fleet.hasStarted) continueWork(fleet, false);
       fleet.start();
       await ledger.untilStill(() => fleet.isQuiet && (!job || job.end !== undefined), signal);
       const output = job && rig.jobs.read(job.id, undefined, JOB_OUTPUT_SHOWN);

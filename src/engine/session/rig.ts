@@ -169,7 +169,7 @@ export class Rig implements Surroundings {
   }
 
   factsFor(agent: Agent): string {
-    const { mode, hasSandbox } = this.permissions(agent.id);
+    const { mode, hasSandbox } = this.workspaces;
     const isSandboxed =
       hasSandbox && mode === "auto" && this.kitFor(agent).tools.some(({ runsCommands }) => runsCommands);
     return factsFor(this.ledger.state, agent, { git: this.#git, isSandboxed });

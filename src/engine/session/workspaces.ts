@@ -1,7 +1,7 @@
 // The folders that a session's agents work in, its own and their worktrees, with the rules that hold in each.
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import { type Agent, type Confinement, rootOf } from "../../protocol/index.ts";
+import { type Agent, type Confinement, type PermissionMode, rootOf } from "../../protocol/index.ts";
 import type { Surroundings } from "../fleet/index.ts";
 import { hasReadOnlyGit, type Permissions, Rulebook, type SessionPermissions } from "../policy/index.ts";
 import type { Sandbox } from "../sandbox/index.ts";
@@ -55,6 +55,10 @@ export class Workspaces implements Workspace {
     return withoutKeys(this.#setup);
   }
 
+  get mode(): PermissionMode {
+    return this.#ledger.state.choices.permissions ?? this.#setup.configuration.settings.permissions.mode;
+  }
+
   get hasSandbox(): boolean {
     return this.sandbox.mayWork;
   }
@@ -67,11 +71,15 @@ export class Workspaces implements Workspace {
   /** With no agent, those of the session's own workspace. */
   permissions(agent?: string): SessionPermissions {
     const { choices } = this.#ledger.state;
-    const { permissions, subagents } = this.#setup.configuration.settings;
+    const { subagents } = this.#setup.configuration.settings;
+    const { allow, deny, disk } = this.#rulebooksIn(this.#rootOf(agent));
     return {
-      ...this.#rulebooksIn(this.#rootOf(agent)),
-      ...this.folders,
-      mode: choices.permissions ?? permissions.mode,
+      allow,
+      deny,
+      disk,
+      home: this.folders.home,
+      outputFolder: this.folders.outputFolder,
+      mode: this.mode,
       planning: choices.code === "plan",
       manualDelegation: (choices.delegation ?? subagents.mode) === "manual",
       isConfined: this.#setup.isConfined,

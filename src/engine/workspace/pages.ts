@@ -1,6 +1,7 @@
 // Reads a range of lines from a file of any size, in bounded memory.
 import { createHash } from "node:crypto";
-import { open } from "node:fs/promises";
+import { closeSync, openSync, readSync } from "node:fs";
+import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { formatCount, type Place, refusal, startWeighing, weightOf } from "../../protocol/index.ts";
 import { finishHash, isBinary, MAX_FILE_BYTES, missing, statOfFile } from "./versions.ts";
 
@@ -32,10 +33,11 @@ export async function readPage(place: Place, request: PageRequest): Promise<Page
   const hash = createHash("sha256");
   const decoder = new TextDecoder();
   const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, Math.max(size, 4096)));
-  const file = await open(place.real);
+  // Most files take one read, which costs less than its trips to the thread pool would.
+  const file = openSync(place.real, "r");
   try {
     for (let scanned = 0; ; ) {
-      const chunk = buffer.subarray(0, (await file.read({ buffer })).bytesRead);
+      const chunk = buffer.subarray(0, readSync(file, buffer));
       if (chunk.length === 0) break;
       if (scanned === 0 && isBinary(chunk))
         throw refusal(`${place.name} is a binary file of ${formatCount(size)} bytes, not UTF-8 text.`);
@@ -45,10 +47,11 @@ export async function readPage(place: Place, request: PageRequest): Promise<Page
       if (pager.full && Math.max(size, scanned) > MAX_FILE_BYTES) return { lines: pager.lines, cut: pager.cut };
       if (scanned > MOST_SCANNED_BYTES)
         throw refusal(`That line lies beyond the first 256 MB of ${place.name}. Use a command such as tail.`);
+      if (chunk.length === CHUNK_BYTES) await yieldToOthers();
       request.signal.throwIfAborted();
     }
   } finally {
-    await file.close();
+    closeSync(file);
   }
   pager.end();
   return { lines: pager.lines, cut: pager.cut, whole: { hash: finishHash(hash), lines: pager.count } };

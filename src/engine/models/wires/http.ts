@@ -1,6 +1,7 @@
 // A request to a model: on a kept connection, and watched for signs of life.
 
 import type { Agent, IncomingMessage } from "node:http";
+import { PassThrough } from "node:stream";
 import { asResponse, proxyAgentFor, request } from "../../network/index.ts";
 import { connectionError, ModelError } from "../errors.ts";
 
@@ -17,7 +18,8 @@ export interface Post {
 export interface Answer {
   status: number;
   headers: IncomingMessage["headers"];
-  body: AsyncIterable<Buffer>;
+  /** Passes the body on as it arrives, and resolves at its end. If `onChunk` throws, it hangs up and rejects. */
+  read(onChunk: (chunk: Buffer) => void): Promise<void>;
 }
 
 const agents = new Map<string, Promise<Agent | undefined>>();
@@ -39,29 +41,44 @@ export async function post({ url, headers, body, signal, onActivity }: Post): Pr
     response.destroy();
     throw new ModelError("invalid", "the server answered with a web page; check the baseUrl");
   }
+  const watch = status === 200 ? onActivity : () => {};
+  return { status, headers: response.headers, read: (onChunk) => readBody(response, watch, onChunk) };
+}
 
-  async function* chunks(): AsyncGenerator<Buffer> {
+/** By events, which cost a fleet much less than an async iterator does. */
+function readBody(response: IncomingMessage, onActivity: () => void, onChunk: (chunk: Buffer) => void): Promise<void> {
+  return new Promise((resolve, reject) => {
     let bytes = 0;
-    try {
-      for await (const chunk of response as AsyncIterable<Buffer>) {
+    const cutOff = () => reject(new ModelError("transient", "the reply was cut off: the connection closed"));
+    if (response.destroyed) return cutOff();
+    response.on("end", resolve).on("error", cutOff);
+    response.on("data", (chunk: Buffer) => {
+      try {
         bytes += chunk.length;
-        if (bytes > MAX_RESPONSE_BYTES) break;
-        if (status === 200) onActivity();
-        yield chunk;
+        if (bytes > MAX_RESPONSE_BYTES) throw new ModelError("invalid", "the reply went on past 64 MB");
+        onActivity();
+        onChunk(chunk);
+      } catch (error) {
+        reject(error);
+        response.destroy();
       }
-    } catch {
-      throw new ModelError("transient", "the reply was cut off: the connection closed");
-    }
-    if (bytes > MAX_RESPONSE_BYTES) throw new ModelError("invalid", "the reply went on past 64 MB");
-  }
-  return { status, headers: response.headers, body: chunks() };
+    });
+  });
 }
 
 /** The same, in the shape that AI SDK providers call. */
 export const fetchFor =
-  (watch: Pick<Post, "signal" | "onActivity">): typeof fetch =>
+  ({ signal, onActivity }: Pick<Post, "signal" | "onActivity">): typeof fetch =>
   async (url, init) => {
     const headers = Object.fromEntries(new Headers(init?.headers));
-    const answer = await post({ ...watch, url: String(url), headers, body: String(init?.body) });
-    return asResponse(answer.status, answer.headers, answer.body);
+    const answer = await post({ signal, onActivity, url: String(url), headers, body: String(init?.body) });
+    const body = new PassThrough();
+    answer
+      .read((chunk) => body.write(chunk))
+      .then(
+        () => body.end(),
+        // The error reaches whoever reads the body, if anyone still does.
+        (error) => body.on("error", () => {}).destroy(error),
+      );
+    return asResponse(answer.status, answer.headers, body);
   };

@@ -1,5 +1,6 @@
 // A request whose reply is a stream of server-sent events, in any provider's format.
 // The formats are read here because the vendors' packages check every event against a schema, which doubles a fleet's CPU time.
+import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import { oneLine } from "../../../protocol/index.ts";
 import { classify, ModelError } from "../errors.ts";
@@ -28,7 +29,7 @@ const LONGEST_ERROR = 16_000;
 export const streamingWire =
   <Event>(route: Route, format: Format<Event>): Wire =>
   async (request) => {
-    const { status, headers, body } = await post({
+    const { status, headers, read } = await post({
       url: route.url,
       headers: { "content-type": "application/json", "user-agent": "flotilla", ...(await route.headers()) },
       body: JSON.stringify(format.body(request)),
@@ -43,13 +44,13 @@ export const streamingWire =
         else if (data) reader.read(parseEvent(data) as Event);
       },
     });
-    const decoder = new TextDecoder();
+    const decoder = new StringDecoder();
     let opening = "";
-    for await (const chunk of body) {
-      const text = decoder.decode(chunk, { stream: true });
+    await read((chunk) => {
+      const text = decoder.write(chunk);
       if (opening.length < LONGEST_ERROR) opening += text;
       if (status === 200) parser.feed(text);
-    }
+    });
     if (status !== 200 || /^\s*\{\s*("type":\s*)?"error"/.test(opening))
       throw classify({ status: status === 200 ? undefined : status, headers, body: opening });
     if (/^\s*[<{[]/.test(opening))
