@@ -200,14 +200,14 @@ test("anthropic lets a cache mark move without unbinding the thinking", async ()
   expect((await resend(set((b) => b.system[0], { cache_control: marked.cache_control }))).status).toBe(200);
 });
 
-test("anthropic wants the blank text between two thinking blocks kept, but not empty", async () => {
-  const { server, resend } = await twoSteps("anthropic", undefined, [{ thinking: "First." }, { text: "\n\n" }]);
+test("anthropic wants the text between two thinking blocks kept, and not blank", async () => {
+  const { server, resend } = await twoSteps("anthropic", undefined, [{ thinking: "First." }, { text: "Then:" }]);
   expect(server.violations).toEqual([]);
   await resend((b) => b.messages[1].content.splice(1, 1));
-  await resend(set((b) => b.messages[1].content[1], { text: "" }));
+  await resend(set((b) => b.messages[1].content[1], { text: "\n\n" }));
   expect(server.violations).toEqual([
     expect.stringMatching(/^messages.1.content.1: .* cannot be modified/),
-    expect.stringContaining("non-empty"),
+    expect.stringContaining("non-whitespace"),
   ]);
 });
 
