@@ -36,7 +36,8 @@ export function answerTo({ id, method, params = {} }, manner = "") {
   const result = {
     initialize: () => ({ protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "test", version: "1" } }),
     "tools/list": () => listFor(manner, cursor),
-    "tools/call": () => (CALLS[name] ?? (() => text(`called ${name}`)))(input),
+    "tools/call": () =>
+      (CALLS[name] ?? (() => text(name === "mirror" ? JSON.stringify(input) : `called ${name}`)))(input),
   }[method]?.();
   return result && { jsonrpc: "2.0", id, result };
 }

@@ -2,11 +2,19 @@
 import { callsIn, isRecord, jsonIn, type ToolCall } from "../../protocol/index.ts";
 import type { ToolSpec, WireReply } from "../models/index.ts";
 
-/** Code is matched so that it is passed over. `tag` opens a call in some model's markup, and `json` and `python` in none. */
+/** Each model's opening of a call, with enough of what follows to tell it from talk about the tag. */
+const OPENINGS = [
+  /<(?:\w{1,20}:)?(?:tool_call|function_calls)>(?=\s*(?:[{[<]|[\w.-]+\s*[<({])(?!\/))/,
+  /<(?:function=[\w.-]+|invoke name="[\w.-]+")>(?=\s*[<{])/,
+  /(?:\[TOOL_CALLS\]|<\|python_tag\|>)(?=\s*(?:[{[]|[\w.-]+[{[(]))/,
+  /<[|｜](?:tool.calls?.(?:section.)?begin[|｜]>(?=\s*<|\w)|DSML[|｜]|channel\|>commentary to=)/,
+];
+const CLOSING = /<\/(?:\w{1,20}:)?(?:tool_call|function_calls|function|invoke)>/g;
+/** Code and quotations are matched so that they are passed over. `json` and `python` open a call with no markup. */
 const SCAN = new RegExp(
   [
-    /(?<fence>```|~~~)[\s\S]*?(?:\k<fence>|$)|`[^`\n]*`/,
-    /(?<tag><(?:\w{1,20}:)?(?:tool_call|function_calls)>(?=\s*(?:[{[<]|[\w.-]+\s*[<({]))|<function=[\w.-]+>|<invoke name=|\[TOOL_CALLS\]|<[|｜](?:python_tag|tool.calls?.(?:section.)?begin|DSML|channel\|>commentary))/,
+    /(?<fence>```|~~~)[\s\S]*?(?:\k<fence>|$)|`[^`\n]*`|(?<=^|\n)>[^\n]*/,
+    { source: `(?<tag>${OPENINGS.map(({ source }) => source).join("|")})` },
     /(?<=^|\n)[ \t]*(?:\[\s*)?\{\s*(?:"type":\s*"function",\s*)?["']name["']:\s*["'](?<json>[\w-]+)["'],\s*["'](?:arguments|parameters)["']/,
     /(?<=^|\n)\[?(?<python>[\w-]+)\((?:\w+ ?=|[{"'])/,
   ]
@@ -41,12 +49,18 @@ export function recoverTextCalls(
 }
 
 function startOfCalls(text: string, tools: readonly ToolSpec[]): number | undefined {
-  const endsAsCall = /[>}\])]$/.test(text.trimEnd());
+  const end = text.trimEnd().slice(-1);
+  const closed = [...text.matchAll(CLOSING)].at(-1)?.index ?? -1;
+  let start: number | undefined;
   for (const { index, groups = {} } of text.matchAll(SCAN)) {
     const { tag, json, python } = groups;
-    // A call in markup that is never closed has been broken off.
-    if (tag) return endsAsCall || !text.includes("</", index) ? index : undefined;
-    if (endsAsCall && tools.some(({ name }) => name === (json ?? python))) return index;
+    if (tag) {
+      start ??= index;
+      // A call in markup that is never closed has been broken off.
+      if (/[>}\]]/.test(end) || index > closed) return start;
+    } else if (/[>}\])]/.test(end) && start === undefined && tools.some(({ name }) => name === (json ?? python))) {
+      return index;
+    }
   }
   return undefined;
 }

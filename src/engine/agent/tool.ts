@@ -180,26 +180,41 @@ export function defineTool<Input>({
 
 function parseArguments(json: string): unknown {
   try {
-    return JSON.parse(json.trim() || "{}");
+    const given: unknown = JSON.parse(json.trim() || "{}");
+    // Some servers encode them twice.
+    return typeof given === "string" ? (jsonIn(given) ?? given) : given;
   } catch (error) {
     throw refusal(`The arguments are not valid JSON (${oneLine(messageOf(error))}). You wrote: ${oneLine(json)}`);
   }
 }
 
 /** Models fill optional arguments with empty values, and write lists, objects and numbers as JSON text. */
-function asMeant(given: unknown, { properties, required }: JsonSchema): unknown {
+function asMeant(given: unknown, root: JsonSchema): unknown {
+  const { properties, required } = root;
   if (!isRecord(given) || !isRecord(properties)) return given;
   const entries = Object.entries(given).flatMap(([key, written]) => {
-    const schema = properties[key];
-    const value = typeof written === "string" && isRecord(schema) ? typed(written, typesOf(schema)) : written;
-    const isEmpty = value === "" || (typeof value === "object" && value !== null && Object.keys(value).length === 0);
+    const types = typesOf(properties[key], root);
+    const value = typeof written === "string" ? typed(written, types) : written;
+    const isEmpty =
+      value === null
+        ? types.length > 0 && !types.includes("null")
+        : value === "" || (typeof value === "object" && Object.keys(value).length === 0);
     return isEmpty && ![required].flat().includes(key) ? [] : [[key, value]];
   });
   return Object.fromEntries(entries);
 }
 
-const typesOf = ({ type, anyOf, oneOf }: JsonSchema): unknown[] =>
-  [type, [anyOf, oneOf].flat().filter(isRecord).flatMap(typesOf)].flat();
+/** A schema from an MCP server may refer to itself, so each part is looked at once. */
+function typesOf(schema: unknown, root: JsonSchema): unknown[] {
+  const parts = new Set([schema].filter(isRecord));
+  for (const { anyOf, oneOf, allOf, $ref } of parts) {
+    const [, section = "", name = ""] = /^#\/([^/]+)\/([^/]+)$/.exec(String($ref)) ?? [];
+    const definitions = root[section];
+    const target = isRecord(definitions) ? definitions[name] : undefined;
+    for (const part of [anyOf, oneOf, allOf, target].flat().filter(isRecord)) parts.add(part);
+  }
+  return [...parts].flatMap(({ type }) => type ?? []);
+}
 
 function typed(text: string, types: readonly unknown[]): unknown {
   const value = types.includes("string") ? undefined : jsonIn(text);
