@@ -5,7 +5,7 @@ import type { Wire, WireRequest } from "../wire.ts";
 const OPENINGS = ["<think>", "<thinking>"];
 const OPENING = /^\s*<think(?:ing)?>/;
 const CLOSING = /<\/think(?:ing)?>/;
-const LONGEST_CLOSING = "</thinking>".length;
+const CLOSINGS = ["</think>", "</thinking>"];
 /** Where the chat template wrote the opening tag, the reply has only this. */
 const LONE_CLOSING = /(?:^|\n)<\/think>[ \t]*(?:\r?\n|$)|<\/think>\n\n/;
 
@@ -14,7 +14,8 @@ export const separatingThoughts =
   (wire: Wire): Wire =>
   async (request) => {
     const stream = splitter(request.onDelta);
-    const reply = await wire({ ...request, onDelta: stream });
+    const reply = await wire({ ...request, onDelta: stream.add });
+    stream.end();
     const first = reply.parts.find(({ type }) => type === "text");
     return { ...reply, parts: reply.parts.flatMap((part) => (part === first ? separated(part) : part)) };
   };
@@ -34,25 +35,36 @@ function separated(part: ReplyPart): ReplyPart[] {
   ];
 }
 
-function splitter(onDelta: WireRequest["onDelta"]): WireRequest["onDelta"] {
-  let place: "start" | "thought" | "answer" = "start";
+function splitter(onDelta: WireRequest["onDelta"]): { add: WireRequest["onDelta"]; end(): void } {
+  let place: "start" | "thought" | "gap" | "answer" = "start";
   /** What may be the first half of a tag. */
   let held = "";
-  return (kind, text) => {
+
+  function release(length: number): void {
+    if (length > 0) onDelta(place === "thought" ? "reasoning" : "text", held.slice(0, length));
+    held = held.slice(length);
+  }
+
+  const add: WireRequest["onDelta"] = (kind, text) => {
     if (kind !== "text" || place === "answer") return onDelta(kind, text);
     held += text;
     if (place === "start") {
-      if (OPENINGS.some((tag) => tag.startsWith(held.trimStart()))) return;
-      place = OPENING.test(held) ? "thought" : "answer";
-      if (place === "answer") return onDelta("text", held);
+      held = held.trimStart();
+      if (OPENINGS.some((tag) => tag !== held && tag.startsWith(held))) return;
+      place = OPENING.test(held) ? "thought" : "gap";
       held = held.replace(OPENING, "");
     }
-    const closing = CLOSING.exec(held);
-    const end = closing?.index ?? Math.max(0, held.length - LONGEST_CLOSING);
-    if (end > 0) onDelta("reasoning", held.slice(0, end));
-    held = held.slice(end + (closing?.[0].length ?? 0));
-    if (!closing) return;
-    place = "answer";
-    if (held.trim()) onDelta("text", held.trimStart());
+    if (place === "thought") {
+      const closing = CLOSING.exec(held);
+      const tail = held.slice(Math.max(0, held.lastIndexOf("<")));
+      release(closing?.index ?? held.length - (CLOSINGS.some((tag) => tag.startsWith(tail)) ? tail.length : 0));
+      if (!closing) return;
+      held = held.slice(closing[0].length);
+    }
+    held = held.trimStart();
+    place = held ? "answer" : "gap";
+    release(held.length);
   };
+
+  return { add, end: () => release(held.length) };
 }
