@@ -28,7 +28,8 @@ export function applyRepair(host: Host, model: Model, repair: Repair): void {
     const why = repair.isBalance
       ? "The account's credit covers only short replies of"
       : "The provider limits the replies of";
-    if (model[field] === undefined)
+    // A balance falls with every request, which is no news.
+    if (repair.isBalance ? model[field] === undefined : model[field] !== repair.tokens)
       warn(host, `${why} ${model.name}, so each may now have ${formatCount(repair.tokens)} tokens.`);
     model[field] = repair.tokens;
   } else if (!model.quirks.has(repair.type)) {

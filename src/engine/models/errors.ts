@@ -47,27 +47,33 @@ interface Failure {
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
 
-const CREDENTIAL = /API key not valid|API_KEY_INVALID|invalid_api_key|authentication_error/i;
+const CREDENTIAL = anyOf(
+  /API key not valid|API_KEY_INVALID|invalid_api_key|authentication_error/,
+  // AWS answers 403, as it does for a model that the account may not use.
+  /security token included in the request|signature we calculated|API Key is valid|Invalid API Key format/,
+);
 const CREDIT = anyOf(
   /insufficient_quota|credit_balance_exhausted|credit balance is too low|insufficient balance|billing_error/,
   /spend_limit_(exceeded|reached)|specified API usage limits|PerDay|limit: 0\b/,
+  /too many tokens per day|requires billing to be enabled/,
 );
 const OVERFLOW = anyOf(
   /(prompt|input)( is)? too long|too large for model|reduce the length of the (messages|prompt)/,
   /context[_ ]length[_ ]exceeded|exceed_context_size|context window exceeds|range of input length/,
   /maximum (context|prompt|input) length|exceeds the maximum number of tokens|token count .{0,20}exceeds/,
   /exceed(s|ed)? (the |this )?(available |model'?s? |maximum )*(context|token limit|input length)/,
-  /(greater|longer) than the (model's )?context length/,
+  /(greater|longer) than the (model's )?context length|configured context size|prompt exceeds max length/,
+  /maximum allowed input length|input tokens exceed|input token count is \d+ but|`inputs` tokens \+/,
 );
 const WINDOW = anyOf(
-  /(?<=> |"n_ctx":\s*|(context size|tokens allowed|context length) \()\d{4,}/,
-  /(?<=maximum (context|prompt) length is |token limit: |limit of )\d{4,}|\d{4,}(?= maximum context length)/,
+  /(?<=> |<= |"n_ctx":\s*|\[1, |supports up to )\d{4,}|\d{4,}(?= maximum context length)/,
+  /(?<=(context size|tokens allowed|(context|prompt|allowed input) length)( is| of)? \(?|token limit: |limit (is|of) )\d{4,}/,
 );
 /** No wait helps one request that is larger than a whole minute's allowance. */
 const OVER_THE_CAP = /Request too large.{0,200}?\b(?:TPM|ITPM)\b.{0,20}?Limit:? (\d+)/is;
 // The last is llama.cpp when its parallel requests together fill the context: fewer at once is the cure.
 const CROWDED =
-  /overloaded|rate_limit|slow_down|RESOURCE_EXHAUSTED|server busy|too many requests|loading model|Context size has been exceeded/i;
+  /overloaded|rate_limit|slow_down|RESOURCE_EXHAUSTED|server busy|too many requests|too many tokens, please wait|loading model|Context size has been exceeded/i;
 const REFUSED = /content_filter|content_policy|invalid_prompt|input was flagged|data_inspection_failed/i;
 const UNKNOWN_MODEL =
   /model_not_found|not a valid model|model identifier is invalid|model.{0,80}(not found|does not exist)/i;
@@ -94,7 +100,8 @@ export function classify({ status: httpStatus, headers = {}, body }: Failure): M
     return error("credit", "the account has no credit or quota left", { repair });
   if (repair) return error("invalid", "the request was refused", { repair });
   if (status === 413 || (status !== 429 && OVERFLOW.test(body))) {
-    const contextWindow = Number(WINDOW.exec(`${message} ${body}`)?.[0]) || undefined;
+    const figures = `${message} ${body}`.replace(/(?<=\d),(?=\d{3}\b)/g, "");
+    const contextWindow = Number(WINDOW.exec(figures)?.[0]) || undefined;
     return error("overflow", "the request does not fit the context window", { contextWindow });
   }
   if ([402, 429, 529].includes(status) || CROWDED.test(body)) {
@@ -128,7 +135,9 @@ function messageIn(body: string): string {
   if (!isRecord(parsed)) return /<title>(.*?)</is.exec(body)?.[1] ?? body;
   const error = parsed.error ?? parsed;
   if (!isRecord(error)) return String(error);
-  const message = typeof error.message === "string" ? error.message : body;
+  // AWS writes it either way.
+  const said = error.message ?? error.Message;
+  const message = typeof said === "string" ? said : body;
   // OpenRouter's own message is only "Provider returned error".
   const { raw } = isRecord(error.metadata) ? error.metadata : { raw: undefined };
   return raw ? `${message}: ${messageIn(typeof raw === "string" ? raw : JSON.stringify(raw))}` : message;

@@ -1,6 +1,6 @@
 // What a model's id says about it. Where this is wrong, the provider's refusal corrects it (`repairs.ts`).
-import type { Effort } from "../../protocol/index.ts";
-import type { Endpoint, Quirk, WireRequest } from "./wire.ts";
+import type { Effort, Message } from "../../protocol/index.ts";
+import { type Endpoint, partsFor, type Quirk, type WireRequest } from "./wire.ts";
 
 type Asked = Pick<WireRequest, "effort" | "quirks">;
 
@@ -40,13 +40,15 @@ export function claudeThinking(id: string, { effort, quirks }: Asked, maxTokens:
 export const commentsInThinking = (id: string): boolean =>
   (claudeVersion(id) ?? 0) >= (id.includes("fable") ? 5.1 : 5.5);
 
-/** An Azure deployment can have any name, so an effort is taken as a sign that a model of no known family reasons. */
+/** An Azure deployment can have any name, so an effort, or reasoning in a reply, is the sign that its model reasons. */
 export function openaiReasoning(
   id: string,
-  { effort, quirks }: Asked,
+  { effort, quirks, messages, author }: WireRequest,
 ): { effort?: Effort; summary?: "auto" } | undefined {
   if (quirks.has("no-reasoning") || /^(ft:)?(gpt-[34]|chatgpt|gpt-5-chat)/.test(id)) return undefined;
-  if (!effort && !/\bgpt-?([5-9]|[1-2]\d)|^o\d|codex/i.test(id)) return undefined;
+  const hasReasoned = (message: Message) =>
+    message.role === "assistant" && partsFor(author, message).some(({ type }) => type === "reasoning");
+  if (!effort && !/\bgpt-?([5-9]|[1-2]\d)|^o\d|codex/i.test(id) && !messages.some(hasReasoned)) return undefined;
   return { effort, summary: quirks.has("no-reasoning-summary") ? undefined : "auto" };
 }
 

@@ -25,7 +25,7 @@ const BY_WORDING: [Exclude<Repair["type"], "output-limit">, RegExp][] = [
   ],
   [
     "no-reasoning",
-    /(unsupported|unknown|unrecognized).{0,40}(reasoning|thinking)|(reasoning|thinking|effort|encrypted content).{0,40}not (supported|permitted|enabled)|does not support.{0,20}(reasoning|thinking|effort)/i,
+    /(unsupported|unknown|unrecognized).{0,40}(reasoning|thinking)|(reasoning|thinking|effort|encrypted content).{0,40}not (supported|permitted|enabled)|does not support.{0,20}(reasoning|thinking|effort)|expected .thinking. or .redacted_thinking/i,
   ],
 ];
 

@@ -24,6 +24,7 @@ function vendorOf(model: string): Vendor {
 export function checkVendor(body: Body, hidden: Vendor) {
   const checks = { mistral: checkMistral, deepseek: checkDeepSeek };
   const named = vendorOf(body.model);
+  if (body.model.startsWith("kimi-k")) checkKimi(body);
   if (named) checks[named](body);
   else if (hidden) recast(() => checks[hidden](body), declined);
 }
@@ -85,6 +86,15 @@ function checkMistral(body: Body) {
     body.messages.at(-1)?.role !== "assistant",
     "invalid_request_message_order",
     "Expected last role User or Tool (or Assistant with prefix True) for serving but got assistant",
+  );
+}
+
+/** Unlike DeepSeek, it takes an empty field for a missing one. */
+function checkKimi({ messages }: Body) {
+  const index = messages.findIndex(({ tool_calls, reasoning_content }) => tool_calls?.length && !reasoning_content);
+  if (index < 0) return;
+  throw new Refusal(
+    `thinking is enabled but reasoning_content is missing in assistant tool call message at index ${index}`,
   );
 }
 

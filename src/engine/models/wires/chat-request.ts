@@ -62,12 +62,13 @@ function toChat(message: Message, { author, quirks }: WireRequest, previous?: Me
     ...providerData?.[CHAT_DATA],
   }));
   // The field is wanted whoever wrote the message. Only reasoning that came in it is put there.
+  // Kimi takes an empty one for a missing one.
   const cameThere = (part: ReplyPart) => part.providerData?.[CHAT_DATA]?.field === "reasoning_content";
   const needsReasoning = quirks.has("reasoning-on-calls") && calls.length > 0;
   return [
     {
       role: "assistant",
-      ...(needsReasoning && { reasoning_content: reasoningIn(message.parts.filter(cameThere)) }),
+      ...(needsReasoning && { reasoning_content: reasoningIn(message.parts.filter(cameThere)) || " " }),
       ...contentOf(parts, quirks.has("no-reasoning-field")),
       tool_calls: calls.length > 0 ? calls : undefined,
     },
