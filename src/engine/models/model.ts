@@ -65,7 +65,8 @@ export function connectModel(endpoint: Endpoint & ModelLimits, id: string): Mode
     warmUp: takesCacheMarks(endpoint, id) ? new WarmUp() : undefined,
     send: wireFor(endpoint, id),
     thinksSilently: isListedProvider(type),
-    secrets: secretsOf(endpoint),
+    // AWS quotes the session token when it finds fault with a signature.
+    secrets: secretsOf(endpoint).concat(endpoint.aws?.credentials?.sessionToken ?? []),
   };
   if (type === "ollama" && !endpoint.contextWindow) askOllamaFirst(model, endpoint, id);
   return model;

@@ -17,7 +17,7 @@ export const SECRET_VARIABLES: readonly string[] = [
     "OPENAI_CUSTOM_HEADERS",
   ],
   ...["GEMINI_API_KEY", "OPENROUTER_API_KEY", "AWS_BEARER_TOKEN_BEDROCK", "GOOGLE_VERTEX_API_KEY"],
-  ...["AZURE_OPENAI_API_KEY", "AZURE_API_KEY"],
+  ...["AZURE_OPENAI_API_KEY", "AZURE_API_KEY", "AZURE_OPENAI_AD_TOKEN"],
 ];
 
 export function variablesOf(vendor: string, env: Environment): FromVariables {

@@ -99,7 +99,9 @@ function providerOf(name: string, given: ProviderSettings, env: Environment, whe
     return { ...given, name, type, file: given.file };
   }
   if (isCloud(type)) {
-    const merged = over(given, variablesOf(type, env));
+    const variables = variablesOf(type, env);
+    // A cloud refuses a request that signs in twice.
+    const merged = over(given, given.apiKey ? { ...variables, headers: {} } : variables);
     return { ...merged, ...cloudAddress(type, merged, where), name, type };
   }
 
@@ -108,9 +110,7 @@ function providerOf(name: string, given: ProviderSettings, env: Environment, whe
   const variables = variablesOf(BUILT_IN.has(name) ? name : "", env);
   const baseUrl = withVersion(given.baseUrl ?? variables.baseUrl, standard);
   if (!baseUrl) throw misuse(`${where}.baseUrl is missing. Give the server's URL, such as http://127.0.0.1:8080/v1.`);
-  // Nor does the vendor receive what is meant for a gateway.
-  const isForGateway = baseUrl === standard && withVersion(variables.baseUrl, standard) !== standard;
-  const merged = over(given, isForGateway ? {} : variables);
+  const merged = over(given, variables, standard);
   checkValues(merged, `${name}'s variables`);
   const keyVariable = keyVariableOf(name);
   const isChosen = Boolean(!keyVariable || given.apiKey || given.baseUrl || env[keyVariable]?.trim());
@@ -120,11 +120,13 @@ function providerOf(name: string, given: ProviderSettings, env: Environment, whe
     : undefined;
 }
 
-const over = (given: ProviderSettings, variables: FromVariables): ProviderSettings & FromVariables => ({
-  ...variables,
-  ...given,
-  headers: { ...variables.headers, ...given.headers },
-});
+/** A key that comes with a gateway's URL is for that gateway, so it goes nowhere else that the settings may name. */
+function over(given: ProviderSettings, variables: FromVariables, standard?: string): ProviderSettings & FromVariables {
+  const [ours, theirs, vendors] = [given.baseUrl, variables.baseUrl, standard].map((url) => url && new URL(url).origin);
+  const isForGateway = ours && theirs && theirs !== ours && theirs !== vendors;
+  const usable = isForGateway ? { ...variables, apiKey: undefined, headers: {} } : variables;
+  return { ...usable, ...given, headers: { ...usable.headers, ...given.headers } };
+}
 
 function checkValues({ price, models = {}, headers = {} }: ProviderSettings, where: string): void {
   const prices = [
@@ -156,10 +158,18 @@ function cloudAddress(
     }
     case "azure":
       if (!baseUrl) throw missing("baseUrl");
-      return {
-        baseUrl: new URL(baseUrl).pathname === "/" ? `${baseUrl}/openai/v1` : baseUrl.replace(/\/openai$/, "$&/v1"),
-      };
+      return { baseUrl: azureUrl(baseUrl) };
   }
+}
+
+/** Azure's portal shows the resource's address, or the whole URL of one request. */
+function azureUrl(given: string): string {
+  const { origin, pathname } = new URL(given);
+  const path = pathname.replace(
+    /^\/$|\/openai(\/deployments\/.*|(\/v1)?(\/responses|\/chat\/completions)?)$/,
+    "/openai/v1",
+  );
+  return origin + path;
 }
 
 /** A bare host gets the path that its API is served under, such as `/v1`. */

@@ -23,9 +23,23 @@ async function credentialsOf({ profile, credentials }: Endpoint["aws"] = {}): Pr
 
 export const bedrockWire = ({ baseUrl: baseURL, apiKey, headers, region, aws }: Endpoint, id: string): Wire =>
   sdkWire(async (request) => {
-    const credentials = apiKey ? undefined : await credentialsOf(aws);
-    const credentialProvider = credentials && (async () => credentials);
-    // An empty key keeps the package from taking one out of this process's environment.
-    const settings = { baseURL, apiKey: apiKey ?? "", credentialProvider, region, headers, fetch: fetchFor(request) };
+    // A gateway's header signs in by itself, so there is nothing to look for or to sign with.
+    const authorization = headers?.authorization ?? (apiKey && `Bearer ${apiKey}`);
+    const credentials = authorization ? undefined : await credentialsOf(aws);
+    const send = fetchFor(request);
+    const fetchAs: typeof fetch = (url, init) => {
+      const all = new Headers(init?.headers);
+      if (authorization) all.set("authorization", authorization);
+      return send(url, { ...init, headers: all });
+    };
+    const settings = {
+      baseURL,
+      region,
+      headers,
+      // Any key keeps the package from signing, and an empty one from taking a key out of this process's environment.
+      apiKey: authorization ?? "",
+      credentialProvider: credentials && (async () => credentials),
+      fetch: fetchAs,
+    };
     return createAmazonBedrock(settings)(id);
   });
