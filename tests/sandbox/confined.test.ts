@@ -17,6 +17,18 @@ const SCRIPT = runCommand("sh script.sh");
 const writing = (...paths: string[]) =>
   paths.map((path) => `mkdir -p $(dirname ${path}); echo x >> ${path}`).join("\n");
 
+test("an agent with the shell is told of the walls beforehand, in mode auto only", async () => {
+  const { use, heard, session } = await openSandboxed();
+  await use(runCommand("true"));
+  await session.command("/permissions all");
+  await use(runCommand("true"));
+
+  expect(heard("main").match(/It is \d{4}-.*/g)).toEqual([
+    expect.stringContaining("they have no network"),
+    expect.not.stringContaining("sandbox"),
+  ]);
+});
+
 test("a command runs unasked, and writes only to the workspace and its temporary folder", async () => {
   const closed = ["../outside", ".git/hook", ".flotilla/config.yaml", "lib/.git/hook"];
   const script = `${writing("made", ...closed, "$TMPDIR/t")}\ncat $TMPDIR/t; echo "temp=$TMPDIR"`;

@@ -63,12 +63,12 @@ class Call {
   }
 
   /** Its effects. Where planning fails, the failure is its result. */
-  async plan({ tools }: Kit): Promise<Effects | undefined> {
+  async plan({ tools, specs }: Kit): Promise<Effects | undefined> {
     const { tool: name, input } = this.#pending.call;
     try {
       const tool = tools.find((candidate) => candidate.name === name);
       if (!tool)
-        throw refusal(`You have no tool called "${name}". Yours are: ${tools.map((each) => each.name).join(", ")}.`);
+        throw refusal(`You have no tool called "${name}". Yours are: ${specs.map((each) => each.name).join(", ")}.`);
       this.#replan = await tool.bind(input, this.#toolContext());
       this.#action = this.#replan();
     } catch (error) {

@@ -8,6 +8,8 @@ export interface KitParts {
   model: Model;
   system: string;
   tools: readonly Tool[];
+  /** A rule denies every call to these. They are not offered, and a call is answered with that rule. */
+  denied: readonly Tool[];
   effort?: Effort;
   inactivityMs: number;
 }
@@ -32,7 +34,7 @@ export const digest = (...texts: string[]): string =>
   createHash("sha256").update(texts.join("\0")).digest("hex").slice(0, 16);
 
 export function assembleKit(parts: KitParts): Kit {
-  const specs = parts.tools.map((tool) => tool.spec());
+  const specs = parts.tools.filter((tool) => !parts.denied.includes(tool)).map((tool) => tool.spec());
   const prefix = parts.system + JSON.stringify(specs);
   return { ...parts, specs, author: digest(parts.model.name, prefix), weight: weightOf(prefix) };
 }

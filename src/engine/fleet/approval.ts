@@ -39,7 +39,10 @@ export async function seekApproval(
         ? "nobody gave it"
         : "nobody answered in time";
     const way = rules ? ` The user can allow it with the rule ${oneLine(rules.join(", "), 200)}.` : "";
-    throw refusal(`Denied: this needs the user's approval because ${reasons}, and ${nobody}.${way}`);
+    const advice = requests.find((request) => request.advice)?.advice;
+    throw refusal(
+      `Denied: this needs the user's approval because ${reasons}, and ${nobody}.${way}${advice ? ` ${advice}` : ""}`,
+    );
   }
 
   const choice = answer

@@ -14,7 +14,10 @@ export function judgeRead(permissions: Permissions, tool: string, place: Place):
   if (denied.length > 0 || !place.outside || mode === "all") return denied;
   if (isIn(outputFolder, place.real) || covers(approved, place.name) || allow.forPlace([tool, READING], place))
     return [];
-  return [{ type: "ask", reason: `${place.name} is outside the workspace`, grant: ruleForPlace(READING, place) }];
+  const advice = "For a file in the workspace, call again with its path relative to that, such as src/main.c.";
+  return [
+    { type: "ask", reason: `${place.name} is outside the workspace`, advice, grant: ruleForPlace(READING, place) },
+  ];
 }
 
 export function judgeChange(permissions: Permissions, tool: string, place: Place): Objection[] {

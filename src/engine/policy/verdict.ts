@@ -39,12 +39,11 @@ export interface Permissions {
 /** What holds for every agent of a session. */
 export type SessionPermissions = Omit<Permissions, "approved" | "definitions">;
 
-/** Something that stands between a call and running it. */
+/** Something that stands between a call and running it. `advice` is for the agent that made the call. */
 export type Objection =
-  /** `advice` is for the agent that made the call. */
   | { type: "deny"; reason: string; advice?: string }
   /** `grant` is the rule that would settle it for good. Without one it is asked every time. */
-  | { type: "ask"; reason: string; grant?: string };
+  | { type: "ask"; reason: string; advice?: string; grant?: string };
 
 export function throwIfDenied(objections: readonly Objection[]): void {
   const denial = objections.find((objection) => objection.type === "deny");

@@ -82,8 +82,8 @@ export function factsFor(state: FleetState, agent: Agent, { git, isSandboxed }: 
   const [scope] = scopesOf(state, agent.id);
   const { maxSteps, maxPages, check, outputSchema } = agent.runs.at(-1) ?? {};
   const facts = [
-    // Told only where it is, a small model answers without calling a tool (docs/evaluation.md).
-    `[Flotilla] It is ${today}, on ${process.platform}. The workspace is ${rootOf(state, agent.id)}: call your tools to work on its files.`,
+    // A small model copies a tag at the start of its first message, and calls no tool unless told to (docs/evaluation.md).
+    `It is ${today}, on ${process.platform}. The workspace is "${rootOf(state, agent.id)}". Call your tools to work on its files, and give paths relative to it.`,
     agent.depth === 0 && git,
     isSandboxed && SANDBOX,
     isConfined(state) &&

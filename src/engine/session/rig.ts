@@ -88,7 +88,8 @@ export class Rig implements Surroundings {
       (path) => this.#mayRead(path),
       (text) => configuration.warnings.push(text),
     );
-    this.#roster = new Roster({ ledger, configuration, models, kinds, toolbox, guidance: this.guidance });
+    const { deny } = this.permissions();
+    this.#roster = new Roster({ ledger, configuration, models, kinds, toolbox, guidance: this.guidance, deny });
   }
 
   limits(): Limits {

@@ -14,7 +14,7 @@ import {
 } from "../../protocol/index.ts";
 import { assembleKit, type Kit, type Ledger, type Model, type Tool } from "../agent/index.ts";
 import { type Assignment, checkPriced } from "../fleet/index.ts";
-import { namesTool } from "../policy/index.ts";
+import { namesTool, type Rulebook } from "../policy/index.ts";
 import { type Configuration, DEFAULT_KIND, type Guidance, ORCHESTRATOR } from "../settings/index.ts";
 import type { Toolbox } from "../tools/index.ts";
 import { checkFits } from "./fit.ts";
@@ -35,6 +35,7 @@ interface RosterParts {
   kinds: Kinds;
   toolbox: Toolbox;
   guidance: readonly Guidance[];
+  deny: Rulebook;
 }
 
 export class Roster {
@@ -138,7 +139,7 @@ export class Roster {
   }
 
   #assemble(member: Member, model: Model): Kit {
-    const { configuration, kinds, toolbox, guidance } = this.#parts;
+    const { configuration, kinds, toolbox, guidance, deny } = this.#parts;
     const { subagents, agents, effort } = configuration.settings;
     const { name, leaf, without = [] } = member.definition;
     const isSubAgent = member.depth > 0;
@@ -148,18 +149,20 @@ export class Roster {
     // With no fleet to lead, the orchestrator's prompt would only mislead.
     const { prompt } = leadsFleet && !delegates ? kinds.get(DEFAULT_KIND) : member.definition;
     const roster = delegates ? { kinds: kinds.roster, maxPerTurn: subagents.maxPerTurn } : undefined;
+    const tools = [
+      ...toolsOf(member, toolbox),
+      ...(delegates ? toolbox.delegation : []),
+      ...(delegates && !isSubAgent && toolbox.startSession && !without.includes("start_session")
+        ? [toolbox.startSession]
+        : []),
+      ...(delegates || isSubAgent ? [toolbox.sendMessage] : []),
+      ...(without.includes("ask_user") ? [] : [toolbox.askUser]),
+    ];
     return assembleKit({
       model,
       system: systemPrompt({ prompt, isSubAgent, leadsFleet, roster }, fitGuidance(guidance, model.contextWindow)),
-      tools: [
-        ...toolsOf(member, toolbox),
-        ...(delegates ? toolbox.delegation : []),
-        ...(delegates && !isSubAgent && toolbox.startSession && !without.includes("start_session")
-          ? [toolbox.startSession]
-          : []),
-        ...(delegates || isSubAgent ? [toolbox.sendMessage] : []),
-        ...(without.includes("ask_user") ? [] : [toolbox.askUser]),
-      ],
+      tools,
+      denied: tools.filter((tool) => deny.forSubject(tool.name)),
       effort: agents[name]?.effort ?? member.definition.effort ?? effort,
       inactivityMs: subagents.inactivityTimeout,
     });

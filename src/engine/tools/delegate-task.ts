@@ -21,11 +21,12 @@ export const delegateTask = ({ placesOf }: Workspace): Tool =>
       "Start a sub-agent. It sees only task and context. By default this returns at once, and the result comes to you by itself when it ends.",
     input: z.strictObject({
       task: words.describe("The whole brief"),
+      // llama.cpp's grammar takes optional arguments only in this order, so the usual ones come first.
       description: z.string().optional().describe("A label of a few words"),
-      context: z.string().optional().describe("What it needs to know"),
       agent: z.string().optional().describe("Its kind; default general-purpose"),
-      name: z.string().optional().describe("One word, usable as its id"),
       background: flag.optional().describe("false waits for the result; such calls in one reply run in parallel"),
+      context: z.string().optional().describe("What it needs to know"),
+      name: z.string().optional().describe("One word, usable as its id"),
       model: z.string().optional().describe("large, medium, small or provider/id"),
       resume: z.string().optional().describe("An ended agent's id: it takes the task with its conversation intact"),
       paths: listOf(path, LONGEST_LIST)
