@@ -18,6 +18,8 @@ export interface Waiting {
   /** The agents that it waits for. */
   agents?: string[];
   until?: number;
+  /** The model is down, and `until` is when it is given up on. */
+  isOutage?: boolean;
 }
 
 /** One piece of work for an agent: a turn of the main agent, or a delegated task. */

@@ -41,6 +41,18 @@ test("an answer that was given while the bot was down is sent when it is back", 
   await bot.hears("From the terminal.");
 });
 
+test("while the model is down the chat is told why, once, and then gets its answer", async () => {
+  const bot = await openBot({ on: { again: { text: "Back." } } });
+  bot.write("hello");
+  await bot.hears("Noted.");
+  await bot.world.server.down();
+  bot.write("again");
+  await bot.hears(/waiting for local\/big to come back/);
+  await bot.world.server.up();
+  await bot.hears("Back.");
+  expect(bot.messages.filter(({ text }) => text.includes("to come back"))).toHaveLength(1);
+});
+
 test("a bot file in format 1 still loads: its user is heard, and its unsent post is sent", async () => {
   const bot = await botWorld({}, { allowUsers: [] });
   const stored = readFileSync(new URL("../fixtures/telegram-1.json", import.meta.url), "utf8");

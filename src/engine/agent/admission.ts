@@ -63,6 +63,7 @@ function waitingFor({ name, limiter: { trouble, coolingUntil } }: Model, patienc
       on: "model",
       text: `${name} to come back: ${oneLine(trouble.cause, 160)}`,
       until: Date.now() + patienceMs,
+      isOutage: true,
     };
   const text = coolingUntil ? `the rate limit of ${name} to cool down` : `its turn at ${name}`;
   return { on: "model", text, until: coolingUntil };

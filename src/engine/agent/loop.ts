@@ -105,8 +105,11 @@ function step(host: Host, kit: Kit, context: Context): Promise<void> {
     streams: true,
     isOutdated: () => agentOf(ledger.state, id).inbox.some(isSteer),
     nudge: (text) => tell(host, [{ kind: "note", text: `[Flotilla] ${text}` }]),
-    revise: (reply) =>
-      textOnly ? reply : recoverTextCalls(reply, kit.specs, { answersInJson: outputSchema !== undefined }),
+    revise(reply) {
+      const revised = recoverTextCalls(reply, kit.specs, { answersInJson: outputSchema !== undefined });
+      // A last report is not asked for twice, and its calls are dropped.
+      return textOnly ? { ...revised, finish: reply.finish } : revised;
+    },
     accept(reply, promptTokens): Fact[] | undefined {
       const parts: ReplyPart[] = tidyReply(reply, context.callIds, textOnly);
       if (parts.length === 0 && textOnly)

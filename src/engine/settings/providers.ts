@@ -110,7 +110,7 @@ function providerOf(name: string, given: ProviderSettings, env: Environment, whe
   const variables = variablesOf(BUILT_IN.has(name) ? name : "", env);
   const baseUrl = withVersion(given.baseUrl ?? variables.baseUrl, standard);
   if (!baseUrl) throw misuse(`${where}.baseUrl is missing. Give the server's URL, such as http://127.0.0.1:8080/v1.`);
-  const merged = over(given, variables, standard);
+  const merged = over(given, variables);
   checkValues(merged, `${name}'s variables`);
   const keyVariable = keyVariableOf(name);
   const isChosen = Boolean(!keyVariable || given.apiKey || given.baseUrl || env[keyVariable]?.trim());
@@ -120,10 +120,12 @@ function providerOf(name: string, given: ProviderSettings, env: Environment, whe
     : undefined;
 }
 
-/** A key that comes with a gateway's URL is for that gateway, so it goes nowhere else that the settings may name. */
-function over(given: ProviderSettings, variables: FromVariables, standard?: string): ProviderSettings & FromVariables {
-  const [ours, theirs, vendors] = [given.baseUrl, variables.baseUrl, standard].map((url) => url && new URL(url).origin);
-  const isForGateway = ours && theirs && theirs !== ours && theirs !== vendors;
+const VENDORS = /(^|\.)(anthropic|openai|googleapis|amazonaws|azure)\.com$/;
+
+/** A key that comes with a gateway's URL is for that gateway, so it never goes to a vendor that the settings name. */
+function over(given: ProviderSettings, variables: FromVariables): ProviderSettings & FromVariables {
+  const [ours, theirs] = [given.baseUrl, variables.baseUrl].map((url) => url && new URL(url).hostname);
+  const isForGateway = ours && theirs && VENDORS.test(ours) && !VENDORS.test(theirs);
   const usable = isForGateway ? { ...variables, apiKey: undefined, headers: {} } : variables;
   return { ...usable, ...given, headers: { ...usable.headers, ...given.headers } };
 }

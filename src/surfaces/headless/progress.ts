@@ -70,9 +70,9 @@ function newsOf(event: SessionEvent, agent: Agent, isMain: boolean): string | un
   }
 }
 
-function waitingNews({ on, text, until }: Waiting, now: number): string | undefined {
+function waitingNews({ on, text, until, isOutage }: Waiting, now: number): string | undefined {
   if (on === "agents" || (on === "model" && !until)) return undefined;
-  return `waiting for ${text}${until ? ` (${on === "model" ? "" : "up to "}${formatDuration(Math.max(0, until - now))})` : ""}`;
+  return `waiting for ${text}${until ? ` (${on === "model" && !isOutage ? "" : "up to "}${formatDuration(Math.max(0, until - now))})` : ""}`;
 }
 
 /** What must not be missed: a main agent that did not answer, and sub-agents that did not complete. */

@@ -11,6 +11,8 @@ import {
   mirror,
   oneLine,
   type Reply,
+  type Run,
+  reasonOf,
   refusal,
   type SessionEvent,
   shortId,
@@ -43,6 +45,7 @@ export class Chat {
   #line?: Line;
   #opening?: Promise<Line>;
   #gathering?: NodeJS.Timeout;
+  #toldOfOutage?: Run;
   #typedAt = 0;
 
   constructor(bot: Bot, id: number, record: ChatRecord) {
@@ -148,6 +151,11 @@ export class Chat {
       this.#guarded(() => this.outbox.add(postsOf([plain(`⚠️ ${event.text}`)], { isSilent: true })));
     }
     const main = this.#line && mainOf(this.#line.view.state);
+    const turn = main?.runs.at(-1);
+    if (turn?.waiting?.isOutage && turn !== this.#toldOfOutage) {
+      this.#toldOfOutage = turn;
+      this.#guarded(() => this.outbox.add(postsOf([plain(`⏳ I am ${reasonOf(turn)}.`)], { isSilent: true })));
+    }
     if (main && isLive(main) && "agent" in event && event.agent === main.id && Date.now() - this.#typedAt > TYPING_MS) {
       this.#typedAt = Date.now();
       if (!this.#bot.wire.isFlooded) this.#bot.wire.tryOnce((api) => api.sendChatAction(this.#id, "typing"));
