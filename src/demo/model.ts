@@ -10,6 +10,7 @@ import { PROMPT } from "./project.ts";
 const WORD_MS = 30;
 const SHORT_THOUGHT_MS = 400;
 const SCRIPTED_TASKS = [PROMPT, ...CREW.map(({ delegation }) => delegation.task)];
+const FROM_THE_RUNTIME = /^(\[Flotilla\]|It is \d{4}-\d\d-\d\d, on )/;
 const CANNOT_FOLLOW = "Your message reached me, but I am a script and cannot act on it. A real model would.";
 
 export function demoModel(): LanguageModelV3 {
@@ -47,7 +48,7 @@ function hasUsersWords(prompt: LanguageModelV3Prompt): boolean {
     .slice(prompt.findLastIndex(({ role }) => role === "assistant") + 1)
     .flatMap((message) => (message.role === "user" ? message.content : []))
     .flatMap((part) => (part.type === "text" ? part.text.split("\n\n") : []))
-    .some((paragraph) => !paragraph.startsWith("[Flotilla]") && !SCRIPTED_TASKS.includes(paragraph));
+    .some((paragraph) => !FROM_THE_RUNTIME.test(paragraph) && !SCRIPTED_TASKS.includes(paragraph));
 }
 
 const wordByWord = (signal?: AbortSignal) =>
