@@ -60,6 +60,7 @@ test.each(["main", "lead"] as const)(
 
     await expect.poll(wakeUps).toEqual([16, 8, 4, 1, 1, 1, 1]);
     expect(count(heard(lead), "> RESULT-")).toBe(32);
+    expect(heard(lead)).toContain("16 more will follow");
   },
 );
 

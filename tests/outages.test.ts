@@ -1,5 +1,6 @@
 // An outage costs time, not work. So does a process that stands still.
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Session } from "flotilla-agents";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { eventually, openWorld } from "./support/cli.ts";
 import { skippableClock } from "./support/fleet.ts";
@@ -23,7 +24,7 @@ describe("once a model has answered", () => {
 
     const waiting = {
       status: "waiting",
-      reason: expect.stringMatching(/local\/big to come back: .*ECONNREFUSED.*until/),
+      reason: expect.stringMatching(/local\/big to come back .*ECONNREFUSED.*until/),
     };
     await eventually(() => {
       expect(session.report().agents).toMatchObject([
@@ -61,40 +62,57 @@ describe("once a model has answered", () => {
 });
 
 describe("over minutes", () => {
-  /** Lets requests go out between the skips. */
-  async function pass(skip: (minutes: number) => Promise<unknown>, isOver: () => unknown) {
+  /** Skips time only while no request is under way. */
+  async function pass(skip: (minutes: number) => Promise<unknown>, session: Session, isOver: () => unknown) {
     const from = Date.now();
     while (!isOver()) {
-      await skip(0.02);
-      await sleep(3);
+      const { status, agents } = session.report();
+      if (![status, ...agents.map((agent) => agent.status)].includes("running")) await skip(0.005);
+      await sleep(1);
     }
     return Date.now() - from;
   }
 
   test("a request that fails while a minimal probe succeeds fails alone, after five tries", async () => {
     const skip = skippableClock();
-    const { server, finish, launch, eventsOf } = await openWired({
+    const { session, server, finish, launch, eventsOf } = await openWired({
       scripts: { fine: [{ text: "ok" }], poison: [{ fault: "server-error" }], main: [{ text: "OK" }] },
     });
     await finish("fine");
     const { result } = await launch("poison");
-    await pass(skip, () => eventsOf("run_ended").length === 2);
+    await pass(skip, session, () => eventsOf("run_ended").length === 2);
 
     expect(await result).toMatchObject({ status: "failed", reason: expect.stringMatching(/HTTP 500.*gave up/) });
     expect([server.from("poison").length, server.requests.filter(isProbe).length]).toEqual([5, 1]);
+  });
+
+  test("bad requests that fill every slot are not taken for an outage", async () => {
+    const skip = skippableClock();
+    const { session, finish, launch, eventsOf } = await openWired({
+      settings: { subagents: { maxConcurrent: 4, outageTimeout: "50s" } },
+      scripts: { fine: [{ text: "ok" }], poison: [{ fault: "server-error" }], main: [{ text: "OK" }] },
+    });
+    await finish("fine0");
+    const runs = await Promise.all([...names("poison", 4), "fine1"].map((name) => launch(name)));
+    await pass(skip, session, () => eventsOf("run_ended").length === 6);
+
+    expect(await Promise.all(runs.map(({ result }) => result))).toMatchObject([
+      ...Array(4).fill({ status: "failed", reason: expect.stringContaining("gave up after") }),
+      { status: "completed" },
+    ]);
   });
 
   test("a lone agent outlasts five tries if the probe fails too", async () => {
     const skip = skippableClock();
     let isOut = false;
     const reply = (): Reply => (isOut ? { fault: "server-error" } : { text: "ok" });
-    const { server, finish, launch, eventsOf } = await openWired({ scripts: { worker: reply, main: reply } });
+    const { session, server, finish, launch, eventsOf } = await openWired({ scripts: { worker: reply, main: reply } });
     await finish("worker1");
     isOut = true;
     const { result } = await launch("worker2");
-    await pass(skip, () => server.from("worker2").length > 6);
+    await pass(skip, session, () => server.requests.filter(isProbe).length > 2);
     isOut = false;
-    await pass(skip, () => eventsOf("run_ended").length === 2);
+    await pass(skip, session, () => eventsOf("run_ended").length === 2);
 
     expect(await result).toMatchObject({ status: "completed" });
   });
@@ -113,7 +131,7 @@ describe("over minutes", () => {
     await session.send("@@main one");
     await server.down();
     const turn = session.send("two");
-    const waited = await pass(skip, () => spare.requests.length > 0);
+    const waited = await pass(skip, session, () => spare.requests.length > 0);
 
     expect(waited).toBeGreaterThanOrEqual(60_000);
     expect(await turn).toMatchObject({ status: "completed", text: "from the spare" });
@@ -132,6 +150,17 @@ describe("over minutes", () => {
 
     expect(await finish("worker")).toMatchObject({ status: "completed", model: "spare/one", result: "spared" });
     expect(server.requests).toHaveLength(1);
+  });
+
+  test("/model moves a request that waits for an outage", async () => {
+    const { session, server, eventsOf } = await withFallback({ main: [{ text: "first" }] }, { fallback: [] });
+    await session.send("@@main one");
+    await server.down();
+    const turn = session.send("two");
+    await eventually(() => eventsOf("status_changed").some(({ reason }) => reason?.includes("to come back")));
+    await session.command("/model spare/one");
+
+    expect(await turn).toMatchObject({ text: "from the spare" });
   });
 
   test("a bad key does not fall back, nor does a USD budget to a model with no price", async () => {
@@ -167,7 +196,8 @@ describe("after outageTimeout", () => {
     const { json, server } = await openWorld({ settings, scripts: scriptsOf(outage) });
 
     const first = await json("@@main go");
-    expect(first).toMatchObject({ code: 1, reason: expect.stringMatching(/HTTP 500.*flotilla -c/) });
+    expect(first).toMatchObject({ code: 1, reason: expect.stringContaining("HTTP 500") });
+    expect(first.stderr).toContain("flotilla -c -p");
     expect(first.agents).toMatchObject(Array(6).fill({ status: "failed" }));
     outage.isOn = false;
     const second = await json("-c");
@@ -181,11 +211,36 @@ describe("after outageTimeout", () => {
 
     expect(await session.send("@@main go")).toMatchObject({ status: "failed" });
     outage.isOn = false;
-    await sleep(1100);
     expect(await session.send("go on")).toMatchObject({
       text: "All in.",
       agents: Array(6).fill({ status: "completed" }),
     });
+  });
+
+  test("-c waits for a server that is still away, and with --model the agents move too", async () => {
+    const outage = { isOn: true };
+    const { json, server } = await openWorld({ settings, scripts: scriptsOf(outage) });
+    await json("@@main go");
+
+    expect(await json("-c")).toMatchObject({ code: 1, reason: expect.stringContaining("local/big") });
+    expect(server.from("worker").length).toBeLessThan(15);
+    outage.isOn = false;
+    expect((await json("-c", "--model", "local/other")).agents).toMatchObject(
+      Array(6).fill({ model: "local/other", status: "completed" }),
+    );
+  });
+
+  test("a steer that was accepted meanwhile is read when its agent goes on", async () => {
+    const outage = { isOn: true };
+    const { session, server, eventsOf } = await openWired({ settings, scripts: scriptsOf(outage) });
+    const turn = session.send("@@main go");
+    await eventually(() => eventsOf("run_started").some(({ ref }) => ref === "a6"));
+    await session.steer("a6", "Use tabs");
+    await turn;
+    outage.isOn = false;
+    await session.send("go on");
+
+    expect(server.from("last")[0]?.told).toContain("Use tabs");
   });
 
   test("those failures do not count toward maxFailures", async () => {

@@ -96,3 +96,14 @@ test.each(["model: [", "model: nowhere/x"])(
     expect(world.eventsOf("warning")).toMatchObject([{ text: expect.stringContaining("stay as they were") }]);
   },
 );
+
+test("a provider that has been removed takes no new work", async () => {
+  const world = await openWired({ scripts });
+  const { local, anthropic, configure } = await withHosted(world);
+  const delegation = { task: "@@main go", model: "anthropic/claude-sonnet-5-5" };
+  configure({ model: "local/big", providers: { local, anthropic } });
+  await (await world.session.delegate(delegation)).result;
+  configure({ model: "local/big", providers: { local } });
+
+  await expect(world.session.delegate(delegation)).rejects.toThrow(/not configured/);
+});

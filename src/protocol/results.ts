@@ -60,6 +60,8 @@ export function renderResult(state: FleetState, id: ResultId, room: number): str
   const lines = [
     `[Flotilla] Result of ${agent.ref} (${agent.kind}: ${inLine(run.description, 80)}): ${run.status}${resumed}`,
     run.reason && `Reason: ${inLine(run.reason, 700)}`,
+    run.outage &&
+      "That is no fault of its task. Its work is kept, and a resume goes on with it once the model is back.",
     run.warning && `Warning: ${run.warning}`,
     shown,
     shown !== text && `[Cut. read_agent pages through all ${formatCount(run.result?.length ?? 0)} characters.]`,

@@ -83,7 +83,7 @@ const MUTANTS = [
     promise: 5,
     flaw: "everyone probes an outage at once",
     file: "src/engine/models/limiter.ts",
-    from: " && !this.#probe;",
+    from: " && !this.#trial;",
     to: ";",
   },
   {

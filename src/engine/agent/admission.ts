@@ -1,5 +1,5 @@
 // What a request needs before it is sent: a permit from the limiter, and room in the budget.
-import { awakeNow, formatDuration, oneLine, Timeout, type Waiting } from "../../protocol/index.ts";
+import { awakeNow, formatDuration, oneLine, type Waiting } from "../../protocol/index.ts";
 import { type Model, ModelError, type Permit } from "../models/index.ts";
 import type { Host } from "./host.ts";
 
@@ -8,10 +8,16 @@ export interface Pass {
   release(): void;
 }
 
-export async function admit(host: Host, model: Model, estimate: number): Promise<Pass> {
+/** `/model`, or a change to the provider's settings, has given the agent another. */
+export const hasLeft = (host: Host, model: Model): boolean => host.kit().model !== model;
+
+/** Undefined if the agent is no longer on that model. */
+export async function admit(host: Host, model: Model, estimate: number): Promise<Pass | undefined> {
   for (;;) {
     host.signal.throwIfAborted();
+    if (hasLeft(host, model)) return undefined;
     const permit = model.limiter.tryAcquire() ?? (await queueFor(host, model));
+    if (!permit) return undefined;
     const giveBack = await host.reserve(model, estimate).catch((error: unknown) => {
       permit.release();
       throw error;
@@ -20,64 +26,74 @@ export async function admit(host: Host, model: Model, estimate: number): Promise
       giveBack();
       permit.release();
     };
-    if (model.limiter.isValid(permit)) return { permit, release };
+    if (model.limiter.isValid(permit) && !hasLeft(host, model)) return { permit, release };
     release();
   }
 }
 
-async function queueFor(host: Host, model: Model): Promise<Permit> {
-  const { limiter } = model;
+async function queueFor(host: Host, model: Model): Promise<Permit | undefined> {
   const left = new AbortController();
-  const turn = limiter.acquire(host.urgent, AbortSignal.any([host.signal, left.signal]));
+  const turn = model.limiter.acquire(host.urgent, AbortSignal.any([host.signal, left.signal]));
   turn.catch(() => {});
+  let permit: Permit | undefined;
   try {
-    for (;;) {
-      const patienceMs = patienceLeft(host, model);
-      const permit = await host.wait(waitingFor(model, patienceMs), () => turnOrNews(turn, model, patienceMs));
-      if (permit) return permit;
+    while (!permit && !hasLeft(host, model)) {
+      const deadline = deadlineFor(host, model);
+      permit = await host.wait(waitingFor(model, deadline), () => turnOrNews(host, model, turn, deadline));
     }
-  } catch (error) {
-    left.abort();
-    turn.then((permit) => permit.release()).catch(() => {});
-    throw error;
+    return permit;
+  } finally {
+    if (!permit) {
+      left.abort();
+      turn.then((unused) => unused.release()).catch(() => {});
+    }
   }
 }
 
-/** Undefined while the model is in no trouble. Throws once it has been for too long, or is sure to be. */
-function patienceLeft(host: Host, { limiter: { trouble, coolingUntil = 0 } }: Model): number | undefined {
+/** When a model that is in trouble will be given up on. Throws once that has come, or is sure to. */
+function deadlineFor(host: Host, { limiter: { trouble, coolingUntil = 0 } }: Model): number | undefined {
   if (!trouble) return undefined;
   const patienceMs = host.patienceMs();
   const troubledMs = awakeNow() - trouble.since;
   const askedMs = coolingUntil - Date.now();
-  if (troubledMs < patienceMs && askedMs <= patienceMs) return patienceMs - troubledMs;
+  if (troubledMs < patienceMs && askedMs <= patienceMs) return Date.now() + patienceMs - troubledMs;
   const why =
     troubledMs < patienceMs
-      ? `the server asks to wait ${formatDuration(askedMs)}`
+      ? `the next try is ${formatDuration(askedMs)} away`
       : `it has not answered for ${formatDuration(troubledMs)}`;
-  throw new ModelError(trouble.isOutage ? "transient" : "rate-limit", `${trouble.cause}; ${why}`, { isOutage: true });
+  throw new ModelError(trouble.isOutage ? "transient" : "rate-limit", `${trouble.cause}; ${why}`, {
+    isUnavailable: true,
+  });
 }
 
-function waitingFor({ name, limiter: { trouble, coolingUntil } }: Model, patienceMs = 0): Waiting {
-  if (trouble?.isOutage)
-    return {
-      on: "model",
-      text: `${name} to come back: ${oneLine(trouble.cause, 160)}`,
-      until: Date.now() + patienceMs,
-      isOutage: true,
-    };
+function waitingFor({ name, limiter: { trouble, coolingUntil } }: Model, deadline?: number): Waiting {
+  if (trouble?.isOutage) {
+    // The details in brackets say it most briefly.
+    const cause = oneLine(/\((.+)\)/.exec(trouble.cause)?.[1] ?? trouble.cause, 100);
+    return { on: "model", text: `${name} to come back (${cause})`, until: deadline, isOutage: true };
+  }
   const text = coolingUntil ? `the rate limit of ${name} to cool down` : `its turn at ${name}`;
   return { on: "model", text, until: coolingUntil };
 }
 
-function turnOrNews(turn: Promise<Permit>, { limiter }: Model, patienceMs?: number): Promise<Permit | undefined> {
+async function turnOrNews(
+  host: Host,
+  model: Model,
+  turn: Promise<Permit>,
+  deadline?: number,
+): Promise<Permit | undefined> {
   let tell = () => {};
   const news = new Promise<undefined>((resolve) => {
     tell = () => resolve(undefined);
   });
-  const stopListening = limiter.onChange(tell);
-  const timeout = patienceMs === undefined ? undefined : new Timeout(patienceMs, tell);
-  return Promise.race([turn, news]).finally(() => {
+  const stopListening = model.limiter.onChange(tell);
+  // Only a wait in trouble is long enough to be worth watching.
+  const watch = deadline === undefined ? undefined : new AbortController();
+  if (watch) host.ledger.until(() => hasLeft(host, model), watch.signal, deadline).then(tell, () => {});
+  try {
+    return await Promise.race([turn, news]);
+  } finally {
     stopListening();
-    timeout?.clear();
-  });
+    watch?.abort();
+  }
 }

@@ -21,8 +21,6 @@ import { tidyReply } from "./reply.ts";
 import { request } from "./request.ts";
 import { recoverTextCalls } from "./text-calls.ts";
 
-const GOES_ON = "its work is kept, and flotilla -c goes on with it";
-
 /** Returns once the run has ended. Throws what made it fail. */
 export async function runAgent(host: Host): Promise<void> {
   const agent = agentOf(host.ledger.state, host.id);
@@ -77,10 +75,10 @@ async function readyKit(host: Host): Promise<Kit> {
 /** Throws the error, unless the run has ended over it or can go on in another way. */
 function recover(host: Host, context: Context, error: unknown): void {
   if (!(error instanceof ModelError) || host.signal.aborted) throw error;
-  const { isOutage } = error.details;
-  if ((isOutage || error.class === "credit") && host.fallBack(error.message)) return;
+  const { isUnavailable } = error.details;
+  if ((isUnavailable || error.class === "credit") && host.fallBack(error.message)) return;
   if (error.class === "refusal") withdrawRefused(host, context, error);
-  else if (isOutage) host.end({ status: "failed", reason: `${error.message}; ${GOES_ON}`, result: null, outage: true });
+  else if (isUnavailable) host.end({ status: "failed", reason: error.message, result: null, outage: true });
   else throw error;
 }
 

@@ -26,11 +26,11 @@ export interface Ask {
   nudge?(text: string): void;
 }
 
+/** It also resolves, with nothing sent, if the agent has moved to another model meanwhile. */
 export async function request(host: Host, kit: Kit, ask: Ask): Promise<void> {
   const retries = new Retries(host, kit.model);
   for (;;) {
     try {
-      await retries.beforeAttempt();
       return await attemptOnce(host, kit, ask, retries);
     } catch (error) {
       if (!(error instanceof ModelError) || host.signal.aborted) throw error;
@@ -53,8 +53,9 @@ async function attemptOnce(host: Host, kit: Kit, ask: Ask, retries: Retries): Pr
   let pass: Pass | undefined;
   try {
     pass = await admit(host, model, estimate);
-    if (ask.isOutdated?.()) return;
+    if (!pass || ask.isOutdated?.()) return;
     const { permit } = pass;
+    await retries.confirmUp(permit);
     const hooks = { onActivity: letSiblingsGo, onOutput: permit.accepted };
     const { reply: written, bill } = await exchange(host, kit, { ...ask, ...hooks, estimate });
     permit.succeeded();

@@ -1,5 +1,5 @@
 // Runs that ended for want of budget or of a model go on by themselves once that may have changed.
-import { type Agent, labelOf, mainOf, messageOf, type Run, runOf, subagentsOf } from "../../protocol/index.ts";
+import { type Agent, labelOf, mainOf, messageOf, namesOf, type Run, runOf, subagentsOf } from "../../protocol/index.ts";
 import { restart, startTurn } from "./runs.ts";
 import type { Surroundings } from "./surroundings.ts";
 
@@ -20,14 +20,24 @@ export function goOnAfter(around: Surroundings, isDue: (run: Run) => boolean | u
   }
 }
 
-export const goOnAfterOutage = (around: Surroundings): void =>
-  goOnAfter(around, ({ outage }) => outage, "The model could not be reached. It is tried again now, so");
+export function goOnAfterOutage(around: Surroundings): void {
+  const runs = Object.values(around.ledger.state.agents).flatMap((agent) => agent.runs);
+  if (!runs.some(({ outage }) => outage)) return;
+  // The server may still be away, and is then waited for again.
+  around.recallAnswers(new Set(runs.flatMap(({ steps, model }) => (steps > 0 ? model : []))));
+  goOnAfter(around, ({ outage }) => outage, "The model was out, and is tried again now, so");
+}
 
 /** A new message takes up what an outage ended, unless the main agent has lived to see those failures and deal with them. */
 export function settleOutage(around: Surroundings): void {
   const { ledger } = around;
+  if (mainOf(ledger.state).runs.at(-1)?.outage) {
+    goOnAfterOutage(around);
+    return;
+  }
   const ended = subagentsOf(ledger.state).filter((agent) => runOf(agent).outage);
   if (ended.length === 0) return;
-  if (mainOf(ledger.state).runs.at(-1)?.outage) goOnAfterOutage(around);
-  else ledger.commit([{ type: "agents_dismissed", agents: ended.map(({ id }) => id) }]);
+  ledger.commit([{ type: "agents_dismissed", agents: ended.map(({ id }) => id) }]);
+  const text = `An outage ended ${namesOf(ended)}, which the main agent has been told. /agents resume <id> goes on with one.`;
+  ledger.publish({ type: "warning", text });
 }

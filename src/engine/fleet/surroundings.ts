@@ -63,6 +63,8 @@ export interface Surroundings {
   sessionModel(): string;
   /** The next model of the `fallback` setting that this run can use. */
   fallbackFor(agent: Agent): string | undefined;
+  /** These models have answered this session, if not this process. */
+  recallAnswers(models: ReadonlySet<string>): void;
   /** Reads again what may have changed since the main agent's last turn. */
   beginTurn(signal: AbortSignal): Promise<void> | undefined;
   kindOf(delegation: Delegation): string;

@@ -10,6 +10,7 @@ import {
   isLive,
   keepTime,
   labelOf,
+  liveAgents,
   liveChildren,
   messageOf,
   refusal,
@@ -96,7 +97,15 @@ export class Worker implements Host {
   news(room: number): Block[] {
     const facts = this.#crew.around.factsFor(this.#agent);
     const letters = readLetters(this.ledger.state, this.#agent, this.#agent.inbox, room, Math.min(room, 1));
-    return facts === this.ledger.contextOf(this.id).facts ? letters : [{ kind: "facts", text: facts }, ...letters];
+    const blocks = [...this.#stillAtWork(letters), ...letters];
+    return facts === this.ledger.contextOf(this.id).facts ? blocks : [{ kind: "facts", text: facts }, ...blocks];
+  }
+
+  /** A batch of results could pass for all of them. */
+  #stillAtWork(letters: readonly Block[]): Block[] {
+    if (letters.filter(({ kind }) => kind === "result").length < 2) return [];
+    const { length } = liveChildren(this.ledger.state, this.id).filter((child) => runOf(child).by !== "program");
+    return length > 0 ? [{ kind: "note", text: `[Flotilla] These are not all: ${length} more will follow.` }] : [];
   }
 
   async awaitMail(): Promise<void> {
@@ -126,9 +135,12 @@ export class Worker implements Host {
   fallBack(why: string): boolean {
     const model = this.#crew.around.fallbackFor(this.#agent);
     if (!model) return false;
+    const isNews = !liveAgents(this.ledger.state).some(
+      (other) => runOf(other).formerModels && runOf(other).model === model,
+    );
     this.commit([{ type: "fell_back", agent: this.id, model }]);
     const text = `${why}. So ${labelOf(this.#agent)} goes on with ${model} for this ${this.urgent ? "turn" : "run"} (fallback).`;
-    this.ledger.publish({ type: "warning", text });
+    if (isNews) this.ledger.publish({ type: "warning", text });
     return true;
   }
 

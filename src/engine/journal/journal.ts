@@ -16,6 +16,7 @@ export class Journal {
   readonly #database: DatabaseSyncInstance;
   readonly #statements: Record<"begin" | "insert" | "commit", StatementSyncInstance>;
   #seq = 0;
+  #isOlder: boolean;
 
   /** Builds the session beside its place and moves it in, so that a crash leaves all of it or none. */
   static create(folder: string, facts: readonly Fact[]): void {
@@ -46,9 +47,7 @@ export class Journal {
       });
       const database = new DatabaseSync(journalPath(folder), { timeout: 2000 });
       database.exec("PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL");
-      // From here on it may get events that an older Flotilla would misread.
-      if (database.prepare("PRAGMA user_version").get().user_version < FORMAT_VERSION)
-        database.exec(`PRAGMA user_version = ${FORMAT_VERSION}`);
+      this.#isOlder = database.prepare("PRAGMA user_version").get().user_version < FORMAT_VERSION;
       this.#database = database;
       this.#statements = {
         begin: database.prepare("BEGIN"),
@@ -67,6 +66,9 @@ export class Journal {
     try {
       if (flushed) this.#database.exec("PRAGMA synchronous = FULL");
       this.#statements.begin.run();
+      // From here on it may hold events that an older Flotilla would misread.
+      if (this.#isOlder) this.#database.exec(`PRAGMA user_version = ${FORMAT_VERSION}`);
+      this.#isOlder = false;
       for (const [index, fact] of facts.entries()) insertRow(this.#statements.insert, this.#seq + index + 1, at, fact);
       this.#statements.commit.run();
       if (flushed) this.#database.exec("PRAGMA synchronous = NORMAL");

@@ -20,7 +20,7 @@ export interface ErrorDetails {
   /** The request never got to the server, so it cannot be the cause. */
   isUnsent?: boolean;
   /** The model was down or limited for as long as it was waited for. */
-  isOutage?: boolean;
+  isUnavailable?: boolean;
   /** How often a request that fails in this way is made, where that is less than for its class. */
   mostAttempts?: number;
 }

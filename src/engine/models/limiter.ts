@@ -4,7 +4,7 @@ import { awakeNow, timeSkipped } from "../../protocol/index.ts";
 
 export interface Permit {
   /** It is the one request that tries whether an outage is over. */
-  readonly isProbe: boolean;
+  readonly isTrial: boolean;
   /** The model has begun to write. */
   accepted(): void;
   /** Each frees the permit. Only the first call counts. */
@@ -33,7 +33,7 @@ const WORTH_ANNOUNCING_MS = 1000;
 const SHORTEST_COOL_DOWN_MS = 100;
 const FORGETS_AFTER_MS = { strikes: 60_000, trouble: 10 * 60_000 };
 /** Rounds of successes before one more request is let in, and how that grows when the extra one is refused. */
-const PATIENCE = { first: 2, factor: 16, most: 32 };
+const ROUNDS = { first: 2, factor: 16, most: 32 };
 
 export class Limiter {
   readonly #most: number;
@@ -47,11 +47,13 @@ export class Limiter {
   #epoch = 0;
   #strikes = 0;
   #successes = 0;
-  #patience = PATIENCE.first;
+  #rounds = ROUNDS.first;
   #wasRaised = false;
-  #hasAnswered = false;
+  #answers = 0;
+  /** By `awakeNow`, as far as the server has asked for it. */
+  #askedUntil = -Infinity;
   #trouble?: Trouble;
-  #probe?: Permit;
+  #trial?: Permit;
   /** The end of the cool-down, as waiters last heard it. An outage has no known end. */
   #announced = 0;
   readonly #listeners = new Set<() => void>();
@@ -73,16 +75,29 @@ export class Limiter {
 
   /** Until it has, a failure is more likely a wrong setting than an outage. */
   get hasAnswered(): boolean {
-    return this.#hasAnswered;
+    return this.#answers > 0;
+  }
+
+  /** It rises with every sign that the model is up. */
+  get answers(): number {
+    return this.#answers;
+  }
+
+  /** It has answered in an earlier process. */
+  recallAnswer(): void {
+    this.#answers ||= 1;
   }
 
   get trouble(): Readonly<Trouble> | undefined {
     return this.#trouble;
   }
 
-  /** Has the time of the present trouble count from now. */
-  waitAnew(): void {
-    if (this.#trouble) this.#trouble.since = awakeNow();
+  /** An outage is tried at once, unless the server has named a time. Trouble that has been given up on is waited out anew. */
+  tryAgain(timeoutMs: number): void {
+    if (!this.#trouble) return;
+    if (awakeNow() - this.#trouble.since >= timeoutMs) this.#trouble.since = awakeNow();
+    if (this.#trouble.isOutage) this.#coolUntil = Math.max(this.#askedUntil, Math.min(this.#coolUntil, awakeNow()));
+    this.#admit();
   }
 
   /** Calls the listener when a cool-down or an outage begins or ends, or a cool-down is drawn out. */
@@ -97,7 +112,7 @@ export class Limiter {
 
   /** Whether a permit may still be used, after a wait in which trouble may have begun. */
   isValid(permit: Permit): boolean {
-    return !this.coolingUntil && (permit.isProbe || !this.#trouble?.isOutage);
+    return !this.coolingUntil && (permit.isTrial || !this.#trouble?.isOutage);
   }
 
   /** Urgent requests go first, and each group in order of arrival. */
@@ -124,7 +139,7 @@ export class Limiter {
   }
 
   #hasRoom(): boolean {
-    return this.#inFlight < this.#limit && !this.coolingUntil && !this.#probe;
+    return this.#inFlight < this.#limit && !this.coolingUntil && !this.#trial;
   }
 
   #admit(): void {
@@ -149,29 +164,30 @@ export class Limiter {
       if (!held) return;
       held = false;
       this.#inFlight -= 1;
-      if (this.#probe === permit) this.#probe = undefined;
+      if (this.#trial === permit) this.#trial = undefined;
       learn?.();
       this.#admit();
     };
     const permit: Permit = {
-      isProbe: this.#trouble?.isOutage ?? false,
+      isTrial: this.#trouble?.isOutage ?? false,
       accepted: () => this.#answered(epoch) && this.#admit(),
       succeeded: () => free(() => this.#creepUp(epoch)),
       refused: (cause, retryAfterMs) => free(() => this.#coolDown(epoch, { cause, isOutage: false }, retryAfterMs)),
       failed: (cause, retryAfterMs) => free(() => this.#coolDown(epoch, { cause, isOutage: true }, retryAfterMs)),
       release: () => free(),
     };
-    if (permit.isProbe) this.#probe = permit;
+    if (permit.isTrial) this.#trial = permit;
     return permit;
   }
 
   /** Returns whether that ends the trouble. A request from before an outage proves nothing about it. */
   #answered(epoch: number): boolean {
-    this.#hasAnswered = true;
-    if (!this.#trouble || (this.#trouble.isOutage && epoch !== this.#epoch)) return false;
+    if (this.#trouble?.isOutage && epoch !== this.#epoch) return false;
+    this.#answers += 1;
+    if (!this.#trouble) return false;
     if (this.#trouble.isOutage) this.#strikes = 0;
     this.#trouble = undefined;
-    this.#probe = undefined;
+    this.#trial = undefined;
     return true;
   }
 
@@ -194,11 +210,12 @@ export class Limiter {
     const first = FIRST_BACKOFF_MS[hasFailed ? "outage" : "limit"];
     const backoff = Math.min(LONGEST_BACKOFF_MS, first * 2 ** Math.max(0, this.#strikes - 1));
     this.#coolUntil = Math.max(this.#coolUntil, awakeNow() + Math.max(SHORTEST_COOL_DOWN_MS, retryAfterMs ?? backoff));
+    if (!hasFailed || retryAfterMs !== undefined) this.#askedUntil = this.#coolUntil;
     if (!isOutage) this.#lowerLimit(isNew);
   }
 
   #lowerLimit(isNew: boolean): void {
-    if (isNew && this.#wasRaised) this.#patience = Math.min(PATIENCE.most, this.#patience * PATIENCE.factor);
+    if (isNew && this.#wasRaised) this.#rounds = Math.min(ROUNDS.most, this.#rounds * ROUNDS.factor);
     if (isNew) this.#wasRaised = false;
     // What is still in flight is what the server was willing to take.
     this.#limit = Math.max(1, Math.min(this.#limit, this.#inFlight));
@@ -210,8 +227,8 @@ export class Limiter {
     if (this.#trouble) return;
     this.#strikes = 0;
     this.#successes += 1;
-    if (this.#limit >= this.#most || this.#successes < this.#limit * this.#patience) return;
-    if (this.#wasRaised) this.#patience = PATIENCE.first;
+    if (this.#limit >= this.#most || this.#successes < this.#limit * this.#rounds) return;
+    if (this.#wasRaised) this.#rounds = ROUNDS.first;
     this.#wasRaised = true;
     this.#limit += 1;
     this.#successes = 0;

@@ -2,7 +2,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import {
-  awakeNow,
   boundModel,
   type FleetState,
   FlotillaError,
@@ -72,9 +71,9 @@ export class ModelBook {
     return this.#configuration.providers;
   }
 
-  /** A model whose provider has changed is connected anew. One whose provider is gone stays for the runs that are on it. */
+  /** A model whose provider has changed is connected anew. Throws if the session would be left without a model. */
   update(latest: Configuration, chosen: Chosen): void {
-    if (!boundModel(chosen)) new ModelBook(latest).ofSession(chosen);
+    if (!boundModel(chosen)) new ModelBook(latest).check(chosen);
     for (const [name, model] of this.#models) {
       const [before, now] = [this.#configuration, latest].map(({ providers }) =>
         providers.get(splitModelName(name).provider),
@@ -84,11 +83,9 @@ export class ModelBook {
     this.#configuration = latest;
   }
 
-  /** Models that were given up on are waited for again. */
-  waitAnew(): void {
-    const { outageTimeout } = this.#atOpening.settings.subagents;
-    for (const { limiter } of this.#models.values())
-      if (limiter.trouble && awakeNow() - limiter.trouble.since >= outageTimeout) limiter.waitAnew();
+  /** The user has acted, and may have done so because a model is back. */
+  tryAgain(): void {
+    for (const { limiter } of this.#models.values()) limiter.tryAgain(this.#atOpening.settings.subagents.outageTimeout);
   }
 
   /** Undefined unless its provider is configured. */
@@ -104,7 +101,12 @@ export class ModelBook {
         endpoint.type === "gguf" ? localModel(key, { ...endpoint, home }) : connectModel(endpoint, id),
       );
     }
-    return this.#models.get(key);
+    return given || key === this.own?.name ? this.#models.get(key) : undefined;
+  }
+
+  /** A run that is on a model keeps it, also if its provider has been removed since. */
+  inUse(name: string): Model {
+    return this.#models.get(name) ?? this.get(name);
   }
 
   get(name: string): Model {
@@ -120,7 +122,7 @@ export class ModelBook {
 
   ofSession(chosen: Chosen): Model {
     const name = boundModel(chosen) ?? this.#configuration.settings.model ?? defaultModel(this.providers);
-    if (name) return this.get(name);
+    if (name) return this.inUse(name);
     throw new NoModelError();
   }
 
@@ -164,7 +166,7 @@ export class ModelBook {
         `This session runs on ${oneLine(model, 100)}, whose provider is no longer configured. ${way}, or send the conversation to another model with --model provider/id.`,
       );
     }
-    checkPriced(this.ofSession(chosen), budgetOf(this.#atOpening, chosen.choices).usd);
+    checkPriced(this.get(this.ofSession(chosen).name), budgetOf(this.#atOpening, chosen.choices).usd);
   }
 
   /** What `wanted`, a size or a name, comes to. What is not configured falls back to the session's model, aloud. */

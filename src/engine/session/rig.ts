@@ -123,12 +123,17 @@ export class Rig implements Surroundings {
     return this.setup.models.fallback(tried, this.ledger.state)?.name;
   }
 
+  recallAnswers(models: ReadonlySet<string>): void {
+    for (const name of models) this.setup.models.find(name)?.limiter.recallAnswer();
+  }
+
   /** Takes in a corrected key or a newly chosen model. Settings that would leave the session without a model are not taken. */
   reloadModels(): void {
     const { request, models } = this.setup;
     try {
       models.update(loadSettings(request), this.ledger.state);
       this.#settingsProblem = undefined;
+      this.ledger.recheck();
     } catch (error) {
       const text = `The settings were not read again, and stay as they were. ${messageOf(error)}`;
       if (text !== this.#settingsProblem) this.ledger.publish({ type: "warning", text });
@@ -171,8 +176,9 @@ export class Rig implements Surroundings {
 
   factsFor(agent: Agent): string {
     const { mode, hasSandbox } = this.workspaces;
+    const { tools, denied } = this.kitFor(agent);
     const isSandboxed =
-      hasSandbox && mode === "auto" && this.kitFor(agent).tools.some(({ runsCommands }) => runsCommands);
+      hasSandbox && mode === "auto" && tools.some((tool) => tool.runsCommands && !denied.includes(tool));
     return factsFor(this.ledger.state, agent, { git: this.#git, isSandboxed });
   }
 

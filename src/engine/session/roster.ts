@@ -63,7 +63,7 @@ export class Roster {
     const followsSession = agent.id === ledger.state.mainId && !(isLive(agent) && runOf(agent).formerModels);
     return this.#kit(
       this.#memberOf(agent),
-      followsSession ? models.ofSession(ledger.state) : models.get(runOf(agent).model),
+      followsSession ? models.ofSession(ledger.state) : models.inUse(runOf(agent).model),
     );
   }
 
@@ -113,7 +113,10 @@ export class Roster {
     if (asked && !keywordIn([...SIZES, "inherit"], asked)) return { model: models.get(asked) };
     // A resumed agent keeps its model, and so its cache, unless the model may be why it failed.
     const last = resumed && !asked ? runOf(resumed) : undefined;
-    const kept = last && (last.status !== "failed" || last.outage) && models.find(last.formerModels?.[0] ?? last.model);
+    const former = last?.formerModels?.[0] ?? last?.model ?? "";
+    // After an outage it follows the session, if it did before.
+    const wasChosen = last?.outage && !mainOf(state).runs.some(({ model }) => model === former);
+    const kept = last && (last.status !== "failed" || wasChosen) && models.find(former);
     if (kept) return { model: kept };
     const wanted =
       asked || configuration.settings.agents[definition.name]?.model || definition.model || (mode && MODE_SIZES[mode]);

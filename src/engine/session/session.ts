@@ -1,10 +1,12 @@
 // An open session, as its surfaces see it: commands in, events out.
 import { setMaxListeners } from "node:events";
 import {
+  boundModel,
   type Command,
   type Connection,
   type FleetState,
   hasMoved,
+  liveAgents,
   type Reply,
   refusal,
   SESSION_MOVED,
@@ -92,7 +94,7 @@ export class Session implements Connection {
     this.#open.signal.throwIfAborted();
     if (USES_A_MODEL.includes(command.type)) {
       this.#scene.rig.reloadModels();
-      this.#scene.rig.setup.models.waitAnew();
+      this.#scene.rig.setup.models.tryAgain();
     }
     try {
       const reply =
@@ -110,7 +112,8 @@ export class Session implements Connection {
   watch(listener: (update: Update) => void, { attended, transcripts, isStarter }: WatchOptions): () => void {
     const ledger = this.#ledger;
     // A model may have been chosen since, and this surface is to show it.
-    if (transcripts) this.#scene.rig.reloadModels();
+    if (transcripts && !boundModel(ledger.state) && liveAgents(ledger.state).length === 0)
+      this.#scene.rig.reloadModels();
     ledger.broadcast.flush();
     const view = transcripts
       ? { ...ledger.replay(), overview: this.#overseer.current() }

@@ -26,7 +26,7 @@ const BY_STRICTNESS: Record<string, unknown[]> = {
 export function needsTrust({ path, value, awaitsVariable }: Entry, baseline: Baseline): boolean {
   const key = path.join(".");
   if (awaitsVariable || path[0] === "mcpServers") return true;
-  if (key === "permissions.deny" || path[0] === "models" || key === "fallback" || String(value) === "") return false;
+  if (key === "permissions.deny" || path[0] === "models" || String(value) === "") return false;
   if (path.at(-1) === "model" && path[0] !== "providers") {
     return !([...SIZES, "inherit"] as unknown[]).includes(value) && !baseline.isConfigured(String(value));
   }

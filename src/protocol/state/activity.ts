@@ -5,7 +5,7 @@ import type { Question } from "../events.ts";
 import { capitalized, counted, oneLine } from "../text.ts";
 import { toolLook } from "../tool-looks.ts";
 import { tokensOf } from "../usage.ts";
-import { type Agent, agentOf, type FleetState, isLive, runOf } from "./fleet.ts";
+import { type Agent, agentOf, type FleetState, isLive, liveAgents, runOf } from "./fleet.ts";
 import { reasonOf } from "./report.ts";
 import { type Entry, transcriptOf } from "./transcript.ts";
 
@@ -34,6 +34,14 @@ export function activityOf({ state, transcripts }: View, agent: Agent): string {
 export function liveTokens({ transcripts }: View, agent: Agent): number {
   const { draft, thought } = transcriptOf(transcripts, agent.id);
   return tokensOf(runOf(agent).usage) + Math.ceil((draft.length + thought.length) / CHARACTERS_A_TOKEN);
+}
+
+/** Why the fleet stands still, if an outage holds any of it. */
+export function outageOf(state: FleetState): string | undefined {
+  const run = liveAgents(state)
+    .map(runOf)
+    .find(({ waiting }) => waiting?.isOutage);
+  return run && capitalized(oneLine(reasonOf(run) ?? ""));
 }
 
 /** Their refs, or only how many they are. */

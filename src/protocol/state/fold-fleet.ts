@@ -276,9 +276,11 @@ function endRun(state: FleetState, agent: Agent, ending: Ending): void {
   if (keepsClaim && run.holdsClaim) state.haltedIds.push(agent.id);
   else run.holdsClaim = false;
 
-  run.lateSteers = agent.inbox.filter(isSteer).map((letter) => letter.text);
+  // After an outage it goes on, and reads them then.
+  const late = outage ? [] : agent.inbox.filter(isSteer);
+  run.lateSteers = late.map((letter) => letter.text);
   run.unread = agent.inbox.flatMap((letter) => (letter.kind === "result" ? letter.from : []));
-  agent.inbox = agent.inbox.filter((letter) => !isSteer(letter));
+  if (late.length > 0) agent.inbox = agent.inbox.filter((letter) => !isSteer(letter));
 
   const { failures, worstStreak } = state.turn;
   if (status === "completed") failures[agent.kind] = 0;

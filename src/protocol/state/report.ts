@@ -72,8 +72,9 @@ export function reportSession(state: FleetState): SessionResult {
 
 export function reasonOf(run: Run): string | null {
   if (run.status === "paused") return "paused by the user";
-  const { text, until } = run.waiting ?? {};
-  if (text) return `waiting for ${text}${until ? `, until ${formatLocalTime(until).slice(11)}` : ""}`;
+  const { text, until, isOutage } = run.waiting ?? {};
+  if (text)
+    return `waiting for ${text}${until ? `, ${isOutage ? "at most " : ""}until ${formatLocalTime(until).slice(11)}` : ""}`;
   return run.reason ?? (run.status === "queued" ? "waiting for a slot" : null);
 }
 

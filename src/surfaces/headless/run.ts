@@ -74,6 +74,8 @@ export async function runHeadless(client: Connection, options: HeadlessOptions):
   if (json) out(toJson(result));
   else if (result.text) out(plainText(result.text));
   for (const line of closingLines(result, json || !(fleetHasWorked || state.liveIds.length > 0))) err(plainText(line));
+  if (Object.values(state.agents).some(({ runs }) => runs.at(-1)?.outage))
+    err("A model was out. Nothing is lost: flotilla -c -p goes on with all that it cut short.");
   return code;
 }
 

@@ -32,6 +32,7 @@ export function* outagesCostTime({ history }: World): Generator<string> {
 
 export function* outagesAreProbed({ history }: World): Generator<string> {
   const inFlight = new Set<Request>();
+  const retrying = new Set<string>();
   let sent = new Set<Request>();
   let probe: Request | undefined;
   let [hasAnswered, isKnown] = [false, false];
@@ -44,7 +45,10 @@ export function* outagesAreProbed({ history }: World): Generator<string> {
       hasAnswered ||= entry.type === "answered";
       [isKnown, sent, probe] = [false, new Set(), undefined];
     }
-    if (isFailure && hasAnswered && sent.has(entry.request)) isKnown = true;
+    // A request that has failed before may be the only one that does.
+    if (isFailure && hasAnswered && sent.has(entry.request) && !retrying.has(entry.agent)) isKnown = true;
+    if (entry.type === "faulted") retrying.add(entry.agent);
+    if (entry.type === "answered") retrying.delete(entry.agent);
     if (entry.type !== "request") continue;
     if (isKnown && probe && inFlight.has(probe)) yield "two requests at once were sent into an outage";
     if (isKnown) probe = entry;

@@ -61,9 +61,9 @@ function activityIn(child: FleetState): string {
 }
 
 /** One that ran out of its share goes on with a new one when the starter's `budget` is raised. */
-export function endingOf({ status, reason, result, exhausted }: Run, budget: Budget): Ending {
+export function endingOf({ status, reason, result, exhausted, outage }: Run, budget: Budget): Ending {
   const ended = status === "completed" || status === "failed" || status === "incomplete" ? status : "stopped";
-  return { status: ended, reason, result, exhausted: exhausted && budget };
+  return { status: ended, reason, result, exhausted: exhausted && budget, outage };
 }
 
 export function overFacts(standIn: Agent): Fact[] {

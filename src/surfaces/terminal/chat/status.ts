@@ -11,19 +11,22 @@ import {
   liveTokens,
   type Overview,
   oneLine,
+  outageOf,
   progressOf,
   runOf,
   tokensOf,
   type View,
 } from "../../../protocol/index.ts";
-import { clip, joinFitting, widthOf } from "../tty/lines.ts";
-import { dim, lookOf } from "../tty/style.ts";
+import { clip, hang, joinFitting, widthOf } from "../tty/lines.ts";
+import { attention, dim, lookOf } from "../tty/style.ts";
 
 const SHORTEST_NAME = 14;
 
 export function drawProgress(view: View, agent: Agent, hints: readonly string[], width: number): string[] {
-  if (!isLive(agent)) return [];
-  const run = runOf(agent);
+  const run = isLive(agent) ? runOf(agent) : undefined;
+  const outage = agent.id === view.state.mainId && run?.status !== "running" && outageOf(view.state);
+  if (outage) return ["", ...hang(attention("! "), attention(outage), width)];
+  if (!run) return [];
   const { sign, style } = lookOf(run.status);
   const headline = clip(`${sign} ${progressOf(view, agent)}`, width);
   const details = [

@@ -127,19 +127,27 @@ function drawResult({ agent: { ref }, run }: AgentRun, width: number): string[] 
       : "";
   const took = `${status === "completed" ? "in" : "after"} ${formatDuration(activeMs)}${changed}${run.check && status === "completed" ? ", check passed" : ""} ·`;
   const head = `${style(sign)} ${bold(ref)} ${style(status)} ${dim(took)} ${oneLine(description)}`;
+  // A whole fleet ends for the same cause, which has been on screen all along.
+  if (run.outage) return [clip(`${head} ${dim("· its model was out")}`, width)];
   // Why something went wrong is worth its lines. That the user stopped it is not.
   const why = reason && status !== "stopped" ? hang("  ", oneLine(reason, 400), width).map(style) : [];
   const rest = oneLine([why.length === 0 && reason, withoutMarkup(result ?? "")].filter(Boolean).join(" · "));
   return [clip(head, width), ...why, ...(rest ? [`  ${dim(clip(rest, width - 2))}`] : [])];
 }
 
-function drawEnding({ parent, status, reason, activeMs, steps, usage, lateSteers }: Run, width: number): string[] {
+function drawEnding(
+  { parent, status, reason, activeMs, steps, usage, lateSteers, outage }: Run,
+  width: number,
+): string[] {
   if (parent === null && status === "completed") return [];
   const { sign, style } = lookOf(status);
   const used = ` after ${formatDuration(activeMs)}, ${counted(steps, "step")} and ${formatCompact(tokensOf(usage))} tokens`;
   const headline = capitalized(status) + (parent === null ? "" : used);
   return [
     ...hang(`${style(sign)} `, style(`${headline}${reason ? `: ${oneLine(reason, 1000)}` : ""}`), width),
+    ...(outage && parent === null
+      ? hang("  ", dim("Nothing is lost. Your next message takes up all of the work."), width)
+      : []),
     ...lateSteers.flatMap((steer) => hang("  ", bad(`It never read: ${oneLine(steer)}`), width)),
   ];
 }

@@ -9,6 +9,7 @@ import {
   tailOf,
   transcriptOf,
   type View,
+  withoutMarkup,
 } from "../../../protocol/index.ts";
 import { clip } from "../tty/lines.ts";
 import type { Size } from "../tty/painter.ts";
@@ -96,7 +97,7 @@ export class Page {
     const reply = text ? drawItem(this.#reply(text), this.#canvas(width)) : [];
     const unread = agent.inbox.filter(isSteer);
     const sections = [
-      thought && !draft ? [dim(italic(clip(`  ${oneLine(tailOf(thought, width - 4))}`, width)))] : [],
+      thought && !draft ? [dim(italic(clip(`  ${oneLine(withoutMarkup(tailOf(thought, width - 4)))}`, width)))] : [],
       this.#fence ? [] : reply,
       [
         ...started.slice(0, MOST_OPEN_CALLS).flatMap((call) => drawOpenCall(call, width)),

@@ -7,6 +7,7 @@ import {
   liveSubagents,
   mainOf,
   namesOf,
+  outageOf,
   progressOf,
   runOf,
 } from "../../../../protocol/index.ts";
@@ -27,12 +28,14 @@ export function Progress(): ReactNode {
   const run = isMoving && isLive(main) ? runOf(main) : undefined;
   const now = useNow(run?.status === "running");
   const working = isMoving ? liveChildren(state, main.id) : [];
+  const outage = isMoving && run?.status !== "running" && outageOf(state);
   const standings = isMoving ? liveSubagents(state).map((agent) => standingOf(session, agent)) : [];
   return (
     <div className="progress">
       {run && (run.status === "running" ? <Spinner /> : <StatusIcon status={run.status} />)}
       <span className="clip" role="status">
-        {run ? progressOf(view, main) : working.length > 0 && `Waiting for ${namesOf(working)} in the background`}
+        {outage ||
+          (run ? progressOf(view, main) : working.length > 0 && `Waiting for ${namesOf(working)} in the background`)}
       </span>
       {run?.status === "running" && <span>{formatClock(activeMsOf(run, now))}</span>}
       {standings.length > 0 && (

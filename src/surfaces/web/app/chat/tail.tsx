@@ -1,5 +1,13 @@
 import type { ReactNode } from "react";
-import { agentOf, callKey, isLive, plainText, tailOf, transcriptOf } from "../../../../protocol/index.ts";
+import {
+  agentOf,
+  callKey,
+  isLive,
+  plainText,
+  tailOf,
+  transcriptOf,
+  withoutMarkup,
+} from "../../../../protocol/index.ts";
 import { useSession } from "../session/context.ts";
 import { streamOf } from "../session/live-session.ts";
 import { Excerpt } from "../text/excerpt.tsx";
@@ -17,7 +25,7 @@ export function Tail({ agent: id }: { agent: string }): ReactNode {
   const open = isLive(agent) ? calls.filter((call) => !(callKey(id, call.id) in state.spawns)) : [];
   return (
     <>
-      {thought && !draft && <p className="thought">{plainText(tailOf(thought, THOUGHT_SHOWN))}</p>}
+      {thought && !draft && <p className="thought">{withoutMarkup(plainText(tailOf(thought, THOUGHT_SHOWN)))}</p>}
       {draft && <Markdown text={draft} />}
       {open.map((call) => (
         <OpenCallCard key={call.id} call={call} isMoving={isMoving} />
