@@ -149,3 +149,18 @@ test("a budget that is set later binds it too", async () => {
   await again.exited;
   expect(billed(world.server.requests).inputTokens).toBeLessThan(20_000);
 });
+
+test("one that an outage ended goes on with the starter's -c, and so do its own agents", async () => {
+  let isOut = true;
+  const unlessOut = (text: string) => () => (isOut ? { fault: "server-error" as const } : { text });
+  const away = [calling(delegating("w", { background: false })), unlessOut("MIGRATED")];
+  const world = await openStarter({
+    settings: { subagents: { outageTimeout: "1s" } },
+    scripts: { away, w: [calling(["list_dir", {}]), unlessOut("LISTED")] },
+  });
+  expect((await world.json("go")).agents).toMatchObject([{ status: "failed" }]);
+  isOut = false;
+
+  expect((await world.json("-c")).agents).toMatchObject([{ status: "completed", result: "MIGRATED" }]);
+  expect(world.from("away").at(-1).told).toContain("LISTED");
+});

@@ -151,3 +151,18 @@ test("a command that has not replied yet says so in the box", async () => {
   await say("/compact");
   await page.getByPlaceholder("Running /compact…").waitFor();
 });
+
+test("reasoning is folded above the answer, and an outage is named", async () => {
+  const { page, chat, say, world } = await openApp({
+    scripts: { main: [{ reasoning: "A **private** thought.", text: "The answer." }] },
+  });
+  await say("begin");
+  await shows(chat, "The answer.");
+  expect(await chat.getByText("private").isVisible()).toBe(false);
+  await chat.getByText("Reasoning").click();
+  expect(await chat.getByText("private").isVisible()).toBe(true);
+
+  await world.server.down();
+  await say("again");
+  await page.getByRole("status").getByText("Waiting for local/big to come back (ECONNREFUSED)").waitFor();
+});

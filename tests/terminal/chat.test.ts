@@ -131,3 +131,22 @@ test("code is coloured, and its lines reach the scrollback before its block ends
   expect(chat.all()).toContain(`● Here:\n\n${[...lines, "last"].map((line) => `    ${line}`).join("\n")}`);
   expect(chat.emulator.buffer.active.getLine(10)?.getCell(4)?.getFgColor()).toBe(5);
 });
+
+test("reasoning stays out of the chat, and is kept for Ctrl+O", async () => {
+  const chat = await openChat({ on: { go: { reasoning: "A private thought.", text: "The answer." } } });
+  await chat.send("go");
+  expect(await chat.shows("The answer.")).not.toContain("A private thought.");
+
+  chat.press("ctrl+o");
+  await chat.shows(/A private thought\.\n\n● The answer\./);
+});
+
+test("an outage has a line of its own, also while the main agent is idle", async () => {
+  const chat = await openChat({ on: { go: calling(["delegate_task", { task: "@@w go" }]) } });
+  await chat.send("go");
+  await chat.shows("Noted.");
+  await chat.told("w", "go");
+  await chat.world.server.down();
+
+  await chat.shows(/^! Waiting for local\/big to come back \(ECONNREFUSED\), at most until \d\d:\d\d:\d\d/m);
+});
