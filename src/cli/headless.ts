@@ -3,7 +3,7 @@ import { joinOrOpen } from "../engine/session/index.ts";
 import { type Command, isSlashCommand, misuse } from "../protocol/index.ts";
 import { runHeadless } from "../surfaces/headless/index.ts";
 import { type Invocation, interruption, openingOf } from "./opening.ts";
-import { err, out, pipedInput } from "./streams.ts";
+import { err, out, pipedInput, progress } from "./streams.ts";
 
 /** Piped input is data: it can be part of what an agent is told, but never a command or a line of shell. */
 const TAKES_PIPED_INPUT = /^\/(bg\s*:|code\s+agent\b|agents\s+steer\s+\S)/i;
@@ -26,7 +26,7 @@ export async function headless(invocation: Invocation): Promise<number> {
   const interrupted = interruption();
   interrupted.addEventListener("abort", () => session.close());
   try {
-    return await runHeadless(session, { command, json: flags.json ?? false, interrupted, out, err });
+    return await runHeadless(session, { command, json: flags.json ?? false, interrupted, out, err, progress });
   } finally {
     await session.close();
   }

@@ -2,6 +2,7 @@
 import { MAX_MESSAGE_BYTES, misuse, systemCodeOf } from "../protocol/index.ts";
 
 const NOTICE_AFTER_MS = 2000;
+const PROGRESS_MS = 20;
 
 // A reader that has gone, such as `head`, is no reason to abandon the fleet's work.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
@@ -13,8 +14,29 @@ process.stdout.once("error", (error) => {
   });
 });
 
-export const out = (line: string): void => void process.stdout.write(`${line}\n`);
-export const err = (line: string): void => void process.stderr.write(`${line}\n`);
+/** A fleet's progress comes in bursts, and each burst is one write. */
+let pending = "";
+
+function flush(): void {
+  if (pending) process.stderr.write(pending);
+  pending = "";
+}
+
+export function out(line: string): void {
+  flush();
+  process.stdout.write(`${line}\n`);
+}
+
+export function err(line: string): void {
+  flush();
+  process.stderr.write(`${line}\n`);
+}
+
+/** The same, within a moment. */
+export function progress(line: string): void {
+  if (!pending) setTimeout(flush, PROGRESS_MS);
+  pending += `${line}\n`;
+}
 
 export async function pipedInput(): Promise<string> {
   if (process.stdin.isTTY) return "";

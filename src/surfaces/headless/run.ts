@@ -25,6 +25,8 @@ interface HeadlessOptions {
   interrupted: AbortSignal;
   out(line: string): void;
   err(line: string): void;
+  /** Goes to stderr too, but need not at once. */
+  progress(line: string): void;
 }
 
 interface Outcome {
@@ -34,7 +36,7 @@ interface Outcome {
 
 /** Returns the exit code. */
 export async function runHeadless(client: Connection, options: HeadlessOptions): Promise<number> {
-  const { command, json, interrupted, out, err } = options;
+  const { command, json, interrupted, out, err, progress } = options;
   const progressLine = progressReporter();
   let mainHasAnswered = false;
   let fleetHasWorked = false;
@@ -45,7 +47,7 @@ export async function runHeadless(client: Connection, options: HeadlessOptions):
     const shown = json && publicEventOf(event, current);
     if (shown) out(toJson(shown));
     const line = !json || event.type === "warning" ? progressLine(event, current) : undefined;
-    if (line) err(plainText(line));
+    if (line) progress(plainText(line));
   }
 
   const { state, warnings, stop } = await mirror(client, { attended: false }, report);
