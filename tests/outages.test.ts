@@ -38,6 +38,22 @@ describe("once a model has answered", () => {
     expect(reports).toMatchObject(Array(8).fill({ status: "completed", steps: 3 }));
   });
 
+  test("headless, stderr says once that it is out, and when it is back", async () => {
+    const step = held(look);
+    const { start, server } = await openWorld({ scripts: { main: [look, inTurn(step, { text: "In." })] } });
+    const run = start(["-p", "@@main go"]);
+    await step.reached;
+    await server.down();
+    await eventually(() => run.stderr.includes("to come back"));
+    await server.up();
+
+    expect(await run.exited).toMatchObject({ code: 0, stdout: "In.\n" });
+    expect(run.stderr.match(/to come back.*|is back/g)).toEqual([
+      expect.stringMatching(/ECONNREFUSED.*up to 1[45]m/),
+      "is back",
+    ]);
+  });
+
   test("server errors are met by one probe at a time, and Retry-After is obeyed", async () => {
     const sent: number[] = [];
     let open = 0;

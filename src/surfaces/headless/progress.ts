@@ -17,8 +17,19 @@ import {
 /** Turns events into lines. A cool-down holds every agent, but is told once. */
 export function progressReporter(): typeof progressLine {
   let coolDown = 0;
+  /** The model that is out. */
+  let awaited: string | undefined;
   return (event, state) => {
     const waiting = event.type === "status_changed" ? event.waiting : undefined;
+    if (event.type === "status_changed" && waiting?.isOutage) awaited = runOf(agentOf(state, event.agent)).model;
+    if (
+      (event.type === "replied" || event.type === "text_delta") &&
+      runOf(agentOf(state, event.agent)).model === awaited
+    ) {
+      const line = `${awaited} is back`;
+      awaited = undefined;
+      return line;
+    }
     if (waiting?.on === "model" && waiting.until) {
       if (Math.abs(waiting.until - coolDown) < 500) return undefined;
       coolDown = waiting.until;
