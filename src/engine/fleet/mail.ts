@@ -8,9 +8,11 @@ import {
   type FleetState,
   type Letter,
   labelOf,
+  liveChildren,
   quote,
   renderResult,
   roomForResult,
+  runOf,
   shareRoom,
   weightOf,
 } from "../../protocol/index.ts";
@@ -42,6 +44,13 @@ export function readLetters(
   }
   const { taken, share } = shareRoom(letters, needOf, room, fewest);
   return taken.map((letter) => ({ kind: letter.kind, letter: letter.id, text: render(state, reader, letter, share) }));
+}
+
+/** A batch of results could pass for all of them. */
+export function moreToCome(state: FleetState, reader: Agent, read: readonly Block[]): Block[] {
+  if (read.filter(({ kind }) => kind === "result").length < 2) return [];
+  const { length } = liveChildren(state, reader.id).filter((child) => runOf(child).by !== "program");
+  return length > 0 ? [{ kind: "note", text: `[Flotilla] These are not all: ${length} more will follow.` }] : [];
 }
 
 function render(state: FleetState, reader: Agent, letter: Letter, share: number): string {

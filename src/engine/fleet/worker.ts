@@ -9,8 +9,6 @@ import {
   formatDuration,
   isLive,
   keepTime,
-  labelOf,
-  liveAgents,
   liveChildren,
   messageOf,
   refusal,
@@ -23,13 +21,12 @@ import type { Action, CallSite, Clearance, Host, Kit, Ledger, Model, Services } 
 import { dueAt, holdsSlot } from "../policy/index.ts";
 import { conclude } from "./conclusion.ts";
 import { deskFor } from "./desk.ts";
+import { fallBack, patienceOf } from "./fallback.ts";
 import { authorize, checkClaims, lookoutFor } from "./gate.ts";
-import { readLetters } from "./mail.ts";
+import { moreToCome, readLetters } from "./mail.ts";
 import { reserve } from "./purse.ts";
 import type { Crew } from "./surroundings.ts";
 import { waitingForAgents } from "./waiting.ts";
-
-const FALLBACK_AFTER_MS = 60_000;
 
 export class Worker implements Host {
   readonly id: string;
@@ -97,15 +94,8 @@ export class Worker implements Host {
   news(room: number): Block[] {
     const facts = this.#crew.around.factsFor(this.#agent);
     const letters = readLetters(this.ledger.state, this.#agent, this.#agent.inbox, room, Math.min(room, 1));
-    const blocks = [...this.#stillAtWork(letters), ...letters];
+    const blocks = [...moreToCome(this.ledger.state, this.#agent, letters), ...letters];
     return facts === this.ledger.contextOf(this.id).facts ? blocks : [{ kind: "facts", text: facts }, ...blocks];
-  }
-
-  /** A batch of results could pass for all of them. */
-  #stillAtWork(letters: readonly Block[]): Block[] {
-    if (letters.filter(({ kind }) => kind === "result").length < 2) return [];
-    const { length } = liveChildren(this.ledger.state, this.id).filter((child) => runOf(child).by !== "program");
-    return length > 0 ? [{ kind: "note", text: `[Flotilla] These are not all: ${length} more will follow.` }] : [];
   }
 
   async awaitMail(): Promise<void> {
@@ -129,19 +119,11 @@ export class Worker implements Host {
   }
 
   patienceMs(): number {
-    return Math.min(this.outageTimeoutMs(), this.#crew.around.fallbackFor(this.#agent) ? FALLBACK_AFTER_MS : Infinity);
+    return patienceOf(this.#crew.around, this.#agent);
   }
 
   fallBack(why: string): boolean {
-    const model = this.#crew.around.fallbackFor(this.#agent);
-    if (!model) return false;
-    const isNews = !liveAgents(this.ledger.state).some(
-      (other) => runOf(other).formerModels && runOf(other).model === model,
-    );
-    this.commit([{ type: "fell_back", agent: this.id, model }]);
-    const text = `${why}. So ${labelOf(this.#agent)} goes on with ${model} for this ${this.urgent ? "turn" : "run"} (fallback).`;
-    if (isNews) this.ledger.publish({ type: "warning", text });
-    return true;
+    return fallBack(this.#crew.around, this, why);
   }
 
   conclude(answer: string): Promise<void> {

@@ -14,7 +14,7 @@ import {
 import { type AgentFile, type AgentFiles, BUILT_IN_AGENTS, ORCHESTRATOR } from "../settings/index.ts";
 
 /** Of the kinds in files, the system prompt describes as many as fit in this many bytes. */
-const ROOM_IN_PROMPT = 2000;
+const ROOM_IN_PROMPT = 1800;
 const MOST_FOUND = 20;
 
 export interface FileNote {
