@@ -83,7 +83,9 @@ function newsOf(event: SessionEvent, agent: Agent, isMain: boolean): string | un
 
 function waitingNews({ on, text, until, isOutage }: Waiting, now: number): string | undefined {
   if (on === "agents" || (on === "model" && !until)) return undefined;
-  return `waiting for ${text}${until ? ` (${on === "model" && !isOutage ? "" : "up to "}${formatDuration(Math.max(0, until - now))})` : ""}`;
+  if (!until) return `waiting for ${text}`;
+  const time = formatDuration(Math.max(0, until - now));
+  return `waiting for ${text}${isOutage ? `, for up to ${time}` : ` (${on === "model" ? "" : "up to "}${time})`}`;
 }
 
 /** What must not be missed: a main agent that did not answer, and sub-agents that did not complete. */
