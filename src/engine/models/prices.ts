@@ -1,6 +1,6 @@
 // What models cost and how much they hold, from the settings or from the price list (`scripts/build-prices.mjs`).
 import { createRequire } from "node:module";
-import type { MatchLogic, TieredPrices } from "@pydantic/genai-prices";
+import type { MatchLogic } from "@pydantic/genai-prices";
 import type { TokenCount } from "./wire.ts";
 
 /** In USD per million tokens. */
@@ -11,7 +11,8 @@ export interface Price {
   cached?: number;
 }
 
-type Rates = Partial<Record<keyof Price | "cacheWrite", number | TieredPrices>>;
+type Rate = number | { base: number; tiers: { start: number; price: number }[] };
+type Rates = Partial<Record<keyof Price | "cacheWrite", Rate>>;
 
 interface Listed {
   id: string;
@@ -50,7 +51,7 @@ export const isListedProvider = (type: string): boolean => LISTS.has(type);
 
 export function costAt(rates: Rates, { input, output, cacheRead, cacheWrite }: TokenCount): number {
   // A long prompt raises the rates for the whole request.
-  const rate = (price: Rates["input"] = 0) =>
+  const rate = (price: Rate = 0) =>
     typeof price === "number" ? price : (price.tiers.findLast(({ start }) => input > start)?.price ?? price.base);
   const cached = cacheRead * rate(rates.cached ?? rates.input) + cacheWrite * rate(rates.cacheWrite ?? rates.input);
   return ((input - cacheRead - cacheWrite) * rate(rates.input) + cached + output * rate(rates.output)) / 1e6;
