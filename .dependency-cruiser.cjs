@@ -1,64 +1,91 @@
-// The import rules of docs/architecture.md. Every folder may also import protocol/.
+// The import rules of docs/architecture.md. A folder is entered through its index.ts, and imports only what is listed here.
+const SHARED = ["util", "text", "protocol", "display"];
+
+/** Each row imports only rows above it, so there can be no circle. */
+const ENGINE = {
+  os: [],
+  network: [],
+  panes: [],
+  policy: [],
+  journal: ["os"],
+  settings: ["os", "policy"],
+  models: ["network"],
+  "local-model": ["models", "network", "os"],
+  web: ["network"],
+  github: ["network"],
+  sandbox: ["policy"],
+  workspace: ["os", "policy", "journal", "settings", "sandbox"],
+  mcp: ["network", "policy", "settings", "workspace"],
+  loop: ["policy", "journal", "models"],
+  agents: ["os", "policy", "journal", "settings", "models", "local-model", "workspace", "loop"],
+  changes: ["journal", "workspace", "loop"],
+  fleet: ["panes", "policy", "journal", "settings", "models", "workspace", "mcp", "loop", "agents", "changes"],
+  tools: ["web", "github", "workspace", "mcp", "loop", "agents", "fleet"],
+  remote: ["panes", "policy", "journal", "settings", "loop", "fleet"],
+  commands: ["panes", "policy", "journal", "settings", "models", "workspace", "loop", "agents", "changes", "fleet"],
+  session: ["(?!hub|setup)[^/]+"],
+  hub: ["journal", "settings", "remote", "session"],
+  setup: [
+    "os",
+    "network",
+    "panes",
+    "journal",
+    "settings",
+    "models",
+    "local-model",
+    "workspace",
+    "agents",
+    "tools",
+    "session",
+  ],
+};
+
 const MAY_IMPORT = {
-  protocol: [],
+  util: [],
+  text: [],
   markdown: [],
-  "engine/os": [],
-  "engine/network": [],
-  "engine/journal": ["engine/os"],
-  "engine/settings": ["engine/os"],
-  "engine/socket": [],
-  "engine/panes": [],
-  "engine/policy": [],
-  "engine/sandbox": ["engine/policy"],
-  "engine/models": ["engine/network"],
-  "engine/local-model": ["engine/models", "engine/network", "engine/os"],
-  "engine/workspace": ["engine/os"],
-  "engine/agent": ["engine/models", "engine/policy"],
-  "engine/web": ["engine/network"],
-  "engine/github": ["engine/network"],
-  "engine/mcp": ["engine/network", "engine/workspace"],
-  "engine/tools": ["engine/mcp", "engine/agent", "engine/workspace", "engine/web", "engine/github"],
-  "engine/fleet": ["engine/agent", "engine/policy"],
-  "engine/session": ["engine/[^/]+"],
-  "surfaces/headless": [],
-  "surfaces/library": [],
-  "surfaces/mcp": [],
-  "surfaces/telegram": ["markdown"],
-  "surfaces/terminal": [],
-  "surfaces/web": ["markdown"],
-  demo: ["engine/session"],
-  cli: ["engine/session", "surfaces/[^/]+", "demo"],
+  protocol: ["util", "text"],
+  display: ["util", "text", "protocol"],
+  ...Object.fromEntries(
+    Object.entries(ENGINE).map(([room, rooms]) => [
+      `engine/${room}`,
+      [...SHARED, ...rooms.map((each) => `engine/${each}`)],
+    ]),
+  ),
+  "surfaces/headless": SHARED,
+  "surfaces/library": SHARED,
+  "surfaces/mcp": SHARED,
+  "surfaces/telegram": [...SHARED, "markdown"],
+  "surfaces/terminal": SHARED,
+  "surfaces/web": [...SHARED, "markdown"],
+  demo: [...SHARED, "engine"],
+  cli: [...SHARED, "engine", "surfaces/[^/]+", "demo"],
 };
 
 const APP = "^src/surfaces/web/app/";
 const door = (folder) => `^src/${folder}/index\\.ts$`;
 const forbid = (name, from, to) => ({ name, severity: "error", from, to });
+const onlyDoors = (name, path, own, allowed) =>
+  forbid(`${name}-uses-only-its-doors`, { path }, { path: "^src/", pathNot: [...own, ...allowed.map(door)] });
 
 module.exports = {
   forbidden: [
     ...Object.entries(MAY_IMPORT).map(([folder, allowed]) =>
-      forbid(
-        `${folder}-uses-only-its-doors`,
-        { path: `^src/${folder}/` },
-        { path: "^src/", pathNot: [`^src/${folder}/`, ...["protocol", ...allowed].map(door)] },
-      ),
+      onlyDoors(folder, `^src/${folder}/`, [`^src/${folder}/`], allowed),
     ),
-    forbid(
-      "library-uses-only-its-doors",
-      { path: "^src/index\\.ts$" },
-      { path: "^src/", pathNot: ["protocol", ...MAY_IMPORT.cli].map(door) },
-    ),
+    onlyDoors("library", "^src/index\\.ts$", [], MAY_IMPORT.cli),
+    onlyDoors("engine", door("engine"), [], ["engine/[^/]+"]),
     forbid(
       "every-folder-has-rules",
-      { path: "^src/.+/", pathNot: Object.keys(MAY_IMPORT).map((folder) => `^src/${folder}/`) },
+      { path: "^src/.+/", pathNot: [door("engine"), ...Object.keys(MAY_IMPORT).map((folder) => `^src/${folder}/`)] },
       {},
     ),
-    forbid("protocol-runs-in-a-browser", { path: "^src/protocol/" }, { dependencyTypes: ["core"] }),
+    forbid("shared-code-runs-in-a-browser", { path: `^src/(${SHARED.join("|")})/` }, { dependencyTypes: ["core"] }),
     forbid("the-app-runs-in-a-browser", { path: APP }, { dependencyTypes: ["core"] }),
     forbid("the-app-knows-only-the-api", { path: APP }, { path: "^src/surfaces/web/(?!app/|api\\.ts)" }),
     forbid("the-app-is-served-not-imported", { pathNot: APP }, { path: APP }),
     forbid("policy-is-pure", { path: "^src/engine/policy/" }, { dependencyTypes: ["core"], pathNot: "^(node:)?path$" }),
-    forbid("no-cycles", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
+    forbid("no-circles-of-values-or-types", {}, { circular: true }),
   ],
   options: { doNotFollow: "node_modules", tsPreCompilationDeps: true, tsConfig: { fileName: "tsconfig.json" } },
 };

@@ -67,7 +67,7 @@ const [inApp, ...bundles] = await Promise.all([
     ...options,
     entryPoints: {
       cli: "src/cli/index.ts",
-      host: "src/cli/host.ts",
+      daemon: "src/cli/daemon.ts",
       teammate: "src/cli/teammate.ts",
       index: "src/index.ts",
     },

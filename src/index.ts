@@ -1,7 +1,7 @@
 // The library. All that is exported here is a promise to programs, so it is kept small.
 
 import type { LanguageModelV3 } from "@ai-sdk/provider";
-import * as engine from "./engine/session/index.ts";
+import * as engine from "./engine/index.ts";
 import type { OwnDefinition } from "./protocol/index.ts";
 import { type QuestionHandler, type Session, sessionOver } from "./surfaces/library/index.ts";
 
@@ -13,8 +13,8 @@ export type {
   ScriptedReply,
   ScriptedRequest,
   SettingsInput as Settings,
-} from "./engine/session/index.ts";
-export { scriptedModel } from "./engine/session/index.ts";
+} from "./engine/index.ts";
+export { scriptedModel } from "./engine/index.ts";
 export type {
   AgentReport,
   OwnDefinition as AgentDefinition,

@@ -1,7 +1,7 @@
 // Sessions as a server has them: private ones, and lines that outlast an owner.
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { SessionHub } from "../src/engine/session/index.ts";
+import { SessionHub } from "../src/engine/index.ts";
 import { mainOf, mirror } from "../src/protocol/index.ts";
 import { eventually, openWorld } from "./support/cli.ts";
 import { count } from "./support/library.ts";

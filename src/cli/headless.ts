@@ -1,6 +1,6 @@
 // Opens a session and puts the headless surface on it.
 import { setFlagsFromString } from "node:v8";
-import { joinOrOpen } from "../engine/session/index.ts";
+import { joinOrOpen } from "../engine/index.ts";
 import { type Command, isSlashCommand, misuse } from "../protocol/index.ts";
 import { runHeadless } from "../surfaces/headless/index.ts";
 import { type Invocation, interruption, openingOf } from "./opening.ts";

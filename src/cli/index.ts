@@ -2,7 +2,8 @@
 // The `flotilla` command. Each subcommand loads what it needs when it runs.
 import module from "node:module";
 import { Command, CommanderError } from "commander";
-import { FlotillaError, plainText } from "../protocol/index.ts";
+import { FlotillaError } from "../protocol/index.ts";
+import { plainText } from "../text/index.ts";
 import type { ChatFlags } from "./opening.ts";
 import { err } from "./streams.ts";
 import { VERSION } from "./version.ts";

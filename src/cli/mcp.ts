@@ -7,7 +7,7 @@ import {
   openSession,
   type SessionSummary,
   workspaceOf,
-} from "../engine/session/index.ts";
+} from "../engine/index.ts";
 import { misuse } from "../protocol/index.ts";
 import { hasReceipts, serveMcp } from "../surfaces/mcp/index.ts";
 import { type ChatFlags, interruption, optionsOf } from "./opening.ts";

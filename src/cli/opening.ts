@@ -1,5 +1,5 @@
 // What the flags and words of a command line ask to be opened.
-import { DEFAULT_KIND, type Flags, type OpenOptions, readFlags } from "../engine/session/index.ts";
+import { DEFAULT_KIND, type Flags, type OpenOptions, readFlags } from "../engine/index.ts";
 import { misuse } from "../protocol/index.ts";
 
 export interface ChatFlags extends Flags {

@@ -7,8 +7,9 @@ import {
   listSessions,
   reviewTrust,
   workspaceOf,
-} from "../engine/session/index.ts";
-import { asMisuse, formatLocalTime, formatTable, plainText } from "../protocol/index.ts";
+} from "../engine/index.ts";
+import { asMisuse } from "../protocol/index.ts";
+import { formatLocalTime, formatTable, plainText } from "../text/index.ts";
 import { err, out } from "./streams.ts";
 
 export function printSessions({ cwd }: Location): void {

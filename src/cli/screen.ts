@@ -1,6 +1,7 @@
 // Lends the terminal to whatever needs all of it.
-import { misuse, plainText } from "../protocol/index.ts";
+import { misuse } from "../protocol/index.ts";
 import { type ChatEnd, Screen } from "../surfaces/terminal/index.ts";
+import { plainText } from "../text/index.ts";
 import { err } from "./streams.ts";
 
 /** How the user starts Flotilla. In a fresh clone it is not on the PATH. */

@@ -1,5 +1,6 @@
 // The process's own input and output.
-import { MAX_MESSAGE_BYTES, misuse, systemCodeOf } from "../protocol/index.ts";
+import { MAX_MESSAGE_BYTES, misuse } from "../protocol/index.ts";
+import { systemCodeOf } from "../util/index.ts";
 
 const NOTICE_AFTER_MS = 2000;
 const PROGRESS_MS = 20;

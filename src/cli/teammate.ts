@@ -1,7 +1,9 @@
 // The process in a teammate's pane: a full chat, which closes by itself once its work is done.
 import { once } from "node:events";
-import { openSession, type Session, takeInvitation } from "../engine/session/index.ts";
-import { finalTurnOf, isInterrupted, messageOf, plainText } from "../protocol/index.ts";
+import { openSession, type Session, takeLaunchFile } from "../engine/index.ts";
+import { finalTurnOf, isInterrupted } from "../protocol/index.ts";
+import { plainText } from "../text/index.ts";
+import { messageOf } from "../util/index.ts";
 import { onScreen } from "./screen.ts";
 import { err } from "./streams.ts";
 import { chatWith } from "./terminal.ts";
@@ -9,7 +11,7 @@ import { chatWith } from "./terminal.ts";
 const LINGER_SECONDS = 5;
 
 try {
-  const { id, env } = takeInvitation(process.argv[2] ?? "");
+  const { id, env } = takeLaunchFile(process.argv[2] ?? "");
   Object.assign(process.env, env);
   const options = { resume: id, role: "teammate" } as const;
   const session = await openSession(options);

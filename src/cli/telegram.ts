@@ -8,9 +8,11 @@ import {
   SessionHub,
   saveBotToken,
   workspaceOf,
-} from "../engine/session/index.ts";
-import { messageOf, misuse, plainText } from "../protocol/index.ts";
+} from "../engine/index.ts";
+import { misuse } from "../protocol/index.ts";
 import { type BotFlags, identify, runBot } from "../surfaces/telegram/index.ts";
+import { plainText } from "../text/index.ts";
+import { messageOf } from "../util/index.ts";
 import { type ChatFlags, interruption, optionsOf } from "./opening.ts";
 import { err, out } from "./streams.ts";
 

@@ -9,7 +9,7 @@ import {
   reopening,
   sessionMenu,
   workspaceOf,
-} from "../engine/session/index.ts";
+} from "../engine/index.ts";
 import { type Connection, misuse } from "../protocol/index.ts";
 import { type ChatEnd, type ChatOptions, Dialogs, runChat, type Screen } from "../surfaces/terminal/index.ts";
 import { type Invocation, interruption, openingOf } from "./opening.ts";

@@ -1,7 +1,7 @@
 // Asks whether the workspace's settings may apply.
-import { type OpenOptions, reviewTrust } from "../engine/session/index.ts";
-import { counted, oneLine } from "../protocol/index.ts";
+import { type OpenOptions, reviewTrust } from "../engine/index.ts";
 import type { Dialogs } from "../surfaces/terminal/index.ts";
+import { counted, oneLine } from "../text/index.ts";
 
 /** False if the user leaves instead of answering. */
 export async function askForTrust(dialogs: Dialogs, options: OpenOptions): Promise<boolean> {

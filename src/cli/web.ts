@@ -1,9 +1,10 @@
 // `flotilla web`
 import { once } from "node:events";
 import { mkdirSync } from "node:fs";
-import { homeOf, type OpenOptions, reviewTrust, SavedAgents, SessionHub } from "../engine/session/index.ts";
-import { misuse, plainText } from "../protocol/index.ts";
+import { homeOf, type OpenOptions, reviewTrust, SavedAgents, SessionHub } from "../engine/index.ts";
+import { misuse } from "../protocol/index.ts";
 import { type Backend, serveWeb } from "../surfaces/web/index.ts";
+import { plainText } from "../text/index.ts";
 import { type ChatFlags, interruption, optionsOf } from "./opening.ts";
 import { modelChooser } from "./setup/web.ts";
 import { err, out } from "./streams.ts";

@@ -2,8 +2,9 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import type { OpenOptions } from "../engine/session/index.ts";
-import { FlotillaError, messageOf } from "../protocol/index.ts";
+import type { OpenOptions } from "../engine/index.ts";
+import { FlotillaError } from "../protocol/index.ts";
+import { messageOf } from "../util/index.ts";
 import { CREW } from "./crew.ts";
 import { demoModel } from "./model.ts";
 import { PROJECT, PROMPT, TEST_COMMAND } from "./project.ts";

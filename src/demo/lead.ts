@@ -1,5 +1,5 @@
 // The main agent's part. It goes by what has happened, since the user may talk, interrupt or stop agents at any time.
-import { counted } from "../protocol/index.ts";
+import { counted } from "../text/index.ts";
 import { edit, type Line, read, runTests, testsPassed, wasEdited } from "./calls.ts";
 import { CREW } from "./crew.ts";
 

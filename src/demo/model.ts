@@ -1,7 +1,7 @@
 // Gives each agent its line of the script, at the pace of a real model.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { LanguageModelV3, LanguageModelV3Prompt, LanguageModelV3StreamPart } from "@ai-sdk/provider";
-import { type ScriptedRequest, scriptedModel } from "../engine/session/index.ts";
+import { type ScriptedRequest, scriptedModel } from "../engine/index.ts";
 import type { Line } from "./calls.ts";
 import { CREW, lineOf } from "./crew.ts";
 import { Lead } from "./lead.ts";

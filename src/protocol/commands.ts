@@ -1,7 +1,9 @@
 // What a surface can ask of a session. Plain JSON, so it can be sent.
-import type { Choices, ResearchDepth } from "./choices.ts";
+
 import type { JsonSchema } from "./conversation.ts";
+import { misuse } from "./errors.ts";
 import type { Question } from "./events.ts";
+import type { ResearchDepth, SessionOverrides } from "./overrides.ts";
 
 export const APPROVAL_OPTIONS = ["once", "session", "always", "no"] as const;
 
@@ -63,7 +65,7 @@ export type Command =
   | { type: "steer"; agent: string; text: string; key?: string }
   | { type: "answer"; question: string; text: string }
   /** From the session that started this one. */
-  | { type: "terms"; choices: Choices; rules: string[] }
+  | { type: "terms"; choices: SessionOverrides; rules: string[] }
   /** The starter has nobody who would answer. The question closes, unless a person has joined. */
   | { type: "decline"; question: string }
   /** Replies once nothing more can happen without the user, and the `job` has ended, with its output. */
@@ -116,4 +118,11 @@ export interface Reply {
   /** The surface should leave, with the work going on. One that the work does not depend on shows `text`. */
   detach?: boolean;
   files?: string[];
+}
+
+/** A folder as a person types it where there is no current one. */
+export function wholePath(typed: string, userHome: string): string {
+  const path = typed.trim().replace(/^~(?=\/|$)/, () => userHome);
+  if (!path.startsWith("/")) throw misuse("Give the folder's whole path, such as ~/code/app.");
+  return path;
 }

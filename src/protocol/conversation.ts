@@ -27,7 +27,7 @@ export interface TextPart {
 export type ReplyPart = ToolCall | TextPart;
 
 /** An item in an agent's inbox. `from` is an agent's id. A `quiet` one waits until something else wakes its reader. */
-export type Letter = { id: string; quiet?: boolean } & (
+export type InboxMessage = { id: string; quiet?: boolean } & (
   | { kind: "task"; text: string }
   /** The user's words: a chat message, or a steer to a sub-agent. */
   | { kind: "user"; text: string }
@@ -42,7 +42,7 @@ export type Letter = { id: string; quiet?: boolean } & (
 /** One paragraph of a user message: a letter as the model reads it, or something that the loop has to say. */
 export interface Block {
   /** `facts` are the folder, date and mode. `closing` asks for a last report. */
-  kind: Letter["kind"] | "facts" | "closing";
+  kind: InboxMessage["kind"] | "facts" | "closing";
   text: string;
   /** The letter that this takes from the inbox. */
   letter?: string;
@@ -79,7 +79,13 @@ export const reasoningIn = (parts: readonly ReplyPart[]): string =>
   joined(parts, ({ type, isCommentary }) => type === "reasoning" && !isCommentary);
 
 /** Whether a letter is reason enough for a model request. */
-export const wakes = (letter: Letter): boolean => letter.kind !== "note" && !letter.quiet;
+export const wakes = (letter: InboxMessage): boolean => letter.kind !== "note" && !letter.quiet;
 
-export const isSteer = (letter: Letter): letter is Extract<Letter, { kind: "user" | "steer" }> =>
+export const isSteer = (letter: InboxMessage): letter is Extract<InboxMessage, { kind: "user" | "steer" }> =>
   letter.kind === "user" || letter.kind === "steer";
+
+/** An agent's id and the number of one of its runs, as in the letter that bears a result. */
+export interface ResultId {
+  from: string;
+  run: number;
+}

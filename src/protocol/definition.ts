@@ -1,5 +1,5 @@
 // A kind of agent.
-import type { Effort, ResearchDepth } from "./choices.ts";
+import type { Effort, ResearchDepth } from "./overrides.ts";
 
 /** What a program may say about a kind of its own. */
 export interface OwnDefinition {
@@ -61,7 +61,7 @@ export interface AgentDraft extends Omit<OwnDefinition, "name"> {
 }
 
 /** What a surface needs to let the user keep agents of their own. */
-export interface AgentShelf {
+export interface AgentStore {
   catalog(): AgentCatalog;
   save(name: string, draft: AgentDraft): void;
   remove(name: string): void;

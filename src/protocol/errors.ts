@@ -1,3 +1,4 @@
+import { messageOf } from "../util/index.ts";
 /**
  * - `usage`: a wrong flag, setting or command line.
  * - `refused`: a well-formed request that cannot be carried out now.
@@ -19,12 +20,6 @@ export class FlotillaError extends Error {
 export const refusal = (message: string): FlotillaError => new FlotillaError("refused", message);
 export const misuse = (message: string): FlotillaError => new FlotillaError("usage", message);
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
-
-/** The system's code for an error, such as `ENOENT`. */
-export const systemCodeOf = (error: unknown): string | undefined =>
-  error instanceof Error && "code" in error ? String(error.code) : undefined;
-
 /** What would be a refusal in mid-session is, at the opening, a wrong flag or setting. */
 export function asMisuse<Result>(work: () => Result): Result {
   try {
@@ -37,12 +32,3 @@ export function asMisuse<Result>(work: () => Result): Result {
 /** Why a connection closes when its session is handed to another process, where it can be joined again. */
 export const SESSION_MOVED = "The session has moved to a process of its own.";
 export const hasMoved = (reason: unknown): boolean => messageOf(reason) === SESSION_MOVED;
-
-/** Undefined if it throws. */
-export function attempt<Result>(work: () => Result): Result | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
-}

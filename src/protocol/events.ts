@@ -1,10 +1,9 @@
 // Durable events are the journal's format: a new type, or a new meaning for an old one, takes a new format version.
 // `agent`, `parent` and `successor` hold an agent's UUID.
 
-import type { Choices, PermissionMode } from "./choices.ts";
-import type { Block, CallResult, JsonSchema, Letter, ReplyPart } from "./conversation.ts";
+import type { Block, CallResult, InboxMessage, JsonSchema, ReplyPart } from "./conversation.ts";
 import type { Definition } from "./definition.ts";
-import type { Job } from "./state/fleet.ts";
+import type { PermissionMode, SessionOverrides } from "./overrides.ts";
 import type { Usage } from "./usage.ts";
 
 export type LiveStatus = "queued" | "running" | "waiting" | "paused";
@@ -58,7 +57,7 @@ export interface SessionTerms {
   /** What it may spend in this run. */
   share: Budget;
   /** The starter's own, as the session was last told of them. */
-  under: Pick<Choices, "permissions" | "code"> & { budget: Budget };
+  under: Pick<SessionOverrides, "permissions" | "code"> & { budget: Budget };
   /** Nothing is at work in the session for this run any more. */
   isOver?: boolean;
 }
@@ -145,7 +144,7 @@ export interface Batch {
 }
 
 /** How much of one version of a file an agent has seen. */
-export interface Sighting {
+export interface FileRead {
   path: string;
   hash: string;
   /** The lines seen from the top, unless it has seen them all. */
@@ -157,8 +156,8 @@ export interface CallEnd extends CallResult {
   fingerprint?: string;
   /** The letters that this takes from the inbox. */
   letters?: string[];
-  read?: Sighting;
-  wrote?: Sighting;
+  read?: FileRead;
+  wrote?: FileRead;
   diff?: string;
   source?: Source;
   /** The section of a document that it wrote. */
@@ -175,6 +174,16 @@ export interface ProcessIdentity {
   birth: string;
 }
 
+export interface Job {
+  id: string;
+  agent: string;
+  command: string;
+  background: boolean;
+  sandboxed?: true;
+  process: ProcessIdentity;
+  end?: { exitCode: number | null; reason?: string };
+}
+
 /** What a background session has done in one run of its stand-in. */
 export interface SessionReport {
   activity: string;
@@ -183,14 +192,14 @@ export interface SessionReport {
   commands: Pick<Job, "command" | "background" | "sandboxed" | "end">[];
 }
 
-export type Fact =
+export type NewEvent =
   /** The `cwd` of a private session is its own. Until it is given a computer, it has no shell and no other file. */
   | { type: "session_started"; sessionId: string; cwd: string; follows?: string; isPrivate?: boolean; starter?: string }
   /** The last owner left work unfinished. Whatever was under way is queued again. */
   | { type: "session_recovered" }
   /** The process stood still for that long, or the clock was set. It counts toward no timeout. */
   | { type: "time_skipped"; ms: number }
-  | { type: "choices_changed"; choices: Choices }
+  | { type: "choices_changed"; choices: SessionOverrides }
   | { type: "rules_granted"; rules: string[] }
   /** Nothing in its inbox so far wakes the main agent, and no agent goes on after a top-up. */
   | { type: "halted" }
@@ -215,7 +224,7 @@ export type Fact =
   | { type: "status_changed"; agent: string; status: LiveStatus; waiting?: Waiting }
   | { type: "pause_changed"; agent: string; pausing: boolean }
   | ({ type: "run_ended"; agent: string } & Ending)
-  | { type: "letter_queued"; agent: string; letter: Letter }
+  | { type: "letter_queued"; agent: string; letter: InboxMessage }
   | { type: "message_added"; agent: string; blocks: Block[] }
   /** Format 1 has no `model`. It is then the run's. */
   | { type: "replied"; agent: string; parts: ReplyPart[]; author: string; promptTokens: number; model?: string }
@@ -256,7 +265,7 @@ export type Fact =
   /** A null answer means that nobody gave one. */
   | { type: "question_closed"; question: string; answer: string | null };
 
-export type DurableEvent = Fact & { seq: number; at: number };
+export type DurableEvent = NewEvent & { seq: number; at: number };
 
 /** What a status line needs besides the fleet's state. */
 export interface Overview {

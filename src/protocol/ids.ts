@@ -1,7 +1,7 @@
+import { oneLine } from "../text/index.ts";
 import { refusal } from "./errors.ts";
 import { type Agent, type FleetState, subagentsOf } from "./state/fleet.ts";
 import { labelOf } from "./state/report.ts";
-import { oneLine } from "./text.ts";
 
 const SHORTEST_PREFIX = 4;
 const RESERVED_NAMES = /^(main|parent|all|user|current|[aj]\d+)$/i;

@@ -1,41 +1,20 @@
-// Where the engine and the surfaces meet: events, commands, errors, the folds and the client interface.
-// It imports nothing from Node, so a browser can run the same code.
-export * from "./choices.ts";
-export * from "./client/client.ts";
-export * from "./client/hub.ts";
-export * from "./clock.ts";
+// The contract between the engine and the surfaces: commands, events, errors, the state that events fold into, and the client.
+// It imports nothing from Node, so a browser can run the same folds.
+export * from "./client.ts";
 export * from "./commands.ts";
 export * from "./conversation.ts";
 export * from "./definition.ts";
-export * from "./diff.ts";
 export * from "./errors.ts";
 export * from "./events.ts";
+export * from "./hub.ts";
 export * from "./ids.ts";
-export * from "./json.ts";
-export * from "./links.ts";
-export * from "./mcp.ts";
-export * from "./paths.ts";
+export * from "./overrides.ts";
 export * from "./public-events.ts";
-export * from "./results.ts";
-export * from "./room.ts";
-export * from "./rules.ts";
-export * from "./secrets.ts";
-export * from "./slash/complete.ts";
-export * from "./slash/menu.ts";
 export * from "./slash/parse.ts";
 export * from "./slash/table.ts";
-export * from "./state/activity.ts";
-export * from "./state/context.ts";
 export * from "./state/fleet.ts";
 export * from "./state/fold-fleet.ts";
-export * from "./state/outcome.ts";
 export * from "./state/report.ts";
-export * from "./state/spans.ts";
-export * from "./state/tally.ts";
+export type { Span } from "./state/spans.ts";
 export * from "./state/transcript.ts";
-export * from "./syntax.ts";
-export * from "./text.ts";
-export * from "./tool-looks.ts";
 export * from "./usage.ts";
-export * from "./waiting.ts";
-export * from "./weight.ts";

@@ -1,14 +1,14 @@
 import { posix } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { objectionsTo, type Permissions } from "../../src/engine/policy/index.ts";
-import { matchesWildcard, Rulebook, ruleForCommand, ruleForPlace } from "../../src/engine/policy/rulebook.ts";
-import { type Place, parseRule } from "../../src/protocol/index.ts";
+import { objectionsTo, type Permissions, parseRule } from "../../src/engine/policy/index.ts";
+import { matchesWildcard, RuleSet, ruleForCommand, ruleForPath } from "../../src/engine/policy/rule-set.ts";
+import type { ResolvedPath } from "../../src/util/index.ts";
 
 const seeded = { seed: 1, numRuns: 400 };
 const FOLDERS = { workspace: "/work (1)", userHome: "/home/me" };
 
-function place(path: string, from = FOLDERS.workspace): Place {
+function place(path: string, from = FOLDERS.workspace): ResolvedPath {
   const real = posix.resolve(from, path);
   const outside = !real.startsWith(`${FOLDERS.workspace}/`);
   return { real, written: real, outside, name: outside ? real : posix.relative(FOLDERS.workspace, real) };
@@ -19,9 +19,9 @@ function judge(command: string, mode: Permissions["mode"], { allow = [], deny = 
   const permissions: Permissions = {
     ...{ mode, planning: false, isConfined: false, manualDelegation: false, approved: [], definitions: [] },
     ...{ home: "/home/me/.flotilla", outputFolder: "/home/me/.flotilla/output" },
-    allow: new Rulebook("allow", allow, FOLDERS),
-    deny: new Rulebook("deny", deny, FOLDERS),
-    disk: { root: FOLDERS.workspace, place, expand: () => [], kindOf: () => undefined },
+    allow: new RuleSet("allow", allow, FOLDERS),
+    deny: new RuleSet("deny", deny, FOLDERS),
+    disk: { root: FOLDERS.workspace, resolve: place, expand: () => [], kindOf: () => undefined },
   };
   return objectionsTo(permissions, "run_command", { command, repeatable: false }).map(({ type }) => type);
 }
@@ -52,8 +52,8 @@ test("a wildcard matches what the same regular expression does", () => {
 test("the rule that an approval grants covers its command, and no other", () => {
   const command = textOf("a *\\()\n", 1).filter((text) => text === text.trim());
   const holds = fc.property(command, command, (one, other) => {
-    const rulebook = new Rulebook("allow", [ruleForCommand("run_command", one)], FOLDERS);
-    const covered = [one, other, one.replaceAll("*", "a")].filter((text) => rulebook.forSubject("run_command", text));
+    const ruleSet = new RuleSet("allow", [ruleForCommand("run_command", one)], FOLDERS);
+    const covered = [one, other, one.replaceAll("*", "a")].filter((text) => ruleSet.forSubject("run_command", text));
     expect(new Set(covered)).toEqual(new Set([one]));
   });
   fc.assert(holds, seeded);
@@ -62,9 +62,9 @@ test("the rule that an approval grants covers its command, and no other", () => 
 test("the rule for a file covers it, and not its neighbour", () => {
   const name = textOf("ab.*?[]{}()!+@|,$^-é ", 1).filter((text) => text === text.trim() && !/^\.+$/.test(text));
   const holds = fc.property(fc.constantFrom("allow", "deny"), name, name, (kind, one, other) => {
-    const rulebook = new Rulebook(kind, [ruleForPlace("edit_file", place(one))], FOLDERS);
+    const ruleSet = new RuleSet(kind, [ruleForPath("edit_file", place(one))], FOLDERS);
     const names = [one, other, one.replace(/[*?]/g, "a")];
-    expect(new Set(names.filter((each) => rulebook.forPlace(["edit_file"], place(each))))).toEqual(new Set([one]));
+    expect(new Set(names.filter((each) => ruleSet.forPath(["edit_file"], place(each))))).toEqual(new Set([one]));
   });
   fc.assert(holds, seeded);
 });

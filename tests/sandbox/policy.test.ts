@@ -4,13 +4,13 @@ import { join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
 import {
   type Bounds,
-  confinementOf,
   isBoundToFail,
   objectionsTo,
   type Permissions,
-  Rulebook,
+  RuleSet,
+  sandboxPolicyOf,
 } from "../../src/engine/policy/index.ts";
-import { Places } from "../../src/engine/workspace/index.ts";
+import { PathResolver } from "../../src/engine/workspace/index.ts";
 import { scratchFolders } from "../support/library.ts";
 
 const FILES = ["src/a/x.ts", "src/b/y.ts", "src/b/y.md", "app/[id]/page.ts", ".git/config", ".env", "../outside.txt"];
@@ -26,15 +26,16 @@ function setUp({ deny = [], planning = false }: { deny?: string[]; planning?: bo
     sandboxed: true,
     isConfined: false,
     manualDelegation: false,
-    allow: new Rulebook("allow", [], folders),
-    deny: new Rulebook("deny", deny, folders),
+    allow: new RuleSet("allow", [], folders),
+    deny: new RuleSet("deny", deny, folders),
     approved: [],
     definitions: [],
     home,
     outputFolder: join(home, "output"),
-    disk: new Places(cwd, env.HOME),
+    disk: new PathResolver(cwd, env.HOME),
   };
-  const confine = (bounds: Partial<Bounds> = {}) => confinementOf(permissions, { scopes: [], claimed: [], ...bounds });
+  const confine = (bounds: Partial<Bounds> = {}) =>
+    sandboxPolicyOf(permissions, { scopes: [], claimed: [], ...bounds });
   const names = (paths: string[]) => paths.map((path) => relative(cwd, path) || ".").sort();
   function verdictOn(command: string) {
     const types = objectionsTo(permissions, "run_command", { command, repeatable: false }).map(({ type }) => type);

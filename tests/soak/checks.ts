@@ -2,7 +2,7 @@
 import { readdirSync, readlinkSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
-import type { Fact } from "../../src/protocol/index.ts";
+import type { NewEvent } from "../../src/protocol/index.ts";
 import { eventually, type openWorld } from "../support/cli.ts";
 import { COMMAND_LOG, FILES_AFTER, parentOf, STEPS } from "./work.ts";
 
@@ -11,12 +11,12 @@ export type World = Awaited<ReturnType<typeof openWorld>>;
 const count = (text: string, part: string) => text.split(part).length - 1;
 const lastTold = ({ server }: World, name: string) => server.from(name).at(-1)?.told ?? "";
 
-export function checkResults(world: World, facts: Fact[]) {
+export function checkResults(world: World, facts: NewEvent[]) {
   expect(world.server.violations, "requests that the model server refused").toEqual([]);
   const agents = facts.flatMap((fact) => (fact.type === "agent_created" && fact.name ? fact : []));
   expect(agents.map(({ name }) => name).sort(), "the agents that were started").toEqual(Object.keys(STEPS).sort());
   for (const { agent, name = "" } of agents) {
-    const own = (type: Fact["type"]) =>
+    const own = (type: NewEvent["type"]) =>
       facts.filter((fact) => fact.type === type && "agent" in fact && fact.agent === agent);
     const ends = own("run_ended");
     expect(ends, `the end of ${name}: ${JSON.stringify(ends)}`).toMatchObject([{ status: "completed" }]);

@@ -2,13 +2,13 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
-import type { Fact } from "../../src/protocol/index.ts";
+import type { NewEvent } from "../../src/protocol/index.ts";
 import type { World } from "./checks.ts";
 import { COMMAND_LOG } from "./work.ts";
 
 /** Follows the journal of the latest session while another process writes it. */
 export class Tail {
-  readonly facts: Fact[] = [];
+  readonly facts: NewEvent[] = [];
   readonly #sessions: string;
   readonly #passedOver = new Set<string>();
   #database?: DatabaseSync;
@@ -17,7 +17,7 @@ export class Tail {
     this.#sessions = join(home, ".flotilla", "sessions");
   }
 
-  read(): Fact[] {
+  read(): NewEvent[] {
     try {
       const path = this.#database ? undefined : this.#journals().find((each) => !this.#passedOver.has(each));
       if (path) this.#database = new DatabaseSync(path, { readOnly: true });
@@ -51,11 +51,11 @@ export class Tail {
 
 export interface Moment {
   /** A number that grows when such a moment comes. With none, the delay counts from the launch. */
-  sign?(world: World, facts: Fact[]): number;
+  sign?(world: World, facts: NewEvent[]): number;
   withinMs: number;
 }
 
-const after = (type: Fact["type"], withinMs: number): Moment => ({
+const after = (type: NewEvent["type"], withinMs: number): Moment => ({
   sign: (_, facts) => facts.filter((fact) => fact.type === type).length,
   withinMs,
 });

@@ -3,15 +3,15 @@ import {
   type Agent,
   agentOf,
   emptyFleet,
-  type Fact,
   foldFleet,
+  type NewEvent,
   nextRef,
   type RunSpec,
 } from "../../src/protocol/index.ts";
 
 export function newFleet() {
   const state = emptyFleet();
-  const apply = (fact: Fact) => foldFleet(state, { ...fact, seq: state.seq + 1, at: 0 });
+  const apply = (fact: NewEvent) => foldFleet(state, { ...fact, seq: state.seq + 1, at: 0 });
 
   function start(ref: string, parent: Agent | null, more: Partial<RunSpec> = {}): Agent {
     apply({ type: "agent_created", agent: ref, ref, kind: "general-purpose", depth: parent ? parent.depth + 1 : 0 });

@@ -2,7 +2,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
-import type { Fact } from "../../src/protocol/index.ts";
+import type { NewEvent } from "../../src/protocol/index.ts";
 
 /** `home` is Flotilla's own folder or one above it, and holds one session. */
 export function journalPath(home: string) {
@@ -10,7 +10,7 @@ export function journalPath(home: string) {
   return join(home, paths.find((path) => path.endsWith("journal.db")) ?? "no journal");
 }
 
-export function stored(home: string, type?: Fact["type"]): Fact[] {
+export function stored(home: string, type?: NewEvent["type"]): NewEvent[] {
   const database = new DatabaseSync(journalPath(home), { readOnly: true });
   const rows = database.prepare("SELECT fact FROM events ORDER BY seq").all();
   database.close();

@@ -1,7 +1,7 @@
 // `flotilla doctor`: a line a check, each printed as soon as it is known.
 import { styleText } from "node:util";
-import type { Check } from "../../engine/session/index.ts";
-import { counted, oneLine } from "../../protocol/index.ts";
+import type { Check } from "../../engine/index.ts";
+import { counted, oneLine } from "../../text/index.ts";
 import type { ChatFlags } from "../opening.ts";
 import { out } from "../streams.ts";
 import { VERSION } from "../version.ts";
@@ -28,7 +28,7 @@ async function* checks(flags: ChatFlags): AsyncGenerator<Check> {
   const machine = await checkMachine();
   yield* machine;
   if (machine.some(({ name, status }) => name === "SQLite" && status !== "ok")) return;
-  const { checkConfiguration, homeOf, readFlags } = await import("../../engine/session/index.ts");
+  const { checkConfiguration, homeOf, readFlags } = await import("../../engine/index.ts");
   yield await checkHome(homeOf({}));
   yield* checkConfiguration({ cwd: flags.cwd, configFile: flags.config, choices: readFlags(flags) });
 }

@@ -3,8 +3,9 @@ import { execFile } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import type { Check } from "../../engine/session/index.ts";
-import { messageOf, oneLine, systemCodeOf } from "../../protocol/index.ts";
+import type { Check } from "../../engine/index.ts";
+import { oneLine } from "../../text/index.ts";
+import { messageOf, systemCodeOf } from "../../util/index.ts";
 
 const OLDEST = { node: "20.20", git: "2.38" };
 const REINSTALL = "Install Flotilla again with this Node, without --omit=optional.";

@@ -1,6 +1,6 @@
 // `flotilla setup`, which the chat also runs when it has no model.
 
-import { ModelSetup, type OpenOptions } from "../../engine/session/index.ts";
+import { ModelSetup, type OpenOptions } from "../../engine/index.ts";
 import { type ChatEnd, Dialogs } from "../../surfaces/terminal/index.ts";
 import type { ChatFlags } from "../opening.ts";
 import { CANCELLED, COMMAND, onScreen } from "../screen.ts";

@@ -1,5 +1,5 @@
 // Choosing a hosted provider by pasting its key.
-import type { ModelChoice, ModelSetup } from "../../engine/session/index.ts";
+import type { ModelChoice, ModelSetup } from "../../engine/index.ts";
 import type { Dialogs } from "../../surfaces/terminal/index.ts";
 import { keyIn, NOT_A_KEY, PROVIDERS } from "./offers.ts";
 

@@ -7,9 +7,10 @@ import {
   type LocalPlan,
   type ModelChoice,
   type ModelSetup,
-} from "../../engine/session/index.ts";
-import { counted, formatCount, messageOf } from "../../protocol/index.ts";
+} from "../../engine/index.ts";
 import type { Dialogs } from "../../surfaces/terminal/index.ts";
+import { counted, formatCount } from "../../text/index.ts";
+import { messageOf } from "../../util/index.ts";
 
 const STAGES = { download: "Downloading", check: "Checking" };
 const CANCEL = { value: "cancel", label: "Cancel" };

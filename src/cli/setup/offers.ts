@@ -1,6 +1,6 @@
 // What the terminal and the web app both say and do while a model is chosen.
-import { type Endpoint, isKey, type LocalServer, type ModelChoice } from "../../engine/session/index.ts";
-import { formatCount } from "../../protocol/index.ts";
+import { type Endpoint, isKey, type LocalServer, type ModelChoice } from "../../engine/index.ts";
+import { formatCount } from "../../text/index.ts";
 
 export const PROVIDERS: readonly Record<"value" | "label" | "site", string>[] = [
   { value: "anthropic", label: "Anthropic", site: "console.anthropic.com" },

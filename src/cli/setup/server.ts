@@ -6,9 +6,10 @@ import {
   type ModelChoice,
   type ModelSetup,
   type ServerReply,
-} from "../../engine/session/index.ts";
-import { counted, formatCompact, type MenuOption } from "../../protocol/index.ts";
+} from "../../engine/index.ts";
+import type { MenuOption } from "../../protocol/index.ts";
 import type { Dialogs } from "../../surfaces/terminal/index.ts";
+import { counted, formatCompact } from "../../text/index.ts";
 import { askForKey } from "./key.ts";
 import { adviceOn, choiceOf, hostOf, lacksTools, NOT_A_URL, titleOf } from "./offers.ts";
 
@@ -80,13 +81,13 @@ async function chooseAmong(dialogs: Dialogs, server: LocalServer): Promise<Model
       detail: contextWindow ? `${formatCompact(contextWindow)} context` : undefined,
     })),
   });
-  const facts = id && (await dialogs.during(`Loading ${id}`, (signal) => inspectModel(server, id, signal)));
-  if (!facts) return undefined;
-  if (facts.lacksTools) {
+  const info = id && (await dialogs.during(`Loading ${id}`, (signal) => inspectModel(server, id, signal)));
+  if (!info) return undefined;
+  if (info.lacksTools) {
     dialogs.say(lacksTools(id), "bad");
     return chooseAmong(dialogs, server);
   }
-  const advice = adviceOn(server, facts.contextWindow);
+  const advice = adviceOn(server, info.contextWindow);
   if (advice) dialogs.say(advice, "warning");
-  return choiceOf(server, id, facts.contextWindow);
+  return choiceOf(server, id, info.contextWindow);
 }

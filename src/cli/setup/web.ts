@@ -1,13 +1,8 @@
 // Choosing a model from the web app.
-import {
-  type Endpoint,
-  inspectModel,
-  type ModelChoice,
-  ModelSetup,
-  type OpenOptions,
-} from "../../engine/session/index.ts";
-import { misuse, oneLine, refusal } from "../../protocol/index.ts";
+import { type Endpoint, inspectModel, type ModelChoice, ModelSetup, type OpenOptions } from "../../engine/index.ts";
+import { misuse, refusal } from "../../protocol/index.ts";
 import { type ModelChooser, Rejection, type SetupStatus } from "../../surfaces/web/index.ts";
+import { oneLine } from "../../text/index.ts";
 import { adviceOn, choiceOf, keyIn, lacksTools, NOT_A_KEY, NOT_A_URL, PROVIDERS, titleOf } from "./offers.ts";
 
 export function modelChooser(options: OpenOptions): ModelChooser {
@@ -72,9 +67,9 @@ export function modelChooser(options: OpenOptions): ModelChooser {
       if (!server) throw refusal(`The server cannot be used: ${cause}.`);
       if (!server.models.some(({ id }) => id === model))
         throw refusal(`The server has no model called ${oneLine(model, 100)}.`);
-      const facts = await inspectModel(server, model, signal);
-      if (facts.lacksTools) throw refusal(lacksTools(model));
-      return save(choiceOf(server, model, facts.contextWindow), adviceOn(server, facts.contextWindow));
+      const info = await inspectModel(server, model, signal);
+      if (info.lacksTools) throw refusal(lacksTools(model));
+      return save(choiceOf(server, model, info.contextWindow), adviceOn(server, info.contextWindow));
     },
   };
 }

@@ -1,9 +1,10 @@
 // Puts what a call needs to the user, and acts on the answer.
-import { APPROVAL_OPTIONS, oneLine, refusal } from "../../protocol/index.ts";
-import type { Action, CallSite, Host } from "../agent/index.ts";
+import { APPROVAL_OPTIONS, refusal } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import type { Action, CallSite, Host } from "../loop/index.ts";
 import type { Objection } from "../policy/index.ts";
 import { ask } from "./questions.ts";
-import type { Surroundings } from "./surroundings.ts";
+import type { Surroundings } from "./services.ts";
 
 type Request = Extract<Objection, { type: "ask" }>;
 

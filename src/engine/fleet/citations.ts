@@ -1,5 +1,6 @@
 // Holds the links in a report against what its writer was shown.
-import { type Agent, type Citations, linksIn, pageKey, runOf } from "../../protocol/index.ts";
+import { type Agent, type Citations, runOf } from "../../protocol/index.ts";
+import { linksIn, pageKey } from "../../text/index.ts";
 
 /** Undefined unless the run was about the web. `shown` holds page keys. */
 export function citationsIn(result: string, agent: Agent, shown: ReadonlySet<string>): Citations | undefined {

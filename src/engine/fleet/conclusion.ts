@@ -1,21 +1,14 @@
 // Between an agent's answer and the end of its run: the schema, the check, and the merge of its worktree.
-import {
-  type Agent,
-  agentOf,
-  describeJobState,
-  type Fact,
-  messageOf,
-  oneLine,
-  quote,
-  type Run,
-  refusal,
-  runOf,
-} from "../../protocol/index.ts";
-import type { Host } from "../agent/index.ts";
+
+import { describeJobState } from "../../display/index.ts";
+import { type Agent, agentOf, type NewEvent, type Run, refusal, runOf } from "../../protocol/index.ts";
+import { oneLine, quote } from "../../text/index.ts";
+import { messageOf } from "../../util/index.ts";
+import type { Host } from "../loop/index.ts";
 import { judgeWrite, objectionsTo, type Permissions } from "../policy/index.ts";
 import { authorizeCheck } from "./gate.ts";
 import { compileSchema } from "./output-schema.ts";
-import type { Surroundings } from "./surroundings.ts";
+import type { Surroundings } from "./services.ts";
 
 type Judge = Run["verdicts"][number]["by"];
 
@@ -47,7 +40,7 @@ export async function conclude(around: Surroundings, host: Host, answer: string)
 
 function reject(host: Host, by: Judge, outcome: string, reason: string, advice: string): void {
   const { verdicts } = runOf(agentOf(host.ledger.state, host.id));
-  const verdict: Fact = { type: "answer_judged", agent: host.id, by, passed: false, outcome };
+  const verdict: NewEvent = { type: "answer_judged", agent: host.id, by, passed: false, outcome };
   if (verdicts.filter((each) => each.by === by && !each.passed).length < RETRIES[by]) {
     host.commit([
       verdict,
@@ -65,7 +58,7 @@ async function passes(
   check: NonNullable<Run["check"]>,
 ): Promise<boolean> {
   const name = `\`${oneLine(check.command, 100)}\``;
-  const confinement = await authorizeCheck(
+  const sandboxPolicy = await authorizeCheck(
     around,
     host,
     `check ${runOf(agent).number} ${runOf(agent).verdicts.length}`,
@@ -73,8 +66,8 @@ async function passes(
   ).catch((error: unknown) => {
     throw refusal(`its check ${name} could not be run. ${messageOf(error)}`);
   });
-  const { end, output } = await around.runCheck(agent, check.command, host.signal, confinement);
-  const outcome = describeJobState({ end, sandboxed: confinement && true });
+  const { end, output } = await around.runCheck(agent, check.command, host.signal, sandboxPolicy);
+  const outcome = describeJobState({ end, sandboxed: sandboxPolicy && true });
   if (end.exitCode === 0) {
     host.commit([{ type: "answer_judged", agent: host.id, by: "check", passed: true, outcome }]);
     return true;
@@ -123,7 +116,7 @@ function objectionToMerging(around: Surroundings, agent: Agent, paths: readonly 
   };
   return paths
     .flatMap((path) =>
-      objectionsTo(permissions, "", { writes: [session.disk.place(path)], repeatable: true }).filter(
+      objectionsTo(permissions, "", { writes: [session.disk.resolve(path)], repeatable: true }).filter(
         ({ type }) => type === "deny" || ![...files, ...filesBelow].includes(path),
       ),
     )

@@ -11,7 +11,7 @@ import {
   runOf,
 } from "../../protocol/index.ts";
 import { vetCheck } from "./gate.ts";
-import type { Surroundings } from "./surroundings.ts";
+import type { Surroundings } from "./services.ts";
 
 /** Throws at one that cannot be met. */
 export function conditionsOf(

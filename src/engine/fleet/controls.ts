@@ -6,28 +6,27 @@ import {
   agentOf,
   type Delegation,
   type Ending,
-  type Fact,
   isLive,
   labelOf,
   liveAgents,
   mainOf,
+  type NewEvent,
   nextRef,
-  oneLine,
   type Reply,
   refusal,
   runOf,
-  shortId,
 } from "../../protocol/index.ts";
-import { letterTo, noteTo } from "./mail.ts";
+import { oneLine, shortId } from "../../text/index.ts";
+import { messageTo, noteTo } from "../loop/index.ts";
 import { goOnAfterOutage, settleOutage } from "./resuming.ts";
 import { endRun, restart, startTask, startTurn } from "./runs.ts";
-import type { Crew } from "./surroundings.ts";
+import type { Crew } from "./services.ts";
 
 type Started = NonNullable<Reply["started"]>;
 
-export function launch(crew: Crew, { id, facts }: { id: string; facts: Fact[] }): Started {
+export function launch(crew: Crew, { id, facts: events }: { id: string; facts: NewEvent[] }): Started {
   const { ledger } = crew.around;
-  ledger.commit(facts);
+  ledger.commit(events);
   const { number, warning } = runOf(agentOf(ledger.state, id));
   if (warning) ledger.publish({ type: "warning", text: `${agentOf(ledger.state, id).ref}: ${warning}` });
   crew.admit(id);
@@ -36,15 +35,15 @@ export function launch(crew: Crew, { id, facts }: { id: string; facts: Fact[] })
 
 export function delegate(crew: Crew, delegation: Delegation, by: "user" | "program"): Started {
   const { state } = crew.around.ledger;
-  const { id, facts } = startTask(crew.around, mainOf(state), delegation, { by, background: by === "user" });
+  const { id, facts: events } = startTask(crew.around, mainOf(state), delegation, { by, background: by === "user" });
   const note = `The user started ${nextRef(state)} themselves, with the task: ${oneLine(delegation.task, 500)}`;
-  return launch(crew, { id, facts: by === "user" ? [...facts, noteTo(state.mainId, note)] : facts });
+  return launch(crew, { id, facts: by === "user" ? [...events, noteTo(state.mainId, note)] : events });
 }
 
 export function tellMain({ around }: Crew, text: string, key?: string): void {
   const { ledger } = around;
   settleOutage(around);
-  ledger.commit([letterTo(ledger.state.mainId, { kind: "user", text }, key)]);
+  ledger.commit([messageTo(ledger.state.mainId, { kind: "user", text }, key)]);
 }
 
 /** What an outage ended goes on. With `retry`, so does a turn that failed for any reason. One that was stopped stays so. */
@@ -75,7 +74,7 @@ export function checkSteerable(agent: Agent): string {
 
 export function steerAgent({ around }: Crew, agent: Agent, text: string, key?: string): string {
   const receipt = checkSteerable(agent);
-  around.ledger.commit([letterTo(agent.id, { kind: "user", text }, key)]);
+  around.ledger.commit([messageTo(agent.id, { kind: "user", text }, key)]);
   return receipt;
 }
 
@@ -108,15 +107,15 @@ export function pauseAgent({ around: { ledger } }: Crew, agent: Agent): string {
 export function resumeAgent({ around }: Crew, agent: Agent, message?: string): string {
   const { id } = agent;
   const { status, pausing } = runOf(agent);
-  let facts: Fact[];
-  if (status === "paused") facts = [{ type: "status_changed", agent: id, status: "queued" }];
-  else if (pausing) facts = [{ type: "pause_changed", agent: id, pausing: false }];
+  let events: NewEvent[];
+  if (status === "paused") events = [{ type: "status_changed", agent: id, status: "queued" }];
+  else if (pausing) events = [{ type: "pause_changed", agent: id, pausing: false }];
   else if (isLive(agent))
     throw refusal(`${labelOf(agent)} is ${status}, not paused. /agents steer ${agent.ref} <text> tells it something.`);
   else if (status === "completed" && !message)
     throw refusal(`${labelOf(agent)} has completed. Give it more to do: /agents resume ${agent.ref} <message>`);
-  else facts = restart(around, agent, { by: "user" }, "At the user's word,");
-  around.ledger.commit(message ? [...facts, letterTo(id, { kind: "user", text: message })] : facts);
+  else events = restart(around, agent, { by: "user" }, "At the user's word,");
+  around.ledger.commit(message ? [...events, messageTo(id, { kind: "user", text: message })] : events);
   return `Resumed ${labelOf(agent)}.`;
 }
 
@@ -144,9 +143,9 @@ export function backgroundMain({ around }: Crew): Agent {
   const { state } = ledger;
   const main = mainOf(state);
   if (!isLive(main)) throw refusal("The main agent is not at work, so there is nothing to move to the background.");
-  const { pinned, run } = ledger.contextOf(main.id);
+  const { pinned, progress } = ledger.contextOf(main.id);
   const request = main.inbox.find((letter) => letter.kind === "user")?.text;
-  const description = oneLine((run.opening === undefined && request) || pinned.at(-1) || "The chat's turn", 60);
+  const description = oneLine((progress.opening === undefined && request) || pinned.at(-1) || "The chat's turn", 60);
   const [ref, successor] = [nextRef(state), randomUUID()];
   ledger.commit([
     {

@@ -1,7 +1,7 @@
 // Moving a run to another model of the `fallback` setting.
 import { type Agent, agentOf, labelOf, liveAgents, runOf } from "../../protocol/index.ts";
-import type { Host } from "../agent/index.ts";
-import type { Surroundings } from "./surroundings.ts";
+import type { Host } from "../loop/index.ts";
+import type { Surroundings } from "./services.ts";
 
 const FALLBACK_AFTER_MS = 60_000;
 

@@ -4,29 +4,28 @@ import {
   agentOf,
   type DurableEvent,
   type Ending,
-  type Fact,
   type FleetState,
+  type InboxMessage,
   isLive,
-  type Letter,
   labelOf,
   liveAgents,
   mainOf,
+  type NewEvent,
   runOf,
   subagentsOf,
   wakes,
 } from "../../protocol/index.ts";
-import { compact, runAgent } from "../agent/index.ts";
+import { compact, messageTo, noteTo, runAgent } from "../loop/index.ts";
 import { dueAt, isStuck, isToppedUp, type Reservation, schedule, waitsFor } from "../policy/index.ts";
-import { letterTo, noteTo } from "./mail.ts";
 import { goOnAfter } from "./resuming.ts";
 import { endRun, startTurn } from "./runs.ts";
-import type { Crew, Surroundings } from "./surroundings.ts";
+import type { Crew, Surroundings } from "./services.ts";
 import { Worker } from "./worker.ts";
 
 /** Results that arrive within this time of one another share a wake-up. */
 const GATHER_MS = 100;
 
-const AFFECTS_QUEUE: ReadonlySet<Fact["type"]> = new Set([
+const AFFECTS_QUEUE: ReadonlySet<NewEvent["type"]> = new Set([
   "run_started",
   "run_ended",
   "status_changed",
@@ -48,7 +47,7 @@ export class Fleet implements Crew {
   /** Until the main agent is woken. */
   #gathering?: { until: number; timer: NodeJS.Timeout };
   /** What woke the main agent last. If it fails before reading those, waking it for them again would never end. */
-  #wokenBy: readonly Letter[] = [];
+  #wokenBy: readonly InboxMessage[] = [];
 
   /** `onFault` hears of errors that belong to no one run, such as a journal that cannot be written. */
   constructor(around: Surroundings, onFault: (error: unknown) => void) {
@@ -84,7 +83,7 @@ export class Fleet implements Crew {
     }
   }
 
-  end(agent: Agent, ending: Ending, before: readonly Fact[] = []): void {
+  end(agent: Agent, ending: Ending, before: readonly NewEvent[] = []): void {
     if (isLive(agent)) this.around.ledger.commit([...before, ...endRun(this.around.ledger, agent, ending)]);
   }
 
@@ -135,20 +134,20 @@ export class Fleet implements Crew {
       return;
     }
     const main = [mainOf(this.#state)].filter(({ runs }) => runs.at(-1)?.status === "queued");
-    const facts = [...main, ...start].flatMap((agent): Fact[] => [
-      ...(runOf(agent).after ?? []).map(({ agent: from, run }) => letterTo(agent.id, { kind: "result", from, run })),
+    const events = [...main, ...start].flatMap((agent): NewEvent[] => [
+      ...(runOf(agent).after ?? []).map(({ agent: from, run }) => messageTo(agent.id, { kind: "result", from, run })),
       { type: "status_changed", agent: agent.id, status: "running" },
     ]);
     for (const { agent, waiting } of stay) {
       const run = runOf(agent);
       if (waiting?.text === run.waiting?.text) continue;
-      facts.push({ type: "status_changed", agent: agent.id, status: "queued", waiting });
+      events.push({ type: "status_changed", agent: agent.id, status: "queued", waiting });
       // A line of agents that moves up is no news, but a holder that stalls is.
       const isNews = !run.waiting || String(run.waiting.agents) === String(waiting?.agents);
       if (waiting?.on === "claim" && isNews && agent.id !== newcomer && run.parent)
-        facts.push(noteTo(run.parent, `${labelOf(agent)} is waiting for ${waiting.text}.`));
+        events.push(noteTo(run.parent, `${labelOf(agent)} is waiting for ${waiting.text}.`));
     }
-    this.around.ledger.commit(facts);
+    this.around.ledger.commit(events);
   }
 
   #cancelSession(agent: Agent): void {

@@ -3,18 +3,17 @@
 import {
   type Agent,
   agentOf,
-  type Confinement,
   type FileChange,
   type FleetState,
   lineageOf,
-  type Place,
   type Run,
   refusal,
 } from "../../protocol/index.ts";
-import type { Action, CallSite, Clearance, Effects, Host, Services } from "../agent/index.ts";
+import type { ResolvedPath } from "../../util/index.ts";
+import type { Action, Authorization, CallSite, Host, Services } from "../loop/index.ts";
 import {
   boundsOf,
-  confinementOf,
+  type Effects,
   isBoundToFail,
   judgeWrite,
   type Objection,
@@ -22,11 +21,13 @@ import {
   type Permissions,
   READING,
   redirectTargets,
+  type SandboxPolicy,
+  sandboxPolicyOf,
   throwIfDenied,
 } from "../policy/index.ts";
 import { seekApproval } from "./approval.ts";
 import { guardGit } from "./git-guard.ts";
-import type { Surroundings } from "./surroundings.ts";
+import type { Surroundings } from "./services.ts";
 
 /** A check is the parent's command, run in the agent's workspace, so the agent's own definition does not bind it. */
 function permissionsOf(around: Surroundings, id: string, isCheck = false): Permissions {
@@ -64,7 +65,12 @@ export function checkClaims(state: FleetState, writer: Agent, changes: readonly 
 }
 
 /** Rules and claims may change during any wait, so everything is judged again after one. */
-export async function authorize(around: Surroundings, host: Host, site: CallSite, action: Action): Promise<Clearance> {
+export async function authorize(
+  around: Surroundings,
+  host: Host,
+  site: CallSite,
+  action: Action,
+): Promise<Authorization> {
   const { effects, check } = action;
   const { command, unsandboxed } = effects;
   const guard = command === undefined ? [] : await guardGit(around, host.id, command);
@@ -91,8 +97,8 @@ export async function authorize(around: Surroundings, host: Host, site: CallSite
     if (sandboxWorks && isForSandbox()) {
       // A check is confined when its turn comes.
       if (command === undefined) return { approved: false };
-      const confinement = confine(around, host.id, command);
-      if (confinement) return { approved: false, confinement };
+      const sandboxPolicy = confine(around, host.id, command);
+      if (sandboxPolicy) return { approved: false, sandboxPolicy };
     }
     if (await seekApproval(around, host, site, action, objections)) for (const { reason } of open) granted.add(reason);
   }
@@ -106,10 +112,10 @@ const sandboxSettles = (permissions: Permissions, judge: (permissions: Permissio
   judge({ ...permissions, sandboxed: true }).length === 0;
 
 /** Undefined if the command could not succeed there. */
-function confine(around: Surroundings, id: string, command: string): Confinement | undefined {
+function confine(around: Surroundings, id: string, command: string): SandboxPolicy | undefined {
   const permissions = permissionsOf(around, id);
-  const confinement = confinementOf(permissions, boundsOf(around.ledger.state, id));
-  return isBoundToFail(confinement, permissions.disk, command) ? undefined : confinement;
+  const sandboxPolicy = sandboxPolicyOf(permissions, boundsOf(around.ledger.state, id));
+  return isBoundToFail(sandboxPolicy, permissions.disk, command) ? undefined : sandboxPolicy;
 }
 
 const SHELL = "run_command";
@@ -123,7 +129,7 @@ export async function authorizeCheck(
   host: Host,
   call: string,
   { command, isApproved }: NonNullable<Run["check"]>,
-): Promise<Confinement | undefined> {
+): Promise<SandboxPolicy | undefined> {
   const guard = await guardGit(around, host.id, command);
   const judge = (permissions: Permissions) => [
     ...objectionsToCheck(permissions, command).filter(({ type }) => type === "deny" || !isApproved),
@@ -132,9 +138,9 @@ export async function authorizeCheck(
   const objections = () => judge(permissionsOf(around, host.id, true));
   const isForSandbox = () => sandboxSettles(permissionsOf(around, host.id, true), judge);
   // The rules may change while the sandbox is tried.
-  const confinement =
+  const sandboxPolicy =
     isForSandbox() && (await around.sandboxWorks()) && isForSandbox() && confine(around, host.id, command);
-  if (confinement) return confinement;
+  if (sandboxPolicy) return sandboxPolicy;
   const action = { label: command, preview: () => command };
   for (
     let isGranted = false;
@@ -148,7 +154,7 @@ export async function authorizeCheck(
 
 /** Throws unless the parent could run the command itself, with or without asking. */
 export function vetCheck(around: Surroundings, parent: Agent, command: string): void {
-  if (!around.kitFor(parent).tools.some(({ runsCommands }) => runsCommands))
+  if (!around.configFor(parent).tools.some(({ runsCommands }) => runsCommands))
     throw refusal("A check is a command, and there is no shell here.");
   throwIfDenied(objectionsToCheck(permissionsOf(around, parent.id), command));
 }
@@ -164,7 +170,7 @@ function waitForClaims(
     command === undefined
       ? []
       : redirectTargets(around.permissions(host.id).disk, command).filter(({ outside }) => !outside);
-  const judge = ({ name }: Place) => judgeWrite(ledger.state, agentOf(ledger.state, host.id), name);
+  const judge = ({ name }: ResolvedPath) => judgeWrite(ledger.state, agentOf(ledger.state, host.id), name);
   const verdicts = [...writes, ...redirected].map((place) => ({ place, verdict: judge(place) }));
   for (const { verdict } of verdicts) if (verdict.type === "refuse") throw refusal(verdict.reason);
   for (const { place, verdict } of verdicts) {

@@ -1,7 +1,7 @@
 // Git commands that could take another's work away. No rule settles these.
 import { agentOf, isolatorOf, labelOf, rootOf, subagentsOf } from "../../protocol/index.ts";
 import { discardsChanges, isReadOnlyCommand, type Objection, touchesStash } from "../policy/index.ts";
-import type { Surroundings } from "./surroundings.ts";
+import type { Surroundings } from "./services.ts";
 
 const SHARED_STASH: Objection = {
   type: "deny",

@@ -1,5 +1,7 @@
 // Holds a result to a JSON Schema.
-import { type JsonSchema, messageOf, oneLine, refusal } from "../../protocol/index.ts";
+import { type JsonSchema, refusal } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import { messageOf } from "../../util/index.ts";
 
 const LONGEST_SCHEMA = 20_000;
 const MOST_PROBLEMS = 8;

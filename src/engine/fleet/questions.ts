@@ -1,8 +1,7 @@
 // Questions and approvals are records with deadlines, so they outlive a crash, and any surface can answer.
-import { type Fact, lineageOf, type Question, runOf } from "../../protocol/index.ts";
-import { digest, type Host } from "../agent/index.ts";
-import { letterTo } from "./mail.ts";
-import type { Surroundings } from "./surroundings.ts";
+import { lineageOf, type NewEvent, type Question, runOf } from "../../protocol/index.ts";
+import { digest, type Host, messageTo } from "../loop/index.ts";
+import type { Surroundings } from "./services.ts";
 
 export type Query = Pick<Question, "kind" | "text" | "detail" | "options" | "rules">;
 
@@ -32,9 +31,9 @@ export async function ask(
   return state.answers[id] ?? null;
 }
 
-function pose(around: Surroundings, { id: agent, ledger: { state } }: Host, id: string, query: Query): Fact[] {
+function pose(around: Surroundings, { id: agent, ledger: { state } }: Host, id: string, query: Query): NewEvent[] {
   const { personTimeoutMs, agentTimeoutMs } = around.limits();
-  const record = (to: Question["to"], timeoutMs: number | null): Fact => ({
+  const record = (to: Question["to"], timeoutMs: number | null): NewEvent => ({
     type: "question_asked",
     question: { ...query, id, agent, to, deadline: timeoutMs && Date.now() + timeoutMs },
   });
@@ -45,5 +44,5 @@ function pose(around: Surroundings, { id: agent, ledger: { state } }: Host, id: 
     .every((member) => runOf(member).by !== "program");
   if (query.kind === "approval" || agent === state.mainId || !knownToMain) return [];
   const text = query.options.length > 0 ? `${query.text}\nOptions: ${query.options.join(" | ")}` : query.text;
-  return [record("agent", agentTimeoutMs), letterTo(state.mainId, { kind: "question", from: agent, text }, id)];
+  return [record("agent", agentTimeoutMs), messageTo(state.mainId, { kind: "question", from: agent, text }, id)];
 }

@@ -1,7 +1,10 @@
 // Runs that ended for want of budget or of a model go on by themselves once that may have changed.
-import { type Agent, labelOf, mainOf, messageOf, namesOf, type Run, runOf, subagentsOf } from "../../protocol/index.ts";
+
+import { namesOf } from "../../display/index.ts";
+import { type Agent, labelOf, mainOf, type Run, runOf, subagentsOf } from "../../protocol/index.ts";
+import { messageOf } from "../../util/index.ts";
 import { restart, startTurn } from "./runs.ts";
-import type { Surroundings } from "./surroundings.ts";
+import type { Surroundings } from "./services.ts";
 
 /** `why` begins the sentence that tells the agents. */
 export function goOnAfter(around: Surroundings, isDue: (run: Run) => boolean | undefined, why: string): void {

@@ -7,33 +7,32 @@ import {
   checkName,
   type Delegation,
   type Ending,
-  type Fact,
   type FleetState,
   findAgent,
   isLive,
   labelOf,
   liveChildren,
+  type NewEvent,
   nextRef,
-  oneLine,
-  type PendingCall,
   type RunSpec,
   refusal,
   runOf,
 } from "../../protocol/index.ts";
-import type { Ledger } from "../agent/index.ts";
+import { oneLine } from "../../text/index.ts";
+import type { PendingCall } from "../journal/index.ts";
+import { type Ledger, messageTo, noteTo } from "../loop/index.ts";
 import { covers, refusedByGuard, scopesOf } from "../policy/index.ts";
 import { citationsIn } from "./citations.ts";
 import { checkSameTree, conditionsOf } from "./conditions.ts";
-import { letterTo, noteTo } from "./mail.ts";
-import { sessionTerms } from "./stand-in.ts";
-import type { Surroundings } from "./surroundings.ts";
+import { sessionTerms } from "./proxy.ts";
+import type { Surroundings } from "./services.ts";
 
 export type Origin = Pick<RunSpec, "by" | "call" | "background" | "approved">;
 
 const FOR_A_SESSION = /^(task|context|description|resume|agent|name)$/;
 const MAIN_STEPS = 1000;
 
-export function startTurn(state: FleetState, model: string): Fact[] {
+export function startTurn(state: FleetState, model: string): NewEvent[] {
   const spec: RunSpec = {
     parent: null,
     by: "runtime",
@@ -51,7 +50,7 @@ export function startTask(
   parent: Agent,
   delegation: Delegation,
   origin: Origin,
-): { id: string; facts: Fact[] } {
+): { id: string; facts: NewEvent[] } {
   const { state } = around.ledger;
   const { task, context, name, resume, maxTokens } = delegation;
   const resumed = resume ? findAgent(state, resume) : undefined;
@@ -85,11 +84,11 @@ export function startTask(
     ...clockOrSession(around, resumed),
     ...conditionsOf(around, parent, delegation, origin, resumed),
   };
-  const birth: Fact[] = resumed
+  const birth: NewEvent[] = resumed
     ? []
     : [{ type: "agent_created", agent: id, ref: nextRef(state), kind, name: name || undefined, depth, tools }];
-  const brief = letterTo(id, { kind: "task", text: context ? `${task}\n\nContext:\n${context}` : task });
-  const defined: Fact[] = definition ? [{ type: "agent_defined", agent: id, definition }] : [];
+  const brief = messageTo(id, { kind: "task", text: context ? `${task}\n\nContext:\n${context}` : task });
+  const defined: NewEvent[] = definition ? [{ type: "agent_defined", agent: id, definition }] : [];
   return { id, facts: [...birth, ...defined, { type: "run_started", agent: id, spec }, brief] };
 }
 
@@ -110,7 +109,7 @@ export function restart(
   agent: Agent,
   changes: Pick<RunSpec, "by"> & Partial<RunSpec>,
   why: string,
-): Fact[] {
+): NewEvent[] {
   const { state } = around.ledger;
   const { parent: formerParent, description, maxSteps, maxTokens, maxPages, paths, approved } = runOf(agent);
   const { after, check, outputSchema, isolated } = runOf(agent);
@@ -146,12 +145,12 @@ export function restart(
 }
 
 /** Ends a run with those below it, closes what it left open, and posts its result. */
-export function endRun(ledger: Ledger, agent: Agent, ending: Ending): Fact[] {
+export function endRun(ledger: Ledger, agent: Agent, ending: Ending): NewEvent[] {
   const { state } = ledger;
   const { id } = agent;
   const { parent, by, number, closing } = runOf(agent);
-  const { run, pending, links } = ledger.contextOf(id);
-  const result = ending.result ?? (parent === null ? null : run.text || null);
+  const { progress, pending, links } = ledger.contextOf(id);
+  const result = ending.result ?? (parent === null ? null : progress.text || null);
   // Children share their parent's budget, halt or outage, so that they go on with it.
   const orphaned =
     (ending.status === "incomplete" && !closing) || ending.keepsClaim || ending.outage
@@ -164,13 +163,13 @@ export function endRun(ledger: Ledger, agent: Agent, ending: Ending): Fact[] {
   return [
     ...children.flatMap((child) => endRun(ledger, child, { ...orphaned, result: null })),
     ...pending.filter(({ result }) => !result).map((call) => cutShort(id, call)),
-    ...unanswerable.map((question): Fact => ({ type: "question_closed", question: question.id, answer: null })),
+    ...unanswerable.map((question): NewEvent => ({ type: "question_closed", question: question.id, answer: null })),
     { type: "run_ended", agent: id, ...ending, result, citations: citationsIn(result ?? "", agent, links) },
-    ...(parent === null || by === "program" ? [] : [letterTo(parent, { kind: "result", from: id, run: number })]),
+    ...(parent === null || by === "program" ? [] : [messageTo(parent, { kind: "result", from: id, run: number })]),
   ];
 }
 
-function cutShort(agent: string, { call, started }: PendingCall): Fact {
+function cutShort(agent: string, { call, started }: PendingCall): NewEvent {
   const text = started
     ? "Interrupted: the run ended while this call was under way, so its outcome is unknown."
     : "Not run: the run ended before this call began.";

@@ -3,16 +3,16 @@ import {
   type Agent,
   agentOf,
   callKey,
-  firstFew,
   isLive,
   isSteer,
-  type PendingCall,
   type Run,
   runOf,
   type Waiting,
   wakes,
 } from "../../protocol/index.ts";
-import type { Host } from "../agent/index.ts";
+import { firstFew } from "../../text/index.ts";
+import type { PendingCall } from "../journal/index.ts";
+import type { Host } from "../loop/index.ts";
 import { isStuck } from "../policy/index.ts";
 
 const MOST_NAMED = 6;

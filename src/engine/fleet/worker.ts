@@ -5,27 +5,34 @@ import {
   type Agent,
   type Block,
   type Ending,
-  type Fact,
-  formatDuration,
   isLive,
-  keepTime,
   liveChildren,
-  messageOf,
+  type NewEvent,
   refusal,
   runOf,
-  shortId,
-  Timeout,
   type Waiting,
 } from "../../protocol/index.ts";
-import type { Action, CallSite, Clearance, Host, Kit, Ledger, Model, Services } from "../agent/index.ts";
+import { formatDuration, shortId } from "../../text/index.ts";
+import { keepTime, messageOf, Timeout } from "../../util/index.ts";
+import {
+  type Action,
+  type AgentConfig,
+  type Authorization,
+  type CallSite,
+  type Host,
+  type Ledger,
+  moreToCome,
+  readMessages,
+  type Services,
+} from "../loop/index.ts";
+import type { Model } from "../models/index.ts";
 import { dueAt, holdsSlot } from "../policy/index.ts";
+import { reserve } from "./budget.ts";
 import { conclude } from "./conclusion.ts";
-import { deskFor } from "./desk.ts";
+import { deskFor } from "./delegation.ts";
 import { fallBack, patienceOf } from "./fallback.ts";
 import { authorize, checkClaims, lookoutFor } from "./gate.ts";
-import { moreToCome, readLetters } from "./mail.ts";
-import { reserve } from "./purse.ts";
-import type { Crew } from "./surroundings.ts";
+import type { Crew } from "./services.ts";
 import { waitingForAgents } from "./waiting.ts";
 
 export class Worker implements Host {
@@ -78,24 +85,26 @@ export class Worker implements Host {
     this.#controller.abort(refusal("The run was interrupted."));
   }
 
-  kit(): Kit {
-    return this.#crew.around.kitFor(this.#agent);
+  kit(): AgentConfig {
+    return this.#crew.around.configFor(this.#agent);
   }
 
-  commit(facts: readonly Fact[], flushed?: boolean): void {
+  commit(events: readonly NewEvent[], flushed?: boolean): void {
     this.signal.throwIfAborted();
-    this.ledger.commit(facts, flushed);
+    this.ledger.commit(events, flushed);
   }
 
-  end(ending: Ending, before?: readonly Fact[]): void {
+  end(ending: Ending, before?: readonly NewEvent[]): void {
     if (!this.signal.aborted) this.#crew.end(this.#agent, ending, before);
   }
 
   news(room: number): Block[] {
-    const facts = this.#crew.around.factsFor(this.#agent);
-    const letters = readLetters(this.ledger.state, this.#agent, this.#agent.inbox, room, Math.min(room, 1));
+    const events = this.#crew.around.environmentNote(this.#agent);
+    const letters = readMessages(this.ledger.state, this.#agent, this.#agent.inbox, room, Math.min(room, 1));
     const blocks = [...moreToCome(this.ledger.state, this.#agent, letters), ...letters];
-    return facts === this.ledger.contextOf(this.id).facts ? blocks : [{ kind: "facts", text: facts }, ...blocks];
+    return events === this.ledger.contextOf(this.id).environment
+      ? blocks
+      : [{ kind: "facts", text: events }, ...blocks];
   }
 
   async awaitMail(): Promise<void> {
@@ -177,7 +186,7 @@ export class Worker implements Host {
     };
   }
 
-  authorize(site: CallSite, action: Action): Promise<Clearance> {
+  authorize(site: CallSite, action: Action): Promise<Authorization> {
     return authorize(this.#crew.around, this, site, action);
   }
 

@@ -1,5 +1,7 @@
 // Reads what a model calls a repository, a ref and a path.
-import { oneLine, refusal } from "../../protocol/index.ts";
+
+import { refusal } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
 
 export interface Spot {
   /** As owner/name. */

@@ -2,7 +2,9 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import { formatDuration, formatLocalTime, jsonIn, oneLine, refusal } from "../../protocol/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { formatDuration, formatLocalTime, oneLine } from "../../text/index.ts";
+import { jsonIn } from "../../util/index.ts";
 import { ConnectionError, MB, SharedCache } from "../network/index.ts";
 import { type Answer, get } from "./http.ts";
 import { isRateLimited, Pace } from "./pace.ts";

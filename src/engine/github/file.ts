@@ -1,6 +1,7 @@
 // Gets the text of one file, or says what the path is instead.
 import * as z from "zod";
-import { oneLine, quote, refusal } from "../../protocol/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { oneLine, quote } from "../../text/index.ts";
 import { encodePath, nameOf, type Spot } from "./address.ts";
 import { type Api, type Caller, hasStatus } from "./api.ts";
 import { formatSize } from "./outline.ts";

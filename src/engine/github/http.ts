@@ -1,7 +1,9 @@
 // One GET, bounded in time and memory.
 
 import type { IncomingHttpHeaders } from "node:http";
-import { formatDuration, refusal, withinTime } from "../../protocol/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { formatDuration } from "../../text/index.ts";
+import { withinTime } from "../../util/index.ts";
 import { explained, type Outgoing, send, startOf } from "../network/index.ts";
 
 const MOST_MS = 60_000;

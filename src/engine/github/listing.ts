@@ -1,6 +1,6 @@
 // Lists everything under a folder, in one request unless the repository is too big for that.
 import * as z from "zod";
-import { isIn } from "../../protocol/index.ts";
+import { isIn } from "../../util/index.ts";
 import type { Api, Caller } from "./api.ts";
 
 export interface Entry {

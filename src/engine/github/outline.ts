@@ -1,5 +1,5 @@
 // Draws a listing of any size in a given room: shallow paths first, and a summary for what is left out.
-import { counted, formatCompact, formatCount, MOST_LINES, quote, weightOf } from "../../protocol/index.ts";
+import { counted, formatCompact, formatCount, MOST_LINES, quote, weightOf } from "../../text/index.ts";
 import type { Entry, Listing } from "./listing.ts";
 
 const VENDORED = /^(node_modules|bower_components|vendor|third[_-]?party|Pods|\.yarn|\.?venv|dist|__pycache__)$/;

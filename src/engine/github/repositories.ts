@@ -1,6 +1,7 @@
 // What GitHub knows of a repository: its present name, its default branch and its refs.
 import * as z from "zod";
-import { isIn, refusal } from "../../protocol/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { isIn } from "../../util/index.ts";
 import { type Address, encodePath, type Spot } from "./address.ts";
 import { type Api, type Caller, hasStatus } from "./api.ts";
 

@@ -2,7 +2,9 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { type DurableEvent, findByPrefix, messageOf, misuse, oneLine } from "../../protocol/index.ts";
+import { type DurableEvent, findByPrefix, misuse } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import { messageOf } from "../../util/index.ts";
 import { tryLock } from "../os/index.ts";
 import { lockPath } from "./format.ts";
 import { readEnds } from "./read.ts";

@@ -2,7 +2,7 @@
 
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { attempt } from "../../protocol/index.ts";
+import { attempt } from "../../util/index.ts";
 import { workspaceKey } from "./catalog.ts";
 
 const KEPT = 100;

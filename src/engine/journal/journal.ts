@@ -1,7 +1,9 @@
 import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
-import { type DurableEvent, type Fact, FlotillaError, messageOf, refusal, shortId } from "../../protocol/index.ts";
+import { type DurableEvent, FlotillaError, type NewEvent, refusal } from "../../protocol/index.ts";
+import { shortId } from "../../text/index.ts";
+import { messageOf } from "../../util/index.ts";
 import { tryLock } from "../os/index.ts";
 import { checksum, FORMAT_VERSION, journalPath, lockPath, SCHEMA } from "./format.ts";
 import { readEvents } from "./read.ts";
@@ -19,14 +21,14 @@ export class Journal {
   #isOlder: boolean;
 
   /** Builds the session beside its place and moves it in, so that a crash leaves all of it or none. */
-  static create(folder: string, facts: readonly Fact[]): void {
+  static create(folder: string, events: readonly NewEvent[]): void {
     const draft = join(dirname(folder), `.${basename(folder)}`);
     try {
       mkdirSync(draft, { recursive: true, mode: 0o700 });
       closingAfter(new DatabaseSync(journalPath(draft)), (database) => {
         database.exec(`PRAGMA journal_mode = MEMORY; BEGIN; ${SCHEMA}`);
         const insert = database.prepare(INSERT);
-        for (const [index, fact] of facts.entries()) insertRow(insert, index + 1, Date.now(), fact);
+        for (const [index, fact] of events.entries()) insertRow(insert, index + 1, Date.now(), fact);
         database.exec("COMMIT");
       });
       renameSync(draft, folder);
@@ -61,7 +63,7 @@ export class Journal {
   }
 
   /** Stores all the facts or none. Any commit outlives the process; a `flushed` one outlives a power cut too. */
-  append(facts: readonly Fact[], flushed = false): DurableEvent[] {
+  append(events: readonly NewEvent[], flushed = false): DurableEvent[] {
     const at = Date.now();
     try {
       if (flushed) this.#database.exec("PRAGMA synchronous = FULL");
@@ -69,13 +71,13 @@ export class Journal {
       // From here on it may hold events that an older Flotilla would misread.
       if (this.#isOlder) this.#database.exec(`PRAGMA user_version = ${FORMAT_VERSION}`);
       this.#isOlder = false;
-      for (const [index, fact] of facts.entries()) insertRow(this.#statements.insert, this.#seq + index + 1, at, fact);
+      for (const [index, fact] of events.entries()) insertRow(this.#statements.insert, this.#seq + index + 1, at, fact);
       this.#statements.commit.run();
       if (flushed) this.#database.exec("PRAGMA synchronous = NORMAL");
     } catch (cause) {
       throw unwritable(this.#folder, cause);
     }
-    return facts.map((fact) => ({ ...fact, seq: ++this.#seq, at }));
+    return events.map((fact) => ({ ...fact, seq: ++this.#seq, at }));
   }
 
   close(): void {
@@ -86,7 +88,7 @@ export class Journal {
 
 const INSERT = "INSERT INTO events VALUES (?, ?, ?, ?)";
 
-function insertRow(insert: StatementSyncInstance, seq: number, at: number, fact: Fact): void {
+function insertRow(insert: StatementSyncInstance, seq: number, at: number, fact: NewEvent): void {
   const json = JSON.stringify(fact);
   insert.run(seq, at, json, checksum(json));
 }

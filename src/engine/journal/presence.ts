@@ -4,10 +4,16 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { replacePrivately } from "../os/index.ts";
 
+/**
+ * A `server`, or a process in the background, is joined by whoever else wants the session. A `script` has no person at it,
+ * whoever looks in. A `teammate` is in a pane, and waits for its person without limit.
+ */
+export type Role = "server" | "script" | "teammate";
+
 export interface Presence {
   socket?: string;
   /** That of its latest owner. */
-  role?: string;
+  role?: Role;
   /** Its owner has left it to a process that is about to open it. */
   movingSince?: number;
   isWorking: boolean;

@@ -1,6 +1,7 @@
 // Reads a journal without changing it, so that a damaged or newer one is left exactly as it was found.
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
-import { type DurableEvent, emptyFleet, FlotillaError, foldView, messageOf, type View } from "../../protocol/index.ts";
+import { type DurableEvent, emptyFleet, FlotillaError, foldView, type View } from "../../protocol/index.ts";
+import { messageOf } from "../../util/index.ts";
 import { APPLICATION_ID, checksum, FORMAT_VERSION, journalPath, type Row } from "./format.ts";
 
 export function readEvents(folder: string, onEvent: (event: DurableEvent) => void): void {

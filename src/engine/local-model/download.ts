@@ -5,7 +5,9 @@ import { createReadStream, createWriteStream, statSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
 import { pipeline } from "node:stream/promises";
-import { formatCount, refusal, systemCodeOf, withinTime } from "../../protocol/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { formatCount } from "../../text/index.ts";
+import { systemCodeOf, withinTime } from "../../util/index.ts";
 import { explained, send } from "../network/index.ts";
 import type { HubFile } from "./needs.ts";
 

@@ -2,7 +2,9 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { messageOf, oneLine, refusal } from "../../protocol/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import { messageOf } from "../../util/index.ts";
 import type { Chat, Weights } from "./llama.ts";
 import type { Shape } from "./needs.ts";
 import { loadRuntime } from "./runtime.ts";

@@ -1,5 +1,6 @@
 // One request on one sequence.
-import { type Effort, formatCount } from "../../protocol/index.ts";
+import type { Effort } from "../../protocol/index.ts";
+import { formatCount } from "../../text/index.ts";
 import { ModelError, type WireReply, type WireRequest } from "../models/index.ts";
 import type { Engine } from "./engine.ts";
 import { historyOf, partsOf } from "./history.ts";

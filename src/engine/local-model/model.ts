@@ -1,6 +1,7 @@
 // A GGUF file as a model. Nothing is loaded before its first request.
 import pLimit, { type LimitFunction } from "p-limit";
-import { messageOf, oneLine, unlessAborted } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import { messageOf, unlessAborted } from "../../util/index.ts";
 import {
   Limiter,
   type Model,

@@ -6,7 +6,9 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { messageOf, oneLine, refusal, systemCodeOf } from "../../protocol/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import { messageOf, systemCodeOf } from "../../util/index.ts";
 import type { Llama, LlamaPackage } from "./llama.ts";
 
 /** `bytes` is its size on Linux x64, where it comes with CUDA and Vulkan. */

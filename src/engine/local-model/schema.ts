@@ -1,7 +1,7 @@
 // node-llama-cpp turns a schema into a grammar that demands every property, so an optional one is offered as "or null".
 
 import type { JsonSchema } from "../../protocol/index.ts";
-import { isRecord } from "../../protocol/index.ts";
+import { isRecord } from "../../util/index.ts";
 
 const REFERENCE = "#/$defs/";
 /** The package reads a schema without a type as null. */

@@ -1,5 +1,5 @@
 // Tells a server that says too much from one that is merely busy.
-import { formatCount } from "../../protocol/index.ts";
+import { formatCount } from "../../text/index.ts";
 import { MB } from "../network/index.ts";
 
 const WINDOW_MS = 10_000;

@@ -7,8 +7,8 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
-import type { McpServer } from "../../protocol/index.ts";
 import { asResponse, explained, proxyAgentFor, request } from "../network/index.ts";
+import type { McpServer } from "../settings/index.ts";
 import type { Floodgate } from "./floodgate.ts";
 
 const WITHOUT_BODY = [204, 205, 304];

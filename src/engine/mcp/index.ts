@@ -1,5 +1,8 @@
 // The MCP servers of one session, which its whole fleet shares. The SDK is loaded only when there is one to start.
-import { type McpServer, messageOf, oneLine, unlessAborted } from "../../protocol/index.ts";
+
+import { oneLine } from "../../text/index.ts";
+import { messageOf, unlessAborted } from "../../util/index.ts";
+import type { McpServer } from "../settings/index.ts";
 import type { Link } from "./link.ts";
 import type { LinkSetup, McpTool, Room } from "./types.ts";
 

@@ -1,7 +1,8 @@
 // Finds the message in a line of a server's output. An answer that was dropped would leave its call waiting for minutes.
 
 import { deserializeMessage, type JSONRPCMessage } from "@modelcontextprotocol/client";
-import { attempt, oneLine } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import { attempt } from "../../util/index.ts";
 
 const INTERNAL_ERROR = -32603;
 

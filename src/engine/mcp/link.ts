@@ -11,17 +11,10 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import * as z from "zod";
-import {
-  formatCount,
-  formatDuration,
-  type McpServer,
-  messageOf,
-  oneLine,
-  refusal,
-  Timeout,
-  unlessAborted,
-  withinTime,
-} from "../../protocol/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { formatCount, formatDuration, oneLine } from "../../text/index.ts";
+import { messageOf, Timeout, unlessAborted, withinTime } from "../../util/index.ts";
+import type { McpServer } from "../settings/index.ts";
 import { resultOf } from "./content.ts";
 import { Floodgate } from "./floodgate.ts";
 import { Forgotten, httpTransport } from "./http.ts";

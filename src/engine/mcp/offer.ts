@@ -1,16 +1,9 @@
 // Chooses and names the tools that models are shown. The same servers always give the same list.
 
 import * as z from "zod";
-import {
-  counted,
-  firstFew,
-  headOf,
-  mcpToolName,
-  messageOf,
-  oneLine,
-  plainText,
-  weightOf,
-} from "../../protocol/index.ts";
+import { counted, firstFew, headOf, oneLine, plainText, weightOf } from "../../text/index.ts";
+import { messageOf } from "../../util/index.ts";
+import { mcpToolName } from "../policy/index.ts";
 import type { Link } from "./link.ts";
 import { portableSchema } from "./schema.ts";
 import type { McpTool, Room } from "./types.ts";

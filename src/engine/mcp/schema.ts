@@ -1,5 +1,7 @@
 // Rewrites a tool's schema in the part of JSON Schema that every provider takes. The server still checks the arguments.
-import { isRecord, oneLine } from "../../protocol/index.ts";
+
+import { oneLine } from "../../text/index.ts";
+import { isRecord } from "../../util/index.ts";
 
 type Schema = Record<string, unknown>;
 

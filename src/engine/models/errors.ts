@@ -1,7 +1,8 @@
 // Sorts every provider's failures into a few classes, once, so that nothing else reads error text.
 
 import type { IncomingHttpHeaders } from "node:http";
-import { formatCount, isRecord, jsonIn, messageOf, oneLine, systemCodeOf } from "../../protocol/index.ts";
+import { formatCount, oneLine } from "../../text/index.ts";
+import { isRecord, jsonIn, messageOf, systemCodeOf } from "../../util/index.ts";
 import { retryAfterMsIn } from "../network/index.ts";
 import { type Repair, repairFor } from "./repairs.ts";
 

@@ -1,6 +1,6 @@
 // Paces every request to one model. A rate limit cools all of them down and lowers the number in flight.
 // In an outage they wait together, and go one at a time until one is answered.
-import { awakeNow, timeSkipped } from "../../protocol/index.ts";
+import { awakeNow, timeSkipped } from "../../util/index.ts";
 
 export interface Permit {
   /** It is the one request that tries whether an outage is over. */

@@ -1,7 +1,8 @@
 // What a server such as Ollama, LM Studio, llama.cpp or vLLM tells about its models.
 
 import * as z from "zod";
-import { jsonIn, oneLine, redact, secretsOf, withinTime } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import { jsonIn, redact, secretsOf, withinTime } from "../../util/index.ts";
 import { bodyOf, MB, send } from "../network/index.ts";
 import { classify, connectionError, ModelError } from "./errors.ts";
 import type { Endpoint } from "./wire.ts";
@@ -14,7 +15,7 @@ export interface LocalServer extends Endpoint {
   slots?: number;
 }
 
-interface ModelFacts {
+interface ModelInfo {
   contextWindow?: number;
   lacksTools?: boolean;
 }
@@ -60,7 +61,7 @@ export async function inspectServer(endpoint: Endpoint, signal: AbortSignal): Pr
   return { ...endpoint, type: ollama ? "ollama" : endpoint.type, models, slots: llamaCpp?.total_slots };
 }
 
-export async function inspectModel(server: LocalServer, model: string, signal: AbortSignal): Promise<ModelFacts> {
+export async function inspectModel(server: LocalServer, model: string, signal: AbortSignal): Promise<ModelInfo> {
   if (server.type !== "ollama") return { contextWindow: server.models.find(({ id }) => id === model)?.contextWindow };
   const patience = { ms: LOADING_MS, signal };
   const shown = await askNative(server, "api/show", REPLIES.ollamaModel(), patience, { model });

@@ -1,6 +1,8 @@
 // A model, ready to be called: its wire, its limits and its price.
 import type { LanguageModelV3 } from "@ai-sdk/provider";
-import { formatCount, misuse, secretsOf } from "../../protocol/index.ts";
+import { misuse } from "../../protocol/index.ts";
+import { formatCount } from "../../text/index.ts";
+import { secretsOf } from "../../util/index.ts";
 import { knownQuirks, takesCacheMarks } from "./families.ts";
 import { Limiter } from "./limiter.ts";
 import { ollamaWindow } from "./local-server.ts";

@@ -1,6 +1,7 @@
 // Whether a model answers. One request of a few tokens tries the key, the credit and the model's id at once.
 
-import { formatDuration, messageOf, oneLine, redact, withinTime } from "../../protocol/index.ts";
+import { formatDuration, oneLine } from "../../text/index.ts";
+import { messageOf, redact, withinTime } from "../../util/index.ts";
 import { type ErrorClass, ModelError } from "./errors.ts";
 import type { Model } from "./model.ts";
 

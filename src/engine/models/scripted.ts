@@ -5,7 +5,7 @@ import type {
   LanguageModelV3Message,
   LanguageModelV3StreamPart,
 } from "@ai-sdk/provider";
-import { messageOf } from "../../protocol/index.ts";
+import { messageOf } from "../../util/index.ts";
 import { ModelError } from "./errors.ts";
 
 export type ScriptedReply = string | { text?: string; calls?: { tool: string; input?: object }[] };

@@ -1,7 +1,7 @@
 // One request and its reply, whatever the provider.
 
 import type { Effort, Message, ReplyPart } from "../../protocol/index.ts";
-import { isRecord, jsonIn } from "../../protocol/index.ts";
+import { isRecord, jsonIn } from "../../util/index.ts";
 
 export interface Endpoint {
   name: string;

@@ -3,7 +3,8 @@
 import type { IncomingMessage } from "node:http";
 import type { LookupFunction } from "node:net";
 import { pipeline } from "node:stream";
-import { FlotillaError, refusal, systemCodeOf } from "../../protocol/index.ts";
+import { FlotillaError, refusal } from "../../protocol/index.ts";
+import { systemCodeOf } from "../../util/index.ts";
 import { proxyAgentFor, proxyFor } from "./proxy.ts";
 import { request } from "./request.ts";
 

@@ -1,7 +1,7 @@
 // HTTP on node:http: it has no timeout of its own, takes a proxy's agent, and costs a fraction of fetch's CPU.
 import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage, type RequestOptions } from "node:http";
 import { Readable } from "node:stream";
-import { systemCodeOf } from "../../protocol/index.ts";
+import { systemCodeOf } from "../../util/index.ts";
 
 /** Node 20 gives each of a host's addresses 250 ms, which is too little for a distant server with no IPv6 route. */
 export const CONNECTING = { autoSelectFamilyAttemptTimeout: 2500 } as const;

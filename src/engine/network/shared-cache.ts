@@ -1,5 +1,5 @@
 // Results that many callers want: made once, kept for a while, and within a size.
-import { unlessAborted } from "../../protocol/index.ts";
+import { unlessAborted } from "../../util/index.ts";
 
 interface CacheLimits<Value> {
   mostSize: number;

@@ -1,6 +1,7 @@
 // Opens a program in a new pane of the terminal that Flotilla runs in: tmux or iTerm2.
 import { execFile } from "node:child_process";
-import { oneLine, refusal } from "../../protocol/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
 
 type Environment = Readonly<Record<string, string | undefined>>;
 

@@ -3,8 +3,6 @@ import {
   agentOf,
   type Budget,
   type FleetState,
-  formatCount,
-  formatUsd,
   isLive,
   lineageOf,
   liveSubagents,
@@ -12,6 +10,7 @@ import {
   runOf,
   tokensOf,
 } from "../../protocol/index.ts";
+import { formatCount, formatUsd } from "../../text/index.ts";
 
 const LEAST_USD = 0.000_001;
 

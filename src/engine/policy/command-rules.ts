@@ -1,5 +1,6 @@
 // Who may run which command.
-import { oneLine, type Place } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import type { ResolvedPath } from "../../util/index.ts";
 import { judgeChange, judgeRead } from "./path-rules.ts";
 import {
   isReadOnly,
@@ -9,7 +10,7 @@ import {
   possiblePathsIn,
   readsWholeFolders,
 } from "./programs.ts";
-import { READING, ruleForCommand, WRITING } from "./rulebook.ts";
+import { READING, ruleForCommand, WRITING } from "./rule-set.ts";
 import { type Argument, everyCommandIn, type Part, parseScript, type Script } from "./shell.ts";
 import { CONFINED, type Disk, deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
 
@@ -32,7 +33,7 @@ class Locator {
     for (const [program, ...args] of everyCommandIn(script)) {
       if (program !== "cd" && program !== "pushd") continue;
       const reached = this.#folders
-        .map((from) => disk.place(args.at(-1) ?? "~", from))
+        .map((from) => disk.resolve(args.at(-1) ?? "~", from))
         .filter((place) => disk.kindOf(place));
       if (this.#folders.length >= MOST_FOLDERS) this.unsure = true;
       else
@@ -40,11 +41,11 @@ class Locator {
     }
   }
 
-  placesOf({ value, kind }: Argument): Place[] {
+  pathsOf({ value, kind }: Argument): ResolvedPath[] {
     return this.#folders.flatMap((from) => {
       const matches = kind === "glob" ? this.#disk.expand(value, from) : [];
       if (!matches) this.unsure = true;
-      return [value, ...(matches ?? [])].map((path) => this.#disk.place(path, from));
+      return [value, ...(matches ?? [])].map((path) => this.#disk.resolve(path, from));
     });
   }
 }
@@ -81,15 +82,13 @@ export function judgeCommand(permissions: Permissions, tool: string, command: st
     ...script.parts.map(({ text }) => text),
     ...everyCommandIn(script).map((words) => words.join(" ")),
   ];
-  const named = deny.hasRuleOn(READING) ? mentionsIn(command, script).flatMap((word) => locator.placesOf(word)) : [];
+  const named = deny.hasRuleOn(READING) ? mentionsIn(command, script).flatMap((word) => locator.pathsOf(word)) : [];
   const objections = [
     ...texts.flatMap((text) => deniedBy(deny.forSubject(tool, text))),
-    ...named.flatMap((place) => deniedBy(deny.forPlace([READING], place))),
+    ...named.flatMap((place) => deniedBy(deny.forPath([READING], place))),
     ...(planning && !isReadOnlyCommand(command) ? [PLANNING] : []),
-    ...script.reads
-      .flatMap((word) => locator.placesOf(word))
-      .flatMap((place) => judgeRead(permissions, READING, place)),
-    ...script.writes.flatMap((word) => locator.placesOf(word)).flatMap((place) => judgeChange(permissions, "", place)),
+    ...script.reads.flatMap((word) => locator.pathsOf(word)).flatMap((place) => judgeRead(permissions, READING, place)),
+    ...script.writes.flatMap((word) => locator.pathsOf(word)).flatMap((place) => judgeChange(permissions, "", place)),
   ];
   if (mode === "all") return objections;
   if (permissions.sandboxed) return [...objections, ...judgeSandboxed(permissions, tool, command, script, locator)];
@@ -127,15 +126,15 @@ function judgeSandboxed(
   );
   const visible = [...words, ...words.flatMap(spellingsOf).filter(({ value }) => /\w/.test(value)), ...inCode]
     .filter(({ value }) => !programs.has(value) && !HARMLESS_DEVICE.test(value))
-    .flatMap((word) => locator.placesOf(word))
+    .flatMap((word) => locator.pathsOf(word))
     .filter((place) => disk.kindOf(place));
 
   const isHazy = script.obscure || script.parts.some(({ words }) => words[0] && words[0].kind !== "literal");
-  const isDeniedAndAbsent = (place: Place) => deny.forPlace([WRITING], place) && !disk.kindOf(place);
+  const isDeniedAndAbsent = (place: ResolvedPath) => deny.forPath([WRITING], place) && !disk.kindOf(place);
   const mayEvadeRule =
     (isHazy && deny.hasRuleOn(tool)) ||
     (deny.hasRuleOn(WRITING) &&
-      mentionsIn(command, script).some((word) => locator.placesOf(word).some(isDeniedAndAbsent))) ||
+      mentionsIn(command, script).some((word) => locator.pathsOf(word).some(isDeniedAndAbsent))) ||
     definitions.some(({ restrictions = [] }) =>
       restrictions.some((each) => each.action !== "allow" && /_file$/.test(each.tool)),
     );
@@ -151,9 +150,7 @@ function judgePart(permissions: Permissions, tool: string, part: Part, script: S
   const ask = (reason: string): Objection[] => [{ type: "ask", reason, grant: ruleForCommand(tool, part.text) }];
   if (mode === "ask") return ask("the permission mode is ask");
   const loose = part.words.filter(mayBecomeOption);
-  const matchesOption = loose
-    .flatMap((word) => locator.placesOf(word))
-    .some(({ written }) => /\/-[^/]*$/.test(written));
+  const matchesOption = loose.flatMap((word) => locator.pathsOf(word)).some(({ written }) => /\/-[^/]*$/.test(written));
   if (!isReadOnly(part) || matchesOption) {
     const hint = loose.length > 0 ? " (a glob may match a file named like an option, unless it starts with ./)" : "";
     return ask(`"${oneLine(part.text, 60)}" is not known to be read-only${hint}`);
@@ -167,19 +164,19 @@ function judgePart(permissions: Permissions, tool: string, part: Part, script: S
 
   // Other arguments may look like a path, so only what exists counts.
   const words = possiblePathsIn(part).flatMap(spellingsOf);
-  const places = words
-    .flatMap((word) => locator.placesOf(word))
+  const paths = words
+    .flatMap((word) => locator.pathsOf(word))
     .filter((place) => place.real !== "/dev/null" && disk.kindOf(place));
-  const onlyFiles = places.length > 0 && places.every((place) => disk.kindOf(place) === "file");
+  const onlyFiles = paths.length > 0 && paths.every((place) => disk.kindOf(place) === "file");
   if (deny.hasRuleOn(READING) && readsWholeFolders(part) && !onlyFiles) {
     return ask("it reads whole folders, which may hold denied files (search_files leaves those out)");
   }
-  return places.flatMap((place) => judgeRead(permissions, READING, place));
+  return paths.flatMap((place) => judgeRead(permissions, READING, place));
 }
 
 /** The files that a command visibly writes to, by redirection. */
-export function redirectTargets(disk: Disk, command: string): Place[] {
+export function redirectTargets(disk: Disk, command: string): ResolvedPath[] {
   const { parts, writes } = parseScript(command);
   if (parts.some(({ words }) => /^(cd|pushd)$/.test(words[0]?.value ?? ""))) return [];
-  return writes.filter(({ kind }) => kind === "literal").map(({ value }) => disk.place(value));
+  return writes.filter(({ kind }) => kind === "literal").map(({ value }) => disk.resolve(value));
 }

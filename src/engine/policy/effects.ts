@@ -1,10 +1,10 @@
 // What a tool call will do, as its tool declares it. Permissions, ordering and recovery read nothing else.
-import { isIn, type Place } from "../../protocol/index.ts";
+import { isIn, type ResolvedPath } from "../../util/index.ts";
 import { isReadOnlyCommand } from "./programs.ts";
 
 export interface Effects {
-  reads?: Place[];
-  writes?: Place[];
+  reads?: ResolvedPath[];
+  writes?: ResolvedPath[];
   command?: string;
   /** The command is not to be tried in the sandbox. */
   unsandboxed?: boolean;
@@ -17,22 +17,22 @@ export interface Effects {
   /** It acts on the fleet, and either `returns` at once or `waits` for other agents. */
   fleet?: "returns" | "waits";
   /** It starts an agent, which will write to `scope`. */
-  delegates?: { kind: string; scope: Place[] };
+  delegates?: { kind: string; scope: ResolvedPath[] };
   /** Running it again after a crash does no harm. */
   repeatable: boolean;
 }
 
-const nested = (a: Place, b: Place): boolean => isIn(a.real, b.real) || isIn(b.real, a.real);
+const nested = (a: ResolvedPath, b: ResolvedPath): boolean => isIn(a.real, b.real) || isIn(b.real, a.real);
 
 const changesAnything = ({ command, opaque }: Effects): boolean =>
   opaque === "writes" || (command !== undefined && !isReadOnlyCommand(command));
 const seesEverything = ({ command, opaque }: Effects): boolean => command !== undefined || opaque !== undefined;
 
 function disturbs(writer: Effects, other: Effects): boolean {
-  const places = [...(other.reads ?? []), ...(other.writes ?? [])];
-  if (changesAnything(writer)) return places.length > 0 || seesEverything(other);
+  const paths = [...(other.reads ?? []), ...(other.writes ?? [])];
+  if (changesAnything(writer)) return paths.length > 0 || seesEverything(other);
   return (writer.writes ?? []).some(
-    (written) => seesEverything(other) || places.some((place) => nested(place, written)),
+    (written) => seesEverything(other) || paths.some((place) => nested(place, written)),
   );
 }
 

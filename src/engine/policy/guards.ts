@@ -1,5 +1,8 @@
 // What stops a runaway: limits on runs, failures and steps.
-import { counted, type FleetState, type RunProgress } from "../../protocol/index.ts";
+
+import type { FleetState } from "../../protocol/index.ts";
+import { counted } from "../../text/index.ts";
+import type { RunProgress } from "../journal/index.ts";
 
 export interface Guards {
   maxPerTurn: number;

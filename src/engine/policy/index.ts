@@ -1,14 +1,16 @@
 // What may happen: permissions, claims, the queue, guards and budgets. Every function here is pure.
 export * from "./budget.ts";
 export * from "./claims.ts";
-export * from "./confinement.ts";
 export * from "./effects.ts";
 export * from "./guards.ts";
 export * from "./permissions.ts";
 export * from "./programs.ts";
+export { parseRule } from "./rule-set.ts";
+export * from "./sandbox-policy.ts";
 export * from "./scheduler.ts";
 export * from "./scopes.ts";
 export { parseScript } from "./shell.ts";
 export * from "./stash.ts";
+export { isMcpName, isOnServer, mcpServerName, mcpToolName } from "./tool-names.ts";
 export * from "./waits.ts";
 export * from "./waking.ts";

@@ -4,11 +4,11 @@ import { judgeCommand } from "./command-rules.ts";
 import type { Effects } from "./effects.ts";
 import { judgeChange, judgeRead } from "./path-rules.ts";
 import { judgeRestrictions } from "./restrictions.ts";
-import { ruleForCommand } from "./rulebook.ts";
+import { ruleForCommand } from "./rule-set.ts";
 import { deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
 
 export { redirectTargets } from "./command-rules.ts";
-export { namesTool, READING, Rulebook } from "./rulebook.ts";
+export { namesTool, READING, RuleSet } from "./rule-set.ts";
 export { type Disk, type Objection, type Permissions, type SessionPermissions, throwIfDenied } from "./verdict.ts";
 
 /** With no objection, the call may run. */

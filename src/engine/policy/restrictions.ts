@@ -1,7 +1,9 @@
 // What an agent's definition forbids it, over and above the session's rules.
-import { type Definition, oneLine, type Place, type Restriction } from "../../protocol/index.ts";
+import type { Definition, Restriction } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import type { ResolvedPath } from "../../util/index.ts";
 import type { Effects } from "./effects.ts";
-import { matchesWildcard, namesTool, Rulebook } from "./rulebook.ts";
+import { matchesWildcard, namesTool, RuleSet } from "./rule-set.ts";
 import { parseScript } from "./shell.ts";
 import type { Disk, Objection } from "./verdict.ts";
 
@@ -14,7 +16,7 @@ export function judgeRestrictions(
   return subjectsOf(effects).flatMap(({ subject, place }): Objection[] => {
     // OpenCode means a pattern as a wildcard, and Claude Code as a line of .gitignore.
     const matches = (restriction: Restriction) =>
-      matchesWildcard(restriction.pattern, subject) || (place && rulebookOf(restriction, disk).forPlace([tool], place));
+      matchesWildcard(restriction.pattern, subject) || (place && ruleSetOf(restriction, disk).forPath([tool], place));
     const action = own.findLast(matches)?.action ?? "allow";
     if (action === "allow") return [];
     if (action === "ask") return [{ type: "ask", reason: `the definition of ${name} says to ask` }];
@@ -28,7 +30,7 @@ function subjectsOf({
   writes = [],
   host,
   delegates,
-}: Effects): { subject: string; place?: Place }[] {
+}: Effects): { subject: string; place?: ResolvedPath }[] {
   if (command !== undefined) {
     const { parts, writes: redirects, obscure } = parseScript(command);
     // What cannot be told from its parts matches no pattern but `*`.
@@ -41,18 +43,18 @@ function subjectsOf({
 }
 
 /** A search asks about every file that it finds, and a glob is slow to compile. */
-const rulebooks = new WeakMap<Restriction, { root: string; rulebook: Rulebook }>();
+const ruleSets = new WeakMap<Restriction, { root: string; ruleSet: RuleSet }>();
 
-function rulebookOf(restriction: Restriction, disk: Disk): Rulebook {
-  const known = rulebooks.get(restriction);
-  if (known?.root === disk.root) return known.rulebook;
+function ruleSetOf(restriction: Restriction, disk: Disk): RuleSet {
+  const known = ruleSets.get(restriction);
+  if (known?.root === disk.root) return known.ruleSet;
   const { tool, pattern, action } = restriction;
   // In an agent file, /path starts at the workspace and //path at the root.
   const rule = `${tool}(${pattern.replace(/^\/(\/)?/, (_, root) => root ?? "./")})`;
-  const folders = { workspace: disk.root, userHome: disk.place("~").real };
-  const rulebook = new Rulebook(action === "allow" ? "allow" : "deny", [rule], folders);
-  rulebooks.set(restriction, { root: disk.root, rulebook });
-  return rulebook;
+  const folders = { workspace: disk.root, userHome: disk.resolve("~").real };
+  const ruleSet = new RuleSet(action === "allow" ? "allow" : "deny", [rule], folders);
+  ruleSets.set(restriction, { root: disk.root, ruleSet });
+  return ruleSet;
 }
 
 function wayIn(restrictions: readonly Restriction[]): string {

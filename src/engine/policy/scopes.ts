@@ -1,6 +1,6 @@
 // A scope is a list of folders, files and globs, relative to the workspace or absolute.
 import picomatch from "picomatch";
-import { isIn } from "../../protocol/index.ts";
+import { isIn } from "../../util/index.ts";
 
 const GLOB = /[*?[\]{}()!]/;
 

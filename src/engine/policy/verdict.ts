@@ -1,16 +1,16 @@
 // The terms in which permissions are judged.
 
-import type { Definition, PermissionMode, Place } from "../../protocol/index.ts";
-import { refusal } from "../../protocol/index.ts";
-import type { Rulebook } from "./rulebook.ts";
+import { type Definition, type PermissionMode, refusal } from "../../protocol/index.ts";
+import type { ResolvedPath } from "../../util/index.ts";
+import type { RuleSet } from "./rule-set.ts";
 
 /** The file system, as far as a judgement needs it. */
 export interface Disk {
   readonly root: string;
-  place(path: string, from?: string): Place;
+  resolve(path: string, from?: string): ResolvedPath;
   /** What a glob matches, or undefined if that is too much to look at. */
   expand(glob: string, from: string): string[] | undefined;
-  kindOf(place: Place): "file" | "folder" | undefined;
+  kindOf(path: ResolvedPath): "file" | "folder" | undefined;
 }
 
 export interface Permissions {
@@ -23,8 +23,8 @@ export interface Permissions {
   hasSandbox: boolean;
   /** Judges a command as it would run in the OS sandbox. */
   sandboxed?: boolean;
-  allow: Rulebook;
-  deny: Rulebook;
+  allow: RuleSet;
+  deny: RuleSet;
   /** Scopes that the user approved when the agent, or one above it, was delegated. */
   approved: string[];
   /** Those of the agent and of the agents above it. */

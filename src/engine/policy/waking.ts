@@ -2,7 +2,7 @@
 import {
   type Agent,
   type FleetState,
-  type Letter,
+  type InboxMessage,
   liveChildren,
   runOf,
   runOfResult,
@@ -19,7 +19,11 @@ const LONGEST_HOLD_MS = 55_000;
  * The time from which the letters are due, or undefined if none wakes. Results of completed runs are held until they
  * are as many as the agents still at work, so that N agents wake their parent about log2 N times.
  */
-export function dueAt(state: FleetState, reader: Agent, letters: readonly Letter[] = reader.inbox): number | undefined {
+export function dueAt(
+  state: FleetState,
+  reader: Agent,
+  letters: readonly InboxMessage[] = reader.inbox,
+): number | undefined {
   const waking = letters.filter(wakes);
   if (waking.length === 0) return undefined;
   const completed = waking

@@ -1,8 +1,8 @@
 // Only what exists can be made writable, so a missing one of an agent's paths is made for the command that would make it.
 import { existsSync, mkdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { type Confinement, isIn } from "../../protocol/index.ts";
-import { parseScript } from "../policy/index.ts";
+import { isIn } from "../../util/index.ts";
+import { parseScript, type SandboxPolicy } from "../policy/index.ts";
 
 interface Opening {
   path: string;
@@ -13,7 +13,7 @@ interface Opening {
 const UNSURE = /\|\||(^|[\s;&(])(if|test|\[\[?|cd|pushd)\s/;
 
 /** The missing writable paths that a command makes by a redirection, `touch` or `mkdir -p`. */
-export function toBeMade({ root, writable }: Confinement, command: string): Opening[] {
+export function toBeMade({ root, writable }: SandboxPolicy, command: string): Opening[] {
   const missing = writable.filter((path) => !existsSync(path));
   if (missing.length === 0 || UNSURE.test(command)) return [];
   const { parts, writes } = parseScript(command);

@@ -6,7 +6,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { oneLine } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
 import { type Programs, wrap } from "./runtime.ts";
 
 const TIMEOUT_MS = 20_000;

@@ -3,7 +3,7 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
-import { isIn } from "../../protocol/index.ts";
+import { isIn } from "../../util/index.ts";
 
 export interface Programs {
   bwrap: string;

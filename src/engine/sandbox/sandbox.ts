@@ -3,7 +3,9 @@ import { mkdtempSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Confinement, isIn, messageOf, refusal } from "../../protocol/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { isIn, messageOf } from "../../util/index.ts";
+import type { SandboxPolicy } from "../policy/index.ts";
 import { makeAhead, toBeMade } from "./openings.ts";
 import { clearAbandoned, seal } from "./placeholders.ts";
 import { probe } from "./probe.ts";
@@ -62,7 +64,7 @@ export class Sandbox {
   }
 
   /** Throws if the command cannot be confined. */
-  async enclose(command: string, confinement: Confinement): Promise<Enclosure> {
+  async enclose(command: string, sandboxPolicy: SandboxPolicy): Promise<Enclosure> {
     const chores: (() => void)[] = [];
     const tidy = () => {
       for (const chore of chores) chore();
@@ -71,10 +73,10 @@ export class Sandbox {
       const programs = this.#programs;
       const hindrance = await this.hindrance();
       if (hindrance || !("bwrap" in programs)) throw new Error(hindrance?.reason);
-      for (const each of toBeMade(confinement, command)) chores.push(makeAhead(each));
-      const mounts = await survey({ ...confinement, hidden: [...confinement.hidden, ...this.#keyFiles()] });
+      for (const each of toBeMade(sandboxPolicy, command)) chores.push(makeAhead(each));
+      const mounts = await survey({ ...sandboxPolicy, hidden: [...sandboxPolicy.hidden, ...this.#keyFiles()] });
       if (this.#isClosed) throw new Error("the session has closed");
-      for (const folder of this.#foldersToSeal(confinement.root)) {
+      for (const folder of this.#foldersToSeal(sandboxPolicy.root)) {
         if (!mounts.writable.some((open) => isIn(open, folder))) continue;
         const { path, release } = seal(folder);
         mounts.readOnly.push(path);

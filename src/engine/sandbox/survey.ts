@@ -3,13 +3,15 @@ import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import picomatch from "picomatch";
-import { type Confinement, formatCount, isIn } from "../../protocol/index.ts";
+import { formatCount } from "../../text/index.ts";
+import { isIn } from "../../util/index.ts";
+import type { SandboxPolicy } from "../policy/index.ts";
 import type { Mounts } from "./runtime.ts";
 
 const MOST_ENTRIES = 500_000;
 const PROTECTED = /^\.(git|flotilla)$/i;
 
-export async function survey({ denied, writable, readOnly, hidden, readable }: Confinement): Promise<Mounts> {
+export async function survey({ denied, writable, readOnly, hidden, readable }: SandboxPolicy): Promise<Mounts> {
   const [isUnreadable, isUnwritable] = [matcherOf(denied.reading), matcherOf(denied.writing)];
   const found = { hidden: new Set(hidden), readOnly: new Set(readOnly) };
   const visited = new Set<string>();

@@ -1,6 +1,6 @@
-import { secretsOf } from "../../protocol/index.ts";
+import { secretsOf } from "../../util/index.ts";
 import { SECRET_VARIABLES } from "../settings/index.ts";
-import type { Setup } from "./rig.ts";
+import type { Setup } from "./wiring.ts";
 
 /** A key of a provider, the search or the bot is left out whatever the variable that holds it is called. */
 export function withoutKeys({ request, configuration, models }: Setup): NodeJS.ProcessEnv {

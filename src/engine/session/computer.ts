@@ -1,6 +1,6 @@
 import { liveAgents, refusal, wholePath } from "../../protocol/index.ts";
-import { userHomeOf, workspaceOf } from "./options.ts";
-import type { Rig } from "./rig.ts";
+import { userHomeOf, workspaceOf } from "../settings/index.ts";
+import type { Rig } from "./wiring.ts";
 
 /** Returns the folder's real path. Throws unless the session can move there now. */
 export function checkComputer({ ledger: { state }, jobs, setup }: Rig, folder: string | null): string | null {

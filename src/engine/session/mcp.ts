@@ -1,9 +1,9 @@
 // Which MCP servers a session starts, and how much room their tools get.
 
-import type { Tool } from "../agent/index.ts";
+import type { Tool } from "../loop/index.ts";
 import { McpServers } from "../mcp/index.ts";
 import { adoptMcpTool } from "../tools/index.ts";
-import type { Rig } from "./rig.ts";
+import type { Rig } from "./wiring.ts";
 
 /** Set for every server. A .mcp.json may list `flotilla mcp`, which would otherwise start itself without end. */
 const IN_A_SERVER = "FLOTILLA_IN_MCP_SERVER";

@@ -5,27 +5,39 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import {
   asMisuse,
-  type Choices,
-  type Fact,
   FlotillaError,
   isConfined,
   liveAgents,
   mainOf,
   misuse,
+  type NewEvent,
   refusal,
+  type SessionOverrides,
 } from "../../protocol/index.ts";
-import { discardIfBlank, findSession, latestSession, type SessionSummary } from "../journal/index.ts";
-import { AgentFiles, loadSettings, ORCHESTRATOR } from "../settings/index.ts";
+import { KindRegistry, ModelRegistry } from "../agents/index.ts";
+import {
+  createSession,
+  discardIfBlank,
+  findSession,
+  latestSession,
+  SessionLedger,
+  type SessionSummary,
+} from "../journal/index.ts";
+import { launchDaemon } from "../remote/index.ts";
+import {
+  AgentFiles,
+  homeOf,
+  loadSettings,
+  ORCHESTRATOR,
+  settingsRequestOf,
+  userHomeOf,
+  workspaceOf,
+} from "../settings/index.ts";
 import { adoptTool, toolNamesWith } from "../tools/index.ts";
-import { createSession } from "./create.ts";
-import { Kinds } from "./kinds.ts";
-import { launchHost } from "./launch.ts";
-import { SessionLedger } from "./ledger.ts";
-import { ModelBook } from "./model-book.ts";
-import { homeOf, type OpenOptions, settingsRequestOf, userHomeOf, workspaceOf } from "./options.ts";
-import { Rig, type Setup } from "./rig.ts";
+import type { OpenOptions } from "./options.ts";
 import { type Rigging, Session, type SessionParts } from "./session.ts";
 import { warningsAtOpening } from "./warnings.ts";
+import { Rig, type Setup } from "./wiring.ts";
 
 export async function openSession(options: OpenOptions): Promise<Session> {
   const stored = asMisuse(() => storedSession(options));
@@ -78,10 +90,10 @@ async function reopen(given: OpenOptions, { folder }: SessionSummary): Promise<S
 
     const rigging = riggingOf(setup, ledger, choices);
     if (isComputerGone) rigging.warnings.push(`${computer} is gone, so the chat is back in its own folder.`);
-    const facts: Fact[] = liveAgents(state).length > 0 ? [{ type: "session_recovered" }] : [];
+    const events: NewEvent[] = liveAgents(state).length > 0 ? [{ type: "session_recovered" }] : [];
     if (!isDeepStrictEqual({ ...state.choices, ...choices }, state.choices))
-      facts.push({ type: "choices_changed", choices });
-    ledger.commit(facts);
+      events.push({ type: "choices_changed", choices });
+    ledger.commit(events);
     await rigging.rig.jobs.endOrphans();
     return await sessionOn(rigging, options);
   } catch (error) {
@@ -90,7 +102,7 @@ async function reopen(given: OpenOptions, { folder }: SessionSummary): Promise<S
   }
 }
 
-function riggingOf(setup: Setup, ledger: SessionLedger, choices: Choices): Rigging {
+function riggingOf(setup: Setup, ledger: SessionLedger, choices: SessionOverrides): Rigging {
   const rig = new Rig(setup, ledger);
   return { rig, warnings: warningsAtOpening(rig, choices) };
 }
@@ -111,7 +123,7 @@ function sessionOn(rigging: Rigging, options: OpenOptions, afterClosing?: () => 
       if (!setup.isPortable)
         throw refusal("This session runs on parts that exist only in this process, so it cannot be detached.");
       isHandedOver = true;
-      return async () => (await launchHost(setup.request, { id: state.sessionId, folder: ledger.folder }))();
+      return async () => (await launchDaemon(setup.request, { id: state.sessionId, folder: ledger.folder }))();
     },
   };
   return Session.open(parts);
@@ -126,14 +138,17 @@ export function storedSession(options: OpenOptions): SessionSummary | undefined 
   return stored;
 }
 
-function prepare(options: OpenOptions, isConfined: boolean): { setup: Setup; choices: Choices; kind?: string } {
+function prepare(
+  options: OpenOptions,
+  isConfined: boolean,
+): { setup: Setup; choices: SessionOverrides; kind?: string } {
   const request = settingsRequestOf(options);
   const configuration = loadSettings(request);
   const ownTools = (options.tools ?? []).map(adoptTool);
   const toolNames = [...toolNamesWith(ownTools), ...configuration.servers.map(({ name }) => `mcp__${name}`)];
   const files = new AgentFiles({ ...request, userHome: userHomeOf(request.env) }, toolNames);
-  const kinds = new Kinds(options.agents ?? [], files, toolNames);
-  const models = new ModelBook(configuration, options.model);
+  const kinds = new KindRegistry(options.agents ?? [], files, toolNames);
+  const models = new ModelRegistry(configuration, options.model);
   const { configFile } = request;
   const isPortable = !(options.model || options.tools || options.agents || options.settings);
   return {

@@ -13,15 +13,13 @@ import {
   type Update,
   type WatchOptions,
 } from "../../protocol/index.ts";
+import { type CommandContext, handle } from "../commands/index.ts";
 import { Fleet } from "../fleet/index.ts";
-import { handle } from "./commands.ts";
+import type { SessionLedger } from "../journal/index.ts";
+import { clientOf, SessionServer } from "../remote/index.ts";
 import { checkComputer } from "./computer.ts";
-import { Doorway } from "./doorway.ts";
-import { guestOf } from "./guest.ts";
-import type { SessionLedger } from "./ledger.ts";
-import { Overseer } from "./overview.ts";
-import type { Rig } from "./rig.ts";
-import type { Scene } from "./slash/handler.ts";
+import { StatusTracker } from "./status-tracker.ts";
+import type { Rig } from "./wiring.ts";
 
 const ONLY_LOOKS: readonly Command["type"][] = ["output", "files", "terms", "decline"];
 const USES_A_MODEL: readonly Command["type"][] = ["input", "message", "continue", "delegate"];
@@ -47,10 +45,10 @@ export class Session implements Connection {
   readonly closed: Promise<unknown>;
   readonly #parts: SessionParts;
   readonly #ledger: SessionLedger;
-  readonly #doorway: Doorway;
-  readonly #overseer: Overseer;
+  readonly #doorway: SessionServer;
+  readonly #overseer: StatusTracker;
   readonly #open = new AbortController();
-  #scene: Scene;
+  #scene: CommandContext;
   #warnings: string[];
   #guests = 0;
 
@@ -68,8 +66,8 @@ export class Session implements Connection {
     this.#ledger = ledger;
     this.#scene = this.#sceneOn(parts.rig);
     this.#warnings = parts.warnings;
-    this.#doorway = new Doorway(ledger.folder, ledger.state);
-    this.#overseer = new Overseer(() => this.#scene.rig);
+    this.#doorway = new SessionServer(ledger.folder, ledger.state);
+    this.#overseer = new StatusTracker(() => this.#scene.rig);
     ledger.onEvent = (event) => {
       this.#scene.fleet.notice(event);
       this.#overseer.notice(event);
@@ -170,7 +168,7 @@ export class Session implements Connection {
   }
 
   #admit(): Connection {
-    const guest = guestOf(this, this.#scene.rig.setup.role !== "script");
+    const guest = clientOf(this, this.#scene.rig.setup.role !== "script");
     this.#guests += 1;
     void guest.closed.then(() => {
       this.#guests -= 1;
@@ -179,7 +177,7 @@ export class Session implements Connection {
     return guest;
   }
 
-  #sceneOn(rig: Rig): Scene {
+  #sceneOn(rig: Rig): CommandContext {
     rig.mcp.startSoon((text) => {
       // Kept too, for the surfaces that join later.
       if (!this.#warnings.includes(text) && this.#warnings.length < MOST_WARNINGS_KEPT) this.#warnings.push(text);
@@ -215,7 +213,7 @@ export class Session implements Connection {
   }
 }
 
-const stop = ({ rig, fleet }: Scene): Promise<unknown> =>
+const stop = ({ rig, fleet }: CommandContext): Promise<unknown> =>
   Promise.allSettled([
     rig.jobs.stopAll("ended with the session").then(() => rig.workspaces.sandbox.close()),
     fleet.close().then(() => rig.worktrees.close()),

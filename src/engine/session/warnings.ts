@@ -1,15 +1,16 @@
 // What is worth a word when a session opens, though it does not stop it.
 
-import { type Choices, counted, didYouMean, isMcpName, isOnServer, parseRule } from "../../protocol/index.ts";
+import type { SessionOverrides } from "../../protocol/index.ts";
+import { counted, didYouMean } from "../../text/index.ts";
+import { type FileNote, fitInstructions } from "../agents/index.ts";
+import { isMcpName, isOnServer, parseRule } from "../policy/index.ts";
 import { ORCHESTRATOR, splitModelName } from "../settings/index.ts";
-import type { FileNote } from "./kinds.ts";
-import { fitGuidance } from "./prompts.ts";
-import type { Rig } from "./rig.ts";
+import type { Rig } from "./wiring.ts";
 
 const MOST_FILES_NAMED = 5;
 
 /** Called before `choices` are stored. */
-export function warningsAtOpening(rig: Rig, choices: Choices): string[] {
+export function warningsAtOpening(rig: Rig, choices: SessionOverrides): string[] {
   const { configuration, models, kinds, toolNames } = rig.setup;
   const { settings, providers } = configuration;
   const stored = rig.ledger.state.choices;
@@ -29,8 +30,8 @@ export function warningsAtOpening(rig: Rig, choices: Choices): string[] {
   }
 
   const model = models.ofSession({ model: rig.ledger.state.model, choices: { ...stored, ...choices } });
-  for (const [index, fitted] of fitGuidance(rig.guidance, model.contextWindow).entries()) {
-    if (fitted !== rig.guidance[index])
+  for (const [index, fitted] of fitInstructions(rig.instructions, model.contextWindow).entries()) {
+    if (fitted !== rig.instructions[index])
       warnings.push(`${fitted.name} is too long to give to the agents whole, and was cut.`);
   }
   for (const name of settings.fallback.filter((each) => !providers.has(splitModelName(each).provider)))

@@ -1,5 +1,9 @@
 // The kinds of value that a setting can hold, read as people write them.
-import { isSecretHeader, keywordIn, misuse, oneLine, parseAmount, parseRule } from "../../protocol/index.ts";
+
+import { misuse } from "../../protocol/index.ts";
+import { oneLine, parseAmount } from "../../text/index.ts";
+import { isSecretHeader, keywordIn } from "../../util/index.ts";
+import { parseRule } from "../policy/index.ts";
 
 export interface Field<Value = unknown> {
   /** Completes "must be …". */

@@ -1,11 +1,12 @@
 // Reads what the user chooses for one session, by flag or by command.
-import { CHAT_MODES, type Choices, DELEGATION_MODES, keywordIn, PERMISSION_MODES } from "../../protocol/index.ts";
+import { CHAT_MODES, DELEGATION_MODES, PERMISSION_MODES, type SessionOverrides } from "../../protocol/index.ts";
+import { keywordIn } from "../../util/index.ts";
 import { keyword, modelName, orKeyword, readField, tokenBudget, usdBudget, wholeNumber } from "./fields.ts";
 
 export type Flags = Partial<Record<"model" | "mode" | "permissions" | "budgetTokens" | "budgetUsd", string>>;
 
 /** Each reader takes the text and what to call it in an error. */
-type Reader = (text: string, where: string) => Choices;
+type Reader = (text: string, where: string) => SessionOverrides;
 
 export const readChoice: Record<keyof Flags | "maxConcurrent", Reader> = {
   model: (text, where) => ({ model: readField(modelName, text, where) }),
@@ -20,8 +21,8 @@ export const readChoice: Record<keyof Flags | "maxConcurrent", Reader> = {
   maxConcurrent: (text, where) => ({ maxConcurrent: readField(orKeyword(wholeNumber(1), "auto", null), text, where) }),
 };
 
-export function readFlags(flags: Flags): Choices {
-  const choices: Choices = {};
+export function readFlags(flags: Flags): SessionOverrides {
+  const choices: SessionOverrides = {};
   for (const name of ["model", "mode", "permissions", "budgetTokens", "budgetUsd"] as const) {
     const text = flags[name];
     const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;

@@ -4,7 +4,8 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
-import { messageOf, misuse } from "../../protocol/index.ts";
+import { misuse } from "../../protocol/index.ts";
+import { messageOf } from "../../util/index.ts";
 import { replacePrivately } from "../os/index.ts";
 
 interface FolderRecord {

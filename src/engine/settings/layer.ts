@@ -2,15 +2,9 @@
 
 import { statSync } from "node:fs";
 import { parse } from "yaml";
-import {
-  DELEGATION_MODES,
-  didYouMean,
-  EFFORTS,
-  messageOf,
-  misuse,
-  oneLine,
-  PERMISSION_MODES,
-} from "../../protocol/index.ts";
+import { DELEGATION_MODES, EFFORTS, misuse, PERMISSION_MODES } from "../../protocol/index.ts";
+import { didYouMean, oneLine } from "../../text/index.ts";
+import { messageOf } from "../../util/index.ts";
 import { readText } from "../os/index.ts";
 import * as field from "./fields.ts";
 import { readServers } from "./mcp-servers.ts";

@@ -2,11 +2,12 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { type McpServer, messageOf, misuse } from "../../protocol/index.ts";
+import { misuse } from "../../protocol/index.ts";
+import { messageOf } from "../../util/index.ts";
 import { isSecretAt } from "./fields.ts";
 import { readFolderRecord } from "./folder-record.ts";
 import { type Entry, readEnvironment, readFile, readObject, type Source } from "./layer.ts";
-import { readMcpFile, resolveServer } from "./mcp-servers.ts";
+import { type McpServer, readMcpFile, resolveServer } from "./mcp-servers.ts";
 import { configuredProviders, type Provider, splitModelName } from "./providers.ts";
 import { reviewOf, type TrustReview } from "./review.ts";
 import { defaultSettings, type Environment, type Settings, type SettingsInput } from "./settings.ts";

@@ -2,10 +2,16 @@
 
 import { statSync } from "node:fs";
 import * as z from "zod";
-import { isRecord, type McpServer, mcpServerName, messageOf, oneLine } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import { isRecord, messageOf } from "../../util/index.ts";
 import { readText } from "../os/index.ts";
+import { mcpServerName } from "../policy/index.ts";
 import type { Entry, Source } from "./layer.ts";
 import type { Environment, McpServerSettings } from "./settings.ts";
+
+export type McpServer =
+  | { name: string; type: "stdio"; command: string; args: string[]; env: Record<string, string> }
+  | { name: string; type: "http" | "sse"; url: string; headers: Record<string, string> };
 
 const VARIABLE = /\$\{(\w+)(?::-([^}]*))?\}/g;
 const SECRET_NAME = /(key|token|secret|password|authorization)$/i;

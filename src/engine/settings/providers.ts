@@ -1,5 +1,8 @@
 // The built-in providers, and what it takes for a provider to count as configured.
-import { attempt, misuse, oneLine, type Size } from "../../protocol/index.ts";
+
+import { misuse, type Size } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import { attempt } from "../../util/index.ts";
 import { type FromVariables, variablesOf } from "./provider-variables.ts";
 import type { Environment, ProviderSettings, Settings } from "./settings.ts";
 

@@ -2,7 +2,8 @@
 
 import { chmodSync, existsSync, lstatSync, mkdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { FlotillaError, messageOf } from "../../protocol/index.ts";
+import { FlotillaError } from "../../protocol/index.ts";
+import { messageOf } from "../../util/index.ts";
 import { replacePrivately } from "../os/index.ts";
 import { isSecretAt } from "./fields.ts";
 import { userSettingsPath } from "./load.ts";

@@ -1,6 +1,7 @@
 // What a project's settings may do before the user trusts the folder.
 
-import { formatDuration, SIZES } from "../../protocol/index.ts";
+import { SIZES } from "../../protocol/index.ts";
+import { formatDuration } from "../../text/index.ts";
 import { isSecretAt } from "./fields.ts";
 import { digest } from "./folder-record.ts";
 import type { Entry } from "./layer.ts";

@@ -1,6 +1,6 @@
 // Holds a run to its number of pages or files, also when one reply asks for more at once.
 import { type Run, refusal, runOf, type Source } from "../../protocol/index.ts";
-import type { ToolContext, ToolResult } from "../agent/index.ts";
+import type { ToolContext, ToolResult } from "../loop/index.ts";
 
 interface Allowance {
   source: Source;

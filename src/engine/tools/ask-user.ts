@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { defineTool, type Tool } from "../agent/index.ts";
+import { defineTool, type Tool } from "../loop/index.ts";
 import { listOf, words } from "./arguments.ts";
 
 const MOST_OPTIONS = 12;

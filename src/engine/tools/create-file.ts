@@ -1,18 +1,18 @@
 import * as z from "zod";
-import { defineTool, type Tool } from "../agent/index.ts";
+import { defineTool, type Tool } from "../loop/index.ts";
 import { diffOf, hashOf, versionOf, type Workspace } from "../workspace/index.ts";
 import { filePath } from "./arguments.ts";
 import { hasSeen, recoverWith, unseenChange } from "./changing.ts";
 
-export const createFile = ({ placesOf, files }: Workspace): Tool =>
+export const createFile = ({ pathsOf, files }: Workspace): Tool =>
   defineTool({
     name: "create_file",
     description:
       "Write a whole file, making its folders. To replace one you must have read all of its present content.",
     input: z.strictObject({ path: filePath, content: z.string() }),
     plan(input, context) {
-      const places = placesOf(context.agent.id);
-      const place = places.place(input.path);
+      const paths = pathsOf(context.agent.id);
+      const place = paths.resolve(input.path);
       const bytes = Buffer.from(input.content);
       const wrote = { path: place.name, hash: hashOf(bytes) };
       function decide() {
@@ -25,7 +25,7 @@ export const createFile = ({ placesOf, files }: Workspace): Tool =>
         effects: { writes: [place], repeatable: true },
         preview: () => diffOf(place.name, decide().before?.bytes, bytes),
         recover(changes) {
-          const result = recoverWith(places)(changes);
+          const result = recoverWith(paths)(changes);
           return result?.ok === false ? result : result && { ...result, wrote };
         },
         async run() {

@@ -1,6 +1,7 @@
 // A tool that a program brings.
-import { misuse, unlessAborted } from "../../protocol/index.ts";
-import { defineTool, type InputSchema, type Tool } from "../agent/index.ts";
+import { misuse } from "../../protocol/index.ts";
+import { unlessAborted } from "../../util/index.ts";
+import { defineTool, type InputSchema, type Tool } from "../loop/index.ts";
 
 export interface CustomTool<Input = unknown> {
   /** Letters, digits, `_` and `-`. */

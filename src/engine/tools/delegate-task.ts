@@ -8,13 +8,13 @@ import {
   type Run,
   reasonOf,
 } from "../../protocol/index.ts";
-import { defineTool, type Tool } from "../agent/index.ts";
+import { defineTool, type Tool } from "../loop/index.ts";
 import type { Workspace } from "../workspace/index.ts";
 import { commandText, flag, jsonObject, listOf, path, wholeNumber, words } from "./arguments.ts";
 
 const LONGEST_LIST = 100;
 
-export const delegateTask = ({ placesOf }: Workspace): Tool =>
+export const delegateTask = ({ pathsOf }: Workspace): Tool =>
   defineTool({
     name: "delegate_task",
     description:
@@ -45,7 +45,7 @@ export const delegateTask = ({ placesOf }: Workspace): Tool =>
     plan({ background = true, max_steps: maxSteps, max_tokens: maxTokens, output_schema, ...rest }, context) {
       const { fleet, room, conclude } = context;
       const delegation: Delegation = { ...rest, maxSteps, maxTokens, outputSchema: output_schema };
-      const scope = (rest.paths ?? []).map((entry) => placesOf(context.agent.id).scopeEntry(entry).base);
+      const scope = (rest.paths ?? []).map((entry) => pathsOf(context.agent.id).scopeEntry(entry).base);
       return {
         label: rest.description || rest.task,
         effects: {

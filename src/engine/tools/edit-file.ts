@@ -1,11 +1,12 @@
 import * as z from "zod";
-import { counted, refusal } from "../../protocol/index.ts";
-import { defineTool, type Tool } from "../agent/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { counted } from "../../text/index.ts";
+import { defineTool, type Tool } from "../loop/index.ts";
 import { applyEdit, diffOf, hashOf, missing, versionOf, type Workspace } from "../workspace/index.ts";
 import { flag, path } from "./arguments.ts";
 import { hasSeen, recoverWith } from "./changing.ts";
 
-export const editFile = ({ placesOf, files }: Workspace): Tool =>
+export const editFile = ({ pathsOf, files }: Workspace): Tool =>
   defineTool({
     name: "edit_file",
     description: "Replace old_text, which must match the file exactly and once, unless replace_all is set.",
@@ -16,8 +17,8 @@ export const editFile = ({ placesOf, files }: Workspace): Tool =>
       replace_all: flag.optional(),
     }),
     plan(input, context) {
-      const places = placesOf(context.agent.id);
-      const place = places.place(input.path);
+      const paths = pathsOf(context.agent.id);
+      const place = paths.resolve(input.path);
       const edit = { oldText: input.old_text, newText: input.new_text, everywhere: input.replace_all ?? false };
       function decide() {
         if (edit.oldText === edit.newText)
@@ -33,7 +34,7 @@ export const editFile = ({ placesOf, files }: Workspace): Tool =>
           const { before, bytes } = decide();
           return diffOf(place.name, before.bytes, bytes);
         },
-        recover: recoverWith(places),
+        recover: recoverWith(paths),
         async run() {
           const { before, bytes, count } = await files.change([place], decide, context.record, context.signal);
           // An edit that lands beside someone else's does not show the agent theirs.

@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { counted, formatDuration, refusal, runOf } from "../../protocol/index.ts";
-import { defineTool, type Tool, type ToolResult } from "../agent/index.ts";
+import { refusal, runOf } from "../../protocol/index.ts";
+import { counted, formatDuration } from "../../text/index.ts";
+import { defineTool, type Tool, type ToolResult } from "../loop/index.ts";
 import { hostOf, type Page, pageUrl, type Web } from "../web/index.ts";
 import { readWithin } from "./allowance.ts";
 import { wholeNumber } from "./arguments.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { defineTool, type Tool } from "../agent/index.ts";
 import { type GitHub, nameOf } from "../github/index.ts";
+import { defineTool, type Tool } from "../loop/index.ts";
 import { path } from "./arguments.ts";
 
 export const githubMap = ({ github }: { github: GitHub }): Tool =>

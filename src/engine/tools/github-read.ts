@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { oneLine, refusal, weightOf } from "../../protocol/index.ts";
-import { defineTool, type Tool } from "../agent/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { oneLine, weightOf } from "../../text/index.ts";
 import { cleanPath, formatSize, type GitHub, nameOf, type TextFile } from "../github/index.ts";
+import { defineTool, type Tool } from "../loop/index.ts";
 import { readWithin } from "./allowance.ts";
 import { path, wholeNumber } from "./arguments.ts";
 import { partAt } from "./paging.ts";

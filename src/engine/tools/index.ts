@@ -1,8 +1,8 @@
 // The tools, one a file. Each declares what a call will do, and the loop's pipeline does the rest.
 
 import { misuse } from "../../protocol/index.ts";
-import type { Tool } from "../agent/index.ts";
 import type { GitHub } from "../github/index.ts";
+import type { Tool } from "../loop/index.ts";
 import type { Web } from "../web/index.ts";
 import type { Workspace } from "../workspace/index.ts";
 import { askUser } from "./ask-user.ts";

@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { describeAgent, isLive, subagentsInChat } from "../../protocol/index.ts";
-import { defineTool, type Tool } from "../agent/index.ts";
+import { describeAgent } from "../../display/index.ts";
+import { isLive, subagentsInChat } from "../../protocol/index.ts";
+import { defineTool, type Tool } from "../loop/index.ts";
 
 export const listAgents: Tool = defineTool({
   name: "list_agents",

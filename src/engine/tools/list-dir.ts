@@ -1,31 +1,32 @@
 import { opendir } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
-import { formatCount, refusal } from "../../protocol/index.ts";
-import { defineTool, type Tool } from "../agent/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { formatCount } from "../../text/index.ts";
+import { defineTool, type Tool } from "../loop/index.ts";
 import { missing, type Workspace } from "../workspace/index.ts";
 
 const MOST_ENTRIES = 20_000;
 
-export const listDir = ({ placesOf }: Workspace): Tool =>
+export const listDir = ({ pathsOf }: Workspace): Tool =>
   defineTool({
     name: "list_dir",
     description: "List a folder, by default the workspace. Folders end in /.",
     input: z.strictObject({ path: z.string().optional() }),
     plan(input, { agent }) {
-      const places = placesOf(agent.id);
-      const place = places.place(input.path || ".");
+      const paths = pathsOf(agent.id);
+      const place = paths.resolve(input.path || ".");
       return {
         label: place.name,
         effects: { reads: [place], repeatable: true },
         async run() {
-          const kind = places.kindOf(place);
+          const kind = paths.kindOf(place);
           if (kind !== "folder")
             throw kind ? refusal(`${place.name} is a file. Read it with read_file.`) : missing(place);
           const names: string[] = [];
           for await (const entry of await opendir(place.real)) {
             const isFolder = entry.isSymbolicLink()
-              ? places.kindOf({ ...place, real: join(place.real, entry.name) }) === "folder"
+              ? paths.kindOf({ ...place, real: join(place.real, entry.name) }) === "folder"
               : entry.isDirectory();
             if (names.push(isFolder ? `${entry.name}/` : entry.name) === MOST_ENTRIES) break;
           }

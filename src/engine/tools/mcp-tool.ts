@@ -1,7 +1,7 @@
 // A tool of an MCP server.
 import * as z from "zod";
-import { quote } from "../../protocol/index.ts";
-import { defineTool, type Tool } from "../agent/index.ts";
+import { quote } from "../../text/index.ts";
+import { defineTool, type Tool } from "../loop/index.ts";
 import type { McpTool } from "../mcp/index.ts";
 
 export const adoptMcpTool = ({ server, spec, saysItOnlyReads, call }: McpTool): Tool =>

@@ -1,13 +1,13 @@
-import { quote, startWeighing, weightOf } from "../../protocol/index.ts";
+import { headWithin, quote, weightOf } from "../../text/index.ts";
 
 const LEAST_ROOM = 160;
 
 /** As much of an untrusted text as fits once it is quoted, up to the end of a line if one is near. */
 export function partAt(text: string, offset: number, room: number): { part: string; lines: string[] } {
   const [rest, most] = [text.slice(offset), Math.max(room, LEAST_ROOM)];
-  let part = startWeighing(rest, most);
+  let part = headWithin(rest, most);
   while (weightOf(quote(part)) > most)
-    part = startWeighing(part, Math.floor((weightOf(part) * most) / weightOf(quote(part))));
+    part = headWithin(part, Math.floor((weightOf(part) * most) / weightOf(quote(part))));
   const lineEnd = part.lastIndexOf("\n") + 1;
   if (part.length < rest.length && lineEnd > part.length / 2) part = part.slice(0, lineEnd);
   const end = offset + part.length;

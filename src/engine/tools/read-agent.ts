@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { resultPage } from "../../protocol/index.ts";
-import { defineTool, type Tool } from "../agent/index.ts";
+import { resultPage } from "../../display/index.ts";
+import { defineTool, type Tool } from "../loop/index.ts";
 import { wholeNumber, words } from "./arguments.ts";
 
 export const readAgent: Tool = defineTool({

@@ -1,10 +1,12 @@
 import * as z from "zod";
-import { counted, MOST_LINES, type Place, refusal, type Sighting } from "../../protocol/index.ts";
-import { defineTool, type Tool, type ToolContext } from "../agent/index.ts";
+import { type FileRead, refusal } from "../../protocol/index.ts";
+import { counted, MOST_LINES } from "../../text/index.ts";
+import type { ResolvedPath } from "../../util/index.ts";
+import { defineTool, type Tool, type ToolContext } from "../loop/index.ts";
 import type { Page, Workspace } from "../workspace/index.ts";
 import { path, wholeNumber } from "./arguments.ts";
 
-export const readFile = ({ placesOf, files }: Workspace): Tool =>
+export const readFile = ({ pathsOf, files }: Workspace): Tool =>
   defineTool({
     name: "read_file",
     description: "Read a text file, with line numbers. A long one comes in pages.",
@@ -14,8 +16,8 @@ export const readFile = ({ placesOf, files }: Workspace): Tool =>
       limit: wholeNumber(1).optional().describe("Number of lines"),
     }),
     plan(input, context) {
-      const places = placesOf(context.agent.id);
-      const place = places.place(input.path);
+      const paths = pathsOf(context.agent.id);
+      const place = paths.resolve(input.path);
       const offset = input.offset || 1;
       const limit = Math.min(input.limit ?? MOST_LINES, MOST_LINES);
       return {
@@ -31,19 +33,19 @@ export const readFile = ({ placesOf, files }: Workspace): Tool =>
           if (page.cut) lines.push(`[Line ${offset} is too long, and was cut. Read the rest of it with a command.]`);
           if (last < (total ?? Infinity))
             lines.push(`[Lines ${offset}-${last} of ${total ?? "many"}. The rest starts at offset ${last + 1}.]`);
-          return { text: lines.join("\n"), fitted: true, read: sightingOf(place, page, offset, context) };
+          return { text: lines.join("\n"), fitted: true, read: fileReadOf(place, page, offset, context) };
         },
       };
     },
   });
 
 /** Pages add up to having seen the file only if they follow one another from the top, in one version of it. */
-function sightingOf(
-  { name }: Place,
+function fileReadOf(
+  { name }: ResolvedPath,
   { whole, lines, cut }: Page,
   offset: number,
   context: ToolContext,
-): Sighting | undefined {
+): FileRead | undefined {
   if (!whole) return undefined;
   const earlier = context.seen(name, true);
   const known = earlier?.hash === whole.hash ? (earlier.lines ?? whole.lines) : 0;

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { describeJobState } from "../../protocol/index.ts";
-import { defineTool, type InputSchema, type Tool } from "../agent/index.ts";
+import { describeJobState } from "../../display/index.ts";
+import { defineTool, type InputSchema, type Tool } from "../loop/index.ts";
 import type { Workspace } from "../workspace/index.ts";
 import { commandText, flag, seconds } from "./arguments.ts";
 import { sandboxAdvice } from "./sandbox-advice.ts";
@@ -31,15 +31,15 @@ export const runCommand = ({ jobs, hasSandbox }: Workspace): Tool =>
         label: command,
         effects: { command, unsandboxed, repeatable: false },
         preview: () => command,
-        async run(_approved, confinement) {
-          const request = { agent: agent.id, command, background, timeoutMs, confinement };
+        async run(_approved, sandboxPolicy) {
+          const request = { agent: agent.id, command, background, timeoutMs, confinement: sandboxPolicy };
           if (background) {
             const { id } = await jobs.start(request, signal);
-            const where = confinement ? " in the sandbox, where nothing else can reach its ports" : "";
+            const where = sandboxPolicy ? " in the sandbox, where nothing else can reach its ports" : "";
             return { text: `Started job ${id}${where}. shell_job shows its output.`, essence: "started" };
           }
           const { id, end } = await jobs.run({ ...request, onOutput: stream }, signal);
-          const job = { end, sandboxed: confinement && (true as const) };
+          const job = { end, sandboxed: sandboxPolicy && (true as const) };
           const output = jobs.read(id, agent.id, room);
           const text = `${output}\n[${describeJobState(job)}]${sandboxAdvice(job, output)}`.trimStart();
           return { ok: end.exitCode === 0, text, fitted: true, essence: text.replace(/^\[Cut.*/, "") };

@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { defineTool, type Tool } from "../agent/index.ts";
+import { defineTool, type Tool } from "../loop/index.ts";
 import { missing, searchAndCount, statOfFile, type Workspace } from "../workspace/index.ts";
 import { flag, wholeNumber } from "./arguments.ts";
 
 const MOST_RESULTS = 500;
 const MOST_CONTEXT = 20;
 
-export const searchFiles = ({ placesOf }: Workspace): Tool =>
+export const searchFiles = ({ pathsOf }: Workspace): Tool =>
   defineTool({
     name: "search_files",
     description: "Find lines that match a pattern, or with no pattern list files. Honours .gitignore.",
@@ -18,22 +18,22 @@ export const searchFiles = ({ placesOf }: Workspace): Tool =>
       files_only: flag.optional(),
     }),
     plan({ pattern, glob, path, context: asked = 0, files_only: filesOnly }, { agent, signal, mayRead }) {
-      const places = placesOf(agent.id);
-      const place = places.place(path || ".");
+      const paths = pathsOf(agent.id);
+      const place = paths.resolve(path || ".");
       const context = pattern && !filesOnly ? asked : 0;
       return {
         label: [pattern, glob, path].filter(Boolean).join(" "),
         effects: { reads: [place], repeatable: true },
         async run() {
-          if (places.kindOf(place) !== "folder" && !statOfFile(place)) throw missing(place);
-          const isReadable = (name: string) => mayRead(places.place(name));
+          if (paths.kindOf(place) !== "folder" && !statOfFile(place)) throw missing(place);
+          const isReadable = (name: string) => mayRead(paths.resolve(name));
           const { lines, count, hasMore } = await searchAndCount({
             pattern,
             context: Math.min(context, MOST_CONTEXT),
             filesOnly,
             glob,
             place,
-            root: places.root,
+            root: paths.root,
             limit: MOST_RESULTS,
             mayRead: isReadable,
             signal,

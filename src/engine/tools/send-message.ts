@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { defineTool, type Tool } from "../agent/index.ts";
+import { defineTool, type Tool } from "../loop/index.ts";
 import { words } from "./arguments.ts";
 
 export const sendMessage: Tool = defineTool({
@@ -11,8 +11,8 @@ export const sendMessage: Tool = defineTool({
     label: to,
     effects: { fleet: "returns", repeatable: true },
     run() {
-      const { receipt, facts } = fleet.address(to, text);
-      return conclude({ text: receipt }, facts);
+      const { receipt, facts: events } = fleet.address(to, text);
+      return conclude({ text: receipt }, events);
     },
   }),
 });

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { defineTool, type Tool } from "../agent/index.ts";
+import { defineTool, type Tool } from "../loop/index.ts";
 import { wholeNumber } from "./arguments.ts";
 
 export const setConcurrency: Tool = defineTool({

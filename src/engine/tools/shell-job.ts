@@ -1,6 +1,8 @@
 import * as z from "zod";
-import { describeJobState, oneLine, refusal } from "../../protocol/index.ts";
-import { defineTool, type Tool } from "../agent/index.ts";
+import { describeJobState } from "../../display/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import { defineTool, type Tool } from "../loop/index.ts";
 import type { Workspace } from "../workspace/index.ts";
 import { flag, words } from "./arguments.ts";
 import { sandboxAdvice } from "./sandbox-advice.ts";

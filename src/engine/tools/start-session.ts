@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { labelOf, runOf } from "../../protocol/index.ts";
-import { defineTool, type Tool } from "../agent/index.ts";
+import { defineTool, type Tool } from "../loop/index.ts";
 import { flag, words } from "./arguments.ts";
 
 export const startSession: Tool = defineTool({

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { describeAgent } from "../../protocol/index.ts";
-import { defineTool, type Tool } from "../agent/index.ts";
+import { describeAgent } from "../../display/index.ts";
+import { defineTool, type Tool } from "../loop/index.ts";
 import { words } from "./arguments.ts";
 
 export const stopAgent: Tool = defineTool({

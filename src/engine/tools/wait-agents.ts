@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { type Agent, describeAgent, isLive, runOf, subagentsOf } from "../../protocol/index.ts";
-import { defineTool, type Tool } from "../agent/index.ts";
+import { describeAgent } from "../../display/index.ts";
+import { type Agent, isLive, runOf, subagentsOf } from "../../protocol/index.ts";
+import { defineTool, type Tool } from "../loop/index.ts";
 import { listOf, seconds, words } from "./arguments.ts";
 
 export const waitAgents: Tool = defineTool({

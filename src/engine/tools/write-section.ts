@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { counted, oneLine, refusal, tailOf } from "../../protocol/index.ts";
-import { defineTool, type Tool, type ToolResult } from "../agent/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { counted, oneLine, tailOf } from "../../text/index.ts";
+import { defineTool, type Tool, type ToolResult } from "../loop/index.ts";
 import { diffOf, hashOf, placeSection, versionOf, type Workspace } from "../workspace/index.ts";
 import { filePath, words } from "./arguments.ts";
 import { hasSeen, recoverWith, unseenChange } from "./changing.ts";
@@ -8,7 +9,7 @@ import { hasSeen, recoverWith, unseenChange } from "./changing.ts";
 const IN_THE_FILE = "(now in the file)";
 const END_SHOWN = 200;
 
-export const writeSection = ({ placesOf, files }: Workspace): Tool =>
+export const writeSection = ({ pathsOf, files }: Workspace): Tool =>
   defineTool({
     name: "write_section",
     description:
@@ -21,8 +22,8 @@ export const writeSection = ({ placesOf, files }: Workspace): Tool =>
       content: z.string().refine((text) => text.trim() !== IN_THE_FILE, "must be the text of the section"),
     }),
     plan(input, context) {
-      const places = placesOf(context.agent.id);
-      const place = places.place(input.path);
+      const paths = pathsOf(context.agent.id);
+      const place = paths.resolve(input.path);
       const heading = oneLine(input.heading, 300).replace(/^(#{1,6} *)?/, (marks) => `${marks.trim() || "##"} `);
       const written = context.sectionsOf(place.name);
       function decide() {
@@ -51,7 +52,7 @@ export const writeSection = ({ placesOf, files }: Workspace): Tool =>
           return diffOf(place.name, before?.bytes, bytes);
         },
         recover(changes) {
-          const result = recoverWith(places)(changes);
+          const result = recoverWith(paths)(changes);
           return result && result.ok !== false ? resultOf("Wrote") : result;
         },
         async run() {

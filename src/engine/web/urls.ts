@@ -1,5 +1,7 @@
 // Which URLs may be fetched at all, and the one spelling that rules and the cache know them by.
-import { formatCount, refusal } from "../../protocol/index.ts";
+
+import { refusal } from "../../protocol/index.ts";
+import { formatCount } from "../../text/index.ts";
 
 const MOST_CHARACTERS = 4000;
 

@@ -5,7 +5,8 @@ import { appendFileSync, mkdirSync } from "node:fs";
 import type { Socket } from "node:net";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Job, tailOf } from "../../protocol/index.ts";
+import type { Job } from "../../protocol/index.ts";
+import { tailOf } from "../../text/index.ts";
 import { endGroup } from "./process-groups.ts";
 
 export type CommandEnd = NonNullable<Job["end"]>;

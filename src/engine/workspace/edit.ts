@@ -1,6 +1,7 @@
 // Replaces text in a file's bytes, leaving every other byte as it is.
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
-import { headOf, refusal } from "../../protocol/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { headOf } from "../../text/index.ts";
 import { isBinary, MAX_FILE_BYTES } from "./versions.ts";
 
 export interface Edit {

@@ -1,9 +1,10 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type FileChange, type Place, refusal } from "../../protocol/index.ts";
+import { type FileChange, refusal } from "../../protocol/index.ts";
+import type { ResolvedPath } from "../../util/index.ts";
 import { tryLock } from "../os/index.ts";
-import { type Archive, LINK } from "./archive.ts";
+import { type BlobStore, LINK } from "./blob-store.ts";
 import { PathLocks } from "./locks.ts";
 import { type Page, type PageRequest, readPage } from "./pages.ts";
 import { hashOf, MAX_FILE_BYTES, statAt, statOfFile } from "./versions.ts";
@@ -14,14 +15,14 @@ interface Version {
 }
 
 export type Change =
-  | { type: "write"; place: Place; before?: Version; bytes: Buffer }
-  | { type: "move"; from: Place; to: Place; hash: string }
-  | { type: "delete"; place: Place; hash: string };
+  | { type: "write"; place: ResolvedPath; before?: Version; bytes: Buffer }
+  | { type: "move"; from: ResolvedPath; to: ResolvedPath; hash: string }
+  | { type: "delete"; place: ResolvedPath; hash: string };
 
 const LOCK_RETRY_MS = 10;
 
 /** Undefined where there is no file. */
-export function versionOf(place: Place): Version | undefined {
+export function versionOf(place: ResolvedPath): Version | undefined {
   const stats = statOfFile(place);
   if (!stats) return undefined;
   if (stats.size > MAX_FILE_BYTES)
@@ -31,7 +32,7 @@ export function versionOf(place: Place): Version | undefined {
 }
 
 /** Stands for what is at a path without following a symlink, or reading a huge file. Null where there is nothing. */
-export function hashAt(place: Place): string | null {
+export function hashAt(place: ResolvedPath): string | null {
   const stats = statAt(place, fs.lstatSync);
   if (!stats) return null;
   if (stats.isSymbolicLink()) return hashOf(LINK + fs.readlinkSync(place.real));
@@ -42,14 +43,14 @@ export function hashAt(place: Place): string | null {
 export class Files {
   readonly #locks = new PathLocks();
   readonly #lockFile: string;
-  readonly #archive: Archive;
+  readonly #archive: BlobStore;
 
-  constructor(lockFile: string, archive: Archive) {
-    this.#archive = archive;
+  constructor(lockFile: string, blobs: BlobStore) {
+    this.#archive = blobs;
     this.#lockFile = lockFile;
   }
 
-  read(place: Place, request: PageRequest): Promise<Page> {
+  read(place: ResolvedPath, request: PageRequest): Promise<Page> {
     return this.#locks.read(place.real, () => readPage(place, request));
   }
 
@@ -58,7 +59,7 @@ export class Files {
    * `record` is called just before the change takes effect. Nothing else runs in between.
    */
   change<Made extends Change>(
-    places: readonly Place[],
+    paths: readonly ResolvedPath[],
     decide: () => Made,
     record: (changes: FileChange[]) => void,
     signal: AbortSignal,
@@ -68,17 +69,17 @@ export class Files {
       apply(change, this.#archive, record);
       return change;
     };
-    return this.exclusively(places, work, signal);
+    return this.exclusively(paths, work, signal);
   }
 
   /** No reader of these places, and no writer of any Flotilla process, runs while the work does. */
   exclusively<Result>(
-    places: readonly Pick<Place, "real">[],
+    paths: readonly Pick<ResolvedPath, "real">[],
     work: () => Result,
     signal?: AbortSignal,
   ): Promise<Result> {
     return this.#locks.write(
-      places.map(({ real }) => real),
+      paths.map(({ real }) => real),
       async () => {
         let unlock = tryLock(this.#lockFile);
         for (; !unlock; unlock = tryLock(this.#lockFile)) await sleep(LOCK_RETRY_MS, undefined, { signal });
@@ -93,12 +94,12 @@ export class Files {
 }
 
 /** Whatever is likely to fail comes before `record`, so that the journal claims no change that was not made. */
-function apply(change: Change, archive: Archive, record: (changes: FileChange[]) => void): void {
-  const checkFolder = ({ real }: Place) => fs.accessSync(dirname(real), fs.constants.W_OK);
+function apply(change: Change, blobs: BlobStore, record: (changes: FileChange[]) => void): void {
+  const checkFolder = ({ real }: ResolvedPath) => fs.accessSync(dirname(real), fs.constants.W_OK);
   switch (change.type) {
     case "write": {
       const { place, before, bytes } = change;
-      const hashes = { before: before ? archive.keep(before.bytes, before.hash) : null, after: archive.keep(bytes) };
+      const hashes = { before: before ? blobs.keep(before.bytes, before.hash) : null, after: blobs.keep(bytes) };
       replace(place, bytes, () => record([{ path: place.name, ...hashes }]));
       break;
     }
@@ -109,7 +110,7 @@ function apply(change: Change, archive: Archive, record: (changes: FileChange[])
       if (fs.statSync(dirname(from.real)).dev !== fs.statSync(dirname(to.real)).dev) {
         throw refusal(`${from.name} and ${to.name} are on different file systems. Use a command.`);
       }
-      const { mode } = archive.keepAt(from.real) ?? {};
+      const { mode } = blobs.keepAt(from.real) ?? {};
       record([
         { path: from.name, before: hash, after: null, beforeMode: mode },
         { path: to.name, before: null, after: hash, afterMode: mode },
@@ -124,7 +125,7 @@ function apply(change: Change, archive: Archive, record: (changes: FileChange[])
           path: change.place.name,
           before: change.hash,
           after: null,
-          beforeMode: archive.keepAt(change.place.real)?.mode,
+          beforeMode: blobs.keepAt(change.place.real)?.mode,
         },
       ]);
       fs.unlinkSync(change.place.real);
@@ -132,7 +133,7 @@ function apply(change: Change, archive: Archive, record: (changes: FileChange[])
   }
 }
 
-export function replace({ real }: Pick<Place, "real">, bytes: Buffer, record: () => void, mode?: number): void {
+export function replace({ real }: Pick<ResolvedPath, "real">, bytes: Buffer, record: () => void, mode?: number): void {
   const old = fs.statSync(real, { throwIfNoEntry: false });
   // A rename would go through a read-only file.
   if (old) fs.accessSync(real, fs.constants.W_OK);

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { counted, oneLine } from "../../protocol/index.ts";
+import { counted, oneLine } from "../../text/index.ts";
 import { foldersUpFrom, isRepositoryTop } from "../os/index.ts";
 
 /** A turn waits no longer than this to learn the state of a large repository. */

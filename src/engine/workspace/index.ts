@@ -1,17 +1,17 @@
 // The user's folder: paths, locks, reading, searching, atomic changes, kept versions, worktrees and shell jobs.
 import type { Files } from "./files.ts";
 import type { Jobs } from "./jobs.ts";
-import type { Places } from "./places.ts";
+import type { PathResolver } from "./paths.ts";
 
-export * from "./archive.ts";
 export * from "./batch.ts";
+export * from "./blob-store.ts";
 export * from "./edit.ts";
 export * from "./files.ts";
 export * from "./git.ts";
 export * from "./jobs.ts";
 export * from "./locks.ts";
 export * from "./pages.ts";
-export * from "./places.ts";
+export * from "./paths.ts";
 export { endGroup } from "./process-groups.ts";
 export * from "./reversal.ts";
 export * from "./search.ts";
@@ -21,9 +21,10 @@ export * from "./worktree/index.ts";
 
 export interface Workspace {
   /** Those of the workspace or the worktree that the agent works in. */
-  placesOf(agent: string): Places;
+  pathsOf(agent: string): PathResolver;
   files: Files;
   jobs: Jobs;
   /** Commands may run in the OS sandbox. */
   hasSandbox: boolean;
 }
+export { Workspaces } from "./workspaces.ts";

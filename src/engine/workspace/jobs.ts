@@ -1,17 +1,9 @@
 // The session's shell commands, in the foreground and the background. Each is a job in the journal.
 import { join } from "node:path";
-import {
-  type Confinement,
-  type Fact,
-  type FleetState,
-  formatDuration,
-  lastStates,
-  plainText,
-  refusal,
-  rootOf,
-  Timeout,
-  tailWeighing,
-} from "../../protocol/index.ts";
+import { type FleetState, type NewEvent, refusal, rootOf } from "../../protocol/index.ts";
+import { formatDuration, lastStates, plainText, tailWithin } from "../../text/index.ts";
+import { Timeout } from "../../util/index.ts";
+import type { SandboxPolicy } from "../policy/index.ts";
 import { type CommandEnd, RunningCommand } from "./command.ts";
 import { birthOf, endGroup, groupCarries, signalGroup } from "./process-groups.ts";
 
@@ -19,9 +11,9 @@ export interface JobsSetup {
   state: FleetState;
   envFor(command: string): NodeJS.ProcessEnv;
   /** Gives the line that runs a command in the sandbox, or throws. */
-  enclose(command: string, confinement: Confinement): Promise<{ line: string; release(): void }>;
+  enclose(command: string, sandboxPolicy: SandboxPolicy): Promise<{ line: string; release(): void }>;
   logFolder: string;
-  commit(facts: Fact[]): void;
+  commit(events: NewEvent[]): void;
 }
 
 export interface JobRequest {
@@ -30,7 +22,7 @@ export interface JobRequest {
   background: boolean;
   timeoutMs?: number;
   /** It runs in the sandbox, or not at all. */
-  confinement?: Confinement;
+  sandboxPolicy?: SandboxPolicy;
   onOutput?(text: string): void;
 }
 
@@ -52,12 +44,12 @@ export class Jobs {
   }
 
   async start(
-    { agent, command: text, background, timeoutMs, confinement, onOutput }: JobRequest,
+    { agent, command: text, background, timeoutMs, sandboxPolicy, onOutput }: JobRequest,
     signal?: AbortSignal,
   ): Promise<{ id: string; ended: Promise<CommandEnd> }> {
     const { state, envFor, enclose, commit } = this.#setup;
     const sweeps = this.#sweeps;
-    const enclosure = confinement && (await enclose(text, confinement));
+    const enclosure = sandboxPolicy && (await enclose(text, sandboxPolicy));
     if (enclosure && (signal?.aborted || sweeps !== this.#sweeps)) {
       enclosure.release();
       throw refusal("The command was stopped before it began.");
@@ -127,7 +119,7 @@ export class Jobs {
     if (!command) return `[Its output, if it had any, is in ${this.#logPath(id)}]`;
     const start = this.#cursors.get(`${id} ${reader}`) ?? 0;
     if (reader) this.#cursors.set(`${id} ${reader}`, command.length);
-    const tail = tailWeighing(command.outputFrom(start), room);
+    const tail = tailWithin(command.outputFrom(start), room);
     // A foreground command is read once, at its end.
     if (!this.#setup.state.jobs[id]?.background && !this.#alive.has(command)) this.#commands.delete(id);
     const notice = `[Cut: only the end is shown. The output, up to 16 MB, is in ${this.#logPath(id)}]\n`;

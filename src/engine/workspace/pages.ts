@@ -2,7 +2,9 @@
 import { createHash } from "node:crypto";
 import { closeSync, openSync, readSync } from "node:fs";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
-import { formatCount, type Place, refusal, startWeighing, weightOf } from "../../protocol/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { formatCount, headWithin, weightOf } from "../../text/index.ts";
+import type { ResolvedPath } from "../../util/index.ts";
 import { finishHash, isBinary, MAX_FILE_BYTES, missing, statOfFile } from "./versions.ts";
 
 export interface PageRequest {
@@ -26,7 +28,7 @@ const CHUNK_BYTES = 256 * 1024;
 const MOST_SCANNED_BYTES = 256 * 1024 * 1024;
 const LINE_NUMBER_WEIGHT = 7;
 
-export async function readPage(place: Place, request: PageRequest): Promise<Page> {
+export async function readPage(place: ResolvedPath, request: PageRequest): Promise<Page> {
   const size = statOfFile(place)?.size;
   if (size === undefined) throw missing(place);
   const pager = new Pager(request);
@@ -92,7 +94,7 @@ class Pager {
     if (this.full || number < this.#request.offset) return;
     this.#room -= weightOf(line) + LINE_NUMBER_WEIGHT;
     this.cut = this.#room < 0 && this.lines.length === 0;
-    if (this.cut) this.lines.push(startWeighing(line, this.#request.room));
+    if (this.cut) this.lines.push(headWithin(line, this.#request.room));
     else if (this.#room >= 0) this.lines.push(line.replace(/\r$/, ""));
     this.full = this.#room < 0 || this.lines.length >= this.#request.limit;
   }

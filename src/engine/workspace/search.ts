@@ -2,7 +2,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import picomatch from "picomatch";
-import { oneLine, type Place, refusal } from "../../protocol/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import type { ResolvedPath } from "../../util/index.ts";
 import { isInRepository } from "./git.ts";
 
 export interface Search {
@@ -13,7 +15,7 @@ export interface Search {
   /** Lists the files that match, instead of their lines. */
   filesOnly?: boolean;
   glob?: string;
-  place: Place;
+  place: ResolvedPath;
   root: string;
   /** No further result is taken once there are this many lines, context included. */
   limit: number;
@@ -149,7 +151,7 @@ async function* split(stream: AsyncIterable<string>, separator: string): AsyncGe
 }
 
 // Not ripgrep's --glob, which would bring ignored files back.
-function globFilter(glob: string | undefined, { name: folder }: Place): (name: string) => boolean {
+function globFilter(glob: string | undefined, { name: folder }: ResolvedPath): (name: string) => boolean {
   if (!glob) return () => true;
   const excludes = glob.startsWith("!");
   const pattern = glob.replace(/^!?(\.\/)?/, "");

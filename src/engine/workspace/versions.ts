@@ -2,7 +2,8 @@
 import { createHash, type Hash } from "node:crypto";
 import { type Stats, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { type Place, refusal, systemCodeOf } from "../../protocol/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { type ResolvedPath, systemCodeOf } from "../../util/index.ts";
 
 export const MAX_FILE_BYTES: number = 16 * 1024 * 1024;
 
@@ -12,10 +13,10 @@ export const hashOf = (bytes: Buffer | string): string => finishHash(createHash(
 
 export const isBinary = (bytes: Buffer): boolean => bytes.subarray(0, 8192).includes(0);
 
-export const missing = ({ name }: Place): Error =>
+export const missing = ({ name }: ResolvedPath): Error =>
   refusal(`${name} does not exist. Find the right path with search_files or list_dir.`);
 
-export function statAt({ real, name }: Pick<Place, "real" | "name">, stat: typeof statSync): Stats | undefined {
+export function statAt({ real, name }: Pick<ResolvedPath, "real" | "name">, stat: typeof statSync): Stats | undefined {
   try {
     return stat(real);
   } catch (error) {
@@ -29,7 +30,7 @@ export function statAt({ real, name }: Pick<Place, "real" | "name">, stat: typeo
 }
 
 /** Undefined where there is nothing. Opening a pipe or a device could block for ever, so those are refused. */
-export function statOfFile({ real, name }: Place): Stats | undefined {
+export function statOfFile({ real, name }: ResolvedPath): Stats | undefined {
   const stats = statAt({ real, name }, statSync);
   if (stats?.isDirectory())
     throw refusal(`${name} is a folder, and this tool takes a file. list_dir shows what is in it.`);

@@ -1,5 +1,5 @@
+import { didYouMean } from "../../text/index.ts";
 import { misuse } from "../errors.ts";
-import { didYouMean } from "../text.ts";
 import { SLASH_COMMANDS, type SlashCommand, type SlashName, usageOf } from "./table.ts";
 
 export interface SlashCall {

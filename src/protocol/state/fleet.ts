@@ -1,11 +1,11 @@
 // The shape of the fleet's state, and the questions that everyone asks of it. Plain JSON, so it can be sent.
-import type { Choices } from "../choices.ts";
-import type { Letter } from "../conversation.ts";
+
+import type { InboxMessage, ResultId } from "../conversation.ts";
 import type {
   Batch,
   Budget,
   Citations,
-  ProcessIdentity,
+  Job,
   Question,
   RunSpec,
   SessionReport,
@@ -14,6 +14,7 @@ import type {
   Waiting,
   Worktree,
 } from "../events.ts";
+import type { SessionOverrides } from "../overrides.ts";
 import { noUsage, type Usage } from "../usage.ts";
 
 export const MAIN_REF = "main";
@@ -73,21 +74,11 @@ export interface Agent {
   depth: number;
   tools?: string[];
   runs: Run[];
-  inbox: Letter[];
+  inbox: InboxMessage[];
   /** Until it is merged, over however many runs. */
   worktree?: Worktree;
   /** Over all its runs. */
   usage: Usage;
-}
-
-export interface Job {
-  id: string;
-  agent: string;
-  command: string;
-  background: boolean;
-  sandboxed?: true;
-  process: ProcessIdentity;
-  end?: { exitCode: number | null; reason?: string };
 }
 
 export interface FleetState {
@@ -120,7 +111,7 @@ export interface FleetState {
   batch?: Batch & { agent: string };
   /** By `fileKey`: who last changed each file and to what, and which other agent did before. */
   writers: Record<string, { agent: string; hash: string | null; earlier?: string }>;
-  choices: Choices;
+  choices: SessionOverrides;
   /** The model that has answered the main agent. The session keeps it, unless `choices` names one. */
   model?: string;
   grants: string[];
@@ -226,3 +217,11 @@ export const subagentsInChat = (state: FleetState): Agent[] =>
 
 export const activeMsOf = (run: Run, now: number): number =>
   run.activeMs + (run.status === "running" ? Math.max(0, now - run.clockAt) : 0);
+
+export const questionsForUser = (state: FleetState): Question[] =>
+  Object.values(state.questions).filter(({ to }) => to === "person");
+
+export function runOfResult(state: FleetState, id: ResultId): Run {
+  const agent = agentOf(state, id.from);
+  return runNumbered(agent, id.run);
+}

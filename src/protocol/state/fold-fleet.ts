@@ -80,7 +80,7 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
     case "question_closed":
       delete state.questions[event.question];
       state.answers[event.question] = event.answer;
-      takeLetters(agentOf(state, state.mainId), [event.question]);
+      takeMessages(agentOf(state, state.mainId), [event.question]);
       break;
     default:
       foldAgent(state, agentOf(state, event.agent), event);
@@ -120,7 +120,7 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       break;
     case "message_added":
       for (const { reason } of event.blocks) if (reason) runOf(agent).closing = reason;
-      takeLetters(
+      takeMessages(
         agent,
         event.blocks.flatMap((block) => block.letter ?? []),
       );
@@ -143,7 +143,7 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       runOf(agent).activity = `${event.tool} ${event.label}`.trim();
       break;
     case "call_ended":
-      takeLetters(agent, event.letters ?? []);
+      takeMessages(agent, event.letters ?? []);
       if (event.source) noteSource(runOf(agent), event.source);
       break;
     case "files_changed":
@@ -298,7 +298,7 @@ function dismiss(state: FleetState, agent: Agent): void {
   state.haltedIds = without(state.haltedIds, agent.id);
 }
 
-function takeLetters(agent: Agent, ids: readonly string[]): void {
+function takeMessages(agent: Agent, ids: readonly string[]): void {
   if (ids.length > 0) agent.inbox = agent.inbox.filter((letter) => !ids.includes(letter.id));
 }
 

@@ -1,8 +1,10 @@
 // The public account of a session and its agents.
+
+import { formatLocalTime, oneLine } from "../../text/index.ts";
+import { wakes } from "../conversation.ts";
 import type { Status } from "../events.ts";
-import { formatLocalTime, oneLine } from "../text.ts";
 import type { Usage } from "../usage.ts";
-import { type Agent, type FleetState, type Job, mainOf, type Run, runOf, subagentsOf } from "./fleet.ts";
+import { type Agent, type FleetState, liveAgents, mainOf, type Run, runOf, subagentsOf } from "./fleet.ts";
 
 export interface AgentReport {
   ref: string;
@@ -85,32 +87,16 @@ export function labelOf(agent: Agent, longestDescription = 60): string {
   return `${agent.ref} (${agent.name ? `${agent.name}, ` : ""}${agent.kind}: ${oneLine(run.description, longestDescription)})`;
 }
 
-/** An agent and how it stands, in a line. */
-export function describeAgent(agent: Agent): string {
-  const run = runOf(agent);
-  const detail = reasonOf(run) ?? (run.status === "running" ? run.activity : "");
-  return `${labelOf(agent)} ${run.status}${detail ? `: ${oneLine(detail, 300)}` : ""}`;
+export const checksOf = ({ verdicts }: Run): Run["verdicts"] => verdicts.filter(({ by }) => by === "check");
+
+/** The main agent's last turn, if nothing is left to do in the session. To be asked between commits only. */
+export function finalTurnOf(state: FleetState): Run | undefined {
+  const { runs, inbox } = mainOf(state);
+  const turn = runs.at(-1);
+  // A turn that could not go on leaves its mail unread.
+  const isDue = inbox.some(wakes) && turn?.status !== "failed" && turn?.status !== "incomplete";
+  return isDue || liveAgents(state).length > 0 ? undefined : turn;
 }
 
-export function describeJobState({ end, sandboxed }: Pick<Job, "end" | "sandboxed">): string {
-  const state = end ? (end.reason ?? `exit code ${end.exitCode}`) : "running";
-  return sandboxed ? `${state}, in the sandbox` : state;
-}
-
-const checksOf = ({ verdicts }: Run): Run["verdicts"] => verdicts.filter(({ by }) => by === "check");
-
-/** As in `passed (exit code 0), at try 2`. */
-export function describeCheck(run: Run): string {
-  const checks = checksOf(run);
-  const last = checks.at(-1);
-  if (!last) return "not run";
-  return `${last.passed ? "passed" : "failed"} (${last.outcome})${checks.length > 1 ? `, at try ${checks.length}` : ""}`;
-}
-
-/** Where the changes of an isolated run are. */
-export function describeWorktree(agent: Agent, run: Run): string | undefined {
-  const { names, folder } = run.leftOut ?? {};
-  if (run.isMerged)
-    return `merged into the workspace${names ? `, but for ignored files, which are in ${folder}: ${oneLine(names.join(", "), 300)}` : ""}`;
-  return run.isolated && agent.worktree ? `not merged; its changes are only in ${agent.worktree.root}` : undefined;
-}
+/** A person has pressed Esc, and may be about to say what they want instead. */
+export const isInterrupted = ({ status, halted }: Run): boolean => status === "stopped" && !halted;

@@ -1,8 +1,8 @@
 // Folds events into each agent's conversation as a person reads it. Compaction removes nothing here.
 
-import { type Block, callsIn, commentaryIn, type Letter, reasoningIn, textIn } from "../conversation.ts";
+import { shortId, tailOf } from "../../text/index.ts";
+import { type Block, callsIn, commentaryIn, type InboxMessage, reasoningIn, textIn } from "../conversation.ts";
 import { isDurable, type Question, type SessionEvent, type Source } from "../events.ts";
-import { shortId, tailOf } from "../text.ts";
 import { addUsage, noUsage, type Usage } from "../usage.ts";
 import { agentOf, callKey, type FleetState, lineageOf, runOf } from "./fleet.ts";
 import { foldSpans, type Span } from "./spans.ts";
@@ -69,7 +69,7 @@ export interface Transcript {
   /** Those that it has put to the user. */
   questions: Question[];
   /** As they were written, until they are read. */
-  letters: Record<string, Letter>;
+  letters: Record<string, InboxMessage>;
 }
 
 export type Transcripts = Record<string, Transcript>;

@@ -1,18 +1,16 @@
 // What goes to stderr: a line for each thing that happens.
+
+import { errorIn, formatUsage } from "../../display/index.ts";
 import {
   type Agent,
   agentOf,
-  counted,
-  errorIn,
   type FleetState,
-  formatDuration,
-  formatUsage,
-  oneLine,
   runOf,
   type SessionEvent,
   type SessionResult,
   type Waiting,
 } from "../../protocol/index.ts";
+import { counted, formatDuration, oneLine } from "../../text/index.ts";
 
 /** Turns events into lines. A cool-down holds every agent, but is told once. */
 export function progressReporter(): typeof progressLine {

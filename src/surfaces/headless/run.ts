@@ -4,18 +4,17 @@ import {
   type FleetState,
   FlotillaError,
   liveAgents,
-  messageOf,
   mirror,
   noUsage,
-  plainText,
   publicEventOf,
   type Reply,
   reportSession,
   runOf,
   type SessionEvent,
   type SessionResult,
-  shortId,
 } from "../../protocol/index.ts";
+import { plainText, shortId } from "../../text/index.ts";
+import { messageOf } from "../../util/index.ts";
 import { closingLines, progressReporter } from "./progress.ts";
 
 interface HeadlessOptions {

@@ -6,7 +6,6 @@ import {
   type Delegation,
   hasEnded,
   isSlashCommand,
-  messageOf,
   mirror,
   misuse,
   type PublicEvent,
@@ -17,6 +16,7 @@ import {
   reportSession,
   type SessionResult,
 } from "../../protocol/index.ts";
+import { messageOf } from "../../util/index.ts";
 import { jsonSchemaOf, type OutputSchema, type TypedReport, withOutput } from "./output.ts";
 
 export interface Delegated<Output = unknown> {

@@ -1,6 +1,7 @@
 // The tools that return at once.
 import * as z from "zod";
-import { type Agent, describeAgent, findAgent, isLive, resultPage, subagentsOf } from "../../protocol/index.ts";
+import { describeAgent, resultPage } from "../../display/index.ts";
+import { type Agent, findAgent, isLive, subagentsOf } from "../../protocol/index.ts";
 import { ROOM } from "./delivery.ts";
 import type { Link } from "./link.ts";
 import { agentId, defineTool, reply, type Tool, words } from "./tool.ts";

@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { describeAgent } from "../../display/index.ts";
 import {
   agentOf,
   type Delegation,
-  describeAgent,
   hasEnded,
   RESEARCH_DEPTHS,
   type ResultId,

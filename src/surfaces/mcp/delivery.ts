@@ -1,6 +1,7 @@
 // Hands each result to the client once.
 import type { RequestId } from "@modelcontextprotocol/server";
-import { type Agent, type FleetState, hasEnded, type ResultId, renderResults } from "../../protocol/index.ts";
+import { renderResults } from "../../display/index.ts";
+import { type Agent, type FleetState, hasEnded, type ResultId } from "../../protocol/index.ts";
 import { keyOf, type Receipts } from "./receipts.ts";
 
 /** The characters of results in one reply. */

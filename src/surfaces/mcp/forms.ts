@@ -7,10 +7,9 @@ import {
   type FleetState,
   labelOf,
   type Question,
-  quote,
   refusalWith,
-  spelledOut,
 } from "../../protocol/index.ts";
+import { quote, spelledOut } from "../../text/index.ts";
 
 export interface FilledForm {
   action: "accept" | "decline" | "cancel";

@@ -7,8 +7,7 @@ import {
   inputRequired,
   inputResponse,
 } from "@modelcontextprotocol/server";
-import type { Question } from "../../protocol/index.ts";
-import { questionsForUser } from "../../protocol/index.ts";
+import { type Question, questionsForUser } from "../../protocol/index.ts";
 import { commandFor, type FilledForm, formFor } from "./forms.ts";
 import type { Link } from "./link.ts";
 

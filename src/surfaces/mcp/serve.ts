@@ -1,7 +1,9 @@
 import { once } from "node:events";
 import { isSpecType } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
-import { type Connection, messageOf, oneLine, plainText } from "../../protocol/index.ts";
+import type { Connection } from "../../protocol/index.ts";
+import { oneLine, plainText } from "../../text/index.ts";
+import { messageOf } from "../../util/index.ts";
 import { linkTo } from "./link.ts";
 import { serverFor } from "./server.ts";
 

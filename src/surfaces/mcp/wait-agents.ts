@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { type Agent, describeAgent, findAgent, isLive, subagentsOf } from "../../protocol/index.ts";
+import { describeAgent } from "../../display/index.ts";
+import { type Agent, findAgent, isLive, subagentsOf } from "../../protocol/index.ts";
 import { agentId, defineTool, reply, type Tool } from "./tool.ts";
 import { carriedBy, waitFor } from "./waiting.ts";
 

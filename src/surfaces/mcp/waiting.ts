@@ -1,7 +1,8 @@
 // A call that waits for agents: its progress, its time limit, and the forms that interrupt it.
 import { type InputRequiredResult, inputRequired, type ServerContext } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import { type Agent, describeAgent, isLive, type ResultId } from "../../protocol/index.ts";
+import { describeAgent } from "../../display/index.ts";
+import { type Agent, isLive, type ResultId } from "../../protocol/index.ts";
 import { type Link, until } from "./link.ts";
 import type { Questions } from "./questions.ts";
 

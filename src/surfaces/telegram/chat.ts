@@ -1,23 +1,22 @@
 // One Telegram chat, and the session that it follows.
+
+import { describeJobState } from "../../display/index.ts";
 import {
   type Command,
   type Connection,
-  describeJobState,
   isDurable,
   isLive,
   type Mirror,
   mainOf,
-  messageOf,
   mirror,
-  oneLine,
   type Reply,
   type Run,
   reasonOf,
   refusal,
   type SessionEvent,
-  shortId,
-  tailOf,
 } from "../../protocol/index.ts";
+import { oneLine, shortId, tailOf } from "../../text/index.ts";
+import { messageOf } from "../../util/index.ts";
 import type { Bot } from "./context.ts";
 import { bold, plain, preformatted } from "./markup/spans.ts";
 import type { ChatRecord, Post, Sent } from "./memory.ts";

@@ -1,5 +1,7 @@
 // What a slash command does: the bot's own are answered here, and the rest by the session.
-import { formatLocalTime, refusal, shortId } from "../../protocol/index.ts";
+
+import { refusal } from "../../protocol/index.ts";
+import { formatLocalTime, shortId } from "../../text/index.ts";
 import type { Chat } from "./chat.ts";
 import type { Bot } from "./context.ts";
 import { HELP } from "./menu.ts";

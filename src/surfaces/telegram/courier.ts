@@ -2,7 +2,8 @@
 import { randomBytes } from "node:crypto";
 import { InputFile } from "grammy";
 import type { InlineKeyboardMarkup } from "grammy/types";
-import { messageOf, oneLine } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import { messageOf } from "../../util/index.ts";
 import type { Bot } from "./context.ts";
 import { readDocument } from "./files.ts";
 import { withoutMarkup } from "./markup/parts.ts";

@@ -1,5 +1,7 @@
 // Hands each update to its chat, in order, and once.
-import { FlotillaError, messageOf, oneLine } from "../../protocol/index.ts";
+import { FlotillaError } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import { messageOf } from "../../util/index.ts";
 import { handleButton } from "./buttons.ts";
 import { Chat } from "./chat.ts";
 import type { Bot } from "./context.ts";

@@ -1,7 +1,7 @@
 // Who is heard: the users in the settings, and those who have paired.
 import { randomInt } from "node:crypto";
 import type { Message, Update } from "grammy/types";
-import { formatDuration, oneLine } from "../../protocol/index.ts";
+import { formatDuration, oneLine } from "../../text/index.ts";
 import type { Bot } from "./context.ts";
 
 /** Without the letters and digits that look alike. Eight of them hold 40 bits. */

@@ -3,7 +3,9 @@
 import { lstat, readFile, writeFile } from "node:fs/promises";
 import { join, parse } from "node:path";
 import type { Message } from "grammy/types";
-import { formatDuration, refusal, systemCodeOf, withinTime } from "../../protocol/index.ts";
+import { refusal } from "../../protocol/index.ts";
+import { formatDuration } from "../../text/index.ts";
+import { systemCodeOf, withinTime } from "../../util/index.ts";
 import type { Bot } from "./context.ts";
 import { failedWith } from "./wire.ts";
 

@@ -1,6 +1,7 @@
 // The Telegram bot: a session for each chat. What it hears and what it has to say are stored until they are dealt with.
 import { once, setMaxListeners } from "node:events";
-import { FlotillaError, messageOf, refusal } from "../../protocol/index.ts";
+import { FlotillaError, refusal } from "../../protocol/index.ts";
+import { messageOf } from "../../util/index.ts";
 import type { Bot } from "./context.ts";
 import { Dispatcher } from "./dispatch.ts";
 import { Door } from "./door.ts";

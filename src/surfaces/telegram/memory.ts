@@ -1,6 +1,7 @@
 // What the bot must still know after a restart. To change its shape takes a new format.
 import type { Update } from "grammy/types";
-import { FlotillaError, messageOf } from "../../protocol/index.ts";
+import { FlotillaError } from "../../protocol/index.ts";
+import { messageOf } from "../../util/index.ts";
 import type { BotFile } from "./setup.ts";
 
 const FORMAT = 1;

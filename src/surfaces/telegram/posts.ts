@@ -1,23 +1,19 @@
 // What the bot says about a session, as posts.
 
 import { basename, isAbsolute, join } from "node:path";
+import { formatUsage, writesDocument } from "../../display/index.ts";
 import {
   type Agent,
   agentOf,
   answersTo,
-  counted,
-  formatDuration,
-  formatUsage,
   labelOf,
-  oneLine,
   type Question,
   type Reply,
   type Run,
-  spelledOut,
   transcriptOf,
   type View,
-  writesDocument,
 } from "../../protocol/index.ts";
+import { counted, formatDuration, oneLine, spelledOut } from "../../text/index.ts";
 import { partsOf } from "./markup/parts.ts";
 import { bold, plain, preformatted, type Span, spansOf } from "./markup/spans.ts";
 import type { Button, Post, TextPost } from "./memory.ts";
@@ -95,7 +91,7 @@ export function endingPost({ state }: View, agent: Agent, run: Run): Post {
   ];
   const words = spansOf((result ?? "").slice(0, 3000)).map(({ text }) => text);
   const gist = (length: number) => oneLine([reason, words.join("")].filter(Boolean).join(": "), length);
-  const facts = [
+  const events = [
     formatDuration(activeMs),
     formatUsage(usage),
     ...(files.length > 0 ? [`${counted(files.length, "file")} changed`] : []),
@@ -103,7 +99,7 @@ export function endingPost({ state }: View, agent: Agent, run: Run): Post {
   const [html = ""] = partsOf([
     ...headlineOf(agent, run),
     plain(`\n${gist(500)}\n`),
-    { text: facts.join(" · "), tags: ["i"] },
+    { text: events.join(" · "), tags: ["i"] },
   ]);
   const [brief = ""] = partsOf([...headlineOf(agent, run), plain(`\n${gist(120)}`)]);
   return {

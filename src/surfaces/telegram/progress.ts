@@ -1,14 +1,7 @@
 // The one message that shows the fleet at work.
-import {
-  activityOf,
-  agentOf,
-  formatUsage,
-  isLive,
-  oneLine,
-  runOf,
-  type Status,
-  type View,
-} from "../../protocol/index.ts";
+import { activityOf, formatUsage } from "../../display/index.ts";
+import { agentOf, isLive, runOf, type Status, type View } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
 import { partsOf } from "./markup/parts.ts";
 import { bold, plain } from "./markup/spans.ts";
 import type { ChatRecord } from "./memory.ts";

@@ -2,7 +2,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Api, GrammyError, HttpError } from "grammy";
 import type { UserFromGetMe } from "grammy/types";
-import { misuse, refusal, systemCodeOf } from "../../protocol/index.ts";
+import { misuse, refusal } from "../../protocol/index.ts";
+import { systemCodeOf } from "../../util/index.ts";
 import type { BotAddress } from "./setup.ts";
 
 export const POLL_SECONDS = 25;

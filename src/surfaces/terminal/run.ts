@@ -1,6 +1,8 @@
 // A chat from its first frame to its last, through as many sessions as the user moves to.
 
-import { type Connection, hasMoved, messageOf, type Reply, shortId } from "../../protocol/index.ts";
+import { type Connection, hasMoved, type Reply } from "../../protocol/index.ts";
+import { shortId } from "../../text/index.ts";
+import { messageOf } from "../../util/index.ts";
 import { bannerFor, farewellFor } from "./chat/banner.ts";
 import { Chat, type ChatSetup } from "./chat/chat.ts";
 import { pressIn } from "./chat/keys.ts";

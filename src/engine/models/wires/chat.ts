@@ -1,5 +1,6 @@
 // Chat Completions, as OpenRouter, Ollama and the OpenAI-compatible servers speak it.
-import { type Json, jsonIn, type ReplyPart, type ToolCall } from "../../../protocol/index.ts";
+import type { Json, ReplyPart, ToolCall } from "../../../protocol/index.ts";
+import { jsonIn } from "../../../util/index.ts";
 import type { Endpoint, TokenCount, WireReply, WireRequest } from "../wire.ts";
 import { CHAT_DATA, chatRequest } from "./chat-request.ts";
 import type { Format, Reader } from "./stream.ts";

@@ -5,7 +5,9 @@ import type {
   LanguageModelV3Message,
   LanguageModelV3StreamPart,
 } from "@ai-sdk/provider";
-import { type Message, messageOf, oneLine, type ProviderData, type TextPart } from "../../../protocol/index.ts";
+import type { Message, ProviderData, TextPart } from "../../../protocol/index.ts";
+import { oneLine } from "../../../text/index.ts";
+import { messageOf } from "../../../util/index.ts";
 import { classify, ModelError } from "../errors.ts";
 import { claudeOutputLimit, claudeThinking, geminiThinking, openaiReasoning } from "../families.ts";
 import { argumentsOf, isBlank, partsFor, type Wire, type WireReply, type WireRequest } from "../wire.ts";

@@ -2,7 +2,7 @@
 // The formats are read here because the vendors' packages check every event against a schema, which doubles a fleet's CPU time.
 import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
-import { oneLine } from "../../../protocol/index.ts";
+import { oneLine } from "../../../text/index.ts";
 import { classify, ModelError } from "../errors.ts";
 import type { Wire, WireReply, WireRequest } from "../wire.ts";
 import { post } from "./http.ts";

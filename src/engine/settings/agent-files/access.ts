@@ -1,5 +1,7 @@
 // What an agent file says about tools. Whatever is in doubt leaves the agent with less, never more.
-import { type Definition, keywordIn, oneLine, type Restriction } from "../../../protocol/index.ts";
+import type { Definition, Restriction } from "../../../protocol/index.ts";
+import { oneLine } from "../../../text/index.ts";
+import { keywordIn } from "../../../util/index.ts";
 import { type Field, listOf, mapOf, withoutComments } from "./front-matter.ts";
 import { toolsCalled, toolsResembling } from "./names.ts";
 

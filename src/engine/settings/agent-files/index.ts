@@ -2,7 +2,8 @@
 
 import { type Dirent, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { type Definition, messageOf, systemCodeOf } from "../../../protocol/index.ts";
+import type { Definition } from "../../../protocol/index.ts";
+import { messageOf, systemCodeOf } from "../../../util/index.ts";
 import { readText } from "../../os/index.ts";
 import { foldersDownTo } from "../repository.ts";
 import { readAgentFile } from "./read.ts";

@@ -1,6 +1,6 @@
 // What other agents call Flotilla's tools and models.
 import { distance } from "fastest-levenshtein";
-import { isOnServer } from "../../../protocol/index.ts";
+import { isOnServer } from "../../policy/index.ts";
 
 const WRITING = ["create_file", "edit_file", "move_file", "delete_file", "write_section"];
 const SHELL = ["run_command", "shell_job"];

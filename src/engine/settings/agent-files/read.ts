@@ -1,14 +1,8 @@
 // Turns one agent file into a definition, whichever program it was written for.
 import { basename } from "node:path";
-import {
-  type Definition,
-  didYouMean,
-  EFFORTS,
-  keywordIn,
-  kindName,
-  oneLine,
-  parseAmount,
-} from "../../../protocol/index.ts";
+import { type Definition, EFFORTS, kindName } from "../../../protocol/index.ts";
+import { didYouMean, oneLine, parseAmount } from "../../../text/index.ts";
+import { keywordIn } from "../../../util/index.ts";
 import { Access } from "./access.ts";
 import { type Field, splitFrontMatter, wordsOf } from "./front-matter.ts";
 import { modelCalled } from "./names.ts";

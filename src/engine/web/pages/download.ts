@@ -1,7 +1,9 @@
 // One guarded request for a page, which ends in its bytes or in a redirect.
 
 import { type IncomingMessage, STATUS_CODES } from "node:http";
-import { formatDuration, refusal, withinTime } from "../../../protocol/index.ts";
+import { refusal } from "../../../protocol/index.ts";
+import { formatDuration } from "../../../text/index.ts";
+import { withinTime } from "../../../util/index.ts";
 import { bodyOf, explained, MB, send } from "../../network/index.ts";
 import type { Download } from "../reader/index.ts";
 import { vet } from "./guard.ts";

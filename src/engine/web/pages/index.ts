@@ -1,7 +1,8 @@
 // Pages as Markdown: redirects, the guard on addresses, the download, and the cache that the fleet shares.
 
 import pLimit from "p-limit";
-import { messageOf, refusal } from "../../../protocol/index.ts";
+import { refusal } from "../../../protocol/index.ts";
+import { messageOf } from "../../../util/index.ts";
 import { SharedCache } from "../../network/index.ts";
 import { hostOf, pageUrl } from "../urls.ts";
 import { download } from "./download.ts";

@@ -3,7 +3,9 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import pLimit from "p-limit";
-import { formatDuration, refusal, systemCodeOf, withinTime } from "../../../protocol/index.ts";
+import { refusal } from "../../../protocol/index.ts";
+import { formatDuration } from "../../../text/index.ts";
+import { systemCodeOf, withinTime } from "../../../util/index.ts";
 import { MB } from "../../network/index.ts";
 import type { Download, Reading } from "../reader/index.ts";
 

@@ -1,5 +1,8 @@
 // Web search over one of four services: the pace, the retries, and what the user and the model are told.
-import { formatDuration, messageOf, refusal } from "../../../protocol/index.ts";
+
+import { refusal } from "../../../protocol/index.ts";
+import { formatDuration } from "../../../text/index.ts";
+import { messageOf } from "../../../util/index.ts";
 import { isWebUrl } from "../urls.ts";
 import { endpointOf, type SearchSettings, serviceFor } from "./choice.ts";
 import { Queue } from "./queue.ts";

@@ -1,7 +1,7 @@
 // The one line in which all of a session's searches wait for their turn.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { unlessAborted } from "../../../protocol/index.ts";
+import { unlessAborted } from "../../../util/index.ts";
 
 export class Queue {
   #last: Promise<unknown> = Promise.resolve();

@@ -1,6 +1,8 @@
 // Sends one search, and makes sense of a reply that holds no results.
 
-import { formatDuration, oneLine, quote, refusal, withinTime } from "../../../protocol/index.ts";
+import { refusal } from "../../../protocol/index.ts";
+import { formatDuration, oneLine, quote } from "../../../text/index.ts";
+import { withinTime } from "../../../util/index.ts";
 import { bodyOf, explained, MB, type Outgoing, retryAfterMsIn, send } from "../../network/index.ts";
 import { BAD_KEY, NO_CREDIT, type Service } from "./service.ts";
 

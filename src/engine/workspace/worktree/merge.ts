@@ -1,6 +1,7 @@
 import { join, relative, resolve } from "node:path";
-import { type FileChange, firstFew, oneLine, refusal, type Worktree } from "../../../protocol/index.ts";
-import type { Archive } from "../archive.ts";
+import { type FileChange, refusal, type Worktree } from "../../../protocol/index.ts";
+import { firstFew, oneLine } from "../../../text/index.ts";
+import type { BlobStore } from "../blob-store.ts";
 import { type Difference, differences, MODES } from "./differences.ts";
 import { Repository } from "./repository.ts";
 import { snapshot } from "./snapshot.ts";
@@ -16,16 +17,16 @@ interface Merge {
   /** What `commitWork` returns, and the files that it is known to have changed. */
   work: Promise<string>;
   expected: readonly string[];
-  archive: Archive;
+  blobs: BlobStore;
 }
 
 /** The changes hold for as long as each file is as its `before` says. Rejects with why there is no merging. */
-export async function planMerge({ parent, root, worktree, work, expected, archive }: Merge): Promise<FileChange[]> {
+export async function planMerge({ parent, root, worktree, work, expected, blobs }: Merge): Promise<FileChange[]> {
   const own = new Repository(worktree.path, parent.setup);
   // Files are looked at before git does, so that a change in between fails the last check and is not overwritten.
-  const seen = new Map<string, ReturnType<Archive["keepAt"]>>();
+  const seen = new Map<string, ReturnType<BlobStore["keepAt"]>>();
   for (let paths = expected.map((name) => relative(parent.top, resolve(root, name))); ; ) {
-    for (const path of paths) seen.set(path, await afterYielding(() => archive.keepAt(join(parent.top, path))));
+    for (const path of paths) seen.set(path, await afterYielding(() => blobs.keepAt(join(parent.top, path))));
     const [present, commit] = await Promise.all([
       snapshot(parent, { parent: worktree.base, message: "The state that work was merged into" }),
       work,
@@ -43,7 +44,7 @@ export async function planMerge({ parent, root, worktree, work, expected, archiv
         )}`,
       );
     const wanted = await differences(parent, present, merged);
-    if (wanted.every(({ path }) => seen.has(path))) return changesOf({ parent, root, archive }, merged, wanted, seen);
+    if (wanted.every(({ path }) => seen.has(path))) return changesOf({ parent, root, blobs }, merged, wanted, seen);
     paths = wanted.map(({ path }) => path);
   }
 }
@@ -52,10 +53,10 @@ export async function planMerge({ parent, root, worktree, work, expected, archiv
 const afterYielding = <Result>(work: () => Result): Promise<Result> => new Promise(setImmediate).then(work);
 
 function changesOf(
-  { parent, root, archive }: Pick<Merge, "parent" | "root" | "archive">,
+  { parent, root, blobs }: Pick<Merge, "parent" | "root" | "blobs">,
   tree: string,
   wanted: readonly Difference[],
-  seen: ReadonlyMap<string, ReturnType<Archive["keepAt"]>>,
+  seen: ReadonlyMap<string, ReturnType<BlobStore["keepAt"]>>,
 ): Promise<FileChange[]> {
   // Git writes the files out itself, so that line ends and filters are as in any checkout.
   return parent.withScratch((index) =>
@@ -68,7 +69,7 @@ function changesOf(
         const path = relative(root, join(parent.top, inRepository));
         const [before, after] = [
           seen.get(inRepository),
-          await afterYielding(() => archive.keepAt(join(staging, inRepository))),
+          await afterYielding(() => blobs.keepAt(join(staging, inRepository))),
         ];
         if (modes.includes(MODES.submodule)) throw refusal(`${path} is a submodule, which cannot be merged`);
         if (path.startsWith("../")) throw refusal(`${path} is outside the workspace`);
@@ -76,7 +77,7 @@ function changesOf(
           throw refusal(`its changes conflict with others in ${path}, which git ignores`);
         if ([before, after].some((version) => version && !version.hash)) throw refusal(`${path} is larger than 16 MB`);
         if (before?.hash && after?.hash)
-          after.hash = await withOwnLineEnds(parent, inRepository, archive, [before.hash, after.hash]);
+          after.hash = await withOwnLineEnds(parent, inRepository, blobs, [before.hash, after.hash]);
         // Git knows only whether a file is executable, so any other keeps the mode that it has.
         const keepsMode = modes[0] === modes[1] && modes[1] !== MODES.symlink;
         changes.push({
@@ -95,11 +96,11 @@ function changesOf(
 async function withOwnLineEnds(
   parent: Repository,
   path: string,
-  archive: Archive,
+  blobs: BlobStore,
   [before, after]: [string, string],
 ): Promise<string> {
-  const text = archive.read(before)?.includes("\r\n") ? archive.read(after)?.toString("latin1") : undefined;
+  const text = blobs.read(before)?.includes("\r\n") ? blobs.read(after)?.toString("latin1") : undefined;
   if (text === undefined || text.includes("\r")) return after;
   const isConverted = /^i\/lf +w\/crlf/.test(await parent.git(["ls-files", "--eol", "--", path]));
-  return isConverted ? archive.keep(Buffer.from(text.replaceAll("\n", "\r\n"), "latin1")) : after;
+  return isConverted ? blobs.keep(Buffer.from(text.replaceAll("\n", "\r\n"), "latin1")) : after;
 }

@@ -2,7 +2,9 @@ import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { oneLine, refusal, systemCodeOf } from "../../../protocol/index.ts";
+import { refusal } from "../../../protocol/index.ts";
+import { oneLine } from "../../../text/index.ts";
+import { systemCodeOf } from "../../../util/index.ts";
 
 /** No program of the repository's runs, and nothing depends on who the user is. */
 const SETTINGS = [

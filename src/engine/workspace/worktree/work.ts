@@ -2,7 +2,7 @@
 import { readdir } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { refusal, type Worktree } from "../../../protocol/index.ts";
-import { lstatIfFile } from "../archive.ts";
+import { lstatIfFile } from "../blob-store.ts";
 import { differences, MODES } from "./differences.ts";
 import type { Repository } from "./repository.ts";
 import { snapshot } from "./snapshot.ts";

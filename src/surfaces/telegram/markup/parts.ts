@@ -1,6 +1,6 @@
 // Spans as messages in Telegram's HTML, each within the limit and with every tag closed.
 import { decodeXML } from "entities";
-import { headOf, plainText } from "../../../protocol/index.ts";
+import { headOf, plainText } from "../../../text/index.ts";
 import type { Span } from "./spans.ts";
 
 const MOST_CHARACTERS = 4096;

@@ -2,7 +2,7 @@
 import { decodeHTMLStrict, escapeUTF8 } from "entities";
 import type { MarkedToken, Token, Tokens } from "marked";
 import { blocksOf } from "../../../markdown/index.ts";
-import { formatTable } from "../../../protocol/index.ts";
+import { formatTable } from "../../../text/index.ts";
 
 export interface Span {
   text: string;

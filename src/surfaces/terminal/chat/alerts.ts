@@ -1,5 +1,8 @@
 // What the terminal tells the user unasked, beyond the conversation: warnings, ended jobs, and the bell.
-import { agentOf, describeJobState, liveAgents, oneLine, type SessionEvent } from "../../../protocol/index.ts";
+
+import { describeJobState } from "../../../display/index.ts";
+import { agentOf, liveAgents, type SessionEvent } from "../../../protocol/index.ts";
+import { oneLine } from "../../../text/index.ts";
 import type { Item } from "../page/items.ts";
 import type { Link } from "./link.ts";
 

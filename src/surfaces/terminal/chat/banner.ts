@@ -1,5 +1,7 @@
 // The first and the last words of a chat.
-import { counted, type FleetState, liveAgents, mainOf, oneLine, runOf, shortId } from "../../../protocol/index.ts";
+
+import { type FleetState, liveAgents, mainOf, runOf } from "../../../protocol/index.ts";
+import { counted, oneLine, shortId } from "../../../text/index.ts";
 import type { Item } from "../page/items.ts";
 import { accent, bold, dim } from "../tty/style.ts";
 

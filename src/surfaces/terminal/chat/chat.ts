@@ -6,12 +6,12 @@ import {
   isLive,
   isSlashCommand,
   mainOf,
-  messageOf,
   type Question,
   type Reply,
   refusalWith,
   type SessionEvent,
 } from "../../../protocol/index.ts";
+import { messageOf } from "../../../util/index.ts";
 import { completion } from "../controls/completion.ts";
 import { Picker } from "../controls/picker.ts";
 import { Prompt, type PromptSetup } from "../controls/prompt.ts";

@@ -1,17 +1,8 @@
 // The rows of the fleet list, in columns that give way as the screen narrows.
-import {
-  type Agent,
-  activeMsOf,
-  activityOf,
-  formatClock,
-  formatCompact,
-  isLive,
-  liveTokens,
-  oneLine,
-  runOf,
-  transcriptOf,
-  type View,
-} from "../../../protocol/index.ts";
+
+import { activityOf, liveTokens } from "../../../display/index.ts";
+import { type Agent, activeMsOf, isLive, runOf, transcriptOf, type View } from "../../../protocol/index.ts";
+import { formatClock, formatCompact, oneLine } from "../../../text/index.ts";
 import { pad, spread, widthOf } from "../tty/lines.ts";
 import { accent, attention, bold, dim, lookOf, plain } from "../tty/style.ts";
 

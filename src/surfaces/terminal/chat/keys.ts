@@ -1,5 +1,5 @@
 // Which part of the chat gets a key.
-import { formatTable } from "../../../protocol/index.ts";
+import { formatTable } from "../../../text/index.ts";
 import type { Key } from "../tty/keyboard.ts";
 import type { Chat } from "./chat.ts";
 

@@ -1,5 +1,6 @@
 // One question or approval as a menu.
-import { answersTo, isDiff, type MenuOption, type Question } from "../../../protocol/index.ts";
+import { answersTo, type MenuOption, type Question } from "../../../protocol/index.ts";
+import { isDiff } from "../../../text/index.ts";
 import { Options } from "../controls/options.ts";
 import { drawDiff } from "../page/diff.ts";
 import type { Key } from "../tty/keyboard.ts";

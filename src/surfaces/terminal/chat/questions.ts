@@ -1,5 +1,6 @@
 // Which of the open questions is shown, and when it may take a key.
-import { agentOf, type FleetState, oneLine, type Question, questionsForUser, runOf } from "../../../protocol/index.ts";
+import { agentOf, type FleetState, type Question, questionsForUser, runOf } from "../../../protocol/index.ts";
+import { oneLine } from "../../../text/index.ts";
 import type { Key } from "../tty/keyboard.ts";
 import { clip, joinFitting, spread } from "../tty/lines.ts";
 import type { Size } from "../tty/painter.ts";

@@ -1,22 +1,17 @@
 // The line above the prompt that says what its agent is doing, and the one below that says how the session stands.
+
+import { liveTokens, outageOf, progressOf } from "../../../display/index.ts";
 import {
   type Agent,
   activeMsOf,
-  counted,
-  formatClock,
-  formatCompact,
-  formatUsd,
   isLive,
   liveSubagents,
-  liveTokens,
   type Overview,
-  oneLine,
-  outageOf,
-  progressOf,
   runOf,
   tokensOf,
   type View,
 } from "../../../protocol/index.ts";
+import { counted, formatClock, formatCompact, formatUsd, oneLine } from "../../../text/index.ts";
 import { clip, hang, joinFitting, widthOf } from "../tty/lines.ts";
 import { attention, dim, lookOf } from "../tty/style.ts";
 

@@ -1,5 +1,6 @@
 // One agent's conversation in place of the chat. It is on the alternate screen, so it does its own scrolling.
-import { type Agent, agentOf, counted, oneLine, type View } from "../../../protocol/index.ts";
+import { type Agent, agentOf, type View } from "../../../protocol/index.ts";
+import { counted, oneLine } from "../../../text/index.ts";
 import { Page } from "../page/page.ts";
 import type { Key } from "../tty/keyboard.ts";
 import { spread } from "../tty/lines.ts";

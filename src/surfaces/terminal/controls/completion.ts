@@ -1,6 +1,7 @@
 // Completes slash commands, their first argument, and @files.
 import { type AutocompleteItem, type AutocompleteProvider, fuzzyFilter } from "@earendil-works/pi-tui";
-import { completeCommand, completeMention, type FleetState, mentionAtEnd } from "../../../protocol/index.ts";
+import { completeCommand, completeMention, mentionAtEnd } from "../../../display/index.ts";
+import type { FleetState } from "../../../protocol/index.ts";
 
 const MOST_FILES = 50;
 

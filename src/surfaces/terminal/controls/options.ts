@@ -1,4 +1,5 @@
-import { type MenuOption, oneLine } from "../../../protocol/index.ts";
+import type { MenuOption } from "../../../protocol/index.ts";
+import { oneLine } from "../../../text/index.ts";
 import type { Key } from "../tty/keyboard.ts";
 import { behind, clip, hang, pad, widthOf } from "../tty/lines.ts";
 import { accent, bold, dim } from "../tty/style.ts";

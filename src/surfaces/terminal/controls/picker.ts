@@ -1,5 +1,5 @@
+import { optionsMatching } from "../../../display/index.ts";
 import type { Menu, MenuOption } from "../../../protocol/index.ts";
-import { optionsMatching } from "../../../protocol/index.ts";
 import type { Key } from "../tty/keyboard.ts";
 import { clean, hang, joinFitting } from "../tty/lines.ts";
 import type { Size } from "../tty/painter.ts";

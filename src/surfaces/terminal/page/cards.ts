@@ -1,16 +1,8 @@
-// Tool calls: a line that says what was done, and a glimpse of what came of it.
-import {
-  type CallEntry,
-  counted,
-  type Glimpse,
-  isDiff,
-  lastStates,
-  type OpenCall,
-  oneLine,
-  refusalIn,
-  toolLook,
-  withoutExitZero,
-} from "../../../protocol/index.ts";
+// Tool calls: a line that says what was done, and a preview of what came of it.
+
+import { type ResultPreview, refusalIn, toolDisplay, withoutExitZero } from "../../../display/index.ts";
+import type { CallEntry, OpenCall } from "../../../protocol/index.ts";
+import { counted, isDiff, lastStates, oneLine } from "../../../text/index.ts";
 import { clean, clip, clipForeign, hang, moreLines, widthOf } from "../tty/lines.ts";
 import { accent, bad, bold, dim, good, spinner } from "../tty/style.ts";
 import { diffStat, drawDiff } from "./diff.ts";
@@ -26,7 +18,7 @@ export function drawOpenCall({ tool, label, output }: OpenCall, width: number): 
 
 export function drawCall(call: CallEntry, width: number, inFull: boolean): string[] {
   const { tool, label, ok, text, diff = "" } = call;
-  const { glimpse } = toolLook(tool);
+  const { preview } = toolDisplay(tool);
   const room = width - INDENT.length;
   const card = (note: string, body: string[]) => [
     heading(signOf(ok), tool, label, note, width),
@@ -40,8 +32,8 @@ export function drawCall(call: CallEntry, width: number, inFull: boolean): strin
   const refused = refusalIn(call);
   if (refused !== undefined) return card("", hang("", refused, room).map(bad));
   const lines = linesOf(text);
-  const note = glimpse === "count" && lines.length > 1 ? dim(counted(lines.length, "line")) : "";
-  return card(note, glimpseOf(lines, glimpse, room));
+  const note = preview === "count" && lines.length > 1 ? dim(counted(lines.length, "line")) : "";
+  return card(note, glimpseOf(lines, preview, room));
 }
 
 export function drawJob(job: { label: string; ok: boolean; state: string; output: string }, width: number): string[] {
@@ -52,9 +44,9 @@ export function drawJob(job: { label: string; ok: boolean; state: string; output
 
 const signOf = (ok: boolean): string => (ok ? good("●") : bad("✗"));
 
-function glimpseOf(lines: string[], glimpse: Glimpse, width: number, most = MOST_LINES.text): string[] {
+function glimpseOf(lines: string[], preview: ResultPreview, width: number, most = MOST_LINES.text): string[] {
   const show = (line: string) => dim(clipForeign(line, width));
-  switch (glimpse) {
+  switch (preview) {
     case "start":
       return firstOf(lines, most, show);
     case "end":
@@ -66,7 +58,7 @@ function glimpseOf(lines: string[], glimpse: Glimpse, width: number, most = MOST
 }
 
 function heading(sign: string, tool: string, label = "", note: string, width: number): string {
-  const start = `${sign} ${bold(oneLine(toolLook(tool).title, 40))} ${oneLine(label)}`.trimEnd();
+  const start = `${sign} ${bold(oneLine(toolDisplay(tool).title, 40))} ${oneLine(label)}`.trimEnd();
   return note ? `${clip(start, width - widthOf(note) - 2)}  ${note}` : clip(start, width);
 }
 

@@ -1,4 +1,5 @@
-import { type Changes, countChanges, diffLines, isDiff, oneLine } from "../../../protocol/index.ts";
+import type { Changes } from "../../../protocol/index.ts";
+import { countChanges, diffLines, isDiff, oneLine } from "../../../text/index.ts";
 import { clean, clip, hang } from "../tty/lines.ts";
 import { bad, bold, dim, good, plain, type Style } from "../tty/style.ts";
 

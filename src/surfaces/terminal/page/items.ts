@@ -1,23 +1,16 @@
 // Draws what a page holds: the entries of a transcript, and what the terminal itself has to say.
 
+import { type AgentRun, newsOf, runAt } from "../../../display/index.ts";
+import { agentOf, type Changes, type Entry, type FleetState, type Run, tokensOf } from "../../../protocol/index.ts";
 import {
-  type AgentRun,
-  agentOf,
-  type Changes,
   capitalized,
   counted,
-  type Entry,
-  type FleetState,
   formatCompact,
   formatDuration,
   headOf,
-  newsOf,
   oneLine,
-  type Run,
-  runAt,
-  tokensOf,
   withoutMarkup,
-} from "../../../protocol/index.ts";
+} from "../../../text/index.ts";
 import { behind, clean, clip, hang, wrapTable } from "../tty/lines.ts";
 import { accent, attention, bad, bold, dim, italic, lookOf, type Style } from "../tty/style.ts";
 import type { Fence } from "./blocks.ts";

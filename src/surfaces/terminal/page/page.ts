@@ -1,16 +1,6 @@
 // One agent's conversation as lines. The chat and the viewer both show one.
-import {
-  agentOf,
-  callKey,
-  counted,
-  isSteer,
-  oneLine,
-  shortId,
-  tailOf,
-  transcriptOf,
-  type View,
-  withoutMarkup,
-} from "../../../protocol/index.ts";
+import { agentOf, callKey, isSteer, transcriptOf, type View } from "../../../protocol/index.ts";
+import { counted, oneLine, shortId, tailOf, withoutMarkup } from "../../../text/index.ts";
 import { clip } from "../tty/lines.ts";
 import type { Size } from "../tty/painter.ts";
 import { dim, italic } from "../tty/style.ts";

@@ -1,7 +1,7 @@
-import { type CodePiece, syntaxOf } from "../../../protocol/index.ts";
+import { type CodeToken, highlight } from "../../../text/index.ts";
 import { accent, attention, bad, dim, good, type Style } from "../tty/style.ts";
 
-const STYLES: Record<CodePiece["kind"], Style> = {
+const STYLES: Record<CodeToken["kind"], Style> = {
   plain: String,
   comment: dim,
   string: good,
@@ -12,7 +12,7 @@ const STYLES: Record<CodePiece["kind"], Style> = {
 };
 
 export function colouring(language: string): (line: string) => string {
-  const piecesOf = syntaxOf(language);
+  const piecesOf = highlight(language);
   return (line) =>
     piecesOf(line)
       .map(({ kind, text }) => STYLES[kind](text))

@@ -1,6 +1,6 @@
 // Turns the terminal's input into keys and pastes.
 import { decodePrintableKey, isKeyRelease, parseKey } from "@earendil-works/pi-tui";
-import { plainText } from "../../../protocol/index.ts";
+import { plainText } from "../../../text/index.ts";
 
 export interface Key {
   /** Such as `enter`, `ctrl+c` or `x`. A paste is `paste`, and a character in a burst of them `text`. */

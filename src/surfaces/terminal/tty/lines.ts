@@ -1,6 +1,6 @@
 // Fits text to columns. Foreign text must come through `clean`, `oneLine` or `exposed` before it is styled.
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { counted, headOf, plainText, spelledOut } from "../../../protocol/index.ts";
+import { counted, headOf, plainText, spelledOut } from "../../../text/index.ts";
 import { dim } from "./style.ts";
 
 export const widthOf: (line: string) => number = visibleWidth;

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import * as z from "zod";
-import type { AgentShelf } from "../../../protocol/index.ts";
+import type { AgentStore } from "../../../protocol/index.ts";
 import { bodyOf } from "./body.ts";
 
 const draft = z.strictObject({
@@ -12,7 +12,7 @@ const draft = z.strictObject({
   maxSteps: z.int().positive().optional(),
 });
 
-export function agentRoutes(shelf: AgentShelf): Hono {
+export function agentRoutes(shelf: AgentStore): Hono {
   return new Hono()
     .get("/", (context) => context.json(shelf.catalog()))
     .put("/:name", async (context) => {

@@ -1,4 +1,4 @@
-import type { AgentShelf, Hub } from "../../../protocol/index.ts";
+import type { AgentStore, Hub } from "../../../protocol/index.ts";
 import type { KeyRequest, ModelRequest, ServersFound, ServersRequest, SetupStatus } from "../api.ts";
 
 export interface ModelChooser {
@@ -11,7 +11,7 @@ export interface ModelChooser {
 /** All that the server needs of the engine. */
 export interface Backend {
   hub: Hub;
-  agents: AgentShelf;
+  agents: AgentStore;
   models: ModelChooser;
   /** A folder's settings that wait for trust, if any do. */
   untrusted(folder: string): { settings: string[]; trust(): void } | undefined;

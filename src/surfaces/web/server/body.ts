@@ -1,6 +1,7 @@
 import type { Context } from "hono";
 import type { ZodType } from "zod";
-import { MAX_MESSAGE_BYTES, misuse, oneLine } from "../../../protocol/index.ts";
+import { MAX_MESSAGE_BYTES, misuse } from "../../../protocol/index.ts";
+import { oneLine } from "../../../text/index.ts";
 import { Rejection } from "./errors.ts";
 
 /** JSON's escapes make a message longer than it is. */

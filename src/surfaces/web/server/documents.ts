@@ -4,7 +4,8 @@ import { realpath, stat } from "node:fs/promises";
 import { basename, join, sep } from "node:path";
 import { Readable } from "node:stream";
 import { glob } from "tinyglobby";
-import { oneLine, type SessionListing } from "../../../protocol/index.ts";
+import type { SessionListing } from "../../../protocol/index.ts";
+import { oneLine } from "../../../text/index.ts";
 import type { DocumentListing } from "../api.ts";
 import { Rejection } from "./errors.ts";
 

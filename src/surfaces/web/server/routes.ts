@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { Hono } from "hono";
-import { oneLine } from "../../../protocol/index.ts";
+import { oneLine } from "../../../text/index.ts";
 import { agentRoutes } from "./agents.ts";
 import type { Backend } from "./backend.ts";
 import { answerWith, isExpected, Rejection } from "./errors.ts";

@@ -1,6 +1,7 @@
 import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
-import { type Hub, messageOf, requestOf, type SessionListing } from "../../../protocol/index.ts";
+import { type Hub, requestOf, type SessionListing } from "../../../protocol/index.ts";
+import { messageOf } from "../../../util/index.ts";
 import type { CreatedSession } from "../api.ts";
 import type { Backend } from "./backend.ts";
 import { bodyOf } from "./body.ts";

@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { FlotillaError, messageOf } from "../../../protocol/index.ts";
+import { FlotillaError } from "../../../protocol/index.ts";
+import { messageOf } from "../../../util/index.ts";
 
 /** It is kept, so that an open page survives a restart of the server. */
 export function tokenIn(home: string): string {

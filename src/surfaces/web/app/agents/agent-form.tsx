@@ -1,6 +1,5 @@
 import type { ReactNode, SubmitEvent } from "react";
-import { type OwnDefinition, SIZES } from "../../../../protocol/index.ts";
-import type { AgentCatalog, AgentDraft } from "../../api.ts";
+import { type AgentCatalog, type AgentDraft, type OwnDefinition, SIZES } from "../../../../protocol/index.ts";
 import { api } from "../net/api.ts";
 import { Page } from "../shell/page.tsx";
 import { Problem } from "../ui/notices.tsx";

@@ -1,6 +1,6 @@
 import { Copy, Pencil, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { AgentListing } from "../../api.ts";
+import type { AgentListing } from "../../../../protocol/index.ts";
 import type { Editing } from "./agent-form.tsx";
 
 interface Props {

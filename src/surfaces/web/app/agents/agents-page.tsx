@@ -1,7 +1,7 @@
 import "./agents.css";
 import { Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { AgentCatalog, AgentListing } from "../../api.ts";
+import type { AgentCatalog, AgentListing } from "../../../../protocol/index.ts";
 import { useResource } from "../net/use-resource.ts";
 import { Page } from "../shell/page.tsx";
 import { Problem } from "../ui/notices.tsx";

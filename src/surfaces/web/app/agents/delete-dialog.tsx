@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { AgentCatalog, AgentListing } from "../../api.ts";
+import type { AgentCatalog, AgentListing } from "../../../../protocol/index.ts";
 import { api } from "../net/api.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Problem } from "../ui/notices.tsx";

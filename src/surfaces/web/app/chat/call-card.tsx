@@ -2,18 +2,9 @@
 
 import { Check, ChevronRight, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import {
-  type CallEntry,
-  counted,
-  isDiff,
-  lastStates,
-  type OpenCall,
-  oneLine,
-  plainText,
-  refusalIn,
-  toolLook,
-  withoutExitZero,
-} from "../../../../protocol/index.ts";
+import { refusalIn, toolDisplay, withoutExitZero } from "../../../../display/index.ts";
+import type { CallEntry, OpenCall } from "../../../../protocol/index.ts";
+import { counted, isDiff, lastStates, oneLine, plainText } from "../../../../text/index.ts";
 import { StatusIcon } from "../fleet/status-icon.tsx";
 import { Diff, DiffStat } from "../text/diff.tsx";
 
@@ -23,10 +14,10 @@ export function CallCard({ call, isTerse }: { call: CallEntry; isTerse?: boolean
   const { tool, label, ok, text, diff = "" } = call;
   const hasDiff = isDiff(diff);
   const [isOpen, setOpen] = useState(hasDiff && !isTerse);
-  const { glimpse } = toolLook(tool);
+  const { preview } = toolDisplay(tool);
   const refused = refusalIn(call);
-  const tail = glimpse === "end" && !isTerse && !refused && endOf(withoutExitZero(text));
-  const lines = ok && glimpse === "count" ? text.trimEnd().split("\n").length : 0;
+  const tail = preview === "end" && !isTerse && !refused && endOf(withoutExitZero(text));
+  const lines = ok && preview === "count" ? text.trimEnd().split("\n").length : 0;
   return (
     <div className="call">
       <button type="button" className="call-head" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
@@ -45,7 +36,7 @@ export function CallCard({ call, isTerse }: { call: CallEntry; isTerse?: boolean
           </pre>
         ))}
       {!isOpen && refused && <p className="call-refusal">{refused}</p>}
-      {!isOpen && tail && <pre className="output glimpse">{tail}</pre>}
+      {!isOpen && tail && <pre className="output preview">{tail}</pre>}
     </div>
   );
 }
@@ -63,7 +54,7 @@ export function OpenCallCard({
         <StatusIcon status={label !== undefined && isMoving ? "running" : "queued"} />
         <CallTitle tool={tool} label={label} />
       </div>
-      {output.trim() && <pre className="output glimpse">{endOf(output)}</pre>}
+      {output.trim() && <pre className="output preview">{endOf(output)}</pre>}
     </div>
   );
 }
@@ -71,7 +62,7 @@ export function OpenCallCard({
 function CallTitle({ tool, label = "" }: { tool: string; label?: string }): ReactNode {
   return (
     <span className="clip">
-      <b>{oneLine(toolLook(tool).title, 40)}</b> {oneLine(label)}
+      <b>{oneLine(toolDisplay(tool).title, 40)}</b> {oneLine(label)}
     </span>
   );
 }

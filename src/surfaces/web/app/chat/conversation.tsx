@@ -1,5 +1,6 @@
 import { memo, type NamedExoticComponent, type ReactNode, useMemo } from "react";
-import { agentOf, isLive, plainText, transcriptOf } from "../../../../protocol/index.ts";
+import { agentOf, isLive, transcriptOf } from "../../../../protocol/index.ts";
+import { plainText } from "../../../../text/index.ts";
 import { Warning } from "../session/banners.tsx";
 import { useSession } from "../session/context.ts";
 import { type Note, notesOf } from "../session/notes.ts";

@@ -1,6 +1,8 @@
 import { ChevronRight } from "lucide-react";
 import { memo, type NamedExoticComponent, type ReactNode } from "react";
-import { type Exchange, formatCount, formatUsd, tallyOf, tokensOf, transcriptOf } from "../../../../protocol/index.ts";
+import { tallyOf } from "../../../../display/index.ts";
+import { type Exchange, tokensOf, transcriptOf } from "../../../../protocol/index.ts";
+import { formatCount, formatUsd } from "../../../../text/index.ts";
 import { useSession, useUnfolded } from "../session/context.ts";
 import { OutsideLink } from "../text/outside-link.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";

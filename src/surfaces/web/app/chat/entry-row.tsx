@@ -1,6 +1,8 @@
 import { RotateCw } from "lucide-react";
 import { memo, type NamedExoticComponent, type ReactNode } from "react";
-import { capitalized, type Entry, oneLine, type RunId, runAt } from "../../../../protocol/index.ts";
+import { type RunId, runAt } from "../../../../display/index.ts";
+import type { Entry } from "../../../../protocol/index.ts";
+import { capitalized, oneLine } from "../../../../text/index.ts";
 import { AgentCard } from "../fleet/agent-card.tsx";
 import { StatusIcon } from "../fleet/status-icon.tsx";
 import { useSession } from "../session/context.ts";

@@ -1,16 +1,7 @@
 import type { ReactNode } from "react";
-import {
-  activeMsOf,
-  formatClock,
-  isLive,
-  liveChildren,
-  liveSubagents,
-  mainOf,
-  namesOf,
-  outageOf,
-  progressOf,
-  runOf,
-} from "../../../../protocol/index.ts";
+import { namesOf, outageOf, progressOf } from "../../../../display/index.ts";
+import { activeMsOf, isLive, liveChildren, liveSubagents, mainOf, runOf } from "../../../../protocol/index.ts";
+import { formatClock } from "../../../../text/index.ts";
 import { standingOf } from "../fleet/standing.ts";
 import { Spinner, StatusIcon, toneOf } from "../fleet/status-icon.tsx";
 import { useSession } from "../session/context.ts";

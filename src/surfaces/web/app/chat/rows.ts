@@ -1,5 +1,7 @@
 // Picks what a reader sees of a transcript, and in what order.
-import { agentOf, type Entry, type FleetState, ownDelegations } from "../../../../protocol/index.ts";
+
+import { ownDelegations } from "../../../../display/index.ts";
+import { agentOf, type Entry, type FleetState } from "../../../../protocol/index.ts";
 
 export interface Row {
   entry: Entry;

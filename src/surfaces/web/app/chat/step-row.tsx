@@ -1,6 +1,8 @@
 import { CornerDownRight, FoldVertical, GitFork, type LucideIcon, RotateCw } from "lucide-react";
 import { memo, type NamedExoticComponent, type ReactNode } from "react";
-import { agentOf, type Entry, formatDuration, newsOf, oneLine, type RunId, runAt } from "../../../../protocol/index.ts";
+import { newsOf, type RunId, runAt } from "../../../../display/index.ts";
+import { agentOf, type Entry } from "../../../../protocol/index.ts";
+import { formatDuration, oneLine } from "../../../../text/index.ts";
 import { StatusIcon } from "../fleet/status-icon.tsx";
 import { useSession } from "../session/context.ts";
 import { panelOf } from "../session/overlays.ts";

@@ -1,13 +1,6 @@
 import type { ReactNode } from "react";
-import {
-  agentOf,
-  callKey,
-  isLive,
-  plainText,
-  tailOf,
-  transcriptOf,
-  withoutMarkup,
-} from "../../../../protocol/index.ts";
+import { agentOf, callKey, isLive, transcriptOf } from "../../../../protocol/index.ts";
+import { plainText, tailOf, withoutMarkup } from "../../../../text/index.ts";
 import { useSession } from "../session/context.ts";
 import { streamOf } from "../session/live-session.ts";
 import { Excerpt } from "../text/excerpt.tsx";

@@ -1,15 +1,9 @@
 import "./composer.css";
 import { ArrowUp, Square } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useId, useState } from "react";
-import {
-  type Completion,
-  isLive,
-  isSlashCommand,
-  mainOf,
-  oneLine,
-  transcriptOf,
-  type View,
-} from "../../../../protocol/index.ts";
+import type { Completion } from "../../../../display/index.ts";
+import { isLive, isSlashCommand, mainOf, transcriptOf, type View } from "../../../../protocol/index.ts";
+import { oneLine } from "../../../../text/index.ts";
 import { useSession } from "../session/context.ts";
 import { runSlash } from "../session/slash.ts";
 import { stepOf } from "../ui/keyboard.ts";

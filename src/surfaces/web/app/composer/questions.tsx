@@ -1,16 +1,15 @@
-import { questionsForUser } from "../../../../protocol/index.ts";
-import "./questions.css";
-import { Hand } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
 import {
   agentOf,
   answersTo,
-  isDiff,
   labelOf,
   type Question,
+  questionsForUser,
   refusalWith,
-  spelledOut,
 } from "../../../../protocol/index.ts";
+import "./questions.css";
+import { Hand } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { isDiff, spelledOut } from "../../../../text/index.ts";
 import { useSession } from "../session/context.ts";
 import { pickedQuestion } from "../session/overlays.ts";
 import { Diff } from "../text/diff.tsx";

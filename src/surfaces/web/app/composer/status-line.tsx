@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import { boundModel, formatCompact, formatUsd, oneLine, tokensOf } from "../../../../protocol/index.ts";
+import { boundModel, tokensOf } from "../../../../protocol/index.ts";
+import { formatCompact, formatUsd, oneLine } from "../../../../text/index.ts";
 import type { SetupStatus } from "../../api.ts";
 import { useResource } from "../net/use-resource.ts";
 import { useSession } from "../session/context.ts";

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import { type Completion, completeCommand, completeMention, mentionAtEnd } from "../../../../protocol/index.ts";
+import { type Completion, completeCommand, completeMention, mentionAtEnd } from "../../../../display/index.ts";
 import { useSession } from "../session/context.ts";
 
 const MOST_FILES = 30;

@@ -1,6 +1,7 @@
 // What is typed in one box. It survives a reload, and comes back with the reason if it cannot be delivered.
 import { useEffect, useSyncExternalStore } from "react";
-import { isSlashCommand, messageOf } from "../../../../protocol/index.ts";
+import { isSlashCommand } from "../../../../protocol/index.ts";
+import { messageOf } from "../../../../util/index.ts";
 import { useSession } from "../session/context.ts";
 import { useSignal } from "../ui/signal.ts";
 import { stored } from "../ui/storage.ts";

@@ -1,7 +1,7 @@
 import "./card.css";
 import { ChevronRight } from "lucide-react";
 import { memo, type NamedExoticComponent, useMemo } from "react";
-import { ownDelegations, type RunId } from "../../../../protocol/index.ts";
+import { ownDelegations, type RunId } from "../../../../display/index.ts";
 import { useUnfolded } from "../session/context.ts";
 import { AgentDetail } from "./agent-detail.tsx";
 import { AgentSummary } from "./agent-summary.tsx";

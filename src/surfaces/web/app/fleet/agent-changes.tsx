@@ -1,6 +1,7 @@
 import { GitCompare, Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { isLive, plainText, type Reply } from "../../../../protocol/index.ts";
+import { isLive, type Reply } from "../../../../protocol/index.ts";
+import { plainText } from "../../../../text/index.ts";
 import { ChangeList } from "../text/change-list.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Problem } from "../ui/notices.tsx";

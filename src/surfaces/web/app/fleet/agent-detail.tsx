@@ -1,13 +1,7 @@
 import { type ReactNode, useMemo } from "react";
-import {
-  describeCheck,
-  describeWorktree,
-  type Entry,
-  hasEnded,
-  oneLine,
-  type Run,
-  type RunId,
-} from "../../../../protocol/index.ts";
+import { describeCheck, describeWorktree, type RunId } from "../../../../display/index.ts";
+import { type Entry, hasEnded, type Run } from "../../../../protocol/index.ts";
+import { oneLine } from "../../../../text/index.ts";
 import { useEarlier } from "../chat/earlier.tsx";
 import { rowsOf } from "../chat/rows.ts";
 import { StepRow } from "../chat/step-row.tsx";

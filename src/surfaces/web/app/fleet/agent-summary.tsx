@@ -1,20 +1,16 @@
-import { withoutMarkup } from "../../../../protocol/index.ts";
-import "./summary.css";
-import type { ReactNode } from "react";
 import {
-  activeMsOf,
-  activityOf,
   capitalized,
   counted,
   formatClock,
   formatCompact,
   formatDuration,
-  hasEnded,
-  liveTokens,
   oneLine,
-  type RunId,
-  tokensOf,
-} from "../../../../protocol/index.ts";
+  withoutMarkup,
+} from "../../../../text/index.ts";
+import "./summary.css";
+import type { ReactNode } from "react";
+import { activityOf, liveTokens, type RunId } from "../../../../display/index.ts";
+import { activeMsOf, hasEnded, tokensOf } from "../../../../protocol/index.ts";
 import { useNow } from "../ui/time.ts";
 import { standingOf } from "./standing.ts";
 import { StatusIcon, toneOf } from "./status-icon.tsx";

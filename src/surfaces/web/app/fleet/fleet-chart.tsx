@@ -3,17 +3,14 @@ import { ChartGantt } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import {
   type Agent,
-  capitalized,
   type FleetState,
-  formatClock,
-  formatDuration,
   mainOf,
-  oneLine,
   runOf,
   type Span,
   subagentsInChat,
   transcriptOf,
 } from "../../../../protocol/index.ts";
+import { capitalized, formatClock, formatDuration, oneLine } from "../../../../text/index.ts";
 import { useSession } from "../session/context.ts";
 import { panelOf } from "../session/overlays.ts";
 import { Empty } from "../ui/notices.tsx";

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import { capitalized, liveSubagents, runOf } from "../../../../protocol/index.ts";
+import { liveSubagents, runOf } from "../../../../protocol/index.ts";
+import { capitalized } from "../../../../text/index.ts";
 import { useSession } from "../session/context.ts";
 import { Problem } from "../ui/notices.tsx";
 import { useAction } from "../ui/use-action.ts";

@@ -1,6 +1,7 @@
 import { ChevronRight, FileDiff } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { type Entry, isDiff, oneLine } from "../../../../protocol/index.ts";
+import type { Entry } from "../../../../protocol/index.ts";
+import { isDiff, oneLine } from "../../../../text/index.ts";
 import { Diff, DiffStat } from "../text/diff.tsx";
 
 const MOST_UNFOLDED = 2;

@@ -1,13 +1,6 @@
 import { useMemo } from "react";
-import {
-  type Agent,
-  type Entry,
-  entriesOfRun,
-  type Run,
-  type RunId,
-  runAt,
-  transcriptOf,
-} from "../../../../protocol/index.ts";
+import { entriesOfRun, type RunId, runAt } from "../../../../display/index.ts";
+import { type Agent, type Entry, type Run, transcriptOf } from "../../../../protocol/index.ts";
 import { useSession } from "../session/context.ts";
 import type { LiveSession } from "../session/live-session.ts";
 

@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useState } from "react";
-import { messageOf } from "../../../../protocol/index.ts";
+import { messageOf } from "../../../../util/index.ts";
 import { api } from "./api.ts";
 
 export interface Resource<Data> {

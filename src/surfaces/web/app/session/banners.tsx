@@ -1,6 +1,7 @@
 import { Play, TriangleAlert, WifiOff } from "lucide-react";
 import type { ReactNode } from "react";
-import { liveAgents, plainText, runOf } from "../../../../protocol/index.ts";
+import { liveAgents, runOf } from "../../../../protocol/index.ts";
+import { plainText } from "../../../../text/index.ts";
 import { Problem } from "../ui/notices.tsx";
 import { useAction } from "../ui/use-action.ts";
 import { useSession } from "./context.ts";

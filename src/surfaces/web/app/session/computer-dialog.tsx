@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { spelledOut } from "../../../../protocol/index.ts";
+import { spelledOut } from "../../../../text/index.ts";
 import type { TrustListing, TrustRequest } from "../../api.ts";
 import { api } from "../net/api.ts";
 import { Dialog } from "../ui/dialog.tsx";

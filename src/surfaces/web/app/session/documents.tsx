@@ -1,6 +1,6 @@
 import { Download, FileText } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { formatCompact, formatLocalTime, oneLine } from "../../../../protocol/index.ts";
+import { formatCompact, formatLocalTime, oneLine } from "../../../../text/index.ts";
 import type { DocumentListing } from "../../api.ts";
 import { fetchApi } from "../net/api.ts";
 import type { Resource } from "../net/use-resource.ts";

@@ -1,5 +1,7 @@
 import { type ReactNode, useState } from "react";
-import { type Menu, oneLine, optionsMatching } from "../../../../protocol/index.ts";
+import { optionsMatching } from "../../../../display/index.ts";
+import type { Menu } from "../../../../protocol/index.ts";
+import { oneLine } from "../../../../text/index.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { moveFocus } from "../ui/keyboard.ts";
 import { Problem } from "../ui/notices.tsx";

@@ -1,12 +1,8 @@
 // What the page has to say that is in no transcript: replies to slash commands, warnings, and ended jobs.
-import {
-  type Changes,
-  describeJobState,
-  type Job,
-  oneLine,
-  type SessionEvent,
-  transcriptOf,
-} from "../../../../protocol/index.ts";
+
+import { describeJobState } from "../../../../display/index.ts";
+import { type Changes, type Job, type SessionEvent, transcriptOf } from "../../../../protocol/index.ts";
+import { oneLine } from "../../../../text/index.ts";
 import type { Signal } from "../ui/signal.ts";
 import { stored } from "../ui/storage.ts";
 import type { LiveSession } from "./live-session.ts";

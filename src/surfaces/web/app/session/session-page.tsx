@@ -1,7 +1,8 @@
 import "./session.css";
 import { ChartGantt, FileText, Unplug } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
-import { liveAgents, mainOf, oneLine } from "../../../../protocol/index.ts";
+import { liveAgents, mainOf } from "../../../../protocol/index.ts";
+import { oneLine } from "../../../../text/index.ts";
 import type { DocumentListing } from "../../api.ts";
 import { Chat } from "../chat/chat.tsx";
 import { ApiFailure } from "../net/api.ts";

@@ -1,7 +1,7 @@
 // A new chat is a session already. Each tab has its own, and keeps it until something happens in it.
 import { Unplug } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
-import { messageOf } from "../../../../protocol/index.ts";
+import { messageOf } from "../../../../util/index.ts";
 import type { CreatedSession } from "../../api.ts";
 import { api, failedWith } from "../net/api.ts";
 import { Page } from "../shell/page.tsx";

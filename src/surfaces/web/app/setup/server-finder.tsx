@@ -1,5 +1,5 @@
 import { type ReactNode, type SubmitEvent, useState } from "react";
-import { formatCompact } from "../../../../protocol/index.ts";
+import { formatCompact } from "../../../../text/index.ts";
 import type { ServerListing, ServersFound, ServersRequest, SetupStatus } from "../../api.ts";
 import { api } from "../net/api.ts";
 import { Problem } from "../ui/notices.tsx";

@@ -1,6 +1,6 @@
 import { Bug } from "lucide-react";
 import { Component, type ReactNode } from "react";
-import { messageOf } from "../../../../protocol/index.ts";
+import { messageOf } from "../../../../util/index.ts";
 import { Empty } from "../ui/notices.tsx";
 import { Page } from "./page.tsx";
 

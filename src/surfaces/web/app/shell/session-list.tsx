@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
-import { oneLine, type SessionListing } from "../../../../protocol/index.ts";
+import type { SessionListing } from "../../../../protocol/index.ts";
+import { oneLine } from "../../../../text/index.ts";
 import { baseName } from "../ui/paths.ts";
 import { useSignal } from "../ui/signal.ts";
 import { formatAge, useNow } from "../ui/time.ts";

@@ -1,5 +1,7 @@
 // The list of sessions. Any process can change it, so it is polled.
-import { messageOf, type SessionListing } from "../../../../protocol/index.ts";
+
+import type { SessionListing } from "../../../../protocol/index.ts";
+import { messageOf } from "../../../../util/index.ts";
 import { api } from "../net/api.ts";
 import { type Signal, signal } from "../ui/signal.ts";
 

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import { type Changes, isDiff, oneLine, plainText } from "../../../../protocol/index.ts";
+import type { Changes } from "../../../../protocol/index.ts";
+import { isDiff, oneLine, plainText } from "../../../../text/index.ts";
 import { Diff, DiffStat } from "./diff.tsx";
 
 export function ChangeList({ diffs, remark }: Changes): ReactNode {

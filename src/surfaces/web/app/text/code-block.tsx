@@ -1,5 +1,5 @@
 import { memo, type ReactNode } from "react";
-import { syntaxOf } from "../../../../protocol/index.ts";
+import { highlight } from "../../../../text/index.ts";
 import { CopyButton } from "../ui/copy-button.tsx";
 
 export function CodeBlock({ code, language }: { code: string; language: string }): ReactNode {
@@ -16,7 +16,7 @@ export function CodeBlock({ code, language }: { code: string; language: string }
 }
 
 const Line = memo(({ line, language }: { line: string; language: string }) =>
-  syntaxOf(language)(line).map(({ kind, text }, index) =>
+  highlight(language)(line).map(({ kind, text }, index) =>
     kind === "plain" ? (
       text
     ) : (

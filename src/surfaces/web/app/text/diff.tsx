@@ -1,5 +1,5 @@
 import { memo, type NamedExoticComponent, type ReactNode, useState } from "react";
-import { countChanges, counted, diffLines, spelledOut } from "../../../../protocol/index.ts";
+import { countChanges, counted, diffLines, spelledOut } from "../../../../text/index.ts";
 
 const CHANGES: Record<string, string> = { "+": "added", "-": "removed" };
 

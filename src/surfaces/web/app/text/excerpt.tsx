@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { counted, headOf, plainText } from "../../../../protocol/index.ts";
+import { counted, headOf, plainText } from "../../../../text/index.ts";
 
 const MOST = { lines: 14, characters: 1600 };
 

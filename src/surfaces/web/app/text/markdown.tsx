@@ -3,7 +3,7 @@ import "./text.css";
 import type { MarkedToken, Token, Tokens } from "marked";
 import { createElement, Fragment, memo, type NamedExoticComponent, type ReactNode } from "react";
 import { blocksOf } from "../../../../markdown/index.ts";
-import { plainText } from "../../../../protocol/index.ts";
+import { plainText } from "../../../../text/index.ts";
 import { CodeBlock } from "./code-block.tsx";
 import { OutsideLink } from "./outside-link.tsx";
 

@@ -1,5 +1,5 @@
 // What the browser keeps across a reload. Storage can be full or switched off, so memory stands behind it.
-import { attempt } from "../../../../protocol/index.ts";
+import { attempt } from "../../../../util/index.ts";
 import { type Signal, signal } from "./signal.ts";
 
 /** `sessionStorage` ends with the tab. */

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { messageOf } from "../../../../protocol/index.ts";
+import { messageOf } from "../../../../util/index.ts";
 
 export interface Action {
   isBusy: boolean;

@@ -1,0 +1,60 @@
+// Completes slash commands, their first argument and @files, and filters menus.
+import { type FleetState, type Menu, type MenuOption, runOf, SLASH_COMMANDS, subagentsOf } from "../protocol/index.ts";
+import { oneLine } from "../text/index.ts";
+
+export interface Completion {
+  /** One that ends in a space needs more after it. */
+  value: string;
+  label: string;
+  description?: string;
+}
+
+const MENTION = /(?<=^|[\s([{<`])@[^\s@]*$/;
+
+export const mentionAtEnd = (typed: string): string | undefined => MENTION.exec(typed)?.[0];
+
+export function completeMention(path: string): Completion {
+  const name = oneLine(path, 1000);
+  return { value: name.includes(" ") ? `@"${name}" ` : `@${name} `, label: name };
+}
+
+export function completeCommand(typed: string, state: FleetState): Completion[] {
+  const wanted = typed.toLowerCase();
+  const items = SLASH_COMMANDS.flatMap(({ name, takes = "", does }) => {
+    if (!wanted.startsWith(`/${name} `) || !takes)
+      return {
+        value: `/${name}${takes.startsWith("<") ? " " : ""}`,
+        label: `/${name} ${takes.replace(/ \[.*/, "")}`.trim(),
+        description: does,
+      };
+    const [slot = "", next = ""] = takes.split(" ");
+    const more = next.startsWith("<") ? " " : "";
+    const words = wanted === `/${name} ` && slot.startsWith("[") ? [] : argumentsFor(slot.slice(1, -1), name, state);
+    return words.map((word) => ({ ...word, value: `/${name} ${word.label}${more}` }));
+  });
+  const isExact = ({ value }: Completion) => value.trim() === wanted.trim();
+  const found = items.filter((item) => item.value.startsWith(wanted) || isExact(item));
+  return [...found.filter(isExact), ...found.filter((item) => !isExact(item))];
+}
+
+function argumentsFor(slot: string, command: string, state: FleetState): Omit<Completion, "value">[] {
+  const words = slot.split("|");
+  const agents = (words.includes("id") && command !== "resume" ? subagentsOf(state) : []).map((agent) => {
+    const { status, description } = runOf(agent);
+    return { label: agent.ref, description: `${status} · ${oneLine(description)}` };
+  });
+  const keywords = words.length > 1 ? words.filter((word) => word !== "id") : [];
+  return [...agents, ...keywords.map((label) => ({ label }))];
+}
+
+/** An exact match comes first. Where the menu allows it, what was typed is offered last. */
+export function optionsMatching({ options, search }: Pick<Menu, "options" | "search">, typed: string): MenuOption[] {
+  const words = typed.toLowerCase().split(/\s+/);
+  const isExact = ({ value }: MenuOption) => value === typed;
+  const found = options.filter(({ label, detail }) =>
+    words.every((word) => `${label} ${detail ?? ""}`.toLowerCase().includes(word)),
+  );
+  const own =
+    search === "free" && typed && !found.some(isExact) ? [{ value: typed, label: typed, detail: "as typed" }] : [];
+  return [...found.filter(isExact), ...found.filter((option) => !isExact(option)), ...own];
+}

@@ -1,0 +1,48 @@
+// Agents, jobs and checks in a few words.
+import {
+  type Agent,
+  checksOf,
+  type Job,
+  labelOf,
+  type Run,
+  reasonOf,
+  runOf,
+  tokensOf,
+  type Usage,
+} from "../protocol/index.ts";
+import { counted, formatUsd, oneLine } from "../text/index.ts";
+
+export const formatUsage = (usage: Usage): string =>
+  counted(tokensOf(usage), "token") + (usage.costUsd === null ? "" : `, ${formatUsd(usage.costUsd)}`);
+
+/** An agent and how it stands, in a line. */
+export function describeAgent(agent: Agent): string {
+  const run = runOf(agent);
+  const detail = reasonOf(run) ?? (run.status === "running" ? run.activity : "");
+  return `${labelOf(agent)} ${run.status}${detail ? `: ${oneLine(detail, 300)}` : ""}`;
+}
+
+export function describeJobState({ end, sandboxed }: Pick<Job, "end" | "sandboxed">): string {
+  const state = end ? (end.reason ?? `exit code ${end.exitCode}`) : "running";
+  return sandboxed ? `${state}, in the sandbox` : state;
+}
+
+/** As in `passed (exit code 0), at try 2`. */
+export function describeCheck(run: Run): string {
+  const checks = checksOf(run);
+  const last = checks.at(-1);
+  if (!last) return "not run";
+  return `${last.passed ? "passed" : "failed"} (${last.outcome})${checks.length > 1 ? `, at try ${checks.length}` : ""}`;
+}
+
+/** Where the changes of an isolated run are. */
+export function describeWorktree(agent: Agent, run: Run): string | undefined {
+  const { names, folder } = run.leftOut ?? {};
+  if (run.isMerged)
+    return `merged into the workspace${names ? `, but for ignored files, which are in ${folder}: ${oneLine(names.join(", "), 300)}` : ""}`;
+  return run.isolated && agent.worktree ? `not merged; its changes are only in ${agent.worktree.root}` : undefined;
+}
+
+/** Their refs, or only how many they are. */
+export const namesOf = (agents: readonly Agent[]): string =>
+  agents.length > 4 ? counted(agents.length, "agent") : agents.map(({ ref }) => ref).join(", ");

@@ -1,0 +1,34 @@
+// Journals a batch of changes around making it, so that a crash leaves all of it or none.
+
+import { join } from "node:path";
+import { agentOf, type Batch, type FileChange, type FleetState, labelOf, type NewEvent } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import { type Ledger, noteTo } from "../loop/index.ts";
+import { applyBatch, type Workspaces } from "../workspace/index.ts";
+
+export const pathsIn = ({ root, changes }: Batch): { real: string }[] =>
+  changes.map(({ path }) => ({ real: path.startsWith("/") ? path : join(root, path) }));
+
+export const namesIn = (changes: readonly FileChange[]): string =>
+  oneLine([...new Set(changes.map(({ path }) => path))].join(", "), 600);
+
+/** To be called with the files locked. Returns why nothing was changed, if so. */
+export function makeBatch(ledger: Ledger, { blobs }: Workspaces, agent: string, batch: Batch): string | undefined {
+  if (!ledger.state.batch) ledger.commit([{ type: "batch_began", agent, batch }], true);
+  const problem = applyBatch(batch, blobs);
+  const news = !problem && batch.purpose === "undo" ? [noteOfUndo(ledger.state, agent, batch)] : [];
+  ledger.commit([{ type: "batch_ended", agent, isMade: !problem }, ...news]);
+  return problem;
+}
+
+function noteOfUndo(state: FleetState, agent: string, { changes }: Batch): NewEvent {
+  const who = agent === state.mainId ? "the main agent's last turn" : labelOf(agentOf(state, agent));
+  return noteTo(state.mainId, `The user undid the changes of ${who} to: ${namesIn(changes)}.`);
+}
+
+/** Deals with the one that the session's last owner died in. */
+export async function recoverBatch(ledger: Ledger, workspaces: Workspaces): Promise<void> {
+  const { batch } = ledger.state;
+  if (batch)
+    await workspaces.files.exclusively(pathsIn(batch), () => makeBatch(ledger, workspaces, batch.agent, batch));
+}

@@ -1,0 +1,79 @@
+// What each command does.
+
+import { describeJobState } from "../../display/index.ts";
+import { type Command, findAgent, mainOf, misuse, parseSlash, type Reply, refusal } from "../../protocol/index.ts";
+import { checkFits } from "../agents/index.ts";
+import { compileSchema, continueWork, delegate, interruptMain, steerAgent, tellMain } from "../fleet/index.ts";
+import { checkDelegation } from "../tools/index.ts";
+import type { CommandContext } from "./context.ts";
+import { runSlash } from "./slash/index.ts";
+
+const JOB_OUTPUT_SHOWN = 50_000;
+
+/** `signal` is aborted when the session closes. */
+export async function handle(
+  context: CommandContext,
+  command: Exclude<Command, { type: "computer" }>,
+  signal: AbortSignal,
+): Promise<Reply> {
+  const { rig, fleet } = context;
+  const { ledger } = rig;
+  if ("key" in command && command.key && ledger.state.received.includes(command.key)) return {};
+  switch (command.type) {
+    case "input": {
+      const slash = parseSlash(command.text);
+      return slash ? runSlash(context, slash) : handle(context, { type: "message", text: command.text }, signal);
+    }
+    case "message":
+      rig.setup.kinds.refresh();
+      rig.setup.models.check(ledger.state);
+      checkFits(command.text, rig.configFor(mainOf(ledger.state)));
+      tellMain(fleet, command.text, command.key);
+      return {};
+    case "continue":
+      continueWork(fleet, command.retry);
+      return {};
+    case "interrupt":
+      interruptMain(fleet);
+      return {};
+    case "delegate": {
+      const delegation = checkDelegation(command.delegation);
+      if (delegation.outputSchema) await compileSchema(delegation.outputSchema);
+      return { started: delegate(fleet, delegation, "program") };
+    }
+    case "steer": {
+      const agent = findAgent(ledger.state, command.agent);
+      checkFits(command.text, rig.configFor(agent));
+      return { text: steerAgent(fleet, agent, command.text, command.key) };
+    }
+    case "answer":
+      if (!Object.hasOwn(ledger.state.questions, command.question))
+        throw refusal("That question has closed: it was answered elsewhere, timed out, or its agent ended.");
+      if (!command.text.trim()) throw misuse("The answer is empty.");
+      ledger.commit([{ type: "question_closed", question: command.question, answer: command.text }]);
+      return {};
+    case "terms":
+      ledger.commit([
+        { type: "choices_changed", choices: command.choices },
+        { type: "rules_granted", rules: command.rules },
+      ]);
+      return {};
+    case "decline":
+      if (Object.hasOwn(ledger.state.questions, command.question) && ledger.broadcast.count("person") === 0)
+        ledger.commit([{ type: "question_closed", question: command.question, answer: null }]);
+      return {};
+    case "settle": {
+      const job = ledger.state.jobs[command.job ?? ""];
+      if (!fleet.hasStarted) continueWork(fleet, false);
+      fleet.start();
+      await ledger.untilStill(() => fleet.isQuiet && (!job || job.end !== undefined), signal);
+      const output = job && rig.jobs.read(job.id, undefined, JOB_OUTPUT_SHOWN);
+      return job ? { text: `${output}\n[${job.id}: ${describeJobState(job)}]`.trimStart() } : {};
+    }
+    case "output":
+      if (!ledger.state.jobs[command.job]) throw refusal("There is no such job. /bg list shows them.");
+      return { text: rig.jobs.read(command.job, undefined, JOB_OUTPUT_SHOWN) };
+    case "files":
+      return { files: await rig.listFiles(signal) };
+  }
+}

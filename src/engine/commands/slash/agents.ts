@@ -1,0 +1,75 @@
+// Commands that act on sub-agents.
+import {
+  type Agent,
+  agentOf,
+  type FleetState,
+  findAgent,
+  isLive,
+  labelOf,
+  type Reply,
+  type Run,
+  runOf,
+  type Status,
+  subagentsInChat,
+} from "../../../protocol/index.ts";
+import { checkFits } from "../../agents/index.ts";
+import { delegate, pauseAgent, resumeAgent, steerAgent, stopAgent } from "../../fleet/index.ts";
+import type { CommandContext, Handlers } from "../context.ts";
+
+export const agentCommands: Handlers<
+  "agents stop" | "agents pause" | "agents resume" | "agents steer" | "code agent" | "bg:"
+> = {
+  "agents stop": ({ rig, fleet }, id) =>
+    forEach(
+      rig.ledger.state,
+      id,
+      "stop",
+      (agent) => isLive(agent) || runOf(agent).holdsClaim || runOf(agent).exhausted !== undefined,
+      (agent) => stopAgent(fleet, agent, "stopped by the user"),
+    ),
+
+  "agents pause": ({ rig, fleet }, id) =>
+    forEach(rig.ledger.state, id, "pause", isLive, (agent) => pauseAgent(fleet, agent)),
+
+  "agents resume": ({ rig, fleet }, id, message?: string) =>
+    forEach(rig.ledger.state, id, "resume", resumable(rig.ledger.state), (agent) => {
+      if (message) checkFits(message, rig.configFor(agent));
+      return resumeAgent(fleet, agent, message);
+    }),
+
+  "agents steer"({ rig, fleet }, id, text) {
+    const agent = findAgent(rig.ledger.state, id);
+    checkFits(text, rig.configFor(agent));
+    return steerAgent(fleet, agent, text);
+  },
+
+  "code agent": (context, task) => start(context, task, "developer"),
+  "bg:": (context, task) => start(context, task),
+};
+
+/** After a pause or a halt, `all` undoes that, and leaves those that were stopped one by one. */
+function resumable(state: FleetState): (agent: Agent) => boolean {
+  const isHeld = ({ status, pausing, halted }: Run) => status === "paused" || pausing || halted === true;
+  const revivesStopped = !subagentsInChat(state).map(runOf).some(isHeld);
+  const ends: Status[] = revivesStopped ? ["failed", "incomplete", "stopped"] : ["failed", "incomplete"];
+  return (agent) => isHeld(runOf(agent)) || ends.includes(runOf(agent).status);
+}
+
+/** Acts on one agent, or for `all` on each that it applies to when its turn comes. */
+function forEach(
+  state: FleetState,
+  id: string,
+  verb: string,
+  applies: (agent: Agent) => boolean,
+  act: (agent: Agent) => string,
+): string {
+  if (id.toLowerCase() !== "all") return act(findAgent(state, id));
+  const lines = subagentsInChat(state).flatMap((agent) => (applies(agent) ? act(agent) : []));
+  return lines.join("\n") || `There is no sub-agent to ${verb}.`;
+}
+
+function start({ rig, fleet }: CommandContext, task: string, kind?: string): Reply {
+  const started = delegate(fleet, { task, agent: kind }, "user");
+  const agent = agentOf(rig.ledger.state, started.agent);
+  return { text: `Started ${labelOf(agent)}.`, started };
+}

@@ -1,0 +1,82 @@
+// The task board: background shell jobs and agents in one list, and the commands that stop everything.
+
+import { describeJobState } from "../../../display/index.ts";
+import { type Agent, agentOf, findAgent, labelOf, MAIN_REF, refusal, runOf } from "../../../protocol/index.ts";
+import { counted, formatTable, oneLine, shortId } from "../../../text/index.ts";
+import { backgroundMain, halt, stopAgent } from "../../fleet/index.ts";
+import { noteTo } from "../../loop/index.ts";
+import { objectionsTo } from "../../policy/index.ts";
+import type { CommandContext, Handlers } from "../context.ts";
+
+export const boardCommands: Handlers<"bg" | "bg current" | "bg list" | "bg cancel" | "halt" | "stop"> = {
+  async bg({ rig }, command) {
+    const { ledger, jobs } = rig;
+    // Typing it is the approval, but a deny rule always wins.
+    const objections = objectionsTo({ ...rig.permissions(), approved: [], definitions: [] }, "run_command", {
+      command,
+      repeatable: false,
+    });
+    const denial = objections.find(({ type }) => type === "deny");
+    if (denial) throw refusal(denial.reason);
+    const { id } = await jobs.start({ agent: ledger.state.mainId, command, background: true });
+    ledger.commit([noteTo(ledger.state.mainId, `The user started the shell job ${id}: ${oneLine(command)}`)]);
+    return { text: `Started job ${id}: ${oneLine(command, 100)}`, job: id };
+  },
+
+  "bg current": ({ fleet }) =>
+    `The turn goes on in the background as ${labelOf(backgroundMain(fleet))}. The chat is free.`,
+
+  "bg list"({ rig }) {
+    const { state } = rig.ledger;
+    const rows = state.board.map((id) => {
+      const job = state.jobs[id];
+      if (job) return [job.id, "shell", describeJobState(job), oneLine(job.command, 80)];
+      const agent = agentOf(state, id);
+      return [
+        agent.ref,
+        runOf(agent).session ? `session ${shortId(id)}` : agent.kind,
+        runOf(agent).status,
+        oneLine(runOf(agent).description, 80),
+      ];
+    });
+    return formatTable(rows) || "The task board is empty.";
+  },
+
+  async "bg cancel"({ rig, fleet }, id) {
+    const { state } = rig.ledger;
+    if (!/^j\d+$/i.test(id)) return stopAgent(fleet, findAgent(state, id), "cancelled by the user");
+    const job = state.jobs[id.toLowerCase()];
+    if (!job) throw refusal(`There is no job ${oneLine(id, 20)}. /bg list shows them.`);
+    const answer = job.end ? `${job.id} had already ended (${describeJobState(job)}).` : `Cancelled ${job.id}.`;
+    await rig.jobs.stop(job.id, "cancelled by the user");
+    return answer;
+  },
+
+  halt({ rig, fleet }) {
+    const stopped = halt(fleet);
+    const { state } = rig.ledger;
+    const claims = state.haltedIds.length > 0 ? " Claims stay until /stop." : "";
+    const resume = stopped.some(({ id }) => id !== state.mainId) ? " /agents resume all goes on." : "";
+    return `${tally("Halted", stopped, 0)}${claims}${resume}`;
+  },
+
+  stop: stopEverything,
+};
+
+export async function stopEverything({ rig: { ledger, jobs }, fleet }: CommandContext): Promise<string> {
+  const running = Object.values(ledger.state.jobs).filter(({ background, end }) => background && !end).length;
+  const stopped = halt(fleet);
+  ledger.commit([{ type: "agents_dismissed", agents: [...ledger.state.haltedIds] }, { type: "board_cleared" }]);
+  await jobs.stopAll("stopped by the user");
+  return `${tally("Stopped", stopped, running)} Claims are released, and the task board is clear.`;
+}
+
+function tally(verb: string, agents: readonly Agent[], jobs: number): string {
+  const subagents = agents.filter(({ ref }) => ref !== MAIN_REF).length;
+  const parts = [
+    agents.length > subagents && "the main agent",
+    subagents > 0 && counted(subagents, "sub-agent"),
+    jobs > 0 && counted(jobs, "shell job"),
+  ].filter(Boolean);
+  return parts.length > 0 ? `${verb} ${parts.join(", ").replace(/, (?!.*,)/, " and ")}.` : "Nothing was at work.";
+}

@@ -1,0 +1,45 @@
+// Commands that act on the conversation as a whole.
+
+import { type Menu, mainOf, misuse, refusal } from "../../../protocol/index.ts";
+import { formatCount } from "../../../text/index.ts";
+import { newMainAgent } from "../../journal/index.ts";
+import { hasHistory, promptTokens } from "../../loop/index.ts";
+import { ModelError } from "../../models/index.ts";
+import type { Handlers } from "../context.ts";
+import { stopEverything } from "./board.ts";
+
+const RESET: Menu = {
+  title: "Stop every agent and job, and clear the conversation?",
+  command: "/reset",
+  options: [{ label: "No, keep it" }, { label: "Yes, reset", value: "confirm" }],
+};
+
+export const conversationCommands: Handlers<"reset" | "compact"> = {
+  async reset(context, word?: string) {
+    const { ledger } = context.rig;
+    if (!word)
+      return {
+        text: "This stops every agent and job, and clears the conversation. /reset confirm does it.",
+        menu: RESET,
+      };
+    if (!/^(confirm|yes)$/i.test(word)) throw misuse("Usage: /reset [confirm]");
+    // The new conversation begins before the jobs have ended, so that nothing written meanwhile goes to the old one.
+    const stopped = stopEverything(context);
+    ledger.commit([newMainAgent(mainOf(ledger.state).kind)]);
+    await stopped;
+    return "Everything is stopped, and the conversation is cleared.";
+  },
+
+  async compact({ rig, fleet }) {
+    const main = mainOf(rig.ledger.state);
+    const context = rig.ledger.contextOf(main.id);
+    if (!hasHistory(context)) return "There is nothing to compact.";
+    const size = () => formatCount(promptTokens(rig.configFor(main), context));
+    const before = size();
+    const isDone = await fleet.compactMain().catch((error: unknown) => {
+      throw error instanceof ModelError ? refusal(`Nothing was compacted. ${error.message}`) : error;
+    });
+    if (!isDone) return "The conversation will be compacted before the main agent's next step.";
+    return `Compacted the conversation. A request is now about ${size()} tokens, from ${before}.`;
+  },
+};

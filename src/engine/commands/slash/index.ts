@@ -1,0 +1,28 @@
+// A handler for every command in the table. The compiler sees to it that none is missing.
+
+import { type Reply, SLASH_COMMANDS, type SlashCall, type SlashName, usageOf } from "../../../protocol/index.ts";
+import { formatTable } from "../../../text/index.ts";
+import type { CommandContext, Handler } from "../context.ts";
+import { agentCommands } from "./agents.ts";
+import { boardCommands } from "./board.ts";
+import { changeCommands } from "./changes.ts";
+import { conversationCommands } from "./conversation.ts";
+import { choiceCommands } from "./overrides.ts";
+import { reportCommands } from "./reports.ts";
+import { sessionCommands } from "./sessions.ts";
+
+const HANDLERS: Record<SlashName, Handler> = {
+  ...agentCommands,
+  ...boardCommands,
+  ...changeCommands,
+  ...choiceCommands,
+  ...conversationCommands,
+  ...reportCommands,
+  ...sessionCommands,
+  help: () => formatTable(SLASH_COMMANDS.map((command) => [usageOf(command), command.does])),
+};
+
+export async function runSlash(context: CommandContext, { name, args }: SlashCall): Promise<Reply> {
+  const reply = await HANDLERS[name](context, ...args);
+  return typeof reply === "string" ? { text: reply } : reply;
+}

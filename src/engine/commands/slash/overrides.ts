@@ -1,0 +1,150 @@
+// Commands that show or change what was chosen for this session.
+import {
+  type CodeMode,
+  labelOf,
+  liveSubagents,
+  type Menu,
+  misuse,
+  refusal,
+  runOf,
+  type SessionOverrides,
+  SIZES,
+  tokensOf,
+} from "../../../protocol/index.ts";
+import { counted, formatCompact, formatCount, formatUsd } from "../../../text/index.ts";
+import { keywordIn } from "../../../util/index.ts";
+import { NO_PANES, paneBackendIn } from "../../panes/index.ts";
+import { type Rig, SANDBOX_TERMS } from "../../session/index.ts";
+import { readChoice } from "../../settings/index.ts";
+import type { Handlers } from "../context.ts";
+
+type Name =
+  "agents set max" | `code ${CodeMode | "toggle" | "status"}` | "permissions" | "model" | "mode" | "budget" | "teams";
+
+const NEXT_MODE = { off: "plan", plan: "execute", execute: "off" } as const;
+
+const CODE_MODES = {
+  off: "Programming mode is off.",
+  plan: "Programming mode is plan: every agent is read-only, and the work ends in a plan.",
+  execute:
+    "Programming mode is execute: from your next message the plan is carried out, its parallel parts by sub-agents.",
+};
+
+export const choiceCommands: Handlers<Name> = {
+  "agents set max"({ rig }, count) {
+    choose(rig, { ...readChoice.maxConcurrent(count, "/agents set max"), agentConcurrency: null });
+    const { maxConcurrent, maxBackground } = rig.limits();
+    const capped = maxBackground < maxConcurrent ? `, ${maxBackground} of them in the background (maxBackground)` : "";
+    return `Up to ${counted(maxConcurrent, "sub-agent")} now run at once${capped}.`;
+  },
+
+  "code plan": ({ rig }) => switchCode(rig, "plan"),
+  "code execute": ({ rig }) => switchCode(rig, "execute"),
+  "code off": ({ rig }) => switchCode(rig, "off"),
+  "code toggle": ({ rig }) => switchCode(rig, NEXT_MODE[rig.ledger.state.choices.code ?? "off"]),
+  "code status": ({ rig }) => CODE_MODES[rig.ledger.state.choices.code ?? "off"],
+
+  async permissions({ rig }, mode?: string) {
+    if (mode) choose(rig, readChoice.permissions(mode, "/permissions"));
+    const list = (title: string, rules: readonly string[]) =>
+      `${title}:${rules.map((rule) => `\n  ${rule}`).join("") || " none"}`;
+    const { deny } = rig.setup.configuration.settings.permissions;
+    const sandbox = `Sandbox: ${await describeSandbox(rig)}`;
+    return [
+      `Permission mode: ${rig.permissions().mode}`,
+      list("Allow", rig.allowRules()),
+      list("Deny", deny),
+      sandbox,
+    ].join("\n");
+  },
+
+  model({ rig }, name?: string) {
+    const { models } = rig.setup;
+    const { state } = rig.ledger;
+    const size = keywordIn(SIZES, name ?? "");
+    const sized = size && models.resolve(size, state);
+    if (sized?.warning) return sized.warning.replace("so it runs on", "so this stays");
+    if (name) choose(rig, sized ? { model: sized.model.name } : readChoice.model(name, "/model"));
+    const model = models.ofSession(state);
+    const sizes = SIZES.flatMap((each) => {
+      const { model: found, warning } = models.resolve(each, state);
+      return warning ? [] : `\n  ${each}: ${found.name}`;
+    });
+    const text = `Model: ${model.name}, with a context of ${formatCount(model.contextWindow)} tokens`;
+    return name ? text : { text: text + sizes.join(""), menu: modelMenu(rig) };
+  },
+
+  mode({ rig }, mode?: string) {
+    if (mode) choose(rig, readChoice.mode(mode, "/mode"));
+    const delegation = rig.permissions().manualDelegation ? " You approve each delegation." : "";
+    return `Mode: ${rig.ledger.state.choices.mode ?? "off"}. Up to ${counted(rig.limits().maxConcurrent, "sub-agent")} run at once.${delegation}`;
+  },
+
+  teams({ rig }, word = "status") {
+    const { state } = rig.ledger;
+    const wish = keywordIn(["status", "on", "off"], word);
+    if (!wish) throw misuse("Usage: /teams [status|on|off]");
+    if (wish === "on" && state.starter) throw refusal("Another session started this one, so it cannot start a team.");
+    if (wish !== "status") choose(rig, { teams: wish === "on" });
+    const teammates = liveSubagents(state).filter((agent) => runOf(agent).session?.pane);
+    const atWork = teammates.length > 0 ? ` At work: ${teammates.map((agent) => labelOf(agent)).join(", ")}.` : "";
+    if (!state.choices.teams) return `Teams are off: no new pane opens. /teams on tries them.${atWork}`;
+    const backend = paneBackendIn(rig.setup.request.env);
+    return `Teams are on (experimental). ${backend ? `A teammate opens in a pane of ${backend.name}` : `A teammate runs detached: ${NO_PANES}`}.${atWork}`;
+  },
+
+  budget({ rig }, amount?: string) {
+    if (amount) choose(rig, readBudget(amount));
+    const { usage, spentUsd } = rig.ledger.state;
+    const { tokens, usd } = rig.limits().budget;
+    const accounts = [
+      tokens !== null && `${formatCount(tokensOf(usage))} of ${formatCount(tokens)} tokens`,
+      usd !== null && `${formatUsd(spentUsd)} of ${formatUsd(usd)}`,
+    ].filter(Boolean);
+    return accounts.length > 0
+      ? `Budget: ${accounts.join(" and ")} spent.`
+      : "There is no budget. Set one with /budget 500k or /budget $5.";
+  },
+};
+
+function choose(rig: Rig, choices: SessionOverrides): void {
+  const { state } = rig.ledger;
+  rig.setup.models.check({ model: state.model, choices: { ...state.choices, ...choices } });
+  rig.ledger.commit([{ type: "choices_changed", choices }]);
+}
+
+async function describeSandbox(rig: Rig): Promise<string> {
+  const { mode, isConfined } = rig.permissions();
+  if (isConfined) return "not used, since this chat has no shell";
+  if (mode !== "auto") return `not used in mode ${mode}`;
+  const hindrance = await rig.workspaces.sandbox.hindrance();
+  return hindrance ? `none, because ${hindrance.reason}` : `in force, so ${SANDBOX_TERMS}`;
+}
+
+function modelMenu({ setup: { models }, ledger }: Rig): Menu {
+  const options = models.known(ledger.state).map(({ model: { name, contextWindow }, sizes }, index) => ({
+    value: name,
+    label: name,
+    detail: [...(index === 0 ? ["in use"] : []), ...sizes, `${formatCompact(contextWindow)} context`].join(", "),
+  }));
+  return { title: "Choose the model, or type any provider/id", command: "/model", options, search: "free" };
+}
+
+function switchCode(rig: Rig, code: CodeMode): string {
+  choose(rig, { code });
+  return CODE_MODES[code];
+}
+
+function readBudget(text: string): SessionOverrides {
+  const unit = /\$|\busd\b|(?<=\d)usd|dollars?|tokens?/gi;
+  const amount = text
+    .replace(unit, "")
+    .trim()
+    .replace(/^none$/i, "off");
+  const [named] = text.match(unit) ?? [];
+  if (!named && amount.toLowerCase() === "off") return { budgetTokens: null, budgetUsd: null };
+  const inTokens = !named || /^t/i.test(named);
+  return inTokens
+    ? readChoice.budgetTokens(amount, "/budget (write $5 for USD)")
+    : readChoice.budgetUsd(amount, "/budget");
+}

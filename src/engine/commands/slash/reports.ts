@@ -1,0 +1,104 @@
+// Commands that only show something.
+import {
+  type Agent,
+  activeMsOf,
+  findAgent,
+  isLive,
+  MAIN_REF,
+  mainOf,
+  reasonOf,
+  runOf,
+  subagentsOf,
+  tokensOf,
+  type Usage,
+} from "../../../protocol/index.ts";
+import { counted, formatCount, formatDuration, formatTable, formatUsd, oneLine } from "../../../text/index.ts";
+import { backgroundLimitOf, concurrencyOf, sourceOf } from "../../settings/index.ts";
+import type { Handlers } from "../context.ts";
+import { exportAgent } from "../export.ts";
+
+export const reportCommands: Handlers<"agents" | "agents view" | "agents config" | "cost"> = {
+  agents({ rig }) {
+    const agents = subagentsOf(rig.ledger.state);
+    const { kinds } = rig.setup;
+    kinds.refresh();
+    const roster = kinds.all.map(({ name, description, unlisted }) => [
+      name,
+      (unlisted ? `(${unlisted}) ` : "") + oneLine(description, 100),
+    ]);
+    const sections = {
+      "At work": agents.filter(isLive).map(rowOf),
+      Ended: agents.filter((agent) => !isLive(agent)).map(rowOf),
+      Roster: roster,
+      "Agent files": kinds.notes.map(({ file, text }) => [oneLine(`${file} ${text}.`, 1000)]),
+    };
+    const tables = Object.entries(sections).flatMap(([title, rows]) =>
+      rows.length > 0 ? `${title}\n${formatTable(rows, "  ")}` : [],
+    );
+    return [...(agents.length > 0 ? [] : ["No sub-agent has been started."]), ...tables].join("\n\n");
+  },
+
+  "agents view"({ rig: { ledger } }, id) {
+    const agent = id.toLowerCase() === MAIN_REF ? mainOf(ledger.state) : findAgent(ledger.state, id);
+    return { text: exportAgent(ledger.replay(), agent.id), view: agent.id };
+  },
+
+  "agents config"({ rig }) {
+    const { configuration, request } = rig.setup;
+    const { choices } = rig.ledger.state;
+    const { subagents } = configuration.settings;
+    const { tokens, usd } = rig.limits().budget;
+    const row = (key: string, value: string | number | boolean, chosen?: unknown) => [
+      key.replace("subagents.", ""),
+      String(value),
+      chosen === undefined ? sourceOf(configuration, key) : "this session",
+    ];
+    const worked = {
+      maxConcurrent: concurrencyOf(configuration, choices, request.autoConcurrency),
+      maxBackground: backgroundLimitOf(configuration, choices),
+    };
+    return formatTable([
+      row("subagents.enabled", subagents.enabled),
+      row("subagents.mode", choices.delegation ?? subagents.mode, choices.delegation),
+      ...Object.entries(worked).map(([key, { value, source }]) => [key, String(value), source]),
+      ...(["maxPerTurn", "maxFailures", "maxDepth", "maxSteps"] as const).map((key) =>
+        row(`subagents.${key}`, subagents[key]),
+      ),
+      ...(["timeout", "inactivityTimeout"] as const).map((key) =>
+        row(`subagents.${key}`, formatDuration(subagents[key])),
+      ),
+      row("budget.tokens", tokens === null ? "none" : formatCount(tokens), choices.budgetTokens),
+      row("budget.usd", usd === null ? "none" : formatUsd(usd), choices.budgetUsd),
+    ]);
+  },
+
+  cost({ rig }) {
+    const { state } = rig.ledger;
+    const figures = ({ inputTokens, outputTokens, costUsd }: Usage) => [
+      formatCount(inputTokens),
+      formatCount(outputTokens),
+      costUsd === null ? (inputTokens > 0 ? "no price" : "") : formatUsd(costUsd),
+    ];
+    const spenders = Object.values(state.agents).filter(({ runs }) => runs.length > 0);
+    return formatTable([
+      ["Agent", "Model", "Tokens in", "Tokens out", "Cost"],
+      ...spenders.map((agent) => [`${agent.ref} ${agent.kind}`, runOf(agent).model, ...figures(agent.usage)]),
+      ["Total", "", ...figures(state.usage)],
+    ]);
+  },
+};
+
+function rowOf(agent: Agent): string[] {
+  const run = runOf(agent);
+  const used = `${formatDuration(activeMsOf(run, Date.now()))}, ${counted(tokensOf(run.usage), "token")}`;
+  const doing = reasonOf(run) ?? (isLive(agent) ? run.activity : "");
+  const ref = agent.name ? `${agent.ref} ${agent.name}` : agent.ref;
+  return [
+    ref,
+    run.pausing ? "pausing" : run.status,
+    agent.kind,
+    oneLine(run.description, 40),
+    used,
+    oneLine(doing, 300),
+  ];
+}

@@ -1,0 +1,115 @@
+// A line to one session that outlasts whichever process has it open.
+
+import { once } from "node:events";
+import {
+  type Command,
+  type Connection,
+  type Reply,
+  refusal,
+  type Update,
+  type WatchOptions,
+} from "../../protocol/index.ts";
+import { readPresence, readView } from "../journal/index.ts";
+
+const POLL_MS = 400;
+/** A page that reloads is back by then, so its questions do not go unanswered. */
+const GRACE_MS = 5000;
+
+interface Watch {
+  listener(update: Update): void;
+  options: WatchOptions;
+  stop?(): void;
+}
+
+/** Undefined if nobody has the session open, unless `opens` has it opened here. */
+type Reach = (opens: boolean) => Promise<Connection | undefined>;
+
+export class Follower implements Connection {
+  readonly closed: Promise<unknown>;
+  /** Resolves once it has also let go of the session, which may be a while after it has closed. */
+  readonly gone: Promise<unknown>;
+  readonly #letGo = new AbortController();
+  readonly #folder: string;
+  readonly #reach: Reach;
+  readonly #watches = new Set<Watch>();
+  readonly #open = new AbortController();
+  #live?: Connection;
+  /** Connections are made one at a time. */
+  #turn: Promise<unknown> = Promise.resolve();
+  #poll?: NodeJS.Timeout;
+  #presence = "";
+
+  constructor(folder: string, reach: Reach) {
+    const { signal } = this.#open;
+    this.#folder = folder;
+    this.#reach = reach;
+    this.closed = once(signal, "abort").then(() => signal.reason);
+    this.gone = once(this.#letGo.signal, "abort").then(() => this.#live?.close());
+  }
+
+  async request(command: Command): Promise<Reply> {
+    const live = await this.#connect(true);
+    if (!live) throw refusal("The session could not be opened.");
+    return live.request(command);
+  }
+
+  watch(listener: (update: Update) => void, options: WatchOptions): () => void {
+    const watch: Watch = { listener, options };
+    this.#watches.add(watch);
+    this.#poll ??= setInterval(() => this.#live || this.#presence === this.#readPresence() || this.#refresh(), POLL_MS);
+    this.#refresh();
+    return () => {
+      this.#watches.delete(watch);
+      watch.listener = () => {};
+      setTimeout(() => watch.stop?.(), GRACE_MS).unref();
+    };
+  }
+
+  async close(
+    reason: unknown = refusal("The connection is closed."),
+    graceMs: number = this.#poll ? GRACE_MS : 0,
+  ): Promise<void> {
+    this.#open.abort(reason);
+    clearInterval(this.#poll);
+    for (const watch of this.#watches) watch.listener = () => {};
+    await this.#turn;
+    setTimeout(() => this.#letGo.abort(), graceMs).unref();
+  }
+
+  #refresh(): void {
+    this.#connect(false).catch((error: unknown) => this.close(error));
+  }
+
+  #connect(opens: boolean): Promise<Connection | undefined> {
+    const turn = this.#turn.then(async () => {
+      this.#open.signal.throwIfAborted();
+      const presence = this.#readPresence();
+      const found = this.#live ?? (await this.#reach(opens));
+      if (found !== this.#live || (!found && presence !== this.#presence)) this.#changeHands(found);
+      this.#presence = presence;
+      for (const watch of this.#watches) watch.stop ??= this.#begin(watch);
+      return found;
+    });
+    this.#turn = turn.catch(() => {});
+    return turn;
+  }
+
+  #changeHands(live: Connection | undefined): void {
+    this.#live = live;
+    for (const watch of this.#watches) watch.stop = undefined;
+    void live?.closed.then(() => {
+      this.#changeHands(undefined);
+      if (this.#watches.size > 0 && !this.#open.signal.aborted) this.#refresh();
+    });
+  }
+
+  #begin(watch: Watch): () => void {
+    if (this.#live) return this.#live.watch((update) => watch.listener(update), watch.options);
+    watch.listener({ type: "snapshot", ...readView(this.#folder), warnings: [], isClosed: true });
+    return () => {};
+  }
+
+  #readPresence(): string {
+    return JSON.stringify(readPresence(this.#folder));
+  }
+}

@@ -1,0 +1,103 @@
+// The sessions of a server: it opens one when it is given a command, and lets go when that has been idle a while.
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  asMisuse,
+  type Connection,
+  FlotillaError,
+  type Hub,
+  refusal,
+  type SessionListing,
+} from "../../protocol/index.ts";
+import {
+  findSession,
+  isOwned,
+  listSessions,
+  readPresence,
+  type SessionSummary,
+  sweepBlanks,
+} from "../journal/index.ts";
+import { clientOf, connectToOwner } from "../remote/index.ts";
+import { type OpenOptions, openSession, reopening, type Session, storeSession } from "../session/index.ts";
+import { homeOf } from "../settings/index.ts";
+import { Follower } from "./follower.ts";
+
+const LINGER_MS = 60_000;
+
+export class SessionHub implements Hub {
+  readonly #options: OpenOptions;
+  readonly #owned = new Map<string, Promise<Session>>();
+  readonly #followers = new Set<Follower>();
+  #isClosed = false;
+
+  /** The options' choices are those of the sessions that it creates. */
+  constructor(options: OpenOptions) {
+    this.#options = options;
+    sweepBlanks(homeOf(options));
+  }
+
+  list(): SessionListing[] {
+    return listSessions(homeOf(this.#options))
+      .filter(({ blank }) => !blank)
+      .map((summary) => this.#listingOf(summary));
+  }
+
+  find(id: string): SessionListing {
+    return this.#listingOf(asMisuse(() => findSession(homeOf(this.#options), id)));
+  }
+
+  create({ cwd }: { cwd?: string }): Promise<string> {
+    const { choices } = this.#options;
+    return storeSession({ ...this.#options, cwd, choices: cwd ? choices : { mode: "standard", ...choices } });
+  }
+
+  follow(id: string): Connection {
+    const stored = asMisuse(() => findSession(homeOf(this.#options), id));
+    if (stored.problem) throw new FlotillaError("storage", stored.problem);
+    const follower = new Follower(stored.folder, (opens) => this.#reach(stored, opens));
+    this.#followers.add(follower);
+    void follower.gone.then(() => this.#followers.delete(follower));
+    return follower;
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    for (const follower of this.#followers) void follower.close(undefined, 0);
+    await Promise.allSettled([...this.#owned.values()].map(async (session) => (await session).close()));
+  }
+
+  #listingOf(summary: SessionSummary): SessionListing {
+    const { id, title, cwd, updatedAt, isPrivate = false, problem } = summary;
+    const { isWorking, asking, socket } = readPresence(summary.folder);
+    const isLive = this.#owned.has(id) || (socket !== undefined && isOwned(summary));
+    return { id, title, cwd, updatedAt, isPrivate, problem, isLive, isWorking, asking };
+  }
+
+  async #reach({ id, folder }: SessionSummary, opens: boolean): Promise<Connection | undefined> {
+    const elsewhere = this.#owned.has(id) ? undefined : await connectToOwner(folder);
+    const own = elsewhere ? undefined : (this.#owned.get(id) ?? (opens ? this.#open(id) : undefined));
+    return own ? clientOf(await own) : elsewhere;
+  }
+
+  #open(id: string): Promise<Session> {
+    if (this.#isClosed) throw refusal("Flotilla is shutting down.");
+    const opening = openSession({ ...reopening(this.#options, id), role: "server" });
+    this.#owned.set(id, opening);
+    const forget = () => this.#owned.delete(id);
+    opening.then((session) => {
+      void session.closed.then(forget);
+      keep(session).catch(() => {});
+    }, forget);
+    return opening;
+  }
+}
+
+async function keep(session: Session): Promise<void> {
+  // The user may be away from the page or the phone, and questions wait for them all the same.
+  session.watch(() => {}, { attended: true });
+  for (let seq = -1; seq !== session.state.seq || !session.isIdle; ) {
+    await session.until(() => session.isIdle);
+    seq = session.state.seq;
+    await sleep(LINGER_MS, undefined, { ref: false });
+  }
+  await session.close();
+}

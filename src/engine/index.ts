@@ -1,0 +1,36 @@
+// The engine's only door: all that the command line and the library use of it.
+export { NoModelError, type OwnModel, SavedAgents } from "./agents/index.ts";
+export { exportSession, sessionMenu } from "./commands/index.ts";
+export * from "./hub/index.ts";
+export { inputHistory, isOwned, listSessions, type SessionSummary } from "./journal/index.ts";
+export { DEFAULT_MODEL, formatBytes, type LocalInstaller, type LocalPlan } from "./local-model/index.ts";
+export {
+  type Endpoint,
+  inspectModel,
+  type LocalServer,
+  type Script,
+  type ScriptedModel,
+  type ScriptedReply,
+  type ScriptedRequest,
+  scriptedModel,
+} from "./models/index.ts";
+export { type DaemonReport, takeLaunchFile } from "./remote/index.ts";
+export {
+  type OpenOptions,
+  openSession,
+  reopening,
+  type Session,
+} from "./session/index.ts";
+export {
+  DEFAULT_KIND,
+  type Flags,
+  homeOf,
+  type Location,
+  readFlags,
+  type SettingsInput,
+  type TrustReview,
+  userHomeOf,
+  workspaceOf,
+} from "./settings/index.ts";
+export * from "./setup/index.ts";
+export type { CustomTool } from "./tools/index.ts";

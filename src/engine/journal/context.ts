@@ -1,0 +1,261 @@
+// Folds events into what each agent's model sees, and into where its loop stands.
+
+import {
+  type Block,
+  type CallEnd,
+  type CallResult,
+  callsIn,
+  commentaryIn,
+  type Definition,
+  type DurableEvent,
+  type FileChange,
+  type FileRead,
+  type Message,
+  reasoningIn,
+  type ToolCall,
+  textIn,
+} from "../../protocol/index.ts";
+import { linksIn, pageKey, weightOf } from "../../text/index.ts";
+
+/** A call of the latest reply. */
+export interface PendingCall {
+  call: ToolCall;
+  started: boolean;
+  changes?: FileChange[];
+  result?: CallResult;
+}
+
+export interface AgentContext {
+  messages: Message[];
+  /** The size of `messages` in characters, and the provider's count of tokens at an earlier size. */
+  size: number;
+  measured?: { size: number; tokens: number };
+  /** Empty once every call has its result. */
+  pending: PendingCall[];
+  callIds: Set<string>;
+  /** Tasks, steers and the user's words, which outlive compaction. The present task starts at `taskIndex`. */
+  pinned: string[];
+  taskIndex: number;
+  /** The facts as last told. */
+  environment: string;
+  seen: Map<string, FileRead>;
+  /** Read in this step, so not yet in front of the model. */
+  fetched: FileRead[];
+  /** The `pageKey` of every link that it has been shown. */
+  links: Set<string>;
+  /** What outlives compaction for the writer of a document: its latest outline, and the headings written, by path. */
+  outline?: string;
+  sections: Map<string, string[]>;
+  definition?: Definition;
+  progress: RunProgress;
+}
+
+export interface RunProgress {
+  /** How many messages there were once the run's first one was added. */
+  opening?: number;
+  steps: number;
+  /** The last step that brought something new. */
+  progressAt: number;
+  fingerprints: Set<string>;
+  /** The latest text that the model wrote. */
+  text: string;
+  /** Its latest reply had no calls, and it has been told nothing since. */
+  answered: boolean;
+  /** What it was told since its latest reply has been withdrawn. */
+  hasWithdrawn?: boolean;
+}
+
+const newRun = (): RunProgress => ({
+  steps: 0,
+  progressAt: 0,
+  fingerprints: new Set(),
+  text: "",
+  answered: false,
+});
+
+const newContext = (): AgentContext => ({
+  messages: [],
+  size: 0,
+  pending: [],
+  callIds: new Set(),
+  pinned: [],
+  taskIndex: 0,
+  environment: "",
+  seen: new Map(),
+  fetched: [],
+  links: new Set(),
+  sections: new Map(),
+  progress: newRun(),
+});
+
+export function foldContexts(contexts: Map<string, AgentContext>, event: DurableEvent): void {
+  if (event.type === "agent_created") contexts.set(event.agent, newContext());
+  const context = "agent" in event ? contexts.get(event.agent) : undefined;
+  if (!context) return;
+  switch (event.type) {
+    case "agent_backgrounded":
+      contexts.set(event.successor, copyToOpening(context));
+      break;
+    case "agent_defined":
+      context.definition = event.definition;
+      break;
+    case "run_started":
+      context.progress = newRun();
+      break;
+    case "message_added":
+      addBlocks(context, event.blocks);
+      break;
+    case "replied":
+      context.measured = { size: context.size, tokens: event.promptTokens };
+      addReply(context, { role: "assistant", parts: event.parts, author: event.author });
+      break;
+    case "call_started":
+      Object.assign(pendingCall(context, event.call), { started: true });
+      break;
+    case "files_changed":
+      pendingCall(context, event.call).changes = event.changes;
+      break;
+    case "call_ended":
+      endCall(context, event);
+      break;
+    case "compacted":
+      if (!holdsLatestResults(event.text, context)) context.fetched = [];
+      Object.assign(context, { messages: [], size: 0, measured: undefined, facts: "" });
+      append(context, { role: "user", text: event.text });
+      context.progress.opening &&= 1;
+      break;
+    case "withdrawn":
+      withdraw(context, event.what);
+      break;
+  }
+}
+
+/** A read that compaction has cut never reaches the model whole, so it must not count as seen. */
+function holdsLatestResults(summary: string, { messages }: AgentContext): boolean {
+  const results = messages.findLast((message) => message.role === "tool")?.results ?? [];
+  return results.every(({ text }) => summary.includes(text));
+}
+
+const WITHDRAWN =
+  "[Flotilla] What stood here was withdrawn, because the model's provider refused it. Do not ask for it again.";
+
+function withdraw(context: AgentContext, what: Extract<DurableEvent, { type: "withdrawn" }>["what"]): void {
+  const { messages, progress } = context;
+  if (what === "reasoning") {
+    // Reasoning goes back only to its author.
+    context.messages = messages.map((each) => (each.role === "assistant" ? { ...each, author: "" } : each));
+    return;
+  }
+  const start =
+    what === "run" ? (progress.opening ?? 1) - 1 : messages.findLastIndex(({ role }) => role === "assistant") + 1;
+  const gone = messages.slice(start);
+  const isGone = (text: string) => gone.some((each) => each.role === "user" && each.text.includes(text));
+  const pinned = context.pinned.filter((text, index) => index < context.taskIndex || !isGone(text));
+  Object.assign(context, { messages: [], size: 0, measured: undefined, facts: "", fetched: [], pinned });
+  progress.hasWithdrawn = true;
+  if (what === "run") context.seen.clear();
+  for (const message of messages.slice(0, start)) append(context, message);
+  const [first] = gone;
+  // Every call keeps a result.
+  if (first?.role !== "tool") append(context, { role: "user", text: WITHDRAWN });
+  else append(context, { role: "tool", results: first.results.map((each) => ({ ...each, text: WITHDRAWN })) });
+}
+
+function pendingCall(context: AgentContext, id: string): PendingCall {
+  const pending = context.pending.find(({ call }) => call.id === id);
+  if (!pending) throw new Error(`no call has the id ${id}`);
+  return pending;
+}
+
+const FRAMING = 80;
+
+function sizeOf(message: Message): number {
+  const sum = (texts: string[]) => texts.reduce((size, text) => size + FRAMING + weightOf(text), 0);
+  if (message.role === "user") return sum([message.text]);
+  if (message.role === "tool") return sum(message.results.map((result) => result.text));
+  return sum(message.parts.map((part) => (part.type === "call" ? part.input : part.text)));
+}
+
+function append(context: AgentContext, message: Message): void {
+  context.messages.push(message);
+  context.size += sizeOf(message);
+}
+
+function addBlocks(context: AgentContext, blocks: Block[]): void {
+  const { progress } = context;
+  append(context, { role: "user", text: blocks.map((block) => block.text).join("\n\n") });
+  const pinned = blocks.filter(({ kind }) => kind === "task" || kind === "user" || kind === "steer");
+  if (pinned.length > 0 && progress.opening === undefined) context.taskIndex = context.pinned.length;
+  context.pinned.push(...pinned.map((block) => block.text));
+  progress.opening ??= context.messages.length;
+  progress.answered = false;
+  for (const block of blocks) {
+    noteLinks(context, block.text);
+    if (block.kind === "facts") context.environment = block.text;
+    if (block.letter && progress.steps > 0) progress.progressAt = progress.steps;
+  }
+}
+
+function addReply(context: AgentContext, reply: Extract<Message, { role: "assistant" }>): void {
+  append(context, reply);
+  for (const read of context.fetched.splice(0)) context.seen.set(read.path, read);
+  context.pending = callsIn(reply.parts).map((call) => ({ call, started: false }));
+  for (const { call } of context.pending) context.callIds.add(call.id);
+  context.progress.steps += 1;
+  context.progress.hasWithdrawn = false;
+  const [text, commentary] = [textIn(reply.parts), commentaryIn(reply.parts)];
+  context.progress.text = text || commentary || context.progress.text;
+  context.progress.answered = context.pending.length === 0;
+  context.outline = outlineIn(text) ?? outlineIn(commentary) ?? outlineIn(reasoningIn(reply.parts)) ?? context.outline;
+}
+
+function endCall(context: AgentContext, end: CallEnd): void {
+  const { call, tool, ok, text, fingerprint, read, wrote, section, shortInput } = end;
+  // An error only repeats the address that it was given.
+  if (ok) noteLinks(context, text);
+  if (section)
+    context.sections.set(section.path, [...new Set([...(context.sections.get(section.path) ?? []), section.heading])]);
+  if (shortInput) shorten(context, call, shortInput);
+  pendingCall(context, call).result = { call, tool, ok, text };
+  if (read) context.fetched.push(read);
+  if (wrote) {
+    context.seen.set(wrote.path, wrote);
+    context.fetched = context.fetched.filter(({ path }) => path !== wrote.path);
+  }
+  if (ok && fingerprint && !context.progress.fingerprints.has(fingerprint)) {
+    context.progress.fingerprints.add(fingerprint);
+    context.progress.progressAt = context.progress.steps;
+  }
+  if (context.pending.some(({ result }) => !result)) return;
+  append(context, { role: "tool", results: context.pending.splice(0).flatMap(({ result }) => result ?? []) });
+}
+
+function noteLinks({ links }: AgentContext, text: string): void {
+  for (const link of linksIn(text)) links.add(pageKey(link));
+}
+
+function outlineIn(text: string): string | undefined {
+  const [start, end] = [text.indexOf("<outline>"), text.lastIndexOf("</outline>")];
+  return start >= 0 && end > start ? text.slice(start + "<outline>".length, end).trim() : undefined;
+}
+
+/** The reply has not been sent back yet, so every request still extends the last. */
+function shorten(context: AgentContext, id: string, input: string): void {
+  const reply = context.messages.pop();
+  if (reply?.role !== "assistant") throw new Error(`no reply holds the call ${id}`);
+  context.size -= sizeOf(reply);
+  append(context, {
+    ...reply,
+    parts: reply.parts.map((part) => (part.type === "call" && part.id === id ? { ...part, input } : part)),
+  });
+}
+
+function copyToOpening(source: AgentContext): AgentContext {
+  const copy = {
+    ...newContext(),
+    callIds: new Set(source.callIds),
+    pinned: source.pinned.slice(0, source.taskIndex + 1),
+  };
+  for (const message of source.messages.slice(0, source.progress.opening)) append(copy, message);
+  return copy;
+}

@@ -1,0 +1,68 @@
+// Changes what a provider has refused, so that one refusal does not end a conversation, and tells the user.
+import { agentOf, labelOf } from "../../protocol/index.ts";
+import { formatCount } from "../../text/index.ts";
+import type { AgentContext } from "../journal/index.ts";
+import type { Model, ModelError, Quirk, Repair } from "../models/index.ts";
+import type { Host } from "./host.ts";
+
+const SMALLEST_LEARNED_WINDOW = 8192;
+
+const QUIRKS: Record<Quirk, string> = {
+  "no-reasoning-summary": "will not show its reasoning, so that is no longer asked for",
+  "no-reasoning": "takes no settings for reasoning, so effort is no longer sent",
+  "no-reasoning-field": "does not take its reasoning back, so that is now left out",
+  "no-stream-options": "cannot be asked for its token counts, so they may be estimates",
+  "max-completion-tokens": "takes its output limit as max_completion_tokens, which is now sent",
+  "strict-messages": "has Mistral's rules for messages, which are now kept",
+  "reasoning-on-calls": "wants reasoning_content with every call, which is now sent",
+};
+
+const warn = ({ ledger }: Host, text: string): void => ledger.publish({ type: "warning", text });
+const nameOf = ({ ledger, id }: Host): string => labelOf(agentOf(ledger.state, id));
+
+/** Siblings meet the same refusal, and the first of them has told the user. */
+export function applyRepair(host: Host, model: Model, repair: Repair): void {
+  if (repair.type === "reasoning") {
+    host.commit([{ type: "withdrawn", agent: host.id, what: "reasoning" }]);
+    warn(host, `${model.name} would not take back its earlier reasoning, so ${nameOf(host)} goes on without it.`);
+  } else if (repair.type === "output-limit") {
+    const field = repair.isBalance ? "affordableTokens" : "maxOutputTokens";
+    const why = repair.isBalance
+      ? "The account's credit covers only short replies of"
+      : "The provider limits the replies of";
+    // A balance falls with every request, which is no news.
+    if (repair.isBalance ? model[field] === undefined : model[field] !== repair.tokens)
+      warn(host, `${why} ${model.name}, so each may now have ${formatCount(repair.tokens)} tokens.`);
+    model[field] = repair.tokens;
+  } else if (!model.quirks.has(repair.type)) {
+    model.quirks.add(repair.type);
+    warn(host, `${model.name} ${QUIRKS[repair.type]}.`);
+  }
+}
+
+export function learnWindow(host: Host, model: Model, { details }: ModelError, estimate: number): void {
+  const window = details.contextWindow ?? Math.max(estimate, SMALLEST_LEARNED_WINDOW);
+  if (window >= model.contextWindow) return;
+  model.contextWindow = window;
+  const tokens = `${formatCount(window)} tokens`;
+  warn(
+    host,
+    details.isPerMinute
+      ? `The account may send ${model.name} ${tokens} a minute, so conversations are now compacted to fit that.`
+      : `A request overflowed ${model.name}, so its context window is now taken to be ${tokens}. The provider's contextWindow sets it.`,
+  );
+}
+
+/**
+ * A provider goes on refusing for as long as the cause is in the conversation. If the run has been answered before, the
+ * cause is likely in what came since, and the run goes on without that. Otherwise it fails, and leaves nothing behind.
+ */
+export function withdrawRefused(host: Host, { progress }: AgentContext, { message }: ModelError): void {
+  if (progress.steps > 0 && !progress.hasWithdrawn) {
+    host.commit([{ type: "withdrawn", agent: host.id, what: "latest" }]);
+    warn(host, `${message}. So ${nameOf(host)} goes on without its latest results and messages.`);
+    return;
+  }
+  const reason = `${message}; the refused turn was taken out of the conversation, so the next can go on`;
+  host.end({ status: "failed", reason, result: null }, [{ type: "withdrawn", agent: host.id, what: "run" }]);
+}

@@ -1,0 +1,177 @@
+// The contract between the loop and a tool.
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
+import type {
+  Agent,
+  CallEnd,
+  Delegation,
+  FileChange,
+  FileRead,
+  FleetState,
+  JsonSchema,
+  NewEvent,
+  Run,
+} from "../../protocol/index.ts";
+import type { ResolvedPath } from "../../util/index.ts";
+import type { ToolSpec } from "../models/index.ts";
+import type { Effects, SandboxPolicy } from "../policy/index.ts";
+import { readArguments } from "./arguments.ts";
+
+export interface ToolResult extends Omit<CallEnd, "call" | "tool" | "ok" | "fingerprint"> {
+  /** True unless it says otherwise. */
+  ok?: boolean;
+  /** The tool has kept to its room, and says itself where the rest is. */
+  fitted?: boolean;
+  /** What tells this result from another, where the text holds things that differ every time. */
+  essence?: string;
+}
+
+export interface CallSite {
+  call: string;
+  tool: string;
+}
+
+/** Results as the model reads them, the letters that this takes from its inbox, and the agents that sent those. */
+export interface Collected {
+  text: string;
+  letters: string[];
+  senders: string[];
+}
+
+/** What an agent can do to the fleet, from within one call. */
+export interface FleetDesk {
+  /** Starts a run. Called again for the same call, it returns the same one. */
+  delegate(delegation: Delegation, options: { background: boolean; approved: boolean }): { agent: Agent; run: Run };
+  /** The same, for a background session. Returns the agent that stands in for it. */
+  startSession(task: string, pane: boolean): Agent;
+  kindOf(delegation: Delegation): string;
+  /** The kinds that the system prompt has no room for, or with a query those that match it. */
+  findKinds(query?: string): string;
+  /** Resolves once the agents and the schema that the delegation names can be looked at. Rejects if the schema is wrong. */
+  ready(delegation: Delegation): Promise<void>;
+  /** Throws whatever would refuse the delegation. */
+  vet(delegation: Delegation): void;
+  /** Resolves when the run has ended, or when its parent is needed elsewhere. */
+  awaitRun(agent: Agent, run: Run): Promise<void>;
+  awaitAgents(agents: readonly Agent[], options: { timeoutMs?: number; resumed: boolean }): Promise<void>;
+  /** The undelivered results of these agents, or of one run. */
+  collect(agents: readonly Agent[], room: number, run?: Run): Collected;
+  /** An agent below this one. */
+  find(handle: string): Agent;
+  stop(agent: Agent): void;
+  /** What it takes to send the message. */
+  address(to: string, text: string): { receipt: string; facts: NewEvent[] };
+  /** Returns what is now in force, in words. */
+  setConcurrency(max: number): string;
+  /** Null if nobody answered. */
+  ask(question: string, options: readonly string[]): Promise<string | null>;
+}
+
+export interface Services {
+  fleet: FleetDesk;
+  mayRead(place: ResolvedPath): boolean;
+  /** Whether this call could fetch from the host without anyone being asked. */
+  mayReach(host: string): boolean;
+  /** Throws if the agent may not write there at this very moment. */
+  checkClaims(changes: readonly FileChange[]): void;
+}
+
+export interface ToolContext extends Services {
+  agent: Agent;
+  state: FleetState;
+  signal: AbortSignal;
+  /** How much text the result may hold, by `weightOf`. */
+  room: number;
+  /** The call had begun before a crash or a pause. */
+  resumed: boolean;
+  /** What the model has seen of a file. With `orFetched`, what this step is about to show it counts too. */
+  seen(path: string, orFetched?: boolean): FileRead | undefined;
+  /** The headings that the agent has written to a document. */
+  sectionsOf(path: string): readonly string[];
+  /** Tells the user something that is no news to the model. */
+  warn(text: string): void;
+  /** Journals changes that are about to be made. */
+  record(changes: FileChange[]): void;
+  stream(output: string): void;
+  /** Ends the call at once, in one commit with the facts, so that they cannot happen twice. */
+  conclude(result: ToolResult, events?: readonly NewEvent[]): ToolResult;
+}
+
+/** A call with valid arguments, before it runs. */
+export interface Action {
+  /** Follows the tool's name on screen. */
+  label: string;
+  effects: Effects;
+  /** A command that the runtime is to run later for this call. What that would ask is asked now. */
+  check?: string;
+  /** Awaited before anything is asked. */
+  ready?(): Promise<void>;
+  /** What the user is asked to approve. It throws if the call is bound to fail. */
+  preview?(): string;
+  /** After a crash: the result if the journaled changes were made, undefined if they were not. */
+  recover?(changes: readonly FileChange[]): ToolResult | undefined;
+  /** With a confinement, its command is allowed only in the sandbox. */
+  run(approved: boolean, sandboxPolicy?: SandboxPolicy): ToolResult | Promise<ToolResult>;
+}
+
+/** The terms on which a call may run. */
+export interface Authorization {
+  /** The user was asked. */
+  approved: boolean;
+  sandboxPolicy?: SandboxPolicy;
+}
+
+export type InputSchema<Input> = StandardSchemaV1<unknown, Input> & StandardJSONSchemaV1<unknown, Input>;
+
+export interface ToolDefinition<Input> extends Pick<Tool, "name" | "runsCommands"> {
+  description: string;
+  input: InputSchema<Input>;
+  /** What the model is shown, where that says more than `input` checks. */
+  inputSchema?: JsonSchema;
+  plan(input: Input, context: ToolContext): Action;
+}
+
+export interface Tool {
+  readonly name: string;
+  /** It is the shell. */
+  readonly runsCommands?: boolean;
+  spec(): ToolSpec;
+  /** Checks the arguments as the model wrote them. The result can be called again once the files have changed. */
+  bind(json: string, context: ToolContext): Promise<() => Action>;
+}
+
+export function defineTool<Input>({
+  name,
+  description,
+  input,
+  inputSchema,
+  plan,
+  runsCommands,
+}: ToolDefinition<Input>): Tool {
+  const standard = input["~standard"];
+  let spec: ToolSpec | undefined;
+  const tool: Tool = {
+    name,
+    runsCommands,
+    spec() {
+      spec ??= {
+        name,
+        description,
+        inputSchema: inputSchema ?? slim(standard.jsonSchema.input({ target: "draft-07" })),
+      };
+      return spec;
+    },
+    async bind(json, context) {
+      const value = await readArguments(json, input, tool.spec());
+      return () => plan(value, context);
+    },
+  };
+  return tool;
+}
+
+/** Drops what costs tokens in every request and tells the model nothing. */
+function slim({ $schema: _, ...schema }: Record<string, unknown>): Record<string, unknown> {
+  const isNoise = (key: string, value: unknown) =>
+    (key === "additionalProperties" && value === false) ||
+    (typeof value === "number" && Math.abs(value) === Number.MAX_SAFE_INTEGER);
+  return JSON.parse(JSON.stringify(schema, (key, value) => (isNoise(key, value) ? undefined : value)));
+}

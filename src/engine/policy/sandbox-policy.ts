@@ -1,0 +1,86 @@
+// Which commands run in the OS sandbox, and what they can touch there.
+import { posix } from "node:path";
+import { agentOf, type FleetState, runOf } from "../../protocol/index.ts";
+import { isIn } from "../../util/index.ts";
+import { holdersAgainst, scopesOf } from "./claims.ts";
+import { redirectTargets } from "./command-rules.ts";
+import { READING, WRITING } from "./rule-set.ts";
+import { covers, fixedPartOf, overlap } from "./scopes.ts";
+import type { Disk, Permissions } from "./verdict.ts";
+
+/** What a command can touch in the OS sandbox, by absolute paths. What is not named can be read and not written. */
+export interface SandboxPolicy {
+  root: string;
+  writable: string[];
+  /** These win over `writable`. */
+  readOnly: string[];
+  hidden: string[];
+  /** These win over a hidden folder above them. */
+  readable: string[];
+  /** The globs of the `deny` rules. */
+  denied: { reading: string[]; writing: string[] };
+}
+
+/** The scopes that bind an agent, and the entries of the claims that keep it out. */
+export interface Bounds {
+  scopes: readonly string[][];
+  claimed: readonly string[];
+}
+
+/** Below the user's home. */
+const USUAL_SECRETS = [
+  ...[".ssh", ".gnupg", ".password-store", ".local/share/keyrings", ".netrc", ".git-credentials", ".pgpass"],
+  ...[".aws", ".azure", ".kube", ".docker", ".vault-token", ".terraform.d", ".config/gcloud", ".config/rclone"],
+  ...[".config/gh", ".config/git/credentials", ".npmrc", ".pypirc", ".cargo/credentials.toml", ".gem/credentials"],
+  ...[".flotilla", ".claude", ".claude.json", ".codex", ".gemini", ".cache/huggingface/token"],
+  ...[".bash_history", ".zsh_history", ".mozilla", ".config/google-chrome", ".config/chromium"],
+];
+
+export function boundsOf(state: FleetState, id: string): Bounds {
+  const others = holdersAgainst(state, agentOf(state, id));
+  return { scopes: scopesOf(state, id), claimed: others.flatMap((holder) => runOf(holder).paths ?? []) };
+}
+
+export function sandboxPolicyOf({ disk, deny, home, outputFolder }: Permissions, bounds: Bounds): SandboxPolicy {
+  const writable = writableWithin(disk, bounds.scopes);
+  const inTheWay = bounds.claimed.filter((entry) => overlap([entry], writable));
+  const secrets = USUAL_SECRETS.map((name) => disk.resolve(`~/${name}`).real);
+  return {
+    root: disk.root,
+    writable: writable.map((name) => posix.join(disk.root, name)),
+    readOnly: inTheWay.map((entry) => enclosing(disk, entry)),
+    hidden: [...new Set([home, ...secrets])],
+    readable: [disk.root, outputFolder],
+    denied: { reading: deny.globsOn(READING), writing: deny.globsOn(WRITING) },
+  };
+}
+
+/** The sandbox takes no globs, so a scope yields the files and folders that lie wholly inside it. Some may be missing. */
+function writableWithin(disk: Disk, scopes: Bounds["scopes"]): string[] {
+  const candidates = [".", ...scopes.flat()].flatMap((entry) => {
+    const path = entry.replace(/(^|\/)\*\*(\/\*)?$/, "") || ".";
+    return [path, ...(fixedPartOf(path) === path ? [] : (disk.expand(path, disk.root) ?? []))];
+  });
+  const isWhollyIn = (scope: readonly string[], name: string) =>
+    covers(scope, name) || [`${name}/**`, `${name}/**/*`].some((all) => scope.includes(posix.normalize(all)));
+  const names = candidates
+    .map((path) => disk.resolve(path))
+    .filter((place) => !place.outside && !/(^|\/)\.(git|flotilla)(\/|$)/i.test(place.name))
+    .filter((place) => disk.kindOf(place) || fixedPartOf(place.name) === place.name)
+    .map(({ name }) => name);
+  return [...new Set(names)].filter((name) => scopes.every((scope) => isWhollyIn(scope, name)));
+}
+
+/** A glob, or a file that is yet to be made, can be kept safe only by the nearest folder above it. */
+function enclosing(disk: Disk, entry: string): string {
+  let place = disk.resolve(entry);
+  if (!disk.kindOf(place)) place = disk.resolve(fixedPartOf(entry) || ".");
+  while (!disk.kindOf(place) && place.real !== "/") place = disk.resolve(posix.dirname(place.real));
+  return place.real;
+}
+
+/** It redirects to a file that the sandbox would not let it write, so trying it there is of no use. */
+export function isBoundToFail({ writable, readOnly }: SandboxPolicy, disk: Disk, command: string): boolean {
+  const holds = (folders: readonly string[], path: string) => folders.some((folder) => isIn(folder, path));
+  return redirectTargets(disk, command).some(({ real }) => !holds(writable, real) || holds(readOnly, real));
+}

@@ -1,0 +1,82 @@
+// One background session as its starter reaches it: its journal, and whichever process has that open.
+import { existsSync } from "node:fs";
+import {
+  type Agent,
+  type Connection,
+  type FleetState,
+  type Mirror,
+  mainOf,
+  mirror,
+  runOf,
+} from "../../../protocol/index.ts";
+import { Journal, newMainAgent, readPresence, readView, sessionFolder } from "../../journal/index.ts";
+import type { Rig } from "../../session/index.ts";
+import { connectToOwner } from "../connect.ts";
+import { launchDaemon } from "../daemon.ts";
+import { openPane } from "./pane.ts";
+
+export interface ChildConnection {
+  connection: Connection;
+  view: Mirror;
+}
+
+export class ChildSession {
+  readonly #rig: Rig;
+  readonly #agent: Agent;
+  readonly #folder: string;
+
+  constructor(rig: Rig, standIn: Agent) {
+    const { home, cwd } = rig.setup.request;
+    this.#rig = rig;
+    this.#agent = standIn;
+    this.#folder = sessionFolder(home, cwd, standIn.id);
+  }
+
+  get exists(): boolean {
+    return existsSync(this.#folder);
+  }
+
+  get wasInPane(): boolean {
+    return readPresence(this.#folder).role === "teammate";
+  }
+
+  read(): FleetState {
+    return readView(this.#folder).state;
+  }
+
+  /** With its task in it, so that it needs nothing more of its starter. */
+  create(task: { id: string; text: string }): void {
+    const { state } = this.#rig.ledger;
+    const { teams: _, agentConcurrency: __, ...choices } = state.choices;
+    const { tokens = null, usd = null } = runOf(this.#agent).session?.share ?? {};
+    const main = newMainAgent(mainOf(state).kind);
+    Journal.create(this.#folder, [
+      { type: "session_started", sessionId: this.#agent.id, cwd: state.cwd, starter: state.sessionId },
+      main,
+      {
+        type: "choices_changed",
+        choices: { ...choices, model: runOf(this.#agent).model, budgetTokens: tokens, budgetUsd: usd },
+      },
+      { type: "rules_granted", rules: state.grants },
+      { type: "letter_queued", agent: main.agent, letter: { id: task.id, kind: "user", text: task.text } },
+    ]);
+  }
+
+  /** Undefined if nobody has it open. */
+  async join(onEvent: () => void = () => {}): Promise<ChildConnection | undefined> {
+    const connection = await connectToOwner(this.#folder);
+    const watching = connection && mirror(connection, { attended: true, isStarter: true }, onEvent);
+    const view = connection && (await Promise.race([watching, connection.closed.then(() => undefined)]));
+    return connection && view && { connection, view };
+  }
+
+  openPane(): Promise<void> {
+    return openPane(this.#rig.setup.request, this.#folder);
+  }
+
+  /** The process does nothing, and does not end, before `meanwhile` has. */
+  async launch<Result>(meanwhile: () => Promise<Result>): Promise<Result> {
+    const begin = await launchDaemon(this.#rig.setup.request, { id: this.#agent.id, folder: this.#folder });
+    return meanwhile().finally(begin);
+  }
+}

@@ -1,0 +1,59 @@
+// Where a session works and where its settings are, from the options that it is opened with.
+import { readFileSync, realpathSync, statSync } from "node:fs";
+import { availableParallelism, homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { misuse } from "../../protocol/index.ts";
+import { freeMemory } from "../os/index.ts";
+import { autoConcurrency } from "../policy/index.ts";
+import type { SettingsRequest } from "./load.ts";
+import type { Environment, SettingsInput } from "./settings.ts";
+export interface Location {
+  cwd?: string;
+  home?: string;
+  env?: Environment;
+}
+
+export interface SettingsOptions extends Location {
+  configFile?: string;
+  settings?: SettingsInput;
+}
+
+export const userHomeOf = (env: Environment): string => env.HOME || homedir();
+
+export const homeOf = ({ home, env = process.env }: Location): string =>
+  resolve(home ?? (env.FLOTILLA_HOME?.trim() || join(userHomeOf(env), ".flotilla")));
+
+export function workspaceOf({ cwd = "." }: Location): string {
+  try {
+    if (statSync(cwd).isDirectory()) return realpathSync.native(cwd);
+  } catch {
+    // Whatever the cause, the way out is the same.
+  }
+  throw misuse(`The workspace ${resolve(cwd)} is not a folder that can be opened.`);
+}
+
+export const settingsRequestOf = (options: SettingsOptions): SettingsRequest => ({
+  home: homeOf(options),
+  cwd: workspaceOf(options),
+  env: options.env ?? process.env,
+  autoConcurrency: machineConcurrency(),
+  configFile: options.configFile && resolve(options.configFile),
+  overrides: options.settings,
+});
+
+function cgroup(file: string): string {
+  try {
+    return readFileSync(`/sys/fs/cgroup/${file}`, "utf8").trim();
+  } catch {
+    return "";
+  }
+}
+
+export function machineConcurrency(): number {
+  // Node 20 does not count a CPU quota.
+  const [quota, period] = (
+    cgroup("cpu.max") || `${cgroup("cpu/cpu.cfs_quota_us")} ${cgroup("cpu/cpu.cfs_period_us")}`
+  ).split(" ");
+  const share = Number(quota) / Number(period);
+  return autoConcurrency(Math.min(availableParallelism(), share > 0 ? share : Infinity), freeMemory());
+}

@@ -1,0 +1,162 @@
+// Whether a session could be opened here and get an answer, check by check.
+import { statSync } from "node:fs";
+import { SIZES } from "../../protocol/index.ts";
+import { counted, formatCount, formatDuration } from "../../text/index.ts";
+import { messageOf } from "../../util/index.ts";
+import { ModelRegistry, NoModelError } from "../agents/index.ts";
+import { type ErrorClass, probeModel } from "../models/index.ts";
+import { NO_PANES, paneBackendIn } from "../panes/index.ts";
+import { type OpenOptions, SANDBOX_TERMS, sandboxOf } from "../session/index.ts";
+import {
+  type Configuration,
+  filesWithKeys,
+  loadSettings,
+  reviewFolder,
+  type SettingsRequest,
+  settingsRequestOf,
+  splitModelName,
+  withModel,
+} from "../settings/index.ts";
+
+export interface Check {
+  name: string;
+  /** Flotilla works in spite of a `warning`. */
+  status: "ok" | "warning" | "problem";
+  text: string;
+  wayOut?: string;
+}
+
+const WAYS_OUT: Record<ErrorClass, string> = {
+  credential: "Run flotilla setup to store another key.",
+  credit: "Add credit at the provider, or run flotilla setup to choose another.",
+  "rate-limit": "Try again in a minute.",
+  transient: "Start the server, or check its baseUrl, the network and HTTPS_PROXY.",
+  "bad-reply": "Try again, and look at the server's log if it stays so.",
+  refusal: "Try again, or choose another model.",
+  overflow: "Give the server a larger context.",
+  invalid: "Correct the model or its provider in the settings, or run flotilla setup.",
+};
+const SLOW_MACHINE = "Free some memory, or run flotilla setup to choose a smaller model.";
+
+export async function* checkConfiguration(options: OpenOptions): AsyncGenerator<Check> {
+  let request: SettingsRequest;
+  let configuration: Configuration;
+  try {
+    request = settingsRequestOf(options);
+    configuration = loadSettings(request);
+  } catch (error) {
+    const wayOut = "Correct that, and run this again to check the keys and the model.";
+    yield { name: "Settings", status: "problem", text: messageOf(error), wayOut };
+    return;
+  }
+  yield* checkSettings(configuration);
+  yield* checkKeyFiles(request);
+  yield checkTrust(request);
+  yield await checkSandbox(request, configuration);
+  yield await checkPanes(request);
+  yield* checkModels(configuration, options);
+}
+
+function checkSettings({ origins, warnings }: Configuration): Check[] {
+  const name = "Settings";
+  return [
+    { name, status: "ok", text: [...new Set(origins.values())].join(", ") || "the defaults" },
+    ...warnings.map((text): Check => ({ name, status: "warning", text })),
+  ];
+}
+
+async function checkSandbox(request: SettingsRequest, configuration: Configuration): Promise<Check> {
+  const name = "Sandbox";
+  const hindrance = await sandboxOf(request, configuration).hindrance();
+  if (!hindrance) return { name, status: "ok", text: `works: in mode auto, ${SANDBOX_TERMS}` };
+  const { reason, wayOut } = hindrance;
+  return { name, status: wayOut ? "warning" : "ok", text: `none, so commands ask: ${reason}`, wayOut };
+}
+
+async function checkPanes({ env }: SettingsRequest): Promise<Check> {
+  const [name, backend] = ["Panes", paneBackendIn(env)];
+  if (!backend) return { name, status: "ok", text: `none, so teammates run detached: ${NO_PANES}` };
+  return backend.check().then(
+    () => ({ name, status: "ok", text: backend.name }),
+    (error) => ({ name, status: "warning", text: messageOf(error), wayOut: "Until then, teammates run detached." }),
+  );
+}
+
+function checkKeyFiles(request: SettingsRequest): Check[] {
+  const name = "Keys";
+  const files = filesWithKeys(request);
+  if (files.length === 0) return [{ name, status: "ok", text: "none is stored in a file" }];
+  return files.map((file) =>
+    statSync(file).mode & 0o077
+      ? {
+          name,
+          status: "problem",
+          text: `${file} holds a key and is open to other users`,
+          wayOut: `Run chmod 600 ${file}`,
+        }
+      : { name, status: "ok", text: `only you can read ${file}` },
+  );
+}
+
+function checkTrust(request: SettingsRequest): Check {
+  const name = "Trust";
+  const review = reviewFolder(request);
+  if (!review) return { name, status: "ok", text: "nothing in this folder needs it" };
+  const settings = `${counted(review.settings.length, "setting")} of this folder`;
+  if (review.standing === "trusted") return { name, status: "ok", text: `given to ${settings}` };
+  const wayOut = "Read .flotilla/config.yaml, and run flotilla trust if you agree with it.";
+  return { name, status: "warning", text: `not given to ${settings}, which Flotilla ignores`, wayOut };
+}
+
+async function* checkModels(configuration: Configuration, { choices = {} }: OpenOptions): AsyncGenerator<Check> {
+  const name = "Model";
+  const book = new ModelRegistry(configuration);
+  try {
+    book.check({ choices });
+  } catch (error) {
+    const text = error instanceof NoModelError ? "none is configured" : messageOf(error);
+    yield {
+      name,
+      status: "problem",
+      text,
+      wayOut: "Run flotilla setup to choose one: a key, a local server, or a small open model on this machine.",
+    };
+    return;
+  }
+  const model = book.ofSession({ choices });
+  const startedAt = Date.now();
+  const failure = await probeModel(model);
+  const { provider, id } = splitModelName(model.name);
+  const given = configuration.providers.get(provider);
+  const { type, contextWindow } = given ? withModel(given, id) : {};
+  const waysOut = type === "gguf" ? { ...WAYS_OUT, transient: SLOW_MACHINE } : WAYS_OUT;
+  yield failure
+    ? { name, status: "problem", text: `${model.name}: ${failure.cause}`, wayOut: waysOut[failure.class] }
+    : { name, status: "ok", text: `${model.name} answered in ${formatDuration(Date.now() - startedAt)}` };
+
+  if (!failure) await model.measure?.(new AbortController().signal);
+  const tokens = `${formatCount(model.contextWindow)} tokens`;
+  yield model.warning
+    ? { name: "Context", status: "warning", text: model.warning }
+    : !contextWindow && type === "openai-compatible"
+      ? {
+          name: "Context",
+          status: "warning",
+          text: `${tokens} are assumed`,
+          wayOut: `Set providers.${provider}.contextWindow to the server's, or run flotilla setup.`,
+        }
+      : { name: "Context", status: "ok", text: tokens };
+
+  const sizes = SIZES.map((size) => ({ size, ...book.resolve(size, { choices }) }));
+  const isUnset = sizes.every(({ warning }) => warning);
+  const text = isUnset
+    ? "all run on the session's model"
+    : sizes.map((each) => `${each.size}: ${each.model.name}`).join(", ");
+  yield { name: "Sizes", status: "ok", text };
+  for (const size of SIZES) {
+    const named = configuration.settings.models[size] ?? [];
+    if (named.length === 0 || named.some((each) => book.find(each))) continue;
+    const wayOut = "Give its provider a key, or name another model.";
+    yield { name: "Sizes", status: "warning", text: `no model in models.${size} is configured`, wayOut };
+  }
+}

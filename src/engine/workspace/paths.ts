@@ -1,0 +1,98 @@
+// Turns the paths that people and models write into real ones.
+import { readlinkSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import picomatch from "picomatch";
+import { globSync } from "tinyglobby";
+import { refusal } from "../../protocol/index.ts";
+import { isIn, type ResolvedPath } from "../../util/index.ts";
+
+const MOST_LINKS = 40;
+const MOST_MATCHES = 5000;
+const LONGEST_PATH = 4096;
+
+export class PathResolver {
+  readonly root: string;
+  readonly userHome: string;
+  readonly #mirrored?: string;
+
+  /** A path within `mirrored` stands for the same one within `root`, as a brief's paths do for an agent in a worktree. */
+  constructor(root: string, userHome: string, mirrored?: string) {
+    this.#mirrored = mirrored;
+    this.root = root;
+    this.userHome = userHome;
+  }
+
+  /** The path need not exist. */
+  resolve(path: string, from: string = this.root): ResolvedPath {
+    const absolute = this.#absolute(path, from);
+    return this.#describe(absolute.length > LONGEST_PATH ? resolve(absolute) : realPath(absolute), resolve(absolute));
+  }
+
+  /** The same, but a symlink at the end stands for itself. */
+  entry(path: string): ResolvedPath {
+    const written = resolve(this.#absolute(path, this.root));
+    return this.#describe(join(realPath(dirname(written)), basename(written)), written);
+  }
+
+  /** One entry of a scope: its fixed part as a place, and the whole in its standard spelling. */
+  scopeEntry(path: string): { base: ResolvedPath; entry: string } {
+    const [, folder = path, glob] = /^((?:[^*?{/]*\/)*)([^/]*[*?{].*?)\/*$/.exec(path) ?? [];
+    if (/(^|[/{,(|])\.\.($|[/},)|])/.test(glob ?? "")) throw refusal(`In ${path}, .. cannot follow a glob.`);
+    const base = this.resolve(folder || ".");
+    return { base, entry: glob ? join(base.name, glob) : base.name };
+  }
+
+  expand(glob: string, from: string): string[] | undefined {
+    // Unless it is told otherwise, bash reads ** as *.
+    const pattern = glob.replace(/^~(?=\/)/, () => this.userHome).replace(/\*{2,}/g, "*");
+    const { base, glob: rest } = picomatch.scan(pattern, { unescape: true });
+    if (!rest || pattern.length > LONGEST_PATH) return [];
+    if (rest.includes("..") || rest.split("/").length > 4) return undefined;
+    const cwd = this.resolve(base || ".", from).real;
+    const matches = globSync(rest, { cwd, onlyFiles: false, expandDirectories: false, absolute: true });
+    return matches.length > MOST_MATCHES ? undefined : matches;
+  }
+
+  kindOf({ real }: ResolvedPath): "file" | "folder" | undefined {
+    try {
+      return statSync(real).isDirectory() ? "folder" : "file";
+    } catch {
+      return undefined;
+    }
+  }
+
+  // Not path.resolve: after a symlink, `..` is the parent of its target.
+  #absolute(path: string, from: string): string {
+    const whole = /^~(\/|$)/.test(path) ? this.userHome + path.slice(1) : isAbsolute(path) ? path : `${from}/${path}`;
+    return this.#mirrored && isIn(this.#mirrored, whole) && !isIn(this.root, whole)
+      ? this.root + whole.slice(this.#mirrored.length)
+      : whole;
+  }
+
+  #describe(real: string, written: string): ResolvedPath {
+    const name = relative(this.root, real) || ".";
+    const outside = /^\.\.(\/|$)/.test(name);
+    return { real, written, name: outside ? real : name, outside };
+  }
+}
+
+/** Resolves as much as exists, dangling symlinks included. */
+function realPath(path: string, links = { left: MOST_LINKS }): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    const folder = realPath(dirname(path), links);
+    const entry = join(folder, basename(path));
+    const target = linkTarget(entry);
+    if (target === undefined || links.left-- <= 0) return entry;
+    return realPath(isAbsolute(target) ? target : `${folder}/${target}`, links);
+  }
+}
+
+function linkTarget(path: string): string | undefined {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,44 @@
+// All that a surface with many sessions needs of the engine.
+
+import type { Connection } from "./client.ts";
+import type { Command, Reply } from "./commands.ts";
+
+export interface SessionListing {
+  id: string;
+  /** The start of its first message or task. */
+  title: string;
+  cwd: string;
+  updatedAt: number;
+  /** It began with a folder of its own and no shell. */
+  isPrivate: boolean;
+  /** Some process has it open. */
+  isLive: boolean;
+  /** Some agent has not ended and is not paused. Unless the session is live, that work is waiting to go on. */
+  isWorking: boolean;
+  /** How many questions wait for a person. */
+  asking: number;
+  /** Why its journal cannot be read. */
+  problem?: string;
+}
+
+export interface Hub {
+  /** Newest first, less those in which nothing has happened. */
+  list(): SessionListing[];
+  /** Throws unless the id or prefix is known. */
+  find(id: string): SessionListing;
+  /** Returns the id. With no `cwd` the session is private, and starts in the mode `standard`. */
+  create(options: { cwd?: string }): Promise<string>;
+  /**
+   * A line to a session that outlasts whichever process has it open, with a new snapshot at each change of hands.
+   * Watching opens nothing. A command opens the session here if nobody has it. Throws unless the id or prefix is known.
+   */
+  follow(id: string): Connection;
+  /** Stops the sessions that are open here. Their work goes on when they are next opened. */
+  close(): Promise<void>;
+}
+
+export function requestOf(hub: Hub, id: string, command: Command, givenUp?: AbortSignal): Promise<Reply> {
+  const session = hub.follow(id);
+  givenUp?.addEventListener("abort", () => session.close());
+  return session.request(command).finally(() => session.close());
+}

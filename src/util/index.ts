@@ -1,0 +1,5 @@
+// Small helpers that know nothing of Flotilla. No Node imports.
+export * from "./clock.ts";
+export * from "./paths.ts";
+export * from "./secrets.ts";
+export * from "./values.ts";

@@ -1,0 +1,13 @@
+/** A path, as rules and claims see it. */
+export interface ResolvedPath {
+  /** Absolute, with symlinks resolved. */
+  real: string;
+  /** Absolute, as it was written. */
+  written: string;
+  /** The real path relative to the workspace, or absolute if it is outside. */
+  name: string;
+  outside: boolean;
+}
+
+/** A folder counts as in itself. Links are not followed. */
+export const isIn = (folder: string, path: string): boolean => `${path}/`.startsWith(`${folder.replace(/\/$/, "")}/`);
