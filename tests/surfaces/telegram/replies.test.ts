@@ -1,0 +1,40 @@
+import { expect, test } from "vitest";
+import { fleetOf, never } from "../../support/chat.ts";
+import { eventually } from "../../support/cli.ts";
+import { botWorld, openBot } from "../../support/telegram/bot.ts";
+import { calling, held, inTurn } from "../../support/wired.ts";
+
+test("what was written before an approval arrived does not grant it", async () => {
+  const bot = await botWorld({ on: { go: calling(["run_command", { command: "touch made" }]) } });
+  bot.telegram.fault = (method) => method === "sendMessage" && [403, "Forbidden: bot was blocked by the user"];
+  const run = bot.launch();
+  bot.write("go");
+  await eventually(() => run.stderr.includes("blocked by the user"));
+  bot.telegram.fault = () => undefined;
+  bot.write("yes");
+  const approval = await bot.hears("needs your approval");
+  // As if an outage had held it up.
+  bot.write("always", { date: approval.date - 1 });
+  bot.press(approval, "No");
+  await bot.told("main", "The user said no");
+  expect(() => bot.world.read("made")).toThrow("ENOENT");
+});
+
+test("an approval hides no part of a command behind a control code", async () => {
+  const bot = await openBot({ on: { go: calling(["run_command", { command: "echo hi \u001b]; touch x #\u0007" }]) } });
+  bot.write("go");
+  expect((await bot.hears("needs your approval")).text).toContain("echo hi \\u{1b}]; touch x #\\u{7}");
+});
+
+test("a reply to the progress message steers its one agent, and /new retires that message", async () => {
+  const step = held(calling(["list_dir", {}]));
+  const bot = await openBot({ on: { go: fleetOf(1) }, scripts: { w: inTurn(step, never) } });
+  bot.write("go");
+  const progress = await bot.hears("Fleet: 1 running");
+  bot.write("only the tests", { reply_to_message: progress });
+  await bot.hears("a1 will read it");
+  step.release();
+  await bot.told("w1", "only the tests");
+  bot.write("/new");
+  await eventually(() => progress.text.includes("the chat has left"));
+});

@@ -1,0 +1,137 @@
+// Every slash command in the chat, and the pickers.
+import { expect, test } from "vitest";
+import { SLASH_COMMANDS } from "../../../src/protocol/index.ts";
+import { fleetOf, never, openChat, rowsOn } from "../../support/chat.ts";
+import { eventually } from "../../support/cli.ts";
+import { count } from "../../support/library.ts";
+import { calling, held } from "../../support/wired.ts";
+
+const AT_ONCE: [string, string | RegExp][] = [
+  ["/help", "Show this list"],
+  ["/agents", /a1 +running/],
+  ["/agents config", /maxPerTurn +48/],
+  ["/agents set max 3", "1/3 agents"],
+  ["/agents pause a1", "pausing a1"],
+  ["/agents resume a1", "Resumed a1"],
+  ["/agents steer a1 go left", "a1 will read it"],
+  ["/agents stop a1", "■ a1 stopped"],
+  ["/code plan", "auto plan"],
+  ["/code execute", "auto execute"],
+  ["/code status", /status\n +Programming mode is execute/],
+  ["/code off", /off\n +Programming mode is off/],
+  ["/code toggle", "auto plan"],
+  ["/code agent @@w2 fix it", "a2 started · developer"],
+  ["/bg: @@w3 look", "a3 started · general-purpose"],
+  ["/bg sleep 60", "1 job"],
+  ["/bg list", /j1 +shell +running/],
+  ["/bg cancel j1", /Job j1: sleep 60 +cancelled/],
+  ["/permissions ask", "· ask plan ·"],
+  ["/mode fast", "· ask fast plan ·"],
+  ["/budget 500k", "/500k"],
+  ["/cost", /Total +[\d,]+/],
+  ["/compact", "before the main agent's next step"],
+  ["/halt", "Halted the main agent and 2 sub-agents"],
+  ["/stop", "the task board is clear"],
+];
+
+test("commands act at once while the main agent is busy, and make no request for it", async () => {
+  const busy = held({});
+  const chat = await openChat({ scripts: { main: [fleetOf(1), busy] }, terminal: { columns: 120, rows: 40 } });
+  await chat.send("go");
+  await busy.reached;
+  for (const [command, effect] of AT_ONCE) {
+    await chat.send(command);
+    await chat.shows(effect);
+  }
+  expect(chat.from("main")).toHaveLength(2);
+});
+
+test("no command is left out of these tests", () => {
+  const elsewhere = [
+    "/teams",
+    "/agents diff",
+    "/agents undo",
+    "/agents view",
+    "/bg current",
+    "/model",
+    "/reset",
+    "/new",
+    "/resume",
+    "/quit",
+    "/detach",
+  ];
+  const tried = [...AT_ONCE.map(([command]) => command), ...elsewhere];
+  for (const { name } of SLASH_COMMANDS) expect(tried).toContainEqual(expect.stringMatching(`^/${name}( |$)`));
+});
+
+test("/bg current frees the chat, and the turn goes on as an agent", async () => {
+  const step = held({ text: "LONG-JOB-DONE" });
+  const main = ({ step: number, latest }) =>
+    number === 0 && latest.endsWith("long job")
+      ? calling(["list_dir", {}])
+      : /Flotilla/.test(latest)
+        ? { text: "Free." }
+        : step();
+  const chat = await openChat({ scripts: { main } });
+  await chat.send("long job");
+  await step.reached;
+  await chat.send("/bg current");
+  await chat.shows("a1 goes on in the background");
+  await chat.send("free?");
+  await chat.shows("● Free.");
+  expect(rowsOn(chat)).toEqual(["1 a1"]);
+  step.release();
+  await chat.shows(/a1 completed.*\n {2}LONG-JOB-DONE/);
+  expect(count(chat.all(), "› long job")).toBe(1);
+});
+
+test("a shell job shows its output when it ends", async () => {
+  const chat = await openChat();
+  await chat.send("/bg echo $((6 * 7)); exit 3");
+  await chat.shows(/✗ Job j1: .*exit code 3\n {2}42/);
+});
+
+test("/model is a picker that takes any name too", async () => {
+  const chat = await openChat({ settings: { models: { small: ["local/tiny"] } } });
+  await chat.send("/model");
+  await chat.shows(/❯ local\/big +in use.*\n +local\/tiny +small/);
+  chat.press("down", "enter");
+  await chat.shows("local/tiny · auto");
+  await chat.send("/model");
+  await chat.shows("Choose the model");
+  await chat.send("local/other");
+  await chat.shows("local/other · auto");
+  await chat.send("hello");
+  expect((await chat.told("main", "hello")).model).toBe("other");
+});
+
+test("/reset asks first", async () => {
+  const chat = await openChat();
+  await chat.send("OLD-TALK");
+  await chat.shows("Noted.");
+  await chat.send("/reset");
+  await chat.shows("❯ No, keep it");
+  chat.press("enter");
+  expect(await chat.hides("keep it")).toContain("OLD-TALK");
+  await chat.send("/reset");
+  await chat.shows("❯ No, keep it");
+  chat.press("down", "enter");
+  expect(await chat.shows("conversation is cleared")).not.toContain("OLD-TALK");
+  await chat.send("fresh");
+  expect((await chat.told("main", "fresh")).told).not.toContain("OLD-TALK");
+});
+
+test("/new leaves work waiting, and /resume picks it up again", async () => {
+  const chat = await openChat({ on: { "OLD-TALK": fleetOf(1) }, scripts: { w: never } });
+  await chat.send("OLD-TALK");
+  await chat.shows("Noted.");
+  await chat.send("/new");
+  expect(await chat.shows(/had 1\s+agent\s+at\s+work/)).not.toContain("OLD-TALK");
+  await chat.send("/resume");
+  await chat.shows(/❯ OLD-TALK/);
+  chat.press("enter");
+  await chat.shows(/› OLD-TALK[\s\S]*running a1/);
+  await eventually(() => chat.from("w1").length === 2);
+  await chat.send("/quit");
+  expect(await chat.exited).toBe(0);
+});

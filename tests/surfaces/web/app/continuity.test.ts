@@ -1,0 +1,108 @@
+import { expect, test } from "vitest";
+import { gone, holds, openApp, openPage, shows } from "../../../support/browser.ts";
+import { fleetOf, never, openChat } from "../../../support/chat.ts";
+import { serveWeb } from "../../../support/web.ts";
+import { calling, inTurn } from "../../../support/wired.ts";
+
+test("a reload and a killed server in mid-run lose nothing", async () => {
+  const { page, card, chat, box, say, unfold, world, web } = await openApp({
+    on: { go: fleetOf(1) },
+    scripts: {
+      w: inTurn(
+        calling(["create_file", { path: "b.txt", content: "fresh" }]),
+        { text: "So far so good", fault: "stall" },
+        { text: "Finished." },
+      ),
+    },
+  });
+  const steer = card("a1").getByRole("textbox");
+  await say("go");
+  await unfold("a1");
+  await shows(card("a1"), "So far so");
+  await steer.fill("half a steer");
+  await box.fill("half a message");
+
+  await page.reload();
+  await shows(card("a1"), "Write b.txt", "So far so");
+  await holds(steer, "half a steer");
+  await holds(box, "half a message");
+
+  web.run.child.kill("SIGKILL");
+  await shows(page.getByRole("main"), "The connection to Flotilla is lost");
+  await box.press("Enter");
+  await shows(page.getByRole("alert"), "Flotilla does not answer");
+  await holds(box, "half a message");
+
+  await serveWeb(world, web.link.port);
+  await shows(card("a1"), "Completed", "1 action ·", "Result Finished.");
+  await box.press("Enter");
+  await shows(chat, "half a message Noted.");
+});
+
+test("a message whose answer is lost arrives once, however often it is sent", async () => {
+  const { page, chat, box, say, from } = await openApp();
+  const keys: string[] = [];
+  await page.route("**/commands", async (route) => {
+    keys.push(route.request().postDataJSON().key);
+    // The first never leaves. The second arrives, and its answer is lost.
+    if (keys.length === 2) await route.fetch();
+    await route.abort();
+  });
+  await say("only once");
+  await page.getByRole("alert").waitFor();
+  await page.reload();
+  await holds(box, "only once");
+  await box.press("Enter");
+  await shows(chat, "only once Noted.");
+  await holds(box, "");
+  await gone(page.getByRole("alert"));
+  expect(keys).toEqual([expect.any(String), keys[0]]);
+  expect(from("main")).toHaveLength(1);
+});
+
+test("work that a terminal left unfinished waits to be continued", async () => {
+  const terminal = await openChat({ on: { go: fleetOf(1) }, scripts: { w: inTurn(never, { text: "Finished." }) } });
+  await terminal.send("go");
+  await terminal.told("w1", "do your part");
+  const { card, sessions, click } = await openPage((await serveWeb(terminal.world)).link);
+  await sessions.getByRole("link").click();
+  await shows(card("a1"), "Running");
+
+  terminal.child.kill("SIGTERM");
+  await shows(card("a1"), "Unfinished");
+  await shows(sessions, "Unfinished");
+  expect(terminal.from("w1")).toHaveLength(1);
+  await click("Continue");
+  await shows(card("a1"), "Completed");
+});
+
+test("a job that ends while the page is away is reported once", async () => {
+  const { page, chat, web } = await openApp({ attached: true });
+  await shows(chat, "What should the fleet work on?");
+  const address = page.url();
+  const command = (body: object) => web.call("POST", `${new URL(address).pathname}/commands`, body);
+  await page.goto(`${web.link.origin}/agents`);
+  await command({ type: "input", text: "/bg echo far away" });
+  await command({ type: "settle", job: "j1" });
+  await page.goto(address);
+  await shows(chat, "Job j1: echo far away (exit code 0) far away");
+  await page.reload();
+  await page.getByRole("textbox").fill("/bg echo near");
+  await page.keyboard.press("Enter");
+  await shows(chat, "Job j2: echo near (exit code 0) near");
+  expect(await chat.getByText("Job j1:").count()).toBe(1);
+});
+
+test("each tab has a new chat of its own", async () => {
+  const { page, chat, box, say, web } = await openApp();
+  await box.waitFor();
+  const other = await page.context().newPage();
+  await other.goto(web.link.origin);
+  await other.getByRole("textbox", { name: "Message" }).fill("second errand");
+  await say("first errand");
+  await shows(chat, "first errand Noted.");
+  await other.keyboard.press("Enter");
+  const otherChat = other.getByRole("region", { name: "Conversation" });
+  await shows(otherChat, "second errand Noted.");
+  expect(await otherChat.innerText()).not.toContain("first errand");
+});
