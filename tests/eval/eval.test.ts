@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { attempt } from "../../eval/attempt.mjs";
 import { table } from "../../eval/report.mjs";
 import { TASKS } from "../../eval/tasks/index.mjs";
-import { installStandIn, weights } from "../engine/local-model/fixtures.ts";
+import { installFakeLlama, weights } from "../engine/local-model/fixtures.ts";
 import { openWorld } from "../support/cli.ts";
 import { scratchFolders } from "../support/library.ts";
 
@@ -43,7 +43,7 @@ test("an attempt goes through the built command, and only the fleet may delegate
 
 test("it finds the model that setup has put on this machine", async () => {
   const { home, cwd, env, write } = scratchFolders();
-  installStandIn(write, home);
+  installFakeLlama(write, home);
   write(`${home}/models/tiny.gguf`, weights({ main: [{ text: "ANSWER: 42" }] }));
   write("own.yaml", "model: gguf/tiny\nproviders: { gguf: { file: tiny.gguf } }");
   const options = { ownHome: home, config: `${cwd}/own.yaml`, seconds: 50, tokens: "100k", env };
