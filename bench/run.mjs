@@ -1,6 +1,7 @@
 import { checkFleet, checkOneSize, checkWires } from "./fleet/index.mjs";
 import { formatChecks, formatMachine } from "./report.mjs";
 import { checkRoster } from "./roster/index.mjs";
+import { checkScale, MEASUREMENTS } from "./scale/index.mjs";
 import { checkSessions } from "./sessions/index.mjs";
 import { checkTelegram } from "./telegram/index.mjs";
 import { measureTerminal } from "./terminal/index.mjs";
@@ -14,6 +15,7 @@ const titled = (title, measure) => async () => {
   return checks;
 };
 
+const [, , word, measurement, factor = "1"] = process.argv;
 const PARTS = new Map([
   ["fleet", titled("A fleet", checkFleet)],
   ["terminal", titled("The terminal", async () => checkTerminal(await measureTerminal()))],
@@ -22,14 +24,20 @@ const PARTS = new Map([
   ["telegram", titled("Telegram", checkTelegram)],
   ["sessions", titled("Background sessions", checkSessions)],
   ["worktrees", titled("Worktrees, with 10,000 files", checkWorktrees)],
+  ["scale", titled("Scale", () => checkScale(measurement, Number(factor)))],
 ]);
 // The fleet's part includes the wires, so a full run does not repeat them.
 const CHOICES = new Map([...PARTS, ["wires", checkWires]]);
-const [, , word] = process.argv;
 const onlyPart = /^[1-9]\d*$/.test(word) ? titled(`W(${word})`, () => checkOneSize(Number(word))) : CHOICES.get(word);
 if (word && !onlyPart) {
   console.error(
     `Usage: npm run bench [-- N | ${[...CHOICES.keys()].join(" | ")}], where N is a number of sub-agents, 1 or more`,
+  );
+  process.exit(2);
+}
+if (word === "scale" && measurement && !(MEASUREMENTS.has(measurement) && Number(factor) > 0)) {
+  console.error(
+    `Usage: npm run bench -- scale [${[...MEASUREMENTS.keys()].join(" | ")} [F]], where F multiplies the sizes`,
   );
   process.exit(2);
 }
