@@ -20,9 +20,9 @@ const ENGINE = {
   agents: ["os", "policy", "journal", "settings", "models", "local-model", "workspace", "loop"],
   changes: ["journal", "workspace", "loop"],
   fleet: ["panes", "policy", "journal", "settings", "models", "workspace", "mcp", "loop", "agents", "changes"],
-  tools: ["web", "github", "workspace", "mcp", "loop", "agents", "fleet"],
+  tools: ["policy", "web", "github", "workspace", "mcp", "loop", "agents", "fleet"],
   remote: ["panes", "policy", "journal", "settings", "loop", "fleet"],
-  commands: ["panes", "policy", "journal", "settings", "models", "workspace", "loop", "agents", "changes", "fleet"],
+  commands: ["panes", "policy", "journal", "settings", "models", "workspace", "loop", "agents", "changes", "fleet", "tools"],
   session: ["(?!hub|setup)[^/]+"],
   hub: ["journal", "settings", "remote", "session"],
   setup: [

@@ -2,10 +2,10 @@
 import {
   exportSession,
   homeOf,
-  isOwned,
   type Location,
   listSessions,
   reviewTrust,
+  seemsOwned,
   workspaceOf,
 } from "../engine/index.ts";
 import { asMisuse } from "../protocol/index.ts";
@@ -19,7 +19,7 @@ export function printSessions({ cwd }: Location): void {
     return;
   }
   const rows = sessions.map((session) => {
-    const state = session.problem ? "unreadable" : isOwned(session) ? "open" : "closed";
+    const state = session.problem ? "unreadable" : seemsOwned(session) ? "open" : "closed";
     return [
       session.id,
       formatLocalTime(session.updatedAt),

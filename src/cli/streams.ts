@@ -1,6 +1,7 @@
 // The process's own input and output.
 import { MAX_MESSAGE_BYTES, misuse } from "../protocol/index.ts";
 import { systemCodeOf } from "../util/index.ts";
+import { spooling } from "./spool.ts";
 
 const NOTICE_AFTER_MS = 2000;
 const PROGRESS_MS = 20;
@@ -15,22 +16,25 @@ process.stdout.once("error", (error) => {
   });
 });
 
+const writeOut = spooling(process.stdout);
+const writeErr = spooling(process.stderr);
+
 /** A fleet's progress comes in bursts, and each burst is one write. */
 let pending = "";
 
 function flush(): void {
-  if (pending) process.stderr.write(pending);
+  if (pending) writeErr(pending);
   pending = "";
 }
 
 export function out(line: string): void {
   flush();
-  process.stdout.write(`${line}\n`);
+  writeOut(`${line}\n`);
 }
 
 export function err(line: string): void {
   flush();
-  process.stderr.write(`${line}\n`);
+  writeErr(`${line}\n`);
 }
 
 /** The same, within a moment. */

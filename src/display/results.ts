@@ -34,7 +34,7 @@ export const roomForResult = (state: FleetState, id: ResultId): RoomNeeded => ({
 
 /** As many as fit the room, in order, and at least one. */
 export function renderResults(state: FleetState, ids: readonly ResultId[], room: number): string[] {
-  const { taken, share } = shareRoom(ids, (id) => roomForResult(state, id), room, 1);
+  const { taken, share } = shareRoom(ids, (id) => () => roomForResult(state, id), room, 1);
   return taken.map((id) => renderResult(state, id, share));
 }
 

@@ -13,19 +13,22 @@ export interface RoomNeeded {
 /** The items that fit, in order and no fewer than `fewest`, and the length to cut each to. One with no need always fits. */
 export function shareRoom<Item>(
   items: readonly Item[],
-  needOf: (item: Item) => RoomNeeded | undefined,
+  needOf: (item: Item) => (() => RoomNeeded) | undefined,
   room: number,
   fewest: number,
 ): { taken: Item[]; share: number } {
   const taken: Item[] = [];
   const lengths: number[] = [];
   let left = room;
+  let least = 0;
   let full = false;
   for (const item of items) {
-    const need = needOf(item);
-    if (need) {
-      const least = [...lengths, need.length].reduce((sum, each) => sum + Math.min(each, SHORTEST_EXCERPT), 0);
-      full ||= lengths.length >= fewest && need.frame + least > left;
+    const measure = needOf(item);
+    if (measure) {
+      if (full) continue;
+      const need = measure();
+      least += Math.min(need.length, SHORTEST_EXCERPT);
+      full = lengths.length >= fewest && need.frame + least > left;
       if (full) continue;
       lengths.push(need.length);
       left -= need.frame;

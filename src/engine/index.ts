@@ -1,8 +1,8 @@
 // The engine's only door: all that the command line and the library use of it.
-export { NoModelError, type OwnModel, SavedAgents } from "./agents/index.ts";
+export { NoModelError, type OwnModel } from "./agents/index.ts";
 export { exportSession, sessionMenu } from "./commands/index.ts";
 export * from "./hub/index.ts";
-export { inputHistory, isOwned, listSessions, type SessionSummary } from "./journal/index.ts";
+export { inputHistory, isOwned, listSessions, type SessionSummary, seemsOwned } from "./journal/index.ts";
 export { DEFAULT_MODEL, formatBytes, type LocalInstaller, type LocalPlan } from "./local-model/index.ts";
 export {
   type Endpoint,

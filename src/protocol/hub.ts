@@ -29,7 +29,7 @@ export interface Hub {
   /** Returns the id. With no `cwd` the session is private, and starts in the mode `standard`. */
   create(options: { cwd?: string }): Promise<string>;
   /**
-   * A line to a session that outlasts whichever process has it open, with a new snapshot at each change of hands.
+   * A connection to a session that outlasts whichever process has it open, with a new snapshot at each change of owner.
    * Watching opens nothing. A command opens the session here if nobody has it. Throws unless the id or prefix is known.
    */
   follow(id: string): Connection;

@@ -25,14 +25,20 @@ export function findByPrefix<Item extends { id: string }>(
   return matches[0];
 }
 
+/** `word` is a ref or a name, in lower case. */
+function agentCalled({ agents, names, subagentIds }: FleetState, word: string): Agent | undefined {
+  const id = Object.hasOwn(names, word) ? names[word] : subagentIds[Number(/^a([1-9]\d*)$/.exec(word)?.[1]) - 1];
+  return id === undefined ? undefined : agents[id];
+}
+
 /** Finds a sub-agent by ref, name, UUID or UUID prefix. */
 export function findAgent(state: FleetState, handle: string): Agent {
   const wanted = handle.trim().toLowerCase();
+  const named = agentCalled(state, wanted);
+  if (named) return named;
   const agents = subagentsOf(state);
-  const named = agents.find(({ ref, name }) => ref === wanted || name?.toLowerCase() === wanted);
   // Some UUIDs start like a ref, and a mistyped ref must not land on one of them.
-  const found =
-    named ?? (/^a\d{1,2}$/.test(wanted) ? undefined : findByPrefix(agents, wanted, (agent) => labelOf(agent)));
+  const found = /^a\d{1,2}$/.test(wanted) ? undefined : findByPrefix(agents, wanted, (agent) => labelOf(agent));
   if (found) return found;
   const known = agents.slice(-20).map(({ ref, name }) => (name ? `${ref} (${name})` : ref));
   const hint = known.length > 0 ? `Known: ${known.join(", ")}.` : "This session has none yet.";
@@ -45,6 +51,6 @@ export function checkName(state: FleetState, name: string): void {
       `"${oneLine(name, 64)}" cannot be a name. Use one word, such as "api-docs", and not a ref, main, parent, user, current or all.`,
     );
   }
-  const owner = subagentsOf(state).find((agent) => agent.name?.toLowerCase() === name.toLowerCase());
+  const owner = agentCalled(state, name.toLowerCase());
   if (owner) throw refusal(`The name "${name}" belongs to ${labelOf(owner)}. Pick another, or resume that agent.`);
 }

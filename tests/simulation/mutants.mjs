@@ -12,7 +12,7 @@ const MUTANTS = [
   {
     promise: 1,
     flaw: "a run that fails is reported as completed",
-    file: "src/engine/fleet/worker.ts",
+    file: "src/engine/loop/run-context.ts",
     from: 'this.end({ status: "failed", reason: messageOf(error)',
     to: 'this.end({ status: "completed", reason: messageOf(error)',
   },
@@ -26,9 +26,9 @@ const MUTANTS = [
   {
     promise: 2,
     flaw: "recovery forgets the latest steps",
-    file: "src/engine/journal/context.ts",
-    from: 'if (event.type === "agent_created")',
-    to: 'if (event.type === "session_recovered") for (const each of contexts.values()) each.messages.splice(1); else if (event.type === "agent_created")',
+    file: "src/engine/journal/ledger.ts",
+    from: "foldContext(context, event);\n    return context;",
+    to: "foldContext(context, event); context.messages.splice(1); return context;",
   },
   {
     promise: 2,
@@ -42,7 +42,7 @@ const MUTANTS = [
     flaw: "an outage is not waited for",
     file: "src/engine/loop/admission.ts",
     from: "awakeNow() - trouble.since;",
-    to: "awakeNow() - trouble.since + patienceMs;",
+    to: "awakeNow() - trouble.since + longestWaitMs;",
   },
   {
     promise: 3,
@@ -62,7 +62,7 @@ const MUTANTS = [
     promise: 4,
     flaw: "requests in flight reserve nothing",
     file: "src/engine/fleet/budget.ts",
-    from: "reservations.push(held);",
+    from: "reservations.add(held);",
     to: "",
   },
   {

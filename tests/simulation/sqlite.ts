@@ -12,9 +12,9 @@ export class DatabaseSync extends sqlite.DatabaseSync {
     if (sql === "COMMIT") return { run: () => hooks.commit(this.#uncommitted.splice(0), () => statement.run()) };
     if (!sql.startsWith("INSERT INTO events")) return statement;
     return {
-      run: (seq: number, at: number, fact: string, crc: number) => {
-        this.#uncommitted.push({ ...JSON.parse(fact), seq, at });
-        statement.run(seq, at, fact, crc);
+      run: (seq: number, at: number, json: string, ...rest: (string | number | null)[]) => {
+        this.#uncommitted.push({ ...JSON.parse(json), seq, at });
+        statement.run(seq, at, json, ...rest);
       },
     };
   }

@@ -1,4 +1,5 @@
-// Builds the fleet's state from facts, for properties of the pure policies.
+// Builds the fleet's state from events, for properties of the pure policies.
+import { Scheduler } from "../../src/engine/policy/index.ts";
 import {
   type Agent,
   agentOf,
@@ -11,7 +12,11 @@ import {
 
 export function newFleet() {
   const state = emptyFleet();
-  const apply = (fact: NewEvent) => foldFleet(state, { ...fact, seq: state.seq + 1, at: 0 });
+  const scheduler = new Scheduler(state);
+  function apply(event: NewEvent) {
+    foldFleet(state, { ...event, seq: state.seq + 1, at: 0 });
+    if ("agent" in event) scheduler.notice(event.agent);
+  }
 
   function start(ref: string, parent: Agent | null, more: Partial<RunSpec> = {}): Agent {
     apply({ type: "agent_created", agent: ref, ref, kind: "general-purpose", depth: parent ? parent.depth + 1 : 0 });
@@ -25,6 +30,7 @@ export function newFleet() {
     state,
     main,
     apply,
+    scheduler,
     add: (spec: Partial<RunSpec> = {}, parent = main) => start(nextRef(state), parent, spec),
     run: ({ id }: Agent) => apply({ type: "status_changed", agent: id, status: "running" }),
     end: ({ id }: Agent, keepsClaim = false) =>

@@ -1,7 +1,8 @@
 // What each agent works with: its kind, its prompt, its tools and its model.
+
+export * from "./assignment.ts";
 export * from "./configs.ts";
-export * from "./fit.ts";
 export * from "./kinds.ts";
 export * from "./model-registry.ts";
 export { environmentNote, fitInstructions } from "./prompts.ts";
-export * from "./saved-agents.ts";
+export * from "./toolbox.ts";

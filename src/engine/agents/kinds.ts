@@ -23,7 +23,7 @@ export class KindRegistry {
   all: readonly Definition[] = [];
   notes: readonly FileNote[] = [];
   /** The list for a system prompt. */
-  roster = "";
+  promptList = "";
   readonly #fixed: Definition[] = [...BUILT_IN_AGENTS];
   readonly #files: AgentFiles;
   #found?: readonly AgentFile[];
@@ -64,7 +64,7 @@ export class KindRegistry {
     );
   }
 
-  /** The kinds that match most of the words. With none, the names that the roster has no room for. */
+  /** The kinds that match most of the words. With none, the names that the prompt has no room for. */
   search(query?: string): string {
     if (!query)
       return this.#unlisted.length > 0 ? `More kinds: ${this.#unlisted.map(({ name }) => name).join(", ")}` : "";
@@ -113,7 +113,7 @@ export class KindRegistry {
     });
     this.#unlisted = offered.slice(described.length);
     const more = `There are ${counted(this.#unlisted.length, "more kind")}: list_agents finds them.`;
-    this.roster = [
+    this.promptList = [
       ...this.#fixed.map((kind) => lineOf(kind, 300)),
       ...described.map((kind) => lineOf(kind, length)),
       ...(this.#unlisted.length > 0 ? [more] : []),

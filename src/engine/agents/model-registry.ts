@@ -4,7 +4,6 @@ import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { boundModel, type FleetState, FlotillaError, misuse, refusal, SIZES, type Size } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
 import { keywordIn } from "../../util/index.ts";
-import { checkPriced } from "../fleet/index.ts";
 import { localModel } from "../local-model/index.ts";
 import { adoptModel, connectModel, type Model, type ModelLimits } from "../models/index.ts";
 import {
@@ -173,4 +172,10 @@ export class ModelRegistry {
     const missing = size ? `No ${size} model is configured` : `The model ${oneLine(wanted, 100)} is not configured`;
     return { model: session, warning: `${missing}, so it runs on the session's model, ${session.name}.` };
   }
+}
+
+export function checkPriced(model: Model, usdBudget: number | null): void {
+  if (usdBudget === null || model.costOf) return;
+  const way = "Give its provider a price, such as price: { input: 3, output: 15 }, or use a token budget";
+  throw refusal(`A USD budget cannot be kept on ${model.name}, whose price is not known. ${way}.`);
 }

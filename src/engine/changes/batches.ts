@@ -3,7 +3,8 @@
 import { join } from "node:path";
 import { agentOf, type Batch, type FileChange, type FleetState, labelOf, type NewEvent } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
-import { type Ledger, noteTo } from "../loop/index.ts";
+import type { Ledger } from "../journal/index.ts";
+import { noteTo } from "../loop/index.ts";
 import { applyBatch, type Workspaces } from "../workspace/index.ts";
 
 export const pathsIn = ({ root, changes }: Batch): { real: string }[] =>

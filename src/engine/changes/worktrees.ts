@@ -5,7 +5,6 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import {
   type Agent,
-  agentOf,
   type Batch,
   FlotillaError,
   isConfined,
@@ -17,9 +16,8 @@ import {
   type Worktree,
 } from "../../protocol/index.ts";
 import { shortId } from "../../text/index.ts";
-import type { Worktrees } from "../fleet/index.ts";
-import type { SessionLedger } from "../journal/index.ts";
-import type { Host } from "../loop/index.ts";
+import type { Ledger } from "../journal/index.ts";
+import type { RunContext } from "../loop/index.ts";
 import {
   checkOnCourse,
   commitWork,
@@ -38,9 +36,9 @@ import { makeBatch, pathsIn, recoverBatch } from "./batches.ts";
 /** Others may keep changing a file between the plan and the lock. */
 const MOST_TRIES = 8;
 
-export class SessionWorktrees implements Worktrees {
+export class Worktrees {
   readonly #workspaces: Workspaces;
-  readonly #ledger: SessionLedger;
+  readonly #ledger: Ledger;
   /** By a folder within each. */
   readonly #repositories = new Map<string, Promise<Repository>>();
   /** Siblings would otherwise spoil one another's plans. */
@@ -48,11 +46,12 @@ export class SessionWorktrees implements Worktrees {
   /** By agent. */
   readonly #removals = new Map<string, Promise<unknown>>();
 
-  constructor(workspaces: Workspaces, ledger: SessionLedger) {
+  constructor(workspaces: Workspaces, ledger: Ledger) {
     this.#workspaces = workspaces;
     this.#ledger = ledger;
   }
 
+  /** Throws unless this parent's sub-agents can have one. */
   checkPossible(parent: Agent): void {
     const { state } = this.#ledger;
     const root = rootOf(state, parent.id);
@@ -62,25 +61,27 @@ export class SessionWorktrees implements Worktrees {
       throw refusal("Plan mode is on, so nothing is changed, and there is no need of a worktree.");
   }
 
-  async open(host: Host): Promise<void> {
-    const agent = agentOf(this.#ledger.state, host.id);
+  async open(agent: Agent): Promise<void> {
     if (agent.worktree && !existsSync(agent.worktree.root))
       throw refusal(`its worktree ${agent.worktree.path} is gone. Give the task to a new agent`);
     if (agent.worktree) return;
     await this.#removals.get(agent.id);
     const root = this.#parentRootOf(agent);
-    const worktree = await openWorktree(await this.#around(root), root, this.#placeFor(agent));
+    const worktree = await openWorktree(await this.#repositoryAt(root), root, this.#placeFor(agent));
     // Even if the run has been stopped meanwhile, so that the worktree is not forgotten.
     this.#ledger.commit([{ type: "worktree_opened", agent: agent.id, worktree }]);
   }
 
-  async merge(host: Host, mayApply: (paths: string[]) => boolean): Promise<string[] | undefined> {
-    const agent = agentOf(this.#ledger.state, host.id);
+  /**
+   * `mayApply` is asked at the very last moment. If it says no, this resolves with the paths, and has changed nothing.
+   * It rejects if there is no merging, or if `mayApply` throws, and says where the work is kept.
+   */
+  async merge({ agent, signal }: RunContext, mayApply: (paths: string[]) => boolean): Promise<string[] | undefined> {
     const { worktree } = agent;
     if (!worktree) return undefined;
     const { blobs, files } = this.#workspaces;
     const root = this.#parentRootOf(agent);
-    const [parent, own] = [await this.#around(root), this.repositoryOf(worktree)];
+    const [parent, own] = [await this.#repositoryAt(root), this.repositoryOf(worktree)];
     const work = Promise.all([this.commit(agent, worktree), checkOnCourse(own, worktree)]).then(([commit]) => commit);
     const leftovers = leftoversIn(own);
     for (const early of [work, leftovers]) early.catch(() => {});
@@ -98,8 +99,8 @@ export class SessionWorktrees implements Worktrees {
         leftOut: names.length > 0 ? { names, folder } : undefined,
       };
       const make = () =>
-        !host.signal.aborted && mayApply(paths) ? makeBatch(this.#ledger, this.#workspaces, agent.id, batch) : null;
-      const problem = await files.exclusively(pathsIn(batch), make, host.signal);
+        !signal.aborted && mayApply(paths) ? makeBatch(this.#ledger, this.#workspaces, agent.id, batch) : null;
+      const problem = await files.exclusively(pathsIn(batch), make, signal);
       if (problem === null) return paths;
       if (problem && tries === MOST_TRIES) throw refusal(problem);
       return problem ? planAndMake(tries + 1) : undefined;
@@ -109,7 +110,7 @@ export class SessionWorktrees implements Worktrees {
       if (!heldUp) this.#remove(agent);
       return heldUp;
     } catch (error) {
-      if (host.signal.aborted || !(error instanceof FlotillaError) || error.code === "storage") throw error;
+      if (signal.aborted || !(error instanceof FlotillaError) || error.code === "storage") throw error;
       const kept = await work
         .then((commit) => keepOnBranch(own, worktree, commit))
         .then(
@@ -148,7 +149,7 @@ export class SessionWorktrees implements Worktrees {
 
   #remove(agent: Agent): void {
     const { leftOut } = agent.runs.findLast(({ isMerged }) => isMerged) ?? {};
-    const removal = this.#around(this.#ledger.state.cwd).then((repository) =>
+    const removal = this.#repositoryAt(this.#ledger.state.cwd).then((repository) =>
       dropWorktree(repository, this.#placeFor(agent), leftOut),
     );
     // What is left is tried again when the session is next opened.
@@ -166,7 +167,7 @@ export class SessionWorktrees implements Worktrees {
     return { env: this.#workspaces.commandEnv, scratch: join(this.#folder, "scratch") };
   }
 
-  #around(folder: string): Promise<Repository> {
+  #repositoryAt(folder: string): Promise<Repository> {
     const known = this.#repositories.get(folder) ?? Repository.around(folder, this.#gitSetup);
     this.#repositories.set(folder, known);
     known.catch(() => this.#repositories.delete(folder));

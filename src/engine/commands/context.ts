@@ -1,13 +1,13 @@
-import type { Reply, SlashName } from "../../protocol/index.ts";
-import type { Fleet } from "../fleet/index.ts";
-import type { Rig } from "../session/index.ts";
+// What the handler of a command works with.
 
-export interface CommandContext {
-  rig: Rig;
-  fleet: Fleet;
+import type { Reply, SlashName } from "../../protocol/index.ts";
+import type { Fleet, SessionServices } from "../fleet/index.ts";
+
+export interface CommandContext extends SessionServices {
+  readonly fleet: Fleet;
 }
 
-/** It gets the arguments that the table names. */
+/** A slash command's handler gets the arguments that the table in `protocol/slash` names. */
 export type Handler = (context: CommandContext, ...args: string[]) => string | Reply | Promise<string | Reply>;
 
 export type Handlers<Name extends SlashName> = Record<Name, Handler>;

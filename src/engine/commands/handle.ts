@@ -2,8 +2,8 @@
 
 import { describeJobState } from "../../display/index.ts";
 import { type Command, findAgent, mainOf, misuse, parseSlash, type Reply, refusal } from "../../protocol/index.ts";
-import { checkFits } from "../agents/index.ts";
 import { compileSchema, continueWork, delegate, interruptMain, steerAgent, tellMain } from "../fleet/index.ts";
+import { checkFits } from "../loop/index.ts";
 import { checkDelegation } from "../tools/index.ts";
 import type { CommandContext } from "./context.ts";
 import { runSlash } from "./slash/index.ts";
@@ -12,39 +12,38 @@ const JOB_OUTPUT_SHOWN = 50_000;
 
 /** `signal` is aborted when the session closes. */
 export async function handle(
-  context: CommandContext,
+  services: CommandContext,
   command: Exclude<Command, { type: "computer" }>,
   signal: AbortSignal,
 ): Promise<Reply> {
-  const { rig, fleet } = context;
-  const { ledger } = rig;
+  const { ledger } = services;
   if ("key" in command && command.key && ledger.state.received.includes(command.key)) return {};
   switch (command.type) {
     case "input": {
       const slash = parseSlash(command.text);
-      return slash ? runSlash(context, slash) : handle(context, { type: "message", text: command.text }, signal);
+      return slash ? runSlash(services, slash) : handle(services, { type: "message", text: command.text }, signal);
     }
     case "message":
-      rig.setup.kinds.refresh();
-      rig.setup.models.check(ledger.state);
-      checkFits(command.text, rig.configFor(mainOf(ledger.state)));
-      tellMain(fleet, command.text, command.key);
+      services.setup.kinds.refresh();
+      services.setup.models.check(ledger.state);
+      checkFits(command.text, services.agents.configFor(mainOf(ledger.state)));
+      tellMain(services, command.text, command.key);
       return {};
     case "continue":
-      continueWork(fleet, command.retry);
+      continueWork(services, command.retry);
       return {};
     case "interrupt":
-      interruptMain(fleet);
+      interruptMain(services);
       return {};
     case "delegate": {
       const delegation = checkDelegation(command.delegation);
       if (delegation.outputSchema) await compileSchema(delegation.outputSchema);
-      return { started: delegate(fleet, delegation, "program") };
+      return { started: delegate(services.fleet, delegation, "program") };
     }
     case "steer": {
       const agent = findAgent(ledger.state, command.agent);
-      checkFits(command.text, rig.configFor(agent));
-      return { text: steerAgent(fleet, agent, command.text, command.key) };
+      checkFits(command.text, services.agents.configFor(agent));
+      return { text: steerAgent(services, agent, command.text, command.key) };
     }
     case "answer":
       if (!Object.hasOwn(ledger.state.questions, command.question))
@@ -64,16 +63,16 @@ export async function handle(
       return {};
     case "settle": {
       const job = ledger.state.jobs[command.job ?? ""];
-      if (!fleet.hasStarted) continueWork(fleet, false);
-      fleet.start();
-      await ledger.untilStill(() => fleet.isQuiet && (!job || job.end !== undefined), signal);
-      const output = job && rig.jobs.read(job.id, undefined, JOB_OUTPUT_SHOWN);
+      if (!services.fleet.hasStarted) continueWork(services, false);
+      services.fleet.start();
+      await ledger.waiters.untilStill(() => services.fleet.isQuiet && (!job || job.end !== undefined), signal);
+      const output = job && services.workspaces.jobs.read(job.id, undefined, JOB_OUTPUT_SHOWN);
       return job ? { text: `${output}\n[${job.id}: ${describeJobState(job)}]`.trimStart() } : {};
     }
     case "output":
       if (!ledger.state.jobs[command.job]) throw refusal("There is no such job. /bg list shows them.");
-      return { text: rig.jobs.read(command.job, undefined, JOB_OUTPUT_SHOWN) };
+      return { text: services.workspaces.jobs.read(command.job, undefined, JOB_OUTPUT_SHOWN) };
     case "files":
-      return { files: await rig.listFiles(signal) };
+      return { files: await services.workspaces.listFiles(signal) };
   }
 }

@@ -1,14 +1,14 @@
 // Between an agent's answer and the end of its run: the schema, the check, and the merge of its worktree.
 
 import { describeJobState } from "../../display/index.ts";
-import { type Agent, agentOf, type NewEvent, type Run, refusal, runOf } from "../../protocol/index.ts";
+import { type Agent, type NewEvent, type Run, refusal, runOf } from "../../protocol/index.ts";
 import { oneLine, quote } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
-import type { Host } from "../loop/index.ts";
+import type { RunContext } from "../loop/index.ts";
 import { judgeWrite, objectionsTo, type Permissions } from "../policy/index.ts";
 import { authorizeCheck } from "./gate.ts";
 import { compileSchema } from "./output-schema.ts";
-import type { Surroundings } from "./services.ts";
+import type { SessionServices } from "./services.ts";
 
 type Judge = Run["verdicts"][number]["by"];
 
@@ -16,65 +16,59 @@ type Judge = Run["verdicts"][number]["by"];
 const RETRIES: Record<Judge, number> = { schema: 1, check: 2 };
 
 /** Nothing is awaited between the last look at the inbox and the end, so a steer is either read or refused. */
-export async function conclude(around: Surroundings, host: Host, answer: string): Promise<void> {
-  const agent = agentOf(host.ledger.state, host.id);
-  const run = runOf(agent);
-  const { outputSchema, check, isolated } = run;
-  const hasMail = () => host.hasMailDue();
+export async function conclude(services: SessionServices, run: RunContext, answer: string): Promise<void> {
+  const { record } = run;
+  const { outputSchema, check, isolated } = record;
 
   const fit = outputSchema ? (await compileSchema(outputSchema))(answer) : { json: answer };
   if ("problem" in fit) {
     const reason = `its result does not fit output_schema: ${fit.problem}`;
     return reject(
-      host,
+      run,
       "schema",
       fit.problem,
       reason,
       `Your reply does not fit the schema: ${fit.problem}. Reply with the corrected JSON, and nothing else.`,
     );
   }
-  if (check && !run.isMerged && !(await passes(around, host, agent, check))) return;
-  if (isolated && !run.isMerged && (hasMail() || !(await merge(around, host, agent, hasMail)))) return;
-  if (run.isMerged || !hasMail()) host.end({ status: "completed", reason: null, result: fit.json });
+  if (check && !record.isMerged && !(await passes(services, run, check))) return;
+  if (isolated && !record.isMerged && (run.hasMessagesDue || !(await merge(services, run)))) return;
+  if (record.isMerged || !run.hasMessagesDue) run.end({ status: "completed", reason: null, result: fit.json });
 }
 
-function reject(host: Host, by: Judge, outcome: string, reason: string, advice: string): void {
-  const { verdicts } = runOf(agentOf(host.ledger.state, host.id));
-  const verdict: NewEvent = { type: "answer_judged", agent: host.id, by, passed: false, outcome };
+function reject(run: RunContext, by: Judge, outcome: string, reason: string, advice: string): void {
+  const { verdicts } = run.record;
+  const verdict: NewEvent = { type: "answer_judged", agent: run.id, by, passed: false, outcome };
   if (verdicts.filter((each) => each.by === by && !each.passed).length < RETRIES[by]) {
-    host.commit([
+    run.commit([
       verdict,
-      { type: "message_added", agent: host.id, blocks: [{ kind: "note", text: `[Flotilla] ${advice}` }] },
+      { type: "message_added", agent: run.id, blocks: [{ kind: "note", text: `[Flotilla] ${advice}` }] },
     ]);
     return;
   }
-  host.end({ status: "failed", reason, result: null }, [verdict]);
+  run.end({ status: "failed", reason, result: null }, [verdict]);
 }
 
-async function passes(
-  around: Surroundings,
-  host: Host,
-  agent: Agent,
-  check: NonNullable<Run["check"]>,
-): Promise<boolean> {
+async function passes(services: SessionServices, run: RunContext, check: NonNullable<Run["check"]>): Promise<boolean> {
+  const { agent, record } = run;
   const name = `\`${oneLine(check.command, 100)}\``;
   const sandboxPolicy = await authorizeCheck(
-    around,
-    host,
-    `check ${runOf(agent).number} ${runOf(agent).verdicts.length}`,
+    services,
+    run,
+    `check ${record.number} ${record.verdicts.length}`,
     check,
   ).catch((error: unknown) => {
     throw refusal(`its check ${name} could not be run. ${messageOf(error)}`);
   });
-  const { end, output } = await around.runCheck(agent, check.command, host.signal, sandboxPolicy);
+  const { end, output } = await services.workspaces.runCheck(agent, check.command, run.signal, sandboxPolicy);
   const outcome = describeJobState({ end, sandboxed: sandboxPolicy && true });
   if (end.exitCode === 0) {
-    host.commit([{ type: "answer_judged", agent: host.id, by: "check", passed: true, outcome }]);
+    run.commit([{ type: "answer_judged", agent: run.id, by: "check", passed: true, outcome }]);
     return true;
   }
   const reason = `its check ${name} kept failing (${outcome})${output && `, and last said: ${oneLine(output.slice(-300), 300)}`}`;
   reject(
-    host,
+    run,
     "check",
     outcome,
     reason,
@@ -83,31 +77,31 @@ async function passes(
   return false;
 }
 
-/** False if a letter has come first. Throws if the changes cannot be merged. */
-async function merge(around: Surroundings, host: Host, agent: Agent, hasMail: () => boolean): Promise<boolean> {
-  const { ledger, signal } = host;
+/** False if a message has come first. Throws if the changes cannot be merged. */
+async function merge(services: SessionServices, run: RunContext): Promise<boolean> {
+  const { agent, ledger, signal } = run;
   const verdictsOn = (paths: string[]) => paths.map((path) => judgeWrite(ledger.state, agent, path, true));
   const waitFor = (paths: string[]) => verdictsOn(paths).find((verdict) => verdict.type === "wait")?.waiting;
   function mayApply(paths: string[]): boolean {
     const refused =
       verdictsOn(paths).find((verdict) => verdict.type === "refuse")?.reason ??
-      objectionToMerging(around, agent, paths);
+      objectionToMerging(services, agent, paths);
     if (refused) throw refusal(refused);
-    return !hasMail() && !waitFor(paths);
+    return !run.hasMessagesDue && !waitFor(paths);
   }
   for (;;) {
-    const paths = await around.worktrees.merge(host, mayApply);
+    const paths = await services.worktrees.merge(run, mayApply);
     signal.throwIfAborted();
-    if (!paths || hasMail()) return !paths;
+    if (!paths || run.hasMessagesDue) return !paths;
     const waiting = waitFor(paths);
-    if (waiting) await host.wait(waiting, () => ledger.until(() => waitFor(paths)?.text !== waiting.text, signal));
+    if (waiting) await run.wait(waiting, () => run.until(() => waitFor(paths)?.text !== waiting.text));
   }
 }
 
 /** A command may have changed any file. What its tools wrote has been approved already, but a denial holds for all. */
-function objectionToMerging(around: Surroundings, agent: Agent, paths: readonly string[]): string | undefined {
+function objectionToMerging(services: SessionServices, agent: Agent, paths: readonly string[]): string | undefined {
   const { parent, files, filesBelow } = runOf(agent);
-  const session = around.permissions(parent ?? agent.id);
+  const session = services.workspaces.permissions(parent ?? agent.id);
   const permissions: Permissions = {
     ...session,
     mode: session.mode === "all" ? "all" : "auto",

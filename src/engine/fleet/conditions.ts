@@ -11,17 +11,17 @@ import {
   runOf,
 } from "../../protocol/index.ts";
 import { vetCheck } from "./gate.ts";
-import type { Surroundings } from "./services.ts";
+import type { SessionServices } from "./services.ts";
 
 /** Throws at one that cannot be met. */
 export function conditionsOf(
-  around: Surroundings,
+  services: SessionServices,
   parent: Agent,
   { after = [], isolation, check, outputSchema, name }: Delegation,
   { approved = false }: Pick<RunSpec, "approved">,
   resumed?: Agent,
 ): Pick<RunSpec, "after" | "isolated" | "check" | "outputSchema"> {
-  const { state } = around.ledger;
+  const { state } = services.ledger;
   // Only agents that exist can be named, so a longer cycle cannot be written down.
   const isItself = (handle: string) =>
     resumed ? findAgent(state, handle) === resumed : handle.trim().toLowerCase() === name?.toLowerCase();
@@ -31,8 +31,8 @@ export function conditionsOf(
   const former = resumed && runOf(resumed);
   if (resumed) checkSameTree(state, resumed, parent);
   const command = check?.trim();
-  if (command) vetCheck(around, parent, command);
-  if (isolation) around.worktrees.checkPossible(parent);
+  if (command) vetCheck(services, parent, command);
+  if (isolation) services.worktrees.checkPossible(parent);
   return {
     after: earlier.length > 0 ? earlier.map((agent) => ({ agent: agent.id, run: runOf(agent).number })) : undefined,
     // Work that is not merged yet goes on where it is.

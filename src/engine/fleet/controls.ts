@@ -3,7 +3,6 @@
 import { randomUUID } from "node:crypto";
 import {
   type Agent,
-  agentOf,
   type Delegation,
   type Ending,
   isLive,
@@ -17,45 +16,35 @@ import {
   runOf,
 } from "../../protocol/index.ts";
 import { oneLine, shortId } from "../../text/index.ts";
-import { messageTo, noteTo } from "../loop/index.ts";
-import { goOnAfterOutage, settleOutage } from "./resuming.ts";
-import { endRun, restart, startTask, startTurn } from "./runs.ts";
-import type { Crew } from "./services.ts";
+import { endingEvents, endRun, messageTo, noteTo } from "../loop/index.ts";
+import type { Fleet } from "./fleet.ts";
+import { resumeAfterOutage, settleOutage } from "./resuming.ts";
+import { prepareTask, restartEvents, startTurn } from "./runs.ts";
+import { limitsIn, type SessionServices } from "./services.ts";
 
-type Started = NonNullable<Reply["started"]>;
-
-export function launch(crew: Crew, { id, facts: events }: { id: string; facts: NewEvent[] }): Started {
-  const { ledger } = crew.around;
-  ledger.commit(events);
-  const { number, warning } = runOf(agentOf(ledger.state, id));
-  if (warning) ledger.publish({ type: "warning", text: `${agentOf(ledger.state, id).ref}: ${warning}` });
-  crew.admit(id);
-  return { agent: id, run: number };
-}
-
-export function delegate(crew: Crew, delegation: Delegation, by: "user" | "program"): Started {
-  const { state } = crew.around.ledger;
-  const { id, facts: events } = startTask(crew.around, mainOf(state), delegation, { by, background: by === "user" });
+export function delegate(fleet: Fleet, delegation: Delegation, by: "user" | "program"): NonNullable<Reply["started"]> {
+  const { state } = fleet.services.ledger;
+  const { id, events } = prepareTask(fleet.services, mainOf(state), delegation, { by, background: by === "user" });
   const note = `The user started ${nextRef(state)} themselves, with the task: ${oneLine(delegation.task, 500)}`;
-  return launch(crew, { id, facts: by === "user" ? [...events, noteTo(state.mainId, note)] : events });
+  const agent = fleet.enqueue({ id, events: by === "user" ? [...events, noteTo(state.mainId, note)] : events });
+  return { agent: id, run: runOf(agent).number };
 }
 
-export function tellMain({ around }: Crew, text: string, key?: string): void {
-  const { ledger } = around;
-  settleOutage(around);
+export function tellMain(services: SessionServices, text: string, key?: string): void {
+  const { ledger } = services;
+  settleOutage(services);
   ledger.commit([messageTo(ledger.state.mainId, { kind: "user", text }, key)]);
 }
 
 /** What an outage ended goes on. With `retry`, so does a turn that failed for any reason. One that was stopped stays so. */
-export function continueWork({ around }: Crew, retry: boolean): void {
-  const { state } = around.ledger;
-  goOnAfterOutage(around);
-  if (retry && mainOf(state).runs.at(-1)?.status === "failed")
-    around.ledger.commit(startTurn(state, around.sessionModel()));
+export function continueWork(services: SessionServices, retry: boolean): void {
+  const { state } = services.ledger;
+  resumeAfterOutage(services);
+  if (retry && mainOf(state).runs.at(-1)?.status === "failed") startTurn(services);
 }
 
-export function interruptMain(crew: Crew): void {
-  crew.end(mainOf(crew.around.ledger.state), { status: "stopped", reason: "interrupted by the user", result: null });
+export function interruptMain({ ledger }: SessionServices): void {
+  endRun(ledger, mainOf(ledger.state), { status: "stopped", reason: "interrupted by the user", result: null });
 }
 
 /** Returns when the steer will be read. */
@@ -72,26 +61,26 @@ export function checkSteerable(agent: Agent): string {
   return `${agent.ref} will read it before its next request${status === "paused" ? ", once it is resumed" : ""}.`;
 }
 
-export function steerAgent({ around }: Crew, agent: Agent, text: string, key?: string): string {
+export function steerAgent(services: SessionServices, agent: Agent, text: string, key?: string): string {
   const receipt = checkSteerable(agent);
-  around.ledger.commit([messageTo(agent.id, { kind: "user", text }, key)]);
+  services.ledger.commit([messageTo(agent.id, { kind: "user", text }, key)]);
   return receipt;
 }
 
-export function stopAgent(crew: Crew, agent: Agent, reason: string): string {
+export function stopAgent({ ledger }: SessionServices, agent: Agent, reason: string): string {
   if (isLive(agent)) {
-    crew.end(agent, { status: "stopped", reason, result: null });
+    endRun(ledger, agent, { status: "stopped", reason, result: null });
     return `Stopped ${labelOf(agent)}.`;
   }
   const { holdsClaim, exhausted, outage } = runOf(agent);
   if (!holdsClaim && !exhausted && !outage) return `${labelOf(agent)} had already ended (${runOf(agent).status}).`;
-  crew.around.ledger.commit([{ type: "agents_dismissed", agents: [agent.id] }]);
+  ledger.commit([{ type: "agents_dismissed", agents: [agent.id] }]);
   return holdsClaim
     ? `Freed the claim of ${labelOf(agent)}.`
     : `${labelOf(agent)} will not go on ${outage ? "after the outage" : "when the budget is raised"}.`;
 }
 
-export function pauseAgent({ around: { ledger } }: Crew, agent: Agent): string {
+export function pauseAgent({ ledger }: SessionServices, agent: Agent): string {
   const { status } = runOf(agent);
   if (!isLive(agent)) throw refusal(`${labelOf(agent)} has ended (${status}), so it cannot be paused.`);
   if (runOf(agent).session)
@@ -104,7 +93,7 @@ export function pauseAgent({ around: { ledger } }: Crew, agent: Agent): string {
   return `Paused ${labelOf(agent)}.`;
 }
 
-export function resumeAgent({ around }: Crew, agent: Agent, message?: string): string {
+export function resumeAgent(services: SessionServices, agent: Agent, message?: string): string {
   const { id } = agent;
   const { status, pausing } = runOf(agent);
   let events: NewEvent[];
@@ -114,13 +103,13 @@ export function resumeAgent({ around }: Crew, agent: Agent, message?: string): s
     throw refusal(`${labelOf(agent)} is ${status}, not paused. /agents steer ${agent.ref} <text> tells it something.`);
   else if (status === "completed" && !message)
     throw refusal(`${labelOf(agent)} has completed. Give it more to do: /agents resume ${agent.ref} <message>`);
-  else events = restart(around, agent, { by: "user" }, "At the user's word,");
-  around.ledger.commit(message ? [...events, messageTo(id, { kind: "user", text: message })] : events);
+  else events = restartEvents(services, agent, { by: "user" }, "At the user's word,");
+  services.ledger.commit(message ? [...events, messageTo(id, { kind: "user", text: message })] : events);
   return `Resumed ${labelOf(agent)}.`;
 }
 
 /** Returns the agents that it stopped. */
-export function halt({ around: { ledger } }: Crew): Agent[] {
+export function halt({ ledger }: SessionServices): Agent[] {
   const { state } = ledger;
   const stopped = liveAgents(state);
   const ending: Ending = { status: "stopped", reason: "halted by the user", result: null, keepsClaim: true };
@@ -130,7 +119,7 @@ export function halt({ around: { ledger } }: Crew): Agent[] {
     "The user halted all work here. Do not go on with what came before unless they ask you to.",
   );
   ledger.commit([
-    ...tops.flatMap((agent) => endRun(ledger, agent, ending)),
+    ...tops.flatMap((agent) => endingEvents(ledger, agent, ending)),
     ...(tops.length > 0 ? [note] : []),
     { type: "halted" },
   ]);
@@ -138,13 +127,13 @@ export function halt({ around: { ledger } }: Crew): Agent[] {
 }
 
 /** The running loop is not touched: it only gets a parent, which takes over the chat. */
-export function backgroundMain({ around }: Crew): Agent {
-  const { ledger } = around;
+export function backgroundMain(services: SessionServices): Agent {
+  const { ledger } = services;
   const { state } = ledger;
   const main = mainOf(state);
   if (!isLive(main)) throw refusal("The main agent is not at work, so there is nothing to move to the background.");
   const { pinned, progress } = ledger.contextOf(main.id);
-  const request = main.inbox.find((letter) => letter.kind === "user")?.text;
+  const request = main.inbox.find((message) => message.kind === "user")?.text;
   const description = oneLine((progress.opening === undefined && request) || pinned.at(-1) || "The chat's turn", 60);
   const [ref, successor] = [nextRef(state), randomUUID()];
   ledger.commit([
@@ -153,9 +142,9 @@ export function backgroundMain({ around }: Crew): Agent {
       agent: main.id,
       ref,
       successor,
-      model: around.sessionModel(),
+      model: services.agents.sessionModel.name,
       description,
-      timeoutMs: around.limits().timeoutMs,
+      timeoutMs: limitsIn(services).timeoutMs,
     },
     noteTo(
       successor,

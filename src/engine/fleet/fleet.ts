@@ -1,59 +1,73 @@
 // Keeps the running loops in step with the journal: starts who may start, wakes the main agent, and tells when all is quiet.
+
 import {
   type Agent,
   agentOf,
   type DurableEvent,
-  type Ending,
   type FleetState,
   type InboxMessage,
   isLive,
-  labelOf,
-  liveAgents,
   mainOf,
-  type NewEvent,
   runOf,
   subagentsOf,
   wakes,
 } from "../../protocol/index.ts";
-import { compact, messageTo, noteTo, runAgent } from "../loop/index.ts";
-import { dueAt, isStuck, isToppedUp, type Reservation, schedule, waitsFor } from "../policy/index.ts";
-import { goOnAfter } from "./resuming.ts";
-import { endRun, startTurn } from "./runs.ts";
-import type { Crew, Surroundings } from "./services.ts";
-import { Worker } from "./worker.ts";
+import { compact, endRun, RunContext, type RunPolicy, runAgent } from "../loop/index.ts";
+import { dueAt, isStuck, type Reservation, Scheduler } from "../policy/index.ts";
+import { reserve } from "./budget.ts";
+import { conclude } from "./conclusion.ts";
+import { authorize, permissionsOf } from "./gate.ts";
+import { resumeToppedUp } from "./resuming.ts";
+import { admissionEvents, type NewRun, startTurn, waitingEvents } from "./runs.ts";
+import { limitsIn, type SessionServices } from "./services.ts";
 
 /** Results that arrive within this time of one another share a wake-up. */
 const GATHER_MS = 100;
 
-const AFFECTS_QUEUE: ReadonlySet<NewEvent["type"]> = new Set([
-  "run_started",
-  "run_ended",
-  "status_changed",
-  "letter_queued",
-  "choices_changed",
-  "agents_dismissed",
-] as const);
+/** For an agent whose work is done in another process. */
+export interface Relays {
+  /** Takes the place of the loop. */
+  relay(run: RunContext): Promise<void>;
+  /** Has the other process stop its work. */
+  cancel(agent: Agent): void;
+}
 
-export class Fleet implements Crew {
-  readonly around: Surroundings;
-  readonly reservations: Reservation[] = [];
-  readonly toCompact: Set<string> = new Set();
+export class Fleet {
+  readonly services: SessionServices;
   readonly #state: FleetState;
-  readonly #workers = new Map<string, { worker: Worker; done: Promise<unknown> }>();
-  readonly #onFault: (error: unknown) => void;
+  readonly #relays: Relays;
+  readonly #scheduler: Scheduler;
+  readonly #policy: RunPolicy;
+  readonly #runs = new Map<string, { run: RunContext; done: Promise<unknown> }>();
+  /** Agents that have been given a slot, and may have no loop yet. */
+  readonly #toLaunch = new Set<string>();
+  /** Agents that the user wants compacted before their next step. */
+  readonly #toCompact = new Set<string>();
   #phase: "new" | "started" | "closed" = "new";
   #tickDue = false;
   #budgetChanged = true;
   /** Until the main agent is woken. */
   #gathering?: { until: number; timer: NodeJS.Timeout };
   /** What woke the main agent last. If it fails before reading those, waking it for them again would never end. */
-  #wokenBy: readonly InboxMessage[] = [];
+  #wokenBy: ReadonlySet<InboxMessage> = new Set();
 
-  /** `onFault` hears of errors that belong to no one run, such as a journal that cannot be written. */
-  constructor(around: Surroundings, onFault: (error: unknown) => void) {
-    this.around = around;
-    this.#state = around.ledger.state;
-    this.#onFault = onFault;
+  constructor(services: SessionServices, relays: Relays) {
+    const { agents, ledger } = services;
+    const reservations = new Set<Reservation>();
+    this.services = services;
+    this.#state = ledger.state;
+    this.#relays = relays;
+    this.#scheduler = new Scheduler(ledger.state);
+    this.#policy = {
+      configFor: (agent) => agents.configFor(agent),
+      environmentNote: (agent) => agents.environmentNote(agent),
+      fallbackFor: (agent) => agents.fallbackFor(agent),
+      takeCompactionRequest: ({ id }) => this.#toCompact.delete(id),
+      reserve: (run, model, inputTokens) => reserve(services, reservations, run, model, inputTokens),
+      permissionsOf: ({ id }) => permissionsOf(services, id),
+      authorize: (run, site, action) => authorize(services, run, site, action),
+      conclude: (run, answer) => conclude(services, run, answer),
+    };
   }
 
   /** Until this is called nothing runs, so that a command given at the opening comes before recovered work. */
@@ -61,7 +75,7 @@ export class Fleet implements Crew {
     if (this.#phase === "new") {
       this.#phase = "started";
       // The last owner may have died between ending a run and stopping its session.
-      for (const agent of subagentsOf(this.#state).filter((each) => !isLive(each))) this.#cancelSession(agent);
+      for (const agent of subagentsOf(this.#state)) if (!isLive(agent)) this.#cancelSession(agent);
     }
     this.#tickSoon();
   }
@@ -71,42 +85,65 @@ export class Fleet implements Crew {
   }
 
   notice(event: DurableEvent): void {
-    if (event.type === "choices_changed") this.#budgetChanged = true;
-    if (event.type === "agent_backgrounded") this.#workers.get(event.agent)?.worker.windClock();
-    if (event.type === "run_started" && event.agent === this.#state.mainId)
-      this.#wokenBy = [...mainOf(this.#state).inbox];
-    if (event.type === "halted") this.#workers.get(this.#state.mainId)?.worker.abort();
-    if (event.type === "run_ended") this.#cancelSession(agentOf(this.#state, event.agent));
-    if (AFFECTS_QUEUE.has(event.type)) this.#tickSoon();
-    if (event.type === "run_ended" || (event.type === "status_changed" && event.status === "paused")) {
-      this.#workers.get(event.agent)?.worker.abort();
+    const { mainId } = this.#state;
+    switch (event.type) {
+      case "choices_changed":
+        this.#budgetChanged = true;
+        break;
+      case "halted":
+        this.#runs.get(mainId)?.run.abort();
+        break;
+      case "agents_dismissed":
+        for (const id of event.agents) this.#scheduler.notice(id);
+        break;
+      case "agent_backgrounded":
+        this.#scheduler.notice(event.agent);
+        this.#runs.get(event.agent)?.run.restartClock();
+        break;
+      case "run_started":
+        this.#scheduler.notice(event.agent);
+        if (event.agent === mainId) this.#wokenBy = new Set(mainOf(this.#state).inbox);
+        break;
+      case "status_changed":
+        this.#scheduler.notice(event.agent);
+        if (event.status === "running") this.#toLaunch.add(event.agent);
+        if (event.status === "paused") this.#runs.get(event.agent)?.run.abort();
+        break;
+      case "run_ended":
+        this.#scheduler.notice(event.agent);
+        this.#cancelSession(agentOf(this.#state, event.agent));
+        this.#runs.get(event.agent)?.run.abort();
+        break;
+      case "letter_queued":
+        break;
+      default:
+        return;
     }
-  }
-
-  end(agent: Agent, ending: Ending, before: readonly NewEvent[] = []): void {
-    if (isLive(agent)) this.around.ledger.commit([...before, ...endRun(this.around.ledger, agent, ending)]);
+    this.#tickSoon();
   }
 
   /** Nothing more will happen until the user acts. */
   get isQuiet(): boolean {
-    const isBusy = (worker: Worker) => worker.signal.aborted || !isLive(agentOf(this.#state, worker.id));
+    const state = this.#state;
     if (this.#phase !== "started" || this.#tickDue || this.#gathering) return false;
+    const isAtRest = (agent: Agent) => !isLive(agent) || isStuck(state, agent);
+    const isWindingUp = ({ signal, agent }: RunContext) => signal.aborted || !isLive(agent);
     // This is asked after every commit, and in a busy fleet one of the first agents settles it.
-    if (this.#state.liveIds.some((id) => runOf(agentOf(this.#state, id)).status === "running")) return false;
     return (
-      liveAgents(this.#state).every((agent) => isStuck(this.#state, agent)) &&
-      ![...this.#workers.values()].some(({ worker }) => isBusy(worker))
+      state.liveIds.every((id) => isAtRest(agentOf(state, id))) &&
+      isAtRest(mainOf(state)) &&
+      ![...this.#runs.values()].some(({ run }) => isWindingUp(run))
     );
   }
 
   /** Resolves with false if the main agent is at work, and will compact before its next step. */
   async compactMain(): Promise<boolean> {
     const main = mainOf(this.#state);
-    if (isLive(main) || this.#workers.has(main.id)) {
-      this.toCompact.add(main.id);
+    if (isLive(main) || this.#runs.has(main.id)) {
+      this.#toCompact.add(main.id);
       return false;
     }
-    await this.#employ(main, (worker) => compact(worker, worker.kit()));
+    await this.#withRun(main, (run) => compact(run, this.#policy, this.#policy.configFor(main)));
     return true;
   }
 
@@ -114,45 +151,39 @@ export class Fleet implements Crew {
   async close(): Promise<void> {
     this.#phase = "closed";
     this.#stopGathering();
-    for (const { worker } of this.#workers.values()) worker.abort();
-    await Promise.allSettled([...this.#workers.values()].map(({ done }) => done));
+    for (const { run } of this.#runs.values()) run.abort();
+    await Promise.allSettled([...this.#runs.values()].map(({ done }) => done));
   }
 
-  /** Gives slots to those who may have one. The parent of a `newcomer` hears how it stands from its own call. */
-  admit(newcomer?: string): void {
-    if (this.#phase !== "started") return;
-    const { start, stay, fail } = schedule(this.#state, this.around.limits());
-    for (const { agent, waiting } of stay) {
-      const holder = waiting?.on === "claim" && waiting.agents?.[0];
-      if (holder && waitsFor(this.#state, agentOf(this.#state, holder), agent))
-        fail.push({ agent, reason: `it needs ${waiting.text}, whose holder waits for it, so waiting would deadlock` });
+  /** Commits the start of a run, and gives it a slot at once if there is one, so that its parent hears how it stands. */
+  enqueue({ id, events }: NewRun): Agent {
+    const { ledger } = this.services;
+    ledger.commit(events);
+    const agent = agentOf(ledger.state, id);
+    const { warning } = runOf(agent);
+    if (warning) ledger.publish({ type: "warning", text: `${agent.ref}: ${warning}` });
+    this.#admit(agent);
+    return agent;
+  }
+
+  #admit(newcomer?: Agent): void {
+    const { ledger } = this.services;
+    // Those that were to start after one that fails, fail in turn.
+    for (let hasFailures = this.#phase === "started"; hasFailures; ) {
+      const { start, stay, fail } = this.#scheduler.plan(limitsIn(this.services));
+      const main = [mainOf(this.#state)].filter(({ runs }) => runs.at(-1)?.status === "queued");
+      ledger.commit([
+        ...[...main, ...start].flatMap(admissionEvents),
+        ...stay.flatMap(({ agent, waiting }) => waitingEvents(agent, waiting, agent === newcomer)),
+      ]);
+      for (const { agent, ...why } of fail) endRun(ledger, agent, { status: "failed", ...why, result: null });
+      hasFailures = fail.length > 0;
     }
-    if (fail.length > 0) {
-      for (const { agent, ...why } of fail) this.end(agent, { status: "failed", ...why, result: null });
-      // Those that were to start after these fail in turn.
-      this.admit(newcomer);
-      return;
-    }
-    const main = [mainOf(this.#state)].filter(({ runs }) => runs.at(-1)?.status === "queued");
-    const events = [...main, ...start].flatMap((agent): NewEvent[] => [
-      ...(runOf(agent).after ?? []).map(({ agent: from, run }) => messageTo(agent.id, { kind: "result", from, run })),
-      { type: "status_changed", agent: agent.id, status: "running" },
-    ]);
-    for (const { agent, waiting } of stay) {
-      const run = runOf(agent);
-      if (waiting?.text === run.waiting?.text) continue;
-      events.push({ type: "status_changed", agent: agent.id, status: "queued", waiting });
-      // A line of agents that moves up is no news, but a holder that stalls is.
-      const isNews = !run.waiting || String(run.waiting.agents) === String(waiting?.agents);
-      if (waiting?.on === "claim" && isNews && agent.id !== newcomer && run.parent)
-        events.push(noteTo(run.parent, `${labelOf(agent)} is waiting for ${waiting.text}.`));
-    }
-    this.around.ledger.commit(events);
   }
 
   #cancelSession(agent: Agent): void {
     const { session } = runOf(agent);
-    if (session && !session.isOver) this.around.sessions.cancel(agent);
+    if (session && !session.isOver) this.#relays.cancel(agent);
   }
 
   #tickSoon(): void {
@@ -161,28 +192,29 @@ export class Fleet implements Crew {
     queueMicrotask(() => this.#tick(false));
   }
 
-  #tick(gathered: boolean): void {
+  #tick(hasGathered: boolean): void {
+    const { ledger } = this.services;
     this.#tickDue = false;
     if (this.#phase !== "started") return;
     try {
-      if (this.#budgetChanged) this.#resumeToppedUp();
-      this.#wakeMain(gathered);
-      this.admit();
-      for (const agent of liveAgents(this.#state)) {
-        if (runOf(agent).status === "running" && !this.#workers.has(agent.id)) this.#launch(agent);
-      }
-      this.around.ledger.recheck();
+      if (this.#budgetChanged) resumeToppedUp(this.services);
+      this.#budgetChanged = false;
+      this.#wakeMain(hasGathered);
+      this.#admit();
+      for (const id of this.#toLaunch) this.#launch(agentOf(this.#state, id));
+      this.#toLaunch.clear();
+      ledger.waiters.recheck();
     } catch (error) {
-      this.#onFault(error);
+      ledger.onFault(error);
     }
   }
 
-  #wakeMain(gathered: boolean): void {
+  #wakeMain(hasGathered: boolean): void {
     const at = this.#wakeTime();
-    const isNow = at !== undefined && (gathered || at <= Date.now());
+    const isNow = at !== undefined && (hasGathered || at <= Date.now());
     if (at !== undefined && !isNow && at >= (this.#gathering?.until ?? Infinity)) return;
     this.#stopGathering();
-    if (isNow) this.around.ledger.commit(startTurn(this.#state, this.around.sessionModel()));
+    if (isNow) startTurn(this.services);
     else if (at) this.#gathering = { until: at, timer: setTimeout(() => this.#tick(true), at - Date.now()) };
   }
 
@@ -190,13 +222,14 @@ export class Fleet implements Crew {
   #wakeTime(): number | undefined {
     const state = this.#state;
     const main = mainOf(state);
-    if (isLive(main) || this.#workers.has(main.id)) return undefined;
+    if (isLive(main) || this.#runs.has(main.id)) return undefined;
     const { status } = main.runs.at(-1) ?? {};
-    const tried = status === "failed" || status === "incomplete" ? this.#wokenBy : [];
-    const letters = main.inbox.filter((letter) => wakes(letter) && !tried.includes(letter));
-    const due = dueAt(state, main, letters);
-    if (due === undefined || state.liveIds.length === 0 || letters.some(({ kind }) => kind === "user")) return due;
-    return Math.max(due, Date.now() + GATHER_MS);
+    const hasGivenUp = status === "failed" || status === "incomplete";
+    const messages = hasGivenUp ? main.inbox.filter((message) => !this.#wokenBy.has(message)) : main.inbox;
+    const due = dueAt(state, main, messages);
+    if (due === undefined || state.liveIds.length === 0) return due;
+    const isFromUser = due === 0 && messages.some((message) => message.kind === "user" && wakes(message));
+    return isFromUser ? due : Math.max(due, Date.now() + GATHER_MS);
   }
 
   #stopGathering(): void {
@@ -204,27 +237,33 @@ export class Fleet implements Crew {
     this.#gathering = undefined;
   }
 
-  #resumeToppedUp(): void {
-    const { budget } = this.around.limits();
-    this.#budgetChanged = false;
-    goOnAfter(this.around, ({ exhausted }) => exhausted && isToppedUp(exhausted, budget), "The budget was raised, so");
-  }
-
   #launch(agent: Agent): void {
-    this.#employ(agent, (worker) =>
-      worker.run(runOf(agent).session ? (host) => this.around.sessions.relay(host) : runAgent),
-    ).catch(this.#onFault);
+    if (agent.runs.at(-1)?.status !== "running" || this.#runs.has(agent.id)) return;
+    this.#withRun(agent, (run) => run.perform(() => this.#work(run))).catch(this.services.ledger.onFault);
   }
 
-  #employ(agent: Agent, work: (worker: Worker) => Promise<void>): Promise<void> {
-    const worker = new Worker(this, agent);
-    const done = Promise.resolve(worker)
+  async #work(run: RunContext): Promise<void> {
+    const { agents, mcp, worktrees } = this.services;
+    const { isolated, isMerged, session, parent } = run.record;
+    if (session) return this.#relays.relay(run);
+    if (parent === null) await agents.beginTurn(run.signal);
+    // No agent takes a step before the servers are ready, so that all of them get the same tools.
+    if (!mcp.isReady) await run.wait({ on: "model", text: "the MCP servers to start" }, () => mcp.ready(run.signal));
+    if (isolated && !isMerged) await worktrees.open(run.agent);
+    return runAgent(run, this.#policy);
+  }
+
+  #withRun(agent: Agent, work: (run: RunContext) => Promise<void>): Promise<void> {
+    const run = new RunContext(this.services.ledger, agent);
+    const done = Promise.resolve(run)
       .then(work)
       .finally(() => {
-        this.#workers.delete(agent.id);
+        this.#runs.delete(agent.id);
+        // It may have been resumed while this loop was winding up.
+        this.#toLaunch.add(agent.id);
         this.#tickSoon();
       });
-    this.#workers.set(agent.id, { worker, done });
+    this.#runs.set(agent.id, { run, done });
     return done;
   }
 }

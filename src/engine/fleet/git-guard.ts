@@ -1,7 +1,8 @@
 // Git commands that could take another's work away. No rule settles these.
 import { agentOf, isolatorOf, labelOf, rootOf, subagentsOf } from "../../protocol/index.ts";
 import { discardsChanges, isReadOnlyCommand, type Objection, touchesStash } from "../policy/index.ts";
-import type { Surroundings } from "./services.ts";
+import { hasUncommitted } from "../workspace/index.ts";
+import type { SessionServices } from "./services.ts";
 
 const SHARED_STASH: Objection = {
   type: "deny",
@@ -9,13 +10,13 @@ const SHARED_STASH: Objection = {
     "All worktrees share one stash, with the user's own entries in it, so git stash is refused here. Copy files aside instead.",
 };
 
-export async function guardGit(around: Surroundings, self: string, command: string): Promise<Objection[]> {
-  if (isolatorOf(around.ledger.state, self) && touchesStash(command)) return [SHARED_STASH];
-  return discardsChanges(command) ? othersWork(around, self) : [];
+export async function guardGit(services: SessionServices, self: string, command: string): Promise<Objection[]> {
+  if (isolatorOf(services.ledger.state, self) && touchesStash(command)) return [SHARED_STASH];
+  return discardsChanges(command) ? othersWork(services, self) : [];
 }
 
-async function othersWork(around: Surroundings, self: string): Promise<Objection[]> {
-  const { state } = around.ledger;
+async function othersWork(services: SessionServices, self: string): Promise<Objection[]> {
+  const { state } = services.ledger;
   const prefix = isolatorOf(state, self) ? `${rootOf(state, self)}/` : "";
   const isNear = (agent: string) => isolatorOf(state, agent) === isolatorOf(state, self);
   const written = Object.entries(state.writers).flatMap(([key, { agent, earlier }]) => {
@@ -29,7 +30,8 @@ async function othersWork(around: Surroundings, self: string): Promise<Objection
   const sessions = subagentsOf(state).flatMap(({ id, runs }) => (runs[0]?.session ? { agent: id } : []));
   // A command or another session may have changed any file.
   const paths = jobs.length + sessions.length > 0 || state.starter ? ["."] : written.map(({ path }) => path);
-  if (paths.length === 0 || !(await around.hasUncommitted(self, paths))) return [];
+  const { pathsOf, commandEnv } = services.workspaces;
+  if (paths.length === 0 || !(await hasUncommitted(pathsOf(self).root, paths, commandEnv))) return [];
   const others = new Set([...written, ...jobs, ...sessions].map(({ agent }) => agent));
   const names = [...others].slice(0, 5).map((id) => labelOf(agentOf(state, id)));
   return [

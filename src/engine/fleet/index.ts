@@ -1,9 +1,9 @@
-// The agents together: the queue, inboxes, delivery, questions, approvals and what the user can do to them.
-
-export { noteTo } from "../loop/inbox.ts";
-export { checkPriced } from "./budget.ts";
+// The agents together: the queue, delegation, questions and approvals, budgets, checks, and what the user can do to them.
 export * from "./controls.ts";
+export * from "./delegation.ts";
 export * from "./fleet.ts";
+export { objectionsToCommand } from "./gate.ts";
 export { compileSchema } from "./output-schema.ts";
 export { ask } from "./questions.ts";
 export * from "./services.ts";
+export * from "./waiting.ts";

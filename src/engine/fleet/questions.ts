@@ -1,43 +1,44 @@
 // Questions and approvals are records with deadlines, so they outlive a crash, and any surface can answer.
-import { lineageOf, type NewEvent, type Question, runOf } from "../../protocol/index.ts";
-import { digest, type Host, messageTo } from "../loop/index.ts";
-import type { Surroundings } from "./services.ts";
+import { APPROVAL_OPTIONS, lineageOf, type NewEvent, type Question, refusal, runOf } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import { type Action, type CallSite, digest, messageTo, type RunContext } from "../loop/index.ts";
+import type { Objection } from "../policy/index.ts";
+import { limitsIn, type SessionServices } from "./services.ts";
 
 export type Query = Pick<Question, "kind" | "text" | "detail" | "options" | "rules">;
 
 /** Null if nobody answers in time, if nobody is there to, or once the question `isMoot`. */
 export async function ask(
-  around: Surroundings,
-  host: Host,
+  services: SessionServices,
+  run: RunContext,
   call: string,
   query: Query,
   isMoot: () => boolean = () => false,
 ): Promise<string | null> {
-  const { ledger, signal } = host;
-  const { state } = ledger;
-  const id = digest(host.id, call, query.text, query.detail ?? "");
-  if (!(id in state.answers || id in state.questions)) host.commit(pose(around, host, id, query));
+  const { state } = run;
+  const id = digest(run.id, call, query.text, query.detail ?? "");
+  if (!(id in state.answers || id in state.questions)) run.commit(pose(services, run, id, query));
   const question = state.questions[id];
   if (question) {
     const { to, kind } = question;
     const deadline = question.deadline ?? undefined;
-    const isOver = () => id in state.answers || (to === "person" && !around.isAttended()) || isMoot();
+    const isOver = () => id in state.answers || (to === "person" && !services.ledger.broadcast.isAttended) || isMoot();
     const text = `${to === "person" ? "the user's" : "the main agent's"} ${kind === "approval" ? "approval" : "answer"}`;
-    await host.wait({ on: "answer", text, until: deadline }, async () => {
-      await ledger.until(isOver, signal, deadline);
-      if (id in state.questions) host.commit([{ type: "question_closed", question: id, answer: null }]);
+    await run.wait({ on: "answer", text, until: deadline }, async () => {
+      await run.until(isOver, { deadline });
+      if (id in state.questions) run.commit([{ type: "question_closed", question: id, answer: null }]);
     });
   }
   return state.answers[id] ?? null;
 }
 
-function pose(around: Surroundings, { id: agent, ledger: { state } }: Host, id: string, query: Query): NewEvent[] {
-  const { personTimeoutMs, agentTimeoutMs } = around.limits();
+function pose(services: SessionServices, { id: agent, state }: RunContext, id: string, query: Query): NewEvent[] {
+  const { personTimeoutMs, agentTimeoutMs } = limitsIn(services);
   const record = (to: Question["to"], timeoutMs: number | null): NewEvent => ({
     type: "question_asked",
     question: { ...query, id, agent, to, deadline: timeoutMs && Date.now() + timeoutMs },
   });
-  if (around.isAttended()) return [record("person", personTimeoutMs)];
+  if (services.ledger.broadcast.isAttended) return [record("person", personTimeoutMs)];
 
   const knownToMain = lineageOf(state, agent)
     .slice(0, -1)
@@ -45,4 +46,57 @@ function pose(around: Surroundings, { id: agent, ledger: { state } }: Host, id: 
   if (query.kind === "approval" || agent === state.mainId || !knownToMain) return [];
   const text = query.options.length > 0 ? `${query.text}\nOptions: ${query.options.join(" | ")}` : query.text;
   return [record("agent", agentTimeoutMs), messageTo(state.mainId, { kind: "question", from: agent, text }, id)];
+}
+
+type Request = Extract<Objection, { type: "ask" }>;
+
+/** Puts what a call needs to the user. False if the rules changed meanwhile, so that there is nothing left to ask. Throws on a no. */
+export async function seekApproval(
+  services: SessionServices,
+  run: RunContext,
+  site: CallSite,
+  action: Pick<Action, "label" | "preview">,
+  objections: () => Objection[],
+): Promise<boolean> {
+  const { state } = run.ledger;
+  const requests = objections().filter((objection): objection is Request => objection.type === "ask");
+  const reasons = [...new Set(requests.map(({ reason }) => reason))].join("; ");
+  const rules = requests.every(({ grant }) => grant)
+    ? [...new Set(requests.flatMap(({ grant }) => grant ?? []))]
+    : undefined;
+  const options = rules ? [...APPROVAL_OPTIONS] : ["once", "no"];
+
+  const rulesNow = () => JSON.stringify([state.grants.length, state.choices]);
+  const rulesThen = rulesNow();
+  const isMoot = () =>
+    rulesNow() !== rulesThen && (objections().length === 0 || objections().some(({ type }) => type === "deny"));
+  const detail = action.preview?.();
+  const subject = detail === action.label ? "" : ` ${oneLine(action.label, 120)}`;
+  const text = `Allow ${site.tool}${subject}? It needs approval because ${reasons}.`;
+  const answer = await ask(services, run, site.call, { kind: "approval", text, detail, options, rules }, isMoot);
+  if (answer === null) {
+    if (isMoot()) return false;
+    const nobody = !services.ledger.broadcast.isAttended
+      ? "nobody is here to give it"
+      : state.starter
+        ? "nobody gave it"
+        : "nobody answered in time";
+    const way = rules ? ` The user can allow it with the rule ${oneLine(rules.join(", "), 200)}.` : "";
+    const advice = requests.find((request) => request.advice)?.advice;
+    throw refusal(
+      `Denied: this needs the user's approval because ${reasons}, and ${nobody}.${way}${advice ? ` ${advice}` : ""}`,
+    );
+  }
+
+  const choice = answer
+    .trim()
+    .toLowerCase()
+    .replace(/^y(es)?$/, "once");
+  if (choice === "no" || !options.includes(choice)) {
+    const why = answer.replace(/^\s*no\b[\s:,.]*/i, "");
+    throw refusal(`The user said no${why ? `: ${why}` : ". Do not try to get around it."}`);
+  }
+  if (rules && choice === "always") services.workspaces.allowAlways(rules);
+  if (rules && choice !== "once") run.commit([{ type: "rules_granted", rules }]);
+  return true;
 }

@@ -3,39 +3,46 @@
 import { namesOf } from "../../display/index.ts";
 import { type Agent, labelOf, mainOf, type Run, runOf, subagentsOf } from "../../protocol/index.ts";
 import { messageOf } from "../../util/index.ts";
-import { restart, startTurn } from "./runs.ts";
-import type { Surroundings } from "./services.ts";
+import { isToppedUp } from "../policy/index.ts";
+import { restartEvents, startTurn } from "./runs.ts";
+import { limitsIn, type SessionServices } from "./services.ts";
 
 /** `why` begins the sentence that tells the agents. */
-export function goOnAfter(around: Surroundings, isDue: (run: Run) => boolean | undefined, why: string): void {
-  const { ledger } = around;
+function resumeWhere(services: SessionServices, isDue: (run: Run) => boolean | undefined, why: string): void {
+  const { ledger } = services;
   const { state } = ledger;
   const goesOn = ({ runs }: Agent) => runs.slice(-1).some(isDue);
-  if (goesOn(mainOf(state))) ledger.commit(startTurn(state, around.sessionModel()));
+  if (goesOn(mainOf(state))) startTurn(services);
   for (const agent of subagentsOf(state).filter(goesOn)) {
     const { by, maxSteps, steps, maxTokens, treeTokens } = runOf(agent);
     const left = { maxSteps: Math.max(1, maxSteps - steps), maxTokens: maxTokens && maxTokens - treeTokens };
     try {
-      ledger.commit(restart(around, agent, { by: by === "program" ? by : "runtime", ...left }, why));
+      ledger.commit(restartEvents(services, agent, { by: by === "program" ? by : "runtime", ...left }, why));
     } catch (error) {
       ledger.publish({ type: "warning", text: `${labelOf(agent)} cannot go on: ${messageOf(error)}` });
     }
   }
 }
 
-export function goOnAfterOutage(around: Surroundings): void {
-  const runs = Object.values(around.ledger.state.agents).flatMap((agent) => agent.runs);
+export function resumeToppedUp(services: SessionServices): void {
+  const { budget } = limitsIn(services);
+  resumeWhere(services, ({ exhausted }) => exhausted && isToppedUp(exhausted, budget), "The budget was raised, so");
+}
+
+export function resumeAfterOutage(services: SessionServices): void {
+  const runs = Object.values(services.ledger.state.agents).flatMap((agent) => agent.runs);
   if (!runs.some(({ outage }) => outage)) return;
   // The server may still be away, and is then waited for again.
-  around.recallAnswers(new Set(runs.flatMap(({ steps, model }) => (steps > 0 ? model : []))));
-  goOnAfter(around, ({ outage }) => outage, "The model was out, and is tried again now, so");
+  for (const name of new Set(runs.flatMap(({ steps, model }) => (steps > 0 ? model : []))))
+    services.setup.models.find(name)?.limiter.recallAnswer();
+  resumeWhere(services, ({ outage }) => outage, "The model was out, and is tried again now, so");
 }
 
 /** A new message takes up what an outage ended, unless the main agent has lived to see those failures and deal with them. */
-export function settleOutage(around: Surroundings): void {
-  const { ledger } = around;
+export function settleOutage(services: SessionServices): void {
+  const { ledger } = services;
   if (mainOf(ledger.state).runs.at(-1)?.outage) {
-    goOnAfterOutage(around);
+    resumeAfterOutage(services);
     return;
   }
   const ended = subagentsOf(ledger.state).filter((agent) => runOf(agent).outage);

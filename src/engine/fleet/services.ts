@@ -1,100 +1,37 @@
-// What the fleet needs from its session. Each answer is the one in force at that moment.
+// The parts of one session, as the fleet and the commands use them.
+import type { AgentConfigs, AgentSetup } from "../agents/index.ts";
+import type { Worktrees } from "../changes/index.ts";
+import type { Ledger, Role } from "../journal/index.ts";
+import type { Tool } from "../loop/index.ts";
+import type { McpServers } from "../mcp/index.ts";
+import { type Limits, limitsOf } from "../settings/index.ts";
+import type { Workspaces } from "../workspace/index.ts";
 
-import type { Agent, Budget, Definition, Delegation, Ending, Job, NewEvent } from "../../protocol/index.ts";
-import type { AgentConfig, Host, Ledger } from "../loop/index.ts";
-import type { Guards, Reservation, SandboxPolicy, SessionPermissions, Slots } from "../policy/index.ts";
-
-export interface Limits extends Slots, Guards {
-  timeoutMs: number;
-  outageTimeoutMs: number;
-  /** Null for no limit. */
-  personTimeoutMs: number | null;
-  agentTimeoutMs: number;
-  budget: Budget;
+/** All that is settled before a journal is touched. */
+export interface SessionSetup extends AgentSetup {
+  toolNames: readonly string[];
+  ownTools: readonly Tool[];
+  /** The session has no part that exists only in this process. */
+  isPortable: boolean;
+  role?: Role;
 }
 
-/** Who takes a task, and with what. */
-export interface Assignment {
-  kind: string;
-  depth: number;
-  tools?: string[];
-  model: string;
-  warning?: string;
-  maxSteps: number;
-  maxPages?: number;
-  /** One that is from a file, and that the agent does not have yet. */
-  definition?: Definition;
-  paths?: string[];
-}
-
-/** The background sessions that this one starts. */
-export interface Sessions {
-  /** Why a session that asks for a pane gets none, if that is known beforehand. */
-  whyNoPane(): string | undefined;
-  /** Takes the place of the loop for an agent that stands in for one. */
-  relay(host: Host): Promise<void>;
-  /** Has the session stop its work. */
-  cancel(agent: Agent): void;
-}
-
-export interface Worktrees {
-  /** Throws unless this parent's sub-agents can have one. */
-  checkPossible(parent: Agent): void;
-  open(host: Host): Promise<void>;
-  /**
-   * `mayApply` is asked at the very last moment. If it says no, this resolves with the paths, and has changed nothing.
-   * It rejects if there is no merging, or if `mayApply` throws, and says where the work is kept.
-   */
-  merge(host: Host, mayApply: (paths: string[]) => boolean): Promise<string[] | undefined>;
-}
-
-export interface Surroundings {
-  readonly worktrees: Worktrees;
-  /** No agent takes a step before the servers are ready, so that all of them get the same tools. */
-  readonly mcp: { readonly isReady: boolean; ready(signal: AbortSignal): Promise<void> };
+export interface SessionServices {
+  readonly setup: SessionSetup;
   readonly ledger: Ledger;
-  readonly sessions: Sessions;
-  limits(): Limits;
-  /** In the workspace of that agent. */
-  permissions(agent: string): SessionPermissions;
-  /** Whether a person is there to ask. */
-  isAttended(): boolean;
-
-  sessionModel(): string;
-  /** The next model of the `fallback` setting that this run can use. */
-  fallbackFor(agent: Agent): string | undefined;
-  /** These models have answered this session, if not this process. */
-  recallAnswers(models: ReadonlySet<string>): void;
-  /** Reads again what may have changed since the main agent's last turn. */
-  beginTurn(signal: AbortSignal): Promise<void> | undefined;
-  kindOf(delegation: Delegation): string;
-  findKinds(query?: string): string;
-  definitionOf(agent: Agent): Definition;
-  /** Throws if the kind, the model or the size of the brief will not do. */
-  assign(parent: Agent, delegation: Delegation, resumed?: Agent): Assignment;
-  configFor(agent: Agent): AgentConfig;
-  /** What changes too often for the system prompt: the folder, date, mode and scope. */
-  environmentNote(agent: Agent): string;
-
-  allowAlways(rules: readonly string[]): void;
-  runCheck(
-    agent: Agent,
-    command: string,
-    signal: AbortSignal,
-    sandboxPolicy?: SandboxPolicy,
-  ): Promise<{ end: NonNullable<Job["end"]>; output: string }>;
-  /** Tries the OS sandbox, the first time. */
-  sandboxWorks(): Promise<boolean>;
-  hasUncommitted(agent: string, paths: readonly string[]): Promise<boolean>;
-  spill(name: string, text: string): string;
+  readonly agents: AgentConfigs;
+  readonly workspaces: Workspaces;
+  readonly worktrees: Worktrees;
+  readonly mcp: McpServers;
 }
 
-/** The fleet, as one of its workers sees it. */
-export interface Crew {
-  readonly around: Surroundings;
-  readonly reservations: Reservation[];
-  /** Agents that the user wants compacted before their next step. */
-  readonly toCompact: Set<string>;
-  end(agent: Agent, ending: Ending, before?: readonly NewEvent[]): void;
-  admit(newcomer?: string): void;
+/** The limits in force at this moment. */
+export function limitsIn({ setup, ledger }: Pick<SessionServices, "setup" | "ledger">): Limits {
+  const { choices, starter } = ledger.state;
+  const limits = limitsOf(setup.configuration, choices, setup.request.autoConcurrency);
+  if (setup.role === "teammate") return { ...limits, personTimeoutMs: null };
+  // The session that started this one keeps the time, for whoever it asks.
+  return starter
+    ? { ...limits, personTimeoutMs: Math.max(limits.personTimeoutMs ?? 0, limits.agentTimeoutMs) }
+    : limits;
 }

@@ -1,60 +1,49 @@
 // Waiting for other agents, without a request and without a slot.
-import {
-  type Agent,
-  agentOf,
-  callKey,
-  isLive,
-  isSteer,
-  type Run,
-  runOf,
-  type Waiting,
-  wakes,
-} from "../../protocol/index.ts";
-import { firstFew } from "../../text/index.ts";
+
+import type { AgentRun } from "../../display/index.ts";
+import { type Agent, agentOf, callKey, isLive, isSteer, runOf, wakes } from "../../protocol/index.ts";
 import type { PendingCall } from "../journal/index.ts";
-import type { Host } from "../loop/index.ts";
-import { isStuck } from "../policy/index.ts";
-
-const MOST_NAMED = 6;
-
-export function waitingForAgents(agents: readonly Agent[], until?: number): Waiting {
-  const text = firstFew(
-    agents.map(({ ref }) => ref),
-    MOST_NAMED,
-  );
-  return { on: "agents", text, agents: agents.map(({ id }) => id), until };
-}
+import type { RunContext } from "../loop/index.ts";
+import { isStuck, waitingForAgents } from "../policy/index.ts";
 
 /** An agent that is asking its waiting parent would wait for it in turn. */
 const isAsked = ({ inbox }: Agent): boolean => inbox.some(({ kind }) => kind === "question");
 
-export async function awaitRun(host: Host, child: Agent, run: Run): Promise<void> {
-  const { ledger, signal } = host;
-  const parent = agentOf(ledger.state, host.id);
+/** Resolves when the child's run has ended, or when its parent is needed elsewhere. */
+export async function awaitRun(run: RunContext, { agent: child, run: awaited }: AgentRun): Promise<void> {
+  const { state, agent: parent, context } = run;
   const holdsResult = ({ call, result }: PendingCall) => {
-    const spawn = result && ledger.state.spawns[callKey(parent.id, call.id)];
-    return spawn && !isLive(agentOf(ledger.state, spawn.agent));
+    const spawn = result && state.spawns[callKey(parent.id, call.id)];
+    return spawn && !isLive(agentOf(state, spawn.agent));
   };
   const mustBeTold = () =>
-    run.waiting?.on === "claim" || parent.inbox.some(wakes) || ledger.contextOf(parent.id).pending.some(holdsResult);
+    awaited.waiting?.on === "claim" || parent.inbox.some(wakes) || [...context.pending.values()].some(holdsResult);
   const isOver = () =>
-    run !== runOf(child) || !isLive(child) || isAsked(parent) || (isStuck(ledger.state, child) && mustBeTold());
-  if (!isOver()) await host.wait(waitingForAgents([child]), () => ledger.until(isOver, signal));
+    awaited !== runOf(child) || !isLive(child) || isAsked(parent) || (isStuck(state, child) && mustBeTold());
+  if (isOver()) return;
+  await run.wait(waitingForAgents([child]), async () => {
+    while (!isOver()) {
+      await run.until(() => isOver() || isStuck(state, child), { about: [child.id] });
+      // From here on, the end of any other call of the reply is a reason to stop waiting.
+      await run.until(() => isOver() || !isStuck(state, child));
+    }
+  });
 }
 
 export async function awaitAgents(
-  host: Host,
+  run: RunContext,
   targets: readonly Agent[],
   { timeoutMs, resumed }: { timeoutMs?: number; resumed: boolean },
 ): Promise<void> {
-  const { ledger, signal } = host;
-  const waiter = agentOf(ledger.state, host.id);
-  const allStuck = () => targets.filter(isLive).every((target) => isStuck(ledger.state, target));
+  const { state, agent: waiter } = run;
+  // The last in a queue is the likeliest to be live still.
+  const allStuck = () => !targets.findLast((target) => isLive(target) && !isStuck(state, target));
   const hasResults = () => waiter.inbox.some(({ kind }) => kind === "result");
   // A pause alone is no reason to spend a request, but it must not hold back the results of others.
   const isOver = () =>
-    !targets.some(isLive) || waiter.inbox.some(isSteer) || isAsked(waiter) || (hasResults() && allStuck());
+    !targets.findLast(isLive) || waiter.inbox.some(isSteer) || isAsked(waiter) || (hasResults() && allStuck());
   if (isOver() || (!resumed && allStuck())) return;
   const deadline = timeoutMs === undefined ? undefined : Date.now() + timeoutMs;
-  await host.wait(waitingForAgents(targets.filter(isLive), deadline), () => ledger.until(isOver, signal, deadline));
+  const about = [waiter, ...targets].map(({ id }) => id);
+  await run.wait(waitingForAgents(targets.filter(isLive), deadline), () => run.until(isOver, { deadline, about }));
 }

@@ -1,4 +1,4 @@
-// A line to one session that outlasts whichever process has it open.
+// A connection to one session that outlasts whichever process has it open.
 
 import { once } from "node:events";
 import {
@@ -85,7 +85,7 @@ export class Follower implements Connection {
       this.#open.signal.throwIfAborted();
       const presence = this.#readPresence();
       const found = this.#live ?? (await this.#reach(opens));
-      if (found !== this.#live || (!found && presence !== this.#presence)) this.#changeHands(found);
+      if (found !== this.#live || (!found && presence !== this.#presence)) this.#switchOwner(found);
       this.#presence = presence;
       for (const watch of this.#watches) watch.stop ??= this.#begin(watch);
       return found;
@@ -94,11 +94,11 @@ export class Follower implements Connection {
     return turn;
   }
 
-  #changeHands(live: Connection | undefined): void {
+  #switchOwner(live: Connection | undefined): void {
     this.#live = live;
     for (const watch of this.#watches) watch.stop = undefined;
     void live?.closed.then(() => {
-      this.#changeHands(undefined);
+      this.#switchOwner(undefined);
       if (this.#watches.size > 0 && !this.#open.signal.aborted) this.#refresh();
     });
   }

@@ -9,11 +9,13 @@ import {
   type SessionListing,
 } from "../../protocol/index.ts";
 import {
+  catalogVersion,
   findSession,
-  isOwned,
   listSessions,
   readPresence,
   type SessionSummary,
+  seemsOwned,
+  summarize,
   sweepBlanks,
 } from "../journal/index.ts";
 import { clientOf, connectToOwner } from "../remote/index.ts";
@@ -22,11 +24,15 @@ import { homeOf } from "../settings/index.ts";
 import { Follower } from "./follower.ts";
 
 const LINGER_MS = 60_000;
+/** A longer list is scanned again only when an owner has changed something, or after a time, for changes made by hand. */
+const ALWAYS_RESCANNED = 100;
+const RESCAN_MS = 60_000;
 
 export class SessionHub implements Hub {
   readonly #options: OpenOptions;
   readonly #owned = new Map<string, Promise<Session>>();
   readonly #followers = new Set<Follower>();
+  #listed?: { sessions: { folder: string; listing: SessionListing }[]; at: number; version: number };
   #isClosed = false;
 
   /** The options' choices are those of the sessions that it creates. */
@@ -36,9 +42,18 @@ export class SessionHub implements Hub {
   }
 
   list(): SessionListing[] {
-    return listSessions(homeOf(this.#options))
-      .filter(({ blank }) => !blank)
-      .map((summary) => this.#listingOf(summary));
+    const home = homeOf(this.#options);
+    const version = catalogVersion(home);
+    const { sessions = [], at = 0, version: known } = this.#listed ?? {};
+    if (sessions.length > ALWAYS_RESCANNED && version === known && Date.now() - at < RESCAN_MS) {
+      for (const each of sessions) if (each.listing.isLive) each.listing = this.#listingOf(summarize(each.folder));
+      return sessions.map(({ listing }) => listing).sort((a, b) => b.updatedAt - a.updatedAt);
+    }
+    const found = listSessions(home).flatMap((summary) =>
+      summary.blank ? [] : { folder: summary.folder, listing: this.#listingOf(summary) },
+    );
+    this.#listed = { sessions: found, at: Date.now(), version };
+    return found.map(({ listing }) => listing);
   }
 
   find(id: string): SessionListing {
@@ -67,8 +82,9 @@ export class SessionHub implements Hub {
 
   #listingOf(summary: SessionSummary): SessionListing {
     const { id, title, cwd, updatedAt, isPrivate = false, problem } = summary;
-    const { isWorking, asking, socket } = readPresence(summary.folder);
-    const isLive = this.#owned.has(id) || (socket !== undefined && isOwned(summary));
+    const presence = readPresence(summary.folder);
+    const { isWorking, asking } = presence;
+    const isLive = this.#owned.has(id) || seemsOwned(summary, presence);
     return { id, title, cwd, updatedAt, isPrivate, problem, isLive, isWorking, asking };
   }
 

@@ -2,31 +2,13 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { type DurableEvent, findByPrefix, misuse } from "../../protocol/index.ts";
+import { findByPrefix, misuse } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
-import { messageOf } from "../../util/index.ts";
 import { tryLock } from "../os/index.ts";
 import { lockPath } from "./format.ts";
-import { readEnds } from "./read.ts";
+import { type Presence, readPresence } from "./presence.ts";
+import { type SessionSummary, summarize } from "./summary.ts";
 
-export interface SessionSummary {
-  id: string;
-  folder: string;
-  cwd: string;
-  /** The start of its first message or task. */
-  title: string;
-  updatedAt: number;
-  /** Opened, but nothing was ever done in it. */
-  blank: boolean;
-  isPrivate?: boolean;
-  /** The id of the session that started it. */
-  starter?: string;
-  /** Why its journal cannot be read. */
-  problem?: string;
-}
-
-const EVENTS_FOR_A_TITLE = 12;
-const EVENTS_AT_BIRTH = 3;
 const BLANK_LIFE_MS = 7 * 24 * 3_600_000;
 
 export function workspaceKey(cwd: string): string {
@@ -72,6 +54,16 @@ export function isOwned({ folder }: Pick<SessionSummary, "folder">): boolean {
   return !unlock;
 }
 
+/** The same for a list, which cannot afford to try every lock. */
+export const seemsOwned = (
+  session: Pick<SessionSummary, "folder">,
+  presence: Presence = readPresence(session.folder),
+): boolean => presence.socket !== undefined && isOwned(session);
+
+/** Changes whenever an owner opens or closes a session, or its work starts or stops. */
+export const catalogVersion = (home: string): number =>
+  statSync(join(home, "sessions"), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
 export function discardIfBlank(folder: string): void {
   if (summarize(folder).blank) rmSync(folder, { recursive: true, force: true });
 }
@@ -95,36 +87,3 @@ const foldersIn = (parent: string): string[] =>
   (existsSync(parent) ? readdirSync(parent, { withFileTypes: true }) : [])
     .filter((entry) => entry.isDirectory() && !entry.name.startsWith("."))
     .map((entry) => join(parent, entry.name));
-
-function summarize(folder: string): SessionSummary {
-  const id = basename(folder);
-  try {
-    const { first, last } = readEnds(folder, EVENTS_FOR_A_TITLE);
-    const [start] = first;
-    if (start?.type !== "session_started" || !last)
-      throw new Error(`The journal in ${folder} is damaged: it has no start.`);
-    const blank = last.seq <= EVENTS_AT_BIRTH && !start.follows;
-    const { cwd, isPrivate, starter } = start;
-    return { id, folder, cwd, title: titleIn(first), updatedAt: last.at, blank, isPrivate, starter };
-  } catch (error) {
-    return {
-      id,
-      folder,
-      cwd: "",
-      title: "",
-      updatedAt: statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0,
-      blank: false,
-      problem: messageOf(error),
-    };
-  }
-}
-
-function titleIn(events: readonly DurableEvent[]): string {
-  const texts = events.flatMap((event) =>
-    event.type === "letter_queued" && (event.letter.kind === "user" || event.letter.kind === "task")
-      ? event.letter.text
-      : [],
-  );
-  const command = events.find((event) => event.type === "job_started")?.command;
-  return oneLine(texts[0] ?? command ?? "", 60);
-}

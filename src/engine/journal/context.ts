@@ -30,17 +30,18 @@ export interface AgentContext {
   /** The size of `messages` in characters, and the provider's count of tokens at an earlier size. */
   size: number;
   measured?: { size: number; tokens: number };
-  /** Empty once every call has its result. */
-  pending: PendingCall[];
+  /** The calls of the latest reply, by id and in order, until all have their results; and how many have none yet. */
+  pending: Map<string, PendingCall>;
+  unanswered: number;
   callIds: Set<string>;
   /** Tasks, steers and the user's words, which outlive compaction. The present task starts at `taskIndex`. */
   pinned: string[];
   taskIndex: number;
-  /** The facts as last told. */
+  /** The environment note as it was last sent. */
   environment: string;
   seen: Map<string, FileRead>;
   /** Read in this step, so not yet in front of the model. */
-  fetched: FileRead[];
+  fetched: Map<string, FileRead>;
   /** The `pageKey` of every link that it has been shown. */
   links: Set<string>;
   /** What outlives compaction for the writer of a document: its latest outline, and the headings written, by path. */
@@ -73,29 +74,25 @@ const newRun = (): RunProgress => ({
   answered: false,
 });
 
-const newContext = (): AgentContext => ({
+export const newContext = (): AgentContext => ({
   messages: [],
   size: 0,
-  pending: [],
+  pending: new Map(),
+  unanswered: 0,
   callIds: new Set(),
   pinned: [],
   taskIndex: 0,
   environment: "",
   seen: new Map(),
-  fetched: [],
+  fetched: new Map(),
   links: new Set(),
   sections: new Map(),
   progress: newRun(),
 });
 
-export function foldContexts(contexts: Map<string, AgentContext>, event: DurableEvent): void {
-  if (event.type === "agent_created") contexts.set(event.agent, newContext());
-  const context = "agent" in event ? contexts.get(event.agent) : undefined;
-  if (!context) return;
+/** The event is one that names the context's agent. */
+export function foldContext(context: AgentContext, event: DurableEvent): void {
   switch (event.type) {
-    case "agent_backgrounded":
-      contexts.set(event.successor, copyToOpening(context));
-      break;
     case "agent_defined":
       context.definition = event.definition;
       break;
@@ -119,8 +116,8 @@ export function foldContexts(contexts: Map<string, AgentContext>, event: Durable
       endCall(context, event);
       break;
     case "compacted":
-      if (!holdsLatestResults(event.text, context)) context.fetched = [];
-      Object.assign(context, { messages: [], size: 0, measured: undefined, facts: "" });
+      if (!holdsLatestResults(event.text, context)) context.fetched.clear();
+      Object.assign(context, { messages: [], size: 0, measured: undefined, environment: "" });
       append(context, { role: "user", text: event.text });
       context.progress.opening &&= 1;
       break;
@@ -151,7 +148,7 @@ function withdraw(context: AgentContext, what: Extract<DurableEvent, { type: "wi
   const gone = messages.slice(start);
   const isGone = (text: string) => gone.some((each) => each.role === "user" && each.text.includes(text));
   const pinned = context.pinned.filter((text, index) => index < context.taskIndex || !isGone(text));
-  Object.assign(context, { messages: [], size: 0, measured: undefined, facts: "", fetched: [], pinned });
+  Object.assign(context, { messages: [], size: 0, measured: undefined, environment: "", fetched: new Map(), pinned });
   progress.hasWithdrawn = true;
   if (what === "run") context.seen.clear();
   for (const message of messages.slice(0, start)) append(context, message);
@@ -162,7 +159,7 @@ function withdraw(context: AgentContext, what: Extract<DurableEvent, { type: "wi
 }
 
 function pendingCall(context: AgentContext, id: string): PendingCall {
-  const pending = context.pending.find(({ call }) => call.id === id);
+  const pending = context.pending.get(id);
   if (!pending) throw new Error(`no call has the id ${id}`);
   return pending;
 }
@@ -198,14 +195,16 @@ function addBlocks(context: AgentContext, blocks: Block[]): void {
 
 function addReply(context: AgentContext, reply: Extract<Message, { role: "assistant" }>): void {
   append(context, reply);
-  for (const read of context.fetched.splice(0)) context.seen.set(read.path, read);
-  context.pending = callsIn(reply.parts).map((call) => ({ call, started: false }));
-  for (const { call } of context.pending) context.callIds.add(call.id);
+  for (const [path, read] of context.fetched) context.seen.set(path, read);
+  context.fetched.clear();
+  context.pending = new Map(callsIn(reply.parts).map((call) => [call.id, { call, started: false }]));
+  context.unanswered = context.pending.size;
+  for (const id of context.pending.keys()) context.callIds.add(id);
   context.progress.steps += 1;
   context.progress.hasWithdrawn = false;
   const [text, commentary] = [textIn(reply.parts), commentaryIn(reply.parts)];
   context.progress.text = text || commentary || context.progress.text;
-  context.progress.answered = context.pending.length === 0;
+  context.progress.answered = context.pending.size === 0;
   context.outline = outlineIn(text) ?? outlineIn(commentary) ?? outlineIn(reasoningIn(reply.parts)) ?? context.outline;
 }
 
@@ -216,18 +215,21 @@ function endCall(context: AgentContext, end: CallEnd): void {
   if (section)
     context.sections.set(section.path, [...new Set([...(context.sections.get(section.path) ?? []), section.heading])]);
   if (shortInput) shorten(context, call, shortInput);
-  pendingCall(context, call).result = { call, tool, ok, text };
-  if (read) context.fetched.push(read);
+  const pending = pendingCall(context, call);
+  if (!pending.result) context.unanswered -= 1;
+  pending.result = { call, tool, ok, text };
+  if (read) context.fetched.set(read.path, read);
   if (wrote) {
     context.seen.set(wrote.path, wrote);
-    context.fetched = context.fetched.filter(({ path }) => path !== wrote.path);
+    context.fetched.delete(wrote.path);
   }
   if (ok && fingerprint && !context.progress.fingerprints.has(fingerprint)) {
     context.progress.fingerprints.add(fingerprint);
     context.progress.progressAt = context.progress.steps;
   }
-  if (context.pending.some(({ result }) => !result)) return;
-  append(context, { role: "tool", results: context.pending.splice(0).flatMap(({ result }) => result ?? []) });
+  if (context.unanswered > 0) return;
+  append(context, { role: "tool", results: [...context.pending.values()].flatMap(({ result }) => result ?? []) });
+  context.pending.clear();
 }
 
 function noteLinks({ links }: AgentContext, text: string): void {
@@ -243,14 +245,13 @@ function outlineIn(text: string): string | undefined {
 function shorten(context: AgentContext, id: string, input: string): void {
   const reply = context.messages.pop();
   if (reply?.role !== "assistant") throw new Error(`no reply holds the call ${id}`);
-  context.size -= sizeOf(reply);
-  append(context, {
-    ...reply,
-    parts: reply.parts.map((part) => (part.type === "call" && part.id === id ? { ...part, input } : part)),
-  });
+  const { call } = pendingCall(context, id);
+  context.size += weightOf(input) - weightOf(call.input);
+  context.messages.push({ ...reply, parts: reply.parts.with(reply.parts.indexOf(call), { ...call, input }) });
 }
 
-function copyToOpening(source: AgentContext): AgentContext {
+/** What the successor of a main agent starts with: the conversation up to the first message of the latest run. */
+export function copyToOpening(source: AgentContext): AgentContext {
   const copy = {
     ...newContext(),
     callIds: new Set(source.callIds),

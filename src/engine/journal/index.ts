@@ -1,9 +1,11 @@
-// Sessions on disk: one SQLite journal each, with one owner at a time.
+// Sessions on disk, one SQLite journal each, and the ledger through which a session's one owner reads and writes it.
 export * from "./catalog.ts";
-export { type AgentContext, foldContexts, type PendingCall, type RunProgress } from "./context.ts";
-export { createSession, newMainAgent } from "./create.ts";
+export type { AgentContext, PendingCall, RunProgress } from "./context.ts";
+export * from "./create.ts";
 export * from "./history.ts";
 export * from "./journal.ts";
-export { SessionLedger } from "./ledger.ts";
+export * from "./ledger.ts";
 export * from "./presence.ts";
 export { readEvents, readView } from "./read.ts";
+export { type SessionSummary, summarize } from "./summary.ts";
+export type { WaitOptions } from "./waiters.ts";

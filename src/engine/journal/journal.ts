@@ -3,22 +3,25 @@ import { basename, dirname, join } from "node:path";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { type DurableEvent, FlotillaError, type NewEvent, refusal } from "../../protocol/index.ts";
 import { shortId } from "../../text/index.ts";
-import { messageOf } from "../../util/index.ts";
+import { attempt, messageOf } from "../../util/index.ts";
 import { tryLock } from "../os/index.ts";
-import { checksum, FORMAT_VERSION, journalPath, lockPath, SCHEMA } from "./format.ts";
-import { readEvents } from "./read.ts";
+import { checksum, FORMAT_VERSION, journalPath, lockPath, migrate, type Row } from "./format.ts";
+import { decode, readEvents } from "./read.ts";
+import { endsOf, stampOf, storeSummary } from "./summary.ts";
 
 /** Long enough to outlast `flotilla sessions` looking at the lock. */
 const LOCK_PATIENCE_MS = 250;
+
+const INSERT = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)";
 
 /** The writing end of one session's journal. Holding it is owning the session. */
 export class Journal {
   readonly #folder: string;
   readonly #unlock: () => void;
   readonly #database: DatabaseSyncInstance;
-  readonly #statements: Record<"begin" | "insert" | "commit", StatementSyncInstance>;
+  readonly #statements = new Map<string, StatementSyncInstance>();
+  #version: number;
   #seq = 0;
-  #isOlder: boolean;
 
   /** Builds the session beside its place and moves it in, so that a crash leaves all of it or none. */
   static create(folder: string, events: readonly NewEvent[]): void {
@@ -26,9 +29,9 @@ export class Journal {
     try {
       mkdirSync(draft, { recursive: true, mode: 0o700 });
       closingAfter(new DatabaseSync(journalPath(draft)), (database) => {
-        database.exec(`PRAGMA journal_mode = MEMORY; BEGIN; ${SCHEMA}`);
-        const insert = database.prepare(INSERT);
-        for (const [index, fact] of events.entries()) insertRow(insert, index + 1, Date.now(), fact);
+        database.exec("PRAGMA journal_mode = MEMORY; BEGIN");
+        migrate(database, 0);
+        insertCommit(database.prepare(INSERT), 1, Date.now(), events);
         database.exec("COMMIT");
       });
       renameSync(draft, folder);
@@ -47,50 +50,60 @@ export class Journal {
         this.#seq = event.seq;
         onEvent(event);
       });
-      const database = new DatabaseSync(journalPath(folder), { timeout: 2000 });
-      database.exec("PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL");
-      this.#isOlder = database.prepare("PRAGMA user_version").get().user_version < FORMAT_VERSION;
-      this.#database = database;
-      this.#statements = {
-        begin: database.prepare("BEGIN"),
-        insert: database.prepare(INSERT),
-        commit: database.prepare("COMMIT"),
-      };
+      this.#database = new DatabaseSync(journalPath(folder), { timeout: 2000 });
+      this.#database.exec("PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL");
+      this.#version = this.#database.prepare("PRAGMA user_version").get().user_version;
     } catch (cause) {
       this.#unlock();
       throw cause instanceof FlotillaError ? cause : unwritable(folder, cause);
     }
   }
 
-  /** Stores all the facts or none. Any commit outlives the process; a `flushed` one outlives a power cut too. */
+  /** Stores all the events or none. Any commit outlives the process; a `flushed` one outlives a power cut too. */
   append(events: readonly NewEvent[], flushed = false): DurableEvent[] {
     const at = Date.now();
     try {
       if (flushed) this.#database.exec("PRAGMA synchronous = FULL");
-      this.#statements.begin.run();
-      // From here on it may hold events that an older Flotilla would misread.
-      if (this.#isOlder) this.#database.exec(`PRAGMA user_version = ${FORMAT_VERSION}`);
-      this.#isOlder = false;
-      for (const [index, fact] of events.entries()) insertRow(this.#statements.insert, this.#seq + index + 1, at, fact);
-      this.#statements.commit.run();
+      this.#statement("BEGIN").run();
+      // Until it is added to, an older journal stays as it is, and the Flotilla that wrote it can still open it.
+      if (this.#version < FORMAT_VERSION) migrate(this.#database, this.#version);
+      insertCommit(this.#statement(INSERT), this.#seq + 1, at, events);
+      this.#statement("COMMIT").run();
+      this.#version = FORMAT_VERSION;
       if (flushed) this.#database.exec("PRAGMA synchronous = NORMAL");
     } catch (cause) {
       throw unwritable(this.#folder, cause);
     }
-    return events.map((fact) => ({ ...fact, seq: ++this.#seq, at }));
+    return events.map((event) => ({ ...event, seq: ++this.#seq, at }));
+  }
+
+  /** The events that name one agent, up to and including `lastSeq`. */
+  eventsOf(agent: string, lastSeq: number): DurableEvent[] {
+    const column = this.#version === 1 ? "fact ->> 'agent'" : "agent";
+    const select = this.#statement(`SELECT * FROM events WHERE ${column} = ? AND seq <= ? ORDER BY seq`);
+    return (select.all(agent, lastSeq) as Row[]).map(decode);
   }
 
   close(): void {
+    const ends = attempt(() => endsOf(this.#database));
     this.#database.close();
+    if (ends) attempt(() => storeSummary(this.#folder, stampOf(this.#folder), ends));
     this.#unlock();
+  }
+
+  #statement(sql: string): StatementSyncInstance {
+    const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
   }
 }
 
-const INSERT = "INSERT INTO events VALUES (?, ?, ?, ?)";
-
-function insertRow(insert: StatementSyncInstance, seq: number, at: number, fact: NewEvent): void {
-  const json = JSON.stringify(fact);
-  insert.run(seq, at, json, checksum(json));
+function insertCommit(insert: StatementSyncInstance, firstSeq: number, at: number, events: readonly NewEvent[]): void {
+  for (const [index, event] of events.entries()) {
+    const json = JSON.stringify(event);
+    const agent = "agent" in event ? event.agent : null;
+    insert.run(firstSeq + index, at, json, checksum(json), agent, index === events.length - 1 ? 1 : 0);
+  }
 }
 
 function closingAfter(database: DatabaseSyncInstance, work: (database: DatabaseSyncInstance) => void): void {

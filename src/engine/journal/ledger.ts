@@ -1,10 +1,15 @@
-// Journal, then fold, then publish.
+// An open journal with the state that is folded from it. A commit is journaled, then folded, then published.
+
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
 import {
   addDelta,
+  agentOf,
   type DurableEvent,
   emptyFleet,
   type FleetState,
   foldFleet,
+  isLive,
   type LiveEvent,
   liveAgents,
   type NewEvent,
@@ -12,33 +17,36 @@ import {
   transcriptOf,
   type View,
 } from "../../protocol/index.ts";
-import { Timeout, timeSkipped } from "../../util/index.ts";
-import type { Ledger } from "../loop/index.ts";
+import { timeSkipped } from "../../util/index.ts";
 import { Broadcast } from "./broadcast.ts";
-import { type AgentContext, foldContexts } from "./context.ts";
+import { type AgentContext, copyToOpening, foldContext, newContext } from "./context.ts";
 import { Journal } from "./journal.ts";
 import { readView } from "./read.ts";
+import { Waiters } from "./waiters.ts";
 
-export class SessionLedger implements Ledger {
+export class Ledger {
   readonly folder: string;
+  /** Where output that is too long for a model is kept. */
+  readonly outputFolder: string;
   readonly state: FleetState = emptyFleet();
+  readonly waiters: Waiters = new Waiters(this.state);
   readonly broadcast: Broadcast = new Broadcast();
   /** The engine hears of each event within its commit; surfaces hear through `broadcast`, just after. */
   onEvent: (event: DurableEvent) => void = () => {};
   onFault: (error: unknown) => void = () => {};
+  /** Those of the main agent and of live sub-agents. Any other is read from the journal when it is needed. */
   readonly #contexts = new Map<string, AgentContext>();
   /** The replies under way, for a surface that joins in the middle of one. */
   readonly #streaming = new Map<string, Pick<Transcript, "draft" | "thought">>();
   readonly #journal: Journal;
-  readonly #waiters = new Set<() => void>();
-  #recheckDue = false;
   #fault?: unknown;
   /** As far as the journal knows. */
   #timeSkipped = timeSkipped();
 
   constructor(folder: string) {
     this.folder = folder;
-    this.#journal = new Journal(folder, (event) => this.#fold(event));
+    this.#journal = new Journal(folder, (event) => foldFleet(this.state, event));
+    this.outputFolder = join(realpathSync(folder), "output");
   }
 
   /** A view of its own for the caller. The engine has no use for transcripts, so it does not keep them. */
@@ -48,13 +56,16 @@ export class SessionLedger implements Ledger {
     return view;
   }
 
-  contextOf(agent: string): AgentContext {
-    const context = this.#contexts.get(agent);
-    if (!context) throw new Error(`no agent has the id ${agent}`);
+  contextOf(id: string): AgentContext {
+    const context = this.#contexts.get(id) ?? this.#readContext(id, this.state.seq);
+    if (id === this.state.mainId || isLive(agentOf(this.state, id))) this.#contexts.set(id, context);
     return context;
   }
 
-  /** After one failure every later commit fails too, so that no effect can start unrecorded. */
+  /**
+   * Stores, folds and publishes the events, all or none. `flushed` ones outlive a power cut.
+   * After one failure every later commit fails too, so that no effect can start unrecorded.
+   */
   commit(events: readonly NewEvent[], flushed?: boolean): void {
     if (this.#fault) throw this.#fault;
     if (events.length === 0) return;
@@ -70,8 +81,8 @@ export class SessionLedger implements Ledger {
       this.#fold(event);
       this.onEvent(event);
       this.broadcast.send(event);
+      this.waiters.notice(event);
     }
-    this.recheck();
   }
 
   publish(event: LiveEvent): void {
@@ -82,42 +93,6 @@ export class SessionLedger implements Ledger {
       this.#streaming.set(event.agent, streaming);
     }
     this.broadcast.send(event);
-  }
-
-  until(condition: () => boolean, signal: AbortSignal, deadline?: number): Promise<boolean> {
-    return new Promise((resolve, reject) => {
-      signal.throwIfAborted();
-      if (condition()) return resolve(true);
-      const finish = (settle: () => void) => {
-        this.#waiters.delete(check);
-        timeout?.clear();
-        signal.removeEventListener("abort", abort);
-        settle();
-      };
-      const check = () => condition() && finish(() => resolve(true));
-      const abort = () => finish(() => reject(signal.reason));
-      const timeout =
-        deadline === undefined ? undefined : new Timeout(deadline - Date.now(), () => finish(() => resolve(false)));
-      this.#waiters.add(check);
-      signal.addEventListener("abort", abort);
-    });
-  }
-
-  /** The same, and it still holds once all that was ready to run has: an agent whose wait has just ended looks stuck till then. */
-  async untilStill(condition: () => boolean, signal: AbortSignal): Promise<void> {
-    do {
-      await this.until(condition, signal);
-      await new Promise(setImmediate);
-    } while (!condition());
-  }
-
-  recheck(): void {
-    if (this.#recheckDue) return;
-    this.#recheckDue = true;
-    queueMicrotask(() => {
-      this.#recheckDue = false;
-      for (const check of this.#waiters) check();
-    });
   }
 
   close(reason: unknown): void {
@@ -134,8 +109,22 @@ export class SessionLedger implements Ledger {
   }
 
   #fold(event: DurableEvent): void {
+    const { mainId } = this.state;
     foldFleet(this.state, event);
-    foldContexts(this.#contexts, event);
-    if (event.type === "replied" || event.type === "run_ended") this.#streaming.delete(event.agent);
+    if (!("agent" in event)) return;
+    const { agent, type } = event;
+    if (type === "agent_created") this.#contexts.set(agent, newContext());
+    const context = this.#contexts.get(agent);
+    if (context) foldContext(context, event);
+    if (type === "replied" || type === "run_ended") this.#streaming.delete(agent);
+    if (type === "run_ended" && agent !== mainId) this.#contexts.delete(agent);
+    if (type === "agent_created" && agent === this.state.mainId) this.#contexts.delete(mainId);
+  }
+
+  #readContext(id: string, lastSeq: number): AgentContext {
+    const { predecessor } = agentOf(this.state, id);
+    const context = predecessor ? copyToOpening(this.#readContext(predecessor.agent, predecessor.seq)) : newContext();
+    for (const event of this.#journal.eventsOf(id, lastSeq)) foldContext(context, event);
+    return context;
   }
 }

@@ -1,6 +1,6 @@
 // A note beside the journal on how to reach its owner and how the work stands. It is a hint: the lock and the journal are the truth.
 
-import { readFileSync } from "node:fs";
+import { readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { replacePrivately } from "../os/index.ts";
 
@@ -11,7 +11,8 @@ import { replacePrivately } from "../os/index.ts";
 export type Role = "server" | "script" | "teammate";
 
 export interface Presence {
-  socket?: string;
+  /** Set while the session is open. Null if its owner could not make one. */
+  socket?: string | null;
   /** That of its latest owner. */
   role?: Role;
   /** Its owner has left it to a process that is about to open it. */
@@ -35,6 +36,8 @@ export function readPresence(folder: string): Presence {
 export function writePresence(folder: string, presence: Presence): void {
   try {
     replacePrivately(pathIn(folder), JSON.stringify(presence), { flush: false });
+    // This is `catalogVersion`.
+    utimesSync(join(folder, "..", ".."), new Date(), new Date());
   } catch {
     // A full disk is reported by the journal.
   }

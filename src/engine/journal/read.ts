@@ -6,13 +6,15 @@ import { APPLICATION_ID, checksum, FORMAT_VERSION, journalPath, type Row } from 
 
 export function readEvents(folder: string, onEvent: (event: DurableEvent) => void): void {
   inspect(folder, (database) => {
-    let expected = 1;
+    let last: Row | undefined;
     for (const row of database.prepare("SELECT * FROM events ORDER BY seq").iterate() as Iterable<Row>) {
+      const expected = (last?.seq ?? 0) + 1;
       if (row.seq !== expected) throw new Error(`event ${expected} is missing`);
       onEvent(decode(row));
-      expected += 1;
+      last = row;
     }
-    if (expected === 1) throw new Error("it has no events");
+    if (!last) throw new Error("it has no events");
+    if (last.ends_commit === 0) throw new Error(`the events after ${last.seq} are missing`);
   });
 }
 
@@ -22,26 +24,15 @@ export function readView(folder: string): View {
   return view;
 }
 
-/** The first events and the last one: enough to list a session without replaying it. */
-export function readEnds(folder: string, count: number): { first: DurableEvent[]; last?: DurableEvent } {
-  // Closing a session adds these, and must not make it later than the one that the user moved to.
-  const isActivity = "fact ->> 'type' NOT IN ('job_ended', 'usage_counted')";
-  return inspect(folder, (database) => {
-    const select = (clauses: string) =>
-      (database.prepare(`SELECT * FROM events ${clauses}`).all() as Row[]).map(decode);
-    return {
-      first: select(`ORDER BY seq LIMIT ${count}`),
-      last: select(`WHERE ${isActivity} ORDER BY seq DESC LIMIT 1`)[0],
-    };
-  });
-}
-
-function decode({ seq, at, fact, crc }: Row): DurableEvent {
+export function decode({ seq, at, fact, crc, agent }: Row): DurableEvent {
   if (checksum(fact) !== crc) throw new Error(`event ${seq} fails its checksum`);
-  return Object.assign(JSON.parse(fact), { seq, at });
+  const event = JSON.parse(fact);
+  if (agent !== undefined && agent !== (event.agent ?? null))
+    throw new Error(`event ${seq} is filed under another agent`);
+  return Object.assign(event, { seq, at });
 }
 
-function inspect<Result>(folder: string, read: (database: DatabaseSyncInstance) => Result): Result {
+export function inspect<Result>(folder: string, read: (database: DatabaseSyncInstance) => Result): Result {
   const path = journalPath(folder);
   let database: DatabaseSyncInstance | undefined;
   try {

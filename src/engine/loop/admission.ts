@@ -4,24 +4,37 @@ import type { Waiting } from "../../protocol/index.ts";
 import { formatDuration, oneLine } from "../../text/index.ts";
 import { awakeNow } from "../../util/index.ts";
 import { type Model, ModelError, type Permit } from "../models/index.ts";
-import type { Host } from "./host.ts";
+import type { RunContext } from "./run-context.ts";
+import type { RunPolicy } from "./run-policy.ts";
 
-export interface Pass {
+const FALLBACK_AFTER_MS = 60_000;
+
+export interface Admission {
   permit: Permit;
   release(): void;
 }
 
 /** `/model`, or a change to the provider's settings, has given the agent another. */
-export const hasLeft = (host: Host, model: Model): boolean => host.kit().model !== model;
+export const hasChangedModel = (run: RunContext, policy: RunPolicy, model: Model): boolean =>
+  policy.configFor(run.agent).model !== model;
+
+/** How long the run waits for a model that is down or limited. With a fallback to go to, that is not long. */
+export const longestWaitOf = ({ agent }: RunContext, policy: RunPolicy): number =>
+  Math.min(policy.configFor(agent).outageTimeoutMs, policy.fallbackFor(agent) ? FALLBACK_AFTER_MS : Infinity);
 
 /** Undefined if the agent is no longer on that model. */
-export async function admit(host: Host, model: Model, estimate: number): Promise<Pass | undefined> {
+export async function admit(
+  run: RunContext,
+  policy: RunPolicy,
+  model: Model,
+  estimate: number,
+): Promise<Admission | undefined> {
   for (;;) {
-    host.signal.throwIfAborted();
-    if (hasLeft(host, model)) return undefined;
-    const permit = model.limiter.tryAcquire() ?? (await queueFor(host, model));
+    run.signal.throwIfAborted();
+    if (hasChangedModel(run, policy, model)) return undefined;
+    const permit = model.limiter.tryAcquire() ?? (await queueFor(run, policy, model));
     if (!permit) return undefined;
-    const giveBack = await host.reserve(model, estimate).catch((error: unknown) => {
+    const giveBack = await policy.reserve(run, model, estimate).catch((error: unknown) => {
       permit.release();
       throw error;
     });
@@ -29,20 +42,20 @@ export async function admit(host: Host, model: Model, estimate: number): Promise
       giveBack();
       permit.release();
     };
-    if (model.limiter.isValid(permit) && !hasLeft(host, model)) return { permit, release };
+    if (model.limiter.isValid(permit) && !hasChangedModel(run, policy, model)) return { permit, release };
     release();
   }
 }
 
-async function queueFor(host: Host, model: Model): Promise<Permit | undefined> {
+async function queueFor(run: RunContext, policy: RunPolicy, model: Model): Promise<Permit | undefined> {
   const left = new AbortController();
-  const turn = model.limiter.acquire(host.urgent, AbortSignal.any([host.signal, left.signal]));
+  const turn = model.limiter.acquire(run.isMain, AbortSignal.any([run.signal, left.signal]));
   turn.catch(() => {});
   let permit: Permit | undefined;
   try {
-    while (!permit && !hasLeft(host, model)) {
-      const deadline = deadlineFor(host, model);
-      permit = await host.wait(waitingFor(model, deadline), () => turnOrNews(host, model, turn, deadline));
+    while (!permit && !hasChangedModel(run, policy, model)) {
+      const deadline = deadlineFor(run, policy, model);
+      permit = await run.wait(waitingFor(model, deadline), () => turnOrChange(run, policy, model, turn, deadline));
     }
     return permit;
   } finally {
@@ -54,14 +67,18 @@ async function queueFor(host: Host, model: Model): Promise<Permit | undefined> {
 }
 
 /** When a model that is in trouble will be given up on. Throws once that has come, or is sure to. */
-function deadlineFor(host: Host, { limiter: { trouble, coolingUntil = 0 } }: Model): number | undefined {
+function deadlineFor(
+  run: RunContext,
+  policy: RunPolicy,
+  { limiter: { trouble, coolingUntil = 0 } }: Model,
+): number | undefined {
   if (!trouble) return undefined;
-  const patienceMs = host.patienceMs();
+  const longestWaitMs = longestWaitOf(run, policy);
   const troubledMs = awakeNow() - trouble.since;
   const askedMs = coolingUntil - Date.now();
-  if (troubledMs < patienceMs && askedMs <= patienceMs) return Date.now() + patienceMs - troubledMs;
+  if (troubledMs < longestWaitMs && askedMs <= longestWaitMs) return Date.now() + longestWaitMs - troubledMs;
   const why =
-    troubledMs < patienceMs
+    troubledMs < longestWaitMs
       ? `the next try is ${formatDuration(askedMs)} away`
       : `it has not answered for ${formatDuration(troubledMs)}`;
   throw new ModelError(trouble.isOutage ? "transient" : "rate-limit", `${trouble.cause}; ${why}`, {
@@ -79,22 +96,26 @@ function waitingFor({ name, limiter: { trouble, coolingUntil } }: Model, deadlin
   return { on: "model", text, until: coolingUntil };
 }
 
-async function turnOrNews(
-  host: Host,
+async function turnOrChange(
+  run: RunContext,
+  policy: RunPolicy,
   model: Model,
   turn: Promise<Permit>,
   deadline?: number,
 ): Promise<Permit | undefined> {
   let tell = () => {};
-  const news = new Promise<undefined>((resolve) => {
+  const change = new Promise<undefined>((resolve) => {
     tell = () => resolve(undefined);
   });
   const stopListening = model.limiter.onChange(tell);
   // Only a wait in trouble is long enough to be worth watching.
   const watch = deadline === undefined ? undefined : new AbortController();
-  if (watch) host.ledger.until(() => hasLeft(host, model), watch.signal, deadline).then(tell, () => {});
+  if (watch)
+    run.ledger.waiters
+      .until(() => hasChangedModel(run, policy, model), watch.signal, { deadline })
+      .then(tell, () => {});
   try {
-    return await Promise.race([turn, news]);
+    return await Promise.race([turn, change]);
   } finally {
     stopListening();
     watch?.abort();

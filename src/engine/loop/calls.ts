@@ -1,11 +1,16 @@
 // The one pipeline for tool calls: check, order, authorize, journal, run, cut to size.
-import { agentOf, FlotillaError, type NewEvent, refusal } from "../../protocol/index.ts";
-import { formatCount, headWithin, oneLine } from "../../text/index.ts";
+
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { FlotillaError, type NewEvent, refusal } from "../../protocol/index.ts";
+import { formatCount, headWithin, oneLine, shortId } from "../../text/index.ts";
 import { isRecord, jsonIn, messageOf } from "../../util/index.ts";
-import type { AgentContext, PendingCall } from "../journal/index.ts";
-import { type Effects, mustFollow } from "../policy/index.ts";
+import type { PendingCall } from "../journal/index.ts";
+import { checkClaims, type Effects, objectionsTo, orderOf, type Permissions, READING } from "../policy/index.ts";
 import { type AgentConfig, digest, roomForEach } from "./config.ts";
-import type { Host } from "./host.ts";
+import type { RunContext } from "./run-context.ts";
+import type { RunPolicy } from "./run-policy.ts";
 import type { Action, ToolContext, ToolResult } from "./tool.ts";
 
 const OUTCOME_UNKNOWN: ToolResult = {
@@ -13,31 +18,44 @@ const OUTCOME_UNKNOWN: ToolResult = {
   text: "Outcome unknown: Flotilla was interrupted while this call ran, and has not run it again. Check what it did before you repeat it.",
 };
 
+/** Calls that wait for agents or for an answer are not counted, since they hold no file or process. */
+const MOST_CALLS_AT_ONCE = 64;
+
 /** Gives every call of the latest reply its result. They run in parallel, except where one must see another's effects. */
-export async function finishCalls(host: Host, context: AgentContext): Promise<void> {
-  if (context.pending.length === 0) return;
-  const config = host.kit();
-  const room = roomForEach(config, context.pending.length);
-  const underWay: { effects?: Effects; done: Promise<void> }[] = [];
-  const calls = context.pending
-    .filter(({ result }) => !result)
-    .map((pending) => new Call(host, context, pending, room));
-  const plans = await Promise.all(calls.map((call) => call.plan(config)));
-  for (const [index, call] of calls.entries()) {
-    const effects = plans[index];
-    const ahead = underWay.filter((earlier) => effects && earlier.effects && mustFollow(effects, earlier.effects));
-    const done = Promise.all(ahead.map((earlier) => earlier.done)).then(() =>
-      host.attend(() => call.finish(ahead.length > 0)),
-    );
-    underWay.push({ effects, done });
-  }
-  const outcomes = await Promise.allSettled(underWay.map(({ done }) => done));
+export async function finishCalls(run: RunContext, policy: RunPolicy): Promise<void> {
+  const { pending } = run.context;
+  if (pending.size === 0) return;
+  const config = policy.configFor(run.agent);
+  const room = roomForEach(config, pending.size);
+  const calls = [...pending.values()].flatMap((each) => (each.result ? [] : new Call(run, policy, each, room)));
+  await Promise.all(calls.map((call) => call.plan(config)));
+  const limit = calls.length > MOST_CALLS_AT_ONCE ? pLimit(MOST_CALLS_AT_ONCE) : undefined;
+  const outcomes = await Promise.allSettled(
+    inOrder(calls, (call, hasWaited) => {
+      const finish = () => run.trackCall(() => call.finish(hasWaited));
+      return limit && !call.effects?.fleet ? limit(finish) : finish();
+    }),
+  );
   for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
 }
 
+function inOrder(calls: readonly Call[], start: (call: Call, hasWaited: boolean) => Promise<void>): Promise<void>[] {
+  const orders = calls.map(({ effects }) => (effects && calls.length > 1 ? orderOf(effects) : undefined));
+  const followed = new Set(orders.flatMap((order) => order?.follows ?? []));
+  /** By tag: the end of all the calls so far that have it. */
+  const ends = new Map<string, Promise<unknown>>();
+  return calls.map((call, index) => {
+    const { tags = [], follows = [] } = orders[index] ?? {};
+    const ahead = follows.flatMap((tag) => ends.get(tag) ?? []);
+    const done = Promise.all(ahead).then(() => start(call, ahead.length > 0));
+    for (const tag of tags) if (followed.has(tag)) ends.set(tag, Promise.allSettled([ends.get(tag), done]));
+    return done;
+  });
+}
+
 class Call {
-  readonly #host: Host;
-  readonly #context: AgentContext;
+  readonly #run: RunContext;
+  readonly #policy: RunPolicy;
   readonly #pending: PendingCall;
   readonly #room: number;
   #replan: () => Action = () => {
@@ -45,15 +63,19 @@ class Call {
   };
   #action?: Action;
 
-  constructor(host: Host, context: AgentContext, pending: PendingCall, room: number) {
-    this.#host = host;
-    this.#context = context;
+  constructor(run: RunContext, policy: RunPolicy, pending: PendingCall, room: number) {
+    this.#run = run;
+    this.#policy = policy;
     this.#pending = pending;
     this.#room = room;
   }
 
-  /** Its effects. Where planning fails, the failure is its result. */
-  async plan({ tools, specs }: AgentConfig): Promise<Effects | undefined> {
+  get effects(): Effects | undefined {
+    return this.#action?.effects;
+  }
+
+  /** Where planning fails, the failure is its result. */
+  async plan({ tools, specs }: AgentConfig): Promise<void> {
     const { tool: name, input } = this.#pending.call;
     try {
       const tool = tools.find((candidate) => candidate.name === name);
@@ -66,7 +88,6 @@ class Call {
         throw error;
       };
     }
-    return this.#action?.effects;
   }
 
   /** After `waited`, paths may lead elsewhere than they did, so it is planned again. */
@@ -76,7 +97,7 @@ class Call {
       if (this.#pending.started && !this.#action) return void this.#conclude(OUTCOME_UNKNOWN);
       this.#conclude(await this.#perform(waited || !this.#action ? this.#replan() : this.#action));
     } catch (error) {
-      if (this.#host.signal.aborted || (error instanceof FlotillaError && error.code === "storage")) throw error;
+      if (this.#run.signal.aborted || (error instanceof FlotillaError && error.code === "storage")) throw error;
       this.#conclude({ ok: false, text: `Error: ${messageOf(error)}` });
     }
   }
@@ -90,9 +111,9 @@ class Call {
 
     if (action.ready) await action.ready();
     const site = { call: call.id, tool: call.tool };
-    const { approved, sandboxPolicy } = await this.#host.authorize(site, action);
-    const start: NewEvent = { type: "call_started", agent: this.#host.id, ...site, label: shortLabel(action) };
-    this.#host.commit(started ? [] : [start], !repeatable);
+    const { approved, sandboxPolicy } = await this.#policy.authorize(this.#run, site, action);
+    const start: NewEvent = { type: "call_started", agent: this.#run.id, ...site, label: shortLabel(action) };
+    this.#run.commit(started ? [] : [start], !repeatable);
     return action.run(approved, sandboxPolicy);
   }
 
@@ -103,9 +124,9 @@ class Call {
     const shown = text.trim() === "" ? "(no output)" : fitted ? text : this.#fit(text);
     const fingerprint = digest(tool, canonical(input), essence);
     const label = this.#pending.started || !this.#action ? undefined : shortLabel(this.#action);
-    this.#host.commit([
+    this.#run.commit([
       ...events,
-      { type: "call_ended", agent: this.#host.id, call: id, tool, ok, text: shown, fingerprint, label, ...details },
+      { type: "call_ended", agent: this.#run.id, call: id, tool, ok, text: shown, fingerprint, label, ...details },
     ]);
     return result;
   }
@@ -113,32 +134,40 @@ class Call {
   #fit(text: string): string {
     const start = headWithin(text, this.#room);
     if (start === text) return text;
-    const place = this.#host.spill(this.#pending.call.id, text);
-    return `${start}\n[Cut after ${formatCount(start.length)} of ${formatCount(text.length)} characters. All of it is in ${place}]`;
+    const { id, ledger } = this.#run;
+    const path = join(ledger.outputFolder, `${shortId(id)}-${this.#pending.call.id}.txt`);
+    mkdirSync(ledger.outputFolder, { recursive: true });
+    writeFileSync(path, text);
+    return `${start}\n[Cut after ${formatCount(start.length)} of ${formatCount(text.length)} characters. All of it is in ${path}]`;
   }
 
   #toolContext(): ToolContext {
-    const host = this.#host;
-    const { id: agent, ledger, signal } = host;
-    const call = this.#pending.call.id;
-    const services = host.servicesFor({ call, tool: this.#pending.call.tool });
+    const run = this.#run;
+    const { agent, state, signal, context } = run;
+    const { id: call, tool } = this.#pending.call;
+    let permissions: Permissions | undefined;
+    const objections = (name: string, effects: Partial<Effects>) => {
+      permissions ??= this.#policy.permissionsOf(agent);
+      return objectionsTo(permissions, name, { ...effects, repeatable: true });
+    };
     return {
-      ...services,
-      agent: agentOf(ledger.state, agent),
-      state: ledger.state,
+      run,
+      call,
+      agent,
+      state,
       signal,
       room: this.#room,
       resumed: this.#pending.started,
-      seen: (path, orFetched) =>
-        (orFetched ? this.#context.fetched.findLast((read) => read.path === path) : undefined) ??
-        this.#context.seen.get(path),
-      sectionsOf: (path) => this.#context.sections.get(path) ?? [],
-      warn: (text) => ledger.publish({ type: "warning", text }),
+      mayRead: (path) =>
+        [tool, READING].every((name) => !objections(name, { reads: [path] }).some(({ type }) => type === "deny")),
+      mayReach: (host) => objections(tool, { host }).length === 0,
+      seen: (path, orFetched) => (orFetched ? context.fetched.get(path) : undefined) ?? context.seen.get(path),
+      warn: (text) => run.warn(text),
       record(changes) {
-        services.checkClaims(changes);
-        host.commit([{ type: "files_changed", agent, call, changes }], true);
+        checkClaims(state, agent, changes);
+        run.commit([{ type: "files_changed", agent: agent.id, call, changes }], true);
       },
-      stream: (text) => ledger.publish({ type: "output_delta", agent, call, text }),
+      stream: (text) => run.ledger.publish({ type: "output_delta", agent: agent.id, call, text }),
       conclude: (result, events) => this.#conclude(result, events),
     };
   }

@@ -1,7 +1,8 @@
 // What an agent works with, and how its context window is shared out.
+
 import { createHash } from "node:crypto";
-import type { Effort } from "../../protocol/index.ts";
-import { weightOf } from "../../text/index.ts";
+import { type Effort, MAX_MESSAGE_BYTES, misuse } from "../../protocol/index.ts";
+import { formatCount, weightOf } from "../../text/index.ts";
 import type { AgentContext } from "../journal/index.ts";
 import type { Model, ToolSpec } from "../models/index.ts";
 import type { Tool } from "./tool.ts";
@@ -14,6 +15,8 @@ export interface AgentConfigParts {
   denied: readonly Tool[];
   effort?: Effort;
   inactivityMs: number;
+  /** How long a model that is down or limited is waited for. */
+  outageTimeoutMs: number;
 }
 
 export interface AgentConfig extends AgentConfigParts {
@@ -51,8 +54,8 @@ export const roomOf = ({ model, weight }: AgentConfig): number =>
 export const roomForEach = (config: AgentConfig, count: number): number =>
   Math.floor(Math.max(LEAST_OUTPUT, Math.min(MOST_OUTPUT, (roomOf(config) * STEP_SHARE) / count)));
 
-/** The room for all the letters of one step. */
-export const roomForMail = (config: AgentConfig): number =>
+/** The room for all the inbox messages of one step. */
+export const roomForInbox = (config: AgentConfig): number =>
   Math.floor(Math.max(LEAST_OUTPUT, roomOf(config) * STEP_SHARE));
 
 export function promptTokens(config: AgentConfig, { size, measured }: AgentContext): number {
@@ -68,4 +71,17 @@ export function isCrowded(config: AgentConfig, context: AgentContext, moreToCome
   const isFull =
     promptTokens(config, context) + tokensIn(moreToCome) > tokensIn(config.weight + roomOf(config) * COMPACT_AT);
   return isFull && gain > roomOf(config) * LEAST_GAIN;
+}
+
+/** Refuses a message before it is stored, if no request could carry it. */
+export function checkFits(text: string, config: AgentConfig): void {
+  if (!text.trim()) throw misuse("The message is empty.");
+  if (Buffer.byteLength(text) > MAX_MESSAGE_BYTES)
+    throw misuse("The message is longer than 2 MB. Put it in a file, and name that.");
+  if (weightOf(text) <= roomOf(config)) return;
+  const { name, contextWindow } = config.model;
+  const needs = `With the system prompt and tools it comes to about ${formatCount(tokensIn(weightOf(text) + config.weight))} tokens`;
+  throw misuse(
+    `The message does not fit. ${needs}, and the context window of ${name} holds ${formatCount(contextWindow)}. Put long text in a file and name that, or set the provider's contextWindow if it is larger.`,
+  );
 }

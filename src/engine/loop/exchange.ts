@@ -4,23 +4,23 @@ import { formatDuration, weightOf } from "../../text/index.ts";
 import { Timeout, timeSkipped, unlessAborted } from "../../util/index.ts";
 import { type Model, ModelError, type Prompt, type TokenCount, type WireReply } from "../models/index.ts";
 import { type AgentConfig, tokensIn } from "./config.ts";
-import type { Host } from "./host.ts";
+import type { RunContext } from "./run-context.ts";
 
 const LONGEST_REPLY = 4 * 1024 * 1024;
 
 /** The caller commits the bill with the reply. That of a stream that broke is committed here. */
 export async function exchange(
-  host: Host,
+  run: RunContext,
   { model, effort, inactivityMs }: AgentConfig,
-  ask: { prompt(): Prompt; streams: boolean; estimate: number; onActivity?(): void; onOutput(): void },
+  spec: { prompt(): Prompt; streams: boolean; estimate: number; onActivity?(): void; onOutput(): void },
 ): Promise<{ reply: WireReply; bill: NewEvent }> {
-  const { id: agent, ledger } = host;
-  const prompt = ask.prompt();
-  host.signal.throwIfAborted();
+  const { id: agent, ledger } = run;
+  const prompt = spec.prompt();
+  run.signal.throwIfAborted();
 
   const controller = new AbortController();
   const { signal } = controller;
-  const abandon = () => controller.abort(host.signal.reason);
+  const abandon = () => controller.abort(run.signal.reason);
   let streamed = 0;
   const skipped = timeSkipped();
   const silence = new Timeout(inactivityMs, () =>
@@ -28,7 +28,7 @@ export async function exchange(
       silenceError(model, inactivityMs, { hasSlept: timeSkipped() > skipped, hasWritten: streamed > 0 }),
     ),
   );
-  host.signal.addEventListener("abort", abandon);
+  run.signal.addEventListener("abort", abandon);
 
   let shown = "";
   function show(stage: string): void {
@@ -38,7 +38,7 @@ export async function exchange(
 
   let isAccepted = false;
   function billFor(counted: TokenCount | undefined, written: number): NewEvent {
-    const tokens = counted ?? { input: ask.estimate, output: tokensIn(written), cacheRead: 0, cacheWrite: 0 };
+    const tokens = counted ?? { input: spec.estimate, output: tokensIn(written), cacheRead: 0, cacheWrite: 0 };
     const usage = { inputTokens: tokens.input, outputTokens: tokens.output, costUsd: model.costOf?.(tokens) ?? null };
     return { type: "usage_counted", agent, usage, cachedTokens: tokens.cacheRead };
   }
@@ -55,13 +55,13 @@ export async function exchange(
         if (!signal.aborted) show(stage);
         isAccepted = true;
         silence.restart();
-        ask.onActivity?.();
+        spec.onActivity?.();
       },
       onDelta(kind, text) {
-        if (streamed === 0 && text && !signal.aborted) ask.onOutput();
+        if (streamed === 0 && text && !signal.aborted) spec.onOutput();
         streamed += text.length;
         if (streamed > LONGEST_REPLY) controller.abort(new ModelError("invalid", "the reply went on past 4 MB"));
-        else if (kind !== "call" && ask.streams && !signal.aborted)
+        else if (kind !== "call" && spec.streams && !signal.aborted)
           ledger.publish({ type: `${kind}_delta`, agent, text });
       },
     });
@@ -78,7 +78,7 @@ export async function exchange(
   } finally {
     show("");
     silence.clear();
-    host.signal.removeEventListener("abort", abandon);
+    run.signal.removeEventListener("abort", abandon);
   }
 }
 

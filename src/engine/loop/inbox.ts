@@ -1,4 +1,4 @@
-// Letters: sending them, and how an agent reads them.
+// An agent's inbox: sending to it, and how its messages read to the model.
 import { randomUUID } from "node:crypto";
 import { renderResult, roomForResult, shareRoom } from "../../display/index.ts";
 import {
@@ -8,18 +8,16 @@ import {
   type FleetState,
   type InboxMessage,
   labelOf,
-  liveChildren,
   type NewEvent,
-  runOf,
 } from "../../protocol/index.ts";
 import { quote, weightOf } from "../../text/index.ts";
 
 type Unsent<Each = InboxMessage> = Each extends InboxMessage ? Omit<Each, "id"> : never;
 
-export const messageTo = (agent: string, letter: Unsent, id: string = randomUUID()): NewEvent => ({
+export const messageTo = (agent: string, message: Unsent, id: string = randomUUID()): NewEvent => ({
   type: "letter_queued",
   agent,
-  letter: { ...letter, id },
+  letter: { ...message, id },
 });
 
 export const noteTo = (agent: string, text: string): NewEvent => messageTo(agent, { kind: "note", text });
@@ -27,48 +25,57 @@ export const noteTo = (agent: string, text: string): NewEvent => messageTo(agent
 /** These may wait for the next step when there is no room. Instructions never do. */
 const canWait = ({ kind }: InboxMessage): boolean => kind === "result" || kind === "finding" || kind === "question";
 
-/** As many letters as fit the room, in order, but no fewer than `fewest`. Long results share what is left, cut to it. */
+/** As many messages as fit the room, in order, but no fewer than `fewest`. Long results share what is left, cut to it. */
 export function readMessages(
   state: FleetState,
   reader: Agent,
-  letters: readonly InboxMessage[],
+  messages: readonly InboxMessage[],
   room: number,
   fewest = 0,
 ): Block[] {
-  function needOf(letter: InboxMessage) {
-    if (letter.kind === "result") return roomForResult(state, letter);
-    return canWait(letter) ? { frame: weightOf(render(state, reader, letter, 0)), length: 0 } : undefined;
+  function needOf(message: InboxMessage) {
+    if (message.kind === "result") return () => roomForResult(state, message);
+    return canWait(message) ? () => ({ frame: weightOf(render(state, reader, message, 0)), length: 0 }) : undefined;
   }
-  const { taken, share } = shareRoom(letters, needOf, room, fewest);
-  return taken.map((letter) => ({ kind: letter.kind, letter: letter.id, text: render(state, reader, letter, share) }));
+  const { taken, share } = shareRoom(messages, needOf, room, fewest);
+  return taken.map((message) => ({
+    kind: message.kind,
+    letter: message.id,
+    text: render(state, reader, message, share),
+  }));
+}
+
+/** As much of the inbox as fits the room. */
+export function readInbox(state: FleetState, reader: Agent, room: number): Block[] {
+  const read = readMessages(state, reader, reader.inbox, room, Math.min(room, 1));
+  return [...moreToCome(reader, read), ...read];
 }
 
 /** A batch of results could pass for all of them. */
-export function moreToCome(state: FleetState, reader: Agent, read: readonly Block[]): Block[] {
+function moreToCome({ childIds: { length } }: Agent, read: readonly Block[]): Block[] {
   if (read.filter(({ kind }) => kind === "result").length < 2) return [];
-  const { length } = liveChildren(state, reader.id).filter((child) => runOf(child).by !== "program");
   return length > 0 ? [{ kind: "note", text: `[Flotilla] These are not all: ${length} more will follow.` }] : [];
 }
 
-function render(state: FleetState, reader: Agent, letter: InboxMessage, share: number): string {
-  switch (letter.kind) {
+function render(state: FleetState, reader: Agent, message: InboxMessage, share: number): string {
+  switch (message.kind) {
     case "task":
-      return letter === reader.inbox.findLast(({ kind }) => kind === "task")
-        ? letter.text
-        : `[Flotilla] You were stopped before you began this earlier task. The one after it is what counts now.\n${letter.text}`;
+      return message === reader.inbox.findLast(({ kind }) => kind === "task")
+        ? message.text
+        : `[Flotilla] You were stopped before you began this earlier task. The one after it is what counts now.\n${message.text}`;
     case "user":
-      return reader.depth === 0 ? letter.text : `Message from the user:\n${letter.text}`;
+      return reader.depth === 0 ? message.text : `Message from the user:\n${message.text}`;
     case "steer":
-      return `Message from ${labelOf(agentOf(state, letter.from))}, for whom you work:\n${letter.text}`;
+      return `Message from ${labelOf(agentOf(state, message.from))}, for whom you work:\n${message.text}`;
     case "note":
-      return `[Flotilla] ${letter.text}`;
+      return `[Flotilla] ${message.text}`;
     case "finding":
-      return `[Flotilla] A finding from ${labelOf(agentOf(state, letter.from))}:\n${quote(letter.text)}`;
+      return `[Flotilla] A finding from ${labelOf(agentOf(state, message.from))}:\n${quote(message.text)}`;
     case "question": {
-      const asker = `${labelOf(agentOf(state, letter.from))} is waiting for an answer, and no person is here`;
-      return `[Flotilla] ${asker}. Answer with send_message to ${letter.from}.\n${quote(letter.text)}`;
+      const asker = `${labelOf(agentOf(state, message.from))} is waiting for an answer, and no person is here`;
+      return `[Flotilla] ${asker}. Answer with send_message to ${message.from}.\n${quote(message.text)}`;
     }
     case "result":
-      return renderResult(state, letter, share);
+      return renderResult(state, message, share);
   }
 }

@@ -1,9 +1,9 @@
-// The one agent loop, with the tool contract, the pipeline that every call goes through, and compaction.
-export type { Model } from "../models/index.ts";
-export type { Effects } from "../policy/index.ts";
+// The one agent loop: a run's context, its requests, its inbox, the tool contract and pipeline, and compaction.
 export { compact, hasHistory } from "./compaction.ts";
 export * from "./config.ts";
-export * from "./host.ts";
-export { messageTo, moreToCome, noteTo, readMessages } from "./inbox.ts";
+export * from "./ending.ts";
+export { messageTo, noteTo, readMessages } from "./inbox.ts";
 export * from "./loop.ts";
+export * from "./run-context.ts";
+export * from "./run-policy.ts";
 export * from "./tool.ts";

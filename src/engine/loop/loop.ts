@@ -1,82 +1,98 @@
 // The agent loop. It keeps nothing in memory: every turn of it starts from the journal, so recovery is just running it.
-import { agentOf, type Block, isLive, isSteer, type NewEvent, type ReplyPart, runOf } from "../../protocol/index.ts";
+import { type Block, isLive, isSteer, liveChildren, type NewEvent, type ReplyPart } from "../../protocol/index.ts";
 import { weightOf } from "../../text/index.ts";
-import type { AgentContext } from "../journal/index.ts";
 import { ModelError } from "../models/index.ts";
-import { outOfSteps } from "../policy/index.ts";
+import { dueAt, outOfSteps, waitingForAgents } from "../policy/index.ts";
 import { finishCalls } from "./calls.ts";
 import { compact, hasHistory } from "./compaction.ts";
-import { type AgentConfig, isCrowded, promptTokens, roomForMail } from "./config.ts";
-import type { Host } from "./host.ts";
-import { withdrawRefused } from "./repair.ts";
+import { type AgentConfig, isCrowded, promptTokens, roomForInbox } from "./config.ts";
+import { readInbox } from "./inbox.ts";
+import { fallBack, withdrawRefused } from "./repair.ts";
 import { tidyReply } from "./reply.ts";
 import { request } from "./request.ts";
+import type { RunContext } from "./run-context.ts";
+import type { RunPolicy } from "./run-policy.ts";
 import { recoverTextCalls } from "./text-calls.ts";
 
 /** Returns once the run has ended. Throws what made it fail. */
-export async function runAgent(host: Host): Promise<void> {
-  const agent = agentOf(host.ledger.state, host.id);
-  const context = host.ledger.contextOf(host.id);
-  const { progress } = context;
+export async function runAgent(run: RunContext, policy: RunPolicy): Promise<void> {
+  const { progress } = run.context;
   for (;;) {
-    await finishCalls(host, context);
-    const { closing: reason, isMerged } = runOf(agent);
-    if (progress.answered && reason) return host.end({ status: "incomplete", reason, result: progress.text });
-    if (progress.answered) await host.awaitMail();
-    // Once merged it has no worktree left, so mail comes too late.
-    if (progress.answered && (isMerged || !host.hasMailDue())) await host.conclude(progress.text);
-    if (!isLive(agent)) return;
-    host.checkpoint();
-    await nextReply(host, context).catch((error: unknown) => recover(host, context, error));
-    if (!isLive(agent)) return;
+    await finishCalls(run, policy);
+    const { closing: reason, isMerged } = run.record;
+    if (progress.answered && reason) return run.end({ status: "incomplete", reason, result: progress.text });
+    if (progress.answered) await awaitChildren(run);
+    // Once merged it has no worktree left, so a message comes too late.
+    if (progress.answered && (isMerged || !run.hasMessagesDue)) await policy.conclude(run, progress.text);
+    if (!isLive(run.agent)) return;
+    run.pauseIfAsked();
+    await nextReply(run, policy).catch((error: unknown) => recover(run, policy, error));
+    if (!isLive(run.agent)) return;
   }
 }
 
-/** Tells the model its news, compacts if need be, and has it reply. */
-async function nextReply(host: Host, context: AgentContext): Promise<void> {
-  const config = await readyKit(host);
-  // Mail is taken after compaction, so that none is summarised before it has been read.
-  const mail = weightOf(
-    host
-      .news(roomForMail(config))
-      .map(({ text }) => text)
-      .join(""),
-  );
-  if ((host.takeCompactionRequest() || isCrowded(config, context, mail)) && hasHistory(context))
-    await compact(host, config);
-  const { closing: reason, maxSteps } = runOf(agentOf(host.ledger.state, host.id));
-  const limit = reason ? undefined : outOfSteps(context.progress, maxSteps);
-  tell(host, [...host.news(roomForMail(config)), ...(limit ? [lastReport(limit)] : [])]);
-  if (context.messages.at(-1)?.role === "assistant") tell(host, [{ kind: "note", text: "[Flotilla] Go on." }]);
-  await step(host, config, context).catch(async (error: unknown) => {
-    if (!(error instanceof ModelError && error.class === "overflow" && hasHistory(context))) throw error;
-    await compact(host, config);
-    tell(host, host.news(0));
-    await step(host, config, context);
+/** After an answer: resolves once a message is due, or none is expected. */
+async function awaitChildren(run: RunContext): Promise<void> {
+  const { id, agent, state } = run;
+  // The main agent's turn ends instead, which leaves the chat free.
+  const isOver = () => run.isMain || run.hasMessagesDue || agent.childIds.length === 0;
+  if (isOver()) return;
+  await run.wait(waitingForAgents(liveChildren(state, id)), async () => {
+    while (!isOver()) {
+      const deadline = dueAt(state, agent);
+      await run.until(() => isOver() || dueAt(state, agent) !== deadline, { deadline, about: [id] });
+    }
   });
 }
 
-async function readyKit(host: Host): Promise<AgentConfig> {
-  const { model } = host.kit();
+/** Tells the model what is new, compacts if need be, and has it reply. */
+async function nextReply(run: RunContext, policy: RunPolicy): Promise<void> {
+  const { agent, context } = run;
+  const config = await loadModel(run, policy);
+  function unread(room: number): Block[] {
+    const text = policy.environmentNote(agent);
+    const inbox = readInbox(run.state, agent, room);
+    return text === context.environment ? inbox : [{ kind: "facts", text }, ...inbox];
+  }
+  // Messages are taken after compaction, so that none is summarised before it has been read.
+  const toCome = unread(roomForInbox(config)).reduce((sum, { text }) => sum + weightOf(text), 0);
+  if ((policy.takeCompactionRequest(agent) || isCrowded(config, context, toCome)) && hasHistory(context))
+    await compact(run, policy, config);
+  const { closing: reason, maxSteps } = run.record;
+  const limit = reason ? undefined : outOfSteps(context.progress, maxSteps);
+  tell(run, [...unread(roomForInbox(config)), ...(limit ? [lastReport(limit)] : [])]);
+  if (context.messages.at(-1)?.role === "assistant") tell(run, [{ kind: "note", text: "[Flotilla] Go on." }]);
+  await step(run, policy, config).catch(async (error: unknown) => {
+    if (!(error instanceof ModelError && error.class === "overflow" && hasHistory(context))) throw error;
+    await compact(run, policy, config);
+    tell(run, unread(0));
+    await step(run, policy, config);
+  });
+}
+
+/** A local model tells its context window only once it is loaded. */
+async function loadModel(run: RunContext, policy: RunPolicy): Promise<AgentConfig> {
+  const { model } = policy.configFor(run.agent);
   const { measure } = model;
-  if (measure) await host.wait({ on: "model", text: `${model.name} to load` }, () => measure(host.signal));
-  if (model.warning) host.ledger.publish({ type: "warning", text: model.warning });
+  if (measure) await run.wait({ on: "model", text: `${model.name} to load` }, () => measure(run.signal));
+  if (model.warning) run.warn(model.warning);
   model.warning = undefined;
-  return host.kit();
+  return policy.configFor(run.agent);
 }
 
 /** Throws the error, unless the run has ended over it or can go on in another way. */
-function recover(host: Host, context: AgentContext, error: unknown): void {
-  if (!(error instanceof ModelError) || host.signal.aborted) throw error;
+function recover(run: RunContext, policy: RunPolicy, error: unknown): void {
+  if (!(error instanceof ModelError) || run.signal.aborted) throw error;
   const { isUnavailable } = error.details;
-  if ((isUnavailable || error.class === "credit") && host.fallBack(error.message)) return;
-  if (error.class === "refusal") withdrawRefused(host, context, error);
-  else if (isUnavailable) host.end({ status: "failed", reason: error.message, result: null, outage: true });
+  const fallback = (isUnavailable || error.class === "credit") && policy.fallbackFor(run.agent);
+  if (fallback) fallBack(run, fallback, error.message);
+  else if (error.class === "refusal") withdrawRefused(run, error);
+  else if (isUnavailable) run.end({ status: "failed", reason: error.message, result: null, outage: true });
   else throw error;
 }
 
-function tell(host: Host, blocks: Block[]): void {
-  if (blocks.length > 0) host.commit([{ type: "message_added", agent: host.id, blocks }]);
+function tell(run: RunContext, blocks: Block[]): void {
+  if (blocks.length > 0) run.commit([{ type: "message_added", agent: run.id, blocks }]);
 }
 
 const lastReport = (reason: string): Block => ({
@@ -86,11 +102,11 @@ const lastReport = (reason: string): Block => ({
 });
 
 /** One request, and its reply into the journal. */
-function step(host: Host, config: AgentConfig, context: AgentContext): Promise<void> {
-  const { id, ledger } = host;
-  const { closing, outputSchema } = runOf(agentOf(ledger.state, id));
+function step(run: RunContext, policy: RunPolicy, config: AgentConfig): Promise<void> {
+  const { id, agent, context } = run;
+  const { closing, outputSchema } = run.record;
   const textOnly = closing !== undefined;
-  return request(host, config, {
+  return request(run, policy, config, {
     prompt: () => ({
       system: config.system,
       tools: config.specs,
@@ -100,8 +116,8 @@ function step(host: Host, config: AgentConfig, context: AgentContext): Promise<v
     }),
     tokens: () => promptTokens(config, context),
     streams: true,
-    isOutdated: () => agentOf(ledger.state, id).inbox.some(isSteer),
-    nudge: (text) => tell(host, [{ kind: "note", text: `[Flotilla] ${text}` }]),
+    isOutdated: () => agent.inbox.some(isSteer),
+    nudge: (text) => tell(run, [{ kind: "note", text: `[Flotilla] ${text}` }]),
     revise(reply) {
       const revised = recoverTextCalls(reply, config.specs, { answersInJson: outputSchema !== undefined });
       // A last report is not asked for twice, and its calls are dropped.

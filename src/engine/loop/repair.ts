@@ -1,9 +1,8 @@
-// Changes what a provider has refused, so that one refusal does not end a conversation, and tells the user.
-import { agentOf, labelOf } from "../../protocol/index.ts";
+// Changes what a provider has refused, or the model itself, so that one refusal does not end a conversation, and tells the user.
+import { labelOf, liveAgents } from "../../protocol/index.ts";
 import { formatCount } from "../../text/index.ts";
-import type { AgentContext } from "../journal/index.ts";
 import type { Model, ModelError, Quirk, Repair } from "../models/index.ts";
-import type { Host } from "./host.ts";
+import type { RunContext } from "./run-context.ts";
 
 const SMALLEST_LEARNED_WINDOW = 8192;
 
@@ -17,14 +16,11 @@ const QUIRKS: Record<Quirk, string> = {
   "reasoning-on-calls": "wants reasoning_content with every call, which is now sent",
 };
 
-const warn = ({ ledger }: Host, text: string): void => ledger.publish({ type: "warning", text });
-const nameOf = ({ ledger, id }: Host): string => labelOf(agentOf(ledger.state, id));
-
 /** Siblings meet the same refusal, and the first of them has told the user. */
-export function applyRepair(host: Host, model: Model, repair: Repair): void {
+export function applyRepair(run: RunContext, model: Model, repair: Repair): void {
   if (repair.type === "reasoning") {
-    host.commit([{ type: "withdrawn", agent: host.id, what: "reasoning" }]);
-    warn(host, `${model.name} would not take back its earlier reasoning, so ${nameOf(host)} goes on without it.`);
+    run.commit([{ type: "withdrawn", agent: run.id, what: "reasoning" }]);
+    run.warn(`${model.name} would not take back its earlier reasoning, so ${labelOf(run.agent)} goes on without it.`);
   } else if (repair.type === "output-limit") {
     const field = repair.isBalance ? "affordableTokens" : "maxOutputTokens";
     const why = repair.isBalance
@@ -32,21 +28,20 @@ export function applyRepair(host: Host, model: Model, repair: Repair): void {
       : "The provider limits the replies of";
     // A balance falls with every request, which is no news.
     if (repair.isBalance ? model[field] === undefined : model[field] !== repair.tokens)
-      warn(host, `${why} ${model.name}, so each may now have ${formatCount(repair.tokens)} tokens.`);
+      run.warn(`${why} ${model.name}, so each may now have ${formatCount(repair.tokens)} tokens.`);
     model[field] = repair.tokens;
   } else if (!model.quirks.has(repair.type)) {
     model.quirks.add(repair.type);
-    warn(host, `${model.name} ${QUIRKS[repair.type]}.`);
+    run.warn(`${model.name} ${QUIRKS[repair.type]}.`);
   }
 }
 
-export function learnWindow(host: Host, model: Model, { details }: ModelError, estimate: number): void {
+export function learnWindow(run: RunContext, model: Model, { details }: ModelError, estimate: number): void {
   const window = details.contextWindow ?? Math.max(estimate, SMALLEST_LEARNED_WINDOW);
   if (window >= model.contextWindow) return;
   model.contextWindow = window;
   const tokens = `${formatCount(window)} tokens`;
-  warn(
-    host,
+  run.warn(
     details.isPerMinute
       ? `The account may send ${model.name} ${tokens} a minute, so conversations are now compacted to fit that.`
       : `A request overflowed ${model.name}, so its context window is now taken to be ${tokens}. The provider's contextWindow sets it.`,
@@ -57,12 +52,22 @@ export function learnWindow(host: Host, model: Model, { details }: ModelError, e
  * A provider goes on refusing for as long as the cause is in the conversation. If the run has been answered before, the
  * cause is likely in what came since, and the run goes on without that. Otherwise it fails, and leaves nothing behind.
  */
-export function withdrawRefused(host: Host, { progress }: AgentContext, { message }: ModelError): void {
-  if (progress.steps > 0 && !progress.hasWithdrawn) {
-    host.commit([{ type: "withdrawn", agent: host.id, what: "latest" }]);
-    warn(host, `${message}. So ${nameOf(host)} goes on without its latest results and messages.`);
+export function withdrawRefused(run: RunContext, { message }: ModelError): void {
+  const { steps, hasWithdrawn } = run.context.progress;
+  if (steps > 0 && !hasWithdrawn) {
+    run.commit([{ type: "withdrawn", agent: run.id, what: "latest" }]);
+    run.warn(`${message}. So ${labelOf(run.agent)} goes on without its latest results and messages.`);
     return;
   }
   const reason = `${message}; the refused turn was taken out of the conversation, so the next can go on`;
-  host.end({ status: "failed", reason, result: null }, [{ type: "withdrawn", agent: host.id, what: "run" }]);
+  run.end({ status: "failed", reason, result: null }, [{ type: "withdrawn", agent: run.id, what: "run" }]);
+}
+
+/** Moves the rest of the run to another model of the `fallback` setting. */
+export function fallBack(run: RunContext, model: string, why: string): void {
+  // A whole fleet falls back for the same cause, which is told once.
+  const isKnown = liveAgents(run.state).some(({ runs }) => runs.at(-1)?.formerModels && runs.at(-1)?.model === model);
+  run.commit([{ type: "fell_back", agent: run.id, model }]);
+  const span = run.record.parent ? "run" : "turn";
+  if (!isKnown) run.warn(`${why}. So ${labelOf(run.agent)} goes on with ${model} for this ${span} (fallback).`);
 }

@@ -1,16 +1,19 @@
 // Gets one usable reply from the model: through the limiter, within the budget, with bounded retries.
 
-import type { NewEvent, ReplyPart } from "../../protocol/index.ts";
+import { callsIn, type NewEvent, type ReplyPart } from "../../protocol/index.ts";
 import { formatCount, oneLine } from "../../text/index.ts";
 import { ModelError, type Prompt, type WireReply } from "../models/index.ts";
-import { admit, type Pass } from "./admission.ts";
+import { type Admission, admit } from "./admission.ts";
 import type { AgentConfig } from "./config.ts";
 import { exchange } from "./exchange.ts";
-import type { Host } from "./host.ts";
 import { learnWindow } from "./repair.ts";
 import { Retries } from "./retries.ts";
+import type { RunContext } from "./run-context.ts";
+import type { RunPolicy } from "./run-policy.ts";
 
-export interface Ask {
+const MOST_CALLS = 10_000;
+
+export interface RequestSpec {
   prompt(): Prompt;
   /** The estimated size of the prompt. */
   tokens(): number;
@@ -19,7 +22,7 @@ export interface Ask {
   /** A reply that reached the output limit will do. */
   mayBeCut?: boolean;
   revise?(reply: WireReply): WireReply;
-  /** The facts that record the reply, or undefined if it is empty. */
+  /** The events that record the reply, or undefined if it is empty. */
   accept(parts: readonly ReplyPart[], promptTokens: number): NewEvent[] | undefined;
   /** After a wait: something has come that the prompt must include, so it is not sent. */
   isOutdated?(): boolean;
@@ -28,21 +31,32 @@ export interface Ask {
 }
 
 /** It also resolves, with nothing sent, if the agent has moved to another model meanwhile. */
-export async function request(host: Host, config: AgentConfig, ask: Ask): Promise<void> {
-  const retries = new Retries(host, config.model);
+export async function request(
+  run: RunContext,
+  policy: RunPolicy,
+  config: AgentConfig,
+  spec: RequestSpec,
+): Promise<void> {
+  const retries = new Retries(run, policy, config.model);
   for (;;) {
     try {
-      return await attemptOnce(host, config, ask, retries);
+      return await attemptOnce(run, policy, config, spec, retries);
     } catch (error) {
-      if (!(error instanceof ModelError) || host.signal.aborted) throw error;
+      if (!(error instanceof ModelError) || run.signal.aborted) throw error;
       await retries.after(error);
     }
   }
 }
 
-async function attemptOnce(host: Host, config: AgentConfig, ask: Ask, retries: Retries): Promise<void> {
+async function attemptOnce(
+  run: RunContext,
+  policy: RunPolicy,
+  config: AgentConfig,
+  spec: RequestSpec,
+  retries: Retries,
+): Promise<void> {
   const { model } = config;
-  const estimate = ask.tokens();
+  const estimate = spec.tokens();
   if (estimate > model.contextWindow) {
     const sizes = `about ${formatCount(estimate)} tokens, and the context window holds ${formatCount(model.contextWindow)}`;
     throw new ModelError(
@@ -50,45 +64,54 @@ async function attemptOnce(host: Host, config: AgentConfig, ask: Ask, retries: R
       `the request needs ${sizes}; send less, or set the provider's contextWindow if it is larger`,
     );
   }
-  const letSiblingsGo = await model.warmUp?.enter(ask.prompt().author);
-  let pass: Pass | undefined;
+  const letSiblingsGo = await model.warmUp?.enter(spec.prompt().author);
+  let admission: Admission | undefined;
   try {
-    pass = await admit(host, model, estimate);
-    if (!pass || ask.isOutdated?.()) return;
-    const { permit } = pass;
+    admission = await admit(run, policy, model, estimate);
+    if (!admission || spec.isOutdated?.()) return;
+    const { permit } = admission;
     await retries.confirmUp(permit);
     const hooks = { onActivity: letSiblingsGo, onOutput: permit.accepted };
-    const { reply: written, bill } = await exchange(host, config, { ...ask, ...hooks, estimate });
+    const { reply: written, bill } = await exchange(run, config, { ...spec, ...hooks, estimate });
     permit.succeeded();
-    const reply = ask.revise?.(written) ?? written;
+    const reply = spec.revise?.(written) ?? written;
     // The credit may have been topped up since, and the next refusal will say if not.
     if (reply.finish === "length") model.affordableTokens = undefined;
-    const isWhole = reply.finish === "stop" || (reply.finish === "length" && ask.mayBeCut);
+    const hasTooManyCalls = callsIn(reply.parts).length > MOST_CALLS;
+    const isWhole = reply.finish === "stop" || (reply.finish === "length" && spec.mayBeCut);
     const events =
-      isWhole && !host.signal.aborted ? ask.accept(reply.parts, reply.tokens?.input ?? estimate) : undefined;
-    host.ledger.commit([bill, ...(events ?? [])]);
-    if (!events) throw faultOf(reply, ask);
+      isWhole && !hasTooManyCalls && !run.signal.aborted
+        ? spec.accept(reply.parts, reply.tokens?.input ?? estimate)
+        : undefined;
+    run.ledger.commit([bill, ...(events ?? [])]);
+    if (!events) throw hasTooManyCalls ? tooManyCalls(spec) : faultOf(reply, spec);
   } catch (error) {
-    if (error instanceof ModelError && error.class === "overflow") learnWindow(host, model, error, estimate);
-    if (error instanceof ModelError && pass) retries.report(pass.permit, error);
+    if (error instanceof ModelError && error.class === "overflow") learnWindow(run, model, error, estimate);
+    if (error instanceof ModelError && admission) retries.report(admission.permit, error);
     throw error;
   } finally {
-    pass?.release();
+    admission?.release();
     letSiblingsGo?.();
   }
 }
 
-function faultOf({ finish, explanation }: WireReply, ask: Ask): ModelError {
+function tooManyCalls(spec: RequestSpec): ModelError {
+  const most = formatCount(MOST_CALLS);
+  spec.nudge?.(`Nothing ran: a reply can hold at most ${most} tool calls. Make fewer at a time.`);
+  return new ModelError("bad-reply", `the reply held more than ${most} tool calls`, { mostAttempts: 2 });
+}
+
+function faultOf({ finish, explanation }: WireReply, spec: RequestSpec): ModelError {
   switch (finish) {
     case "stop":
-      ask.nudge?.("Your reply was empty. Go on with a tool call, or answer in text.");
+      spec.nudge?.("Your reply was empty. Go on with a tool call, or answer in text.");
       return new ModelError("bad-reply", "the reply was empty");
     case "length":
-      ask.nudge?.("Your reply was cut off at the output limit, and discarded. Write less at a time.");
+      spec.nudge?.("Your reply was cut off at the output limit, and discarded. Write less at a time.");
       // Such a reply costs the most that one can.
       return new ModelError("bad-reply", "the reply was cut off at the output limit", { mostAttempts: 2 });
     case "malformed":
-      ask.nudge?.(
+      spec.nudge?.(
         "Nothing ran: your tool call was malformed, or written as text. Make a real call, with valid JSON arguments. To only show one, put it in a code fence.",
       );
       return new ModelError("bad-reply", "the model's tool call was malformed, or written as text");

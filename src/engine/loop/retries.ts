@@ -2,9 +2,10 @@
 import { counted, formatDuration } from "../../text/index.ts";
 import { redact } from "../../util/index.ts";
 import { type Model, ModelError, type Permit, sendProbe } from "../models/index.ts";
-import { hasLeft } from "./admission.ts";
-import type { Host } from "./host.ts";
+import { hasChangedModel, longestWaitOf } from "./admission.ts";
 import { applyRepair } from "./repair.ts";
+import type { RunContext } from "./run-context.ts";
+import type { RunPolicy } from "./run-policy.ts";
 
 const ATTEMPTS = { transient: 5, "bad-reply": 3, "rate-limit": 8 };
 const FIRST_RETRY_MS = 500;
@@ -13,7 +14,8 @@ const STRIKES_BEFORE_DOUBT = 6;
 
 /** The attempts at one request. It tells a request that is at fault from a model that is out. */
 export class Retries {
-  readonly #host: Host;
+  readonly #run: RunContext;
+  readonly #policy: RunPolicy;
   readonly #model: Model;
   /** Only those that may be this request's own fault count. */
   readonly #failures = { transient: 0, "bad-reply": 0, "rate-limit": 0 };
@@ -24,8 +26,9 @@ export class Retries {
   /** The latest attempt met an outage that was known already. */
   #wasExpected = false;
 
-  constructor(host: Host, model: Model) {
-    this.#host = host;
+  constructor(run: RunContext, policy: RunPolicy, model: Model) {
+    this.#policy = policy;
+    this.#run = run;
     this.#model = model;
   }
 
@@ -38,7 +41,7 @@ export class Retries {
       ? isLastTry || strikes >= STRIKES_BEFORE_DOUBT
       : isLastTry && answers === this.#answersAtFailure;
     if (!isInDoubt) return;
-    await sendProbe(this.#model, this.#host.signal).catch((error: unknown) => {
+    await sendProbe(this.#model, this.#run.signal).catch((error: unknown) => {
       // Any other refusal comes from a server that is up.
       if (error instanceof ModelError && error.class !== "transient" && error.class !== "rate-limit") return;
       this.#failures.transient = 0;
@@ -51,7 +54,7 @@ export class Retries {
   report(permit: Permit, { class: kind, message, details: { retryAfterMs, isUnsent } }: ModelError): void {
     const { limiter, secrets } = this.#model;
     this.#wasExpected = permit.isTrial && limiter.trouble !== undefined;
-    if ((retryAfterMs ?? 0) > this.#host.outageTimeoutMs()) return;
+    if ((retryAfterMs ?? 0) > this.#policy.configFor(this.#run.agent).outageTimeoutMs) return;
     if (kind === "rate-limit") permit.refused(redact(message, secrets), retryAfterMs);
     if (kind !== "transient" || !limiter.hasAnswered) return;
     // One that has failed on both sides of another's answer holds nobody up.
@@ -72,11 +75,11 @@ export class Retries {
 
     if (repair && !this.#repairs.has(repair.type)) {
       this.#repairs.add(repair.type);
-      return applyRepair(this.#host, this.#model, repair);
+      return applyRepair(this.#run, this.#model, repair);
     }
     if (details.isUnavailable || (kind !== "transient" && kind !== "bad-reply" && kind !== "rate-limit"))
       throw giveUp("", details.isUnavailable);
-    if (retryAfterMs > this.#host.patienceMs())
+    if (retryAfterMs > longestWaitOf(this.#run, this.#policy))
       throw giveUp(`; the server asks to wait ${formatDuration(retryAfterMs)}`, true);
 
     const { hasAnswered, strikes } = limiter;
@@ -90,15 +93,16 @@ export class Retries {
     }
     if (this.#wasExpected) return;
 
-    this.#host.ledger.publish({ type: "retrying", agent: this.#host.id, attempt: this.#attempts, reason: message });
+    this.#run.ledger.publish({ type: "retrying", agent: this.#run.id, attempt: this.#attempts, reason: message });
     // Otherwise the waiting is the limiter's.
     if (kind === "transient" && !isEveryones) await this.#backOff(hasAnswered ? 0 : retryAfterMs);
   }
 
   async #backOff(leastMs: number): Promise<void> {
-    const host = this.#host;
+    const run = this.#run;
     const delay = Math.max(leastMs, FIRST_RETRY_MS * 2 ** (this.#failures.transient - 1));
     const waiting = { on: "model", text: `another try at ${this.#model.name}`, until: Date.now() + delay } as const;
-    await host.wait(waiting, () => host.ledger.until(() => hasLeft(host, this.#model), host.signal, waiting.until));
+    const hasMoved = () => hasChangedModel(run, this.#policy, this.#model);
+    await run.wait(waiting, () => run.until(hasMoved, { deadline: waiting.until }));
   }
 }

@@ -1,20 +1,11 @@
 // The contract between the loop and a tool.
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
-import type {
-  Agent,
-  CallEnd,
-  Delegation,
-  FileChange,
-  FileRead,
-  FleetState,
-  JsonSchema,
-  NewEvent,
-  Run,
-} from "../../protocol/index.ts";
+import type { Agent, CallEnd, FileChange, FileRead, FleetState, JsonSchema, NewEvent } from "../../protocol/index.ts";
 import type { ResolvedPath } from "../../util/index.ts";
 import type { ToolSpec } from "../models/index.ts";
 import type { Effects, SandboxPolicy } from "../policy/index.ts";
 import { readArguments } from "./arguments.ts";
+import type { RunContext } from "./run-context.ts";
 
 export interface ToolResult extends Omit<CallEnd, "call" | "tool" | "ok" | "fingerprint"> {
   /** True unless it says otherwise. */
@@ -30,52 +21,10 @@ export interface CallSite {
   tool: string;
 }
 
-/** Results as the model reads them, the letters that this takes from its inbox, and the agents that sent those. */
-export interface Collected {
-  text: string;
-  letters: string[];
-  senders: string[];
-}
-
-/** What an agent can do to the fleet, from within one call. */
-export interface FleetDesk {
-  /** Starts a run. Called again for the same call, it returns the same one. */
-  delegate(delegation: Delegation, options: { background: boolean; approved: boolean }): { agent: Agent; run: Run };
-  /** The same, for a background session. Returns the agent that stands in for it. */
-  startSession(task: string, pane: boolean): Agent;
-  kindOf(delegation: Delegation): string;
-  /** The kinds that the system prompt has no room for, or with a query those that match it. */
-  findKinds(query?: string): string;
-  /** Resolves once the agents and the schema that the delegation names can be looked at. Rejects if the schema is wrong. */
-  ready(delegation: Delegation): Promise<void>;
-  /** Throws whatever would refuse the delegation. */
-  vet(delegation: Delegation): void;
-  /** Resolves when the run has ended, or when its parent is needed elsewhere. */
-  awaitRun(agent: Agent, run: Run): Promise<void>;
-  awaitAgents(agents: readonly Agent[], options: { timeoutMs?: number; resumed: boolean }): Promise<void>;
-  /** The undelivered results of these agents, or of one run. */
-  collect(agents: readonly Agent[], room: number, run?: Run): Collected;
-  /** An agent below this one. */
-  find(handle: string): Agent;
-  stop(agent: Agent): void;
-  /** What it takes to send the message. */
-  address(to: string, text: string): { receipt: string; facts: NewEvent[] };
-  /** Returns what is now in force, in words. */
-  setConcurrency(max: number): string;
-  /** Null if nobody answered. */
-  ask(question: string, options: readonly string[]): Promise<string | null>;
-}
-
-export interface Services {
-  fleet: FleetDesk;
-  mayRead(place: ResolvedPath): boolean;
-  /** Whether this call could fetch from the host without anyone being asked. */
-  mayReach(host: string): boolean;
-  /** Throws if the agent may not write there at this very moment. */
-  checkClaims(changes: readonly FileChange[]): void;
-}
-
-export interface ToolContext extends Services {
+export interface ToolContext {
+  run: RunContext;
+  /** The id of this call. */
+  call: string;
   agent: Agent;
   state: FleetState;
   signal: AbortSignal;
@@ -85,14 +34,15 @@ export interface ToolContext extends Services {
   resumed: boolean;
   /** What the model has seen of a file. With `orFetched`, what this step is about to show it counts too. */
   seen(path: string, orFetched?: boolean): FileRead | undefined;
-  /** The headings that the agent has written to a document. */
-  sectionsOf(path: string): readonly string[];
-  /** Tells the user something that is no news to the model. */
+  /** For the files and hosts that a call comes upon as it runs, when it is too late to ask. */
+  mayRead(path: ResolvedPath): boolean;
+  mayReach(host: string): boolean;
+  /** Tells the user something that the model need not hear. */
   warn(text: string): void;
-  /** Journals changes that are about to be made. */
+  /** Journals changes that are about to be made. Throws if a claim has come in the way. */
   record(changes: FileChange[]): void;
   stream(output: string): void;
-  /** Ends the call at once, in one commit with the facts, so that they cannot happen twice. */
+  /** Ends the call at once, in one commit with the events, so that they cannot happen twice. */
   conclude(result: ToolResult, events?: readonly NewEvent[]): ToolResult;
 }
 

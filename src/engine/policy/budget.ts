@@ -5,7 +5,6 @@ import {
   type FleetState,
   isLive,
   lineageOf,
-  liveSubagents,
   noUsage,
   runOf,
   tokensOf,
@@ -39,7 +38,7 @@ export function judgeSpend(
   state: FleetState,
   budget: Budget,
   wanted: Reservation,
-  reserved: readonly Reservation[],
+  reserved: Iterable<Reservation>,
 ): SpendVerdict {
   let verdict: SpendVerdict = { type: "go" };
   for (const { name, limit, spent, format, charge, ofSession } of accountsOf(state, budget, wanted.agent)) {
@@ -97,12 +96,12 @@ export const isToppedUp = (before: Budget, now: Budget): boolean =>
 
 /** What is left of the shares of the background sessions at work. */
 const heldBySessions = (state: FleetState): Reservation[] =>
-  liveSubagents(state).flatMap((agent) => {
-    const { session, usage } = runOf(agent);
+  state.proxyIds.flatMap((id) => {
+    const { session, usage } = runOf(agentOf(state, id));
     const left = (share: number | null, spent: number) => Math.max(0, (share ?? 0) - spent);
     return session
       ? {
-          agent: agent.id,
+          agent: id,
           tokens: left(session.share.tokens, tokensOf(usage)),
           usd: left(session.share.usd, usage.costUsd ?? 0),
         }

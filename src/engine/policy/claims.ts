@@ -2,11 +2,13 @@
 import {
   type Agent,
   agentOf,
+  type FileChange,
   type FleetState,
   isLive,
   isolatorOf,
   labelOf,
   lineageOf,
+  refusal,
   runOf,
   type Waiting,
 } from "../../protocol/index.ts";
@@ -17,8 +19,7 @@ export type WriteVerdict = { type: "free" } | { type: "wait"; waiting: Waiting }
 
 const claimOf = (agent: Agent): string[] => runOf(agent).paths ?? [];
 
-export const claimHolders = (state: FleetState): Agent[] =>
-  [...state.liveIds, ...state.haltedIds].map((id) => agentOf(state, id)).filter((agent) => runOf(agent).holdsClaim);
+export const claimHolders = (state: FleetState): Agent[] => state.holderIds.map((id) => agentOf(state, id));
 
 /** The scopes that bind an agent, its own first. */
 export const scopesOf = (state: FleetState, id: string): string[][] =>
@@ -78,4 +79,13 @@ export function judgeWrite(state: FleetState, writer: Agent, name: string, isMer
   if (waitsFor(state, holder, writer))
     return refuse(`${claimed}, which is waiting for you, so waiting would deadlock.`);
   return { type: "wait", waiting: waitingForClaim(holder) };
+}
+
+/** Throws if the agent may not write there at this very moment. */
+export function checkClaims(state: FleetState, writer: Agent, changes: readonly FileChange[]): void {
+  for (const { path } of changes) {
+    const verdict = judgeWrite(state, writer, path);
+    if (verdict.type === "refuse") throw refusal(verdict.reason);
+    if (verdict.type === "wait") throw refusal(`${path} has just come under ${verdict.waiting.text}. Try again.`);
+  }
 }

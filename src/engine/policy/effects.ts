@@ -1,5 +1,5 @@
 // What a tool call will do, as its tool declares it. Permissions, ordering and recovery read nothing else.
-import { isIn, type ResolvedPath } from "../../util/index.ts";
+import type { ResolvedPath } from "../../util/index.ts";
 import { isReadOnlyCommand } from "./programs.ts";
 
 export interface Effects {
@@ -22,22 +22,46 @@ export interface Effects {
   repeatable: boolean;
 }
 
-const nested = (a: ResolvedPath, b: ResolvedPath): boolean => isIn(a.real, b.real) || isIn(b.real, a.real);
+const LONGEST_PATH = 4096;
 
-const changesAnything = ({ command, opaque }: Effects): boolean =>
-  opaque === "writes" || (command !== undefined && !isReadOnlyCommand(command));
-const seesEverything = ({ command, opaque }: Effects): boolean => command !== undefined || opaque !== undefined;
-
-function disturbs(writer: Effects, other: Effects): boolean {
-  const paths = [...(other.reads ?? []), ...(other.writes ?? [])];
-  if (changesAnything(writer)) return paths.length > 0 || seesEverything(other);
-  return (writer.writes ?? []).some(
-    (written) => seesEverything(other) || paths.some((place) => nested(place, written)),
-  );
+/** A call waits for each earlier call of its reply that has a tag which it `follows`. All others run in parallel. */
+export interface CallOrder {
+  tags: string[];
+  follows: string[];
 }
 
-/** Whether a call must wait for an earlier one of the same reply. All others run in parallel. */
-export function mustFollow(later: Effects, earlier: Effects): boolean {
-  if (later.fleet) return earlier.fleet === "returns" || Boolean(earlier.writes?.length) || changesAnything(earlier);
-  return disturbs(earlier, later) || disturbs(later, earlier);
+/** Tags stand in for comparing every pair of calls, which a reply with thousands of them could not afford. */
+export function orderOf({ reads = [], writes = [], command, opaque, fleet }: Effects): CallOrder {
+  const order: CallOrder = { tags: [], follows: [] };
+  const add = (applies: boolean, tags: string[], follows: string[]) => {
+    if (!applies) return;
+    order.tags.push(...tags);
+    order.follows.push(...follows);
+  };
+  const mayReadAnything = command !== undefined || opaque !== undefined;
+  const mayWriteAnything = opaque === "writes" || (command !== undefined && !isReadOnlyCommand(command));
+  add(fleet !== undefined, fleet === "returns" ? ["fleet"] : [], ["fleet", "writes", "writes anything"]);
+  add(mayReadAnything, ["reads anything"], ["writes", "writes anything"]);
+  add(mayWriteAnything, ["writes anything"], ["reads", "writes", "reads anything"]);
+  add(reads.length > 0, ["reads"], ["writes anything"]);
+  add(writes.length > 0, ["writes"], ["reads anything", "writes anything"]);
+  for (const path of reads) add(true, tagsAt("read", path), tagsMeeting("write", path));
+  for (const path of writes)
+    add(true, tagsAt("write", path), [...tagsMeeting("read", path), ...tagsMeeting("write", path)]);
+  return order;
 }
+
+/** A path too long for any file system is cut, so that its many folders cost nothing. */
+const foldersAbove = (path: string): string[] =>
+  [...path.slice(0, LONGEST_PATH).matchAll(/\/(?=.)/gs)].map(({ index }) => path.slice(0, index) || "/");
+
+const tagsAt = (access: string, { real }: ResolvedPath): string[] => [
+  `${access} of ${real}`,
+  ...foldersAbove(real).map((folder) => `${access} below ${folder}`),
+];
+
+/** Those of an access to the path itself, to a folder above it, or to something below it. */
+const tagsMeeting = (access: string, { real }: ResolvedPath): string[] => [
+  `${access} below ${real}`,
+  ...[real, ...foldersAbove(real)].map((path) => `${access} of ${path}`),
+];

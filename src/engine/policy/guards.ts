@@ -1,8 +1,7 @@
-// What stops a runaway: limits on runs, failures and steps.
+// What stops a runaway: limits on runs, failures, steps and the number of agents at once.
 
-import type { FleetState } from "../../protocol/index.ts";
+import type { ChatMode, FleetState } from "../../protocol/index.ts";
 import { counted } from "../../text/index.ts";
-import type { RunProgress } from "../journal/index.ts";
 
 export interface Guards {
   maxPerTurn: number;
@@ -28,10 +27,21 @@ export function refusedByGuard(
 
 /** Why a run gets no more steps. */
 export function outOfSteps(
-  { steps, progressAt }: Pick<RunProgress, "steps" | "progressAt">,
+  { steps, progressAt }: { steps: number; progressAt: number },
   maxSteps: number,
 ): string | undefined {
   if (steps >= maxSteps) return `it reached its limit of ${counted(maxSteps, "step")}`;
   const lastRoundWasBarren = steps > 0 && steps % ROUND === 0 && progressAt <= steps - ROUND;
   return lastRoundWasBarren ? `it was looping: no call in ${ROUND} steps both succeeded and was new` : undefined;
 }
+
+export const MODE_CONCURRENCY: Readonly<Record<ChatMode, number>> = { standard: 2, fast: 5, max: 4 };
+
+export const WITH_A_COMPUTER = 5;
+
+export const MOST_AN_AGENT_MAY_SET = 10;
+
+const MEMORY_FOR_AN_AGENT = 512 * 1024 * 1024;
+
+export const autoConcurrency = (cores: number, availableBytes: number): number =>
+  Math.max(1, Math.min(10, Math.max(2, Math.floor(2 * cores)), Math.floor(availableBytes / MEMORY_FOR_AN_AGENT)));

@@ -10,7 +10,5 @@ export * from "./sandbox-policy.ts";
 export * from "./scheduler.ts";
 export * from "./scopes.ts";
 export { parseScript } from "./shell.ts";
-export * from "./stash.ts";
 export { isMcpName, isOnServer, mcpServerName, mcpToolName } from "./tool-names.ts";
 export * from "./waits.ts";
-export * from "./waking.ts";

@@ -1,5 +1,18 @@
-// Who waits for whom.
-import { type Agent, agentOf, type FleetState, isLive, runOf } from "../../protocol/index.ts";
+// Who waits for whom, and when an agent that has answered is woken. Each wake-up costs a request with its whole conversation.
+import {
+  type Agent,
+  agentOf,
+  type FleetState,
+  hasHeldAgents,
+  type InboxMessage,
+  isLive,
+  liveChildren,
+  runOf,
+  runOfResult,
+  type Waiting,
+  wakes,
+} from "../../protocol/index.ts";
+import { firstFew } from "../../text/index.ts";
 
 const awaitedBy = (state: FleetState, agent: Agent): Agent[] =>
   (runOf(agent).waiting?.agents ?? []).map((id) => agentOf(state, id));
@@ -15,6 +28,49 @@ export function isStuck(state: FleetState, agent: Agent, path: readonly Agent[] 
   if (!isLive(agent)) return holdsClaim;
   if (status === "paused" || path.includes(agent)) return true;
   if (!waiting || waiting.until) return false;
-  const awaited = awaitedBy(state, agent).filter((other) => isLive(other) || waiting.on === "claim");
-  return awaited.length > 0 && awaited.every((other) => isStuck(state, other, [...path, agent]));
+  const isAwaited = (id: string) => waiting.on === "claim" || isLive(agentOf(state, id));
+  const isMoving = (id: string) => isAwaited(id) && !isStuck(state, agentOf(state, id), [...path, agent]);
+  // The last in a queue is the likeliest to be live still.
+  const { agents = [] } = waiting;
+  return agents.findLast(isMoving) === undefined && agents.some(isAwaited);
+}
+
+/** So few agents wake their parent one by one. */
+const FEW = 4;
+/** Short of a minute, so that the result is in a request by then. */
+const LONGEST_HOLD_MS = 55_000;
+
+/**
+ * The time from which the messages are due, or undefined if none wakes. Results of completed runs are held until they
+ * are as many as the agents still at work, so that N agents wake their parent about log2 N times.
+ */
+export function dueAt(
+  state: FleetState,
+  reader: Agent,
+  messages: readonly InboxMessage[] = reader.inbox,
+): number | undefined {
+  let completed = 0;
+  let firstAt: number | undefined;
+  for (const message of messages) {
+    if (!wakes(message)) continue;
+    const run = message.kind === "result" ? runOfResult(state, message) : undefined;
+    if (run?.status !== "completed") return 0;
+    completed += 1;
+    firstAt ??= run.clockAt;
+  }
+  if (firstAt === undefined) return undefined;
+  const { length: atWork } = hasHeldAgents(state)
+    ? liveChildren(state, reader.id).filter((child) => !isStuck(state, child))
+    : reader.childIds;
+  return completed >= atWork || completed + atWork <= FEW ? 0 : firstAt + LONGEST_HOLD_MS;
+}
+
+const MOST_NAMED = 6;
+
+export function waitingForAgents(agents: readonly Agent[], until?: number): Waiting {
+  const text = firstFew(
+    agents.map(({ ref }) => ref),
+    MOST_NAMED,
+  );
+  return { on: "agents", text, agents: agents.map(({ id }) => id), until };
 }

@@ -1,28 +1,28 @@
 import { once } from "node:events";
 import { type Connection, refusal } from "../../protocol/index.ts";
 
-/** Those of each session that have not left. A promise would hold on to every guest that ever waited on it. */
-const guestLists = new WeakMap<Connection, Set<AbortController>>();
+/** Those of each session that have not left. A promise would hold on to every client that ever waited on it. */
+const clientLists = new WeakMap<Connection, Set<AbortController>>();
 
-function guestsOf(session: Connection): Set<AbortController> {
-  const known = guestLists.get(session);
+function clientsOf(session: Connection): Set<AbortController> {
+  const known = clientLists.get(session);
   if (known) return known;
-  const guests = new Set<AbortController>();
-  guestLists.set(session, guests);
+  const clients = new Set<AbortController>();
+  clientLists.set(session, clients);
   void session.closed.then((reason) => {
-    guestLists.delete(session);
-    for (const guest of guests) guest.abort(reason);
+    clientLists.delete(session);
+    for (const client of clients) client.abort(reason);
   });
-  return guests;
+  return clients;
 }
 
 /** A connection of its own to a session: to close it ends its watches, and leaves the session open. */
 export function clientOf(session: Connection, mayAttend = true): Connection {
   const stops = new Set<() => void>();
-  const stay = new AbortController();
-  const guests = guestsOf(session).add(stay);
+  const open = new AbortController();
+  const clients = clientsOf(session).add(open);
   return {
-    closed: once(stay.signal, "abort").then(() => stay.signal.reason),
+    closed: once(open.signal, "abort").then(() => open.signal.reason),
     request: (command) => session.request(command),
     watch(listener, options) {
       const stop = session.watch(listener, { ...options, attended: options.attended && mayAttend });
@@ -32,8 +32,8 @@ export function clientOf(session: Connection, mayAttend = true): Connection {
     async close() {
       for (const stop of stops) stop();
       stops.clear();
-      guests.delete(stay);
-      stay.abort(refusal("The connection is closed."));
+      clients.delete(open);
+      open.abort(refusal("The connection is closed."));
     },
   };
 }

@@ -1,4 +1,4 @@
-// Starts the process that runs a session with no terminal.
+// Starts a daemon: the process that runs a session with no terminal.
 import { spawn } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";

@@ -2,10 +2,10 @@
 import {
   type Connection,
   type FleetState,
-  liveAgents,
+  isLive,
+  mainOf,
   type NewEvent,
   questionsForUser,
-  runOf,
 } from "../../protocol/index.ts";
 import { messageOf } from "../../util/index.ts";
 import { type Presence, type Role, readPresence, writePresence } from "../journal/index.ts";
@@ -24,6 +24,7 @@ export class SessionServer {
   readonly #state: FleetState;
   #listening?: Listening;
   #role?: Role;
+  #isOpen = false;
   #written = "";
 
   constructor(folder: string, state: FleetState) {
@@ -36,6 +37,7 @@ export class SessionServer {
     const stale = readPresence(this.#folder).socket;
     if (stale) clearSocket(stale);
     this.#role = role;
+    this.#isOpen = true;
     try {
       this.#listening = await serve(admit);
       return undefined;
@@ -53,18 +55,18 @@ export class SessionServer {
   /** Writes only when a list of sessions would look different. */
   update(movingSince?: number): void {
     const state = this.#state;
-    const isWorking = liveAgents(state).some((agent) => runOf(agent).status !== "paused");
+    const isWorking = isLive(mainOf(state)) || state.liveIds.length > state.pausedIds.length;
     const asking = questionsForUser(state).length;
-    const socket = this.#listening?.path;
-    const look = [socket, isWorking, asking].join();
+    const socket = this.#isOpen ? (this.#listening?.path ?? null) : undefined;
+    const listed = `${socket} ${isWorking} ${asking}`;
     const presence: Presence = { socket, role: this.#role, isWorking, asking, seq: state.seq, movingSince };
-    if (look !== this.#written) writePresence(this.#folder, presence);
-    this.#written = look;
+    if (listed !== this.#written) writePresence(this.#folder, presence);
+    this.#written = listed;
   }
 
   close(isMoving: boolean): void {
     this.#listening?.close();
-    this.#listening = undefined;
+    this.#isOpen = false;
     this.update(isMoving ? Date.now() : undefined);
   }
 }

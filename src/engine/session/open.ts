@@ -15,12 +15,13 @@ import {
   type SessionOverrides,
 } from "../../protocol/index.ts";
 import { KindRegistry, ModelRegistry } from "../agents/index.ts";
+import type { SessionSetup } from "../fleet/index.ts";
 import {
   createSession,
   discardIfBlank,
   findSession,
+  Ledger,
   latestSession,
-  SessionLedger,
   type SessionSummary,
 } from "../journal/index.ts";
 import { launchDaemon } from "../remote/index.ts";
@@ -35,9 +36,9 @@ import {
 } from "../settings/index.ts";
 import { adoptTool, toolNamesWith } from "../tools/index.ts";
 import type { OpenOptions } from "./options.ts";
-import { type Rigging, Session, type SessionParts } from "./session.ts";
+import { Session, type SessionParts } from "./session.ts";
 import { warningsAtOpening } from "./warnings.ts";
-import { Rig, type Setup } from "./wiring.ts";
+import { wire } from "./wiring.ts";
 
 export async function openSession(options: OpenOptions): Promise<Session> {
   const stored = asMisuse(() => storedSession(options));
@@ -48,10 +49,10 @@ async function openNew(options: OpenOptions): Promise<Session> {
   const { setup, choices, kind = ORCHESTRATOR.name } = prepare(options, false);
   asMisuse(() => setup.models.check({ choices }));
   const { folder } = createSession(setup.request, { kind, choices });
-  const ledger = new SessionLedger(folder);
+  const ledger = new Ledger(folder);
   try {
     const afterClosing = () => options.discardIfUnused && discardIfBlank(folder);
-    return await sessionOn(riggingOf(setup, ledger, choices), options, afterClosing);
+    return await sessionOn(wireWithWarnings(setup, ledger, choices), options, afterClosing);
   } catch (error) {
     ledger.close(error);
     discardIfBlank(folder);
@@ -73,7 +74,7 @@ export async function storeSession(options: OpenOptions): Promise<string> {
 }
 
 async function reopen(given: OpenOptions, { folder }: SessionSummary): Promise<Session> {
-  const ledger = new SessionLedger(folder);
+  const ledger = new Ledger(folder);
   try {
     const { state } = ledger;
     const configFile = given.configFile ?? state.choices.configFile;
@@ -88,36 +89,38 @@ async function reopen(given: OpenOptions, { folder }: SessionSummary): Promise<S
       throw misuse(`That session is a chat with ${mainOf(state).kind}. Leave out -c to start one with ${kind}.`);
     asMisuse(() => setup.models.check({ model: state.model, choices: { ...state.choices, ...choices } }));
 
-    const rigging = riggingOf(setup, ledger, choices);
-    if (isComputerGone) rigging.warnings.push(`${computer} is gone, so the chat is back in its own folder.`);
+    const wired = wireWithWarnings(setup, ledger, choices);
+    if (isComputerGone) wired.warnings.push(`${computer} is gone, so the chat is back in its own folder.`);
     const events: NewEvent[] = liveAgents(state).length > 0 ? [{ type: "session_recovered" }] : [];
     if (!isDeepStrictEqual({ ...state.choices, ...choices }, state.choices))
       events.push({ type: "choices_changed", choices });
     ledger.commit(events);
-    await rigging.rig.jobs.endOrphans();
-    return await sessionOn(rigging, options);
+    await wired.wiring.workspaces.jobs.endOrphans();
+    return await sessionOn(wired, options);
   } catch (error) {
     ledger.close(error);
     throw error;
   }
 }
 
-function riggingOf(setup: Setup, ledger: SessionLedger, choices: SessionOverrides): Rigging {
-  const rig = new Rig(setup, ledger);
-  return { rig, warnings: warningsAtOpening(rig, choices) };
+type Wired = Pick<SessionParts, "wiring" | "warnings">;
+
+function wireWithWarnings(setup: SessionSetup, ledger: Ledger, choices: SessionOverrides): Wired {
+  const wiring = wire(setup, ledger);
+  return { wiring, warnings: warningsAtOpening(wiring, choices) };
 }
 
-function sessionOn(rigging: Rigging, options: OpenOptions, afterClosing?: () => void): Promise<Session> {
-  const { ledger, setup } = rigging.rig;
+function sessionOn(wired: Wired, options: OpenOptions, afterClosing?: () => void): Promise<Session> {
+  const { ledger, setup } = wired.wiring;
   const { state } = ledger;
   let isHandedOver = false;
   const parts: SessionParts = {
-    ...rigging,
+    ...wired,
     afterClosing: () => isHandedOver || afterClosing?.(),
-    async rigFor(computer) {
+    rewire(computer) {
       const { setup: next } = prepare({ ...options, cwd: computer ?? state.ownFolder }, computer === null);
       next.models.check(state);
-      return riggingOf(next, ledger, {});
+      return wireWithWarnings(next, ledger, {});
     },
     prepareHandOver() {
       if (!setup.isPortable)
@@ -141,7 +144,7 @@ export function storedSession(options: OpenOptions): SessionSummary | undefined 
 function prepare(
   options: OpenOptions,
   isConfined: boolean,
-): { setup: Setup; choices: SessionOverrides; kind?: string } {
+): { setup: SessionSetup; choices: SessionOverrides; kind?: string } {
   const request = settingsRequestOf(options);
   const configuration = loadSettings(request);
   const ownTools = (options.tools ?? []).map(adoptTool);

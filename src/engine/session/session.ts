@@ -12,30 +12,27 @@ import {
   SESSION_MOVED,
   type Update,
   type WatchOptions,
+  wholePath,
 } from "../../protocol/index.ts";
-import { type CommandContext, handle } from "../commands/index.ts";
-import { Fleet } from "../fleet/index.ts";
-import type { SessionLedger } from "../journal/index.ts";
+import { handle } from "../commands/index.ts";
+import type { Ledger } from "../journal/index.ts";
 import { clientOf, SessionServer } from "../remote/index.ts";
-import { checkComputer } from "./computer.ts";
+import { userHomeOf, workspaceOf } from "../settings/index.ts";
 import { StatusTracker } from "./status-tracker.ts";
-import type { Rig } from "./wiring.ts";
+import type { Wiring } from "./wiring.ts";
 
-const ONLY_LOOKS: readonly Command["type"][] = ["output", "files", "terms", "decline"];
+const STARTS_NO_WORK: readonly Command["type"][] = ["output", "files", "terms", "decline"];
 const USES_A_MODEL: readonly Command["type"][] = ["input", "message", "continue", "delegate"];
 
 /** A starter that detaches is back by then, so the questions that wait for it stay open. */
 const STARTER_GRACE_MS = 3000;
 const MOST_WARNINGS_KEPT = 30;
 
-export interface Rigging {
-  rig: Rig;
+export interface SessionParts {
+  wiring: Wiring;
   warnings: string[];
-}
-
-export interface SessionParts extends Rigging {
   /** For another workspace. */
-  rigFor(computer: string | null): Promise<Rigging>;
+  rewire(computer: string | null): Pick<SessionParts, "wiring" | "warnings">;
   /** Has a process of its own go on with the session, which has been closed here. Throws at once if none could. */
   prepareHandOver(): () => Promise<void>;
   afterClosing?(): void;
@@ -44,34 +41,35 @@ export interface SessionParts extends Rigging {
 export class Session implements Connection {
   readonly closed: Promise<unknown>;
   readonly #parts: SessionParts;
-  readonly #ledger: SessionLedger;
-  readonly #doorway: SessionServer;
-  readonly #overseer: StatusTracker;
+  readonly #ledger: Ledger;
+  readonly #server: SessionServer;
+  readonly #status: StatusTracker;
   readonly #open = new AbortController();
-  #scene: CommandContext;
+  #wiring: Wiring;
   #warnings: string[];
-  #guests = 0;
+  #clients = 0;
 
   static async open(parts: SessionParts): Promise<Session> {
-    await parts.rig.worktrees.recover();
+    await parts.wiring.worktrees.recover();
     const session = new Session(parts);
-    const warning = await session.#doorway.open(() => session.#admit(), parts.rig.setup.role);
+    const warning = await session.#server.open(() => session.#admit(), parts.wiring.setup.role);
     if (warning) session.#warnings.push(warning);
     return session;
   }
 
   private constructor(parts: SessionParts) {
-    const { ledger } = parts.rig;
+    const { ledger } = parts.wiring;
     this.#parts = parts;
     this.#ledger = ledger;
-    this.#scene = this.#sceneOn(parts.rig);
+    this.#wiring = parts.wiring;
     this.#warnings = parts.warnings;
-    this.#doorway = new SessionServer(ledger.folder, ledger.state);
-    this.#overseer = new StatusTracker(() => this.#scene.rig);
+    this.#startMcpServers();
+    this.#server = new SessionServer(ledger.folder, ledger.state);
+    this.#status = new StatusTracker(() => this.#wiring);
     ledger.onEvent = (event) => {
-      this.#scene.fleet.notice(event);
-      this.#overseer.notice(event);
-      this.#doorway.notice(event);
+      this.#wiring.fleet.notice(event);
+      this.#status.notice(event);
+      this.#server.notice(event);
     };
     ledger.onFault = (error) => this.#open.abort(error);
     setMaxListeners(0, this.#open.signal);
@@ -86,21 +84,21 @@ export class Session implements Connection {
 
   /** Interrupted work goes on after the first command that acts, so that a `/halt` or a pause can come before it. */
   async request(command: Command): Promise<Reply> {
-    const { mcp } = this.#scene.rig;
+    const { mcp } = this.#wiring;
     // Which tools a sub-agent inherits is settled as it is delegated.
     if (command.type === "delegate" && !mcp.isReady) await mcp.ready(this.#open.signal);
     this.#open.signal.throwIfAborted();
     if (USES_A_MODEL.includes(command.type)) {
-      this.#scene.rig.reloadModels();
-      this.#scene.rig.setup.models.tryAgain();
+      this.#wiring.agents.reloadModels();
+      this.#wiring.setup.models.tryAgain();
     }
     try {
       const reply =
         command.type === "computer"
           ? await this.#moveTo(command.folder)
-          : await handle(this.#scene, command, this.#open.signal);
+          : await handle(this.#wiring, command, this.#open.signal);
       const leaves = reply.switchTo || reply.quit || reply.detach;
-      if (!ONLY_LOOKS.includes(command.type) && !leaves) this.#scene.fleet.start();
+      if (!STARTS_NO_WORK.includes(command.type) && !leaves) this.#wiring.fleet.start();
       return reply;
     } finally {
       this.#ledger.broadcast.flush();
@@ -111,32 +109,34 @@ export class Session implements Connection {
     const ledger = this.#ledger;
     // A model may have been chosen since, and this surface is to show it.
     if (transcripts && !boundModel(ledger.state) && liveAgents(ledger.state).length === 0)
-      this.#scene.rig.reloadModels();
+      this.#wiring.agents.reloadModels();
     ledger.broadcast.flush();
     const view = transcripts
-      ? { ...ledger.replay(), overview: this.#overseer.current() }
+      ? { ...ledger.replay(), overview: this.#status.current() }
       : { state: structuredClone(ledger.state), transcripts: {} };
     const stop = ledger.broadcast.listen(listener, isStarter ? "starter" : attended ? "person" : undefined);
-    ledger.recheck();
+    ledger.waiters.recheck();
     listener({ type: "snapshot", ...view, warnings: [...this.#warnings] });
     return () => {
       if (isStarter) setTimeout(this.#keepAttended(), STARTER_GRACE_MS).unref();
       stop();
-      ledger.recheck();
+      ledger.waiters.recheck();
     };
   }
 
   /** Nothing is under way, and no other process has joined. */
   get isIdle(): boolean {
-    const { fleet, rig } = this.#scene;
-    const isAlone = this.#guests === this.#ledger.broadcast.count("starter");
+    const { fleet, workspaces } = this.#wiring;
+    const isAlone = this.#clients === this.#ledger.broadcast.count("starter");
     // As in a headless run, the shell jobs of a background session end with it.
-    return isAlone && (fleet.isQuiet || !fleet.hasStarted) && (this.state.starter !== undefined || !rig.jobs.isBusy());
+    return (
+      isAlone && (fleet.isQuiet || !fleet.hasStarted) && (this.state.starter !== undefined || !workspaces.jobs.isBusy())
+    );
   }
 
   /** Rejects if the session closes first. */
   until(condition: () => boolean): Promise<void> {
-    return this.#ledger.untilStill(condition, this.#open.signal);
+    return this.#ledger.waiters.untilStill(condition, this.#open.signal);
   }
 
   /** Tells every surface. */
@@ -147,7 +147,7 @@ export class Session implements Connection {
   /** A command cannot move to another process, so those in the foreground finish here first. */
   async detach(): Promise<void> {
     const handOver = this.#parts.prepareHandOver();
-    await this.#ledger.untilStill(() => !this.#scene.rig.jobs.isBusy("foreground"), this.#open.signal);
+    await this.#ledger.waiters.untilStill(() => !this.#wiring.workspaces.jobs.isBusy("foreground"), this.#open.signal);
     this.#open.abort(refusal(SESSION_MOVED));
     await this.closed;
     await handOver();
@@ -163,39 +163,37 @@ export class Session implements Connection {
     const stop = this.#ledger.broadcast.listen(() => {}, "lately");
     return () => {
       stop();
-      this.#ledger.recheck();
+      this.#ledger.waiters.recheck();
     };
   }
 
   #admit(): Connection {
-    const guest = clientOf(this, this.#scene.rig.setup.role !== "script");
-    this.#guests += 1;
-    void guest.closed.then(() => {
-      this.#guests -= 1;
-      this.#ledger.recheck();
+    const client = clientOf(this, this.#wiring.setup.role !== "script");
+    this.#clients += 1;
+    void client.closed.then(() => {
+      this.#clients -= 1;
+      this.#ledger.waiters.recheck();
     });
-    return guest;
+    return client;
   }
 
-  #sceneOn(rig: Rig): CommandContext {
-    rig.mcp.startSoon((text) => {
+  #startMcpServers(): void {
+    this.#wiring.mcp.startSoon((text) => {
       // Kept too, for the surfaces that join later.
       if (!this.#warnings.includes(text) && this.#warnings.length < MOST_WARNINGS_KEPT) this.#warnings.push(text);
       this.announce(text);
     });
-    return { rig, fleet: new Fleet(rig, (error) => this.#open.abort(error)) };
   }
 
   async #moveTo(folder: string | null): Promise<Reply> {
-    const computer = checkComputer(this.#scene.rig, folder);
-    const { rig, warnings } = await this.#parts.rigFor(computer);
-    // Work may have begun meanwhile.
-    checkComputer(this.#scene.rig, folder);
-    const former = this.#scene;
-    [this.#scene, this.#warnings] = [this.#sceneOn(rig), warnings];
+    const computer = checkComputer(this.#wiring, folder);
+    const { wiring, warnings } = this.#parts.rewire(computer);
+    const former = this.#wiring;
+    [this.#wiring, this.#warnings] = [wiring, warnings];
+    this.#startMcpServers();
     this.#ledger.commit([{ type: "choices_changed", choices: { computer } }]);
     for (const text of warnings) this.#ledger.publish({ type: "warning", text });
-    await stop(former);
+    await former.stop();
     return {
       text: computer
         ? `The chat now works in ${computer}, with the shell.`
@@ -205,19 +203,21 @@ export class Session implements Connection {
 
   async #shutDown(): Promise<unknown> {
     const { reason } = this.#open.signal;
-    await stop(this.#scene);
-    this.#doorway.close(hasMoved(reason));
+    await this.#wiring.stop();
+    this.#server.close(hasMoved(reason));
     this.#ledger.close(reason);
     this.#parts.afterClosing?.();
     return reason;
   }
 }
 
-const stop = ({ rig, fleet }: CommandContext): Promise<unknown> =>
-  Promise.allSettled([
-    rig.jobs.stopAll("ended with the session").then(() => rig.workspaces.sandbox.close()),
-    fleet.close().then(() => rig.worktrees.close()),
-    rig.web.close(),
-    rig.mcp.close(),
-    rig.sessions.close(),
-  ]);
+/** Returns the folder's real path. Throws unless the session can move there now. */
+function checkComputer(
+  { ledger: { state }, workspaces: { jobs }, setup }: Wiring,
+  folder: string | null,
+): string | null {
+  if (!state.ownFolder) throw refusal(`This session was started in ${state.cwd}, and stays there.`);
+  if (liveAgents(state).length > 0 || state.haltedIds.length > 0 || jobs.isBusy())
+    throw refusal("The folder cannot change under agents and jobs at work. Wait for them, or /stop them.");
+  return folder === null ? null : workspaceOf({ cwd: wholePath(folder, userHomeOf(setup.request.env)) });
+}

@@ -1,34 +1,40 @@
 // Keeps the surfaces told of what their status line shows.
 import { isDeepStrictEqual } from "node:util";
 import { type DurableEvent, mainOf, type Overview } from "../../protocol/index.ts";
+import { limitsIn, type SessionServices } from "../fleet/index.ts";
 import { promptTokens } from "../loop/index.ts";
-import type { Rig } from "./wiring.ts";
 
 export class StatusTracker {
-  readonly #rig: () => Rig;
+  readonly #services: () => SessionServices;
   /** Unset until a surface has asked, which spares a headless run the work. */
   #told?: Overview;
 
-  constructor(rig: () => Rig) {
-    this.#rig = rig;
+  constructor(services: () => SessionServices) {
+    this.#services = services;
   }
 
   current(): Overview {
-    const rig = this.#rig();
-    const main = mainOf(rig.ledger.state);
-    const config = rig.configFor(main);
-    const context = rig.ledger.contextOf(main.id);
-    const { maxConcurrent, budget } = rig.limits();
+    const services = this.#services();
+    const main = mainOf(services.ledger.state);
+    const config = services.agents.configFor(main);
+    const context = services.ledger.contextOf(main.id);
+    const { maxConcurrent, budget } = limitsIn(services);
     const contextUsed = context.messages.length > 0 ? promptTokens(config, context) / config.model.contextWindow : 0;
-    this.#told = { model: config.model.name, contextUsed, permissions: rig.permissions().mode, maxConcurrent, budget };
+    this.#told = {
+      model: config.model.name,
+      contextUsed,
+      permissions: services.workspaces.mode,
+      maxConcurrent,
+      budget,
+    };
     return this.#told;
   }
 
   notice(event: DurableEvent): void {
     const before = this.#told;
-    const isOthers = "agent" in event && event.agent !== this.#rig().ledger.state.mainId;
+    const isOthers = "agent" in event && event.agent !== this.#services().ledger.state.mainId;
     if (!before || (isOthers && event.type !== "agent_backgrounded")) return;
     const overview = this.current();
-    if (!isDeepStrictEqual(overview, before)) this.#rig().ledger.publish({ type: "overview_changed", overview });
+    if (!isDeepStrictEqual(overview, before)) this.#services().ledger.publish({ type: "overview_changed", overview });
   }
 }

@@ -3,17 +3,17 @@
 import type { SessionOverrides } from "../../protocol/index.ts";
 import { counted, didYouMean } from "../../text/index.ts";
 import { type FileNote, fitInstructions } from "../agents/index.ts";
+import type { SessionServices } from "../fleet/index.ts";
 import { isMcpName, isOnServer, parseRule } from "../policy/index.ts";
 import { ORCHESTRATOR, splitModelName } from "../settings/index.ts";
-import type { Rig } from "./wiring.ts";
 
 const MOST_FILES_NAMED = 5;
 
 /** Called before `choices` are stored. */
-export function warningsAtOpening(rig: Rig, choices: SessionOverrides): string[] {
-  const { configuration, models, kinds, toolNames } = rig.setup;
+export function warningsAtOpening(services: SessionServices, choices: SessionOverrides): string[] {
+  const { configuration, models, kinds, toolNames } = services.setup;
   const { settings, providers } = configuration;
-  const stored = rig.ledger.state.choices;
+  const stored = services.ledger.state.choices;
   const warnings = [...configuration.warnings, ...configuration.untrusted, ...aboutFiles(kinds.notes)];
 
   const names = [ORCHESTRATOR, ...kinds.all].map(({ name }) => name);
@@ -29,9 +29,9 @@ export function warningsAtOpening(rig: Rig, choices: SessionOverrides): string[]
     if (!isKnown) warnings.push(`The rule ${rule} names no tool, so it does nothing.${didYouMean(tool, toolNames)}`);
   }
 
-  const model = models.ofSession({ model: rig.ledger.state.model, choices: { ...stored, ...choices } });
-  for (const [index, fitted] of fitInstructions(rig.instructions, model.contextWindow).entries()) {
-    if (fitted !== rig.instructions[index])
+  const model = models.ofSession({ model: services.ledger.state.model, choices: { ...stored, ...choices } });
+  for (const [index, fitted] of fitInstructions(services.agents.instructions, model.contextWindow).entries()) {
+    if (fitted !== services.agents.instructions[index])
       warnings.push(`${fitted.name} is too long to give to the agents whole, and was cut.`);
   }
   for (const name of settings.fallback.filter((each) => !providers.has(splitModelName(each).provider)))

@@ -1,235 +1,75 @@
-// Joins the engine's parts for one session, and answers what the fleet asks of it.
+// Joins the engine's parts for one session in one workspace.
 
-import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import type { Agent, Definition, Delegation } from "../../protocol/index.ts";
-import { messageOf } from "../../util/index.ts";
-import { AgentConfigs, environmentNote, type KindRegistry, type ModelRegistry } from "../agents/index.ts";
-import { SessionWorktrees } from "../changes/index.ts";
-import type { Assignment, Limits, Surroundings } from "../fleet/index.ts";
+import { AgentConfigs } from "../agents/index.ts";
+import { Worktrees } from "../changes/index.ts";
+import type { CommandContext } from "../commands/index.ts";
+import { Fleet, type SessionServices, type SessionSetup } from "../fleet/index.ts";
 import { GitHub } from "../github/index.ts";
-import type { Role, SessionLedger } from "../journal/index.ts";
-import type { AgentConfig, Tool } from "../loop/index.ts";
-import type { McpServers } from "../mcp/index.ts";
-import { READING, type SandboxPolicy, type SessionPermissions } from "../policy/index.ts";
+import type { Ledger } from "../journal/index.ts";
+import { McpServers } from "../mcp/index.ts";
 import { BackgroundSessions } from "../remote/index.ts";
-import {
-  type Configuration,
-  type Instructions,
-  limitsOf,
-  loadSettings,
-  readInstructions,
-  type SettingsRequest,
-  updateFolderRecord,
-} from "../settings/index.ts";
-import { toolboxFor } from "../tools/index.ts";
+import { adoptMcpTool, toolboxFor } from "../tools/index.ts";
 import { Web } from "../web/index.ts";
-import {
-  describeRepository,
-  hasUncommitted,
-  isInRepository,
-  type Jobs,
-  search,
-  Workspaces,
-} from "../workspace/index.ts";
-import { mcpServersOf } from "./mcp.ts";
+import { Workspaces } from "../workspace/index.ts";
 
-const MOST_FILES_LISTED = 20_000;
+/** Set for every server. A .mcp.json may list `flotilla mcp`, which would otherwise start itself without end. */
+const IN_A_SERVER = "FLOTILLA_IN_MCP_SERVER";
 
-/** All that is settled before a journal is touched. */
-export interface Setup {
-  request: SettingsRequest;
-  configuration: Configuration;
-  models: ModelRegistry;
-  kinds: KindRegistry;
-  toolNames: readonly string[];
-  ownTools: readonly Tool[];
-  /** It has no shell, and no file outside the workspace. */
-  isConfined: boolean;
-  /** It has no part that exists only in this process. */
-  isPortable: boolean;
-  role?: Role;
+const MOST_TOOLS = 100;
+
+/** OpenAI's limit on one request. */
+const MOST_TOOLS_IN_ALL = 128;
+
+/** For each token of the window, so that the tools take about a third of it. */
+const WEIGHT_FOR_EACH_TOKEN = 1.2;
+
+export interface Wiring extends CommandContext {
+  /** Ends all that is running. Unfinished work goes on when the session is next opened. */
+  stop(): Promise<unknown>;
 }
 
-export class Rig implements Surroundings {
-  readonly setup: Setup;
-  readonly ledger: SessionLedger;
-  readonly jobs: Jobs;
-  readonly sessions: BackgroundSessions = new BackgroundSessions(this);
-  readonly web: Web;
-  readonly mcp: McpServers;
-  readonly instructions: readonly Instructions[];
-  readonly workspaces: Workspaces;
-  readonly worktrees: SessionWorktrees;
-  readonly #roster: AgentConfigs;
-  #git?: string;
-  #settingsProblem?: string;
-
-  constructor(setup: Setup, ledger: SessionLedger) {
-    const { request, configuration, models, kinds, ownTools } = setup;
-    const { cwd } = request;
-    const { state } = ledger;
-    this.setup = setup;
-    this.ledger = ledger;
-    this.workspaces = new Workspaces(setup, ledger);
-    this.worktrees = new SessionWorktrees(this.workspaces, ledger);
-    const { pathsOf, files, jobs, hasSandbox } = this.workspaces;
-    this.jobs = jobs;
-    const { settings } = configuration;
-    this.web = new Web(settings);
-    const toolbox = toolboxFor(
-      { pathsOf, files, jobs, hasSandbox, web: this.web, github: new GitHub(settings.github) },
-      ownTools,
-      {
-        hasShell: !setup.isConfined,
-        startsSessions: setup.isPortable && !state.ownFolder && !state.starter,
-      },
-    );
-    this.mcp = mcpServersOf(this, (tools) => toolbox.workspace.push(...tools));
-    this.instructions = readInstructions(
-      cwd,
-      (path) => this.#mayRead(path),
-      (text) => configuration.warnings.push(text),
-    );
-    const { deny } = this.permissions();
-    this.#roster = new AgentConfigs({
-      ledger,
-      configuration,
-      models,
-      kinds,
-      toolbox,
-      instructions: this.instructions,
-      deny,
+export function wire(setup: SessionSetup, ledger: Ledger): Wiring {
+  const { settings } = setup.configuration;
+  const workspaces = new Workspaces(setup, ledger);
+  const worktrees = new Worktrees(workspaces, ledger);
+  const web = new Web(settings);
+  const agents: AgentConfigs = new AgentConfigs(setup, ledger, workspaces, () => {
+    const { pathsOf, files, jobs, hasSandbox } = workspaces;
+    const { ownFolder, starter } = ledger.state;
+    const github = new GitHub(settings.github);
+    return toolboxFor({ pathsOf, files, jobs, hasSandbox, web, github, fleet }, setup.ownTools, {
+      hasShell: !setup.isConfined,
+      startsSessions: setup.isPortable && !ownFolder && !starter,
     });
-  }
+  });
+  const mcp = mcpServersFor(setup, workspaces, agents);
+  const services: SessionServices = { setup, ledger, agents, workspaces, worktrees, mcp };
+  const backgroundSessions = new BackgroundSessions(services);
+  const fleet = new Fleet(services, backgroundSessions);
+  const stop = () =>
+    Promise.allSettled([
+      workspaces.jobs.stopAll("ended with the session").then(() => workspaces.sandbox.close()),
+      fleet.close().then(() => worktrees.close()),
+      web.close(),
+      mcp.close(),
+      backgroundSessions.close(),
+    ]);
+  return { ...services, fleet, stop };
+}
 
-  limits(): Limits {
-    const { choices, starter } = this.ledger.state;
-    const limits = limitsOf(this.setup.configuration, choices, this.setup.request.autoConcurrency);
-    if (this.setup.role === "teammate") return { ...limits, personTimeoutMs: null };
-    // The starter keeps the time, for whoever it asks.
-    return starter
-      ? { ...limits, personTimeoutMs: Math.max(limits.personTimeoutMs ?? 0, limits.agentTimeoutMs) }
-      : limits;
-  }
-
-  allowRules(): string[] {
-    return this.workspaces.allowRules();
-  }
-
-  permissions(agent?: string): SessionPermissions {
-    return this.workspaces.permissions(agent);
-  }
-
-  isAttended(): boolean {
-    return this.ledger.broadcast.isAttended;
-  }
-
-  sessionModel(): string {
-    return this.setup.models.ofSession(this.ledger.state).name;
-  }
-
-  fallbackFor(agent: Agent): string | undefined {
-    const tried = [...(agent.runs.at(-1)?.formerModels ?? []), this.configFor(agent).model.name];
-    return this.setup.models.fallback(tried, this.ledger.state)?.name;
-  }
-
-  recallAnswers(models: ReadonlySet<string>): void {
-    for (const name of models) this.setup.models.find(name)?.limiter.recallAnswer();
-  }
-
-  /** Takes in a corrected key or a newly chosen model. Settings that would leave the session without a model are not taken. */
-  reloadModels(): void {
-    const { request, models } = this.setup;
-    try {
-      models.update(loadSettings(request), this.ledger.state);
-      this.#settingsProblem = undefined;
-      this.ledger.recheck();
-    } catch (error) {
-      const text = `The settings were not read again, and stay as they were. ${messageOf(error)}`;
-      if (text !== this.#settingsProblem) this.ledger.publish({ type: "warning", text });
-      this.#settingsProblem = text;
-    }
-  }
-
-  beginTurn(signal: AbortSignal): Promise<void> | undefined {
-    const { cwd } = this.setup.request;
-    this.reloadModels();
-    if (this.setup.isConfined || !isInRepository(cwd)) return undefined;
-    return describeRepository(cwd, this.workspaces.commandEnv, signal).then((git) => {
-      this.#git = git;
-    });
-  }
-
-  kindOf(delegation: Delegation): string {
-    return this.#roster.kindOf(delegation);
-  }
-
-  findKinds(query?: string): string {
-    this.setup.kinds.refresh();
-    return this.setup.kinds.search(query);
-  }
-
-  definitionOf(agent: Agent): Definition {
-    return this.#roster.definitionOf(agent);
-  }
-
-  assign(parent: Agent, delegation: Delegation, resumed?: Agent): Assignment {
-    const paths = [
-      ...new Set(delegation.paths?.map((path) => this.workspaces.pathsOf(parent.id).scopeEntry(path).entry)),
-    ];
-    return { ...this.#roster.assign(parent, delegation, resumed), paths: paths.length > 0 ? paths : undefined };
-  }
-
-  configFor(agent: Agent): AgentConfig {
-    return this.#roster.configFor(agent);
-  }
-
-  environmentNote(agent: Agent): string {
-    const { mode, hasSandbox } = this.workspaces;
-    const { tools, denied } = this.configFor(agent);
-    const isSandboxed =
-      hasSandbox && mode === "auto" && tools.some((tool) => tool.runsCommands && !denied.includes(tool));
-    return environmentNote(this.ledger.state, agent, { git: this.#git, isSandboxed });
-  }
-
-  allowAlways(rules: readonly string[]): void {
-    const { home, cwd } = this.setup.request;
-    updateFolderRecord(home, cwd, (record) => ({ ...record, allow: [...new Set([...record.allow, ...rules])] }));
-  }
-
-  runCheck(
-    agent: Agent,
-    command: string,
-    signal: AbortSignal,
-    sandboxPolicy?: SandboxPolicy,
-  ): ReturnType<Surroundings["runCheck"]> {
-    return this.workspaces.runCheck(agent, command, signal, sandboxPolicy);
-  }
-
-  async sandboxWorks(): Promise<boolean> {
-    return !(await this.workspaces.sandbox.hindrance());
-  }
-
-  hasUncommitted(agent: string, paths: readonly string[]): Promise<boolean> {
-    return hasUncommitted(this.workspaces.pathsOf(agent).root, paths, this.workspaces.commandEnv);
-  }
-
-  listFiles(signal: AbortSignal): Promise<string[]> {
-    const paths = this.workspaces.pathsOf();
-    const mayRead = (name: string) => this.#mayRead(name);
-    return search({ place: paths.resolve("."), root: paths.root, limit: MOST_FILES_LISTED, mayRead, signal });
-  }
-
-  spill(name: string, text: string): string {
-    const path = join(this.workspaces.folders.outputFolder, `${name}.txt`);
-    mkdirSync(this.workspaces.folders.outputFolder, { recursive: true });
-    writeFileSync(path, text);
-    return path;
-  }
-
-  #mayRead(path: string): boolean {
-    const place = this.workspaces.pathsOf().resolve(path);
-    return !(place.outside && this.setup.isConfined) && !this.permissions().deny.forPath([READING], place);
-  }
+function mcpServersFor(setup: SessionSetup, workspaces: Workspaces, agents: AgentConfigs): McpServers {
+  const { request, configuration, toolNames, isConfined } = setup;
+  const { settings, servers } = configuration;
+  return new McpServers({
+    ...settings.mcp,
+    servers: isConfined || request.env[IN_A_SERVER] ? [] : servers,
+    cwd: request.cwd,
+    env: { ...workspaces.commandEnv, [IN_A_SERVER]: "1" },
+    room: () => ({
+      tools: Math.min(MOST_TOOLS, MOST_TOOLS_IN_ALL - (toolNames.length - servers.length)),
+      weight: agents.sessionModel.contextWindow * WEIGHT_FOR_EACH_TOKEN,
+      isDenied: (name) => toolNames.includes(name) || workspaces.permissions().deny.forSubject(name) !== undefined,
+    }),
+    onReady: (tools) => agents.toolbox.workspace.push(...tools.map(adoptMcpTool)),
+  });
 }

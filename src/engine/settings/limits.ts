@@ -1,8 +1,15 @@
-// The limits in force: the session's choices over the settings.
+// The limits in force: the session's overrides over the settings.
 import type { Budget, SessionOverrides } from "../../protocol/index.ts";
-import type { Limits } from "../fleet/index.ts";
-import { MODE_CONCURRENCY, WITH_A_COMPUTER } from "../policy/index.ts";
+import { type Guards, MODE_CONCURRENCY, type Slots, WITH_A_COMPUTER } from "../policy/index.ts";
 import type { Configuration } from "./load.ts";
+
+export interface Limits extends Slots, Guards {
+  timeoutMs: number;
+  /** Null for no limit. */
+  personTimeoutMs: number | null;
+  agentTimeoutMs: number;
+  budget: Budget;
+}
 
 interface Sourced {
   value: number;
@@ -55,7 +62,6 @@ export function limitsOf(configuration: Configuration, choices: SessionOverrides
     maxPerTurn: subagents.maxPerTurn,
     maxFailures: subagents.maxFailures,
     timeoutMs: subagents.timeout,
-    outageTimeoutMs: subagents.outageTimeout,
     personTimeoutMs: questions.personTimeout,
     agentTimeoutMs: questions.agentTimeout,
     budget: budgetOf(configuration, choices),

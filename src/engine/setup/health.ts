@@ -6,7 +6,7 @@ import { messageOf } from "../../util/index.ts";
 import { ModelRegistry, NoModelError } from "../agents/index.ts";
 import { type ErrorClass, probeModel } from "../models/index.ts";
 import { NO_PANES, paneBackendIn } from "../panes/index.ts";
-import { type OpenOptions, SANDBOX_TERMS, sandboxOf } from "../session/index.ts";
+import type { OpenOptions } from "../session/index.ts";
 import {
   type Configuration,
   filesWithKeys,
@@ -17,6 +17,7 @@ import {
   splitModelName,
   withModel,
 } from "../settings/index.ts";
+import { SANDBOX_SUMMARY, sandboxOf } from "../workspace/index.ts";
 
 export interface Check {
   name: string;
@@ -68,7 +69,7 @@ function checkSettings({ origins, warnings }: Configuration): Check[] {
 async function checkSandbox(request: SettingsRequest, configuration: Configuration): Promise<Check> {
   const name = "Sandbox";
   const hindrance = await sandboxOf(request, configuration).hindrance();
-  if (!hindrance) return { name, status: "ok", text: `works: in mode auto, ${SANDBOX_TERMS}` };
+  if (!hindrance) return { name, status: "ok", text: `works: in mode auto, ${SANDBOX_SUMMARY}` };
   const { reason, wayOut } = hindrance;
   return { name, status: wayOut ? "warning" : "ok", text: `none, so commands ask: ${reason}`, wayOut };
 }

@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { defineTool, type Tool } from "../loop/index.ts";
-import { diffOf, hashOf, versionOf, type Workspace } from "../workspace/index.ts";
+import { diffOf, hashOf, versionOf } from "../workspace/index.ts";
 import { filePath } from "./arguments.ts";
 import { hasSeen, recoverWith, unseenChange } from "./changing.ts";
+import type { ToolServices } from "./services.ts";
 
-export const createFile = ({ pathsOf, files }: Workspace): Tool =>
+export const createFile = ({ pathsOf, files }: ToolServices): Tool =>
   defineTool({
     name: "create_file",
     description:

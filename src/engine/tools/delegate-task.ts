@@ -8,13 +8,22 @@ import {
   type Run,
   reasonOf,
 } from "../../protocol/index.ts";
+import { kindOf } from "../agents/index.ts";
+import {
+  awaitEarlierStarts,
+  awaitRun,
+  checkSubagent,
+  collectResults,
+  compileSchema,
+  startSubagent,
+} from "../fleet/index.ts";
 import { defineTool, type Tool } from "../loop/index.ts";
-import type { Workspace } from "../workspace/index.ts";
 import { commandText, flag, jsonObject, listOf, path, wholeNumber, words } from "./arguments.ts";
+import type { ToolServices } from "./services.ts";
 
 const LONGEST_LIST = 100;
 
-export const delegateTask = ({ pathsOf }: Workspace): Tool =>
+export const delegateTask = ({ pathsOf, fleet }: ToolServices): Tool =>
   defineTool({
     name: "delegate_task",
     description:
@@ -43,20 +52,23 @@ export const delegateTask = ({ pathsOf }: Workspace): Tool =>
       output_schema: jsonObject.optional().describe("A JSON Schema, as JSON text, that its result must fit"),
     }),
     plan({ background = true, max_steps: maxSteps, max_tokens: maxTokens, output_schema, ...rest }, context) {
-      const { fleet, room, conclude } = context;
+      const { room, conclude } = context;
       const delegation: Delegation = { ...rest, maxSteps, maxTokens, outputSchema: output_schema };
       const scope = (rest.paths ?? []).map((entry) => pathsOf(context.agent.id).scopeEntry(entry).base);
       return {
         label: rest.description || rest.task,
         effects: {
           fleet: background ? "returns" : "waits",
-          delegates: { kind: fleet.kindOf(delegation), scope },
+          delegates: { kind: kindOf(fleet.services.agents, delegation), scope },
           repeatable: true,
         },
         check: rest.check?.trim() || undefined,
-        ready: rest.after || output_schema ? () => fleet.ready(delegation) : undefined,
+        async ready() {
+          if (output_schema) await compileSchema(output_schema);
+          if (rest.after) await awaitEarlierStarts(context);
+        },
         preview() {
-          fleet.vet(delegation);
+          checkSubagent(fleet, context, delegation);
           return [
             rest.task,
             rest.context,
@@ -67,10 +79,10 @@ export const delegateTask = ({ pathsOf }: Workspace): Tool =>
             .join("\n\n");
         },
         async run(approved) {
-          const { agent, run } = fleet.delegate(delegation, { background, approved });
+          const { agent, run } = startSubagent(fleet, context, delegation, { background, approved });
           if (background) return { text: receiptFor(agent, run), essence: "started" };
-          await fleet.awaitRun(agent, run);
-          const { text, letters } = fleet.collect([agent], room, run);
+          await awaitRun(context.run, { agent, run });
+          const { text, letters } = collectResults(context.run, [agent], room, run);
           if (!text)
             return {
               text: hasEnded(run.status) ? `${agent.ref}: ${run.status}. Its result follows.` : receiptFor(agent, run),

@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { defineTool, type Tool } from "../loop/index.ts";
-import { hashAt, missing, type Workspace } from "../workspace/index.ts";
+import { hashAt, missing } from "../workspace/index.ts";
 import { path } from "./arguments.ts";
 import { recoverWith, unseenChange, unseenWriter } from "./changing.ts";
+import type { ToolServices } from "./services.ts";
 
-export const deleteFile = ({ pathsOf, files }: Workspace): Tool =>
+export const deleteFile = ({ pathsOf, files }: ToolServices): Tool =>
   defineTool({
     name: "delete_file",
     description: "Delete one file.",

@@ -2,11 +2,12 @@ import * as z from "zod";
 import { refusal } from "../../protocol/index.ts";
 import { counted } from "../../text/index.ts";
 import { defineTool, type Tool } from "../loop/index.ts";
-import { applyEdit, diffOf, hashOf, missing, versionOf, type Workspace } from "../workspace/index.ts";
+import { applyEdit, diffOf, hashOf, missing, versionOf } from "../workspace/index.ts";
 import { flag, path } from "./arguments.ts";
 import { hasSeen, recoverWith } from "./changing.ts";
+import type { ToolServices } from "./services.ts";
 
-export const editFile = ({ pathsOf, files }: Workspace): Tool =>
+export const editFile = ({ pathsOf, files }: ToolServices): Tool =>
   defineTool({
     name: "edit_file",
     description: "Replace old_text, which must match the file exactly and once, unless replace_all is set.",

@@ -2,15 +2,16 @@ import * as z from "zod";
 import { refusal, runOf } from "../../protocol/index.ts";
 import { counted, formatDuration } from "../../text/index.ts";
 import { defineTool, type Tool, type ToolResult } from "../loop/index.ts";
-import { hostOf, type Page, pageUrl, type Web } from "../web/index.ts";
+import { hostOf, type Page, pageUrl } from "../web/index.ts";
 import { readWithin } from "./allowance.ts";
 import { wholeNumber } from "./arguments.ts";
 import { partAt } from "./paging.ts";
+import type { ToolServices } from "./services.ts";
 
 const ROOM_FOR_NOTES = 200;
 const FRESH_MS = 60_000;
 
-export const fetchUrl = ({ web }: { web: Web }): Tool =>
+export const fetchUrl = ({ web }: ToolServices): Tool =>
   defineTool({
     name: "fetch_url",
     description: "Read a web page or PDF as Markdown.",

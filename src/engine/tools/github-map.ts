@@ -1,9 +1,10 @@
 import * as z from "zod";
-import { type GitHub, nameOf } from "../github/index.ts";
+import { nameOf } from "../github/index.ts";
 import { defineTool, type Tool } from "../loop/index.ts";
 import { path } from "./arguments.ts";
+import type { ToolServices } from "./services.ts";
 
-export const githubMap = ({ github }: { github: GitHub }): Tool =>
+export const githubMap = ({ github }: ToolServices): Tool =>
   defineTool({
     name: "github_map",
     description: "Show a GitHub repository's description and files, or those of one folder.",

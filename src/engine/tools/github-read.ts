@@ -1,17 +1,18 @@
 import * as z from "zod";
 import { refusal } from "../../protocol/index.ts";
 import { oneLine, weightOf } from "../../text/index.ts";
-import { cleanPath, formatSize, type GitHub, nameOf, type TextFile } from "../github/index.ts";
+import { cleanPath, formatSize, nameOf, type TextFile } from "../github/index.ts";
 import { defineTool, type Tool } from "../loop/index.ts";
 import { readWithin } from "./allowance.ts";
 import { path, wholeNumber } from "./arguments.ts";
 import { partAt } from "./paging.ts";
+import type { ToolServices } from "./services.ts";
 
 const MOST_FILES = 15;
 const SPENT = `You have read ${MOST_FILES} files, the most for one run. Answer from those, and say what you left unread.`;
 const FOOT_WEIGHT = 160;
 
-export const githubRead = ({ github }: { github: GitHub }): Tool =>
+export const githubRead = ({ github }: ToolServices): Tool =>
   defineTool({
     name: "github_read",
     description: `Read a text file of a GitHub repository. At most ${MOST_FILES} files a run.`,

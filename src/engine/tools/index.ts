@@ -1,10 +1,8 @@
 // The tools, one a file. Each declares what a call will do, and the loop's pipeline does the rest.
 
 import { misuse } from "../../protocol/index.ts";
-import type { GitHub } from "../github/index.ts";
+import type { Toolbox } from "../agents/index.ts";
 import type { Tool } from "../loop/index.ts";
-import type { Web } from "../web/index.ts";
-import type { Workspace } from "../workspace/index.ts";
 import { askUser } from "./ask-user.ts";
 import { createFile } from "./create-file.ts";
 import { delegateTask } from "./delegate-task.ts";
@@ -21,6 +19,7 @@ import { readFile } from "./read-file.ts";
 import { runCommand } from "./run-command.ts";
 import { searchFiles } from "./search-files.ts";
 import { sendMessage } from "./send-message.ts";
+import type { ToolServices } from "./services.ts";
 import { setConcurrency } from "./set-concurrency.ts";
 import { shellJob } from "./shell-job.ts";
 import { startSession } from "./start-session.ts";
@@ -30,19 +29,8 @@ import { webSearch } from "./web-search.ts";
 import { writeSection } from "./write-section.ts";
 
 export { adoptTool, type CustomTool } from "./custom.ts";
+export { checkDelegation } from "./delegation.ts";
 export { adoptMcpTool } from "./mcp-tool.ts";
-
-export interface Toolbox {
-  /** A definition may list fewer of these. */
-  workspace: Tool[];
-  /** Only for a kind that lists them. Each can do no more than the workspace tool that it is `like`. */
-  special: { tool: Tool; like: string }[];
-  delegation: Tool[];
-  /** Unset where no other process could do this session's work. */
-  startSession?: Tool;
-  sendMessage: Tool;
-  askUser: Tool;
-}
 
 // By name, so that settings and agent files can be checked before there is a session to make the tools for.
 const WORKSPACE = {
@@ -63,31 +51,42 @@ const SPECIAL = {
   github_read: { make: githubRead, like: "fetch_url" },
   write_section: { make: writeSection, like: "edit_file" },
 };
-const OF_THE_FLEET = [waitAgents, listAgents, readAgent, stopAgent, setConcurrency];
+const FLEET = {
+  wait_agents: waitAgents,
+  list_agents: listAgents,
+  read_agent: readAgent,
+  stop_agent: stopAgent,
+  set_concurrency: setConcurrency,
+};
+const OTHERS = {
+  delegate_task: delegateTask,
+  start_session: startSession,
+  send_message: sendMessage,
+  ask_user: askUser,
+};
 
 export const toolboxFor = (
-  means: Workspace & { web: Web; github: GitHub },
+  services: ToolServices,
   own: readonly Tool[],
   { hasShell, startsSessions }: { hasShell: boolean; startsSessions: boolean },
 ): Toolbox => ({
   workspace: [
     ...Object.values(WORKSPACE)
       .filter((make) => hasShell || (make !== runCommand && make !== shellJob))
-      .map((make) => make(means)),
+      .map((make) => make(services)),
     ...own,
   ],
-  special: Object.values(SPECIAL).map(({ make, like }) => ({ tool: make(means), like })),
-  delegation: [delegateTask(means), ...OF_THE_FLEET],
-  startSession: startsSessions ? startSession : undefined,
-  sendMessage,
-  askUser,
+  special: Object.values(SPECIAL).map(({ make, like }) => ({ tool: make(services), like })),
+  delegateTask: delegateTask(services),
+  fleet: Object.values(FLEET).map((make) => make(services)),
+  startSession: startsSessions ? startSession(services) : undefined,
+  sendMessage: sendMessage(),
+  askUser: askUser(services),
 });
 
 export function toolNamesWith(own: readonly Tool[]): string[] {
-  const others = [...OF_THE_FLEET, startSession, sendMessage, askUser, ...own].map(({ name }) => name);
-  const names = [...Object.keys({ ...WORKSPACE, ...SPECIAL }), "delegate_task", ...others];
+  const names = [...Object.keys({ ...WORKSPACE, ...SPECIAL, ...FLEET, ...OTHERS }), ...own.map(({ name }) => name)];
   const twice = names.find((name, index) => names.indexOf(name) < index);
   if (twice) throw misuse(`There is already a tool called ${twice}.`);
   return names;
 }
-export { checkDelegation } from "./delegation.ts";

@@ -4,11 +4,12 @@ import * as z from "zod";
 import { refusal } from "../../protocol/index.ts";
 import { formatCount } from "../../text/index.ts";
 import { defineTool, type Tool } from "../loop/index.ts";
-import { missing, type Workspace } from "../workspace/index.ts";
+import { missing } from "../workspace/index.ts";
+import type { ToolServices } from "./services.ts";
 
 const MOST_ENTRIES = 20_000;
 
-export const listDir = ({ pathsOf }: Workspace): Tool =>
+export const listDir = ({ pathsOf }: ToolServices): Tool =>
   defineTool({
     name: "list_dir",
     description: "List a folder, by default the workspace. Folders end in /.",

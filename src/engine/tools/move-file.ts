@@ -1,11 +1,12 @@
 import * as z from "zod";
 import { refusal } from "../../protocol/index.ts";
 import { defineTool, type Tool } from "../loop/index.ts";
-import { hashAt, missing, type Workspace } from "../workspace/index.ts";
+import { hashAt, missing } from "../workspace/index.ts";
 import { filePath, path } from "./arguments.ts";
 import { recoverWith } from "./changing.ts";
+import type { ToolServices } from "./services.ts";
 
-export const moveFile = ({ pathsOf, files }: Workspace): Tool =>
+export const moveFile = ({ pathsOf, files }: ToolServices): Tool =>
   defineTool({
     name: "move_file",
     description: "Move or rename one file. It never overwrites.",

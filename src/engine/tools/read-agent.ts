@@ -1,15 +1,17 @@
 import * as z from "zod";
 import { resultPage } from "../../display/index.ts";
+import { findBelow } from "../fleet/index.ts";
 import { defineTool, type Tool } from "../loop/index.ts";
 import { wholeNumber, words } from "./arguments.ts";
 
-export const readAgent: Tool = defineTool({
-  name: "read_agent",
-  description: "Page through a sub-agent's full result.",
-  input: z.strictObject({ id: words, offset: wholeNumber(0).optional().describe("In characters") }),
-  plan: ({ id, offset = 0 }, { fleet, room }) => ({
-    label: id,
-    effects: { fleet: "returns", repeatable: true },
-    run: () => ({ text: resultPage(fleet.find(id), offset, room), fitted: true }),
-  }),
-});
+export const readAgent = (): Tool =>
+  defineTool({
+    name: "read_agent",
+    description: "Page through a sub-agent's full result.",
+    input: z.strictObject({ id: words, offset: wholeNumber(0).optional().describe("In characters") }),
+    plan: ({ id, offset = 0 }, { run, room }) => ({
+      label: id,
+      effects: { fleet: "returns", repeatable: true },
+      run: () => ({ text: resultPage(findBelow(run, id), offset, room), fitted: true }),
+    }),
+  });

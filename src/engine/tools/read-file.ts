@@ -3,10 +3,11 @@ import { type FileRead, refusal } from "../../protocol/index.ts";
 import { counted, MOST_LINES } from "../../text/index.ts";
 import type { ResolvedPath } from "../../util/index.ts";
 import { defineTool, type Tool, type ToolContext } from "../loop/index.ts";
-import type { Page, Workspace } from "../workspace/index.ts";
+import type { Page } from "../workspace/index.ts";
 import { path, wholeNumber } from "./arguments.ts";
+import type { ToolServices } from "./services.ts";
 
-export const readFile = ({ pathsOf, files }: Workspace): Tool =>
+export const readFile = ({ pathsOf, files }: ToolServices): Tool =>
   defineTool({
     name: "read_file",
     description: "Read a text file, with line numbers. A long one comes in pages.",

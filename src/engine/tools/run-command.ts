@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { describeJobState } from "../../display/index.ts";
+import type { Job } from "../../protocol/index.ts";
 import { defineTool, type InputSchema, type Tool } from "../loop/index.ts";
-import type { Workspace } from "../workspace/index.ts";
 import { commandText, flag, seconds } from "./arguments.ts";
-import { sandboxAdvice } from "./sandbox-advice.ts";
+import type { ToolServices } from "./services.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
 
@@ -18,7 +18,7 @@ const withWayOut = plain.extend({
 
 const inputFor = (hasSandbox: boolean): InputSchema<z.output<typeof withWayOut>> => (hasSandbox ? withWayOut : plain);
 
-export const runCommand = ({ jobs, hasSandbox }: Workspace): Tool =>
+export const runCommand = ({ jobs, hasSandbox }: ToolServices): Tool =>
   defineTool({
     name: "run_command",
     description:
@@ -47,3 +47,18 @@ export const runCommand = ({ jobs, hasSandbox }: Workspace): Tool =>
       };
     },
   });
+
+const SIGNS =
+  /read-only file|permission denied|not permitted|resource busy|unreachable|resolve|resolution|connect|network|fetch failed|bwrap:|\bE(ROFS|ACCES|PERM|BUSY|AI_AGAIN|NOTFOUND|CONNREFUSED|NETUNREACH)\b/i;
+/** A pipe or a later command may have hidden the exit code. */
+const SURE_SIGNS = /read-only file system|network is unreachable|could not resolve host|\bE(ROFS|AI_AGAIN)\b/i;
+
+const ADVICE =
+  "\n[The sandbox may be the cause. It has no network, hides secrets, and lets you write only to $TMPDIR and your own part of the workspace, never to .git. If so, repeat the command with unsandboxed: true, which asks the user.]";
+
+/** Tells a model when the sandbox may be why its command failed. */
+export function sandboxAdvice({ sandboxed, end }: Pick<Job, "sandboxed" | "end">, output: string): string {
+  const hasFailed = Boolean(end?.exitCode);
+  const isSuspect = hasFailed ? SIGNS.test(output) || output.trim() === "" : SURE_SIGNS.test(output);
+  return sandboxed && isSuspect ? ADVICE : "";
+}

@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { defineTool, type Tool } from "../loop/index.ts";
-import { missing, searchAndCount, statOfFile, type Workspace } from "../workspace/index.ts";
+import { missing, searchAndCount, statOfFile } from "../workspace/index.ts";
 import { flag, wholeNumber } from "./arguments.ts";
+import type { ToolServices } from "./services.ts";
 
 const MOST_RESULTS = 500;
 const MOST_CONTEXT = 20;
 
-export const searchFiles = ({ pathsOf }: Workspace): Tool =>
+export const searchFiles = ({ pathsOf }: ToolServices): Tool =>
   defineTool({
     name: "search_files",
     description: "Find lines that match a pattern, or with no pattern list files. Honours .gitignore.",

@@ -3,11 +3,11 @@ import { describeJobState } from "../../display/index.ts";
 import { refusal } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
 import { defineTool, type Tool } from "../loop/index.ts";
-import type { Workspace } from "../workspace/index.ts";
 import { flag, words } from "./arguments.ts";
-import { sandboxAdvice } from "./sandbox-advice.ts";
+import { sandboxAdvice } from "./run-command.ts";
+import type { ToolServices } from "./services.ts";
 
-export const shellJob = ({ jobs }: Workspace): Tool =>
+export const shellJob = ({ jobs }: ToolServices): Tool =>
   defineTool({
     name: "shell_job",
     description: "Show the new output and the state of a background command, or stop it.",

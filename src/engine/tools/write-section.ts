@@ -2,14 +2,15 @@ import * as z from "zod";
 import { refusal } from "../../protocol/index.ts";
 import { counted, oneLine, tailOf } from "../../text/index.ts";
 import { defineTool, type Tool, type ToolResult } from "../loop/index.ts";
-import { diffOf, hashOf, placeSection, versionOf, type Workspace } from "../workspace/index.ts";
+import { diffOf, hashOf, placeSection, versionOf } from "../workspace/index.ts";
 import { filePath, words } from "./arguments.ts";
 import { hasSeen, recoverWith, unseenChange } from "./changing.ts";
+import type { ToolServices } from "./services.ts";
 
 const IN_THE_FILE = "(now in the file)";
 const END_SHOWN = 200;
 
-export const writeSection = ({ pathsOf, files }: Workspace): Tool =>
+export const writeSection = ({ pathsOf, files }: ToolServices): Tool =>
   defineTool({
     name: "write_section",
     description:
@@ -25,7 +26,7 @@ export const writeSection = ({ pathsOf, files }: Workspace): Tool =>
       const paths = pathsOf(context.agent.id);
       const place = paths.resolve(input.path);
       const heading = oneLine(input.heading, 300).replace(/^(#{1,6} *)?/, (marks) => `${marks.trim() || "##"} `);
-      const written = context.sectionsOf(place.name);
+      const written = context.run.context.sections.get(place.name) ?? [];
       function decide() {
         const before = versionOf(place);
         const { bytes, replaces } = placeSection(

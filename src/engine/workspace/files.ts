@@ -43,10 +43,10 @@ export function hashAt(place: ResolvedPath): string | null {
 export class Files {
   readonly #locks = new PathLocks();
   readonly #lockFile: string;
-  readonly #archive: BlobStore;
+  readonly #blobs: BlobStore;
 
   constructor(lockFile: string, blobs: BlobStore) {
-    this.#archive = blobs;
+    this.#blobs = blobs;
     this.#lockFile = lockFile;
   }
 
@@ -66,7 +66,7 @@ export class Files {
   ): Promise<Made> {
     const work = () => {
       const change = decide();
-      apply(change, this.#archive, record);
+      apply(change, this.#blobs, record);
       return change;
     };
     return this.exclusively(paths, work, signal);

@@ -55,7 +55,7 @@ export class Jobs {
       throw refusal("The command was stopped before it began.");
     }
     const cwd = rootOf(state, agent);
-    const id = `j${Object.keys(state.jobs).length + 1}`;
+    const id = `j${state.jobCount + 1}`;
     const command = new RunningCommand({
       command: enclosure?.line ?? text,
       cwd,

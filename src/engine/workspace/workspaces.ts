@@ -2,46 +2,76 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { type Agent, type PermissionMode, rootOf } from "../../protocol/index.ts";
-import type { Surroundings } from "../fleet/index.ts";
-import type { SessionLedger } from "../journal/index.ts";
+import type { Ledger } from "../journal/index.ts";
 import {
   hasReadOnlyGit,
   type Permissions,
+  READING,
   RuleSet,
   type SandboxPolicy,
   type SessionPermissions,
 } from "../policy/index.ts";
-import type { Sandbox } from "../sandbox/index.ts";
-import { type Setup, sandboxOf, withoutKeys } from "../session/index.ts";
-import { readFolderRecord, userHomeOf } from "../settings/index.ts";
+import { Sandbox } from "../sandbox/index.ts";
+import {
+  type Configuration,
+  filesWithKeys,
+  type Provider,
+  readFolderRecord,
+  type SettingsRequest,
+  updateFolderRecord,
+  userHomeOf,
+} from "../settings/index.ts";
 import { BlobStore } from "./blob-store.ts";
+import type { CommandEnd } from "./command.ts";
+import { withoutKeys } from "./command-env.ts";
 import { Files } from "./files.ts";
 import { refusingBareRepositories } from "./git.ts";
-import type { Workspace } from "./index.ts";
 import { Jobs } from "./jobs.ts";
 import { PathResolver } from "./paths.ts";
+import { search } from "./search.ts";
 
 const CHECK_TIMEOUT_MS = 10 * 60_000;
 const CHECK_OUTPUT_SHOWN = 6000;
 
-export class Workspaces implements Workspace {
+const MOST_FILES_LISTED = 20_000;
+
+export const SANDBOX_SUMMARY = "commands run unasked, with no network and writing only to the workspace";
+
+export const sandboxOf = (request: SettingsRequest, { settings }: Configuration): Sandbox =>
+  new Sandbox({
+    isOn: settings.permissions.sandbox,
+    workspace: request.cwd,
+    path: request.env.PATH,
+    keyFiles: () => (request.configFile ? filesWithKeys(request) : []),
+  });
+
+export interface WorkspaceSetup {
+  request: SettingsRequest;
+  configuration: Configuration;
+  /** Its providers are those of the latest settings. */
+  models: { readonly providers: ReadonlyMap<string, Provider> };
+  /** The session has no shell, and no file outside the workspace. */
+  isConfined: boolean;
+}
+
+export class Workspaces {
   readonly files: Files;
   readonly jobs: Jobs;
   readonly sandbox: Sandbox;
   readonly blobs: BlobStore;
-  readonly folders: Pick<Permissions, "home" | "outputFolder">;
-  readonly #setup: Setup;
-  readonly #ledger: SessionLedger;
+  readonly #home: string;
+  readonly #setup: WorkspaceSetup;
+  readonly #ledger: Ledger;
   readonly #folderRules: readonly string[];
   /** By root. */
   readonly #ruleSets = new Map<string, Pick<Permissions, "allow" | "deny" | "disk"> & { grants: number }>();
 
-  constructor(setup: Setup, ledger: SessionLedger) {
+  constructor(setup: WorkspaceSetup, ledger: Ledger) {
     const { home, cwd } = setup.request;
     this.#setup = setup;
     this.#ledger = ledger;
     this.#folderRules = readFolderRecord(home, cwd).allow;
-    this.folders = { home: realpathSync(home), outputFolder: join(realpathSync(ledger.folder), "output") };
+    this.#home = realpathSync(home);
     this.blobs = new BlobStore(join(ledger.folder, "versions"));
     this.files = new Files(join(home, "write.lock"), this.blobs);
     this.sandbox = sandboxOf(setup.request, setup.configuration);
@@ -49,18 +79,20 @@ export class Workspaces implements Workspace {
       state: ledger.state,
       envFor: (command) => (hasReadOnlyGit(command) ? refusingBareRepositories(this.commandEnv) : this.commandEnv),
       enclose: (command, sandboxPolicy) => this.sandbox.enclose(command, sandboxPolicy),
-      logFolder: this.folders.outputFolder,
+      logFolder: ledger.outputFolder,
       commit: (events) => ledger.commit(events),
     });
   }
 
+  /** Those of the workspace or the worktree that the agent works in. */
   readonly pathsOf = (agent?: string): PathResolver => {
     const { cwd, env } = this.#setup.request;
     return new PathResolver(this.#rootOf(agent), userHomeOf(env), cwd);
   };
 
   get commandEnv(): NodeJS.ProcessEnv {
-    return withoutKeys(this.#setup);
+    const { request, configuration, models } = this.#setup;
+    return withoutKeys(request.env, configuration, models.providers.values());
   }
 
   get mode(): PermissionMode {
@@ -76,6 +108,23 @@ export class Workspaces implements Workspace {
     return [...new Set([...allow, ...this.#folderRules, ...this.#ledger.state.grants])];
   }
 
+  allowAlways(rules: readonly string[]): void {
+    const { home, cwd } = this.#setup.request;
+    updateFolderRecord(home, cwd, (record) => ({ ...record, allow: [...new Set([...record.allow, ...rules])] }));
+  }
+
+  /** Whether a file of the session's own workspace may be shown or read unasked, outside any call. */
+  mayRead(name: string): boolean {
+    const path = this.pathsOf().resolve(name);
+    return !(path.outside && this.#setup.isConfined) && !this.permissions().deny.forPath([READING], path);
+  }
+
+  listFiles(signal: AbortSignal): Promise<string[]> {
+    const paths = this.pathsOf();
+    const mayRead = (name: string) => this.mayRead(name);
+    return search({ place: paths.resolve("."), root: paths.root, limit: MOST_FILES_LISTED, mayRead, signal });
+  }
+
   /** With no agent, those of the session's own workspace. */
   permissions(agent?: string): SessionPermissions {
     const { choices } = this.#ledger.state;
@@ -85,8 +134,8 @@ export class Workspaces implements Workspace {
       allow,
       deny,
       disk,
-      home: this.folders.home,
-      outputFolder: this.folders.outputFolder,
+      home: this.#home,
+      outputFolder: this.#ledger.outputFolder,
       mode: this.mode,
       planning: choices.code === "plan",
       manualDelegation: (choices.delegation ?? subagents.mode) === "manual",
@@ -100,7 +149,7 @@ export class Workspaces implements Workspace {
     command: string,
     signal: AbortSignal,
     sandboxPolicy?: SandboxPolicy,
-  ): ReturnType<Surroundings["runCheck"]> {
+  ): Promise<{ end: CommandEnd; output: string }> {
     const request = { agent, command, background: false, timeoutMs: CHECK_TIMEOUT_MS, confinement: sandboxPolicy };
     const { id, end } = await this.jobs.run(request, signal);
     return { end, output: this.jobs.read(id, undefined, CHECK_OUTPUT_SHOWN) };
@@ -109,7 +158,7 @@ export class Workspaces implements Workspace {
   #rootOf(agent?: string): string {
     const { state } = this.#ledger;
     const root = agent === undefined ? state.cwd : rootOf(state, agent);
-    // A session that is moving to another computer has its new rig before its state says so.
+    // A session that is moving to another computer has its new services before its state says so.
     return root === state.cwd ? this.#setup.request.cwd : root;
   }
 

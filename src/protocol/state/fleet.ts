@@ -75,6 +75,10 @@ export interface Agent {
   tools?: string[];
   runs: Run[];
   inbox: InboxMessage[];
+  /** The live sub-agents whose results will come to its inbox. */
+  childIds: string[];
+  /** Of a main agent that took over the chat: the agent that went to the background, and the event at which it did. */
+  predecessor?: { agent: string; seq: number };
   /** Until it is merged, over however many runs. */
   worktree?: Worktree;
   /** Over all its runs. */
@@ -97,11 +101,18 @@ export interface FleetState {
   subagentIds: string[];
   /** The sub-agents whose run has not ended, in queue order. */
   liveIds: string[];
-  /** Ended sub-agents that still hold a claim. */
+  /** The live sub-agents that are paused, and those that are proxies for a background session. */
+  pausedIds: string[];
+  proxyIds: string[];
+  /** The sub-agents that hold a claim, and those of them that have ended. */
+  holderIds: string[];
   haltedIds: string[];
+  /** The ids of the sub-agents that have a name, by that name in lower case. */
+  names: Record<string, string>;
   /** The run that each call started, by `callKey`. */
   spawns: Record<string, { agent: string; run: number }>;
   jobs: Record<string, Job>;
+  jobCount: number;
   /** The background jobs and agents on the task board. */
   board: string[];
   questions: Record<string, Question>;
@@ -115,7 +126,7 @@ export interface FleetState {
   /** The model that has answered the main agent. The session keeps it, unless `choices` names one. */
   model?: string;
   grants: string[];
-  /** The ids of the user's latest letters. */
+  /** The ids of the user's latest messages. */
   received: string[];
   /** Since the user last wrote: runs started, and each kind's failures in a row. */
   turn: { runs: number; failures: Record<string, number>; worstStreak: Record<string, number> };
@@ -139,9 +150,14 @@ export const emptyFleet = (): FleetState => ({
   agents: emptyRecord(),
   subagentIds: [],
   liveIds: [],
+  pausedIds: [],
+  proxyIds: [],
+  holderIds: [],
   haltedIds: [],
+  names: emptyRecord(),
   spawns: emptyRecord(),
   jobs: emptyRecord(),
+  jobCount: 0,
   board: [],
   questions: emptyRecord(),
   answers: emptyRecord(),
@@ -190,7 +206,10 @@ export const liveSubagents = (state: FleetState): Agent[] => state.liveIds.map((
 export const liveAgents = (state: FleetState): Agent[] => [mainOf(state)].filter(isLive).concat(liveSubagents(state));
 
 export const liveChildren = (state: FleetState, id: string): Agent[] =>
-  liveSubagents(state).filter((agent) => runOf(agent).parent === id);
+  agentOf(state, id).childIds.map((child) => agentOf(state, child));
+
+/** Whether any agent is paused or halted. If none is, every wait ends without the user. */
+export const hasHeldAgents = ({ pausedIds, haltedIds }: FleetState): boolean => pausedIds.length + haltedIds.length > 0;
 
 /** The agent, its parent, and so on up to the main agent. */
 export function lineageOf(state: FleetState, id: string): Agent[] {

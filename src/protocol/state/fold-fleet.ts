@@ -1,30 +1,24 @@
-// Folds events into the fleet's state, in place so that a replay takes linear time.
-import { isSteer } from "../conversation.ts";
-import type { DurableEvent, Ending, RunSpec, Source } from "../events.ts";
-import { addUsage, noUsage, tokensOf, type Usage } from "../usage.ts";
+import type { DurableEvent, Source } from "../events.ts";
+import { addUsage, tokensOf, type Usage } from "../usage.ts";
 import {
   type Agent,
   activeMsOf,
   agentOf,
-  callKey,
   type FleetState,
   isLive,
   lineageOf,
   liveAgents,
-  liveChildren,
-  MAIN_REF,
   mainOf,
   newTurn,
   type Run,
   runOf,
 } from "./fleet.ts";
 import { noteBatch, noteChanges } from "./fold-files.ts";
+import { addAgent, changeStatus, dismiss, finishRun, moveToBackground, reindexAfter, startRun } from "./fold-runs.ts";
 
 type AgentEvent = Exclude<Extract<DurableEvent, { agent: string }>, { type: "agent_created" }>;
 
 const KEYS_KEPT = 200;
-
-const without = (ids: string[], id: string): string[] => ids.filter((other) => other !== id);
 
 const latestRuns = (state: FleetState): Run[] => Object.values(state.agents).flatMap(({ runs }) => runs.slice(-1));
 
@@ -59,7 +53,8 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
       for (const run of latestRuns(state)) Object.assign(run, { exhausted: undefined, outage: undefined });
       break;
     case "agents_dismissed":
-      for (const id of event.agents) dismiss(state, agentOf(state, id));
+      for (const agent of event.agents.map((id) => agentOf(state, id)))
+        reindexAfter(state, agent, () => dismiss(agent));
       break;
     case "board_cleared":
       state.board = [];
@@ -93,25 +88,19 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
   if (current) Object.assign(current, { activeMs: activeMsOf(current, event.at), clockAt: event.at });
   switch (event.type) {
     case "agent_backgrounded":
-      moveToBackground(state, agent, event);
+      reindexAfter(state, agent, () => moveToBackground(state, agent, event));
       break;
     case "run_started":
-      startRun(state, agent, event.spec, event.at);
+      reindexAfter(state, agent, () => startRun(state, agent, event.spec, event.at));
       break;
-    case "status_changed": {
-      const run = runOf(agent);
-      run.status = event.status;
-      run.waiting = event.waiting;
-      if (event.status === "running" && run.paths) run.holdsClaim = true;
-      if (event.status === "running") run.after = undefined;
-      if (event.status === "paused") run.pausing = false;
+    case "status_changed":
+      reindexAfter(state, agent, () => changeStatus(runOf(agent), event.status, event.waiting));
       break;
-    }
     case "pause_changed":
       runOf(agent).pausing = event.pausing;
       break;
     case "run_ended":
-      endRun(state, agent, event);
+      reindexAfter(state, agent, () => finishRun(state, agent, event));
       break;
     case "letter_queued":
       agent.inbox.push(event.letter);
@@ -152,6 +141,7 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
     case "job_started": {
       const { job: id, command, background, sandboxed, process } = event;
       state.jobs[id] = { id, agent: agent.id, command, background, process, ...(sandboxed && { sandboxed }) };
+      state.jobCount += 1;
       if (background) state.board.push(id);
       if (isLive(agent)) runOf(agent).jobs.push(id);
       break;
@@ -194,112 +184,14 @@ function skipTime(state: FleetState, ms: number): void {
     if (question.deadline) state.questions[question.id] = { ...question, deadline: question.deadline + ms };
 }
 
-function addAgent(state: FleetState, agent: Omit<Agent, "runs" | "inbox" | "usage">): void {
-  state.agents[agent.id] = { ...agent, runs: [], inbox: [], usage: noUsage() };
-  if (agent.ref === MAIN_REF) state.mainId = agent.id;
-  else state.subagentIds.push(agent.id);
-}
-
-function moveToBackground(
-  state: FleetState,
-  agent: Agent,
-  event: Extract<AgentEvent, { type: "agent_backgrounded" }>,
-): void {
-  const { successor, ref, model, description, timeoutMs } = event;
-  addAgent(state, { id: successor, ref: MAIN_REF, kind: agent.kind, depth: 0, tools: agent.tools });
-  // What a program started is no part of the turn.
-  for (const run of liveChildren(state, agent.id).map(runOf)) if (run.by === "program") run.parent = successor;
-  const run = runOf(agent);
-  agent.ref = ref;
-  Object.assign(run, { parent: successor, background: true, model, description, timeoutMs: run.activeMs + timeoutMs });
-  for (const list of [state.subagentIds, state.liveIds, state.board]) list.push(agent.id);
-}
-
-function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: number): void {
-  const number = agent.runs.length + 1;
-  // A halted agent that goes on in the same scope never lets go of it.
-  const holdsClaim = state.haltedIds.includes(agent.id) && String(runOf(agent).paths) === String(spec.paths);
-  // After a top-up or an outage it is the same piece of work, so the evidence goes on too.
-  const {
-    files = [],
-    filesBelow = [],
-    jobs = [],
-    sources = [],
-  } = spec.by === "runtime" && spec.parent ? runOf(agent) : {};
-  if (number > 1) dismiss(state, agent);
-  agent.runs.push({
-    ...spec,
-    number,
-    status: "queued",
-    pausing: false,
-    holdsClaim,
-    reason: null,
-    result: null,
-    activity: "",
-    steps: 0,
-    usage: noUsage(),
-    treeTokens: 0,
-    activeMs: 0,
-    clockAt: at,
-    files: [...files],
-    filesBelow: [...filesBelow],
-    jobs: [...jobs],
-    sources: [...sources],
-    verdicts: [],
-    lateSteers: [],
-    unread: [],
-  });
-  if (spec.parent === null) return;
-  state.liveIds.push(agent.id);
-  if (!state.board.includes(agent.id)) state.board.push(agent.id);
-  if (spec.call) state.spawns[callKey(spec.parent, spec.call)] = { agent: agent.id, run: number };
-  if (spec.by === "user") state.turn = newTurn();
-  if (spec.by === "agent") state.turn.runs += 1;
-}
-
-function endRun(state: FleetState, agent: Agent, ending: Ending): void {
-  const { status, reason, result, exhausted, outage, keepsClaim, citations } = ending;
-  const run = runOf(agent);
-  Object.assign(run, {
-    status,
-    reason,
-    result,
-    exhausted,
-    outage,
-    citations,
-    halted: keepsClaim,
-    waiting: undefined,
-    pausing: false,
-  });
-  if (run.parent === null) return;
-  state.liveIds = without(state.liveIds, agent.id);
-  if (keepsClaim && run.holdsClaim) state.haltedIds.push(agent.id);
-  else run.holdsClaim = false;
-
-  // After an outage it goes on, and reads them then.
-  const late = outage ? [] : agent.inbox.filter(isSteer);
-  run.lateSteers = late.map((letter) => letter.text);
-  run.unread = agent.inbox.flatMap((letter) => (letter.kind === "result" ? letter.from : []));
-  if (late.length > 0) agent.inbox = agent.inbox.filter((letter) => !isSteer(letter));
-
-  const { failures, worstStreak } = state.turn;
-  if (status === "completed") failures[agent.kind] = 0;
-  // One that never started, or that met an outage, is no fault of its kind.
-  if (status === "failed" && !run.after && !outage) failures[agent.kind] = (failures[agent.kind] ?? 0) + 1;
-  worstStreak[agent.kind] = Math.max(worstStreak[agent.kind] ?? 0, failures[agent.kind] ?? 0);
-}
-
 function noteSource({ sources }: Run, source: Source): void {
   if (!sources.some(({ name }) => name === source.name)) sources.push(source);
 }
 
-function dismiss(state: FleetState, agent: Agent): void {
-  Object.assign(runOf(agent), { holdsClaim: false, exhausted: undefined, outage: undefined });
-  state.haltedIds = without(state.haltedIds, agent.id);
-}
-
 function takeMessages(agent: Agent, ids: readonly string[]): void {
-  if (ids.length > 0) agent.inbox = agent.inbox.filter((letter) => !ids.includes(letter.id));
+  if (ids.length === 0) return;
+  const taken = new Set(ids);
+  agent.inbox = agent.inbox.filter(({ id }) => !taken.has(id));
 }
 
 function countUsage(state: FleetState, agent: Agent, usage: Usage): void {

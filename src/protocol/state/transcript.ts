@@ -182,7 +182,7 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
         source,
         spawned,
       });
-      transcript.calls = calls.filter((other) => other !== call);
+      if (call) transcript.calls = calls.toSpliced(calls.indexOf(call), 1);
       for (const letter of event.letters ?? []) delete letters[letter];
       break;
     }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { covers, judgeWrite, overlap, schedule } from "../../../src/engine/policy/index.ts";
+import { covers, judgeWrite, overlap } from "../../../src/engine/policy/index.ts";
 import { type Agent, agentOf, isLive, lineageOf, liveSubagents, runOf } from "../../../src/protocol/index.ts";
 import { newFleet, pick } from "../../support/fleet-state.ts";
 
@@ -52,7 +52,7 @@ function grow(members: typeof tree extends fc.Arbitrary<infer Value> ? Value : n
   const holders: Agent[] = [];
   for (const { parent, path, fate } of members) {
     const agent = add({ paths: path && [path] }, pick(working(), parent));
-    if (!schedule(state, { maxConcurrent: 99, maxBackground: 99 }).start.includes(agent)) continue;
+    if (!new Scheduler(state).plan({ maxConcurrent: 99, maxBackground: 99 }).start.includes(agent)) continue;
     run(agent);
     if (path) holders.push(agent);
     if (fate === "paused") apply({ type: "status_changed", agent: agent.id, status: "paused" });

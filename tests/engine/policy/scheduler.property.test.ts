@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { autoConcurrency, schedule } from "../../../src/engine/policy/index.ts";
+import { autoConcurrency } from "../../../src/engine/policy/index.ts";
 import { type Agent, liveSubagents, runOf } from "../../../src/protocol/index.ts";
 import { newFleet, pick } from "../../support/fleet-state.ts";
 
@@ -28,7 +28,7 @@ const clash = (a: Agent, b: Agent) => {
 test("the limits hold, claims exclude, and nobody who could run is left queued", () => {
   fc.assert(
     fc.property(slots, moves, (limits, history) => {
-      const { state, add, apply, run, end } = newFleet();
+      const { state, add, apply, run, end, scheduler } = newFleet();
       const started = new Set<Agent>();
       for (const { kind, target, background, folder } of history) {
         const agent = pick(liveSubagents(state), target);
@@ -38,7 +38,7 @@ test("the limits hold, claims exclude, and nobody who could run is left queued",
           const status = ({ pause: "paused", wait: "waiting", requeue: "queued" } as const)[kind];
           apply({ type: "status_changed", agent: agent.id, status });
         }
-        for (const next of schedule(state, limits).start) {
+        for (const next of scheduler.plan(limits).start) {
           expect(runOf(next).status).toBe("queued");
           started.add(next);
           run(next);
@@ -65,11 +65,11 @@ test("the limits hold, claims exclude, and nobody who could run is left queued",
 test("agents of a sort start in the order that they came, whichever ends first", () => {
   fc.assert(
     fc.property(slots, fc.boolean(), fc.array(fc.nat(9), { minLength: 1 }), (limits, background, endings) => {
-      const { state, add, run, end } = newFleet();
+      const { state, add, run, end, scheduler } = newFleet();
       const came = endings.map(() => add({ background }).ref);
       const order: string[] = [];
       for (const ending of endings) {
-        for (const agent of schedule(state, limits).start) {
+        for (const agent of scheduler.plan(limits).start) {
           order.push(agent.ref);
           run(agent);
         }

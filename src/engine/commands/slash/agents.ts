@@ -12,39 +12,39 @@ import {
   type Status,
   subagentsInChat,
 } from "../../../protocol/index.ts";
-import { checkFits } from "../../agents/index.ts";
 import { delegate, pauseAgent, resumeAgent, steerAgent, stopAgent } from "../../fleet/index.ts";
+import { checkFits } from "../../loop/index.ts";
 import type { CommandContext, Handlers } from "../context.ts";
 
 export const agentCommands: Handlers<
   "agents stop" | "agents pause" | "agents resume" | "agents steer" | "code agent" | "bg:"
 > = {
-  "agents stop": ({ rig, fleet }, id) =>
+  "agents stop": (services, id) =>
     forEach(
-      rig.ledger.state,
+      services.ledger.state,
       id,
       "stop",
       (agent) => isLive(agent) || runOf(agent).holdsClaim || runOf(agent).exhausted !== undefined,
-      (agent) => stopAgent(fleet, agent, "stopped by the user"),
+      (agent) => stopAgent(services, agent, "stopped by the user"),
     ),
 
-  "agents pause": ({ rig, fleet }, id) =>
-    forEach(rig.ledger.state, id, "pause", isLive, (agent) => pauseAgent(fleet, agent)),
+  "agents pause": (services, id) =>
+    forEach(services.ledger.state, id, "pause", isLive, (agent) => pauseAgent(services, agent)),
 
-  "agents resume": ({ rig, fleet }, id, message?: string) =>
-    forEach(rig.ledger.state, id, "resume", resumable(rig.ledger.state), (agent) => {
-      if (message) checkFits(message, rig.configFor(agent));
-      return resumeAgent(fleet, agent, message);
+  "agents resume": (services, id, message?: string) =>
+    forEach(services.ledger.state, id, "resume", resumable(services.ledger.state), (agent) => {
+      if (message) checkFits(message, services.agents.configFor(agent));
+      return resumeAgent(services, agent, message);
     }),
 
-  "agents steer"({ rig, fleet }, id, text) {
-    const agent = findAgent(rig.ledger.state, id);
-    checkFits(text, rig.configFor(agent));
-    return steerAgent(fleet, agent, text);
+  "agents steer"(services, id, text) {
+    const agent = findAgent(services.ledger.state, id);
+    checkFits(text, services.agents.configFor(agent));
+    return steerAgent(services, agent, text);
   },
 
-  "code agent": (context, task) => start(context, task, "developer"),
-  "bg:": (context, task) => start(context, task),
+  "code agent": (services, task) => start(services, task, "developer"),
+  "bg:": (services, task) => start(services, task),
 };
 
 /** After a pause or a halt, `all` undoes that, and leaves those that were stopped one by one. */
@@ -68,8 +68,8 @@ function forEach(
   return lines.join("\n") || `There is no sub-agent to ${verb}.`;
 }
 
-function start({ rig, fleet }: CommandContext, task: string, kind?: string): Reply {
-  const started = delegate(fleet, { task, agent: kind }, "user");
-  const agent = agentOf(rig.ledger.state, started.agent);
+function start(services: CommandContext, task: string, kind?: string): Reply {
+  const started = delegate(services.fleet, { task, agent: kind }, "user");
+  const agent = agentOf(services.ledger.state, started.agent);
   return { text: `Started ${labelOf(agent)}.`, started };
 }

@@ -3,19 +3,22 @@
 import { describeJobState } from "../../../display/index.ts";
 import { type Agent, agentOf, findAgent, labelOf, MAIN_REF, refusal, runOf } from "../../../protocol/index.ts";
 import { counted, formatTable, oneLine, shortId } from "../../../text/index.ts";
-import { backgroundMain, halt, stopAgent } from "../../fleet/index.ts";
+import { backgroundMain, halt, objectionsToCommand, stopAgent } from "../../fleet/index.ts";
 import { noteTo } from "../../loop/index.ts";
-import { objectionsTo } from "../../policy/index.ts";
 import type { CommandContext, Handlers } from "../context.ts";
 
 export const boardCommands: Handlers<"bg" | "bg current" | "bg list" | "bg cancel" | "halt" | "stop"> = {
-  async bg({ rig }, command) {
-    const { ledger, jobs } = rig;
+  async bg(services, command) {
+    const {
+      ledger,
+      workspaces: { jobs },
+    } = services;
     // Typing it is the approval, but a deny rule always wins.
-    const objections = objectionsTo({ ...rig.permissions(), approved: [], definitions: [] }, "run_command", {
+    const objections = objectionsToCommand(
+      services,
+      { ...services.workspaces.permissions(), approved: [], definitions: [] },
       command,
-      repeatable: false,
-    });
+    );
     const denial = objections.find(({ type }) => type === "deny");
     if (denial) throw refusal(denial.reason);
     const { id } = await jobs.start({ agent: ledger.state.mainId, command, background: true });
@@ -23,11 +26,11 @@ export const boardCommands: Handlers<"bg" | "bg current" | "bg list" | "bg cance
     return { text: `Started job ${id}: ${oneLine(command, 100)}`, job: id };
   },
 
-  "bg current": ({ fleet }) =>
-    `The turn goes on in the background as ${labelOf(backgroundMain(fleet))}. The chat is free.`,
+  "bg current": (services) =>
+    `The turn goes on in the background as ${labelOf(backgroundMain(services))}. The chat is free.`,
 
-  "bg list"({ rig }) {
-    const { state } = rig.ledger;
+  "bg list"(services) {
+    const { state } = services.ledger;
     const rows = state.board.map((id) => {
       const job = state.jobs[id];
       if (job) return [job.id, "shell", describeJobState(job), oneLine(job.command, 80)];
@@ -42,19 +45,19 @@ export const boardCommands: Handlers<"bg" | "bg current" | "bg list" | "bg cance
     return formatTable(rows) || "The task board is empty.";
   },
 
-  async "bg cancel"({ rig, fleet }, id) {
-    const { state } = rig.ledger;
-    if (!/^j\d+$/i.test(id)) return stopAgent(fleet, findAgent(state, id), "cancelled by the user");
+  async "bg cancel"(services, id) {
+    const { state } = services.ledger;
+    if (!/^j\d+$/i.test(id)) return stopAgent(services, findAgent(state, id), "cancelled by the user");
     const job = state.jobs[id.toLowerCase()];
     if (!job) throw refusal(`There is no job ${oneLine(id, 20)}. /bg list shows them.`);
     const answer = job.end ? `${job.id} had already ended (${describeJobState(job)}).` : `Cancelled ${job.id}.`;
-    await rig.jobs.stop(job.id, "cancelled by the user");
+    await services.workspaces.jobs.stop(job.id, "cancelled by the user");
     return answer;
   },
 
-  halt({ rig, fleet }) {
-    const stopped = halt(fleet);
-    const { state } = rig.ledger;
+  halt(services) {
+    const stopped = halt(services);
+    const { state } = services.ledger;
     const claims = state.haltedIds.length > 0 ? " Claims stay until /stop." : "";
     const resume = stopped.some(({ id }) => id !== state.mainId) ? " /agents resume all goes on." : "";
     return `${tally("Halted", stopped, 0)}${claims}${resume}`;
@@ -63,9 +66,13 @@ export const boardCommands: Handlers<"bg" | "bg current" | "bg list" | "bg cance
   stop: stopEverything,
 };
 
-export async function stopEverything({ rig: { ledger, jobs }, fleet }: CommandContext): Promise<string> {
+export async function stopEverything(services: CommandContext): Promise<string> {
+  const {
+    ledger,
+    workspaces: { jobs },
+  } = services;
   const running = Object.values(ledger.state.jobs).filter(({ background, end }) => background && !end).length;
-  const stopped = halt(fleet);
+  const stopped = halt(services);
   ledger.commit([{ type: "agents_dismissed", agents: [...ledger.state.haltedIds] }, { type: "board_cleared" }]);
   await jobs.stopAll("stopped by the user");
   return `${tally("Stopped", stopped, running)} Claims are released, and the task board is clear.`;

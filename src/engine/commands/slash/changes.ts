@@ -17,8 +17,8 @@ import {
 } from "../../../protocol/index.ts";
 import { counted, oneLine, shortId } from "../../../text/index.ts";
 import { type History, historyOf, makeBatch, namesIn, pathsIn } from "../../changes/index.ts";
+import type { SessionServices } from "../../fleet/index.ts";
 import { covers, holdersAgainst, isReadOnlyCommand } from "../../policy/index.ts";
-import type { Rig } from "../../session/index.ts";
 import { type BlobStore, diffOf, isBinary, withoutChange } from "../../workspace/index.ts";
 import type { Handlers } from "../context.ts";
 
@@ -26,13 +26,17 @@ const MOST_FILES_SHOWN = 100;
 const EMPTY = Buffer.alloc(0);
 
 export const changeCommands: Handlers<"agents diff" | "agents undo"> = {
-  async "agents diff"({ rig }, id) {
-    const { agent, history, who } = lookUp(rig, id);
+  async "agents diff"(services, id) {
+    const { agent, history, who } = lookUp(services, id);
     const diffs = [
-      ...history.changes.map((change) => () => ({ path: change.path, diff: diffFor(change, rig.workspaces.blobs) })),
-      ...(agent.worktree && existsSync(agent.worktree.root) ? await unmergedDiffs(rig, agent, agent.worktree) : []).map(
-        (each) => () => each,
-      ),
+      ...history.changes.map((change) => () => ({
+        path: change.path,
+        diff: diffFor(change, services.workspaces.blobs),
+      })),
+      ...(agent.worktree && existsSync(agent.worktree.root)
+        ? await unmergedDiffs(services, agent, agent.worktree)
+        : []
+      ).map((each) => () => each),
     ];
     const remarks = [
       diffs.length === 0 &&
@@ -47,9 +51,9 @@ export const changeCommands: Handlers<"agents diff" | "agents undo"> = {
     );
   },
 
-  async "agents undo"({ rig }, id) {
-    const { ledger, workspaces } = rig;
-    const { agent, history, who } = lookUp(rig, id);
+  async "agents undo"(services, id) {
+    const { ledger, workspaces } = services;
+    const { agent, history, who } = lookUp(services, id);
     const { root = "", changes } = history;
     if (changes.length === 0) {
       const why = history.wasUndone
@@ -63,7 +67,7 @@ export const changeCommands: Handlers<"agents diff" | "agents undo"> = {
       throw refusal(`${who} worked in its parent's worktree, which has been merged. Undo the parent.`);
     await workspaces.files.exclusively(pathsIn({ purpose: "undo", root, changes }), () => {
       if (isLive(agent)) throw refusal(`Stop ${who} first, or wait for it: it is still at work.`);
-      checkUnclaimed(rig, agent, changes);
+      checkUnclaimed(services, agent, changes);
       const batch: Batch = { purpose: "undo", root, changes: reversalOf(root, changes, workspaces.blobs) };
       const problem = makeBatch(ledger, workspaces, agent.id, batch);
       if (problem) throw refusal(`Nothing was undone: ${problem}.`);
@@ -72,7 +76,10 @@ export const changeCommands: Handlers<"agents diff" | "agents undo"> = {
   },
 };
 
-function lookUp({ ledger: { state, folder } }: Rig, id: string): { agent: Agent; history: History; who: string } {
+function lookUp(
+  { ledger: { state, folder } }: SessionServices,
+  id: string,
+): { agent: Agent; history: History; who: string } {
   const isMain = id.toLowerCase() === MAIN_REF;
   const agent = isMain ? mainOf(state) : findAgent(state, id);
   if (agent.runs[0]?.session)
@@ -106,7 +113,7 @@ function diffFor({ path, before, after }: FileChange, blobs: BlobStore): string 
 }
 
 async function unmergedDiffs(
-  { worktrees }: Rig,
+  { worktrees }: SessionServices,
   agent: Agent,
   worktree: Worktree,
 ): Promise<{ path: string; diff: string }[]> {
@@ -124,7 +131,7 @@ async function unmergedDiffs(
   return paths.map((path, index) => ({ path, diff: diffs[index] || `${path} was changed.` }));
 }
 
-function checkUnclaimed({ ledger: { state } }: Rig, agent: Agent, changes: readonly FileChange[]): void {
+function checkUnclaimed({ ledger: { state } }: SessionServices, agent: Agent, changes: readonly FileChange[]): void {
   for (const holder of holdersAgainst(state, agent, true)) {
     const claimed = changes.find(({ path }) => covers(holder.runs.at(-1)?.paths ?? [], path));
     if (claimed)

@@ -15,8 +15,8 @@ const RESET: Menu = {
 };
 
 export const conversationCommands: Handlers<"reset" | "compact"> = {
-  async reset(context, word?: string) {
-    const { ledger } = context.rig;
+  async reset(services, word?: string) {
+    const { ledger } = services;
     if (!word)
       return {
         text: "This stops every agent and job, and clears the conversation. /reset confirm does it.",
@@ -24,19 +24,19 @@ export const conversationCommands: Handlers<"reset" | "compact"> = {
       };
     if (!/^(confirm|yes)$/i.test(word)) throw misuse("Usage: /reset [confirm]");
     // The new conversation begins before the jobs have ended, so that nothing written meanwhile goes to the old one.
-    const stopped = stopEverything(context);
+    const stopped = stopEverything(services);
     ledger.commit([newMainAgent(mainOf(ledger.state).kind)]);
     await stopped;
     return "Everything is stopped, and the conversation is cleared.";
   },
 
-  async compact({ rig, fleet }) {
-    const main = mainOf(rig.ledger.state);
-    const context = rig.ledger.contextOf(main.id);
+  async compact(services) {
+    const main = mainOf(services.ledger.state);
+    const context = services.ledger.contextOf(main.id);
     if (!hasHistory(context)) return "There is nothing to compact.";
-    const size = () => formatCount(promptTokens(rig.configFor(main), context));
+    const size = () => formatCount(promptTokens(services.agents.configFor(main), context));
     const before = size();
-    const isDone = await fleet.compactMain().catch((error: unknown) => {
+    const isDone = await services.fleet.compactMain().catch((error: unknown) => {
       throw error instanceof ModelError ? refusal(`Nothing was compacted. ${error.message}`) : error;
     });
     if (!isDone) return "The conversation will be compacted before the main agent's next step.";

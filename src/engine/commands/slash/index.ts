@@ -22,7 +22,7 @@ const HANDLERS: Record<SlashName, Handler> = {
   help: () => formatTable(SLASH_COMMANDS.map((command) => [usageOf(command), command.does])),
 };
 
-export async function runSlash(context: CommandContext, { name, args }: SlashCall): Promise<Reply> {
-  const reply = await HANDLERS[name](context, ...args);
+export async function runSlash(services: CommandContext, { name, args }: SlashCall): Promise<Reply> {
+  const reply = await HANDLERS[name](services, ...args);
   return typeof reply === "string" ? { text: reply } : reply;
 }

@@ -13,9 +13,10 @@ import {
 } from "../../../protocol/index.ts";
 import { counted, formatCompact, formatCount, formatUsd } from "../../../text/index.ts";
 import { keywordIn } from "../../../util/index.ts";
+import { limitsIn, type SessionServices } from "../../fleet/index.ts";
 import { NO_PANES, paneBackendIn } from "../../panes/index.ts";
-import { type Rig, SANDBOX_TERMS } from "../../session/index.ts";
 import { readChoice } from "../../settings/index.ts";
+import { SANDBOX_SUMMARY } from "../../workspace/index.ts";
 import type { Handlers } from "../context.ts";
 
 type Name =
@@ -31,72 +32,72 @@ const CODE_MODES = {
 };
 
 export const choiceCommands: Handlers<Name> = {
-  "agents set max"({ rig }, count) {
-    choose(rig, { ...readChoice.maxConcurrent(count, "/agents set max"), agentConcurrency: null });
-    const { maxConcurrent, maxBackground } = rig.limits();
+  "agents set max"(services, count) {
+    choose(services, { ...readChoice.maxConcurrent(count, "/agents set max"), agentConcurrency: null });
+    const { maxConcurrent, maxBackground } = limitsIn(services);
     const capped = maxBackground < maxConcurrent ? `, ${maxBackground} of them in the background (maxBackground)` : "";
     return `Up to ${counted(maxConcurrent, "sub-agent")} now run at once${capped}.`;
   },
 
-  "code plan": ({ rig }) => switchCode(rig, "plan"),
-  "code execute": ({ rig }) => switchCode(rig, "execute"),
-  "code off": ({ rig }) => switchCode(rig, "off"),
-  "code toggle": ({ rig }) => switchCode(rig, NEXT_MODE[rig.ledger.state.choices.code ?? "off"]),
-  "code status": ({ rig }) => CODE_MODES[rig.ledger.state.choices.code ?? "off"],
+  "code plan": (services) => switchCode(services, "plan"),
+  "code execute": (services) => switchCode(services, "execute"),
+  "code off": (services) => switchCode(services, "off"),
+  "code toggle": (services) => switchCode(services, NEXT_MODE[services.ledger.state.choices.code ?? "off"]),
+  "code status": (services) => CODE_MODES[services.ledger.state.choices.code ?? "off"],
 
-  async permissions({ rig }, mode?: string) {
-    if (mode) choose(rig, readChoice.permissions(mode, "/permissions"));
+  async permissions(services, mode?: string) {
+    if (mode) choose(services, readChoice.permissions(mode, "/permissions"));
     const list = (title: string, rules: readonly string[]) =>
       `${title}:${rules.map((rule) => `\n  ${rule}`).join("") || " none"}`;
-    const { deny } = rig.setup.configuration.settings.permissions;
-    const sandbox = `Sandbox: ${await describeSandbox(rig)}`;
+    const { deny } = services.setup.configuration.settings.permissions;
+    const sandbox = `Sandbox: ${await describeSandbox(services)}`;
     return [
-      `Permission mode: ${rig.permissions().mode}`,
-      list("Allow", rig.allowRules()),
+      `Permission mode: ${services.workspaces.permissions().mode}`,
+      list("Allow", services.workspaces.allowRules()),
       list("Deny", deny),
       sandbox,
     ].join("\n");
   },
 
-  model({ rig }, name?: string) {
-    const { models } = rig.setup;
-    const { state } = rig.ledger;
+  model(services, name?: string) {
+    const { models } = services.setup;
+    const { state } = services.ledger;
     const size = keywordIn(SIZES, name ?? "");
     const sized = size && models.resolve(size, state);
     if (sized?.warning) return sized.warning.replace("so it runs on", "so this stays");
-    if (name) choose(rig, sized ? { model: sized.model.name } : readChoice.model(name, "/model"));
+    if (name) choose(services, sized ? { model: sized.model.name } : readChoice.model(name, "/model"));
     const model = models.ofSession(state);
     const sizes = SIZES.flatMap((each) => {
       const { model: found, warning } = models.resolve(each, state);
       return warning ? [] : `\n  ${each}: ${found.name}`;
     });
     const text = `Model: ${model.name}, with a context of ${formatCount(model.contextWindow)} tokens`;
-    return name ? text : { text: text + sizes.join(""), menu: modelMenu(rig) };
+    return name ? text : { text: text + sizes.join(""), menu: modelMenu(services) };
   },
 
-  mode({ rig }, mode?: string) {
-    if (mode) choose(rig, readChoice.mode(mode, "/mode"));
-    const delegation = rig.permissions().manualDelegation ? " You approve each delegation." : "";
-    return `Mode: ${rig.ledger.state.choices.mode ?? "off"}. Up to ${counted(rig.limits().maxConcurrent, "sub-agent")} run at once.${delegation}`;
+  mode(services, mode?: string) {
+    if (mode) choose(services, readChoice.mode(mode, "/mode"));
+    const delegation = services.workspaces.permissions().manualDelegation ? " You approve each delegation." : "";
+    return `Mode: ${services.ledger.state.choices.mode ?? "off"}. Up to ${counted(limitsIn(services).maxConcurrent, "sub-agent")} run at once.${delegation}`;
   },
 
-  teams({ rig }, word = "status") {
-    const { state } = rig.ledger;
+  teams(services, word = "status") {
+    const { state } = services.ledger;
     const wish = keywordIn(["status", "on", "off"], word);
     if (!wish) throw misuse("Usage: /teams [status|on|off]");
     if (wish === "on" && state.starter) throw refusal("Another session started this one, so it cannot start a team.");
-    if (wish !== "status") choose(rig, { teams: wish === "on" });
+    if (wish !== "status") choose(services, { teams: wish === "on" });
     const teammates = liveSubagents(state).filter((agent) => runOf(agent).session?.pane);
     const atWork = teammates.length > 0 ? ` At work: ${teammates.map((agent) => labelOf(agent)).join(", ")}.` : "";
     if (!state.choices.teams) return `Teams are off: no new pane opens. /teams on tries them.${atWork}`;
-    const backend = paneBackendIn(rig.setup.request.env);
+    const backend = paneBackendIn(services.setup.request.env);
     return `Teams are on (experimental). ${backend ? `A teammate opens in a pane of ${backend.name}` : `A teammate runs detached: ${NO_PANES}`}.${atWork}`;
   },
 
-  budget({ rig }, amount?: string) {
-    if (amount) choose(rig, readBudget(amount));
-    const { usage, spentUsd } = rig.ledger.state;
-    const { tokens, usd } = rig.limits().budget;
+  budget(services, amount?: string) {
+    if (amount) choose(services, readBudget(amount));
+    const { usage, spentUsd } = services.ledger.state;
+    const { tokens, usd } = limitsIn(services).budget;
     const accounts = [
       tokens !== null && `${formatCount(tokensOf(usage))} of ${formatCount(tokens)} tokens`,
       usd !== null && `${formatUsd(spentUsd)} of ${formatUsd(usd)}`,
@@ -107,21 +108,21 @@ export const choiceCommands: Handlers<Name> = {
   },
 };
 
-function choose(rig: Rig, choices: SessionOverrides): void {
-  const { state } = rig.ledger;
-  rig.setup.models.check({ model: state.model, choices: { ...state.choices, ...choices } });
-  rig.ledger.commit([{ type: "choices_changed", choices }]);
+function choose(services: SessionServices, choices: SessionOverrides): void {
+  const { state } = services.ledger;
+  services.setup.models.check({ model: state.model, choices: { ...state.choices, ...choices } });
+  services.ledger.commit([{ type: "choices_changed", choices }]);
 }
 
-async function describeSandbox(rig: Rig): Promise<string> {
-  const { mode, isConfined } = rig.permissions();
+async function describeSandbox(services: SessionServices): Promise<string> {
+  const { mode, isConfined } = services.workspaces.permissions();
   if (isConfined) return "not used, since this chat has no shell";
   if (mode !== "auto") return `not used in mode ${mode}`;
-  const hindrance = await rig.workspaces.sandbox.hindrance();
-  return hindrance ? `none, because ${hindrance.reason}` : `in force, so ${SANDBOX_TERMS}`;
+  const hindrance = await services.workspaces.sandbox.hindrance();
+  return hindrance ? `none, because ${hindrance.reason}` : `in force, so ${SANDBOX_SUMMARY}`;
 }
 
-function modelMenu({ setup: { models }, ledger }: Rig): Menu {
+function modelMenu({ setup: { models }, ledger }: SessionServices): Menu {
   const options = models.known(ledger.state).map(({ model: { name, contextWindow }, sizes }, index) => ({
     value: name,
     label: name,
@@ -130,8 +131,8 @@ function modelMenu({ setup: { models }, ledger }: Rig): Menu {
   return { title: "Choose the model, or type any provider/id", command: "/model", options, search: "free" };
 }
 
-function switchCode(rig: Rig, code: CodeMode): string {
-  choose(rig, { code });
+function switchCode(services: SessionServices, code: CodeMode): string {
+  choose(services, { code });
   return CODE_MODES[code];
 }
 

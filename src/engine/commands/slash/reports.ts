@@ -13,14 +13,15 @@ import {
   type Usage,
 } from "../../../protocol/index.ts";
 import { counted, formatCount, formatDuration, formatTable, formatUsd, oneLine } from "../../../text/index.ts";
+import { limitsIn } from "../../fleet/index.ts";
 import { backgroundLimitOf, concurrencyOf, sourceOf } from "../../settings/index.ts";
 import type { Handlers } from "../context.ts";
 import { exportAgent } from "../export.ts";
 
 export const reportCommands: Handlers<"agents" | "agents view" | "agents config" | "cost"> = {
-  agents({ rig }) {
-    const agents = subagentsOf(rig.ledger.state);
-    const { kinds } = rig.setup;
+  agents(services) {
+    const agents = subagentsOf(services.ledger.state);
+    const { kinds } = services.setup;
     kinds.refresh();
     const roster = kinds.all.map(({ name, description, unlisted }) => [
       name,
@@ -38,16 +39,16 @@ export const reportCommands: Handlers<"agents" | "agents view" | "agents config"
     return [...(agents.length > 0 ? [] : ["No sub-agent has been started."]), ...tables].join("\n\n");
   },
 
-  "agents view"({ rig: { ledger } }, id) {
+  "agents view"({ ledger }, id) {
     const agent = id.toLowerCase() === MAIN_REF ? mainOf(ledger.state) : findAgent(ledger.state, id);
     return { text: exportAgent(ledger.replay(), agent.id), view: agent.id };
   },
 
-  "agents config"({ rig }) {
-    const { configuration, request } = rig.setup;
-    const { choices } = rig.ledger.state;
+  "agents config"(services) {
+    const { configuration, request } = services.setup;
+    const { choices } = services.ledger.state;
     const { subagents } = configuration.settings;
-    const { tokens, usd } = rig.limits().budget;
+    const { tokens, usd } = limitsIn(services).budget;
     const row = (key: string, value: string | number | boolean, chosen?: unknown) => [
       key.replace("subagents.", ""),
       String(value),
@@ -72,8 +73,8 @@ export const reportCommands: Handlers<"agents" | "agents view" | "agents config"
     ]);
   },
 
-  cost({ rig }) {
-    const { state } = rig.ledger;
+  cost(services) {
+    const { state } = services.ledger;
     const figures = ({ inputTokens, outputTokens, costUsd }: Usage) => [
       formatCount(inputTokens),
       formatCount(outputTokens),

@@ -2,15 +2,15 @@
 
 import { type FleetState, liveAgents, type Menu, mainOf, refusal, runOf } from "../../../protocol/index.ts";
 import { counted, formatLocalTime, formatTable, shortId } from "../../../text/index.ts";
-import { createSession, findSession, isOwned, listSessions } from "../../journal/index.ts";
+import { createSession, findSession, listSessions, seemsOwned } from "../../journal/index.ts";
 import type { Handlers } from "../context.ts";
 
 export const sessionCommands: Handlers<"new" | "resume" | "quit" | "detach"> = {
-  new({ rig }) {
-    const { state } = rig.ledger;
+  new(services) {
+    const { state } = services.ledger;
     checkFree(state);
     const { code: _, agentConcurrency: __, ...choices } = state.choices;
-    const { home, cwd } = rig.setup.request;
+    const { home, cwd } = services.setup.request;
     const { id } = createSession(
       { home, cwd: state.ownFolder ? undefined : cwd },
       { kind: mainOf(state).kind, follows: state.sessionId, choices },
@@ -18,9 +18,9 @@ export const sessionCommands: Handlers<"new" | "resume" | "quit" | "detach"> = {
     return { text: `Started session ${id}.${leftBehind(state)}`, switchTo: id };
   },
 
-  resume({ rig }, prefix?: string) {
-    const { state } = rig.ledger;
-    const { home, cwd } = rig.setup.request;
+  resume(services, prefix?: string) {
+    const { state } = services.ledger;
+    const { home, cwd } = services.setup.request;
     checkFree(state);
     if (!prefix) {
       const menu = sessionMenu(home, cwd, state.sessionId);
@@ -54,7 +54,7 @@ export function sessionMenu(home: string, cwd: string, except?: string): Menu {
   const options = sessions.map((session) => ({
     value: session.id,
     label: session.title || "(no message)",
-    detail: `${formatLocalTime(session.updatedAt).slice(0, -3)}  ${shortId(session.id)}${isOwned(session) ? "  open elsewhere" : ""}`,
+    detail: `${formatLocalTime(session.updatedAt).slice(0, -3)}  ${shortId(session.id)}${seemsOwned(session) ? "  open elsewhere" : ""}`,
   }));
   return { title: "Go on with an earlier session", command: "/resume", options, search: "filter" };
 }

@@ -9,8 +9,8 @@ import {
   mirror,
   runOf,
 } from "../../../protocol/index.ts";
+import type { SessionServices } from "../../fleet/index.ts";
 import { Journal, newMainAgent, readPresence, readView, sessionFolder } from "../../journal/index.ts";
-import type { Rig } from "../../session/index.ts";
 import { connectToOwner } from "../connect.ts";
 import { launchDaemon } from "../daemon.ts";
 import { openPane } from "./pane.ts";
@@ -21,15 +21,15 @@ export interface ChildConnection {
 }
 
 export class ChildSession {
-  readonly #rig: Rig;
+  readonly #services: SessionServices;
   readonly #agent: Agent;
   readonly #folder: string;
 
-  constructor(rig: Rig, standIn: Agent) {
-    const { home, cwd } = rig.setup.request;
-    this.#rig = rig;
-    this.#agent = standIn;
-    this.#folder = sessionFolder(home, cwd, standIn.id);
+  constructor(services: SessionServices, proxy: Agent) {
+    const { home, cwd } = services.setup.request;
+    this.#services = services;
+    this.#agent = proxy;
+    this.#folder = sessionFolder(home, cwd, proxy.id);
   }
 
   get exists(): boolean {
@@ -46,7 +46,7 @@ export class ChildSession {
 
   /** With its task in it, so that it needs nothing more of its starter. */
   create(task: { id: string; text: string }): void {
-    const { state } = this.#rig.ledger;
+    const { state } = this.#services.ledger;
     const { teams: _, agentConcurrency: __, ...choices } = state.choices;
     const { tokens = null, usd = null } = runOf(this.#agent).session?.share ?? {};
     const main = newMainAgent(mainOf(state).kind);
@@ -71,12 +71,12 @@ export class ChildSession {
   }
 
   openPane(): Promise<void> {
-    return openPane(this.#rig.setup.request, this.#folder);
+    return openPane(this.#services.setup.request, this.#folder);
   }
 
   /** The process does nothing, and does not end, before `meanwhile` has. */
   async launch<Result>(meanwhile: () => Promise<Result>): Promise<Result> {
-    const begin = await launchDaemon(this.#rig.setup.request, { id: this.#agent.id, folder: this.#folder });
+    const begin = await launchDaemon(this.#services.setup.request, { id: this.#agent.id, folder: this.#folder });
     return meanwhile().finally(begin);
   }
 }

@@ -1,40 +1,33 @@
-// Background sessions: whole sessions in processes of their own, each with an agent here that stands in for it.
-import { type Agent, agentOf, finalTurnOf, isLive } from "../../../protocol/index.ts";
+// Background sessions: whole sessions in processes of their own, each listed here as a sub-agent, its proxy.
+import { type Agent, finalTurnOf, isLive } from "../../../protocol/index.ts";
 import { messageOf } from "../../../util/index.ts";
-import type { Sessions } from "../../fleet/index.ts";
-import type { Host } from "../../loop/index.ts";
-import { NO_PANES, paneBackendIn } from "../../panes/index.ts";
-import type { Rig } from "../../session/index.ts";
+import type { Relays, SessionServices } from "../../fleet/index.ts";
+import type { RunContext } from "../../loop/index.ts";
 import { ChildSession } from "./child.ts";
 import { Relay } from "./relay.ts";
-import { overFacts, reportFacts, usageFacts } from "./report.ts";
+import { overEvents, reportEvents, usageEvents } from "./report.ts";
 
-export class BackgroundSessions implements Sessions {
-  readonly #rig: Rig;
-  /** For each stand-in, the end of its relay and of any cancelling. These take turns. */
+export class BackgroundSessions implements Relays {
+  readonly #services: SessionServices;
+  /** For each proxy, the end of its relay and of any cancelling. These take turns. */
   readonly #turns = new Map<string, Promise<unknown>>();
 
-  constructor(rig: Rig) {
-    this.#rig = rig;
+  constructor(services: SessionServices) {
+    this.#services = services;
   }
 
-  whyNoPane(): string | undefined {
-    if (!this.#rig.ledger.state.choices.teams) return "teams are off, until the user types /teams on";
-    return paneBackendIn(this.#rig.setup.request.env) ? undefined : NO_PANES;
-  }
-
-  relay(host: Host): Promise<void> {
-    return this.#inTurn(host.id, async () => {
-      host.signal.throwIfAborted();
-      const ending = await new Relay(this.#rig, host).run();
-      host.commit(overFacts(agentOf(this.#rig.ledger.state, host.id)));
-      host.end(ending);
+  relay(run: RunContext): Promise<void> {
+    return this.#inTurn(run.id, async () => {
+      run.signal.throwIfAborted();
+      const ending = await new Relay(this.#services, run).follow();
+      run.commit(overEvents(run.agent));
+      run.end(ending);
     });
   }
 
   cancel(agent: Agent): void {
-    const { ledger } = this.#rig;
-    const child = new ChildSession(this.#rig, agent);
+    const { ledger } = this.#services;
+    const child = new ChildSession(this.#services, agent);
     const warn = (error: unknown) =>
       ledger.publish({
         type: "warning",
@@ -42,7 +35,7 @@ export class BackgroundSessions implements Sessions {
       });
     // Once the commit that ended the run is through, and before the parent reads its evidence.
     Promise.resolve()
-      .then(() => child.exists && ledger.commit(reportFacts(agent, child.read())))
+      .then(() => child.exists && ledger.commit(reportEvents(agent, child.read())))
       .catch(warn);
     this.#inTurn(agent.id, () => this.#stop(agent, child)).catch(warn);
   }
@@ -65,13 +58,13 @@ export class BackgroundSessions implements Sessions {
   async #stop(agent: Agent, child: ChildSession): Promise<void> {
     if (!child.exists) return;
     async function stopIfOpen(): Promise<boolean> {
-      const line = await child.join();
+      const link = await child.join();
       // Its process may end the moment that it has stopped.
-      await line?.connection.request({ type: "input", text: "/stop" }).catch(() => {});
-      await line?.connection.close();
-      return line !== undefined;
+      await link?.connection.request({ type: "input", text: "/stop" }).catch(() => {});
+      await link?.connection.close();
+      return link !== undefined;
     }
     if (!(await stopIfOpen()) && !finalTurnOf(child.read())) await child.launch(stopIfOpen);
-    this.#rig.ledger.commit([...usageFacts(agent, child.read()), ...(isLive(agent) ? [] : overFacts(agent))]);
+    this.#services.ledger.commit([...usageEvents(agent, child.read()), ...(isLive(agent) ? [] : overEvents(agent))]);
   }
 }

@@ -14,7 +14,7 @@ const POLL_MS = 50;
 const OF_THE_TERMINAL = /^(TERM|TMUX|ITERM_|LC_TERMINAL|COLORTERM|COLUMNS|LINES|PWD)/;
 
 /** A pane does not inherit the environment, and its keys do not belong on a command line. */
-const launchFileIn = (folder: string): string => join(folder, "invitation.json");
+const launchFileIn = (folder: string): string => join(folder, "launch.json");
 
 /** Resolves once the teammate can be joined. Rejects with why there is none. */
 export async function openPane({ home, env }: SettingsRequest, folder: string): Promise<void> {

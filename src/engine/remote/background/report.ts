@@ -1,4 +1,4 @@
-// What a background session's state comes to for its stand-in.
+// What a background session's state comes to for its proxy.
 import {
   type Agent,
   type Budget,
@@ -18,7 +18,7 @@ import { counted } from "../../../text/index.ts";
 const MOST_COMMANDS = 50;
 
 /** What it has spent that the starter has not counted yet. */
-export function usageFacts({ id, usage: known }: Agent, { usage }: FleetState): NewEvent[] {
+export function usageEvents({ id, usage: known }: Agent, { usage }: FleetState): NewEvent[] {
   if (tokensOf(usage) <= tokensOf(known)) return [];
   const more = {
     inputTokens: usage.inputTokens - known.inputTokens,
@@ -28,9 +28,9 @@ export function usageFacts({ id, usage: known }: Agent, { usage }: FleetState): 
   return [{ type: "usage_counted", agent: id, usage: more, cachedTokens: 0 }];
 }
 
-export function reportFacts(standIn: Agent, child: FleetState): NewEvent[] {
+export function reportEvents(proxy: Agent, child: FleetState): NewEvent[] {
   const runs = Object.values(child.agents).flatMap((agent) => agent.runs);
-  const earlierSteps = standIn.runs.slice(0, -1).reduce((sum, { steps }) => sum + steps, 0);
+  const earlierSteps = proxy.runs.slice(0, -1).reduce((sum, { steps }) => sum + steps, 0);
   const report: SessionReport = {
     activity: activityIn(child),
     steps: runs.reduce((sum, { steps }) => sum + steps, 0) - earlierSteps,
@@ -44,11 +44,11 @@ export function reportFacts(standIn: Agent, child: FleetState): NewEvent[] {
         end,
       })),
   };
-  const { activity, steps, files, commands = [] } = runOf(standIn);
+  const { activity, steps, files, commands = [] } = runOf(proxy);
   const isNews = JSON.stringify({ activity, steps, files, commands }) !== JSON.stringify(report);
   return [
-    ...usageFacts(standIn, child),
-    ...(isNews ? [{ type: "session_reported", agent: standIn.id, report } as const] : []),
+    ...usageEvents(proxy, child),
+    ...(isNews ? [{ type: "session_reported", agent: proxy.id, report } as const] : []),
   ];
 }
 
@@ -66,7 +66,7 @@ export function endingOf({ status, reason, result, exhausted, outage }: Run, bud
   return { status: ended, reason, result, exhausted: exhausted && budget, outage };
 }
 
-export function overFacts(standIn: Agent): NewEvent[] {
-  const { session } = runOf(standIn);
-  return session ? [{ type: "terms_changed", agent: standIn.id, session: { ...session, isOver: true } }] : [];
+export function overEvents(proxy: Agent): NewEvent[] {
+  const { session } = runOf(proxy);
+  return session ? [{ type: "terms_changed", agent: proxy.id, session: { ...session, isOver: true } }] : [];
 }

@@ -1,6 +1,6 @@
 import { connect } from "node:net";
 import { type Connection, FlotillaError, type Reply, refusal, type Update } from "../../../protocol/index.ts";
-import { type Fault, type FromGuest, type FromOwner, lineOf, onMessages, WIRE_VERSION } from "./wire.ts";
+import { type Fault, type FromClient, type FromOwner, lineOf, onMessages, WIRE_VERSION } from "./wire.ts";
 
 const HELLO_MS = 5000;
 
@@ -11,7 +11,7 @@ export function dial(path: string): Promise<Connection | undefined> {
   const socket = connect(path);
   const requests = new Map<number, { resolve(reply: Reply): void; reject(reason: unknown): void }>();
   const watches = new Map<number, (update: Update) => void>();
-  const send = (message: FromGuest) => socket.write(lineOf(message));
+  const send = (message: FromClient) => socket.write(lineOf(message));
   let reason: Error = refusal("The process that had this session open has ended.");
   let count = 0;
 

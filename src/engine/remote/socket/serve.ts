@@ -4,9 +4,9 @@ import { createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Connection } from "../../../protocol/index.ts";
-import { type FromGuest, type FromOwner, faultOf, lineOf, onMessages, WIRE_VERSION } from "./wire.ts";
+import { type FromClient, type FromOwner, faultOf, lineOf, onMessages, WIRE_VERSION } from "./wire.ts";
 
-/** A guest that falls this far behind, beyond its snapshot, is dropped. It can come back for a new one. */
+/** A client that falls this far behind, beyond its snapshot, is dropped. It can come back for a new one. */
 const MOST_UNREAD_BYTES = 16 * 1024 * 1024;
 const GOODBYE_MS = 1000;
 
@@ -51,7 +51,7 @@ function attend(socket: Socket, session: Connection): void {
     if (socket.writableLength > MOST_UNREAD_BYTES + snapshotBytes) socket.destroy();
   }
 
-  async function handle(message: FromGuest): Promise<void> {
+  async function handle(message: FromClient): Promise<void> {
     const { id } = message;
     if ("command" in message) send({ id, reply: await session.request(message.command) });
     else if ("watch" in message)
@@ -66,7 +66,7 @@ function attend(socket: Socket, session: Connection): void {
   }
 
   send({ version: WIRE_VERSION });
-  onMessages<FromGuest>(socket, (message) =>
+  onMessages<FromClient>(socket, (message) =>
     handle(message).catch((error) => send({ id: message.id, fault: faultOf(error) })),
   );
   socket.once("close", () => session.close());

@@ -19,8 +19,8 @@ export interface Fault {
   message: string;
 }
 
-/** `id` is the guest's own number for a request or a watch. */
-export type FromGuest = { id: number } & ({ command: Command } | { watch: WatchOptions } | { unwatch: true });
+/** `id` is the client's own number for a request or a watch. */
+export type FromClient = { id: number } & ({ command: Command } | { watch: WatchOptions } | { unwatch: true });
 
 export type FromOwner =
   | { version: number }
@@ -33,7 +33,7 @@ export const faultOf = (error: unknown): Fault => ({
 });
 
 /** readline breaks at the Unicode separators too, which JSON leaves raw. */
-export const lineOf = (message: FromGuest | FromOwner): string =>
+export const lineOf = (message: FromClient | FromOwner): string =>
   `${JSON.stringify(message).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`;
 
 /** Whatever goes wrong ends the connection, and nothing else. */

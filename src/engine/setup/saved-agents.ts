@@ -13,6 +13,7 @@ import {
 } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
 import { keywordIn } from "../../util/index.ts";
+import { KindRegistry } from "../agents/index.ts";
 import { replacePrivately } from "../os/index.ts";
 import {
   AgentFiles,
@@ -24,7 +25,6 @@ import {
   userHomeOf,
 } from "../settings/index.ts";
 import { toolNamesWith } from "../tools/index.ts";
-import { KindRegistry } from "./kinds.ts";
 
 const NAME = /^[a-z](?:[a-z0-9_-]{0,62}[a-z0-9])?$/;
 /** Every sub-agent has these, or they come with delegate_task. */

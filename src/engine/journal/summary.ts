@@ -1,0 +1,87 @@
+// What a list shows of a session. It is cached beside the journal, because opening a thousand journals takes seconds.
+
+import { readFileSync, statSync } from "node:fs";
+import { basename } from "node:path";
+import type { DatabaseSyncInstance } from "@photostructure/sqlite";
+import type { DurableEvent } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import { attempt, messageOf } from "../../util/index.ts";
+import { replacePrivately } from "../os/index.ts";
+import { FORMAT_VERSION, journalPath, type Row } from "./format.ts";
+import { decode, inspect } from "./read.ts";
+
+export interface SessionSummary {
+  id: string;
+  folder: string;
+  cwd: string;
+  /** The start of its first message or task. */
+  title: string;
+  updatedAt: number;
+  /** Opened, but nothing was ever done in it. */
+  blank: boolean;
+  isPrivate?: boolean;
+  /** The id of the session that started it. */
+  starter?: string;
+  /** Why its journal cannot be read. */
+  problem?: string;
+}
+
+/** All that a summary takes from the journal. */
+type Ends = Omit<SessionSummary, "id" | "folder" | "problem">;
+
+const EVENTS_AT_BIRTH = 3;
+const EVENTS_FOR_A_TITLE = 12;
+
+const cachePath = (folder: string): string => `${folder}/summary.json`;
+
+export function summarize(folder: string): SessionSummary {
+  const id = basename(folder);
+  try {
+    const stamp = stampOf(folder);
+    const cached: { stamp: string; ends: Ends } | undefined = attempt(() =>
+      JSON.parse(readFileSync(cachePath(folder), "utf8")),
+    );
+    if (cached?.stamp === stamp) return { id, folder, ...cached.ends };
+    const ends = inspect(folder, endsOf);
+    // A home that cannot be written can still be listed.
+    attempt(() => storeSummary(folder, stamp, ends));
+    return { id, folder, ...ends };
+  } catch (error) {
+    const updatedAt = statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    return { id, folder, cwd: "", title: "", updatedAt, blank: false, problem: messageOf(error) };
+  }
+}
+
+/** It changes whenever the journal does. A reader leaves an empty write-ahead log behind, which counts as none. */
+export function stampOf(folder: string): string {
+  const path = journalPath(folder);
+  const files = [path, `${path}-wal`].map((file) => statSync(file, { throwIfNoEntry: false }));
+  return [FORMAT_VERSION, ...files.map((file) => (file?.size ? `${file.size} ${file.mtimeMs}` : ""))].join();
+}
+
+export function storeSummary(folder: string, stamp: string, ends: Ends): void {
+  replacePrivately(cachePath(folder), JSON.stringify({ stamp, ends }), { flush: false });
+}
+
+/** Reads the first events and the last one, and not those between. */
+export function endsOf(database: DatabaseSyncInstance): Ends {
+  const select = (clauses: string) => (database.prepare(`SELECT * FROM events ${clauses}`).all() as Row[]).map(decode);
+  const first = select(`ORDER BY seq LIMIT ${EVENTS_FOR_A_TITLE}`);
+  // Closing a session adds these, and must not make it later than the one that the user moved to.
+  const [last] = select("WHERE fact ->> 'type' NOT IN ('job_ended', 'usage_counted') ORDER BY seq DESC LIMIT 1");
+  const [start] = first;
+  if (start?.type !== "session_started" || !last) throw new Error("it has no start");
+  const { cwd, isPrivate, starter, follows } = start;
+  const blank = last.seq <= EVENTS_AT_BIRTH && !follows;
+  return { cwd, title: titleIn(first), updatedAt: last.at, blank, isPrivate, starter };
+}
+
+function titleIn(events: readonly DurableEvent[]): string {
+  const texts = events.flatMap((event) =>
+    event.type === "letter_queued" && (event.letter.kind === "user" || event.letter.kind === "task")
+      ? event.letter.text
+      : [],
+  );
+  const command = events.find((event) => event.type === "job_started")?.command;
+  return oneLine(texts[0] ?? command ?? "", 60);
+}

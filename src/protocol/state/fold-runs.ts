@@ -1,0 +1,147 @@
+// Folds the life of agents and runs into the fleet's state, and keeps the lists that spare others a scan of the fleet.
+
+import { isSteer } from "../conversation.ts";
+import type { DurableEvent, Ending, LiveStatus, RunSpec, Waiting } from "../events.ts";
+import { noUsage } from "../usage.ts";
+import {
+  type Agent,
+  agentOf,
+  callKey,
+  type FleetState,
+  isLive,
+  liveSubagents,
+  MAIN_REF,
+  newTurn,
+  type Run,
+  runOf,
+} from "./fleet.ts";
+
+/** The lists that the agent belongs on. */
+function indexesOf(state: FleetState, agent: Agent): string[][] {
+  const run = agent.runs.at(-1);
+  if (!run?.parent) return [];
+  const live = isLive(agent);
+  return [
+    live && state.liveIds,
+    live && run.by !== "program" && agentOf(state, run.parent).childIds,
+    live && run.session !== undefined && state.proxyIds,
+    run.status === "paused" && state.pausedIds,
+    run.holdsClaim && state.holderIds,
+    run.holdsClaim && !live && state.haltedIds,
+  ].filter((index) => index !== false);
+}
+
+export function reindexAfter(state: FleetState, agent: Agent, change: () => void): void {
+  const before = indexesOf(state, agent);
+  change();
+  const after = indexesOf(state, agent);
+  for (const index of before) if (!after.includes(index)) index.splice(index.indexOf(agent.id), 1);
+  for (const index of after) if (!before.includes(index)) index.push(agent.id);
+}
+
+export function addAgent(state: FleetState, agent: Omit<Agent, "runs" | "inbox" | "childIds" | "usage">): void {
+  state.agents[agent.id] = { ...agent, runs: [], inbox: [], childIds: [], usage: noUsage() };
+  if (agent.name) state.names[agent.name.toLowerCase()] = agent.id;
+  if (agent.ref === MAIN_REF) state.mainId = agent.id;
+  else state.subagentIds.push(agent.id);
+}
+
+export function moveToBackground(
+  state: FleetState,
+  agent: Agent,
+  event: Extract<DurableEvent, { type: "agent_backgrounded" }>,
+): void {
+  const { successor, ref, model, description, timeoutMs, seq } = event;
+  const predecessor = { agent: agent.id, seq };
+  addAgent(state, { id: successor, ref: MAIN_REF, kind: agent.kind, depth: 0, tools: agent.tools, predecessor });
+  // What a program started is no part of the turn.
+  for (const run of liveSubagents(state).map(runOf))
+    if (run.by === "program" && run.parent === agent.id) run.parent = successor;
+  const run = runOf(agent);
+  agent.ref = ref;
+  Object.assign(run, { parent: successor, background: true, model, description, timeoutMs: run.activeMs + timeoutMs });
+  for (const list of [state.subagentIds, state.board]) list.push(agent.id);
+}
+
+export function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: number): void {
+  const number = agent.runs.length + 1;
+  // A halted agent that goes on in the same scope never lets go of it.
+  const holdsClaim = agent.runs.at(-1)?.holdsClaim === true && String(runOf(agent).paths) === String(spec.paths);
+  // After a top-up or an outage it is the same piece of work, so the evidence goes on too.
+  const {
+    files = [],
+    filesBelow = [],
+    jobs = [],
+    sources = [],
+  } = spec.by === "runtime" && spec.parent ? runOf(agent) : {};
+  if (number > 1) dismiss(agent);
+  agent.runs.push({
+    ...spec,
+    number,
+    status: "queued",
+    pausing: false,
+    holdsClaim,
+    reason: null,
+    result: null,
+    activity: "",
+    steps: 0,
+    usage: noUsage(),
+    treeTokens: 0,
+    activeMs: 0,
+    clockAt: at,
+    files: [...files],
+    filesBelow: [...filesBelow],
+    jobs: [...jobs],
+    sources: [...sources],
+    verdicts: [],
+    lateSteers: [],
+    unread: [],
+  });
+  if (spec.parent === null) return;
+  if (number === 1 || !state.board.includes(agent.id)) state.board.push(agent.id);
+  if (spec.call) state.spawns[callKey(spec.parent, spec.call)] = { agent: agent.id, run: number };
+  if (spec.by === "user") state.turn = newTurn();
+  if (spec.by === "agent") state.turn.runs += 1;
+}
+
+export function changeStatus(run: Run, status: LiveStatus, waiting?: Waiting): void {
+  run.status = status;
+  run.waiting = waiting;
+  if (status === "running" && run.paths) run.holdsClaim = true;
+  if (status === "running") run.after = undefined;
+  if (status === "paused") run.pausing = false;
+}
+
+export function finishRun(state: FleetState, agent: Agent, ending: Ending): void {
+  const { status, reason, result, exhausted, outage, keepsClaim, citations } = ending;
+  const run = runOf(agent);
+  Object.assign(run, {
+    status,
+    reason,
+    result,
+    exhausted,
+    outage,
+    citations,
+    halted: keepsClaim,
+    waiting: undefined,
+    pausing: false,
+  });
+  if (run.parent === null) return;
+  if (!keepsClaim) run.holdsClaim = false;
+
+  // After an outage it goes on, and reads them then.
+  const late = outage ? [] : agent.inbox.filter(isSteer);
+  run.lateSteers = late.map((letter) => letter.text);
+  run.unread = agent.inbox.flatMap((letter) => (letter.kind === "result" ? letter.from : []));
+  if (late.length > 0) agent.inbox = agent.inbox.filter((letter) => !isSteer(letter));
+
+  const { failures, worstStreak } = state.turn;
+  if (status === "completed") failures[agent.kind] = 0;
+  // One that never started, or that met an outage, is no fault of its kind.
+  if (status === "failed" && !run.after && !outage) failures[agent.kind] = (failures[agent.kind] ?? 0) + 1;
+  worstStreak[agent.kind] = Math.max(worstStreak[agent.kind] ?? 0, failures[agent.kind] ?? 0);
+}
+
+export function dismiss(agent: Agent): void {
+  Object.assign(runOf(agent), { holdsClaim: false, exhausted: undefined, outage: undefined });
+}
