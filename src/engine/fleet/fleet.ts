@@ -74,6 +74,8 @@ export class Fleet {
   start(): void {
     if (this.#phase === "new") {
       this.#phase = "started";
+      // Recovery has queued whatever was under way.
+      for (const id of this.#state.liveIds) this.#scheduler.notice(id);
       // The last owner may have died between ending a run and stopping its session.
       for (const agent of subagentsOf(this.#state)) if (!isLive(agent)) this.#cancelSession(agent);
     }
