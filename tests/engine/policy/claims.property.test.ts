@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { covers, judgeWrite, overlap } from "../../../src/engine/policy/index.ts";
+import { covers, judgeWrite, overlap, Scheduler } from "../../../src/engine/policy/index.ts";
 import { type Agent, agentOf, isLive, lineageOf, liveSubagents, runOf } from "../../../src/protocol/index.ts";
 import { newFleet, pick } from "../../support/fleet-state.ts";
 

@@ -22,7 +22,8 @@ export function* coolDownsHold({ history, limits }: World): Generator<string> {
     if (entry.type === "answered") hasAnswered = true;
     if (entry.type === "faulted" && entry.fault === "outage" && hasAnswered)
       coolUntil = Math.max(coolUntil, entry.at + (entry.retryAfterMs ?? 0));
-    if (entry.type === "clock_jumped") coolUntil += entry.ms;
+    // An idle process cannot tell a clock that was set forward from time that has passed.
+    if (entry.type === "clock_jumped") coolUntil += Math.min(0, entry.ms);
     if (entry.type === "faulted" && entry.fault === "bad key") lockedOut.add(roster.runOf(entry.agent));
     if (entry.type !== "request") continue;
     const run = roster.runOf(entry.agent);
