@@ -32,7 +32,7 @@ export const runCommand = ({ jobs, hasSandbox }: ToolServices): Tool =>
         effects: { command, unsandboxed, repeatable: false },
         preview: () => command,
         async run(_approved, sandboxPolicy) {
-          const request = { agent: agent.id, command, background, timeoutMs, confinement: sandboxPolicy };
+          const request = { agent: agent.id, command, background, timeoutMs, sandboxPolicy };
           if (background) {
             const { id } = await jobs.start(request, signal);
             const where = sandboxPolicy ? " in the sandbox, where nothing else can reach its ports" : "";

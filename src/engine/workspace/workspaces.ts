@@ -150,7 +150,7 @@ export class Workspaces {
     signal: AbortSignal,
     sandboxPolicy?: SandboxPolicy,
   ): Promise<{ end: CommandEnd; output: string }> {
-    const request = { agent, command, background: false, timeoutMs: CHECK_TIMEOUT_MS, confinement: sandboxPolicy };
+    const request = { agent, command, background: false, timeoutMs: CHECK_TIMEOUT_MS, sandboxPolicy };
     const { id, end } = await this.jobs.run(request, signal);
     return { end, output: this.jobs.read(id, undefined, CHECK_OUTPUT_SHOWN) };
   }
