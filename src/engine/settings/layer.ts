@@ -6,24 +6,10 @@ import { DELEGATION_MODES, EFFORTS, misuse, PERMISSION_MODES } from "../../proto
 import { didYouMean, oneLine } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
 import { readText } from "../os/index.ts";
+import type { Entry, Source } from "./entry.ts";
 import * as field from "./fields.ts";
 import { readServers } from "./mcp-servers.ts";
 import { type Environment, PROVIDER_TYPES, SEARCH_PROVIDERS } from "./settings.ts";
-
-export interface Entry {
-  path: string[];
-  value: unknown;
-  source: string;
-  /** It names a variable that was not expanded, so its value is unchecked. */
-  awaitsVariable: boolean;
-}
-
-export interface Source {
-  name: string;
-  /** For `${NAME}`. Without it such text stays as it is. */
-  env?: Environment;
-  warn(text: string): void;
-}
 
 /** The key `*` stands for any name that the user picks. */
 type Section = ReadonlyMap<string, Section | field.Field>;

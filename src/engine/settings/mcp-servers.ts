@@ -6,7 +6,7 @@ import { oneLine } from "../../text/index.ts";
 import { isRecord, messageOf } from "../../util/index.ts";
 import { readText } from "../os/index.ts";
 import { mcpServerName } from "../policy/index.ts";
-import type { Entry, Source } from "./layer.ts";
+import type { Entry, Source } from "./entry.ts";
 import type { Environment, McpServerSettings } from "./settings.ts";
 
 export type McpServer =

@@ -1,6 +1,7 @@
 // A project's settings that need trust, as they were read at one moment, and the user's answer about exactly those.
+
+import type { Entry } from "./entry.ts";
 import { digest, readFolderRecord, updateFolderRecord } from "./folder-record.ts";
-import type { Entry } from "./layer.ts";
 import { describeEntry, fingerprintOf } from "./trust.ts";
 
 export interface TrustReview {

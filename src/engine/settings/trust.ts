@@ -2,9 +2,9 @@
 
 import { SIZES } from "../../protocol/index.ts";
 import { formatDuration } from "../../text/index.ts";
+import type { Entry } from "./entry.ts";
 import { isSecretAt } from "./fields.ts";
 import { digest } from "./folder-record.ts";
-import type { Entry } from "./layer.ts";
 import { describeServer } from "./mcp-servers.ts";
 import type { McpServerSettings } from "./settings.ts";
 

@@ -5,7 +5,7 @@ import { refusal } from "../../../protocol/index.ts";
 import { formatDuration } from "../../../text/index.ts";
 import { withinTime } from "../../../util/index.ts";
 import { bodyOf, explained, MB, send } from "../../network/index.ts";
-import type { Download } from "../reader/index.ts";
+import type { Download } from "../reader/types.ts";
 import { vet } from "./guard.ts";
 
 const MOST_BYTES = 20 * MB;

@@ -7,7 +7,7 @@ import { refusal } from "../../../protocol/index.ts";
 import { formatDuration } from "../../../text/index.ts";
 import { systemCodeOf, withinTime } from "../../../util/index.ts";
 import { MB } from "../../network/index.ts";
-import type { Download, Reading } from "../reader/index.ts";
+import type { Download, Reading } from "../reader/types.ts";
 
 // This module is bundled into dist/chunks.
 const READER = new URL("../reader/index.js", import.meta.url);

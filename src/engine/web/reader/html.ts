@@ -1,8 +1,8 @@
 // Finds what is worth reading in a web page.
 import { Defuddle } from "defuddle/node";
 import { attribute, type DomNode, parse } from "./dom.ts";
-import type { Reading } from "./index.ts";
 import { markdownOf } from "./markdown.ts";
+import type { Reading } from "./types.ts";
 
 const UNSEEN = "script:not([type^='math/']), style, template, svg, iframe, object, canvas, select, textarea";
 const CHROME =

@@ -1,16 +1,8 @@
-// The worker thread that turns a download into Markdown. It is bundled by itself, so others import only its types.
+// The worker thread that turns a download into Markdown. It is bundled separately, so nothing imports this file.
 import { parentPort } from "node:worker_threads";
 import { decodeBuffer } from "encoding-sniffer";
 import { indentJson } from "./json.ts";
-
-export interface Download {
-  url: string;
-  /** In lower case. */
-  contentType: string;
-  bytes: Uint8Array;
-}
-
-export type Reading = { markdown: string } | { problem: string };
+import type { Download, Reading } from "./types.ts";
 
 const MOST_CHARACTERS = 10_000_000;
 const MOST_BYTES_TO_SNIFF = 64 * 1024;

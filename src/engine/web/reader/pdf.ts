@@ -1,6 +1,6 @@
 // The text of a PDF, under a heading for each page. unpdf is held at 1.6, since 1.9 does not load on Node 20.
 import { extractText } from "unpdf";
-import type { Reading } from "./index.ts";
+import type { Reading } from "./types.ts";
 
 export async function readPdf(bytes: Uint8Array): Promise<Reading> {
   let pages: string[];

@@ -1,0 +1,10 @@
+// The messages to and from the reader's worker thread.
+
+export interface Download {
+  url: string;
+  /** In lower case. */
+  contentType: string;
+  bytes: Uint8Array;
+}
+
+export type Reading = { markdown: string } | { problem: string };
