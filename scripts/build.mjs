@@ -54,7 +54,6 @@ const options = {
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
-  plugins: [deferring, usedZod, nativeAbort],
   // Its build for Node is CommonJS, of which nothing can be left out.
   alias: { yaml: "./node_modules/yaml/browser/index.js" },
   metafile: true,
@@ -72,6 +71,7 @@ const [inApp, ...bundles] = await Promise.all([
       index: "src/index.ts",
     },
     outdir: "dist",
+    plugins: [deferring, usedZod, nativeAbort],
   }),
   // The page reader runs in a worker thread. Built apart, it splits no chunk that start-up loads.
   build({ ...options, entryPoints: ["src/engine/web/reader/index.ts"], outdir: "dist/reader" }),
@@ -83,7 +83,6 @@ const [inApp, ...bundles] = await Promise.all([
       format: "cjs",
       splitting: false,
       banner: {},
-      plugins: [],
     }),
   ),
 ]);
