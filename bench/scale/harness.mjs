@@ -21,30 +21,31 @@ const SETTINGS = { subagents: { maxConcurrent: CONCURRENCY, maxPerTurn: 100_000 
 export const formatCount = (count) => count.toLocaleString("en-US");
 
 /** `workload` names the main agent's first reply in server.mjs. With no parts, it only answers. */
-export const withWorkload = (workload, parts, work) =>
+export const withWorkload = (workload, parts, work, linesEach = 1) =>
   withServer(
     new URL("server.mjs", import.meta.url),
     (setup) => {
       const world = createWorld(setup, MODEL, SETTINGS);
-      writeInputs(world.cwd, parts);
+      writeInputs(world.cwd, parts, linesEach);
       return work({ ...setup, world, parts });
     },
     [workload, parts],
   );
 
-/** `read` consumes stdout, and what it returns is the result's `output`. */
-export async function runCli({ world, scratch }, args, { nodeFlags = [], read = text, exitCodes = [0] } = {}) {
+/** `read` consumes stdout, and what it returns is the result's `output`. A `stdout` descriptor replaces the pipe. */
+export async function runCli({ world, scratch }, args, options = {}) {
+  const { nodeFlags = [], stdout = "pipe", read = text, exitCodes = [0] } = options;
   const usageFile = join(scratch, "usage.json");
   const startedAt = performance.now();
   const child = spawn(process.execPath, [...nodeFlags, "--import", PROBE, CLI, ...args], {
     cwd: world.cwd,
     env: { ...world.env, BENCH_USAGE_FILE: usageFile },
-    stdio: ["ignore", "pipe", "pipe"],
+    stdio: ["ignore", stdout, "pipe"],
     timeout: TIMEOUT_MS,
     killSignal: "SIGKILL",
   });
   const [output, stderr, [code, signal]] = await Promise.all([
-    read(child.stdout),
+    child.stdout && read(child.stdout),
     text(child.stderr),
     once(child, "exit"),
   ]).finally(() => child.kill("SIGKILL"));

@@ -2,7 +2,7 @@
 import { calling, identify, MAIN, saying, textFrom } from "../server/script.mjs";
 import { serve } from "../server/wire.mjs";
 import { ANSWER, range, taskFor } from "../workload.mjs";
-import { inputPath, LONG_TEXT, lineOf, outputPath, reportOf } from "./workload.mjs";
+import { inputPath, lineOf, outputPath, reportOf } from "./workload.mjs";
 
 const [workload, count] = [process.argv[2], Number(process.argv[3])];
 const partsRead = new Set();
@@ -18,7 +18,7 @@ const CALLS = {
   foreground: (part) => delegating(part, { background: false }),
   "own-paths": (part) => delegating(part, { paths: [outputPath(part)] }),
   "same-paths": (part) => delegating(part, { paths: ["out"] }),
-  "long-text": (part) => delegating(part, { background: false }),
+  commands: (part) => delegating(part, { background: false }),
   reads: (part) => reading(part),
   "writes-and-reads": (part) => [
     call("create_file", part, { path: outputPath(part), content: `${lineOf(part)}\n` }),
@@ -26,21 +26,17 @@ const CALLS = {
   ],
 };
 
-function firstReplyOf(part) {
-  const reply = calling([reading(part)]);
-  if (workload !== "long-text") return reply;
-  const texts = range(LONG_TEXT.deltas).map((delta) => `${part} ${delta} `.padEnd(LONG_TEXT.charactersEach, "x"));
-  return { ...reply, deltas: [...saying(texts).deltas, ...reply.deltas] };
-}
+const subAgentCall = (part) =>
+  workload === "commands" ? call("run_command", part, { command: `cat ${inputPath(part)}` }) : reading(part);
 
 serve(({ body: { messages } }) => {
   requests++;
   const { agent, step } = identify(messages);
   if (agent === undefined) throw new Error("This request is not part of the workload");
-  if (agent !== MAIN && step === 0) return firstReplyOf(agent);
+  if (agent !== MAIN && step === 0) return calling([subAgentCall(agent)]);
   if (step === 0 && count > 0) return calling(range(count).flatMap(CALLS[workload]));
 
-  const reads = messages.filter(({ tool_call_id: id }) => id?.startsWith("call_read_file"));
+  const reads = messages.filter(({ tool_call_id: id }) => /^call_(read_file|run_command)/.test(id));
   const results = textFrom("tool", reads);
   for (const [, part] of results.matchAll(/text of part (\d+)\./g)) partsRead.add(part);
   if (agent === MAIN) return saying([ANSWER]);
