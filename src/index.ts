@@ -3,7 +3,7 @@
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import * as engine from "./engine/index.ts";
 import type { OwnDefinition } from "./protocol/index.ts";
-import { type QuestionHandler, type Session, sessionOver } from "./surfaces/library/index.ts";
+import { createSession, type QuestionHandler, type Session } from "./surfaces/library/index.ts";
 
 export type {
   CustomTool as Tool,
@@ -50,7 +50,7 @@ export async function openSession(options: SessionOptions = {}): Promise<Session
   const { cwd, home, env, model, settings, tools, agents, resume, onQuestion } = options;
   const named = typeof model === "string" ? { choices: engine.readFlags({ model }) } : {};
   const own = model && typeof model === "object" ? { model: "doStream" in model ? { model } : model } : {};
-  return sessionOver(
+  return createSession(
     await engine.openSession({ cwd, home, env, settings, tools, agents, resume, ...named, ...own }),
     onQuestion,
   );

@@ -1,11 +1,11 @@
-// The process that runs one session in the background, for as long as it has work or a visitor.
+// The daemon: runs one session in the background, for as long as it has work or a client.
 import { once } from "node:events";
 import { type DaemonReport, openSession } from "../engine/index.ts";
 import { messageOf } from "../util/index.ts";
 import { interruption } from "./opening.ts";
 
 // The process that started this one may be gone by now.
-const report = (news: DaemonReport) => new Promise((resolve) => process.send?.(news, resolve));
+const report = (message: DaemonReport) => new Promise((resolve) => process.send?.(message, resolve));
 
 try {
   const session = await openSession({ resume: process.argv[2], role: "server" });

@@ -1,21 +1,21 @@
 // `flotilla demo`: the terminal chat on a sample project, with a scripted model.
 
 import { prepareDemo } from "../demo/index.ts";
-import { COMMAND, onScreen } from "./screen.ts";
+import { COMMAND, withScreen } from "./screen.ts";
 import { openAndChat } from "./terminal.ts";
 
 const NOTICE =
   "The model in this demo is scripted. The engine and the tools are real, and work on a sample project in a temporary folder.";
-const FAREWELL = `The demo's folder is removed. ${COMMAND} setup connects a real model.`;
+const EXIT_MESSAGE = `The demo's folder is removed. ${COMMAND} setup connects a real model.`;
 
 /** Returns the exit code. */
 export function demo(): Promise<number> {
-  return onScreen("Run flotilla demo in one, with no pipe or redirection.", async (screen) => {
+  return withScreen("Run flotilla demo in one, with no pipe or redirection.", async (screen) => {
     const { options, prompt, remove } = prepareDemo();
     // At the exit, so that a crash cleans up too.
     process.once("exit", remove);
-    const { code, farewell } = await openAndChat(screen, options, { prompt, warning: NOTICE });
-    // The chat's own would offer to go on with a session that is gone.
-    return { code, farewell: code === 1 ? farewell.slice(0, 1) : [FAREWELL] };
+    const { code, exitMessage } = await openAndChat(screen, options, { prompt, warning: NOTICE });
+    // The chat's own exit message would offer to go on with a session that is gone.
+    return { code, exitMessage: code === 1 ? exitMessage.slice(0, 1) : [EXIT_MESSAGE] };
   });
 }

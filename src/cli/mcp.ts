@@ -31,7 +31,7 @@ export async function mcp(flags: ChatFlags): Promise<number> {
   }
 }
 
-/** `-c` stands in a client's settings for good, so it takes neither the user's own chat nor another window's session. */
+/** `-c` stays in a client's configuration, so it must not pick the user's own chat or another window's session. */
 function latestServed(options: OpenOptions): SessionSummary | undefined {
   return listSessions(homeOf(options), workspaceOf(options)).find(
     (session) => !session.blank && hasReceipts(session.folder) && !isOwned(session),

@@ -1,4 +1,4 @@
-// Lends the terminal to whatever needs all of it.
+// Opens the full-screen terminal for a command, and restores it afterwards.
 import { misuse } from "../protocol/index.ts";
 import { type ChatEnd, Screen } from "../surfaces/terminal/index.ts";
 import { plainText } from "../text/index.ts";
@@ -10,14 +10,14 @@ export const COMMAND: string =
     ? "npm start -s --"
     : "flotilla";
 
-export const CANCELLED: ChatEnd = { code: 130, farewell: [] };
+export const CANCELLED: ChatEnd = { code: 130, exitMessage: [] };
 
 /** Returns the exit code, with the terminal put back whatever happened. `instead` is the way out when there is none. */
-export async function onScreen(instead: string, work: (screen: Screen) => Promise<ChatEnd>): Promise<number> {
+export async function withScreen(instead: string, work: (screen: Screen) => Promise<ChatEnd>): Promise<number> {
   if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === "dumb")
     throw misuse(`This needs an interactive terminal. ${instead}`);
   const screen = new Screen();
-  const { code, farewell } = await work(screen).finally(() => screen.close());
-  for (const line of farewell) err(plainText(line));
+  const { code, exitMessage } = await work(screen).finally(() => screen.close());
+  for (const line of exitMessage) err(plainText(line));
   return code;
 }

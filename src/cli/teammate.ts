@@ -4,7 +4,7 @@ import { openSession, type Session, takeLaunchFile } from "../engine/index.ts";
 import { finalTurnOf, isInterrupted } from "../protocol/index.ts";
 import { plainText } from "../text/index.ts";
 import { messageOf } from "../util/index.ts";
-import { onScreen } from "./screen.ts";
+import { withScreen } from "./screen.ts";
 import { err } from "./streams.ts";
 import { chatWith } from "./terminal.ts";
 
@@ -20,7 +20,7 @@ try {
     () => finished.abort(),
     () => {},
   );
-  process.exitCode = await onScreen("", (screen) => chatWith(screen, session, options, { leaving: finished.signal }));
+  process.exitCode = await withScreen("", (screen) => chatWith(screen, session, options, { leaving: finished.signal }));
 } catch (error) {
   err(plainText(`flotilla: ${messageOf(error)}`));
   process.exitCode = 1;

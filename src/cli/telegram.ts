@@ -49,12 +49,12 @@ export async function telegram(flags: ChatFlags, own: BotFlags): Promise<number>
 async function askForToken(settings: BotSettings, options: OpenOptions): Promise<string | undefined> {
   const byHand = "4. Set TELEGRAM_BOT_TOKEN to it, or telegram.token in ~/.flotilla/config.yaml, and run this again.";
   if (!process.stdin.isTTY || !process.stdout.isTTY) throw misuse([...GETTING_A_TOKEN, byHand].join("\n"));
-  const [{ onScreen }, { Dialogs }] = await Promise.all([
+  const [{ withScreen }, { Dialogs }] = await Promise.all([
     import("./screen.ts"),
     import("../surfaces/terminal/index.ts"),
   ]);
   let token: string | undefined;
-  await onScreen(byHand, async (screen) => {
+  await withScreen(byHand, async (screen) => {
     const dialogs = new Dialogs(screen);
     dialogs.say(`${GETTING_A_TOKEN.join("\n")}\n`);
     while (!token) {
@@ -71,7 +71,7 @@ async function askForToken(settings: BotSettings, options: OpenOptions): Promise
         dialogs.say(messageOf(error), "bad");
       }
     }
-    return { code: 0, farewell: [] };
+    return { code: 0, exitMessage: [] };
   });
   return token;
 }

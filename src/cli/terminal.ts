@@ -13,7 +13,7 @@ import {
 import { type Connection, misuse } from "../protocol/index.ts";
 import { type ChatEnd, type ChatOptions, Dialogs, runChat, type Screen } from "../surfaces/terminal/index.ts";
 import { type Invocation, interruption, openingOf } from "./opening.ts";
-import { CANCELLED, COMMAND, onScreen } from "./screen.ts";
+import { CANCELLED, COMMAND, withScreen } from "./screen.ts";
 import { askForTrust } from "./trust-prompt.ts";
 import { VERSION } from "./version.ts";
 
@@ -21,7 +21,7 @@ import { VERSION } from "./version.ts";
 export function terminal(invocation: Invocation): Promise<number> {
   if (invocation.flags.json) throw misuse("--json goes with -p.");
   const { options, prompt } = openingOf(invocation, false);
-  return onScreen('Run it headless with -p, as in flotilla -p "explain this project".', async (screen) => {
+  return withScreen('Run it headless with -p, as in flotilla -p "explain this project".', async (screen) => {
     const dialogs = new Dialogs(screen);
     if (invocation.flags.resume === true) {
       const menu = sessionMenu(homeOf(options), workspaceOf(options));
@@ -46,7 +46,7 @@ export function terminal(invocation: Invocation): Promise<number> {
 
 /** Returns the exit code. */
 export const attach = (id: string): Promise<number> =>
-  onScreen(`flotilla export ${id} prints the session.`, (screen) =>
+  withScreen(`flotilla export ${id} prints the session.`, (screen) =>
     openAndChat(screen, { resume: id }, { joins: true }),
   );
 

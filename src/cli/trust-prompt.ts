@@ -6,7 +6,7 @@ import { counted, oneLine } from "../text/index.ts";
 /** False if the user leaves instead of answering. */
 export async function askForTrust(dialogs: Dialogs, options: OpenOptions): Promise<boolean> {
   const review = reviewTrust(options);
-  if (review?.standing !== "undecided") return true;
+  if (review?.status !== "undecided") return true;
   const { folder, settings } = review;
   dialogs.say(`${oneLine(folder, 1000)} has settings that need your trust:`, "warning");
   dialogs.say("");
@@ -16,7 +16,7 @@ export async function askForTrust(dialogs: Dialogs, options: OpenOptions): Promi
   );
   const answer = await dialogs.choose({
     title: `Trust ${settings.length === 1 ? "this setting" : `these ${counted(settings.length, "setting")}`}?`,
-    // An Enter that was typed ahead lands on the first, which decides nothing.
+    // An Enter typed ahead picks the first option, so that one must decide nothing.
     options: [
       { value: "later", label: "Not now", detail: "ignore, and ask next time" },
       { value: "yes", label: "Yes", detail: "ask again after a change" },

@@ -30,7 +30,7 @@ function backendOf(options: OpenOptions): Backend {
     models: modelChooser({ ...options, cwd: home }),
     untrusted(folder) {
       const review = reviewTrust({ cwd: folder });
-      if (!review || review.standing === "trusted") return undefined;
+      if (!review || review.status === "trusted") return undefined;
       return { settings: review.settings.map(({ text }) => text), trust: review.trust };
     },
     warn: (text) => err(plainText(text)),

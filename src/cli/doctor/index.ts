@@ -7,7 +7,7 @@ import { out } from "../streams.ts";
 import { VERSION } from "../version.ts";
 import { checkHome, checkMachine } from "./machine.ts";
 
-const SIGNS = { ok: ["green", "✓"], warning: ["magenta", "!"], problem: ["red", "✗"] } as const;
+const SYMBOLS = { ok: ["green", "✓"], warning: ["magenta", "!"], problem: ["red", "✗"] } as const;
 const NAME_WIDTH = 9;
 const INDENT = " ".repeat(NAME_WIDTH + 3);
 
@@ -33,10 +33,10 @@ async function* checks(flags: ChatFlags): AsyncGenerator<Check> {
   yield* checkConfiguration({ cwd: flags.cwd, configFile: flags.config, choices: readFlags(flags) });
 }
 
-function print({ name, status, text, wayOut }: Check): void {
-  const [colour, sign] = SIGNS[status];
+function print({ name, status, text, remedy }: Check): void {
+  const [colour, sign] = SYMBOLS[status];
   out(`${styleText(colour, sign, { stream: process.stdout })} ${name.padEnd(NAME_WIDTH)} ${fitted(text)}`);
-  if (wayOut) out(INDENT + fitted(wayOut));
+  if (remedy) out(INDENT + fitted(remedy));
 }
 
 /** A terminal gets the text wrapped under its column. A pipe gets one line, for grep. */

@@ -23,12 +23,12 @@ async function versionOf(program: string): Promise<string> {
 }
 
 /** `find` returns what to say when all is well. */
-const attempt = (name: string, wayOut: string, find: () => Promise<string>): Promise<Check> =>
+const attempt = (name: string, remedy: string, find: () => Promise<string>): Promise<Check> =>
   find().then(
     (text) => ({ name, status: "ok", text }),
     (error) => {
       const text = /^spawn .*ENOENT/.test(messageOf(error)) ? "not found" : oneLine(messageOf(error));
-      return { name, status: "problem", text, wayOut };
+      return { name, status: "problem", text, remedy };
     },
   );
 

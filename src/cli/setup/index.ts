@@ -3,7 +3,7 @@
 import { ModelSetup, type OpenOptions } from "../../engine/index.ts";
 import { type ChatEnd, Dialogs } from "../../surfaces/terminal/index.ts";
 import type { ChatFlags } from "../opening.ts";
-import { CANCELLED, COMMAND, onScreen } from "../screen.ts";
+import { CANCELLED, COMMAND, withScreen } from "../screen.ts";
 import { chooseByKey } from "./key.ts";
 import { chooseLocal } from "./local.ts";
 import { chooseFromServer } from "./server.ts";
@@ -15,7 +15,7 @@ const WITHOUT_A_TERMINAL = [
   "A small open model that runs on this machine is downloaded only in a terminal.",
 ].join("\n");
 
-const WAYS = [
+const METHODS = [
   { value: "key", label: "Paste an API key", detail: "Anthropic, OpenAI, Google, OpenRouter", choose: chooseByKey },
   {
     value: "server",
@@ -33,24 +33,24 @@ const WAYS = [
 
 export const NOTHING_SAVED: ChatEnd = {
   ...CANCELLED,
-  farewell: [`Nothing was saved. ${COMMAND} setup asks again, and ${COMMAND} demo needs no model.`],
+  exitMessage: [`Nothing was saved. ${COMMAND} setup asks again, and ${COMMAND} demo needs no model.`],
 };
 
 /** Returns the exit code. */
 export function setup({ cwd, config }: ChatFlags): Promise<number> {
-  return onScreen(WITHOUT_A_TERMINAL, async (screen) => {
+  return withScreen(WITHOUT_A_TERMINAL, async (screen) => {
     const dialogs = new Dialogs(screen);
     if (!(await chooseModel(dialogs, { cwd, configFile: config }))) return NOTHING_SAVED;
     dialogs.say(`Run ${COMMAND.replace(/ --$/, "")} to start a chat.`);
-    return { code: 0, farewell: [] };
+    return { code: 0, exitMessage: [] };
   });
 }
 
 /** False if the user cancels. No setting is written before the last answer. */
 export async function chooseModel(dialogs: Dialogs, options: OpenOptions): Promise<boolean> {
   const models = new ModelSetup(options);
-  const way = await dialogs.choose({ title: "How should Flotilla reach a model?", options: WAYS });
-  const choice = await WAYS.find(({ value }) => value === way)?.choose(dialogs, models);
+  const method = await dialogs.choose({ title: "How should Flotilla reach a model?", options: METHODS });
+  const choice = await METHODS.find(({ value }) => value === method)?.choose(dialogs, models);
   if (!choice) return false;
   const file = models.save(choice);
   dialogs.say(`The model is ${choice.model}.`, "good");

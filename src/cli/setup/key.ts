@@ -1,7 +1,7 @@
 // Choosing a hosted provider by pasting its key.
 import type { ModelChoice, ModelSetup } from "../../engine/index.ts";
 import type { Dialogs } from "../../surfaces/terminal/index.ts";
-import { keyIn, NOT_A_KEY, PROVIDERS } from "./offers.ts";
+import { keyIn, NOT_A_KEY, PROVIDERS } from "./shared.ts";
 
 const AFTER_A_FAILURE = [
   { value: "paste", label: "Paste another key" },

@@ -26,10 +26,10 @@ export async function chooseLocal(dialogs: Dialogs, models: ModelSetup): Promise
     ],
   });
   const plan = which === "own" ? await askForFile(dialogs, installer) : which && installer.plan();
-  if (!plan || !(await agree(dialogs, plan, installer.home))) return undefined;
+  if (!plan || !(await confirm(dialogs, plan, installer.home))) return undefined;
   for (;;) {
     try {
-      return await carryOut(dialogs, installer, plan);
+      return await install(dialogs, installer, plan);
     } catch (error) {
       dialogs.say(messageOf(error), "bad");
       const next = await dialogs.choose({
@@ -55,8 +55,12 @@ async function askForFile(dialogs: Dialogs, installer: LocalInstaller, value?: s
   }
 }
 
-/** Says what it takes. The memory is an estimate, so the user may overrule that. */
-async function agree(dialogs: Dialogs, { runtime, download, disk, memory }: LocalPlan, home: string): Promise<boolean> {
+/** Shows the download and the memory needed. The memory is an estimate, so the user may overrule that. */
+async function confirm(
+  dialogs: Dialogs,
+  { runtime, download, disk, memory }: LocalPlan,
+  home: string,
+): Promise<boolean> {
   const lack = ({ needed, free }: LocalPlan["disk"]) =>
     `it needs about ${formatBytes(needed)}, and ${formatBytes(free)} are free`;
   if (disk.needed > disk.free) {
@@ -84,21 +88,17 @@ async function agree(dialogs: Dialogs, { runtime, download, disk, memory }: Loca
   return (await dialogs.choose({ title: "Go on?", options: isShort ? [CANCEL, yes] : [yes, CANCEL] })) === "yes";
 }
 
-async function carryOut(
-  dialogs: Dialogs,
-  installer: LocalInstaller,
-  plan: LocalPlan,
-): Promise<ModelChoice | undefined> {
+async function install(dialogs: Dialogs, installer: LocalInstaller, plan: LocalPlan): Promise<ModelChoice | undefined> {
   const { id, file, runtime } = plan;
   const label = runtime ? `Installing ${runtime.title}, which can take minutes` : "Starting llama.cpp";
   if (!(await dialogs.during(label, (signal) => installer.install(signal).then(() => true)))) return undefined;
   // An earlier try may have finished the download.
   if (plan.download && installer.plan().download && !(await fetchModel(dialogs, installer))) return undefined;
-  const shape = await dialogs.during(`Loading ${id}`, (signal) => installer.tryOut(plan, signal));
-  if (!shape) return undefined;
-  const context = `${formatCount(shape.contextWindow)} tokens`;
-  dialogs.say(`It runs ${counted(shape.maxRequests, "request")} at once, in a context of ${context} each.`, "good");
-  return { model: `gguf/${id}`, provider: { type: "gguf", file, ...shape } };
+  const capacity = await dialogs.during(`Loading ${id}`, (signal) => installer.testLoad(plan, signal));
+  if (!capacity) return undefined;
+  const context = `${formatCount(capacity.contextWindow)} tokens`;
+  dialogs.say(`It runs ${counted(capacity.maxRequests, "request")} at once, in a context of ${context} each.`, "good");
+  return { model: `gguf/${id}`, provider: { type: "gguf", file, ...capacity } };
 }
 
 async function fetchModel(dialogs: Dialogs, installer: LocalInstaller): Promise<boolean> {

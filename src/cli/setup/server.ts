@@ -11,12 +11,12 @@ import type { MenuOption } from "../../protocol/index.ts";
 import type { Dialogs } from "../../surfaces/terminal/index.ts";
 import { counted, formatCompact } from "../../text/index.ts";
 import { askForKey } from "./key.ts";
-import { adviceOn, choiceOf, hostOf, lacksTools, NOT_A_URL, titleOf } from "./offers.ts";
+import { adviceOn, choiceOf, hostOf, lacksTools, NOT_A_URL, titleOf } from "./shared.ts";
 
 export async function chooseFromServer(dialogs: Dialogs, models: ModelSetup): Promise<ModelChoice | undefined> {
   for (;;) {
     const replies = await dialogs.during("Looking for Ollama, LM Studio and llama.cpp", (signal) =>
-      Promise.all(models.usualServers().map((endpoint) => models.look(endpoint, signal))),
+      Promise.all(models.usualServers().map((endpoint) => models.inspect(endpoint, signal))),
     );
     if (!replies) return undefined;
     const found = replies.flatMap(optionFor);
@@ -45,15 +45,15 @@ function optionFor({ endpoint, server, needsKey }: ServerReply): MenuOption[] {
   return [{ value: endpoint.name, label: titleOf(endpoint), detail: `${state} at ${hostOf(endpoint)}` }];
 }
 
-const look = (dialogs: Dialogs, models: ModelSetup, endpoint: Endpoint) =>
-  dialogs.during(`Asking ${hostOf(endpoint)} for its models`, (signal) => models.look(endpoint, signal));
+const inspect = (dialogs: Dialogs, models: ModelSetup, endpoint: Endpoint) =>
+  dialogs.during(`Asking ${hostOf(endpoint)} for its models`, (signal) => models.inspect(endpoint, signal));
 
 async function askForUrl(dialogs: Dialogs, models: ModelSetup, value?: string): Promise<ServerReply | undefined> {
   const typed = await dialogs.ask("The server's URL", { value, placeholder: "http://127.0.0.1:8000/v1" });
   if (!typed) return undefined;
   const endpoint = models.serverAt(typed);
   if (endpoint) {
-    const reply = await look(dialogs, models, endpoint);
+    const reply = await inspect(dialogs, models, endpoint);
     if (!reply || reply.server || reply.needsKey) return reply;
     dialogs.say(`${endpoint.baseUrl} cannot be used: ${reply.cause}.`, "bad");
   } else dialogs.say(NOT_A_URL, "bad");
@@ -65,7 +65,7 @@ async function unlock(dialogs: Dialogs, models: ModelSetup, latest: ServerReply)
   if (!latest.needsKey) return latest;
   const { endpoint } = latest;
   const apiKey = await askForKey(dialogs, `${titleOf(endpoint)} needs a key. Paste it`);
-  const reply = apiKey && (await look(dialogs, models, { ...endpoint, apiKey }));
+  const reply = apiKey && (await inspect(dialogs, models, { ...endpoint, apiKey }));
   if (!reply) return undefined;
   if (!reply.server) dialogs.say(`It lists no models: ${reply.cause}.`, "bad");
   return unlock(dialogs, models, reply);

@@ -1,9 +1,9 @@
 // Choosing a model from the web app.
 import { type Endpoint, inspectModel, type ModelChoice, ModelSetup, type OpenOptions } from "../../engine/index.ts";
 import { misuse, refusal } from "../../protocol/index.ts";
-import { type ModelChooser, Rejection, type SetupStatus } from "../../surfaces/web/index.ts";
+import { HttpError, type ModelChooser, type SetupStatus } from "../../surfaces/web/index.ts";
 import { oneLine } from "../../text/index.ts";
-import { adviceOn, choiceOf, keyIn, lacksTools, NOT_A_KEY, NOT_A_URL, PROVIDERS, titleOf } from "./offers.ts";
+import { adviceOn, choiceOf, keyIn, lacksTools, NOT_A_KEY, NOT_A_URL, PROVIDERS, titleOf } from "./shared.ts";
 
 export function modelChooser(options: OpenOptions): ModelChooser {
   // The settings may change under a server that runs for days.
@@ -19,7 +19,7 @@ export function modelChooser(options: OpenOptions): ModelChooser {
         site,
         hasKey: models.hasKey(value),
       })),
-      servers: models.usualServers().map(placeOf),
+      servers: models.usualServers().map(listingOf),
     };
   }
 
@@ -46,16 +46,16 @@ export function modelChooser(options: OpenOptions): ModelChooser {
       const [models, apiKey] = [current(), checkedKey(key)];
       const keyed = models.withKey(provider, apiKey);
       const failure = saveUnchecked ? undefined : await models.probe(keyed, signal);
-      if (failure) throw new Rejection("key-failed", `${keyed.model} did not answer: ${failure.cause}.`);
+      if (failure) throw new HttpError("key-failed", `${keyed.model} did not answer: ${failure.cause}.`);
       return save({ model: keyed.model, provider: { apiKey } });
     },
     async findServers({ url, key }, signal) {
       const models = current();
       const endpoints = url === undefined ? models.usualServers() : [endpointAt(url, key)];
-      const replies = await Promise.all(endpoints.map((endpoint) => models.look(endpoint, signal)));
+      const replies = await Promise.all(endpoints.map((endpoint) => models.inspect(endpoint, signal)));
       return {
         servers: replies.map(({ endpoint, server, cause, needsKey }) => ({
-          ...placeOf(endpoint),
+          ...listingOf(endpoint),
           models: server?.models ?? [],
           problem: cause,
           needsKey,
@@ -63,7 +63,7 @@ export function modelChooser(options: OpenOptions): ModelChooser {
       };
     },
     async useServer({ url, model, key }, signal) {
-      const { server, cause } = await current().look(endpointAt(url, key), signal);
+      const { server, cause } = await current().inspect(endpointAt(url, key), signal);
       if (!server) throw refusal(`The server cannot be used: ${cause}.`);
       if (!server.models.some(({ id }) => id === model))
         throw refusal(`The server has no model called ${oneLine(model, 100)}.`);
@@ -74,7 +74,7 @@ export function modelChooser(options: OpenOptions): ModelChooser {
   };
 }
 
-const placeOf = (endpoint: Endpoint) => ({ name: endpoint.name, label: titleOf(endpoint), url: endpoint.baseUrl });
+const listingOf = (endpoint: Endpoint) => ({ name: endpoint.name, label: titleOf(endpoint), url: endpoint.baseUrl });
 
 function checkedKey(pasted: string): string {
   const key = keyIn(pasted);

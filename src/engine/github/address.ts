@@ -3,7 +3,7 @@
 import { refusal } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
 
-export interface Spot {
+export interface RepoPath {
   /** As owner/name. */
   repo: string;
   ref?: string;
@@ -11,7 +11,7 @@ export interface Spot {
   path: string;
 }
 
-export interface Address extends Spot {
+export interface Address extends RepoPath {
   /** The path begins with a ref. A ref may hold slashes, so only GitHub knows where it ends. */
   startsWithRef?: boolean;
 }
@@ -84,4 +84,4 @@ export function checkedRef(text: string | undefined): string | undefined {
 
 export const encodePath = (path: string): string => path.split("/").map(encodeURIComponent).join("/");
 
-export const nameOf = ({ repo, path, ref }: Spot): string => `${repo}${path && `/${path}`}${ref ? `@${ref}` : ""}`;
+export const nameOf = ({ repo, path, ref }: RepoPath): string => `${repo}${path && `/${path}`}${ref ? `@${ref}` : ""}`;

@@ -2,12 +2,12 @@
 import * as z from "zod";
 import { refusal } from "../../protocol/index.ts";
 import { oneLine, quote } from "../../text/index.ts";
-import { encodePath, nameOf, type Spot } from "./address.ts";
-import { type Api, type Caller, hasStatus } from "./api.ts";
+import { encodePath, nameOf, type RepoPath } from "./address.ts";
+import { type Api, hasStatus, type RequestContext } from "./api.ts";
 import { formatSize } from "./outline.ts";
 import { noSuchRef, type Repositories } from "./repositories.ts";
 
-const MOST_BYTES = 2_000_000;
+const MAX_BYTES = 2_000_000;
 const LFS_POINTER = "version https://git-lfs.github.com/spec/";
 
 export interface TextFile {
@@ -31,26 +31,26 @@ const CONTENTS = z.object({
 
 export async function fileAt(
   { api, repositories }: { api: Api; repositories: Repositories },
-  spot: Spot,
-  caller: Caller,
+  target: RepoPath,
+  context: RequestContext,
 ): Promise<TextFile> {
-  const { repo, path, ref } = spot;
-  const name = nameOf(spot);
+  const { repo, path, ref } = target;
+  const name = nameOf(target);
   const query = ref ? `?ref=${encodeURIComponent(ref)}` : "";
   const route = `${repositories.routeTo(repo)}/contents/${encodePath(path)}${query}`;
-  const found = await api.json(route, CONTENTS, caller, ".object").catch(async (error) => {
+  const found = await api.json(route, CONTENTS, context, ".object").catch(async (error) => {
     if (!hasStatus(error, 404)) throw error;
-    if (/no commit found/i.test(error.message)) throw noSuchRef(spot);
+    if (/no commit found/i.test(error.message)) throw noSuchRef(target);
     if (/is empty/i.test(error.message)) throw refusal(`${repo} is empty.`);
     // A missing repository is the same 404 as a missing file.
-    await repositories.about(repo, caller);
+    await repositories.about(repo, context);
     throw refusal(`There is no ${name}. Paths start at the root and case counts: take one from github_map.`);
   });
-  if (found.type !== "file") throw refusal(`${name} ${whatItIs(found, spot)}`);
+  if (found.type !== "file") throw refusal(`${name} ${whatItIs(found, target)}`);
 
   // Over 1 MB, the content comes only raw.
   const isInline = found.encoding === "base64";
-  const bytes = isInline ? Buffer.from(found.content ?? "", "base64") : await api.raw(route, MOST_BYTES, caller);
+  const bytes = isInline ? Buffer.from(found.content ?? "", "base64") : await api.raw(route, MAX_BYTES, context);
   const text = new TextDecoder().decode(bytes);
   if (text.includes("\0"))
     throw refusal(`${name} is a binary file of ${formatSize(found.size)}, or not UTF-8. Choose a text file.`);
@@ -58,7 +58,7 @@ export async function fileAt(
   return { text: api.withoutToken(text), size: found.size, cut: !isInline && found.size > bytes.length };
 }
 
-function whatItIs(found: z.infer<typeof CONTENTS>, { repo, path }: Spot): string {
+function whatItIs(found: z.infer<typeof CONTENTS>, { repo, path }: RepoPath): string {
   const shown = (text: string) => `\n${quote(oneLine(text, 500))}`;
   if (found.type === "symlink") {
     return `is a symlink to no file of this repository. If it leads to a folder, map that:${shown(found.target ?? "")}`;

@@ -1,6 +1,6 @@
 // Reads repositories through GitHub's API. A session has one client, so its fleet shares answers and rate limits.
-import { type Address, checkedRef, parseAddress, type Spot } from "./address.ts";
-import { Api, type Caller, type GitHubSettings } from "./api.ts";
+import { type Address, checkedRef, parseAddress, type RepoPath } from "./address.ts";
+import { Api, type GitHubSettings, type RequestContext } from "./api.ts";
 import { fileAt, type TextFile } from "./file.ts";
 import { mapOf } from "./map.ts";
 import { Repositories } from "./repositories.ts";
@@ -21,15 +21,15 @@ export class GitHub {
     return parseAddress(repo, new URL(this.#client.api.baseUrl).hostname);
   }
 
-  locate(address: Address, ref: string | undefined, caller: Caller): Promise<Spot> {
-    return this.#client.repositories.locate(address, checkedRef(ref), caller);
+  locate(address: Address, ref: string | undefined, context: RequestContext): Promise<RepoPath> {
+    return this.#client.repositories.locate(address, checkedRef(ref), context);
   }
 
-  map(spot: Spot, caller: Caller & { room: number }): Promise<string> {
-    return mapOf(this.#client, spot, caller);
+  map(target: RepoPath, context: RequestContext & { room: number }): Promise<string> {
+    return mapOf(this.#client, target, context);
   }
 
-  read(spot: Spot, caller: Caller): Promise<TextFile> {
-    return fileAt(this.#client, spot, caller);
+  read(target: RepoPath, context: RequestContext): Promise<TextFile> {
+    return fileAt(this.#client, target, context);
   }
 }

@@ -1,7 +1,7 @@
 // Lists everything under a folder, in one request unless the repository is too big for that.
 import * as z from "zod";
 import { isIn } from "../../util/index.ts";
-import type { Api, Caller } from "./api.ts";
+import type { Api, RequestContext } from "./api.ts";
 
 export interface Entry {
   path: string;
@@ -37,13 +37,13 @@ const TREE = z.object({
 export async function list(
   api: Api,
   { route, ref, path }: { route: string; ref: string; path: string },
-  caller: Caller,
+  context: RequestContext,
 ): Promise<Listing | undefined> {
   async function listTree(id: string, folder: string): Promise<Listing> {
     const treeRoute = `${route}/git/trees/${encodeURIComponent(id)}`;
-    const { tree, truncated } = await api.json(`${treeRoute}?recursive=1`, TREE, caller);
+    const { tree, truncated } = await api.json(`${treeRoute}?recursive=1`, TREE, context);
     // A truncated tree may lack even the folder's own files.
-    const top = truncated ? (await api.json(treeRoute, TREE, caller)).tree : [];
+    const top = truncated ? (await api.json(treeRoute, TREE, context)).tree : [];
     const entries = [...top, ...tree].map((entry) => (folder ? { ...entry, path: `${folder}/${entry.path}` } : entry));
     return { folder, entries, truncated };
   }

@@ -1,9 +1,9 @@
-// Draws a listing of any size in a given room: shallow paths first, and a summary for what is left out.
+// Draws a listing of any size within an output limit: shallow paths first, and a summary for what is left out.
 import { counted, formatCompact, formatCount, MOST_LINES, quote, weightOf } from "../../text/index.ts";
 import type { Entry, Listing } from "./listing.ts";
 
 const VENDORED = /^(node_modules|bower_components|vendor|third[_-]?party|Pods|\.yarn|\.?venv|dist|__pycache__)$/;
-const TELLING = /^(readme|(package|composer|deno)\.json$|(cargo|pyproject)\.toml$|go\.mod$|pom\.xml$|makefile$)/i;
+const KEY_FILES = /^(readme|(package|composer|deno)\.json$|(cargo|pyproject)\.toml$|go\.mod$|pom\.xml$|makefile$)/i;
 const SYMLINK_MODE = "120000";
 /** Each further batch of this many in a folder ranks as if it were one level deeper. */
 const BATCH = { top: 100, below: 20 };
@@ -54,28 +54,28 @@ function treeOf({ folder, entries }: Listing): Node {
 
 const isFolder = ({ entry }: Node): boolean => !entry || entry.type === "tree";
 
-function standing(node: Node): number {
+function priorityOf(node: Node): number {
   if (node.name.startsWith(".")) return 3;
   if (isFolder(node)) return 1;
-  return TELLING.test(node.name) ? 0 : 2;
+  return KEY_FILES.test(node.name) ? 0 : 2;
 }
 
 /** A folder always comes before what it holds. */
 function byImportance(root: Node): Node[] {
-  const ranks: { node: Node; level: number; place: number }[] = [];
-  function rankWithin(folder: Node, folderLevel: number, folderPlace: number): void {
-    const children = [...folder.children.values()].sort((a, b) => standing(a) - standing(b));
+  const ranks: { node: Node; level: number; position: number }[] = [];
+  function rankWithin(folder: Node, folderLevel: number, folderPosition: number): void {
+    const children = [...folder.children.values()].sort((a, b) => priorityOf(a) - priorityOf(b));
     const batch = folder === root ? BATCH.top : BATCH.below;
     for (const [index, node] of children.entries()) {
       // An only child takes its folder's line, so src/main/java/com/acme is no deeper than src.
-      const [level, place] =
-        children.length === 1 ? [folderLevel, folderPlace] : [folderLevel + 1 + Math.floor(index / batch), index];
-      ranks.push({ node, level, place });
-      if (!VENDORED.test(node.name)) rankWithin(node, level, place);
+      const [level, position] =
+        children.length === 1 ? [folderLevel, folderPosition] : [folderLevel + 1 + Math.floor(index / batch), index];
+      ranks.push({ node, level, position });
+      if (!VENDORED.test(node.name)) rankWithin(node, level, position);
     }
   }
   rankWithin(root, 0, 0);
-  return ranks.sort((a, b) => a.level - b.level || a.place - b.place).map(({ node }) => node);
+  return ranks.sort((a, b) => a.level - b.level || a.position - b.position).map(({ node }) => node);
 }
 
 function linesOf(root: Node, shown: ReadonlySet<Node>, truncated: boolean): string[] {

@@ -1,4 +1,4 @@
-// One file from Hugging Face. It grows as a part, and gets its name once its checksum is right.
+// One file from Hugging Face. It is written to a partial file, and renamed once its checksum matches.
 
 import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream, statSync } from "node:fs";
@@ -8,8 +8,8 @@ import { pipeline } from "node:stream/promises";
 import { refusal } from "../../protocol/index.ts";
 import { formatCount } from "../../text/index.ts";
 import { systemCodeOf, withinTime } from "../../util/index.ts";
-import { explained, send } from "../network/index.ts";
-import type { HubFile } from "./needs.ts";
+import { describeNetworkError, send } from "../network/index.ts";
+import type { HubFile } from "./requirements.ts";
 
 export interface Download extends HubFile {
   /** Hugging Face, or a mirror of it. */
@@ -19,8 +19,8 @@ export interface Download extends HubFile {
   onProgress(stage: "download" | "check", bytes: number): void;
 }
 
-const MOST_REDIRECTS = 8;
-const SILENCE_MS = 60_000;
+const MAX_REDIRECTS = 8;
+const IDLE_TIMEOUT_MS = 60_000;
 const DISK_ERRORS = /^E(NOSPC|DQUOT|ACCES|ROFS|FBIG|IO|ISDIR|NOENT)$/;
 const RESUMES = "What has arrived is kept, and the next try goes on from there.";
 const ELSEWHERE = "You can also set HF_ENDPOINT to a mirror, or use a GGUF file of your own.";
@@ -51,18 +51,18 @@ async function fetchRest(job: Download, part: string): Promise<void> {
     const held = sizeOf(part);
     const headers = { "accept-encoding": "identity", ...(held > 0 && { range: `bytes=${held}-` }) };
     for (let hop = 0; ; hop++) {
-      response = await withinTime({ ms: SILENCE_MS, late, signal }, (either) => send({ url, headers }, either));
+      response = await withinTime({ ms: IDLE_TIMEOUT_MS, late, signal }, (either) => send({ url, headers }, either));
       const {
         statusCode = 0,
         headers: { location },
       } = response;
       if (statusCode < 300 || statusCode >= 400 || !location) break;
-      if (hop === MOST_REDIRECTS) throw refusal(`${hub.host} redirects without end. ${ELSEWHERE}`);
+      if (hop === MAX_REDIRECTS) throw refusal(`${hub.host} redirects without end. ${ELSEWHERE}`);
       response.destroy();
       url = new URL(location, url);
     }
     let bytes = startOf(response, job, held);
-    const body = response.setTimeout(SILENCE_MS, () => body.destroy(late));
+    const body = response.setTimeout(IDLE_TIMEOUT_MS, () => body.destroy(late));
     async function* counted(chunks: AsyncIterable<Buffer>) {
       for await (const chunk of chunks) {
         yield chunk;
@@ -76,7 +76,9 @@ async function fetchRest(job: Download, part: string): Promise<void> {
   } catch (error) {
     signal.throwIfAborted();
     const isDisk = error instanceof Error && DISK_ERRORS.test(systemCodeOf(error) ?? "");
-    throw isDisk ? refusal(`${part} cannot be written (${error.message}). ${RESUMES}`) : explained(error, url, RESUMES);
+    throw isDisk
+      ? refusal(`${part} cannot be written (${error.message}). ${RESUMES}`)
+      : describeNetworkError(error, url, RESUMES);
   } finally {
     response?.destroy();
   }

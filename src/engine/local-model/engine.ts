@@ -6,10 +6,10 @@ import { refusal } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
 import type { Chat, Weights } from "./llama.ts";
-import type { Shape } from "./needs.ts";
+import type { Capacity } from "./requirements.ts";
 import { loadRuntime } from "./runtime.ts";
 
-export interface EngineSettings extends Shape {
+export interface EngineSettings extends Capacity {
   home: string;
   file: string;
 }
@@ -17,13 +17,12 @@ export interface EngineSettings extends Shape {
 export interface Engine {
   weights: Weights;
   contextSize: number;
-  /** Those that no request is using. Each remembers the tokens of its last. */
+  /** The sequences that no request is using. Each still holds the tokens of its last request. */
   idle: Set<Chat>;
 }
 
 const MAGIC = "GGUF";
-const SHORT_OF_MEMORY =
-  "Free some memory, take a smaller model, or lower contextWindow or maxRequests in the settings.";
+const OUT_OF_MEMORY = "Free some memory, take a smaller model, or lower contextWindow or maxRequests in the settings.";
 const DAMAGED = "The file may be damaged, or of a kind that llama.cpp does not know. Fetch it again, or take another.";
 
 export const pathOf = (home: string, file: string): string =>
@@ -45,8 +44,8 @@ export async function loadEngine(
 ): Promise<Engine> {
   const modelPath = pathOf(home, file);
   checkGguf(modelPath);
-  const { llama, LlamaChat, complaints } = await loadRuntime(home);
-  const earlier = complaints.length;
+  const { llama, LlamaChat, loggedErrors } = await loadRuntime(home);
+  const earlier = loggedErrors.length;
   let weights: Weights | undefined;
   try {
     // The GPU gets as many layers as leave room for every sequence.
@@ -60,8 +59,8 @@ export async function loadEngine(
     return { weights, contextSize, idle: new Set(chats) };
   } catch (error) {
     await weights?.dispose();
-    const cause = oneLine([messageOf(error), ...complaints.slice(earlier, earlier + 1)].join(": "), 300);
-    const wayOut = weights || /memory|alloc|VRAM/i.test(cause) ? SHORT_OF_MEMORY : DAMAGED;
-    throw refusal(`${modelPath} could not be loaded (${cause}). ${wayOut}`);
+    const cause = oneLine([messageOf(error), ...loggedErrors.slice(earlier, earlier + 1)].join(": "), 300);
+    const remedy = weights || /memory|alloc|VRAM/i.test(cause) ? OUT_OF_MEMORY : DAMAGED;
+    throw refusal(`${modelPath} could not be loaded (${cause}). ${remedy}`);
   }
 }

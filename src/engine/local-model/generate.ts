@@ -10,7 +10,7 @@ import { grammarSchema } from "./schema.ts";
 /** Qwen's advice for code. A penalty on repeats would spoil the text that an edit has to copy. */
 const SAMPLING = { temperature: 0.6, topK: 20, topP: 0.95, repeatPenalty: false } as const;
 const THOUGHT_TOKENS: Record<Effort, number> = { low: 256, medium: 1024, high: 4096 };
-const MOST_REPLY_TOKENS = 8192;
+const MAX_REPLY_TOKENS = 8192;
 const PIECE_TOKENS = 128;
 /** The package may end the prompt in its own way, as by opening a thought. */
 const TAIL_TOKENS = 16;
@@ -29,7 +29,7 @@ export async function generate({ idle, weights, contextSize }: Engine, request: 
     });
   if (prompt.length + TAIL_TOKENS >= contextSize) throw overflow(`the request of ${formatCount(prompt.length)} tokens`);
 
-  const chat = [...idle].reduce((best, each) => (worth(each, prompt) > worth(best, prompt) ? each : best));
+  const chat = [...idle].reduce((best, each) => (cacheScore(each, prompt) > cacheScore(best, prompt) ? each : best));
   idle.delete(chat);
   try {
     const cacheRead = await readPrompt(chat.sequence, prompt.slice(0, -TAIL_TOKENS), request);
@@ -43,7 +43,7 @@ export async function generate({ idle, weights, contextSize }: Engine, request: 
       ...SAMPLING,
       functions,
       signal: request.signal,
-      maxTokens: request.maxOutputTokens ?? MOST_REPLY_TOKENS,
+      maxTokens: request.maxOutputTokens ?? MAX_REPLY_TOKENS,
       budgets: { thoughtTokens: THOUGHT_TOKENS[request.effort ?? "medium"] },
       contextShift: {
         // Asked only when the context is full, where the package would silently drop the oldest messages.
@@ -72,12 +72,12 @@ function functionsOf({ tools, textOnly }: WireRequest): Functions | undefined {
 }
 
 /** The tokens that a sequence would save this request, less those that another would have to read again. */
-function worth({ sequence }: Chat, prompt: number[]): number {
+function cacheScore({ sequence }: Chat, prompt: number[]): number {
   const kept = sequence.compareContextTokens(prompt).firstDifferentIndex;
   return kept - (sequence.nextTokenIndex - kept);
 }
 
-/** In pieces: on a CPU it can take minutes, which the package would spend silent and deaf. Returns the tokens reused. */
+/** In batches: on a CPU it can take minutes, during which the package reports nothing and ignores an abort. Returns the tokens reused. */
 async function readPrompt(sequence: Sequence, tokens: number[], { signal, onActivity }: WireRequest): Promise<number> {
   await sequence.adaptStateToTokens(tokens, false);
   const reused = sequence.nextTokenIndex;

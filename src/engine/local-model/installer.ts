@@ -6,14 +6,14 @@ import { misuse, refusal } from "../../protocol/index.ts";
 import { freeMemory, tryLock } from "../os/index.ts";
 import { type Download, download, partOf, sizeOf } from "./download.ts";
 import { checkGguf, loadEngine, pathOf } from "./engine.ts";
-import { DEFAULT_MODEL, freeDisk, type Shape, shapeFor, smallerThan } from "./needs.ts";
+import { type Capacity, capacityFor, DEFAULT_MODEL, freeDisk, smallerThan } from "./requirements.ts";
 import { hasRuntime, installRuntime, loadRuntime, RUNTIME } from "./runtime.ts";
 
 export interface LocalPlan {
   id: string;
   /** As the settings name it. */
   file: string;
-  shape: Shape;
+  capacity: Capacity;
   /** Each is absent if it is there already. */
   runtime?: { title: string; bytes: number };
   download?: { host: string; bytes: number; held: number };
@@ -39,12 +39,12 @@ export class LocalInstaller {
     const runtime = hasRuntime(this.home) ? undefined : { title: `${RUNTIME.name} ${RUNTIME.version}`, ...RUNTIME };
     const download = sizeOf(path) === bytes ? undefined : { host: this.#hub().host, bytes, held: sizeOf(partOf(path)) };
     const free = freeMemory();
-    const { shape, memory } = shapeFor({ bytes, isDefault: !own }, free);
+    const { capacity, memory } = capacityFor({ bytes, isDefault: !own }, free);
     const disk = (runtime?.bytes ?? 0) + (download ? download.bytes - download.held : 0);
     return {
       id: own ? basename(path, ".gguf").replace(/[^\w.-]+/g, "-") : DEFAULT_MODEL.id,
       file,
-      shape,
+      capacity,
       runtime,
       download,
       memory: { needed: memory, free },
@@ -52,27 +52,27 @@ export class LocalInstaller {
     };
   }
 
-  /** Also sees that it runs here, which is worth knowing before gigabytes are downloaded. */
+  /** Also checks that it runs here, which is worth knowing before gigabytes are downloaded. */
   async install(signal: AbortSignal): Promise<void> {
-    if (!hasRuntime(this.home)) await this.#alone(() => installRuntime(this.home, this.#env, signal));
+    if (!hasRuntime(this.home)) await this.#withLock(() => installRuntime(this.home, this.#env, signal));
     await loadRuntime(this.home);
   }
 
   download(signal: AbortSignal, onProgress: Download["onProgress"]): Promise<void> {
     const path = pathOf(this.home, DEFAULT_MODEL.file);
-    return this.#alone(() => download({ ...DEFAULT_MODEL, hub: this.#hub(), path, signal, onProgress }));
+    return this.#withLock(() => download({ ...DEFAULT_MODEL, hub: this.#hub(), path, signal, onProgress }));
   }
 
-  /** Loads the model once. The plan is an estimate, so the shape that loads may be smaller. */
-  async tryOut({ file, shape }: Pick<LocalPlan, "file" | "shape">, signal: AbortSignal): Promise<Shape> {
+  /** Loads the model once. The plan is an estimate, so the capacity that loads may be smaller. */
+  async testLoad({ file, capacity }: Pick<LocalPlan, "file" | "capacity">, signal: AbortSignal): Promise<Capacity> {
     try {
-      const { weights, contextSize } = await loadEngine({ home: this.home, file, ...shape }, signal);
+      const { weights, contextSize } = await loadEngine({ home: this.home, file, ...capacity }, signal);
       await weights.dispose();
-      return { ...shape, contextWindow: contextSize };
+      return { ...capacity, contextWindow: contextSize };
     } catch (error) {
-      const smaller = smallerThan(shape);
+      const smaller = smallerThan(capacity);
       if (!smaller || signal.aborted) throw error;
-      return this.tryOut({ file, shape: smaller }, signal);
+      return this.testLoad({ file, capacity: smaller }, signal);
     }
   }
 
@@ -82,7 +82,7 @@ export class LocalInstaller {
     throw misuse("HF_ENDPOINT must be an http or https URL.");
   }
 
-  async #alone(work: () => Promise<void>): Promise<void> {
+  async #withLock(work: () => Promise<void>): Promise<void> {
     mkdirSync(pathOf(this.home, "."), { recursive: true, mode: 0o700 });
     const release = tryLock(join(pathOf(this.home, "."), ".lock"));
     if (!release) throw refusal("Another flotilla setup is fetching the model. Wait for it to finish.");

@@ -11,13 +11,18 @@ import {
   type WireRequest,
 } from "../models/index.ts";
 import { type Engine, type EngineSettings, loadEngine } from "./engine.ts";
-import { DEFAULT_SHAPE } from "./needs.ts";
+import { DEFAULT_CAPACITY } from "./requirements.ts";
 
 // Sessions in one process share the weights, and so the sequences.
 const shared = new Map<string, Runner>();
 
 export function localModel(name: string, given: ModelLimits & { home: string; file: string }): Model {
-  const { home, file, contextWindow = DEFAULT_SHAPE.contextWindow, maxRequests = DEFAULT_SHAPE.maxRequests } = given;
+  const {
+    home,
+    file,
+    contextWindow = DEFAULT_CAPACITY.contextWindow,
+    maxRequests = DEFAULT_CAPACITY.maxRequests,
+  } = given;
   const settings = { home, file, contextWindow, maxRequests };
   const key = JSON.stringify(settings);
   const runner = shared.get(key) ?? new Runner(settings);
@@ -47,7 +52,7 @@ class Runner {
   readonly limiter: Limiter;
   readonly #settings: EngineSettings;
   // The limiter lets the next request in as soon as one is cancelled, which is before its sequence has stopped.
-  readonly #inTurn: LimitFunction;
+  readonly #slots: LimitFunction;
   #engine?: Engine;
   #load?: { engine: Promise<Engine>; stop: AbortController };
   #waiting = 0;
@@ -55,7 +60,7 @@ class Runner {
   constructor(settings: EngineSettings) {
     this.limiter = new Limiter(settings.maxRequests);
     this.#settings = settings;
-    this.#inTurn = pLimit(settings.maxRequests);
+    this.#slots = pLimit(settings.maxRequests);
   }
 
   /** A load that nobody waits for any more is given up, since it would keep the process from ending. */
@@ -78,6 +83,6 @@ class Runner {
 
   async generate(engine: Engine, request: WireRequest): Promise<WireReply> {
     const { generate } = await import("./generate.ts");
-    return this.#inTurn(generate, engine, request);
+    return this.#slots(generate, engine, request);
   }
 }

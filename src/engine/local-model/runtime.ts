@@ -18,7 +18,7 @@ interface Runtime {
   llama: Llama;
   LlamaChat: LlamaPackage["LlamaChat"];
   /** The errors that llama.cpp has logged, which say more than what the package throws. */
-  complaints: string[];
+  loggedErrors: string[];
 }
 
 // No script runs, so nothing is ever compiled: the binaries are optional dependencies.
@@ -29,7 +29,7 @@ const entryIn = (home: string): string => join(folderIn(home), "node_modules", R
 
 export const hasRuntime = (home: string): boolean => existsSync(entryIn(home));
 
-/** The folder gets its name only once it is whole. */
+/** Install into a temporary folder and rename it, so that a partial install is never used. */
 export async function installRuntime(home: string, env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<void> {
   const folder = folderIn(home);
   const draft = `${folder}.part`;
@@ -60,7 +60,7 @@ export async function loadRuntime(home: string): Promise<Runtime> {
 
 async function startRuntime(home: string): Promise<Runtime> {
   if (!hasRuntime(home)) throw refusal(`${RUNTIME.name} ${RUNTIME.version} is not installed. Run flotilla setup.`);
-  const complaints: string[] = [];
+  const loggedErrors: string[] = [];
   try {
     const { getLlama, LlamaChat }: LlamaPackage = await import(pathToFileURL(entryIn(home)).href);
     const llama = await getLlama({
@@ -68,11 +68,11 @@ async function startRuntime(home: string): Promise<Runtime> {
       skipDownload: true,
       progressLogs: false,
       logLevel: "error",
-      logger: (_, message) => complaints.push(message),
+      logger: (_, message) => loggedErrors.push(message),
     });
     // Its default is four or more, and threads that outnumber the cores spin against each other.
     llama.maxThreads = Math.min(llama.cpuMathCores, availableParallelism());
-    return { llama, LlamaChat, complaints };
+    return { llama, LlamaChat, loggedErrors };
   } catch (error) {
     throw refusal(
       `${RUNTIME.name} does not run on this machine (${oneLine(messageOf(error))}). Use a local server, or delete ${folderIn(home)} and run flotilla setup.`,

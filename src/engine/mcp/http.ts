@@ -7,24 +7,24 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { asResponse, explained, proxyAgentFor, request } from "../network/index.ts";
+import { asResponse, describeNetworkError, proxyAgentFor, request } from "../network/index.ts";
 import type { McpServer } from "../settings/index.ts";
-import type { Floodgate } from "./floodgate.ts";
+import type { OutputLimiter } from "./output-limiter.ts";
 
 const WITHOUT_BODY = [204, 205, 304];
 
 /** The server has restarted, or let our session lapse. It has not acted on the request. */
-export class Forgotten extends Error {}
+export class SessionExpiredError extends Error {}
 
-export interface HttpSetup {
-  gate: Floodgate;
-  /** An answer broke off. The SDK would leave its call waiting. */
-  onBreak(): void;
+export interface HttpOptions {
+  limiter: OutputLimiter;
+  /** Called when a response is cut off, since the SDK would leave its call waiting. */
+  onDisconnect(): void;
 }
 
 export function httpTransport(
   { type, url, headers }: Exclude<McpServer, { type: "stdio" }>,
-  setup: HttpSetup,
+  setup: HttpOptions,
 ): Transport {
   const Kind = type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
   return new Kind(new URL(url), { fetch: fetchThrough(setup), requestInit: { headers: checked(headers) } });
@@ -38,7 +38,7 @@ function checked(headers: Record<string, string>): Record<string, string> {
 }
 
 const fetchThrough =
-  (setup: HttpSetup): FetchLike =>
+  (setup: HttpOptions): FetchLike =>
   async (address, { method = "GET", headers, body, signal } = {}) => {
     const url = new URL(address);
     const agent = (await proxyAgentFor(url, {})) ?? false;
@@ -50,7 +50,7 @@ const fetchThrough =
       signal: signal ?? undefined,
     };
     const response = await request(url, options).catch((error: unknown) => {
-      throw signal?.aborted ? error : explained(error, url, "");
+      throw signal?.aborted ? error : describeNetworkError(error, url, "");
     });
     const status = response.statusCode ?? 0;
     if (status === 401 || status === 403) {
@@ -59,25 +59,27 @@ const fetchThrough =
     }
     if (status === 404 && method === "POST") {
       response.destroy();
-      const Kind = new Headers(headers).has("mcp-session-id") ? Forgotten : Error;
+      const Kind = new Headers(headers).has("mcp-session-id") ? SessionExpiredError : Error;
       throw new Kind("it answered HTTP 404. Check its url, and whether its type is http or sse");
     }
-    const onBreak = () => method === "POST" && !signal?.aborted && setup.onBreak();
-    const chunks = WITHOUT_BODY.includes(status) ? void response.resume() : metered(response, { ...setup, onBreak });
+    const onDisconnect = () => method === "POST" && !signal?.aborted && setup.onDisconnect();
+    const chunks = WITHOUT_BODY.includes(status)
+      ? void response.resume()
+      : metered(response, { ...setup, onDisconnect });
     return asResponse(status, response.headers, chunks);
   };
 
-async function* metered(response: IncomingMessage, { gate, onBreak }: HttpSetup): AsyncGenerator<Buffer> {
+async function* metered(response: IncomingMessage, { limiter, onDisconnect }: HttpOptions): AsyncGenerator<Buffer> {
   const hasEvents = response.headers["content-type"]?.startsWith("text/event-stream");
   let unfinished = 0;
   try {
     for await (const chunk of response as AsyncIterable<Buffer>) {
       unfinished += chunk.length;
-      if (!gate.bytes(chunk.length, unfinished)) return;
+      if (!limiter.bytes(chunk.length, unfinished)) return;
       if (hasEvents && (chunk.includes("\n\n") || chunk.includes("\r\n\r\n"))) unfinished = 0;
       yield chunk;
     }
   } catch {
-    onBreak();
+    onDisconnect();
   }
 }

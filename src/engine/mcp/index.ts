@@ -3,17 +3,17 @@
 import { oneLine } from "../../text/index.ts";
 import { messageOf, unlessAborted } from "../../util/index.ts";
 import type { McpServer } from "../settings/index.ts";
-import type { Link } from "./link.ts";
-import type { LinkSetup, McpTool, Room } from "./types.ts";
+import type { McpConnection } from "./connection.ts";
+import type { ConnectionOptions, McpTool, ToolLimits } from "./types.ts";
 
 export type { McpTool };
 
-/** Left to themselves they start after this long, which lets a surface draw its first frame first. */
-const HEAD_START_MS = 250;
+/** Unless needed sooner, servers start after this delay, so that a surface can draw its first frame. */
+const START_DELAY_MS = 250;
 
-export interface McpSetup extends Omit<LinkSetup, "warn"> {
+export interface McpSetup extends Omit<ConnectionOptions, "warn"> {
   servers: readonly McpServer[];
-  room(): Room;
+  room(): ToolLimits;
   /** Called once, with the tools of all the servers that started. */
   onReady(tools: McpTool[]): void;
 }
@@ -21,7 +21,7 @@ export interface McpSetup extends Omit<LinkSetup, "warn"> {
 export class McpServers {
   isReady: boolean;
   readonly #setup: McpSetup;
-  #links: Link[] = [];
+  #connections: McpConnection[] = [];
   #warn: (text: string) => void = () => {};
   #timer?: NodeJS.Timeout;
   #started?: Promise<void>;
@@ -34,7 +34,7 @@ export class McpServers {
 
   startSoon(warn: (text: string) => void): void {
     this.#warn = (text) => this.#isClosed || warn(text);
-    if (!this.isReady) this.#timer = setTimeout(() => this.#startOnce(), HEAD_START_MS).unref();
+    if (!this.isReady) this.#timer = setTimeout(() => this.#startOnce(), START_DELAY_MS).unref();
   }
 
   /** Resolves once each server has started, failed or run out of time. */
@@ -54,17 +54,22 @@ export class McpServers {
   async close(): Promise<void> {
     this.#isClosed = true;
     clearTimeout(this.#timer);
-    await Promise.allSettled(this.#links.map((link) => link.close()));
+    await Promise.allSettled(this.#connections.map((connection) => connection.close()));
   }
 
   async #start(): Promise<void> {
     if (this.isReady) return;
-    const [{ Link }, { offer }] = await Promise.all([import("./link.ts"), import("./offer.ts")]);
+    const [{ McpConnection }, { selectTools }] = await Promise.all([
+      import("./connection.ts"),
+      import("./select-tools.ts"),
+    ]);
     if (this.#isClosed) return;
     const setup = this.#setup;
     const warn = this.#warn;
-    this.#links = setup.servers.map((server) => new Link(server, { ...setup, warn }));
-    const listings = await Promise.all(this.#links.map(async (link) => ({ link, listed: await link.open() })));
-    if (!this.#isClosed) setup.onReady(offer(listings, setup.room(), warn));
+    this.#connections = setup.servers.map((server) => new McpConnection(server, { ...setup, warn }));
+    const listings = await Promise.all(
+      this.#connections.map(async (connection) => ({ connection, listed: await connection.open() })),
+    );
+    if (!this.#isClosed) setup.onReady(selectTools(listings, setup.room(), warn));
   }
 }

@@ -9,12 +9,12 @@ const TYPES = ["string", "number", "integer", "boolean", "array", "object", "nul
 const BOUNDS = ["minimum", "maximum"];
 const LENGTHS = ["minLength", "maxLength", "minItems", "maxItems"];
 /** Some provider refuses or drops each of these, so the model reads them in the description. */
-const TOLD = ["format", "pattern", "default"];
+const DESCRIBED_KEYWORDS = ["format", "pattern", "default"];
 const ARGUMENT_NAME = /^[\w.-]{1,64}$/;
-const LONGEST_DESCRIPTION = 500;
-const LONGEST_SCHEMA = 20_000;
-const MOST_NODES = 2000;
-const MOST_DEPTH = 10;
+const MAX_DESCRIPTION_LENGTH = 500;
+const MAX_SCHEMA_LENGTH = 20_000;
+const MAX_NODES = 2000;
+const MAX_DEPTH = 10;
 
 const schemaIn = (value: unknown): Schema => (isRecord(value) ? value : {});
 const listIn = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
@@ -36,7 +36,7 @@ export function portableSchema(given: unknown): Schema {
   const odd = Object.keys(properties).find((name) => !ARGUMENT_NAME.test(name));
   if (odd !== undefined) throw new Error(`providers refuse the name of its argument "${oneLine(odd, 40)}"`);
   const schema = { type: "object", properties, ...(required.length > 0 && { required }) };
-  if (JSON.stringify(schema).length > LONGEST_SCHEMA) throw new Error("its schema is too large");
+  if (JSON.stringify(schema).length > MAX_SCHEMA_LENGTH) throw new Error("its schema is too large");
   return schema;
 }
 
@@ -61,7 +61,7 @@ class Rewriter {
   rewrite(given: unknown, within: readonly string[], depth: number): Schema {
     const references = [...within];
     const schema = this.#flatten(schemaIn(given), references);
-    const inner = (value: unknown) => (depth < MOST_DEPTH ? this.rewrite(value, references, depth + 1) : {});
+    const inner = (value: unknown) => (depth < MAX_DEPTH ? this.rewrite(value, references, depth + 1) : {});
     const values = "const" in schema ? [schema.const] : listIn(schema.enum);
     const isWords = values.length > 0 && values.every((value) => typeof value === "string");
     const types = isWords ? ["string"] : typesOf(schema);
@@ -70,9 +70,9 @@ class Rewriter {
     const anyOf = choices.length === 0 && typed.length > 1 ? typed : choices;
     const notes = [
       ...(values.length > 0 && !isWords ? [`one of ${JSON.stringify(values)}`] : []),
-      ...TOLD.flatMap((key) => (key in schema ? `${key}: ${JSON.stringify(schema[key])}` : [])),
+      ...DESCRIBED_KEYWORDS.flatMap((key) => (key in schema ? `${key}: ${JSON.stringify(schema[key])}` : [])),
     ];
-    const words = typeof schema.description === "string" ? oneLine(schema.description, LONGEST_DESCRIPTION) : "";
+    const words = typeof schema.description === "string" ? oneLine(schema.description, MAX_DESCRIPTION_LENGTH) : "";
     const description = `${words} ${notes.length > 0 ? `(${oneLine(notes.join(", "))})` : ""}`.trim();
     return {
       ...(typed.length === 1 && typed[0]),
@@ -83,7 +83,7 @@ class Rewriter {
 
   /** Takes in `$ref` and `allOf`. A reference that loops or leads nowhere stands for any value. */
   #flatten({ $ref, allOf, ...own }: Schema, references: string[]): Schema {
-    if (++this.#nodes > MOST_NODES) throw new Error("its schema is too large");
+    if (++this.#nodes > MAX_NODES) throw new Error("its schema is too large");
     const isNew = typeof $ref === "string" && !references.includes($ref);
     if (isNew) references.push($ref);
     const parts = [...(isNew ? [this.#find($ref)] : []), ...listIn(allOf)];

@@ -7,19 +7,19 @@ import { oneLine, tailOf } from "../../text/index.ts";
 import { systemCodeOf } from "../../util/index.ts";
 import type { McpServer } from "../settings/index.ts";
 import { endGroup } from "../workspace/index.ts";
-import type { Floodgate } from "./floodgate.ts";
-import { messageIn } from "./lines.ts";
+import type { OutputLimiter } from "./output-limiter.ts";
+import { messageIn } from "./parse-message.ts";
 
 const STDERR_KEPT = 300;
-/** How long a server gets to leave by itself once its input has closed, and its pipes to drain once it has left. */
-const PARTING_MS = 200;
-const SILENCE_MS = 1000;
+/** How long a server gets to exit after its stdin closes, and its pipes to drain after it exits. */
+const EXIT_GRACE_MS = 200;
+const EXIT_WAIT_MS = 1000;
 const NEWLINE = 10;
 
-export interface ProcessSetup {
+export interface ProcessOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
-  gate: Floodgate;
+  limiter: OutputLimiter;
   onExit(cause: string): void;
 }
 
@@ -28,7 +28,7 @@ export class ProcessTransport implements Transport {
   onerror?: Transport["onerror"];
   onmessage?: Transport["onmessage"];
   readonly #server: Extract<McpServer, { type: "stdio" }>;
-  readonly #setup: ProcessSetup;
+  readonly #setup: ProcessOptions;
   #child?: ChildProcessWithoutNullStreams;
   #pipesClosed?: Promise<unknown>;
   #closed?: Promise<void>;
@@ -36,32 +36,32 @@ export class ProcessTransport implements Transport {
   #lineBytes = 0;
   #stderr = "";
 
-  constructor(server: Extract<McpServer, { type: "stdio" }>, setup: ProcessSetup) {
+  constructor(server: Extract<McpServer, { type: "stdio" }>, setup: ProcessOptions) {
     this.#server = server;
     this.#setup = setup;
   }
 
   async start(): Promise<void> {
     const { command, args, env } = this.#server;
-    const { cwd, gate, onExit } = this.#setup;
+    const { cwd, limiter, onExit } = this.#setup;
     const child = spawn(command, args, { cwd, env: { ...this.#setup.env, ...env }, detached: true });
     this.#child = child;
     this.#pipesClosed = new Promise((resolve) => child.once("close", resolve));
     // A broken pipe is reported by the exit that follows it.
     child.stdin.on("error", () => {});
-    child.stdout.on("data", (chunk: Buffer) => this.#take(chunk) || child.stdout.destroy());
+    child.stdout.on("data", (chunk: Buffer) => this.#readChunk(chunk) || child.stdout.destroy());
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       this.#stderr = tailOf(this.#stderr + text, STDERR_KEPT);
-      if (!gate.bytes(text.length)) child.stderr.destroy();
+      if (!limiter.bytes(text.length)) child.stderr.destroy();
     });
     child.once("exit", async (code, signal) => {
-      await this.#parted();
+      await this.#waitForPipes();
       const said = oneLine(this.#stderr, STDERR_KEPT);
       onExit(`it ${signal ? `was killed by ${signal}` : `exited with code ${code}`}${said && `, after "${said}"`}`);
     });
     child.stdout.once("end", async () => {
       // An exit usually follows, and says more.
-      await sleep(SILENCE_MS, undefined, { ref: false });
+      await sleep(EXIT_WAIT_MS, undefined, { ref: false });
       if (child.exitCode === null && child.signalCode === null) onExit("it closed its output");
     });
     await once(child, "spawn").catch((error: unknown) => {
@@ -85,31 +85,31 @@ export class ProcessTransport implements Transport {
     const child = this.#child;
     if (child?.pid !== undefined) {
       child.stdin.end();
-      await this.#parted();
+      await this.#waitForPipes();
       await endGroup(child.pid);
       for (const pipe of child.stdio) pipe?.destroy();
     }
     this.onclose?.();
   }
 
-  #parted(): Promise<unknown> {
-    return Promise.race([this.#pipesClosed, sleep(PARTING_MS)]);
+  #waitForPipes(): Promise<unknown> {
+    return Promise.race([this.#pipesClosed, sleep(EXIT_GRACE_MS)]);
   }
 
-  /** False once it has flooded. */
-  #take(chunk: Buffer): boolean {
-    const { gate } = this.#setup;
+  /** False once the server has exceeded its output limits. */
+  #readChunk(chunk: Buffer): boolean {
+    const { limiter } = this.#setup;
     for (let start = 0; start < chunk.length; ) {
       const end = chunk.indexOf(NEWLINE, start) + 1;
       const part = chunk.subarray(start, end || undefined);
       start += part.length;
       this.#line.push(part);
       this.#lineBytes += part.length;
-      if (!gate.bytes(part.length, this.#lineBytes)) return false;
+      if (!limiter.bytes(part.length, this.#lineBytes)) return false;
       if (end === 0) break;
       const message = messageIn(Buffer.concat(this.#line).toString().trim());
       [this.#line, this.#lineBytes] = [[], 0];
-      if (!gate.message()) return false;
+      if (!limiter.message()) return false;
       if (message) this.onmessage?.(message);
     }
     return true;

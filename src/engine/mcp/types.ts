@@ -1,6 +1,6 @@
-// What goes in and out of this folder. It is kept apart, so that the library's declarations never reach the SDK's.
+// This folder's public types. They are separate so that the library's declarations do not import the SDK's.
 
-export interface LinkSetup {
+export interface ConnectionOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
   startTimeout: number;
@@ -8,19 +8,19 @@ export interface LinkSetup {
   warn(text: string): void;
 }
 
-/** What the tools of all servers may take together. */
-export interface Room {
+/** Limits on the tools of all servers together. */
+export interface ToolLimits {
   tools: number;
   /** By `weightOf`. */
   weight: number;
-  /** A tool that could never run takes none. */
+  /** A denied tool does not count toward the limits. */
   isDenied(name: string): boolean;
 }
 
 export interface McpTool {
   server: string;
   spec: { name: string; description: string; inputSchema: Record<string, unknown> };
-  /** The server's own word, which no permission rests on. */
+  /** The server's `readOnlyHint`. It is not trusted for permissions. */
   saysItOnlyReads: boolean;
   call(input: Record<string, unknown>, signal: AbortSignal): Promise<McpResult>;
 }

@@ -6,7 +6,7 @@ import { isRecord, jsonIn, messageOf, systemCodeOf } from "../../util/index.ts";
 import { retryAfterMsIn } from "../network/index.ts";
 import { type Repair, repairFor } from "./repairs.ts";
 
-/** A `bad-reply` is empty or cut off. A `refusal` is of what the conversation says, and `invalid` of the request's form. */
+/** A `bad-reply` is empty or cut off. A `refusal` rejects the conversation's content, and `invalid` the request's form. */
 export type ErrorClass =
   "credential" | "credit" | "rate-limit" | "overflow" | "transient" | "bad-reply" | "refusal" | "invalid";
 
@@ -22,7 +22,7 @@ export interface ErrorDetails {
   isUnsent?: boolean;
   /** The model was down or limited for as long as it was waited for. */
   isUnavailable?: boolean;
-  /** How often a request that fails in this way is made, where that is less than for its class. */
+  /** Lowers the number of attempts that its class would get. */
   mostAttempts?: number;
 }
 
@@ -71,9 +71,9 @@ const WINDOW = anyOf(
   /(?<=(context size|tokens allowed|(context|prompt|allowed input) length)( is| of)? \(?|token limit: |limit (is|of) )\d{4,}/,
 );
 /** No wait helps one request that is larger than a whole minute's allowance. */
-const OVER_THE_CAP = /Request too large.{0,200}?\b(?:TPM|ITPM)\b.{0,20}?Limit:? (\d+)/is;
+const OVER_MINUTE_LIMIT = /Request too large.{0,200}?\b(?:TPM|ITPM)\b.{0,20}?Limit:? (\d+)/is;
 // The last is llama.cpp when its parallel requests together fill the context: fewer at once is the cure.
-const CROWDED =
+const CONTEXT_CONTENTION =
   /overloaded|rate_limit|slow_down|RESOURCE_EXHAUSTED|server busy|too many requests|too many tokens, please wait|loading model|Context size has been exceeded/i;
 const REFUSED = /content_filter|content_policy|invalid_prompt|input was flagged|data_inspection_failed/i;
 const UNKNOWN_MODEL =
@@ -91,7 +91,7 @@ export function classify({ status: httpStatus, headers = {}, body }: Failure): M
   if (status >= 300 && status < 400)
     return error("invalid", `the server redirects to ${oneLine(headers.location ?? "elsewhere")}; check the baseUrl`);
   if (status === 401 || CREDENTIAL.test(body)) return error("credential", "the API key was refused");
-  const cap = Number(OVER_THE_CAP.exec(message)?.[1]);
+  const cap = Number(OVER_MINUTE_LIMIT.exec(message)?.[1]);
   if (cap) {
     const cause = `the request is larger than the ${formatCount(cap)} tokens that the account may send in a minute`;
     return error("overflow", cause, { contextWindow: cap, isPerMinute: true });
@@ -105,7 +105,7 @@ export function classify({ status: httpStatus, headers = {}, body }: Failure): M
     const contextWindow = Number(WINDOW.exec(figures)?.[0]) || undefined;
     return error("overflow", "the request does not fit the context window", { contextWindow });
   }
-  if ([402, 429, 529].includes(status) || CROWDED.test(body)) {
+  if ([402, 429, 529].includes(status) || CONTEXT_CONTENTION.test(body)) {
     const cause = status === 429 || /rate.limit/i.test(body) ? "rate limit reached" : "the server is overloaded";
     return error("rate-limit", cause, { retryAfterMs });
   }
@@ -124,11 +124,11 @@ export function connectionError(cause: unknown, url: string): ModelError {
 }
 
 /** A cloud's library found no sign-in, or could not renew it. */
-export function signInError(cause: unknown, wayOut: string): ModelError {
+export function signInError(cause: unknown, remedy: string): ModelError {
   const why = oneLine(messageOf(cause), 300);
   return /\b(ENOTFOUND|EAI_AGAIN|ECONNRESET|ENETUNREACH)\b/.test(why)
     ? new ModelError("transient", `the sign-in could not be renewed (${why})`, { isUnsent: true })
-    : new ModelError("credential", `there is no valid sign-in; ${wayOut} (${why})`);
+    : new ModelError("credential", `there is no valid sign-in; ${remedy} (${why})`);
 }
 
 function messageIn(body: string): string {

@@ -2,10 +2,10 @@
 import type { Effort, Message } from "../../protocol/index.ts";
 import { type Endpoint, partsFor, type Quirk, type WireRequest } from "./wire.ts";
 
-type Asked = Pick<WireRequest, "effort" | "quirks">;
+type ReasoningOptions = Pick<WireRequest, "effort" | "quirks">;
 
 const THINKING_TOKENS: Record<Effort, number> = { low: 2048, medium: 8192, high: 16_384 };
-const LEAST_THINKING_TOKENS = 1024;
+const MIN_THINKING_TOKENS = 1024;
 
 /** 4.5 for both `claude-haiku-4-5-20251001` and `claude-haiku-4.5`. Undefined for an id that names no version. */
 function claudeVersion(id: string): number | undefined {
@@ -25,7 +25,11 @@ export function claudeOutputLimit(id: string): number {
 export type ClaudeThinking = { type: "enabled"; budgetTokens: number } | { type: "adaptive"; display?: "summarized" };
 
 /** From version 5 a model thinks unasked. From 4.7 its thinking is empty unless a summary is asked for. */
-export function claudeThinking(id: string, { effort, quirks }: Asked, maxTokens: number): ClaudeThinking | undefined {
+export function claudeThinking(
+  id: string,
+  { effort, quirks }: ReasoningOptions,
+  maxTokens: number,
+): ClaudeThinking | undefined {
   const version = claudeVersion(id);
   if (quirks.has("no-reasoning") || (!effort && (version ?? 0) < 5)) return undefined;
   if (version === undefined || version >= 4.6) {
@@ -33,7 +37,7 @@ export function claudeThinking(id: string, { effort, quirks }: Asked, maxTokens:
     return { type: "adaptive", display: hidesThinking ? "summarized" : undefined };
   }
   const budgetTokens = Math.min(THINKING_TOKENS[effort ?? "low"], Math.floor(maxTokens / 2));
-  return version >= 3.7 && budgetTokens >= LEAST_THINKING_TOKENS ? { type: "enabled", budgetTokens } : undefined;
+  return version >= 3.7 && budgetTokens >= MIN_THINKING_TOKENS ? { type: "enabled", budgetTokens } : undefined;
 }
 
 /** Its notes between calls come as thinking, and not as text. */
@@ -54,7 +58,7 @@ export function openaiReasoning(
 
 export function geminiThinking(
   id: string,
-  { effort, quirks }: Asked,
+  { effort, quirks }: ReasoningOptions,
 ): { includeThoughts?: true; thinkingBudget?: number; thinkingLevel?: Effort } | undefined {
   if (quirks.has("no-reasoning") || /^(gemma|gemini-(1|2\.0))/.test(id)) return undefined;
   return {
@@ -64,7 +68,7 @@ export function geminiThinking(
 }
 
 /** Claude caches nothing without them, whoever serves it. */
-export const takesCacheMarks = ({ type }: Endpoint, id: string): boolean =>
+export const supportsCacheControl = ({ type }: Endpoint, id: string): boolean =>
   type === "anthropic" || (["openrouter", "bedrock", "vertex"].includes(type) && id.includes("claude"));
 
 export function knownQuirks({ type }: Endpoint, id: string): Quirk[] {

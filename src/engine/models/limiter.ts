@@ -1,4 +1,4 @@
-// Paces every request to one model. A rate limit cools all of them down and lowers the number in flight.
+// Limits the requests to one model. A rate limit cools all of them down and lowers the number in flight.
 // In an outage they wait together, and go one at a time until one is answered.
 import { awakeNow, timeSkipped } from "../../util/index.ts";
 
@@ -15,7 +15,7 @@ export interface Permit {
 }
 
 /** Since the last answer, every request has been refused or has failed. */
-export interface Trouble {
+export interface Disruption {
   isOutage: boolean;
   cause: string;
   /** By `awakeNow`. */
@@ -28,38 +28,38 @@ interface Waiter {
 }
 
 const FIRST_BACKOFF_MS = { limit: 1000, outage: 500 };
-const LONGEST_BACKOFF_MS = 15_000;
-const WORTH_ANNOUNCING_MS = 1000;
-const SHORTEST_COOL_DOWN_MS = 100;
-const FORGETS_AFTER_MS = { strikes: 60_000, trouble: 10 * 60_000 };
+const MAX_BACKOFF_MS = 15_000;
+const MIN_ANNOUNCED_CHANGE_MS = 1000;
+const MIN_COOL_DOWN_MS = 100;
+const RESET_AFTER_MS = { strikes: 60_000, disruption: 10 * 60_000 };
 /** Rounds of successes before one more request is let in, and how that grows when the extra one is refused. */
 const ROUNDS = { first: 2, factor: 16, most: 32 };
 
 export class Limiter {
-  readonly #most: number;
+  readonly #maxRequests: number;
   readonly #waiters: Waiter[] = [];
   #limit: number;
   #inFlight = 0;
   /** By `awakeNow`. */
   #coolUntil = -Infinity;
   #timer?: NodeJS.Timeout;
-  /** Counts cool-downs, to tell a new refusal from the echo of a request sent before the last one. */
+  /** Counts cool-downs, so that the refusal of a request sent before the last one does not start another. */
   #epoch = 0;
   #strikes = 0;
   #successes = 0;
   #rounds = ROUNDS.first;
   #wasRaised = false;
   #answers = 0;
-  /** By `awakeNow`, as far as the server has asked for it. */
-  #askedUntil = -Infinity;
-  #trouble?: Trouble;
+  /** The part of the cool-down that the server asked for, by `awakeNow`. */
+  #retryAfterUntil = -Infinity;
+  #disruption?: Disruption;
   #trial?: Permit;
-  /** The end of the cool-down, as waiters last heard it. An outage has no known end. */
+  /** The end of the cool-down, as last announced to listeners. An outage has no known end. */
   #announced = 0;
   readonly #listeners = new Set<() => void>();
 
   constructor(maxRequests: number = Infinity) {
-    this.#most = maxRequests;
+    this.#maxRequests = maxRequests;
     this.#limit = maxRequests;
   }
 
@@ -73,7 +73,7 @@ export class Limiter {
     return this.#strikes;
   }
 
-  /** Until it has, a failure is more likely a wrong setting than an outage. */
+  /** Before the first answer, a failure is more likely a wrong setting than an outage. */
   get hasAnswered(): boolean {
     return this.#answers > 0;
   }
@@ -83,20 +83,21 @@ export class Limiter {
     return this.#answers;
   }
 
-  /** It has answered in an earlier process. */
+  /** Records that the model answered in an earlier process. */
   recallAnswer(): void {
     this.#answers ||= 1;
   }
 
-  get trouble(): Readonly<Trouble> | undefined {
-    return this.#trouble;
+  get trouble(): Readonly<Disruption> | undefined {
+    return this.#disruption;
   }
 
-  /** An outage is tried at once, unless the server has named a time. Trouble that has been given up on is waited out anew. */
+  /** Retries an outage at once, unless the server named a time. A disruption that has timed out gets a new timeout. */
   tryAgain(timeoutMs: number): void {
-    if (!this.#trouble) return;
-    if (awakeNow() - this.#trouble.since >= timeoutMs) this.#trouble.since = awakeNow();
-    if (this.#trouble.isOutage) this.#coolUntil = Math.max(this.#askedUntil, Math.min(this.#coolUntil, awakeNow()));
+    if (!this.#disruption) return;
+    if (awakeNow() - this.#disruption.since >= timeoutMs) this.#disruption.since = awakeNow();
+    if (this.#disruption.isOutage)
+      this.#coolUntil = Math.max(this.#retryAfterUntil, Math.min(this.#coolUntil, awakeNow()));
     this.#admit();
   }
 
@@ -107,12 +108,12 @@ export class Limiter {
   }
 
   tryAcquire(): Permit | undefined {
-    return this.#waiters.length === 0 && this.#hasRoom() ? this.#permit() : undefined;
+    return this.#waiters.length === 0 && this.#hasCapacity() ? this.#permit() : undefined;
   }
 
-  /** Whether a permit may still be used, after a wait in which trouble may have begun. */
+  /** Whether a permit may still be used, after a wait in which a disruption may have begun. */
   isValid(permit: Permit): boolean {
-    return !this.coolingUntil && (permit.isTrial || !this.#trouble?.isOutage);
+    return !this.coolingUntil && (permit.isTrial || !this.#disruption?.isOutage);
   }
 
   /** Urgent requests go first, and each group in order of arrival. */
@@ -132,27 +133,27 @@ export class Limiter {
         },
       };
       signal.addEventListener("abort", leave, { once: true });
-      const place = urgent ? this.#waiters.findLastIndex((other) => other.urgent) + 1 : this.#waiters.length;
-      this.#waiters.splice(place, 0, waiter);
+      const index = urgent ? this.#waiters.findLastIndex((other) => other.urgent) + 1 : this.#waiters.length;
+      this.#waiters.splice(index, 0, waiter);
       this.#admit();
     });
   }
 
-  #hasRoom(): boolean {
+  #hasCapacity(): boolean {
     return this.#inFlight < this.#limit && !this.coolingUntil && !this.#trial;
   }
 
   #admit(): void {
     clearTimeout(this.#timer);
-    while (this.#waiters.length > 0 && this.#hasRoom()) this.#waiters.shift()?.grant(this.#permit());
+    while (this.#waiters.length > 0 && this.#hasCapacity()) this.#waiters.shift()?.grant(this.#permit());
     const until = this.coolingUntil;
-    const news = this.#trouble?.isOutage ? Number.MAX_SAFE_INTEGER : (until ?? 0);
-    if (Math.abs(news - this.#announced) > WORTH_ANNOUNCING_MS || this.#waiters.length === 0) {
-      this.#announced = news;
-      for (const tell of this.#listeners) tell();
+    const coolDownEnd = this.#disruption?.isOutage ? Number.MAX_SAFE_INTEGER : (until ?? 0);
+    if (Math.abs(coolDownEnd - this.#announced) > MIN_ANNOUNCED_CHANGE_MS || this.#waiters.length === 0) {
+      this.#announced = coolDownEnd;
+      for (const listener of this.#listeners) listener();
     }
-    // A cool-down may have run out since the last look.
-    if (this.#waiters.length > 0 && (until || this.#hasRoom()))
+    // A cool-down may have run out since the loop above.
+    if (this.#waiters.length > 0 && (until || this.#hasCapacity()))
       this.#timer = setTimeout(() => this.#admit(), Math.max(1, this.#coolUntil - awakeNow()));
   }
 
@@ -169,9 +170,9 @@ export class Limiter {
       this.#admit();
     };
     const permit: Permit = {
-      isTrial: this.#trouble?.isOutage ?? false,
+      isTrial: this.#disruption?.isOutage ?? false,
       accepted: () => this.#answered(epoch) && this.#admit(),
-      succeeded: () => free(() => this.#creepUp(epoch)),
+      succeeded: () => free(() => this.#raiseLimit(epoch)),
       refused: (cause, retryAfterMs) => free(() => this.#coolDown(epoch, { cause, isOutage: false }, retryAfterMs)),
       failed: (cause, retryAfterMs) => free(() => this.#coolDown(epoch, { cause, isOutage: true }, retryAfterMs)),
       release: () => free(),
@@ -180,37 +181,37 @@ export class Limiter {
     return permit;
   }
 
-  /** Returns whether that ends the trouble. A request from before an outage proves nothing about it. */
+  /** Returns whether that ends the disruption. A request from before an outage proves nothing about it. */
   #answered(epoch: number): boolean {
-    if (this.#trouble?.isOutage && epoch !== this.#epoch) return false;
+    if (this.#disruption?.isOutage && epoch !== this.#epoch) return false;
     this.#answers += 1;
-    if (!this.#trouble) return false;
-    if (this.#trouble.isOutage) this.#strikes = 0;
-    this.#trouble = undefined;
+    if (!this.#disruption) return false;
+    if (this.#disruption.isOutage) this.#strikes = 0;
+    this.#disruption = undefined;
     this.#trial = undefined;
     return true;
   }
 
-  #coolDown(epoch: number, { cause, isOutage: hasFailed }: Omit<Trouble, "since">, retryAfterMs?: number): void {
+  #coolDown(epoch: number, { cause, isOutage: hasFailed }: Omit<Disruption, "since">, retryAfterMs?: number): void {
     const isNew = epoch === this.#epoch;
     const quietMs = awakeNow() - this.#coolUntil;
     if (!isNew && hasFailed && retryAfterMs === undefined) return;
     if (isNew) {
       this.#epoch += 1;
-      this.#strikes = quietMs > FORGETS_AFTER_MS.strikes ? 1 : this.#strikes + 1;
-      const earlier = quietMs > FORGETS_AFTER_MS.trouble ? undefined : this.#trouble;
+      this.#strikes = quietMs > RESET_AFTER_MS.strikes ? 1 : this.#strikes + 1;
+      const earlier = quietMs > RESET_AFTER_MS.disruption ? undefined : this.#disruption;
       // A server that is starting up may refuse requests too.
-      this.#trouble = {
+      this.#disruption = {
         isOutage: hasFailed || (earlier?.isOutage ?? false),
         cause,
         since: earlier?.since ?? awakeNow(),
       };
     }
-    const isOutage = hasFailed || this.#trouble?.isOutage;
+    const isOutage = hasFailed || this.#disruption?.isOutage;
     const first = FIRST_BACKOFF_MS[hasFailed ? "outage" : "limit"];
-    const backoff = Math.min(LONGEST_BACKOFF_MS, first * 2 ** Math.max(0, this.#strikes - 1));
-    this.#coolUntil = Math.max(this.#coolUntil, awakeNow() + Math.max(SHORTEST_COOL_DOWN_MS, retryAfterMs ?? backoff));
-    if (!hasFailed || retryAfterMs !== undefined) this.#askedUntil = this.#coolUntil;
+    const backoff = Math.min(MAX_BACKOFF_MS, first * 2 ** Math.max(0, this.#strikes - 1));
+    this.#coolUntil = Math.max(this.#coolUntil, awakeNow() + Math.max(MIN_COOL_DOWN_MS, retryAfterMs ?? backoff));
+    if (!hasFailed || retryAfterMs !== undefined) this.#retryAfterUntil = this.#coolUntil;
     if (!isOutage) this.#lowerLimit(isNew);
   }
 
@@ -222,12 +223,12 @@ export class Limiter {
     this.#successes = 0;
   }
 
-  #creepUp(epoch: number): void {
+  #raiseLimit(epoch: number): void {
     this.#answered(epoch);
-    if (this.#trouble) return;
+    if (this.#disruption) return;
     this.#strikes = 0;
     this.#successes += 1;
-    if (this.#limit >= this.#most || this.#successes < this.#limit * this.#rounds) return;
+    if (this.#limit >= this.#maxRequests || this.#successes < this.#limit * this.#rounds) return;
     if (this.#wasRaised) this.#rounds = ROUNDS.first;
     this.#wasRaised = true;
     this.#limit += 1;

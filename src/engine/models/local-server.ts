@@ -20,12 +20,12 @@ interface ModelInfo {
   lacksTools?: boolean;
 }
 
-interface Patience {
+interface Timeout {
   ms: number;
   signal: AbortSignal;
 }
 
-const LONGEST_REPLY = 16 * MB;
+const MAX_REPLY_LENGTH = 16 * MB;
 const LISTING_MS = 4000;
 const LOADING_MS = 180_000;
 
@@ -42,15 +42,15 @@ const REPLIES = {
   ollamaLoaded: () => z.object({ models: z.array(z.object({ name: z.string(), context_length: size() })) }),
 };
 
-/** Rejects with a `ModelError`. A server is told by its replies, since any of them may be on any port. */
+/** Rejects with a `ModelError`. A server is identified by its replies, since any of them may be on any port. */
 export async function inspectServer(endpoint: Endpoint, signal: AbortSignal): Promise<LocalServer> {
-  const patience = { ms: LISTING_MS, signal };
-  const listing = REPLIES.models().safeParse(await request(endpoint, `${endpoint.baseUrl}/models`, patience));
+  const timeout = { ms: LISTING_MS, signal };
+  const listing = REPLIES.models().safeParse(await request(endpoint, `${endpoint.baseUrl}/models`, timeout));
   if (!listing.success) throw new ModelError("invalid", "the server's reply is not a list of models");
   const [ollama, lmStudio, llamaCpp] = await Promise.all([
-    askNative(endpoint, "api/version", REPLIES.ollamaVersion(), patience),
-    askNative(endpoint, "api/v0/models", REPLIES.lmStudio(), patience),
-    askNative(endpoint, "props", REPLIES.llamaCpp(), patience),
+    askNative(endpoint, "api/version", REPLIES.ollamaVersion(), timeout),
+    askNative(endpoint, "api/v0/models", REPLIES.lmStudio(), timeout),
+    askNative(endpoint, "props", REPLIES.llamaCpp(), timeout),
   ]);
   const models = (listing.data.data ?? []).flatMap(({ id, max_model_len }) => {
     const details = lmStudio?.data.find((model) => model.id === id);
@@ -63,17 +63,17 @@ export async function inspectServer(endpoint: Endpoint, signal: AbortSignal): Pr
 
 export async function inspectModel(server: LocalServer, model: string, signal: AbortSignal): Promise<ModelInfo> {
   if (server.type !== "ollama") return { contextWindow: server.models.find(({ id }) => id === model)?.contextWindow };
-  const patience = { ms: LOADING_MS, signal };
-  const shown = await askNative(server, "api/show", REPLIES.ollamaModel(), patience, { model });
+  const timeout = { ms: LOADING_MS, signal };
+  const shown = await askNative(server, "api/show", REPLIES.ollamaModel(), timeout, { model });
   if (shown && !shown.capabilities.includes("tools")) return { lacksTools: true };
   return { contextWindow: await ollamaWindow(server, model, signal) };
 }
 
 /** Ollama settles a model's context only when it loads it, so this has it loaded. */
 export async function ollamaWindow(server: Address, model: string, signal: AbortSignal): Promise<number | undefined> {
-  const patience = { ms: LOADING_MS, signal };
-  await askNative(server, "api/generate", z.unknown(), patience, { model, stream: false });
-  const loaded = await askNative(server, "api/ps", REPLIES.ollamaLoaded(), patience);
+  const timeout = { ms: LOADING_MS, signal };
+  await askNative(server, "api/generate", z.unknown(), timeout, { model, stream: false });
+  const loaded = await askNative(server, "api/ps", REPLIES.ollamaLoaded(), timeout);
   const names = [model, `${model}:latest`].map((name) => name.toLowerCase());
   return loaded?.models.find(({ name }) => names.includes(name.toLowerCase()))?.context_length;
 }
@@ -81,33 +81,33 @@ export async function ollamaWindow(server: Address, model: string, signal: Abort
 /** In a settings file, `${NAME}` would have a variable sent to the server. */
 const isStorable = (id: string): boolean => id !== "" && id === oneLine(id, 500) && !id.includes("${");
 
-/** Asks outside the OpenAI-compatible API. Undefined from a server of another make. */
+/** Asks outside the OpenAI-compatible API. Undefined if it is another kind of server. */
 function askNative<Reply>(
   server: Address,
   path: string,
   reply: z.ZodType<Reply>,
-  patience: Patience,
+  timeout: Timeout,
   body?: object,
 ): Promise<Reply | undefined> {
-  return request(server, `${server.baseUrl.replace(/\/v1$/, "")}/${path}`, patience, body).then(
+  return request(server, `${server.baseUrl.replace(/\/v1$/, "")}/${path}`, timeout, body).then(
     (json) => reply.safeParse(json).data,
     () => undefined,
   );
 }
 
-async function request(server: Address, url: string, patience: Patience, body?: object): Promise<unknown> {
+async function request(server: Address, url: string, timeout: Timeout, body?: object): Promise<unknown> {
   const { apiKey } = server;
   const headers = {
     "content-type": "application/json",
     ...(apiKey && { authorization: `Bearer ${apiKey}` }),
     ...server.headers,
   };
-  const answer = await withinTime({ ...patience, late: new Error("no answer in time") }, async (signal) => {
+  const answer = await withinTime({ ...timeout, late: new Error("no answer in time") }, async (signal) => {
     const response = await send({ url: new URL(url), headers, body: body && JSON.stringify(body) }, signal);
     return {
       status: response.statusCode,
       headers: response.headers,
-      body: String(await bodyOf(response, LONGEST_REPLY)),
+      body: String(await bodyOf(response, MAX_REPLY_LENGTH)),
     };
   }).catch((error: unknown) => Promise.reject(connectionError(error, url)));
   if (answer.status === 200) return jsonIn(answer.body);

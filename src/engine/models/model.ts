@@ -3,10 +3,10 @@ import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { misuse } from "../../protocol/index.ts";
 import { formatCount } from "../../text/index.ts";
 import { secretsOf } from "../../util/index.ts";
-import { knownQuirks, takesCacheMarks } from "./families.ts";
+import { knownQuirks, supportsCacheControl } from "./families.ts";
 import { Limiter } from "./limiter.ts";
 import { ollamaWindow } from "./local-server.ts";
-import { costAt, isListedProvider, listingOf, type Price, relativeOf } from "./prices.ts";
+import { closestListing, costAt, isListedProvider, listingOf, type Price } from "./prices.ts";
 import { WarmUp } from "./warm-up.ts";
 import type { Endpoint, Quirk, TokenCount, Wire } from "./wire.ts";
 import { sdkWire, wireFor } from "./wires/index.ts";
@@ -39,7 +39,7 @@ export interface Model {
   readonly thinksSilently?: boolean;
   /** Kept out of error messages. */
   readonly secrets?: readonly string[];
-  /** Settles the window with the server. Present until that is done. */
+  /** Asks the server for the context window. Present until it has answered. */
   measure?: (signal: AbortSignal) => Promise<void>;
   /** Says that the window is a guess, or too small. The user is told once, when the model is first used. */
   warning?: string;
@@ -64,7 +64,7 @@ export function connectModel(endpoint: Endpoint & ModelLimits, id: string): Mode
     ...limitsOf(endpoint, { name, type, id, setting: `providers.${endpoint.name}.models.${id}` }),
     quirks: new Set(knownQuirks(endpoint, id)),
     limiter,
-    warmUp: takesCacheMarks(endpoint, id) ? new WarmUp() : undefined,
+    warmUp: supportsCacheControl(endpoint, id) ? new WarmUp() : undefined,
     send: wireFor(endpoint, id),
     thinksSilently: isListedProvider(type),
     // AWS quotes the session token when it finds fault with a signature.
@@ -117,7 +117,7 @@ function limitsOf(
 ): Pick<Model, "contextWindow" | "maxOutputTokens" | "costOf" | "warning"> {
   const listing = given && price ? undefined : listingOf(type, id);
   const known = given ?? listing?.contextWindow;
-  const relative = known ? undefined : relativeOf(id);
+  const relative = known ? undefined : closestListing(id);
   const contextWindow = known ?? relative?.contextWindow ?? ASSUMED_WINDOW;
   const costOf = price ? (tokens: TokenCount) => costAt(price, tokens) : listing?.costOf;
   const guess = `${formatCount(contextWindow)} tokens${relative ? `, like that of ${relative.id}` : ""}`;

@@ -67,7 +67,7 @@ export function listingOf(type: string, id: string): Listing | undefined {
 }
 
 /** The listed model that is most like this one: the same model at its maker's, else the newest of its family. */
-export function relativeOf(id: string): { id: string; contextWindow: number } | undefined {
+export function closestListing(id: string): { id: string; contextWindow: number } | undefined {
   const [family, list] = MAKERS.find(([each]) => each.test(id)) ?? [];
   const name = family?.exec(id)?.[0];
   if (!name || !list) return undefined;

@@ -12,15 +12,15 @@ export interface ProbeFailure {
 }
 
 /** A local server may have to load the model first. */
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
 /** Rejects with a `ModelError` unless the model answers. */
 export async function sendProbe(model: Model, cancelled: AbortSignal): Promise<void> {
   const answered = new AbortController();
-  const late = new ModelError("transient", `it was silent for ${formatDuration(PATIENCE_MS)}`);
-  const patience = { ms: PATIENCE_MS, late, signal: AbortSignal.any([answered.signal, cancelled]) };
+  const late = new ModelError("transient", `it was silent for ${formatDuration(TIMEOUT_MS)}`);
+  const timeout = { ms: TIMEOUT_MS, late, signal: AbortSignal.any([answered.signal, cancelled]) };
   try {
-    const { finish } = await withinTime(patience, (signal) =>
+    const { finish } = await withinTime(timeout, (signal) =>
       model.send({
         system: "This is a test of the connection.",
         messages: [{ role: "user", text: "Reply with the word OK." }],

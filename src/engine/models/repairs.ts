@@ -1,10 +1,10 @@
-// Refusals that say what the server would take instead.
+// Recognizes errors that say how the request must change to be accepted.
 import type { Quirk } from "./wire.ts";
 
 export type Repair =
-  /** It will not take back the reasoning of earlier replies. */
+  /** The server rejects reasoning from earlier replies. */
   | { type: "reasoning" }
-  /** The model, or with `isBalance` the account's credit, allows no longer a reply. */
+  /** The output limit of the model, or with `isBalance` of the account's credit. */
   | { type: "output-limit"; tokens: number; isBalance: boolean }
   | { type: Quirk };
 
@@ -30,17 +30,16 @@ const BY_WORDING: [Exclude<Repair["type"], "output-limit">, RegExp][] = [
 ];
 
 const AFFORDABLE = /can only afford (\d+)/i;
-const MOST_OUTPUT =
+const MAX_OUTPUT =
   /max_tokens: \d+ > (\d+)|supports at most (\d+) completion|requested exceeds the model limit of (\d+)|range of max_tokens.{0,20}\[1, (\d+)\]/i;
 /** A reply is of no use below this. */
-const LEAST_OUTPUT = 256;
+const MIN_OUTPUT = 256;
 
 export function repairFor(message: string): Repair | undefined {
   const affordable = Number(AFFORDABLE.exec(message)?.[1]);
-  // The balance falls with every request, so some is kept in hand.
-  if (affordable >= LEAST_OUTPUT)
-    return { type: "output-limit", tokens: Math.floor(affordable * 0.8), isBalance: true };
-  const most = Number(MOST_OUTPUT.exec(message)?.slice(1).find(Boolean));
+  // The balance falls with every request, so this leaves a margin.
+  if (affordable >= MIN_OUTPUT) return { type: "output-limit", tokens: Math.floor(affordable * 0.8), isBalance: true };
+  const most = Number(MAX_OUTPUT.exec(message)?.slice(1).find(Boolean));
   if (most) return { type: "output-limit", tokens: most, isBalance: false };
   const [type] = BY_WORDING.find(([, wording]) => wording.test(message)) ?? [];
   return type && { type };

@@ -1,5 +1,5 @@
 const CACHE_LIFE_MS = 5 * 60_000;
-const LONGEST_WAIT_MS = 5000;
+const MAX_WAIT_MS = 5000;
 
 /** Lets one request write a shared prefix to the provider's cache, so that its siblings read it instead of each paying to write. */
 export class WarmUp {
@@ -16,7 +16,7 @@ export class WarmUp {
     let open = () => {};
     const written = new Promise<void>((resolve) => {
       open = resolve;
-      setTimeout(resolve, LONGEST_WAIT_MS).unref();
+      setTimeout(resolve, MAX_WAIT_MS).unref();
     });
     this.#prefixes.set(prefix, { usedAt: Date.now(), written });
     return open;

@@ -8,7 +8,7 @@ export interface Endpoint {
   type: "openai-compatible" | "anthropic" | "openai" | "google" | "openrouter" | "ollama" | CloudType;
   baseUrl: string;
   apiKey?: string;
-  /** By their names in lower case. They go over those that the wire sets. */
+  /** By their names in lower case. They override those that the wire sets. */
   headers?: Record<string, string>;
   region?: string;
   project?: string;
@@ -43,7 +43,7 @@ export interface Prompt {
   messages: readonly Message[];
   /** The tools stay in the request, for the cache's sake, but may not be called. */
   textOnly: boolean;
-  /** Stands for the model, system prompt and tools. */
+  /** Identifies the model, system prompt and tools. */
   author: string;
 }
 

@@ -1,4 +1,4 @@
-// One HTTP request, and its body within a size. No redirect is followed and no connection is kept.
+// One HTTP request, with a limit on the size of the response. No redirect is followed and no connection is kept.
 
 import type { IncomingMessage } from "node:http";
 import type { LookupFunction } from "node:net";
@@ -23,7 +23,7 @@ const CAUSES: [codes: RegExp, cause: string][] = [
   [/^HPE_/, "its answer is not valid HTTP"],
 ];
 
-export interface Outgoing {
+export interface HttpRequest {
   url: URL;
   headers: Record<string, string>;
   /** Makes it a POST. */
@@ -31,7 +31,7 @@ export interface Outgoing {
 }
 
 export async function send(
-  { url, headers, body }: Outgoing,
+  { url, headers, body }: HttpRequest,
   signal: AbortSignal,
   lookup?: LookupFunction,
 ): Promise<IncomingMessage> {
@@ -46,8 +46,8 @@ export async function send(
   });
 }
 
-/** Unpacks at most that many bytes of the body, and hangs up. */
-export async function startOf(response: IncomingMessage, mostBytes: number): Promise<Buffer> {
+/** Decompresses at most that many bytes of the body, and closes the connection. */
+export async function readUpTo(response: IncomingMessage, maxBytes: number): Promise<Buffer> {
   const { createBrotliDecompress, createUnzip } = await import("node:zlib");
   const encoding = response.headers["content-encoding"]?.toLowerCase() ?? "";
   const unpacker = encoding === "br" ? createBrotliDecompress() : /gzip|deflate/.test(encoding) && createUnzip();
@@ -57,27 +57,27 @@ export async function startOf(response: IncomingMessage, mostBytes: number): Pro
   for await (const chunk of unpacker ? pipeline(response, unpacker, () => {}) : response) {
     chunks.push(chunk);
     bytes += chunk.length;
-    if (bytes >= mostBytes) break;
+    if (bytes >= maxBytes) break;
   }
   response.destroy();
-  return Buffer.concat(chunks, Math.min(bytes, mostBytes));
+  return Buffer.concat(chunks, Math.min(bytes, maxBytes));
 }
 
-export async function bodyOf(response: IncomingMessage, mostBytes: number): Promise<Buffer> {
-  const isTooLarge = Number(response.headers["content-length"]) > mostBytes;
-  const body = isTooLarge ? undefined : await startOf(response, mostBytes + 1);
-  if (body && body.length <= mostBytes) return body;
+export async function bodyOf(response: IncomingMessage, maxBytes: number): Promise<Buffer> {
+  const isTooLarge = Number(response.headers["content-length"]) > maxBytes;
+  const body = isTooLarge ? undefined : await readUpTo(response, maxBytes + 1);
+  if (body && body.length <= maxBytes) return body;
   response.destroy();
-  throw refusal(`The answer is larger than the limit of ${mostBytes / MB} MB. Look for a smaller source.`);
+  throw refusal(`The answer is larger than the limit of ${maxBytes / MB} MB. Look for a smaller source.`);
 }
 
 /** Only the error's code is shown: its message can hold the server's words. */
-export function explained(error: unknown, url: URL, wayOut: string): unknown {
+export function describeNetworkError(error: unknown, url: URL, remedy: string): unknown {
   const code = systemCodeOf(error);
   if (!code || error instanceof FlotillaError) return error;
   const cause = CAUSES.find(([codes]) => codes.test(code))?.[1] ?? "the connection failed";
   const from = `${url.host}${proxyFor(url) && " through the proxy"}`;
-  return new ConnectionError("refused", `Could not read from ${from}: ${cause} (${code}). ${wayOut}`);
+  return new ConnectionError("refused", `Could not read from ${from}: ${cause} (${code}). ${remedy}`);
 }
 
 export class ConnectionError extends FlotillaError {}

@@ -15,12 +15,12 @@ export async function proxyAgentFor(
 ): Promise<Agent | undefined> {
   const proxy = proxyFor(url);
   if (!proxy) return undefined;
-  const { HttpProxyAgent, HttpsProxyAgent } = await import("./agents.ts");
+  const { HttpProxyAgent, HttpsProxyAgent } = await import("./proxy-agents.ts");
   return new (url.protocol === "https:" ? HttpsProxyAgent : HttpProxyAgent)(proxy, { ...CONNECTING, ...options });
 }
 
 /** For a library that makes its own requests, on connections that it keeps. */
-export async function keptAgentFor(url: URL): Promise<Agent> {
+export async function keepAliveAgentFor(url: URL): Promise<Agent> {
   const { Agent: Direct } = url.protocol === "https:" ? await import("node:https") : await import("node:http");
   return (await proxyAgentFor(url, { keepAlive: true })) ?? new Direct({ ...CONNECTING, keepAlive: true });
 }

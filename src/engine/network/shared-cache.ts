@@ -1,13 +1,13 @@
-// Results that many callers want: made once, kept for a while, and within a size.
+// An LRU cache with a time to live, in which concurrent callers share one load.
 import { unlessAborted } from "../../util/index.ts";
 
 interface CacheLimits<Value> {
-  mostSize: number;
-  keepMs: number;
+  maxSize: number;
+  ttlMs: number;
   sizeOf(value: Value): number;
 }
 
-interface Making<Value> {
+interface PendingLoad<Value> {
   done: Promise<Value>;
   stop: AbortController;
   callers: number;
@@ -15,9 +15,9 @@ interface Making<Value> {
 
 export class SharedCache<Value> {
   readonly #limits: CacheLimits<Value>;
-  readonly #making = new Map<string, Making<Value>>();
+  readonly #pending = new Map<string, PendingLoad<Value>>();
   /** Least recently used first. */
-  readonly #kept = new Map<string, { value: Value; until: number }>();
+  readonly #entries = new Map<string, { value: Value; until: number }>();
   #size = 0;
 
   constructor(limits: CacheLimits<Value>) {
@@ -25,49 +25,49 @@ export class SharedCache<Value> {
   }
 
   /** The work stops only when its last caller has left. A failure is not kept. */
-  async get(key: string, signal: AbortSignal, make: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
+  async get(key: string, signal: AbortSignal, load: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
     signal.throwIfAborted();
-    const kept = this.#kept.get(key);
-    if (kept && kept.until > Date.now()) {
-      this.#keep(key, kept.value, kept.until);
-      return kept.value;
+    const entry = this.#entries.get(key);
+    if (entry && entry.until > Date.now()) {
+      this.#store(key, entry.value, entry.until);
+      return entry.value;
     }
-    const making = this.#making.get(key) ?? this.#start(key, make);
-    making.callers++;
+    const pending = this.#pending.get(key) ?? this.#start(key, load);
+    pending.callers++;
     try {
-      return await unlessAborted(making.done, signal);
+      return await unlessAborted(pending.done, signal);
     } finally {
-      if (--making.callers === 0) {
-        this.#making.delete(key);
-        making.stop.abort();
+      if (--pending.callers === 0) {
+        this.#pending.delete(key);
+        pending.stop.abort();
       }
     }
   }
 
-  forget(key: string): void {
-    const kept = this.#kept.get(key);
-    if (kept) this.#size -= key.length + this.#limits.sizeOf(kept.value);
-    this.#kept.delete(key);
+  delete(key: string): void {
+    const entry = this.#entries.get(key);
+    if (entry) this.#size -= key.length + this.#limits.sizeOf(entry.value);
+    this.#entries.delete(key);
   }
 
-  #start(key: string, make: (signal: AbortSignal) => Promise<Value>): Making<Value> {
+  #start(key: string, load: (signal: AbortSignal) => Promise<Value>): PendingLoad<Value> {
     const stop = new AbortController();
-    const done = make(stop.signal).then((value) => {
-      this.#keep(key, value, Date.now() + this.#limits.keepMs);
+    const done = load(stop.signal).then((value) => {
+      this.#store(key, value, Date.now() + this.#limits.ttlMs);
       return value;
     });
-    const making = { done, stop, callers: 0 };
-    this.#making.set(key, making);
-    return making;
+    const pending = { done, stop, callers: 0 };
+    this.#pending.set(key, pending);
+    return pending;
   }
 
-  #keep(key: string, value: Value, until: number): void {
-    this.forget(key);
-    this.#kept.set(key, { value, until });
+  #store(key: string, value: Value, until: number): void {
+    this.delete(key);
+    this.#entries.set(key, { value, until });
     this.#size += key.length + this.#limits.sizeOf(value);
-    for (const oldest of this.#kept.keys()) {
-      if (this.#size <= this.#limits.mostSize) break;
-      this.forget(oldest);
+    for (const oldest of this.#entries.keys()) {
+      if (this.#size <= this.#limits.maxSize) break;
+      this.delete(oldest);
     }
   }
 }

@@ -9,8 +9,8 @@ export const isBusy = (error: unknown): boolean =>
  * Takes an exclusive lock and returns the function that releases it, or undefined if it is held.
  * Node has no `flock`. An open SQLite transaction is one, on every platform, and the OS ends it with the process.
  */
-export function tryLock(path: string, patienceMs = 0): (() => void) | undefined {
-  const database = new DatabaseSync(path, { timeout: patienceMs });
+export function tryLock(path: string, timeoutMs = 0): (() => void) | undefined {
+  const database = new DatabaseSync(path, { timeout: timeoutMs });
   try {
     database.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
     return () => database.close();

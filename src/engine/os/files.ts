@@ -4,10 +4,10 @@ import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:
 const KB = 1024;
 
 /** Throws the reason, without the path, if it is no text file within the size. */
-export function readText(path: string, mostBytes: number = KB * KB): string {
+export function readText(path: string, maxBytes: number = KB * KB): string {
   const stats = statSync(path);
-  if (!stats.isFile() || stats.size > mostBytes) {
-    const limit = mostBytes < KB * KB ? `${mostBytes / KB} KB` : `${mostBytes / KB / KB} MB`;
+  if (!stats.isFile() || stats.size > maxBytes) {
+    const limit = maxBytes < KB * KB ? `${maxBytes / KB} KB` : `${maxBytes / KB / KB} MB`;
     throw new Error(`it must be a file of at most ${limit}`);
   }
   const text = new TextDecoder().decode(readFileSync(path));
@@ -15,7 +15,7 @@ export function readText(path: string, mostBytes: number = KB * KB): string {
   return text;
 }
 
-/** A reader finds the old text or the new, and only the owner can read it. */
+/** Replaces the file atomically. Only its owner can read it. */
 export function replacePrivately(file: string, text: string, { flush = true }: { flush?: boolean } = {}): void {
   const draft = `${file}.${randomUUID()}`;
   try {

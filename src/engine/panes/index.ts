@@ -15,8 +15,8 @@ interface PaneBackend {
 export const NO_PANES = "this terminal is neither tmux nor iTerm2";
 
 /** iTerm2 may be showing a permission dialog that nobody sees. */
-const PATIENCE_MS = 15_000;
-const ADVICE: [complaint: RegExp, advice: string][] = [
+const TIMEOUT_MS = 15_000;
+const ADVICE: [error: RegExp, advice: string][] = [
   [/no space for/, "tmux has no room for another pane. Enlarge the window, or close one"],
   [/Python API/, "iTerm2's Python API is off. Turn it on under Settings > General > Magic"],
   [/it2 ENOENT/, "iTerm2's it2 program is missing. Install it with pip install it2"],
@@ -72,11 +72,11 @@ const runner =
   (program: string, env: Environment) =>
   (...args: string[]): Promise<string> =>
     new Promise((resolve, reject) =>
-      execFile(program, args, { env, timeout: PATIENCE_MS }, (error, stdout, stderr) => {
+      execFile(program, args, { env, timeout: TIMEOUT_MS }, (error, stdout, stderr) => {
         if (!error) return resolve(stdout.trim());
-        const complaint = error.killed ? "it did not answer in time" : stderr || error.message;
+        const errorText = error.killed ? "it did not answer in time" : stderr || error.message;
         reject(
-          refusal(ADVICE.find(([known]) => known.test(complaint))?.[1] ?? `${program} failed: ${oneLine(complaint)}`),
+          refusal(ADVICE.find(([known]) => known.test(errorText))?.[1] ?? `${program} failed: ${oneLine(errorText)}`),
         );
       }).stdin?.end(),
     );

@@ -1,4 +1,4 @@
-// Runs a small program in the sandbox, to see each of its walls hold.
+// Runs a small program in the sandbox, to check that each restriction is enforced.
 import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";

@@ -18,7 +18,7 @@ export interface Mounts {
   readable: string[];
 }
 
-export interface Enclosure {
+export interface WrappedCommand {
   /** A line for bash that runs the command in the sandbox. */
   line: string;
   /** To be called once, when that has ended. */
@@ -40,16 +40,16 @@ function isExecutable(path: string): boolean {
   }
 }
 
-export async function wrap(command: string, mounts: Mounts, programs: Programs, temp: string): Promise<Enclosure> {
+export async function wrap(command: string, mounts: Mounts, programs: Programs, temp: string): Promise<WrappedCommand> {
   const runtime = await import("@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js");
-  // Its helper program sets up the last wall, and may be installed in the very workspace.
+  // Its helper program applies the last restriction, and may be installed in the very workspace.
   const ownFolder = dirname(createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime/package.json"));
-  const line = await awayFromWorkspace(() =>
+  const line = await withFakeCwd(() =>
     runtime.wrapCommandWithSandboxLinux({
       command,
-      // With no proxy to name, there is no way out at all.
+      // No proxy is given, so this blocks all network access.
       needsNetworkRestriction: true,
-      readConfig: { denyOnly: [...mounts.hidden, ...buriedIn(mounts)], allowWithinDeny: mounts.readable },
+      readConfig: { denyOnly: [...mounts.hidden, ...shadowedMounts(mounts)], allowWithinDeny: mounts.readable },
       writeConfig: { allowOnly: [...mounts.writable, temp], denyWithinAllow: [...mounts.readOnly, ownFolder] },
       setEnvVars: variablesFor(temp),
       bwrapPath: programs.bwrap,
@@ -76,7 +76,7 @@ const variablesFor = (temp: string): Record<string, string> => ({
  * Inside a hidden folder, such as the one that holds the worktrees, the runtime mounts what is readable over what is
  * writable. A writable folder that is itself listed as hidden is mounted once more, on top.
  */
-function buriedIn({ writable, readable, hidden }: Mounts): string[] {
+function shadowedMounts({ writable, readable, hidden }: Mounts): string[] {
   const restored = readable.filter((path) => !writable.includes(path) && hidden.some((folder) => isIn(folder, path)));
   return writable.filter((path) => restored.some((folder) => isIn(folder, path)) && statSync(path).isDirectory());
 }
@@ -85,7 +85,7 @@ function buriedIn({ writable, readable, hidden }: Mounts): string[] {
  * The runtime guards a dozen names such as .bashrc in `process.cwd()` by making empty files there, which other agents and
  * git would see. It has no option for that, but asks for the folder before its first await, so no other code sees this.
  */
-function awayFromWorkspace<T>(start: () => T): T {
+function withFakeCwd<T>(start: () => T): T {
   const { cwd } = process;
   process.cwd = () => "/dev";
   try {

@@ -6,32 +6,32 @@ import { join } from "node:path";
 import { refusal } from "../../protocol/index.ts";
 import { isIn, messageOf } from "../../util/index.ts";
 import type { SandboxPolicy } from "../policy/index.ts";
-import { makeAhead, toBeMade } from "./openings.ts";
-import { clearAbandoned, seal } from "./placeholders.ts";
+import { createAhead, pathsToCreate } from "./missing-paths.ts";
+import { resolveMounts } from "./mounts.ts";
+import { holdPlaceholder, removeStalePlaceholder } from "./placeholders.ts";
 import { probe } from "./probe.ts";
-import { type Enclosure, findProgram, foldersOn, type Programs, wrap } from "./runtime.ts";
-import { survey } from "./survey.ts";
+import { findProgram, foldersOn, type Programs, type WrappedCommand, wrap } from "./runtime.ts";
 
 export interface SandboxSetup {
   isOn: boolean;
   workspace: string;
   /** The PATH that commands get. */
   path: string | undefined;
-  /** Files to hide beside those that a confinement names. */
+  /** Files to hide in addition to those in the command's policy. */
   keyFiles(): string[];
 }
 
 /** Why there is no sandbox. */
-export interface Hindrance {
+export interface Unavailable {
   reason: string;
-  wayOut?: string;
+  remedy?: string;
 }
 
 export class Sandbox {
   readonly #path: string[];
   readonly #keyFiles: () => string[];
-  readonly #programs: Programs | Hindrance;
-  #probed?: Promise<Hindrance | undefined>;
+  readonly #programs: Programs | Unavailable;
+  #probed?: Promise<Unavailable | undefined>;
   #temp?: string;
   #hasFailed = false;
   #isClosed = false;
@@ -40,54 +40,54 @@ export class Sandbox {
     this.#path = foldersOn(setup.path);
     this.#keyFiles = setup.keyFiles;
     this.#programs = programsFor(setup);
-    if (this.mayWork) this.#foldersToSeal(setup.workspace).forEach(clearAbandoned);
+    if (this.mayWork) this.#protectedFolders(setup.workspace).forEach(removeStalePlaceholder);
   }
 
-  /** It is switched on, is installed, and has not failed its trial. Only `hindrance` tells whether it works. */
+  /** It is switched on, is installed, and has not failed its probe. `hindrance` runs the probe. */
   get mayWork(): boolean {
     return "bwrap" in this.#programs && !this.#hasFailed;
   }
 
-  /** Undefined if it works, which is tried once. */
-  hindrance(): Promise<Hindrance | undefined> {
+  /** Why the sandbox is unavailable, or undefined if it works. The probe runs once. */
+  hindrance(): Promise<Unavailable | undefined> {
     const programs = this.#programs;
     if (!("bwrap" in programs)) return Promise.resolve(programs);
-    const wayOut = "It needs unprivileged user namespaces, which a container or AppArmor may refuse, on x64 or arm64.";
+    const remedy = "It needs unprivileged user namespaces, which a container or AppArmor may refuse, on x64 or arm64.";
     this.#probed ??= probe(programs).then(
       () => undefined,
       (error) => {
         this.#hasFailed = true;
-        return { reason: messageOf(error), wayOut };
+        return { reason: messageOf(error), remedy };
       },
     );
     return this.#probed;
   }
 
   /** Throws if the command cannot be confined. */
-  async enclose(command: string, sandboxPolicy: SandboxPolicy): Promise<Enclosure> {
-    const chores: (() => void)[] = [];
-    const tidy = () => {
-      for (const chore of chores) chore();
+  async enclose(command: string, sandboxPolicy: SandboxPolicy): Promise<WrappedCommand> {
+    const cleanups: (() => void)[] = [];
+    const cleanUp = () => {
+      for (const step of cleanups) step();
     };
     try {
       const programs = this.#programs;
-      const hindrance = await this.hindrance();
-      if (hindrance || !("bwrap" in programs)) throw new Error(hindrance?.reason);
-      for (const each of toBeMade(sandboxPolicy, command)) chores.push(makeAhead(each));
-      const mounts = await survey({ ...sandboxPolicy, hidden: [...sandboxPolicy.hidden, ...this.#keyFiles()] });
+      const unavailable = await this.hindrance();
+      if (unavailable || !("bwrap" in programs)) throw new Error(unavailable?.reason);
+      for (const each of pathsToCreate(sandboxPolicy, command)) cleanups.push(createAhead(each));
+      const mounts = await resolveMounts({ ...sandboxPolicy, hidden: [...sandboxPolicy.hidden, ...this.#keyFiles()] });
       if (this.#isClosed) throw new Error("the session has closed");
-      for (const folder of this.#foldersToSeal(sandboxPolicy.root)) {
+      for (const folder of this.#protectedFolders(sandboxPolicy.root)) {
         if (!mounts.writable.some((open) => isIn(open, folder))) continue;
-        const { path, release } = seal(folder);
+        const { path, release } = holdPlaceholder(folder);
         mounts.readOnly.push(path);
-        chores.push(release);
+        cleanups.push(release);
       }
       this.#temp ??= realpathSync(mkdtempSync(join(tmpdir(), "flotilla-sandbox-")));
       const { line, release } = await wrap(command, mounts, programs, this.#temp);
-      chores.unshift(release);
-      return { line, release: tidy };
+      cleanups.unshift(release);
+      return { line, release: cleanUp };
     } catch (error) {
-      tidy();
+      cleanUp();
       throw refusal(
         `The command has not run, because the sandbox could not be set up: ${messageOf(error)}. It can run outside if the user approves (unsandboxed: true) or has an allow rule for it.`,
       );
@@ -101,18 +101,18 @@ export class Sandbox {
   }
 
   /** A program put on the PATH as `ls` would later run unasked, outside the sandbox. */
-  #foldersToSeal(root: string): string[] {
+  #protectedFolders(root: string): string[] {
     const onPath = this.#path.filter((folder) => isIn(root, folder) && !isIn(folder, root));
     return [join(root, ".git"), join(root, ".flotilla"), ...onPath];
   }
 }
 
-function programsFor({ isOn, workspace, path }: SandboxSetup): Programs | Hindrance {
+function programsFor({ isOn, workspace, path }: SandboxSetup): Programs | Unavailable {
   if (!isOn) return { reason: "permissions.sandbox is false" };
   if (process.platform !== "linux") return { reason: "Flotilla has one only on Linux" };
   // A project must not bring its own.
   const folders = foldersOn(path).filter((folder) => !isIn(workspace, folder));
   const [bwrap, bash] = [findProgram("bwrap", folders), findProgram("bash", folders)];
   if (bwrap && bash) return { bwrap, bash };
-  return { reason: `${bwrap ? "bash" : "bwrap"} is not on the PATH`, wayOut: "Install the package bubblewrap." };
+  return { reason: `${bwrap ? "bash" : "bwrap"} is not on the PATH`, remedy: "Install the package bubblewrap." };
 }

@@ -1,4 +1,4 @@
-// Lays the sources of settings over one another.
+// Merges the sources of settings, in order of precedence.
 
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
@@ -47,7 +47,7 @@ export function loadSettings(request: SettingsRequest): Configuration {
   if (configFile && !existsSync(configFile)) throw misuse(`--config: ${configFile} does not exist.`);
 
   const user = readFile(source(userSettingsPath(home)));
-  const { harmless, privileged } = judgeProject(request, user, warnings);
+  const { harmless, privileged } = checkProjectTrust(request, user, warnings);
   const { trusted } = readFolderRecord(home, cwd);
   const ignored = privileged.every((entry) => trusted.includes(fingerprintOf(entry))) ? [] : privileged;
   const untrusted = [...new Set(ignored.map((entry) => entry.source))].map((file) => {
@@ -55,7 +55,7 @@ export function loadSettings(request: SettingsRequest): Configuration {
     return `${file}: ignored until you run flotilla trust in this folder: ${[...keys].join(", ")}.`;
   });
   const quietly = { ...source(projectSettingsPath(cwd)), warn: () => {} };
-  // Servers are taken as they were judged. The rest is read again, now with its variables.
+  // Servers are used exactly as the trust check saw them. The rest is read again, with variables expanded.
   const trustedEntries = () => [
     ...privileged.filter(isServer),
     ...(privileged.every(isServer) ? harmless : readFile(quietly).filter((entry) => !isServer(entry))),
@@ -90,7 +90,7 @@ function serversOf({ settings, origins }: Merged, env: Environment, warnings: st
 export function reviewFolder(request: SettingsRequest): TrustReview | undefined {
   const { home, cwd, env } = request;
   const user = readFile({ name: userSettingsPath(home), env, warn: () => {} });
-  const { privileged } = judgeProject(request, user, []);
+  const { privileged } = checkProjectTrust(request, user, []);
   return privileged.length > 0 ? reviewOf(privileged, home, cwd) : undefined;
 }
 
@@ -100,7 +100,7 @@ export const filesWithKeys = ({ home, configFile }: SettingsRequest): string[] =
     readFile({ name, warn: () => {} }).some((entry) => isSecretAt(entry.path) && !entry.awaitsVariable),
   );
 
-function judgeProject(
+function checkProjectTrust(
   { home, cwd, env, autoConcurrency }: SettingsRequest,
   user: Entry[],
   warnings: string[],
@@ -108,7 +108,7 @@ function judgeProject(
   const name = projectSettingsPath(cwd);
   const own = userSettingsPath(home);
   const servers = readMcpFile({ name: join(cwd, ".mcp.json"), warn: (text) => warnings.push(text) });
-  // In the home folder, the user's file is in the project's place.
+  // When the workspace is the home folder, the project's settings file is the user's own.
   if (!existsSync(name) || (existsSync(own) && realpathSync(own) === realpathSync(name))) {
     return { harmless: [], privileged: servers };
   }

@@ -28,7 +28,7 @@ export function variablesOf(vendor: string, env: Environment): FromVariables {
   }
   const key = (...names: string[]) => read(field.apiKey, ...names);
   const url = (...names: string[]) => read(field.url, ...names);
-  const place = (...names: string[]) => read(field.cloudName, ...names);
+  const cloudName = (...names: string[]) => read(field.cloudName, ...names);
   const header = (name: string, value?: string) => (value ? { [name]: value } : {});
   const bearer = (token?: string) => header("authorization", token && `Bearer ${token}`);
 
@@ -66,7 +66,7 @@ export function variablesOf(vendor: string, env: Environment): FromVariables {
       return {
         baseUrl: url("AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "ANTHROPIC_BEDROCK_BASE_URL", "AWS_ENDPOINT_URL"),
         apiKey: key("AWS_BEARER_TOKEN_BEDROCK"),
-        region: place("AWS_REGION", "AWS_DEFAULT_REGION"),
+        region: cloudName("AWS_REGION", "AWS_DEFAULT_REGION"),
         aws: { profile: env.AWS_PROFILE || undefined, credentials },
       };
     }
@@ -75,11 +75,11 @@ export function variablesOf(vendor: string, env: Environment): FromVariables {
         baseUrl: url("GOOGLE_VERTEX_BASE_URL", "ANTHROPIC_VERTEX_BASE_URL"),
         apiKey: key("GOOGLE_VERTEX_API_KEY"),
         headers: bearer(key("CLOUDSDK_AUTH_ACCESS_TOKEN")),
-        project: place("GOOGLE_VERTEX_PROJECT", "ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT"),
-        region: place("GOOGLE_VERTEX_LOCATION", "CLOUD_ML_REGION", "GOOGLE_CLOUD_LOCATION"),
+        project: cloudName("GOOGLE_VERTEX_PROJECT", "ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT"),
+        region: cloudName("GOOGLE_VERTEX_LOCATION", "CLOUD_ML_REGION", "GOOGLE_CLOUD_LOCATION"),
       };
     case "azure": {
-      const resource = place("AZURE_RESOURCE_NAME");
+      const resource = cloudName("AZURE_RESOURCE_NAME");
       return {
         baseUrl: url("AZURE_OPENAI_ENDPOINT") ?? (resource && `https://${resource}.openai.azure.com`),
         apiKey: key("AZURE_OPENAI_API_KEY", "AZURE_API_KEY"),

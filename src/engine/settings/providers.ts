@@ -138,9 +138,9 @@ function checkValues({ price, models = {}, headers = {} }: ProviderSettings, whe
     [where, price] as const,
     ...Object.entries(models).map(([id, each]) => [`${where}.models.${id}`, each.price] as const),
   ];
-  for (const [place, each] of prices) {
+  for (const [settingPath, each] of prices) {
     if (each && (each.input === undefined || each.output === undefined))
-      throw misuse(`${place}.price must have both input and output, such as { input: 3, output: 15 }.`);
+      throw misuse(`${settingPath}.price must have both input and output, such as { input: 3, output: 15 }.`);
   }
   const odd = Object.keys(headers).find((name) => !/^[\w.-]+$/.test(name));
   if (odd) throw misuse(`${where}: "${oneLine(odd, 60)}" cannot name a header. Use letters, digits and hyphens.`);

@@ -8,7 +8,7 @@ export interface TrustReview {
   folder: string;
   /** `isNew` sets one apart from others that were trusted before. */
   settings: { text: string; isNew: boolean }[];
-  standing: "trusted" | "declined" | "undecided";
+  status: "trusted" | "declined" | "undecided";
   trust(): void;
   decline(): void;
 }
@@ -22,7 +22,7 @@ export function reviewOf(privileged: readonly Entry[], home: string, folder: str
   return {
     folder,
     settings: privileged.map((entry) => ({ text: describeEntry(entry), isNew: wasTrusted && !isTrusted(entry) })),
-    standing: privileged.every(isTrusted) ? "trusted" : declined === together ? "declined" : "undecided",
+    status: privileged.every(isTrusted) ? "trusted" : declined === together ? "declined" : "undecided",
     trust: () =>
       updateFolderRecord(home, folder, (record) => ({ ...record, trusted: fingerprints, declined: undefined })),
     decline: () => updateFolderRecord(home, folder, (record) => ({ ...record, declined: together })),

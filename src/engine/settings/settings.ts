@@ -34,7 +34,7 @@ export interface ProviderSettings extends ModelSettings {
   region?: string;
   /** Of `vertex`. */
   project?: string;
-  /** By id. These go over the provider's own values. */
+  /** By id. These override the provider's own values. */
   models?: Record<string, ModelSettings>;
 }
 

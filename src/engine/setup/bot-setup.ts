@@ -1,11 +1,11 @@
-// What a Telegram bot needs of this machine: its settings, a way out to the network, and a file that is its alone.
+// What a Telegram bot needs of this machine: its settings, network access, and a state file that only it may use.
 
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import type { Agent } from "node:http";
 import { join } from "node:path";
 import { refusal } from "../../protocol/index.ts";
 import { ModelRegistry } from "../agents/index.ts";
-import { bodyOf, explained, keptAgentFor, send } from "../network/index.ts";
+import { bodyOf, describeNetworkError, keepAliveAgentFor, send } from "../network/index.ts";
 import { replacePrivately, tryLock } from "../os/index.ts";
 import type { OpenOptions } from "../session/index.ts";
 import { homeOf, loadSettings, saveSettings, settingsRequestOf } from "../settings/index.ts";
@@ -29,7 +29,7 @@ export async function botSettings(options: OpenOptions): Promise<BotSettings> {
     token: token ?? (request.env.TELEGRAM_BOT_TOKEN?.trim() || undefined),
     apiRoot,
     allowUsers,
-    agent: await keptAgentFor(new URL(apiRoot)),
+    agent: await keepAliveAgentFor(new URL(apiRoot)),
     warnings: [...configuration.warnings, ...configuration.untrusted],
     checkModel: async () => new ModelRegistry(configuration).check({ choices: options.choices ?? {} }),
   };
@@ -56,13 +56,13 @@ export function claimBotFile(
   };
 }
 
-export async function download(url: URL, mostBytes: number, signal: AbortSignal): Promise<Buffer> {
+export async function download(url: URL, maxBytes: number, signal: AbortSignal): Promise<Buffer> {
   try {
     const response = await send({ url, headers: {} }, signal);
-    const body = await bodyOf(response, mostBytes);
+    const body = await bodyOf(response, maxBytes);
     if (response.statusCode === 200) return body;
     throw refusal(`${url.host} answered HTTP ${response.statusCode}.`);
   } catch (error) {
-    throw explained(error, url, "Send it again.");
+    throw describeNetworkError(error, url, "Send it again.");
   }
 }

@@ -24,10 +24,10 @@ export interface Check {
   /** Flotilla works in spite of a `warning`. */
   status: "ok" | "warning" | "problem";
   text: string;
-  wayOut?: string;
+  remedy?: string;
 }
 
-const WAYS_OUT: Record<ErrorClass, string> = {
+const REMEDIES: Record<ErrorClass, string> = {
   credential: "Run flotilla setup to store another key.",
   credit: "Add credit at the provider, or run flotilla setup to choose another.",
   "rate-limit": "Try again in a minute.",
@@ -46,8 +46,8 @@ export async function* checkConfiguration(options: OpenOptions): AsyncGenerator<
     request = settingsRequestOf(options);
     configuration = loadSettings(request);
   } catch (error) {
-    const wayOut = "Correct that, and run this again to check the keys and the model.";
-    yield { name: "Settings", status: "problem", text: messageOf(error), wayOut };
+    const remedy = "Correct that, and run this again to check the keys and the model.";
+    yield { name: "Settings", status: "problem", text: messageOf(error), remedy };
     return;
   }
   yield* checkSettings(configuration);
@@ -68,10 +68,10 @@ function checkSettings({ origins, warnings }: Configuration): Check[] {
 
 async function checkSandbox(request: SettingsRequest, configuration: Configuration): Promise<Check> {
   const name = "Sandbox";
-  const hindrance = await sandboxOf(request, configuration).hindrance();
-  if (!hindrance) return { name, status: "ok", text: `works: in mode auto, ${SANDBOX_SUMMARY}` };
-  const { reason, wayOut } = hindrance;
-  return { name, status: wayOut ? "warning" : "ok", text: `none, so commands ask: ${reason}`, wayOut };
+  const unavailable = await sandboxOf(request, configuration).hindrance();
+  if (!unavailable) return { name, status: "ok", text: `works: in mode auto, ${SANDBOX_SUMMARY}` };
+  const { reason, remedy } = unavailable;
+  return { name, status: remedy ? "warning" : "ok", text: `none, so commands ask: ${reason}`, remedy };
 }
 
 async function checkPanes({ env }: SettingsRequest): Promise<Check> {
@@ -79,7 +79,7 @@ async function checkPanes({ env }: SettingsRequest): Promise<Check> {
   if (!backend) return { name, status: "ok", text: `none, so teammates run detached: ${NO_PANES}` };
   return backend.check().then(
     () => ({ name, status: "ok", text: backend.name }),
-    (error) => ({ name, status: "warning", text: messageOf(error), wayOut: "Until then, teammates run detached." }),
+    (error) => ({ name, status: "warning", text: messageOf(error), remedy: "Until then, teammates run detached." }),
   );
 }
 
@@ -93,7 +93,7 @@ function checkKeyFiles(request: SettingsRequest): Check[] {
           name,
           status: "problem",
           text: `${file} holds a key and is open to other users`,
-          wayOut: `Run chmod 600 ${file}`,
+          remedy: `Run chmod 600 ${file}`,
         }
       : { name, status: "ok", text: `only you can read ${file}` },
   );
@@ -104,35 +104,35 @@ function checkTrust(request: SettingsRequest): Check {
   const review = reviewFolder(request);
   if (!review) return { name, status: "ok", text: "nothing in this folder needs it" };
   const settings = `${counted(review.settings.length, "setting")} of this folder`;
-  if (review.standing === "trusted") return { name, status: "ok", text: `given to ${settings}` };
-  const wayOut = "Read .flotilla/config.yaml, and run flotilla trust if you agree with it.";
-  return { name, status: "warning", text: `not given to ${settings}, which Flotilla ignores`, wayOut };
+  if (review.status === "trusted") return { name, status: "ok", text: `given to ${settings}` };
+  const remedy = "Read .flotilla/config.yaml, and run flotilla trust if you agree with it.";
+  return { name, status: "warning", text: `not given to ${settings}, which Flotilla ignores`, remedy };
 }
 
 async function* checkModels(configuration: Configuration, { choices = {} }: OpenOptions): AsyncGenerator<Check> {
   const name = "Model";
-  const book = new ModelRegistry(configuration);
+  const registry = new ModelRegistry(configuration);
   try {
-    book.check({ choices });
+    registry.check({ choices });
   } catch (error) {
     const text = error instanceof NoModelError ? "none is configured" : messageOf(error);
     yield {
       name,
       status: "problem",
       text,
-      wayOut: "Run flotilla setup to choose one: a key, a local server, or a small open model on this machine.",
+      remedy: "Run flotilla setup to choose one: a key, a local server, or a small open model on this machine.",
     };
     return;
   }
-  const model = book.ofSession({ choices });
+  const model = registry.ofSession({ choices });
   const startedAt = Date.now();
   const failure = await probeModel(model);
   const { provider, id } = splitModelName(model.name);
   const given = configuration.providers.get(provider);
   const { type, contextWindow } = given ? withModel(given, id) : {};
-  const waysOut = type === "gguf" ? { ...WAYS_OUT, transient: SLOW_MACHINE } : WAYS_OUT;
+  const remedies = type === "gguf" ? { ...REMEDIES, transient: SLOW_MACHINE } : REMEDIES;
   yield failure
-    ? { name, status: "problem", text: `${model.name}: ${failure.cause}`, wayOut: waysOut[failure.class] }
+    ? { name, status: "problem", text: `${model.name}: ${failure.cause}`, remedy: remedies[failure.class] }
     : { name, status: "ok", text: `${model.name} answered in ${formatDuration(Date.now() - startedAt)}` };
 
   if (!failure) await model.measure?.(new AbortController().signal);
@@ -144,11 +144,11 @@ async function* checkModels(configuration: Configuration, { choices = {} }: Open
           name: "Context",
           status: "warning",
           text: `${tokens} are assumed`,
-          wayOut: `Set providers.${provider}.contextWindow to the server's, or run flotilla setup.`,
+          remedy: `Set providers.${provider}.contextWindow to the server's, or run flotilla setup.`,
         }
       : { name: "Context", status: "ok", text: tokens };
 
-  const sizes = SIZES.map((size) => ({ size, ...book.resolve(size, { choices }) }));
+  const sizes = SIZES.map((size) => ({ size, ...registry.resolve(size, { choices }) }));
   const isUnset = sizes.every(({ warning }) => warning);
   const text = isUnset
     ? "all run on the session's model"
@@ -156,8 +156,8 @@ async function* checkModels(configuration: Configuration, { choices = {} }: Open
   yield { name: "Sizes", status: "ok", text };
   for (const size of SIZES) {
     const named = configuration.settings.models[size] ?? [];
-    if (named.length === 0 || named.some((each) => book.find(each))) continue;
-    const wayOut = "Give its provider a key, or name another model.";
-    yield { name: "Sizes", status: "warning", text: `no model in models.${size} is configured`, wayOut };
+    if (named.length === 0 || named.some((each) => registry.find(each))) continue;
+    const remedy = "Give its provider a key, or name another model.";
+    yield { name: "Sizes", status: "warning", text: `no model in models.${size} is configured`, remedy };
   }
 }

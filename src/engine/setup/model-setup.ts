@@ -124,7 +124,7 @@ export class ModelSetup {
     return [...this.#configuration.providers.values()].filter((each) => each.type !== "gguf");
   }
 
-  look(endpoint: Endpoint, signal: AbortSignal): Promise<ServerReply> {
+  inspect(endpoint: Endpoint, signal: AbortSignal): Promise<ServerReply> {
     return inspectServer(endpoint, signal).then(
       (server) => ({ endpoint, server }),
       (error) => ({
@@ -135,7 +135,7 @@ export class ModelSetup {
     );
   }
 
-  /** Returns the file. A value that the settings already come to is left as written, since it may be a `${NAME}`. */
+  /** Returns the file. A value that the settings already resolve to is left as written, since it may be a `${NAME}`. */
   save({ model, provider }: ModelChoice): string {
     const name = splitModelName(model).provider;
     const { settings, origins } = this.#configuration;
@@ -148,7 +148,7 @@ export class ModelSetup {
     return saveSettings(this.#request.home, [{ path: ["model"], value: model }, ...changes]);
   }
 
-  /** The file whose `model` goes over the user's, if one does. */
+  /** The file whose `model` overrides the user's, if one does. */
   get overruledBy(): string | undefined {
     const origin = this.#configuration.origins.get("model");
     return origin === userSettingsPath(this.#request.home) ? undefined : origin;

@@ -1,6 +1,6 @@
 // The web as a session's agents share it: one search queue, one cache of pages, and the threads that convert them.
-import type { Page, Pages, Visitor } from "./pages/index.ts";
-import type { Findings, Search, Searcher, SearchSettings } from "./search/index.ts";
+import type { FetchContext, Page, Pages } from "./pages/index.ts";
+import type { Findings, Search, SearchContext, SearchSettings } from "./search/index.ts";
 
 export type { Page } from "./pages/index.ts";
 export type { Findings } from "./search/index.ts";
@@ -11,7 +11,7 @@ interface WebSettings {
   fetch: { allowHosts?: string[] };
 }
 
-/** Each half is loaded on first use, so a session that stays off the web pays nothing for it. */
+/** Search and fetch are each loaded on first use, so a session that stays off the web pays nothing for it. */
 export class Web {
   readonly #settings: WebSettings;
   readonly #closing = new AbortController();
@@ -22,16 +22,16 @@ export class Web {
     this.#settings = settings;
   }
 
-  async read(url: URL, visitor: Visitor): Promise<Page> {
+  async read(url: URL, context: FetchContext): Promise<Page> {
     this.#closing.signal.throwIfAborted();
     this.#pages ??= import("./pages/index.ts").then(({ Pages }) => new Pages(this.#settings.fetch.allowHosts ?? []));
-    return (await this.#pages).read(url, visitor);
+    return (await this.#pages).read(url, context);
   }
 
-  async search(query: string, searcher: Searcher): Promise<Findings> {
+  async search(query: string, context: SearchContext): Promise<Findings> {
     this.#closing.signal.throwIfAborted();
     this.#search ??= import("./search/index.ts").then(({ Search }) => new Search(this.#settings.search));
-    return (await this.#search).find(query, searcher);
+    return (await this.#search).find(query, context);
   }
 
   async close(): Promise<void> {

@@ -3,7 +3,7 @@
 import { refusal } from "../../protocol/index.ts";
 import { formatCount } from "../../text/index.ts";
 
-const MOST_CHARACTERS = 4000;
+const MAX_CHARACTERS = 4000;
 
 export const isWebUrl = (text: string): boolean => URL.canParse(text) && /^https?:$/.test(new URL(text).protocol);
 
@@ -15,7 +15,7 @@ export function pageUrl(text: string): URL {
   const url = new URL(text);
   url.hash = "";
   if (url.username || url.password) throw refusal("A URL with a user name or password is not fetched. Leave them out.");
-  if (url.href.length > MOST_CHARACTERS)
-    throw refusal(`A URL may have at most ${formatCount(MOST_CHARACTERS)} characters.`);
+  if (url.href.length > MAX_CHARACTERS)
+    throw refusal(`A URL may have at most ${formatCount(MAX_CHARACTERS)} characters.`);
   return url;
 }

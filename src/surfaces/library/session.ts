@@ -43,7 +43,7 @@ export interface Session {
   steer(agent: string, text: string): Promise<void>;
   /** Runs a slash command, such as `/agents pause a1`, and resolves with its reply, which is for people and may be reworded. */
   command(text: string): Promise<string>;
-  /** How the session stands now. */
+  /** The session's current status and results. */
   report(): SessionResult;
   /** Returns the function that ends the subscription. */
   subscribe(listener: (event: PublicEvent) => void): () => void;
@@ -54,7 +54,7 @@ export interface Session {
 /** Resolves with an option or free text. Any answer to an approval that is not one of its options is a no. */
 export type QuestionHandler = (question: Question) => string | Promise<string>;
 
-export async function sessionOver(connection: Connection, onQuestion?: QuestionHandler): Promise<Session> {
+export async function createSession(connection: Connection, onQuestion?: QuestionHandler): Promise<Session> {
   const listeners = new Set<(event: PublicEvent) => void>();
   /** By agent: the delegations whose run has not ended. */
   const awaited = new Map<string, { resolve(report: AgentReport): void; reject(reason: unknown): void }>();
@@ -65,7 +65,7 @@ export async function sessionOver(connection: Connection, onQuestion?: QuestionH
       awaited.get(event.agent)?.resolve(structuredClone(reportAgent(agentOf(current, event.agent))));
       awaited.delete(event.agent);
     }
-    for (const listener of listeners) tell(listener, publicEventOf(event, current));
+    for (const listener of listeners) notify(listener, publicEventOf(event, current));
   });
   for (const question of questionsForUser(state)) answer(question);
   void connection.closed.then((reason) => {
@@ -89,9 +89,9 @@ export async function sessionOver(connection: Connection, onQuestion?: QuestionH
       const { started } = await connection.request({ type: "delegate", delegation });
       const agent = agentOf(state, started?.agent ?? "");
       const { id, ref } = agent;
-      const standing = structuredClone(reportAgent(agent, agent.runs[(started?.run ?? 0) - 1]));
+      const initialReport = structuredClone(reportAgent(agent, agent.runs[(started?.run ?? 0) - 1]));
       const result = new Promise<AgentReport>((resolve, reject) =>
-        hasEnded(standing.status) ? resolve(standing) : awaited.set(id, { resolve, reject }),
+        hasEnded(initialReport.status) ? resolve(initialReport) : awaited.set(id, { resolve, reject }),
       ).then((report) => (outputSchema ? withOutput(report, outputSchema) : report));
       // A caller need not wait for it.
       result.catch(() => {});
@@ -104,7 +104,7 @@ export async function sessionOver(connection: Connection, onQuestion?: QuestionH
     },
     subscribe(listener) {
       const own = (event: PublicEvent) => listener(event);
-      for (const text of warnings) tell(own, { type: "warning", text });
+      for (const text of warnings) notify(own, { type: "warning", text });
       listeners.add(own);
       return () => void listeners.delete(own);
     },
@@ -113,7 +113,7 @@ export async function sessionOver(connection: Connection, onQuestion?: QuestionH
 }
 
 /** As with an EventTarget, a listener's error is uncaught, and the other listeners are still told. */
-function tell(listener: (event: PublicEvent) => void, event?: PublicEvent): void {
+function notify(listener: (event: PublicEvent) => void, event?: PublicEvent): void {
   try {
     if (event) listener(event);
   } catch (error) {

@@ -2,13 +2,13 @@
 import * as z from "zod";
 import { describeAgent, resultPage } from "../../display/index.ts";
 import { type Agent, findAgent, isLive, subagentsOf } from "../../protocol/index.ts";
-import { ROOM } from "./delivery.ts";
-import type { Link } from "./link.ts";
+import { MAX_REPLY_CHARACTERS } from "./delivery.ts";
+import type { SessionHandle } from "./session-handle.ts";
 import { agentId, defineTool, reply, type Tool, words } from "./tool.ts";
 
-const MOST_LISTED = 100;
+const MAX_LISTED = 100;
 
-export async function stop({ connection }: Link, agent: Agent): Promise<string> {
+export async function stop({ connection }: SessionHandle, agent: Agent): Promise<string> {
   return (await connection.request({ type: "input", text: `/agents stop ${agent.id}` })).text ?? "";
 }
 
@@ -17,14 +17,14 @@ export const listAgents: Tool = defineTool({
   description: "List the sub-agents with their status. Do not use it to poll.",
   inputSchema: z.strictObject({}),
   annotations: { readOnlyHint: true },
-  run(_, { link: { state, delivery } }) {
+  run(_, { session: { state, delivery } }) {
     const isReady = (agent: Agent) => delivery.ready(agent).length > 0;
     const rank = (agent: Agent) => (isLive(agent) ? 2 : Number(isReady(agent)));
     const agents = subagentsOf(state).toSorted((a, b) => rank(b) - rank(a));
     const lines = agents
-      .slice(0, MOST_LISTED)
+      .slice(0, MAX_LISTED)
       .map((agent) => `${describeAgent(agent)}${isReady(agent) ? "; wait_agents has its result" : ""}`);
-    if (agents.length > MOST_LISTED) lines.push(`And ${agents.length - MOST_LISTED} more.`);
+    if (agents.length > MAX_LISTED) lines.push(`And ${agents.length - MAX_LISTED} more.`);
     return reply(`${lines.join("\n") || "There are no sub-agents."}\n\nSession: ${state.sessionId}`);
   },
 });
@@ -34,8 +34,8 @@ export const sendMessage: Tool = defineTool({
   description: "Steer a working sub-agent. It reads the text before its next request.",
   inputSchema: z.strictObject({ to: agentId, text: words }),
   annotations: { destructiveHint: false },
-  run: async ({ to, text }, { link }) =>
-    reply((await link.connection.request({ type: "steer", agent: to, text })).text ?? ""),
+  run: async ({ to, text }, { session }) =>
+    reply((await session.connection.request({ type: "steer", agent: to, text })).text ?? ""),
 });
 
 export const stopAgent: Tool = defineTool({
@@ -43,10 +43,10 @@ export const stopAgent: Tool = defineTool({
   description: "Stop a sub-agent and free its paths. Its changes stay, and it can be resumed.",
   inputSchema: z.strictObject({ id: agentId }),
   annotations: { destructiveHint: false, idempotentHint: true },
-  async run({ id }, { link }) {
-    const agent = findAgent(link.state, id);
-    const receipt = await stop(link, agent);
-    return reply(link.delivery.ready(agent).length > 0 ? `${receipt} wait_agents has its result.` : receipt);
+  async run({ id }, { session }) {
+    const agent = findAgent(session.state, id);
+    const receipt = await stop(session, agent);
+    return reply(session.delivery.ready(agent).length > 0 ? `${receipt} wait_agents has its result.` : receipt);
   },
 });
 
@@ -55,5 +55,6 @@ export const readAgent: Tool = defineTool({
   description: "Page through a sub-agent's full result.",
   inputSchema: z.strictObject({ id: agentId, offset: z.int().min(0).optional().describe("In characters") }),
   annotations: { readOnlyHint: true },
-  run: ({ id, offset = 0 }, { link }) => reply(resultPage(findAgent(link.state, id), offset, ROOM)),
+  run: ({ id, offset = 0 }, { session }) =>
+    reply(resultPage(findAgent(session.state, id), offset, MAX_REPLY_CHARACTERS)),
 });

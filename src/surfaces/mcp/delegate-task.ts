@@ -10,7 +10,7 @@ import {
 } from "../../protocol/index.ts";
 import { stop } from "./controls.ts";
 import { agentId, defineTool, type Outcome, reply, type Tool, words } from "./tool.ts";
-import { type Call, carriedBy, waitFor } from "./waiting.ts";
+import { type Call, requestStateOf, waitFor } from "./waiting.ts";
 
 export const delegateTask: Tool = defineTool({
   name: "delegate_task",
@@ -40,38 +40,38 @@ export const delegateTask: Tool = defineTool({
   }),
   async run({ background = true, max_steps, max_tokens, output_schema, ...rest }, call) {
     const delegation: Delegation = { ...rest, maxSteps: max_steps, maxTokens: max_tokens, outputSchema: output_schema };
-    const started = carriedBy(call).started ?? (await start(call, delegation));
+    const started = requestStateOf(call).started ?? (await start(call, delegation));
     return background ? receiptFor(call, started) : awaitResult(call, started);
   },
 });
 
-async function start({ link, request }: Call, delegation: Delegation): Promise<ResultId> {
+async function start({ session, request }: Call, delegation: Delegation): Promise<ResultId> {
   request.signal.throwIfAborted();
-  const { started } = await link.connection.request({ type: "delegate", delegation });
+  const { started } = await session.connection.request({ type: "delegate", delegation });
   if (!started) throw new Error("The session started no agent.");
   return { from: started.agent, run: started.run };
 }
 
-function receiptFor({ link: { state } }: Call, started: ResultId): Outcome {
+function receiptFor({ session: { state } }: Call, started: ResultId): Outcome {
   const { warning } = runOfResult(state, started);
-  const standing = `${describeAgent(agentOf(state, started.from))}. Collect its result with wait_agents.`;
-  return reply(warning ? `${standing}\nWarning: ${warning}` : standing);
+  const summary = `${describeAgent(agentOf(state, started.from))}. Collect its result with wait_agents.`;
+  return reply(warning ? `${summary}\nWarning: ${warning}` : summary);
 }
 
 async function awaitResult(call: Call, started: ResultId): Promise<Outcome> {
-  const { link, request } = call;
-  const agent = agentOf(link.state, started.from);
-  const run = runOfResult(link.state, started);
+  const { session, request } = call;
+  const agent = agentOf(session.state, started.from);
+  const run = runOfResult(session.state, started);
   const isOver = () => hasEnded(run.status);
   try {
-    const carried = { ...carriedBy(call), started };
-    const forms = await link.delivery.reserving(started, () => waitFor(call, [agent], isOver, carried));
+    const callState = { ...requestStateOf(call), started };
+    const forms = await session.delivery.reserving(started, () => waitFor(call, [agent], isOver, callState));
     if (forms) return forms;
   } catch (error) {
-    if (!link.leaving.aborted && !isOver()) await stop(link, agent);
+    if (!session.closing.aborted && !isOver()) await stop(session, agent);
     throw error;
   }
   if (!isOver()) return receiptFor(call, started);
-  const [text] = link.delivery.give([started], request.id).texts;
+  const [text] = session.delivery.deliver([started], request.id).texts;
   return reply(text ?? `${describeAgent(agent)}; read_agent shows its result`, run.status !== "completed");
 }

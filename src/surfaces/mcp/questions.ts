@@ -9,7 +9,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { type Question, questionsForUser } from "../../protocol/index.ts";
 import { commandFor, type FilledForm, formFor } from "./forms.ts";
-import type { Link } from "./link.ts";
+import type { SessionHandle } from "./session-handle.ts";
 
 type SendForm = (form: ElicitRequestFormParams, signal: AbortSignal) => Promise<FilledForm>;
 
@@ -18,35 +18,35 @@ export const showsForms = ({ elicitation }: ClientCapabilities = {}): boolean =>
   elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 
 export class Questions {
-  readonly #link: Link;
+  readonly #session: SessionHandle;
   /** The open questions that a form has gone out for. Aborting one withdraws its form. */
   readonly #sent = new Map<string, AbortController>();
   /** Those whose form has come back. One stays open if it was dismissed while a person is attached elsewhere. */
   readonly #settled = new Set<string>();
-  #way?: "sent" | "in replies";
+  #mode?: "sent" | "in replies";
 
-  constructor(link: Link) {
-    this.#link = link;
+  constructor(session: SessionHandle) {
+    this.#session = session;
   }
 
   /** Since revision 2026-07-28 a server cannot `send` a form, and has to give it as the reply to a call. */
   attend(send?: SendForm): void {
-    if (this.#way) return;
-    this.#way = send ? "sent" : "in replies";
+    if (this.#mode) return;
+    this.#mode = send ? "sent" : "in replies";
     // Like a starter, this only passes questions on, and so may decline one that nobody answers.
-    this.#link.connection.watch(() => {}, { attended: true, isStarter: true });
+    this.#session.connection.watch(() => {}, { attended: true, isStarter: true });
     if (!send) return;
-    this.#link.changes.on("change", () => this.#sendForms(send));
+    this.#session.changes.on("change", () => this.#sendForms(send));
     this.#sendForms(send);
   }
 
   /** A call that waits should reply with `forms`. */
   get needsReply(): boolean {
-    return this.#way === "in replies" && this.#open().length > 0;
+    return this.#mode === "in replies" && this.#open().length > 0;
   }
 
   forms(): InputRequests {
-    const { state } = this.#link;
+    const { state } = this.#session;
     return Object.fromEntries(this.#open().map((each) => [each.id, inputRequired.elicit(formFor(state, each))]));
   }
 
@@ -59,11 +59,11 @@ export class Questions {
   }
 
   #open(): Question[] {
-    return questionsForUser(this.#link.state).filter(({ id }) => !this.#settled.has(id));
+    return questionsForUser(this.#session.state).filter(({ id }) => !this.#settled.has(id));
   }
 
   #sendForms(send: SendForm): void {
-    const { state } = this.#link;
+    const { state } = this.#session;
     for (const [id, form] of this.#sent) if (!state.questions[id] && this.#sent.delete(id)) form.abort();
     for (const question of this.#open().filter(({ id }) => !this.#sent.has(id))) {
       const form = new AbortController();
@@ -76,9 +76,9 @@ export class Questions {
 
   async #settle(question: Question, filled: FilledForm): Promise<void> {
     // It is asked again when the session goes on.
-    if (this.#link.leaving.aborted) return;
+    if (this.#session.closing.aborted) return;
     this.#settled.add(question.id);
     // By now it may have timed out, or its agent may have been stopped.
-    await this.#link.connection.request(commandFor(question, filled)).catch(() => {});
+    await this.#session.connection.request(commandFor(question, filled)).catch(() => {});
   }
 }

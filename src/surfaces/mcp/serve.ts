@@ -4,8 +4,8 @@ import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/s
 import type { Connection } from "../../protocol/index.ts";
 import { oneLine, plainText } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
-import { linkTo } from "./link.ts";
 import { serverFor } from "./server.ts";
+import { attachTo } from "./session-handle.ts";
 
 interface McpOptions {
   /** The session's own, where the record of delivered results is kept. */
@@ -21,12 +21,12 @@ export async function serveMcp(connection: Connection, options: McpOptions): Pro
   const { folder, version, interrupted, err } = options;
   const tell = (text: string) => err(plainText(`flotilla: ${text}`));
   const ending = new AbortController();
-  const leaving = AbortSignal.any([ending.signal, interrupted]);
-  const link = await linkTo(connection, { folder, leaving, warn: (text) => tell(`warning: ${text}`) });
-  tell(`serving MCP on stdio, for session ${link.state.sessionId} in ${link.state.cwd}`);
+  const closing = AbortSignal.any([ending.signal, interrupted]);
+  const session = await attachTo(connection, { folder, closing, warn: (text) => tell(`warning: ${text}`) });
+  tell(`serving MCP on stdio, for session ${session.state.sessionId} in ${session.state.cwd}`);
 
   const transport = new StdioServerTransport();
-  const serving = serveStdio(({ era }) => serverFor(link, version, era), {
+  const serving = serveStdio(({ era }) => serverFor(session, version, era), {
     transport,
     onerror: (error) => tell(oneLine(error.message, 300)),
   });
@@ -39,17 +39,17 @@ export async function serveMcp(connection: Connection, options: McpOptions): Pro
   transport.onmessage = (message) => {
     onmessage?.(message);
     if (isSpecType.CancelledNotification(message) && message.params.requestId !== undefined)
-      link.delivery.takeBack(message.params.requestId);
+      session.delivery.undoDelivery(message.params.requestId);
   };
 
   let code = 0;
   void connection.closed.then((reason) => {
-    if (leaving.aborted) return;
+    if (closing.aborted) return;
     tell(messageOf(reason));
     code = 1;
     ending.abort();
   });
-  if (!leaving.aborted) await once(leaving, "abort");
+  if (!closing.aborted) await once(closing, "abort");
   await serving.close();
   return interrupted.aborted ? 130 : code;
 }

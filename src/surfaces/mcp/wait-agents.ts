@@ -2,9 +2,9 @@ import * as z from "zod";
 import { describeAgent } from "../../display/index.ts";
 import { type Agent, findAgent, isLive, subagentsOf } from "../../protocol/index.ts";
 import { agentId, defineTool, reply, type Tool } from "./tool.ts";
-import { carriedBy, waitFor } from "./waiting.ts";
+import { requestStateOf, waitFor } from "./waiting.ts";
 
-const LONGEST_WAIT_SECONDS = 86_400;
+const MAX_WAIT_SECONDS = 86_400;
 
 export const waitAgents: Tool = defineTool({
   name: "wait_agents",
@@ -16,17 +16,17 @@ export const waitAgents: Tool = defineTool({
   }),
   annotations: { readOnlyHint: true },
   async run({ ids = [], timeout_seconds: seconds }, call) {
-    const { state, delivery } = call.link;
+    const { state, delivery } = call.session;
     const targets =
       ids.length > 0
         ? [...new Set(ids.map((id) => findAgent(state, id)))]
-        : subagentsOf(state).filter((agent) => delivery.owed(agent).length > 0);
-    const deadline = seconds === undefined ? undefined : Date.now() + Math.min(seconds, LONGEST_WAIT_SECONDS) * 1000;
-    const forms = await waitFor(call, targets, () => !targets.some(isLive), { deadline, ...carriedBy(call) });
+        : subagentsOf(state).filter((agent) => delivery.undelivered(agent).length > 0);
+    const deadline = seconds === undefined ? undefined : Date.now() + Math.min(seconds, MAX_WAIT_SECONDS) * 1000;
+    const forms = await waitFor(call, targets, () => !targets.some(isLive), { deadline, ...requestStateOf(call) });
     if (forms) return forms;
 
     const ready = targets.flatMap((agent) => delivery.ready(agent));
-    const { texts, given } = delivery.give(ready, call.request.id);
+    const { texts, given } = delivery.deliver(ready, call.request.id);
     const following = targets.filter((agent) => delivery.ready(agent).length > 0);
     const isCovered = (agent: Agent) => following.includes(agent) || given.some(({ from }) => from === agent.id);
     const lines = targets

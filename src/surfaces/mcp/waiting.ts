@@ -3,38 +3,38 @@ import { type InputRequiredResult, inputRequired, type ServerContext } from "@mo
 import * as z from "zod";
 import { describeAgent } from "../../display/index.ts";
 import { type Agent, isLive, type ResultId } from "../../protocol/index.ts";
-import { type Link, until } from "./link.ts";
 import type { Questions } from "./questions.ts";
+import { type SessionHandle, until } from "./session-handle.ts";
 
-const LOOK_MS = 500;
-/** Progress is sent this often even with no news, because clients take silence for a hang. */
+const POLL_MS = 500;
+/** Progress is sent this often even if nothing has changed, because clients take silence for a hang. */
 const HEARTBEAT_MS = 10_000;
-const MOST_NAMED = 5;
+const MAX_NAMED = 5;
 /** A client gives up on a call that asks for input too many times. */
-const MOST_ROUNDS = 8;
+const MAX_ROUNDS = 8;
 
 /** What a call carries through the client when it is repeated with filled forms. It grants nothing, so it is not signed. */
-interface Carried {
+interface RequestState {
   rounds: number;
   deadline?: number;
   started?: ResultId;
 }
 
-const carriedSchema: z.ZodType<Carried> = z.object({
+const requestStateSchema: z.ZodType<RequestState> = z.object({
   rounds: z.int(),
   deadline: z.number().optional(),
   started: z.object({ from: z.string(), run: z.int() }).optional(),
 });
 
 export interface Call {
-  link: Link;
+  session: SessionHandle;
   questions: Questions;
   request: ServerContext["mcpReq"];
 }
 
-export function carriedBy({ request }: Call): Carried {
+export function requestStateOf({ request }: Call): RequestState {
   const text = request.requestState<string>();
-  return text === undefined ? { rounds: 0 } : carriedSchema.parse(JSON.parse(text));
+  return text === undefined ? { rounds: 0 } : requestStateSchema.parse(JSON.parse(text));
 }
 
 /** Resolves with forms if the user is needed first, and with nothing once it `isOver` or time is up. Rejects if cancelled. */
@@ -42,22 +42,22 @@ export async function waitFor(
   call: Call,
   agents: readonly Agent[],
   isOver: () => boolean,
-  carried: Carried,
+  callState: RequestState,
 ): Promise<InputRequiredResult | undefined> {
-  const { link, questions, request } = call;
+  const { session, questions, request } = call;
   const timeUp = new AbortController();
-  const { deadline, rounds } = carried;
+  const { deadline, rounds } = callState;
   const timer = deadline && setTimeout(() => timeUp.abort(), Math.max(0, deadline - Date.now()));
   const stopReporting = reportProgress(call, agents);
   // Only an abort makes it reject.
-  await until(link, () => isOver() || questions.needsReply, AbortSignal.any([request.signal, timeUp.signal])).catch(
+  await until(session, () => isOver() || questions.needsReply, AbortSignal.any([request.signal, timeUp.signal])).catch(
     () => {},
   );
   clearTimeout(timer);
   stopReporting();
   request.signal.throwIfAborted();
-  if (isOver() || !questions.needsReply || rounds >= MOST_ROUNDS) return undefined;
-  const requestState = JSON.stringify({ ...carried, rounds: rounds + 1 });
+  if (isOver() || !questions.needsReply || rounds >= MAX_ROUNDS) return undefined;
+  const requestState = JSON.stringify({ ...callState, rounds: rounds + 1 });
   return inputRequired({ inputRequests: questions.forms(), requestState });
 }
 
@@ -66,17 +66,17 @@ function reportProgress({ request }: Call, agents: readonly Agent[]): () => void
   const progressToken = request._meta?.progressToken;
   if (progressToken === undefined) return () => {};
   let last = { message: "", at: 0, progress: 0 };
-  function look(): void {
+  function poll(): void {
     const live = agents.filter(isLive);
     const tally = `${agents.length - live.length} of ${agents.length} ended`;
-    const message = [tally, ...live.slice(0, MOST_NAMED).map(describeAgent)].join("; ");
+    const message = [tally, ...live.slice(0, MAX_NAMED).map(describeAgent)].join("; ");
     if (live.length === 0 || (message === last.message && Date.now() - last.at < HEARTBEAT_MS)) return;
     // The number has to rise with each notification, so it counts those and not agents.
     last = { message, at: Date.now(), progress: last.progress + 1 };
     const params = { progressToken, progress: last.progress, message };
     request.notify({ method: "notifications/progress", params }).catch(() => {});
   }
-  look();
-  const timer = setInterval(look, LOOK_MS);
+  poll();
+  const timer = setInterval(poll, POLL_MS);
   return () => clearInterval(timer);
 }

@@ -3,9 +3,9 @@ import type { Menu } from "../../protocol/index.ts";
 import { Field, type FieldOptions } from "./controls/field.ts";
 import { Picker } from "./controls/picker.ts";
 import type { Key } from "./tty/keyboard.ts";
-import { clean, hang, wrapRow } from "./tty/lines.ts";
-import type { Size } from "./tty/painter.ts";
-import type { Scene, Screen } from "./tty/screen.ts";
+import { clean, wrapHanging, wrapRow } from "./tty/lines.ts";
+import type { Size } from "./tty/renderer.ts";
+import type { Component, Screen } from "./tty/screen.ts";
 import { accent, attention, bad, bold, dim, good, SPINNER_MS, spinner } from "./tty/style.ts";
 
 type Tone = "plain" | "good" | "warning" | "bad";
@@ -27,7 +27,7 @@ interface Control {
 }
 
 /** Esc and Ctrl+C answer with undefined. All text is cleaned here. */
-export class Dialogs implements Scene {
+export class Dialogs implements Component {
   readonly #screen: Screen;
   readonly #said: ((width: number) => string[])[] = [];
   #drawn = { width: 0, count: 0, lines: [] as string[] };
@@ -41,13 +41,13 @@ export class Dialogs implements Scene {
   say(text: string, tone: Tone = "plain"): void {
     const rows = clean(text).split("\n");
     this.#said.push((width) =>
-      tone === "plain" ? rows.flatMap((row) => wrapRow(row, width)) : hang(TONES[tone], clean(text), width),
+      tone === "plain" ? rows.flatMap((row) => wrapRow(row, width)) : wrapHanging(TONES[tone], clean(text), width),
     );
     this.#screen.show(this);
   }
 
   list(items: readonly string[]): void {
-    this.#said.push((width) => items.flatMap((item) => hang(dim("  • "), bold(clean(item)), width)));
+    this.#said.push((width) => items.flatMap((item) => wrapHanging(dim("  • "), bold(clean(item)), width)));
     this.#screen.show(this);
   }
 
@@ -70,7 +70,7 @@ export class Dialogs implements Scene {
         const rule = dim("─".repeat(width));
         return [
           rule,
-          ...hang("", bold(clean(question)), width),
+          ...wrapHanging("", bold(clean(question)), width),
           field.draw(width, placeholder),
           rule,
           dim("Enter confirm · Esc cancel"),
@@ -98,7 +98,7 @@ export class Dialogs implements Scene {
           cancelled.abort();
         },
         draw: ({ width }) => [
-          ...hang(`${accent(spinner())} `, clean(label), width),
+          ...wrapHanging(`${accent(spinner())} `, clean(label), width),
           ...(progress ? barOf(progress, width) : []),
         ],
       };
@@ -109,7 +109,7 @@ export class Dialogs implements Scene {
     this.#control?.press(key);
   }
 
-  draw(size: Size): ReturnType<Scene["draw"]> {
+  draw(size: Size): ReturnType<Component["draw"]> {
     if (this.#drawn.width !== size.width) this.#drawn = { width: size.width, count: 0, lines: [] };
     const { lines, count } = this.#drawn;
     lines.push(...this.#said.slice(count).flatMap((draw) => draw(size.width)));
@@ -139,7 +139,7 @@ function barOf({ share, text }: Progress, width: number): string[] {
   const cells = Math.min(BAR_WIDTH, Math.floor(width / 3));
   const full = Math.floor(Math.min(share, 1) * cells);
   const bar = accent("█".repeat(full)) + dim("░".repeat(cells - full));
-  return hang(`  ${bar} `, `${Math.floor(share * 100)}% · ${clean(text)}`, width);
+  return wrapHanging(`  ${bar} `, `${Math.floor(share * 100)}% · ${clean(text)}`, width);
 }
 
 const isCancel = ({ name }: Key): boolean => name === "escape" || name === "ctrl+c";

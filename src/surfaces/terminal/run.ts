@@ -3,11 +3,11 @@
 import { type Connection, hasMoved, type Reply } from "../../protocol/index.ts";
 import { shortId } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
-import { bannerFor, farewellFor } from "./chat/banner.ts";
+import { bannerFor, exitMessageFor } from "./chat/banner.ts";
 import { Chat, type ChatSetup } from "./chat/chat.ts";
 import { pressIn } from "./chat/keys.ts";
 import { drawChat } from "./chat/layout.ts";
-import { linkTo } from "./chat/link.ts";
+import { attachTo } from "./chat/session-handle.ts";
 import type { Item } from "./page/items.ts";
 import type { Key } from "./tty/keyboard.ts";
 import type { Screen } from "./tty/screen.ts";
@@ -17,7 +17,7 @@ export interface ChatOptions {
   history: ChatSetup["history"];
   /** Sent as if the user had typed it. */
   prompt?: string;
-  /** Stands under the banner. */
+  /** Shown under the banner. */
   warning?: string;
   /** Aborted when the process is told to end. */
   interrupted: AbortSignal;
@@ -27,7 +27,7 @@ export interface ChatOptions {
 export interface ChatEnd {
   code: number;
   /** To be printed once the screen is closed. */
-  farewell: string[];
+  exitMessage: string[];
 }
 
 interface Move {
@@ -51,17 +51,20 @@ async function showSession(
   options: ChatOptions,
 ): Promise<Move | ChatEnd> {
   const { version, history, prompt, warning, interrupted, open } = options;
-  const link = await linkTo(connection);
-  const { state } = link.view;
+  const session = await attachTo(connection);
+  const { state } = session.view;
   const attach = `flotilla attach ${shortId(state.sessionId)}`;
   const goesOn = ["", `The session goes on. To come back: ${attach}`];
   let isDetaching = false;
-  const end = (code: number, ...lines: string[]): ChatEnd => ({ code, farewell: [...lines, ...farewellFor(state)] });
-  const left = (code: number): ChatEnd => (connection.detach ? end(code) : { code, farewell: goesOn });
+  const end = (code: number, ...lines: string[]): ChatEnd => ({
+    code,
+    exitMessage: [...lines, ...exitMessageFor(state)],
+  });
+  const left = (code: number): ChatEnd => (connection.detach ? end(code) : { code, exitMessage: goesOn });
   const outcome = await new Promise<Move | ChatEnd>((resolve) => {
     const opening: Item[] = [
       bannerFor(state, version),
-      ...[warning ?? [], link.view.warnings].flat().map((text): Item => ({ type: "warning", text })),
+      ...[warning ?? [], session.view.warnings].flat().map((text): Item => ({ type: "warning", text })),
     ];
     async function detach(): Promise<ChatEnd> {
       const jobs = Object.values(state.jobs).filter(({ end }) => !end && connection.detach);
@@ -76,7 +79,7 @@ async function showSession(
       const ended = jobs.filter(({ background }) => background).map(({ id }) => id);
       return {
         code: 0,
-        farewell: [
+        exitMessage: [
           ...goesOn,
           ...(ended.length > 0 ? [`Shell jobs cannot move, and were ended: ${ended.join(", ")}.`] : []),
         ],
@@ -90,7 +93,7 @@ async function showSession(
             ? await detach()
             : left(0),
       );
-    const chat = new Chat({ screen, link, history, opening, leave });
+    const chat = new Chat({ screen, session, history, opening, leave });
     if (notice) chat.note({ type: "notice", text: notice });
     if (interrupted.aborted) resolve(left(130));
     interrupted.addEventListener("abort", () => resolve(left(130)));
@@ -109,6 +112,6 @@ async function showSession(
     };
     screen.show({ press, draw: (size) => drawChat(chat, size) }, Boolean(notice));
   });
-  link.view.stop();
+  session.view.stop();
   return outcome;
 }

@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { download } from "../../../src/engine/local-model/download.ts";
-import { DEFAULT_MODEL, shapeFor } from "../../../src/engine/local-model/needs.ts";
+import { capacityFor, DEFAULT_MODEL } from "../../../src/engine/local-model/requirements.ts";
 import { scratchFolders } from "../../support/library.ts";
 import { begin, serve } from "./fixtures.ts";
 
@@ -97,6 +97,6 @@ test.each([
   [5.5, 2, 16_384, true],
   [3, 1, 16_384, false],
 ])("%d GB of memory give %i sequences of %i tokens", (gigabytes, maxRequests, contextWindow, fits) => {
-  const { shape, memory } = shapeFor({ ...DEFAULT_MODEL, isDefault: true }, gigabytes * 1e9);
-  expect([shape, memory <= gigabytes * 1e9]).toEqual([{ maxRequests, contextWindow }, fits]);
+  const { capacity, memory } = capacityFor({ ...DEFAULT_MODEL, isDefault: true }, gigabytes * 1e9);
+  expect([capacity, memory <= gigabytes * 1e9]).toEqual([{ maxRequests, contextWindow }, fits]);
 });

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { DEFAULT_MODEL } from "../../../src/engine/local-model/needs.ts";
+import { DEFAULT_MODEL } from "../../../src/engine/local-model/requirements.ts";
 import { answer, pick, settingsFile } from "../../cli/steps.ts";
 import { eventually, openWorld } from "../../support/cli.ts";
 import { openTerminal, type Terminal } from "../../support/terminal.ts";

@@ -1,7 +1,7 @@
 // What a model thinks, and says between calls, is asked for, shown and kept, and is never its answer.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { separatingThoughts } from "../../../src/engine/models/wires/think-tags.ts";
+import { withThinkTags } from "../../../src/engine/models/wires/think-tags.ts";
 import { calling, held, inTurn, names, reading } from "../../support/wired.ts";
 import { containing, open, thinking, twoReads } from "./support.ts";
 
@@ -46,7 +46,7 @@ test("however a stream is cut, its deltas are the thought and the answer, in who
     const text = forms[tag] ?? `\n<${tag}>${thought}</${tag}>\n\n${answer}`;
     const ends = [...cuts, Number.POSITIVE_INFINITY].toSorted((a, b) => a - b);
     const shown = { text: "", reasoning: "", call: "" };
-    const { parts } = await separatingThoughts(async ({ onDelta }) => {
+    const { parts } = await withThinkTags(async ({ onDelta }) => {
       for (const [index, end] of ends.entries()) onDelta("text", [...text].slice(ends[index - 1], end).join(""));
       return { parts: [{ type: "text", text }], finish: "stop" };
     })({

@@ -103,7 +103,7 @@ test("a failure is not kept, nor the redirect that led to it, and a page for 15 
 });
 
 test("a full cache drops what was used longest ago", async () => {
-  const cache = new SharedCache<string>({ mostSize: 25, keepMs: 60_000, sizeOf: () => 10 });
+  const cache = new SharedCache<string>({ maxSize: 25, ttlMs: 60_000, sizeOf: () => 10 });
   const made: string[] = [];
   for (const key of "abacab") await cache.get(key, new AbortController().signal, async () => String(made.push(key)));
   expect(made.join("")).toBe("abcb");

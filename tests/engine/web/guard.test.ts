@@ -20,11 +20,11 @@ test("only addresses on the public internet are public", () => {
 
 test("a name is refused if any address is private, and else the connection gets the addresses that were checked", async () => {
   vi.stubGlobal("FLOTILLA_VERSION", "0");
-  const { vet } = await import("../../../src/engine/web/pages/guard.ts");
+  const { checkAddress } = await import("../../../src/engine/web/pages/guard.ts");
   const names = { "mixed.test": ["8.8.8.8", "10.0.0.1"], "fickle.test": ["8.8.8.8"] };
   resolveNames(names);
-  await expect(vet(new URL("http://mixed.test"), [])).rejects.toThrow(/private/);
-  const lookup = await vet(new URL("http://fickle.test"), []);
+  await expect(checkAddress(new URL("http://mixed.test"), [])).rejects.toThrow(/private/);
+  const lookup = await checkAddress(new URL("http://fickle.test"), []);
   names["fickle.test"] = ["10.0.0.1"];
   const found = await new Promise((resolve) => lookup?.("fickle.test", { all: true }, (_, all) => resolve(all)));
   expect(found).toEqual([{ address: "8.8.8.8", family: 4 }]);

@@ -2,7 +2,7 @@
 import type { Message, ReplyPart } from "../../../protocol/index.ts";
 import { claudeOutputLimit, claudeThinking } from "../families.ts";
 import { argumentsOf, partsFor, type TokenCount, type WireReply, type WireRequest } from "../wire.ts";
-import { BLANK_TEXT, cachedPlaces, markCommentary } from "./claude.ts";
+import { BLANK_TEXT, cacheBreakpoints, markCommentary } from "./claude.ts";
 import type { Format, Reader } from "./stream.ts";
 
 type Block = { type: string; [field: string]: unknown };
@@ -24,7 +24,7 @@ type Piece = { text?: string; thinking?: string; signature?: string; partial_jso
 type Started = Piece & { type: string; id?: string; name?: string; input?: object; data?: string };
 type Stop = { stop_reason?: string | null; stop_details?: { explanation?: string; category?: string } | null };
 
-const CACHE_MARK = { type: "ephemeral" };
+const CACHE_CONTROL = { type: "ephemeral" };
 const FINISHES: Record<string, WireReply["finish"]> = {
   max_tokens: "length",
   model_context_window_exceeded: "overflow",
@@ -43,14 +43,14 @@ function bodyOf(id: string, request: WireRequest): object {
     role: message.role === "assistant" ? "assistant" : "user",
     content: blocksOf(message, request.author),
   }));
-  for (const place of cachedPlaces(request.messages))
-    for (const block of messages[place]?.content.slice(-1) ?? []) block.cache_control = CACHE_MARK;
+  for (const index of cacheBreakpoints(request.messages))
+    for (const block of messages[index]?.content.slice(-1) ?? []) block.cache_control = CACHE_CONTROL;
   const thinking = claudeThinking(id, request, maxOutputTokens);
   return {
     max_tokens: maxOutputTokens,
     thinking: thinking?.type === "enabled" ? { type: "enabled", budget_tokens: thinking.budgetTokens } : thinking,
     output_config: thinking?.type === "adaptive" && effort ? { effort } : undefined,
-    system: [{ type: "text", text: request.system, cache_control: CACHE_MARK }],
+    system: [{ type: "text", text: request.system, cache_control: CACHE_CONTROL }],
     messages,
     ...(tools.length > 0 && {
       tools: tools.map(({ name, description, inputSchema }) => ({ name, description, input_schema: inputSchema })),

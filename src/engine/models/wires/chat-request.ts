@@ -1,7 +1,7 @@
 // The body of a Chat Completions request.
 import { createHash } from "node:crypto";
 import { callsIn, type Message, type ReplyPart, reasoningIn, textIn } from "../../../protocol/index.ts";
-import { takesCacheMarks } from "../families.ts";
+import { supportsCacheControl } from "../families.ts";
 import { argumentsOf, type Endpoint, partsFor, type WireRequest } from "../wire.ts";
 
 interface ChatMessage {
@@ -10,7 +10,7 @@ interface ChatMessage {
   [field: string]: unknown;
 }
 
-/** Where a reasoning part keeps how it came, which is how it goes back. */
+/** The key under which a reasoning part records its wire form, so that it is sent back the same way. */
 export const CHAT_DATA = "chat";
 
 export function chatRequest(endpoint: Endpoint, id: string, request: WireRequest): object {
@@ -20,7 +20,7 @@ export function chatRequest(endpoint: Endpoint, id: string, request: WireRequest
     { role: "system", content: system },
     ...request.messages.flatMap((each, index) => toChat(each, request, request.messages[index - 1])),
   ];
-  if (takesCacheMarks(endpoint, id)) {
+  if (supportsCacheControl(endpoint, id)) {
     for (const message of [messages[0], messages.at(-1)]) {
       if (message) message.content = [{ type: "text", text: message.content, cache_control: { type: "ephemeral" } }];
     }

@@ -6,7 +6,7 @@ import { commentsInThinking } from "../families.ts";
 export const BLANK_TEXT = "…";
 
 /** The messages to mark for the cache. A mark looks back only 20 blocks, so the previous request's end gets one too. */
-export const cachedPlaces = (messages: readonly Message[]): number[] => [
+export const cacheBreakpoints = (messages: readonly Message[]): number[] => [
   messages.findLastIndex(({ role }) => role === "assistant") - 1,
   messages.length - 1,
 ];

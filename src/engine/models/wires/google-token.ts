@@ -8,7 +8,7 @@ export async function token(): Promise<string> {
     auth ??= new GoogleAuth({ scopes: "https://www.googleapis.com/auth/cloud-platform" });
     return (await auth.getAccessToken()) ?? "";
   } catch (error) {
-    // It would keep what it found, and never see a new sign-in.
+    // The client caches its credentials, and would never see a new sign-in.
     auth = undefined;
     throw signInError(error, "run gcloud auth application-default login, or set GOOGLE_APPLICATION_CREDENTIALS");
   }

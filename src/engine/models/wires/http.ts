@@ -1,4 +1,4 @@
-// A request to a model: on a kept connection, and watched for signs of life.
+// A request to a model: on a keep-alive connection, with a callback for any activity.
 
 import type { Agent, IncomingMessage } from "node:http";
 import { PassThrough } from "node:stream";
@@ -15,10 +15,10 @@ export interface Post {
   onActivity(): void;
 }
 
-export interface Answer {
+export interface StreamedResponse {
   status: number;
   headers: IncomingMessage["headers"];
-  /** Passes the body on as it arrives, and resolves at its end. If `onChunk` throws, it hangs up and rejects. */
+  /** Passes the body on as it arrives, and resolves at its end. If `onChunk` throws, it closes the connection and rejects. */
   read(onChunk: (chunk: Buffer) => void): Promise<void>;
 }
 
@@ -30,7 +30,7 @@ function agentFor(url: URL): Promise<Agent | undefined> {
   return agent;
 }
 
-export async function post({ url, headers, body, signal, onActivity }: Post): Promise<Answer> {
+export async function post({ url, headers, body, signal, onActivity }: Post): Promise<StreamedResponse> {
   const target = new URL(url);
   const agent = await agentFor(target);
   const response = await request(target, { method: "POST", headers, agent, body, signal }).catch((error: unknown) => {
@@ -45,7 +45,7 @@ export async function post({ url, headers, body, signal, onActivity }: Post): Pr
   return { status, headers: response.headers, read: (onChunk) => readBody(response, watch, onChunk) };
 }
 
-/** By events, which cost a fleet much less than an async iterator does. */
+/** Stream events cost much less CPU than an async iterator. */
 function readBody(response: IncomingMessage, onActivity: () => void, onChunk: (chunk: Buffer) => void): Promise<void> {
   return new Promise((resolve, reject) => {
     let bytes = 0;

@@ -1,11 +1,11 @@
-// Which format a provider speaks, at which address, and how it is told who asks.
+// Which format a provider speaks, at which address, and how to authenticate.
 import type { Endpoint, Wire } from "../wire.ts";
 import { anthropicFormat } from "./anthropic.ts";
 import { chatFormat } from "./chat.ts";
 import { googleFormat } from "./google.ts";
 import { openaiFormat } from "./openai.ts";
 import { type Route, streamingWire } from "./stream.ts";
-import { separatingThoughts } from "./think-tags.ts";
+import { withThinkTags } from "./think-tags.ts";
 
 export { sdkWire } from "./sdk.ts";
 
@@ -42,10 +42,10 @@ export function wireFor(endpoint: Endpoint, id: string): Wire {
     case "vertex": {
       const { project, region } = endpoint;
       const isClaude = id.startsWith("claude");
-      const place = project ? `projects/${project}/locations/${region}/` : "";
+      const parent = project ? `projects/${project}/locations/${region}/` : "";
       const keyed = isClaude
-        ? route(`${place}publishers/anthropic/models/${id}:streamRawPredict`, bearer)
-        : route(`${apiKey ? "" : place}publishers/google/models/${id}:${GEMINI_METHOD}`, keyAs("x-goog-api-key"));
+        ? route(`${parent}publishers/anthropic/models/${id}:streamRawPredict`, bearer)
+        : route(`${apiKey ? "" : parent}publishers/google/models/${id}:${GEMINI_METHOD}`, keyAs("x-goog-api-key"));
       const signed = signedIn(keyed, endpoint, () => import("./google-token.ts"));
       return isClaude
         ? streamingWire(signed, anthropicFormat(id, { anthropic_version: "vertex-2023-10-16" }))
@@ -56,11 +56,11 @@ export function wireFor(endpoint: Endpoint, id: string): Wire {
     case "openai-compatible":
     case "openrouter":
     case "ollama":
-      return separatingThoughts(streamingWire(route("chat/completions", bearer), chatFormat(endpoint, id)));
+      return withThinkTags(streamingWire(route("chat/completions", bearer), chatFormat(endpoint, id)));
   }
 }
 
-/** Given no key or token, it has the cloud's own library, which is loaded only then, find the user's sign-in. */
+/** With no key or token, the cloud's own library is loaded to find the user's credentials. */
 function signedIn(
   route: Route,
   { apiKey, headers }: Endpoint,

@@ -155,7 +155,7 @@ class OpenaiReader implements Reader<Event> {
   }
 }
 
-/** A finished item holds all of its content, which counts over what was `streamed`. */
+/** A finished item holds all of its content, which replaces what was `streamed`. */
 function partOf(item: Item, streamed?: ReplyPart): ReplyPart | undefined {
   const soFar = (streamed?.type === "call" ? streamed.input : streamed?.text) ?? "";
   const data = (fields: object) => ({ openai: { ...streamed?.providerData?.openai, itemId: item.id, ...fields } });

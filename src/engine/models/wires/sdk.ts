@@ -11,12 +11,15 @@ import { messageOf } from "../../../util/index.ts";
 import { classify, ModelError } from "../errors.ts";
 import { claudeOutputLimit, claudeThinking, geminiThinking, openaiReasoning } from "../families.ts";
 import { argumentsOf, isBlank, partsFor, type Wire, type WireReply, type WireRequest } from "../wire.ts";
-import { BLANK_TEXT, cachedPlaces, markCommentary } from "./claude.ts";
-import { separatingThoughts } from "./think-tags.ts";
+import { BLANK_TEXT, cacheBreakpoints, markCommentary } from "./claude.ts";
+import { withThinkTags } from "./think-tags.ts";
 
 type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
 
-const CACHE_MARK = { anthropic: { cacheControl: { type: "ephemeral" } }, bedrock: { cachePoint: { type: "default" } } };
+const CACHE_CONTROL = {
+  anthropic: { cacheControl: { type: "ephemeral" } },
+  bedrock: { cachePoint: { type: "default" } },
+};
 const FINISHES: Record<Finish["finishReason"]["unified"], WireReply["finish"]> = {
   stop: "stop",
   "tool-calls": "stop",
@@ -34,11 +37,11 @@ const RAW_FINISHES = new Map<string | undefined, WireReply["finish"]>([
 ]);
 
 export const sdkWire = (modelFor: (request: WireRequest) => LanguageModelV3 | Promise<LanguageModelV3>): Wire =>
-  separatingThoughts(async (request) => {
+  withThinkTags(async (request) => {
     const model = await modelFor(request);
     const { provider, modelId } = model;
     // Bedrock has no such choice, and its package would drop the earlier calls with the tools.
-    const barsCalls = request.textOnly && request.tools.length > 0 && provider !== "amazon-bedrock";
+    const forbidsCalls = request.textOnly && request.tools.length > 0 && provider !== "amazon-bedrock";
     try {
       const { stream } = await model.doStream({
         prompt: promptOf(request, isClaude(model)),
@@ -48,7 +51,7 @@ export const sdkWire = (modelFor: (request: WireRequest) => LanguageModelV3 | Pr
           // The Responses API is strict by default, which would make every argument required.
           strict: /^(openai|azure)/.test(provider) ? false : undefined,
         })),
-        toolChoice: barsCalls ? { type: "none" } : undefined,
+        toolChoice: forbidsCalls ? { type: "none" } : undefined,
         abortSignal: request.signal,
         ...tuningFor(model, request),
       });
@@ -89,8 +92,8 @@ function tuningFor(model: LanguageModelV3, request: WireRequest): Partial<Langua
 function promptOf({ system, messages, author }: WireRequest, isCached: boolean): LanguageModelV3Message[] {
   const first: LanguageModelV3Message = { role: "system", content: system };
   const rest = messages.map((each) => toSdk(each, author));
-  const marked = isCached ? [first, ...cachedPlaces(messages).map((place) => rest[place])] : [];
-  for (const message of marked) if (message) message.providerOptions = CACHE_MARK;
+  const marked = isCached ? [first, ...cacheBreakpoints(messages).map((index) => rest[index])] : [];
+  for (const message of marked) if (message) message.providerOptions = CACHE_CONTROL;
   return [first, ...rest];
 }
 

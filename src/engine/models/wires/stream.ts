@@ -24,7 +24,7 @@ export interface Reader<Event> {
   reply(isDone: boolean): WireReply;
 }
 
-const LONGEST_ERROR = 16_000;
+const MAX_ERROR_LENGTH = 16_000;
 
 export const streamingWire =
   <Event>(route: Route, format: Format<Event>): Wire =>
@@ -48,7 +48,7 @@ export const streamingWire =
     let opening = "";
     await read((chunk) => {
       const text = decoder.write(chunk);
-      if (opening.length < LONGEST_ERROR) opening += text;
+      if (opening.length < MAX_ERROR_LENGTH) opening += text;
       if (status === 200) parser.feed(text);
     });
     if (status !== 200 || /^\s*\{\s*("type":\s*)?"error"/.test(opening))

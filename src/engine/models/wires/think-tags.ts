@@ -10,7 +10,7 @@ const CLOSINGS = ["</think>", "</thinking>"];
 const LONE_CLOSING = /(?:^|\n)<\/think>[ \t]*(?:\r?\n|$)|<\/think>\n\n/;
 
 /** Turns a thought at the start of a reply into reasoning, as it streams and once it is whole. */
-export const separatingThoughts =
+export const withThinkTags =
   (wire: Wire): Wire =>
   async (request) => {
     const stream = splitter(request.onDelta);
@@ -36,25 +36,25 @@ function separated(part: ReplyPart): ReplyPart[] {
 }
 
 function splitter(onDelta: WireRequest["onDelta"]): { add: WireRequest["onDelta"]; end(): void } {
-  let place: "start" | "thought" | "gap" | "answer" = "start";
+  let phase: "start" | "thought" | "gap" | "answer" = "start";
   /** What may be the first half of a tag. */
   let held = "";
 
   function release(length: number): void {
-    if (length > 0) onDelta(place === "thought" ? "reasoning" : "text", held.slice(0, length));
+    if (length > 0) onDelta(phase === "thought" ? "reasoning" : "text", held.slice(0, length));
     held = held.slice(length);
   }
 
   const add: WireRequest["onDelta"] = (kind, text) => {
-    if (kind !== "text" || place === "answer") return onDelta(kind, text);
+    if (kind !== "text" || phase === "answer") return onDelta(kind, text);
     held += text;
-    if (place === "start") {
+    if (phase === "start") {
       held = held.trimStart();
       if (OPENINGS.some((tag) => tag !== held && tag.startsWith(held))) return;
-      place = OPENING.test(held) ? "thought" : "gap";
+      phase = OPENING.test(held) ? "thought" : "gap";
       held = held.replace(OPENING, "");
     }
-    if (place === "thought") {
+    if (phase === "thought") {
       const closing = CLOSING.exec(held);
       const tail = held.slice(Math.max(0, held.lastIndexOf("<")));
       release(closing?.index ?? held.length - (CLOSINGS.some((tag) => tag.startsWith(tail)) ? tail.length : 0));
@@ -62,7 +62,7 @@ function splitter(onDelta: WireRequest["onDelta"]): { add: WireRequest["onDelta"
       held = held.slice(closing[0].length);
     }
     held = held.trimStart();
-    place = held ? "answer" : "gap";
+    phase = held ? "answer" : "gap";
     release(held.length);
   };
 

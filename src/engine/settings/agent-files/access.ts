@@ -1,9 +1,9 @@
-// What an agent file says about tools. Whatever is in doubt leaves the agent with less, never more.
+// What an agent file says about tools. Anything ambiguous grants less access, never more.
 import type { Definition, Restriction } from "../../../protocol/index.ts";
 import { oneLine } from "../../../text/index.ts";
 import { keywordIn } from "../../../util/index.ts";
 import { type Field, listOf, mapOf, withoutComments } from "./front-matter.ts";
-import { toolsCalled, toolsResembling } from "./names.ts";
+import { toolsNamed, toolsResembling } from "./names.ts";
 
 type Action = Restriction["action"];
 
@@ -13,7 +13,7 @@ export class Access {
   readonly unknown: Set<string> = new Set();
   readonly #known: readonly string[];
   readonly #restrictions: Restriction[] = [];
-  /** These win, wherever they stand in the file. */
+  /** Denials win, wherever they are in the file. */
   readonly #denials: Restriction[] = [];
   #tools?: string[];
 
@@ -76,7 +76,7 @@ export class Access {
     }
   }
 
-  get terms(): Pick<Definition, "tools" | "without" | "restrictions"> {
+  get toolSettings(): Pick<Definition, "tools" | "without" | "restrictions"> {
     const all = [...this.#restrictions, ...this.#denials];
     const isShut = (tool: string) => {
       const own = all.filter((restriction) => restriction.tool === tool);
@@ -99,7 +99,7 @@ export class Access {
   }
 
   #called(name: string, toWithhold: boolean): string[] {
-    const tools = toolsCalled(name, this.#known, toWithhold);
+    const tools = toolsNamed(name, this.#known, toWithhold);
     if (tools || name === "*") return tools ?? [];
     this.unknown.add(oneLine(name, 60));
     return toWithhold ? toolsResembling(name, this.#known) : [];

@@ -15,7 +15,7 @@ export type AgentFile = { file: string } & ({ definition: Definition } | { probl
 const IN_A_PROJECT = [".flotilla/agents", ".claude/agents", ".opencode/agents", ".opencode/agent", ".gemini/agents"];
 const IN_THE_HOME = [".claude/agents", ".config/opencode/agents", ".config/opencode/agent", ".gemini/agents"];
 export const MAX_AGENT_FILE_BYTES: number = 256 * 1024;
-const DEEPEST_FOLDER = 4;
+const MAX_FOLDER_DEPTH = 4;
 /** These are agents only if they read as one. */
 const OFTEN_PROSE = /^(_|(readme|agents|claude|license|changelog|contributing)\.md$)/i;
 
@@ -52,7 +52,7 @@ export class AgentFiles {
       const path = `${folder}/${entry.name}`;
       if (/\.md$/i.test(entry.name))
         return [this.#readFile(path)].filter((found) => "definition" in found || !OFTEN_PROSE.test(entry.name));
-      return !entry.isFile() && depth < DEEPEST_FOLDER ? this.#scanFolder(path, depth + 1) : [];
+      return !entry.isFile() && depth < MAX_FOLDER_DEPTH ? this.#scanFolder(path, depth + 1) : [];
     });
   }
 

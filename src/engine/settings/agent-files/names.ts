@@ -26,8 +26,8 @@ const fold = (name: string): string => name.toLowerCase().replace(/[-_]/g, "");
 
 const ALIASES = new Map(TOOLS.flatMap(([names, ...tools]) => names.split(" ").map((name) => [name, tools] as const)));
 
-/** The tools that a name stands for, or undefined if it is unknown. Taking one away takes its near relatives too. */
-export function toolsCalled(name: string, known: readonly string[], toWithhold: boolean): string[] | undefined {
+/** The tools that a name stands for, or undefined if it is unknown. Denying one also denies closely related tools. */
+export function toolsNamed(name: string, known: readonly string[], toWithhold: boolean): string[] | undefined {
   if (name === "*" || fold(name) === "all") return toWithhold ? [...known] : undefined;
   // A server's tools are not known until it has started, so the name is kept, to be matched then.
   if (isOnServer(name, known)) return [name];
@@ -39,11 +39,11 @@ export function toolsCalled(name: string, known: readonly string[], toWithhold: 
   return toWithhold ? withheld : granted;
 }
 
-/** What a misspelt name may stand for, so that a slip in a denial still denies. */
+/** What a misspelt name may stand for, so that a typo in a denial still denies. */
 export const toolsResembling = (name: string, known: readonly string[]): string[] =>
   [...known, ...ALIASES.keys()]
     .filter((other) => distance(fold(other), fold(name)) <= (name.length > 4 ? 2 : 1))
-    .flatMap((other) => toolsCalled(other, known, true) ?? []);
+    .flatMap((other) => toolsNamed(other, known, true) ?? []);
 
 const SIZES: Record<string, string> = {
   haiku: "small",
@@ -60,7 +60,7 @@ const MAKERS: [RegExp, string][] = [
 ];
 
 /** A size, `inherit` or `provider/id`, or undefined if it is unknown. */
-export function modelCalled(name: string): string | undefined {
+export function modelNamed(name: string): string | undefined {
   const word = name.toLowerCase().replace(/\[\w+\]$/, "");
   if (/^(large|medium|small|inherit)$/.test(word)) return word;
   if (Object.hasOwn(SIZES, word)) return SIZES[word];

@@ -5,7 +5,7 @@ import { didYouMean, oneLine, parseAmount } from "../../../text/index.ts";
 import { keywordIn } from "../../../util/index.ts";
 import { Access } from "./access.ts";
 import { type Field, splitFrontMatter, wordsOf } from "./front-matter.ts";
-import { modelCalled } from "./names.ts";
+import { modelNamed } from "./names.ts";
 
 interface Draft {
   definition: Definition;
@@ -27,8 +27,8 @@ const READERS: Record<string, Reader> = {
   },
   model({ definition, warn }, field) {
     const name = wordsOf(field);
-    definition.model = modelCalled(name) ?? (oneLine(name, 100) || undefined);
-    if (name && !modelCalled(name)) warn(`the model ${definition.model} is neither a size nor provider/id`);
+    definition.model = modelNamed(name) ?? (oneLine(name, 100) || undefined);
+    if (name && !modelNamed(name)) warn(`the model ${definition.model} is neither a size nor provider/id`);
   },
   "maxsteps maxturns steps"({ definition, warn }, field) {
     const steps = parseAmount(wordsOf(field)) ?? 0;
@@ -92,13 +92,13 @@ export function readAgentFile(file: string, text: string, toolNames: readonly st
   if (!definition.name) throw new Error("it has no name");
 
   const description = definition.description || oneLine(body.replace(/^#+ */gm, ""), 160);
-  const { terms } = access;
+  const { toolSettings } = access;
   return {
     ...definition,
-    ...terms,
+    ...toolSettings,
     description: description || definition.name,
     prompt: body || description || `You are ${definition.name}.`,
     readOnly: definition.readOnly || suspect !== undefined,
-    leaf: terms.tools?.includes("delegate_task") === false,
+    leaf: toolSettings.tools?.includes("delegate_task") === false,
   };
 }

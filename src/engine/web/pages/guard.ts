@@ -7,7 +7,7 @@ import { hostOf } from "../urls.ts";
 import { isLocalName, isPublicAddress } from "./addresses.ts";
 
 /** Throws if the URL leads to a private address. Else it returns the lookup that the connection must use, if any. */
-export async function vet(url: URL, allowHosts: readonly string[]): Promise<LookupFunction | undefined> {
+export async function checkAddress(url: URL, allowHosts: readonly string[]): Promise<LookupFunction | undefined> {
   const host = hostOf(url);
   const port = url.port || (url.protocol === "https:" ? "443" : "80");
   if (allowHosts.some((entry) => [host, `${host}:${port}`].includes(entry.replace(/\.(?=:\d+$|$)/, ""))))

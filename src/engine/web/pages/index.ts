@@ -6,10 +6,10 @@ import { messageOf } from "../../../util/index.ts";
 import { SharedCache } from "../../network/index.ts";
 import { hostOf, pageUrl } from "../urls.ts";
 import { download } from "./download.ts";
-import { Threads } from "./threads.ts";
+import { WorkerPool } from "./worker-pool.ts";
 
-const MOST_REDIRECTS = 10;
-const MOST_AT_ONCE = 12;
+const MAX_REDIRECTS = 10;
+const MAX_CONCURRENT = 12;
 const CACHED_CHARACTERS = 30_000_000;
 const CACHED_MS = 15 * 60_000;
 
@@ -20,22 +20,22 @@ export interface Page {
   fetchedAt: number;
 }
 
-export interface Visitor {
+export interface FetchContext {
   signal: AbortSignal;
   mayReach(host: string): boolean;
 }
 
-/** Redirects are cached one by one, so that every visitor follows them under its own rules. */
+/** Redirects are cached one by one, so that each agent follows them under its own permissions. */
 type Hop = Page | { location: string };
 
 export class Pages {
   readonly #allowHosts: readonly string[];
-  readonly #threads = new Threads();
-  readonly #slots = pLimit(MOST_AT_ONCE);
+  readonly #workers = new WorkerPool();
+  readonly #slots = pLimit(MAX_CONCURRENT);
   readonly #closing = new AbortController();
   readonly #cache = new SharedCache<Hop>({
-    mostSize: CACHED_CHARACTERS,
-    keepMs: CACHED_MS,
+    maxSize: CACHED_CHARACTERS,
+    ttlMs: CACHED_MS,
     sizeOf: (hop) => ("location" in hop ? hop.location : hop.markdown).length,
   });
 
@@ -43,8 +43,8 @@ export class Pages {
     this.#allowHosts = allowHosts;
   }
 
-  async read(first: URL, visitor: Visitor): Promise<Page> {
-    const signal = AbortSignal.any([visitor.signal, this.#closing.signal]);
+  async read(first: URL, context: FetchContext): Promise<Page> {
+    const signal = AbortSignal.any([context.signal, this.#closing.signal]);
     const passed: string[] = [];
     try {
       for (let url = first; ; ) {
@@ -53,24 +53,24 @@ export class Pages {
         passed.push(url.href);
         url = targetOf(hop.location, url);
         if (passed.includes(url.href)) throw refusal("It redirects in a loop. Try another source.");
-        if (passed.length > MOST_REDIRECTS)
-          throw refusal(`It redirects more than ${MOST_REDIRECTS} times. Try another source.`);
-        if (hostOf(url) !== hostOf(first) && !visitor.mayReach(hostOf(url))) {
+        if (passed.length > MAX_REDIRECTS)
+          throw refusal(`It redirects more than ${MAX_REDIRECTS} times. Try another source.`);
+        if (hostOf(url) !== hostOf(first) && !context.mayReach(hostOf(url))) {
           throw refusal(
             `It redirects to ${url.href} and was not followed: that host needs the user's approval, or is denied. To ask, fetch that URL.`,
           );
         }
       }
     } catch (error) {
-      // A redirect that led nowhere may lead elsewhere next time.
-      if (!signal.aborted) for (const href of passed) this.#cache.forget(href);
+      // A redirect whose target failed is not kept, since it may change.
+      if (!signal.aborted) for (const href of passed) this.#cache.delete(href);
       throw error;
     }
   }
 
   close(): Promise<void> {
     this.#closing.abort();
-    return this.#threads.close();
+    return this.#workers.close();
   }
 
   #hop(url: URL, signal: AbortSignal): Promise<Hop> {
@@ -78,7 +78,7 @@ export class Pages {
       this.#slots(async () => {
         const answer = await download(url, this.#allowHosts, shared);
         if ("location" in answer) return answer;
-        return { url: url.href, markdown: await this.#threads.convert(answer, shared), fetchedAt: Date.now() };
+        return { url: url.href, markdown: await this.#workers.convert(answer, shared), fetchedAt: Date.now() };
       }),
     );
   }

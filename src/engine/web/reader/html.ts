@@ -2,31 +2,31 @@
 import { Defuddle } from "defuddle/node";
 import { attribute, type DomNode, parse } from "./dom.ts";
 import { markdownOf } from "./markdown.ts";
-import type { Reading } from "./types.ts";
+import type { ConversionResult } from "./types.ts";
 
-const UNSEEN = "script:not([type^='math/']), style, template, svg, iframe, object, canvas, select, textarea";
+const HIDDEN = "script:not([type^='math/']), style, template, svg, iframe, object, canvas, select, textarea";
 const CHROME =
   "title, script, noscript, nav, footer, button, dialog, [role=navigation], [hidden], [aria-hidden=true], [style*='display:none'], [style*='display: none']";
 // Defuddle takes many seconds on a page that is long, and so nearly all content, or deep with unclosed tags.
-const MOST_ELEMENTS_TO_SIFT = 8000;
-const DEEPEST_TO_SIFT = 100;
+const MAX_ELEMENTS_TO_SIFT = 8000;
+const MAX_DEPTH_TO_SIFT = 100;
 const SHORT_ARTICLE = 2000;
 const PASSAGE = "p, pre, div";
 const BLOCK = `${PASSAGE}, ul, ol, table`;
-const SHORTEST_PASSAGE = 40;
+const MIN_PASSAGE_LENGTH = 40;
 
-export async function readHtml(html: string, url: string): Promise<Reading> {
+export async function readHtml(html: string, url: string): Promise<ConversionResult> {
   const page = prepared(html, url);
   const title = page.querySelector("title")?.textContent.replace(/\s+/g, " ").trim();
   const refresh = page.querySelector("meta[http-equiv=refresh i]")?.getAttribute("content");
   const target = /url\s*=\s*['"]?([^'"\s]+)/i.exec(refresh ?? "")?.[1];
   const forward = target && URL.parse(target, url)?.href;
-  const isHeavy = page.querySelectorAll("*").length > MOST_ELEMENTS_TO_SIFT || isDeeperThan(DEEPEST_TO_SIFT, page);
+  const isHeavy = page.querySelectorAll("*").length > MAX_ELEMENTS_TO_SIFT || isDeeperThan(MAX_DEPTH_TO_SIFT, page);
   const whole = withoutChrome(page.body);
   const article = isHeavy ? whole : await articleIn(prepared(html, url), url);
   // On an index or a table of contents, the links that Defuddle takes for clutter are the content.
-  const isGutted = lengthOf(article) < Math.min(SHORT_ARTICLE, lengthOf(whole) / 2);
-  const markdown = isGutted || isHeavy ? markdownOf(whole) : markdownOf(article) + leftOut(article, whole);
+  const lostContent = lengthOf(article) < Math.min(SHORT_ARTICLE, lengthOf(whole) / 2);
+  const markdown = lostContent || isHeavy ? markdownOf(whole) : markdownOf(article) + leftOut(article, whole);
   if (forward && markdown.length < SHORT_ARTICLE / 10)
     return { problem: `The page only leads on to ${forward}. Fetch that.` };
   if (!markdown)
@@ -45,15 +45,15 @@ function leftOut(article: DomNode, whole: DomNode): string {
   const kept = lettersOf(article);
   const passages = whole
     .querySelectorAll(PASSAGE)
-    .filter((node) => !node.querySelector(BLOCK) && lengthOf(node) >= SHORTEST_PASSAGE)
-    .filter((node) => !kept.includes(lettersOf(node).slice(0, SHORTEST_PASSAGE)))
+    .filter((node) => !node.querySelector(BLOCK) && lengthOf(node) >= MIN_PASSAGE_LENGTH)
+    .filter((node) => !kept.includes(lettersOf(node).slice(0, MIN_PASSAGE_LENGTH)))
     .map((node) => markdownOf(parse(node.outerHTML).body));
   return passages.length > 0 ? `\n\n## Elsewhere on the page\n\n${passages.join("\n\n")}` : "";
 }
 
 function prepared(html: string, url: string): DomNode & { body: DomNode } {
   const page = parse(html);
-  for (const element of page.querySelectorAll(UNSEEN)) element.remove();
+  for (const element of page.querySelectorAll(HIDDEN)) element.remove();
   const base = URL.parse(page.querySelector("base[href]")?.getAttribute("href") ?? "", url)?.href ?? url;
   for (const anchor of page.querySelectorAll("a")) {
     const href = attribute(anchor, "href");
@@ -70,7 +70,7 @@ function withoutChrome(body: DomNode): DomNode {
 }
 
 async function articleIn(page: DomNode, url: string): Promise<DomNode> {
-  // In documentation, the guesses at clutter take notes such as "Added in v10" and whole short sections.
+  // In documentation, Defuddle's heuristics remove notes such as "Added in v10" and whole short sections.
   const isProse = !page.querySelector("pre");
   const options = { useAsync: false, removePartialSelectors: isProse, removeContentPatterns: isProse };
   const { content } = await Defuddle(page, url, options);

@@ -2,14 +2,14 @@
 import { parentPort } from "node:worker_threads";
 import { decodeBuffer } from "encoding-sniffer";
 import { indentJson } from "./json.ts";
-import type { Download, Reading } from "./types.ts";
+import type { ConversionResult, Download } from "./types.ts";
 
-const MOST_CHARACTERS = 10_000_000;
-const MOST_BYTES_TO_SNIFF = 64 * 1024;
+const MAX_CHARACTERS = 10_000_000;
+const MAX_BYTES_TO_SNIFF = 64 * 1024;
 const UNDECLARED = /^($|application\/octet-stream)/;
 const LOOKS_LIKE_HTML = /^\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body)\b/i;
 
-async function read({ url, contentType, bytes }: Download): Promise<Reading> {
+async function read({ url, contentType, bytes }: Download): Promise<ConversionResult> {
   const start = Buffer.from(bytes.subarray(0, 4096)).toString("latin1");
   if (/^\s*%PDF-/.test(start) || contentType.startsWith("application/pdf"))
     return (await import("./pdf.ts")).readPdf(bytes);
@@ -18,7 +18,7 @@ async function read({ url, contentType, bytes }: Download): Promise<Reading> {
   const text = decodeBuffer(Buffer.from(bytes), {
     transportLayerEncodingLabel: /charset\s*=\s*["']?([\w:.-]+)/.exec(contentType)?.[1],
     defaultEncoding: "utf-8",
-    maxBytes: MOST_BYTES_TO_SNIFF,
+    maxBytes: MAX_BYTES_TO_SNIFF,
   });
   if (text.slice(0, 4096).includes("\0"))
     return { problem: "This is a binary file. Only HTML, text, JSON and PDF can be read." };
@@ -26,9 +26,9 @@ async function read({ url, contentType, bytes }: Download): Promise<Reading> {
   return { markdown: /^[^;]*[/+]json\b/.test(contentType) ? `\`\`\`json\n${indentJson(text)}\n\`\`\`` : text };
 }
 
-function bounded(reading: Reading): Reading {
-  if ("problem" in reading || reading.markdown.length <= MOST_CHARACTERS) return reading;
-  return { markdown: `${reading.markdown.slice(0, MOST_CHARACTERS)}\n\n(The rest is too long to keep.)` };
+function bounded(conversion: ConversionResult): ConversionResult {
+  if ("problem" in conversion || conversion.markdown.length <= MAX_CHARACTERS) return conversion;
+  return { markdown: `${conversion.markdown.slice(0, MAX_CHARACTERS)}\n\n(The rest is too long to keep.)` };
 }
 
 // What the libraries log would land in the middle of the screen.

@@ -4,7 +4,7 @@ import { attribute, type DomNode, ELEMENT, TEXT } from "./dom.ts";
 const BLOCKS =
   /^(p|div|section|article|main|header|footer|aside|nav|figure|figcaption|details|summary|dl|form|fieldset|address|center|caption|tr|td|th)$/;
 const WRAPPERS: Record<string, string> = { strong: "**", b: "**", em: "*", i: "*", del: "~~", s: "~~" };
-const MOST_SPAN = 20;
+const MAX_SPAN = 20;
 
 export const markdownOf = (root: DomNode): string => inside(root).trim();
 
@@ -126,7 +126,7 @@ function table(element: DomNode): string {
 /** A cell that spans rows is repeated in each, so that every row can be read by itself. */
 function gridOf(rows: readonly DomNode[]): string[][] {
   const grid = rows.map((): string[] => []);
-  const span = (cell: DomNode, name: string) => Math.min(Math.max(Number(attribute(cell, name)) || 1, 1), MOST_SPAN);
+  const span = (cell: DomNode, name: string) => Math.min(Math.max(Number(attribute(cell, name)) || 1, 1), MAX_SPAN);
   for (const [index, row] of rows.entries()) {
     let column = 0;
     for (const cell of row.children) {

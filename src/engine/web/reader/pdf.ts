@@ -1,8 +1,8 @@
 // The text of a PDF, under a heading for each page. unpdf is held at 1.6, since 1.9 does not load on Node 20.
 import { extractText } from "unpdf";
-import type { Reading } from "./types.ts";
+import type { ConversionResult } from "./types.ts";
 
-export async function readPdf(bytes: Uint8Array): Promise<Reading> {
+export async function readPdf(bytes: Uint8Array): Promise<ConversionResult> {
   let pages: string[];
   try {
     pages = (await extractText(bytes)).text;

@@ -7,4 +7,4 @@ export interface Download {
   bytes: Uint8Array;
 }
 
-export type Reading = { markdown: string } | { problem: string };
+export type ConversionResult = { markdown: string } | { problem: string };

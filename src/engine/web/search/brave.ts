@@ -1,6 +1,6 @@
 import { decodeHTML } from "entities/decode";
 import * as z from "zod";
-import { BAD_KEY, getting, MOST_HITS, type Service } from "./service.ts";
+import { BAD_KEY, getRequest, MAX_HITS, type SearchProvider } from "./provider.ts";
 
 const RESULT = z.object({ url: z.string(), title: z.string().nullish(), description: z.string().nullish() });
 // There is no `web` when nothing matches.
@@ -11,12 +11,12 @@ const REPLY = z.union([
 
 const textOf = (html?: string | null) => decodeHTML(html?.replace(/<\/?[a-z]+>/gi, "") ?? "");
 
-export const brave = (key: string): Service => ({
+export const brave = (key: string): SearchProvider => ({
   name: "Brave Search",
   baseUrl: "https://api.search.brave.com",
   path: "/res/v1/web/search",
   gapMs: 1100,
-  request: (q, endpoint) => getting(endpoint, { q, count: String(MOST_HITS) }, { "x-subscription-token": key }),
+  request: (q, endpoint) => getRequest(endpoint, { q, count: String(MAX_HITS) }, { "x-subscription-token": key }),
   read(body) {
     const reply = REPLY.parse(JSON.parse(body));
     const results = "web" in reply ? reply.web.results : [];

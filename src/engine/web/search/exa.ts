@@ -1,7 +1,7 @@
 // Exa has an API for those with a key, and an MCP server for those without.
 import { createParser } from "eventsource-parser";
 import * as z from "zod";
-import { type Hit, MOST_HITS, posting, type Service } from "./service.ts";
+import { type Hit, MAX_HITS, postRequest, type SearchProvider } from "./provider.ts";
 
 const REPLY = z.object({
   results: z.array(
@@ -12,28 +12,28 @@ const TOOL_REPLY = z.object({
   result: z.object({ content: z.array(z.object({ text: z.string() })), isError: z.literal(false).optional() }),
 });
 
-export const exa = (key: string): Service => ({
+export const exa = (key: string): SearchProvider => ({
   name: "Exa",
   baseUrl: "https://api.exa.ai",
   path: "/search",
   gapMs: 200,
   request: (query, endpoint) =>
-    posting(endpoint, { query, numResults: MOST_HITS, contents: { highlights: true } }, { "x-api-key": key }),
+    postRequest(endpoint, { query, numResults: MAX_HITS, contents: { highlights: true } }, { "x-api-key": key }),
   read: (body) => ({
     hits: REPLY.parse(JSON.parse(body)).results.map((hit) => ({ ...hit, snippet: hit.highlights?.join(" … ") })),
   }),
 });
 
-export const keylessExa: Service = {
+export const keylessExa: SearchProvider = {
   name: "Exa",
   baseUrl: "https://mcp.exa.ai",
   path: "/mcp",
   gapMs: 600,
-  keysAt: "dashboard.exa.ai",
+  signUpUrl: "dashboard.exa.ai",
   request(query, endpoint) {
-    const params = { name: "web_search_exa", arguments: { query, numResults: MOST_HITS } };
+    const params = { name: "web_search_exa", arguments: { query, numResults: MAX_HITS } };
     const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params };
-    return posting(endpoint, call, { accept: "application/json, text/event-stream" });
+    return postRequest(endpoint, call, { accept: "application/json, text/event-stream" });
   },
   read(body) {
     const { content } = TOOL_REPLY.parse(JSON.parse(lastMessageIn(body))).result;

@@ -1,102 +1,102 @@
-// Web search over one of four services: the pace, the retries, and what the user and the model are told.
+// Web search over one of four providers: the rate limit, the retries, and what the user and the model are told.
 
 import { refusal } from "../../../protocol/index.ts";
 import { formatDuration } from "../../../text/index.ts";
 import { messageOf } from "../../../util/index.ts";
 import { isWebUrl } from "../urls.ts";
-import { endpointOf, type SearchSettings, serviceFor } from "./choice.ts";
-import { Queue } from "./queue.ts";
-import { adviceOn, complaintIn, exchange, isLimit, type Reply } from "./replies.ts";
-import { type Findings, MOST_HITS, type Service } from "./service.ts";
+import { type Findings, MAX_HITS, type SearchProvider } from "./provider.ts";
+import { SearchQueue } from "./queue.ts";
+import { adviceOn, errorMessageIn, isRateLimited, type Reply, sendSearch } from "./replies.ts";
+import { endpointOf, providerFor, type SearchSettings } from "./select-provider.ts";
 
-export type { SearchSettings } from "./choice.ts";
-export type { Findings } from "./service.ts";
+export type { Findings } from "./provider.ts";
+export type { SearchSettings } from "./select-provider.ts";
 
-const MOST_TRIES = 3;
+const MAX_TRIES = 3;
 const FIRST_WAIT_MS = 1000;
-const LONGEST_WAIT_MS = 30_000;
-const REST_MS = { keyed: 60_000, keyless: 15 * 60_000 };
+const MAX_WAIT_MS = 30_000;
+const COOL_DOWN_MS = { keyed: 60_000, keyless: 15 * 60_000 };
 
-export interface Searcher {
+export interface SearchContext {
   signal: AbortSignal;
   warn(text: string): void;
 }
 
 export class Search {
   readonly #settings: SearchSettings;
-  readonly #queue = new Queue();
-  readonly #told = new Set<string>();
+  readonly #queue = new SearchQueue();
+  readonly #warned = new Set<string>();
 
   constructor(settings: SearchSettings) {
     this.#settings = settings;
   }
 
-  async find(query: string, { signal, warn }: Searcher): Promise<Findings> {
-    const tellOnce = (text: string) => {
-      if (!this.#told.has(text)) warn(text);
-      this.#told.add(text);
+  async find(query: string, { signal, warn }: SearchContext): Promise<Findings> {
+    const warnOnce = (text: string) => {
+      if (!this.#warned.has(text)) warn(text);
+      this.#warned.add(text);
     };
-    const service = this.#service(tellOnce);
-    const endpoint = endpointOf(service, this.#settings.baseUrl);
-    if (service.keysAt) {
-      tellOnce(
-        `Web searches go to ${service.name} (${endpoint.host}), which allows a limited number without a key. The search settings choose another service or add a key.`,
+    const provider = this.#provider(warnOnce);
+    const endpoint = endpointOf(provider, this.#settings.baseUrl);
+    if (provider.signUpUrl) {
+      warnOnce(
+        `Web searches go to ${provider.name} (${endpoint.host}), which allows a limited number without a key. The search settings choose another service or add a key.`,
       );
     }
     for (let tries = 1; ; tries++) {
-      await this.#queue.turn(service.gapMs, signal);
-      const reply = await exchange(service.request(query, endpoint), signal);
-      const findings = findingsIn(service, reply);
-      if (findings) return findings;
+      await this.#queue.turn(provider.gapMs, signal);
+      const reply = await sendSearch(provider.request(query, endpoint), signal);
+      const results = parseResults(provider, reply);
+      if (results) return results;
 
-      const limited = isLimit(service, reply);
-      const failure = `${service.name} answered HTTP ${reply.status}. ${adviceOn(service, reply)}`;
-      const isPassing = limited || reply.status >= 500;
-      const isCap = limited && service.keysAt !== undefined;
-      const waitMs = reply.waitMs ?? (isCap ? Infinity : FIRST_WAIT_MS * tries);
-      if (isPassing && waitMs <= LONGEST_WAIT_MS) {
+      const limited = isRateLimited(provider, reply);
+      const failure = `${provider.name} answered HTTP ${reply.status}. ${adviceOn(provider, reply)}`;
+      const isTransient = limited || reply.status >= 500;
+      const isQuota = limited && provider.signUpUrl !== undefined;
+      const waitMs = reply.waitMs ?? (isQuota ? Infinity : FIRST_WAIT_MS * tries);
+      if (isTransient && waitMs <= MAX_WAIT_MS) {
         this.#queue.holdFor(waitMs);
-        if (tries < MOST_TRIES) continue;
+        if (tries < MAX_TRIES) continue;
       }
-      if (limited || (isPassing && waitMs > LONGEST_WAIT_MS)) {
-        const reason = isCap ? capOf(service) : failure;
-        tellOnce(reason);
-        throw this.#rest(reason, waitMs, isCap ? REST_MS.keyless : REST_MS.keyed);
+      if (limited || (isTransient && waitMs > MAX_WAIT_MS)) {
+        const reason = isQuota ? quotaMessage(provider) : failure;
+        warnOnce(reason);
+        throw this.#coolDown(reason, waitMs, isQuota ? COOL_DOWN_MS.keyless : COOL_DOWN_MS.keyed);
       }
-      // A refused query and a failing service are nothing that the user could mend.
-      if (reply.status !== 400 && reply.status < 500) tellOnce(failure);
-      throw refusal(failure + complaintIn(reply, this.#settings.apiKey));
+      // The user cannot fix a rejected query or a server error, so those give no warning.
+      if (reply.status !== 400 && reply.status < 500) warnOnce(failure);
+      throw refusal(failure + errorMessageIn(reply, this.#settings.apiKey));
     }
   }
 
-  #service(tell: (text: string) => void): Service {
+  #provider(tell: (text: string) => void): SearchProvider {
     try {
-      return serviceFor(this.#settings);
+      return providerFor(this.#settings);
     } catch (error) {
       tell(messageOf(error));
       throw refusal(`The user must correct the settings before any search works. ${messageOf(error)}`);
     }
   }
 
-  /** Leaves the service alone for as long as it asks, if that is long, and else for the usual time. */
-  #rest(reason: string, askedMs: number, usualMs: number): Error {
-    const ms = askedMs > LONGEST_WAIT_MS && Number.isFinite(askedMs) ? askedMs : usualMs;
+  /** Stops searching for the provider's retry delay if that is long, and otherwise for `usualMs`. */
+  #coolDown(reason: string, askedMs: number, usualMs: number): Error {
+    const ms = askedMs > MAX_WAIT_MS && Number.isFinite(askedMs) ? askedMs : usualMs;
     const error = (leftMs: number) =>
       refusal(`${reason} No search is sent for ${formatDuration(leftMs)}, so go on with what you have.`);
-    this.#queue.shutFor(ms, error);
+    this.#queue.rejectFor(ms, error);
     return error(ms);
   }
 }
 
-const capOf = ({ name, keysAt }: Service): string =>
-  `${name}'s allowance of searches without a key is used up. To go on, get a key at ${keysAt}, and set search.provider to ${name.toLowerCase()} and search.apiKey to the key in ~/.flotilla/config.yaml.`;
+const quotaMessage = ({ name, signUpUrl }: SearchProvider): string =>
+  `${name}'s allowance of searches without a key is used up. To go on, get a key at ${signUpUrl}, and set search.provider to ${name.toLowerCase()} and search.apiKey to the key in ~/.flotilla/config.yaml.`;
 
-function findingsIn(service: Service, { status, body }: Reply): Findings | undefined {
+function parseResults(provider: SearchProvider, { status, body }: Reply): Findings | undefined {
   if (status !== 200) return undefined;
   try {
-    const { hits, caveat } = service.read(body);
+    const { hits, caveat } = provider.read(body);
     const usable = hits.filter(({ url }) => isWebUrl(url)).map((hit) => ({ ...hit, url: new URL(hit.url).href }));
-    return { hits: usable.slice(0, MOST_HITS), caveat };
+    return { hits: usable.slice(0, MAX_HITS), caveat };
   } catch {
     return undefined;
   }

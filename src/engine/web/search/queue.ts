@@ -1,12 +1,12 @@
-// The one line in which all of a session's searches wait for their turn.
+// Spaces out a session's search requests.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { unlessAborted } from "../../../util/index.ts";
 
-export class Queue {
+export class SearchQueue {
   #last: Promise<unknown> = Promise.resolve();
   #nextAt = 0;
-  #shut?: { until: number; error: (leftMs: number) => Error };
+  #blocked?: { until: number; error: (leftMs: number) => Error };
 
   /** Resolves when a request may start. The next may start `gapMs` later. */
   turn(gapMs: number, signal: AbortSignal): Promise<void> {
@@ -23,13 +23,13 @@ export class Queue {
     this.#nextAt = Math.max(this.#nextAt, Date.now() + ms);
   }
 
-  /** For a wait too long to sit out: until it is over, every turn fails at once. */
-  shutFor(ms: number, error: (leftMs: number) => Error): void {
-    this.#shut = { until: Date.now() + ms, error };
+  /** For a cool-down too long to wait for: until it ends, every request fails at once. */
+  rejectFor(ms: number, error: (leftMs: number) => Error): void {
+    this.#blocked = { until: Date.now() + ms, error };
   }
 
   #check(signal: AbortSignal): void {
     signal.throwIfAborted();
-    if (this.#shut && this.#shut.until > Date.now()) throw this.#shut.error(this.#shut.until - Date.now());
+    if (this.#blocked && this.#blocked.until > Date.now()) throw this.#blocked.error(this.#blocked.until - Date.now());
   }
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { getting, type Service } from "./service.ts";
+import { getRequest, type SearchProvider } from "./provider.ts";
 
 const REPLY = z.object({
   results: z.array(z.object({ url: z.string().nullish(), title: z.string().nullish(), content: z.string().nullish() })),
@@ -12,17 +12,17 @@ const ADVICE: Record<number, string> = {
   429: "Its limiter allows programs few searches. The user can set server.limiter to false in SearXNG's settings.yml.",
 };
 
-export const searxng = (baseUrl: string): Service => ({
+export const searxng = (baseUrl: string): SearchProvider => ({
   name: "SearXNG",
   baseUrl,
   path: "/search",
   gapMs: 250,
-  request: (q, endpoint) => getting(endpoint, { q, format: "json" }),
+  request: (q, endpoint) => getRequest(endpoint, { q, format: "json" }),
   read(body) {
     const { results, unresponsive_engines: failed } = REPLY.parse(JSON.parse(body));
     const hits = results.map(({ url, title, content }) => ({ url: url ?? "", title, snippet: content }));
-    const isBlind = hits.length === 0 && failed.length > 0;
-    return { hits, caveat: isBlind ? `${failed.length} of SearXNG's engines did not answer.` : undefined };
+    const enginesFailed = hits.length === 0 && failed.length > 0;
+    return { hits, caveat: enginesFailed ? `${failed.length} of SearXNG's engines did not answer.` : undefined };
   },
   explain: (status) => ADVICE[status],
 });

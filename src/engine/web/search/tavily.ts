@@ -1,20 +1,20 @@
 import * as z from "zod";
-import { MOST_HITS, NO_CREDIT, posting, type Service } from "./service.ts";
+import { MAX_HITS, NO_CREDIT, postRequest, type SearchProvider } from "./provider.ts";
 
 const REPLY = z.object({
   results: z.array(z.object({ url: z.string(), title: z.string().nullish(), content: z.string().nullish() })),
 });
 
-export const tavily = (key: string | undefined): Service => ({
+export const tavily = (key: string | undefined): SearchProvider => ({
   name: "Tavily",
   baseUrl: "https://api.tavily.com",
   path: "/search",
   gapMs: 600,
-  keysAt: key ? undefined : "app.tavily.com",
+  signUpUrl: key ? undefined : "app.tavily.com",
   request: (query, endpoint) =>
-    posting(
+    postRequest(
       endpoint,
-      { query, max_results: MOST_HITS, search_depth: "basic" },
+      { query, max_results: MAX_HITS, search_depth: "basic" },
       key ? { authorization: `Bearer ${key}` } : { "x-tavily-access-mode": "keyless" },
     ),
   read: (body) => ({

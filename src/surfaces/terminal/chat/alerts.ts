@@ -4,14 +4,18 @@ import { describeJobState } from "../../../display/index.ts";
 import { agentOf, liveAgents, type SessionEvent } from "../../../protocol/index.ts";
 import { oneLine } from "../../../text/index.ts";
 import type { Item } from "../page/items.ts";
-import type { Link } from "./link.ts";
+import type { SessionHandle } from "./session-handle.ts";
 
 const LONG_WORK_MS = 10_000;
 /** The main agent wakes for a result within this time, so work has not ended until it has passed. */
 const SETTLES_MS = 300;
 
-export function alerter(link: Link, add: (item: Item) => void, ring: () => void): (event: SessionEvent) => void {
-  const { state } = link.view;
+export function alerter(
+  session: SessionHandle,
+  add: (item: Item) => void,
+  ring: () => void,
+): (event: SessionEvent) => void {
+  const { state } = session.view;
   let busySince = liveAgents(state).length > 0 ? Date.now() : undefined;
 
   function ringIfDone(): void {
@@ -23,7 +27,7 @@ export function alerter(link: Link, add: (item: Item) => void, ring: () => void)
   async function showJob(id: string): Promise<void> {
     const job = state.jobs[id];
     if (!job?.background) return;
-    const { text = "" } = await link.send({ type: "output", job: id });
+    const { text = "" } = await session.send({ type: "output", job: id });
     const whose = job.agent === state.mainId ? "" : ` of ${agentOf(state, job.agent).ref}`;
     const label = `${id}${whose}: ${oneLine(job.command, 100)}`;
     add({ type: "job", label, ok: job.end?.exitCode === 0, state: describeJobState(job), output: text });

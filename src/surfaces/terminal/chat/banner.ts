@@ -1,4 +1,4 @@
-// The first and the last words of a chat.
+// The banner at the start of a chat, and the message at its exit.
 
 import { type FleetState, liveAgents, mainOf, runOf } from "../../../protocol/index.ts";
 import { counted, oneLine, shortId } from "../../../text/index.ts";
@@ -17,7 +17,7 @@ export function bannerFor(state: FleetState, version: string): Item {
 }
 
 /** Nothing, unless work is left unfinished. */
-export function farewellFor(state: FleetState): string[] {
+export function exitMessageFor(state: FleetState): string[] {
   const sessions = liveAgents(state).filter((agent) => runOf(agent).session);
   const unfinished = liveAgents(state).length - sessions.length;
   if (unfinished + sessions.length === 0) return [];

@@ -21,13 +21,13 @@ import type { Key } from "../tty/keyboard.ts";
 import type { Screen } from "../tty/screen.ts";
 import { alerter } from "./alerts.ts";
 import { FleetList } from "./fleet-list.ts";
-import type { Link } from "./link.ts";
 import { Questions } from "./questions.ts";
+import type { SessionHandle } from "./session-handle.ts";
 import { Viewer } from "./viewer.ts";
 
 export interface ChatSetup {
   screen: Screen;
-  link: Link;
+  session: SessionHandle;
   history: PromptSetup["history"];
   /** What the page starts with. */
   opening: Item[];
@@ -35,30 +35,30 @@ export interface ChatSetup {
   leave(reply?: Reply): Promise<void>;
 }
 
-/** What is being typed to one agent, or to the question that was listening when it was begun. */
+/** What is being typed to one agent, or to the question that was active when typing began. */
 interface Draft {
   prompt: Prompt;
   question?: Question;
 }
 
 export class Chat {
-  readonly link: Link;
+  readonly session: SessionHandle;
   readonly fleet: FleetList;
   readonly questions: Questions;
   page: Page;
   viewer?: Viewer;
   picker?: Picker;
-  /** Stands above the prompt until the next key. */
+  /** Shown above the prompt until the next key. */
   flash?: { text: string; isError: boolean };
   readonly #setup: ChatSetup;
   /** The chat and each viewed agent keep what was typed to them. */
   readonly #drafts = new Map<Agent | undefined, Draft>();
 
   constructor(setup: ChatSetup) {
-    const { link, screen, opening } = setup;
-    const { view } = link;
+    const { session, screen, opening } = setup;
+    const { view } = session;
     this.#setup = setup;
-    this.link = link;
+    this.session = session;
     this.page = new Page(view, view.state.mainId, { opening });
     this.questions = new Questions(view.state, (question, text) =>
       this.act({ type: "answer", question: question.id, text }),
@@ -68,11 +68,11 @@ export class Chat {
       command: (text) => this.act({ type: "input", text }),
     });
     const alert = alerter(
-      link,
+      session,
       (item) => this.note(item, this.page),
       () => screen.ring(),
     );
-    link.listen((event) => {
+    session.listen((event) => {
       this.#follow(event);
       alert(event);
       this.update();
@@ -82,11 +82,11 @@ export class Chat {
 
   /** Whom the prompt talks to. */
   get agent(): Agent {
-    return this.viewer?.agent ?? mainOf(this.link.view.state);
+    return this.viewer?.agent ?? mainOf(this.session.view.state);
   }
 
   get isSteering(): boolean {
-    return this.agent.id !== this.link.view.state.mainId;
+    return this.agent.id !== this.session.view.state.mainId;
   }
 
   get prompt(): Prompt {
@@ -94,16 +94,16 @@ export class Chat {
   }
 
   /** The question that the prompt answers, in place of talking to the agent. */
-  get addressee(): Question | undefined {
+  get recipient(): Question | undefined {
     return this.prompt.text ? this.#draft.question : this.questions.listening;
   }
 
   get #draft(): Draft {
-    const { screen, link, history } = this.#setup;
+    const { screen, session, history } = this.#setup;
     const key = this.isSteering ? this.agent : undefined;
     const onSubmit = (text: string) => this.submit(text);
     const draft = this.#drafts.get(key) ?? {
-      prompt: new Prompt({ screen, history, completion: completion(link.view.state, link.files), onSubmit }),
+      prompt: new Prompt({ screen, history, completion: completion(session.view.state, session.files), onSubmit }),
     };
     this.#drafts.set(key, draft);
     return draft;
@@ -118,13 +118,13 @@ export class Chat {
   type(key: Key): void {
     const draft = this.#draft;
     const before = draft.prompt.text;
-    draft.question = this.addressee;
+    draft.question = this.recipient;
     draft.prompt.press(key);
-    if (draft.prompt.text !== before) this.questions.holdOff();
+    if (draft.prompt.text !== before) this.questions.delayInput();
   }
 
-  open(agent: string, inFull = false): void {
-    this.viewer = new Viewer(this.link.view, agent, inFull);
+  open(agent: string, expanded = false): void {
+    this.viewer = new Viewer(this.session.view, agent, expanded);
   }
 
   note(item: Item, page: Page = this.viewer?.page ?? this.page): void {
@@ -134,11 +134,11 @@ export class Chat {
 
   /** Sends a command whose effect shows by itself. */
   act(command: Command): void {
-    void this.#attempt(() => this.link.send(command));
+    void this.#attempt(() => this.session.send(command));
   }
 
   interrupt(): void {
-    if (isLive(mainOf(this.link.view.state))) this.act({ type: "interrupt" });
+    if (isLive(mainOf(this.session.view.state))) this.act({ type: "interrupt" });
   }
 
   quit(): void {
@@ -147,7 +147,7 @@ export class Chat {
 
   /** What cannot be delivered goes back into the box, with the reason. */
   async submit(text: string): Promise<void> {
-    const { link, agent, isSteering } = this;
+    const { session, agent, isSteering } = this;
     const draft = this.#draft;
     const { question } = draft;
     draft.question = undefined;
@@ -155,14 +155,14 @@ export class Chat {
     const isSent = await this.#attempt(async () => {
       const answer = question?.kind === "approval" ? refusalWith(text) : text;
       if (isSlashCommand(text)) await this.#runCommand(text);
-      else if (question) await link.send({ type: "answer", question: question.id, text: answer });
-      else await link.send(isSteering ? { type: "steer", agent: agent.id, text } : { type: "message", text });
+      else if (question) await session.send({ type: "answer", question: question.id, text: answer });
+      else await session.send(isSteering ? { type: "steer", agent: agent.id, text } : { type: "message", text });
     });
     if (!isSent) draft.prompt.restore(text);
   }
 
   async #runCommand(input: string): Promise<void> {
-    const reply = await this.link.send({ type: "input", text: input });
+    const reply = await this.session.send({ type: "input", text: input });
     const { text = "", menu, view, switchTo, quit, detach } = reply;
     if (quit || switchTo || detach) await this.#setup.leave(reply);
     else if (view) this.open(view);
@@ -187,7 +187,7 @@ export class Chat {
   }
 
   #follow(event: SessionEvent): void {
-    const { view } = this.link;
+    const { view } = this.session;
     const { mainId } = view.state;
     if (event.type === "agent_backgrounded") this.page.handOver(event.successor);
     const isFleets = event.type === "run_started" || event.type === "agent_backgrounded";

@@ -3,7 +3,7 @@ import { type Agent, agentOf, isLive, runOf, type View } from "../../../protocol
 import { scrolled } from "../controls/options.ts";
 import type { Key } from "../tty/keyboard.ts";
 import { joinFitting } from "../tty/lines.ts";
-import type { Size } from "../tty/painter.ts";
+import type { Size } from "../tty/renderer.ts";
 import { dim } from "../tty/style.ts";
 import { drawRows, type Row } from "./fleet-rows.ts";
 

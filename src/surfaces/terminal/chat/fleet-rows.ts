@@ -1,10 +1,10 @@
-// The rows of the fleet list, in columns that give way as the screen narrows.
+// The rows of the fleet list, in columns that are dropped as the screen narrows.
 
 import { activityOf, liveTokens } from "../../../display/index.ts";
 import { type Agent, activeMsOf, isLive, runOf, transcriptOf, type View } from "../../../protocol/index.ts";
 import { formatClock, formatCompact, oneLine } from "../../../text/index.ts";
 import { pad, spread, widthOf } from "../tty/lines.ts";
-import { accent, attention, bold, dim, lookOf, plain } from "../tty/style.ts";
+import { accent, attention, bold, dim, plain, statusStyle } from "../tty/style.ts";
 
 export interface Row {
   number: number;
@@ -12,7 +12,7 @@ export interface Row {
 }
 
 /** The narrowest screen that has room for each. */
-const NEEDS = { activity: 50, kind: 64, state: 76, unit: 100 };
+const MIN_WIDTHS = { activity: 50, kind: 64, state: 76, unit: 100 };
 
 export function drawRows(
   view: View,
@@ -22,7 +22,7 @@ export function drawRows(
 ): string[] {
   const cells = rows.map((row) => cellsOf(view, row, width));
   const widest = (name: keyof (typeof cells)[number]) => Math.max(...cells.map((each) => widthOf(each[name])));
-  const hasRoom = (name: keyof typeof NEEDS) => width >= NEEDS[name];
+  const hasRoom = (name: keyof typeof MIN_WIDTHS) => width >= MIN_WIDTHS[name];
   return cells.map((each, index) => {
     const column = (name: keyof typeof each) => pad(each[name], widest(name));
     const start = [
@@ -44,7 +44,7 @@ export function drawRows(
 
 function cellsOf(view: View, { number, agent }: Row, width: number) {
   const run = runOf(agent);
-  const { sign, style } = lookOf(run.status);
+  const { sign, style } = statusStyle(run.status);
   const { retries } = transcriptOf(view.transcripts, agent.id);
   const needsUser = run.waiting?.on === "answer";
   const nesting = "↳ ".repeat(Math.max(0, agent.depth - 1));
@@ -58,6 +58,6 @@ function cellsOf(view: View, { number, agent }: Row, width: number) {
     activity: (needsUser ? attention : dim)(activityOf(view, agent)),
     retries: retries > 0 ? attention(`↻${retries}`) : "",
     time: formatClock(activeMsOf(run, Date.now())),
-    tokens: formatCompact(liveTokens(view, agent)) + (width >= NEEDS.unit ? " tokens" : ""),
+    tokens: formatCompact(liveTokens(view, agent)) + (width >= MIN_WIDTHS.unit ? " tokens" : ""),
   };
 }

@@ -21,7 +21,7 @@ const QUIT_HINT = { text: "Press Ctrl+C again to quit. Esc interrupts.", isError
 export function pressIn(chat: Chat, key: Key): void {
   const { prompt, picker, fleet, questions, flash } = chat;
   chat.flash = undefined;
-  if (picker || fleet.hasFocus) questions.holdOff();
+  if (picker || fleet.hasFocus) questions.delayInput();
   if (picker) picker.press(key);
   else if (key.name === "ctrl+c" && flash === QUIT_HINT) chat.quit();
   else if (fleet.hasFocus && fleet.press(key)) return;
@@ -33,7 +33,7 @@ export function pressIn(chat: Chat, key: Key): void {
 function atEmptyPrompt(chat: Chat, key: Key): boolean {
   const { questions, viewer, fleet } = chat;
   if (questions.take(key)) return true;
-  if (key.text !== undefined && chat.addressee) return false;
+  if (key.text !== undefined && chat.recipient) return false;
   if (viewer?.scroll(key, true) || fleet.take(key)) return true;
   if (key.name === "ctrl+c") chat.flash = QUIT_HINT;
   else if (key.name === "ctrl+d") chat.quit();

@@ -1,56 +1,56 @@
-// Where the chat's parts stand on the screen.
+// Lays out the chat's parts on the screen.
 import { agentOf, isLive, liveAgents, runOf } from "../../../protocol/index.ts";
-import type { PromptLook } from "../controls/prompt.ts";
+import type { PromptProps } from "../controls/prompt.ts";
 import { wrapTable } from "../tty/lines.ts";
-import type { Size } from "../tty/painter.ts";
-import type { Scene } from "../tty/screen.ts";
+import type { Size } from "../tty/renderer.ts";
+import type { Component } from "../tty/screen.ts";
 import { accent, attention, bad, dim, SPINNER_MS } from "../tty/style.ts";
 import type { Chat } from "./chat.ts";
 import { drawProgress, drawStatus } from "./status.ts";
 
 const NO_HISTORY: readonly string[] = [];
-const MOST_FLASH_LINES = 16;
+const MAX_FLASH_LINES = 16;
 /** On a screen too short for both, a question has this many lines before the fleet list has any. */
-const LEAST_FOR_A_QUESTION = 14;
+const MIN_QUESTION_LINES = 14;
 
-export function drawChat(chat: Chat, size: Size): ReturnType<Scene["draw"]> {
-  const { link, viewer, page, fleet, questions } = chat;
-  const foot = drawFoot(chat, size);
-  const isMoving = liveAgents(link.view.state).some((agent) => runOf(agent).status === "running");
-  const staleInMs = Math.min(isMoving ? SPINNER_MS : Infinity, fleet.staleInMs, questions.staleInMs);
-  const rest = { width: size.width, height: Math.max(1, size.height - foot.length) };
-  if (viewer) return { history: NO_HISTORY, live: [...viewer.draw(rest), ...foot], covers: true, staleInMs };
-  return { history: page.settled(size.width), live: [...page.live(rest), ...foot], staleInMs };
+export function drawChat(chat: Chat, size: Size): ReturnType<Component["draw"]> {
+  const { session, viewer, page, fleet, questions } = chat;
+  const footer = drawFooter(chat, size);
+  const isActive = liveAgents(session.view.state).some((agent) => runOf(agent).status === "running");
+  const staleInMs = Math.min(isActive ? SPINNER_MS : Infinity, fleet.staleInMs, questions.staleInMs);
+  const rest = { width: size.width, height: Math.max(1, size.height - footer.length) };
+  if (viewer) return { history: NO_HISTORY, live: [...viewer.draw(rest), ...footer], usesAltScreen: true, staleInMs };
+  return { history: page.settled(size.width), live: [...page.live(rest), ...footer], staleInMs };
 }
 
-function drawFoot(chat: Chat, size: Size): string[] {
-  const { link, picker, prompt, fleet, questions, viewer, agent } = chat;
+function drawFooter(chat: Chat, size: Size): string[] {
+  const { session, picker, prompt, fleet, questions, viewer, agent } = chat;
   const { width, height } = size;
-  const status = link.view.overview ? [drawStatus(link.view, link.view.overview, width)] : [];
+  const status = session.view.overview ? [drawStatus(session.view, session.view.overview, width)] : [];
   if (picker) return ["", ...picker.draw(size), ...status];
 
-  const editor = [...drawFlash(chat, width), ...prompt.draw(width, promptLook(chat))];
+  const editor = [...drawFlash(chat, width), ...prompt.draw(width, promptProps(chat))];
   const isAsked = questions.shown !== undefined;
   const list = fleet.draw(size, { viewed: viewer?.agent.id, isDownTaken: isAsked });
   const below = prompt.isCompleting ? [] : [...status, ...list];
   const room = height - editor.length - (viewer ? 3 : 0);
-  const isTight = isAsked && room - below.length < LEAST_FOR_A_QUESTION && !fleet.hasFocus;
+  const isTight = isAsked && room - below.length < MIN_QUESTION_LINES && !fleet.hasFocus;
   const kept = isTight ? below.slice(0, 1) : below;
   const question = questions.draw({ width, height: room - kept.length }, prompt.text === "" && !fleet.hasFocus);
-  const progress = drawProgress(link.view, agent, viewer ? [] : ["Esc interrupts"], width);
+  const progress = drawProgress(session.view, agent, viewer ? [] : ["Esc interrupts"], width);
   return [...(question.length > 0 ? question : progress.length > 0 ? progress : [""]), ...editor, ...kept];
 }
 
 function drawFlash({ flash }: Chat, width: number): string[] {
-  const lines = wrapTable(flash?.text ?? "", width - 2).slice(0, MOST_FLASH_LINES);
+  const lines = wrapTable(flash?.text ?? "", width - 2).slice(0, MAX_FLASH_LINES);
   return lines.map((line, index) => (flash?.isError ? bad((index === 0 ? "✗ " : "  ") + line) : `  ${line}`));
 }
 
-function promptLook({ link, fleet, addressee, agent, isSteering }: Chat): PromptLook {
+function promptProps({ session, fleet, recipient, agent, isSteering }: Chat): PromptProps {
   const hasFocus = !fleet.hasFocus;
-  if (addressee) {
-    const { ref } = agentOf(link.view.state, addressee.agent);
-    const isWhy = addressee.kind === "approval";
+  if (recipient) {
+    const { ref } = agentOf(session.view.state, recipient.agent);
+    const isWhy = recipient.kind === "approval";
     const title = isWhy ? `No to ${ref}, because` : `Answer to ${ref}`;
     return { hasFocus, style: attention, title, placeholder: isWhy ? "" : "Type an answer of your own" };
   }

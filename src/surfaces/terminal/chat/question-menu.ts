@@ -4,19 +4,19 @@ import { isDiff } from "../../../text/index.ts";
 import { Options } from "../controls/options.ts";
 import { drawDiff } from "../page/diff.ts";
 import type { Key } from "../tty/keyboard.ts";
-import { exposed, hang } from "../tty/lines.ts";
-import type { Size } from "../tty/painter.ts";
+import { showControls, wrapHanging } from "../tty/lines.ts";
+import type { Size } from "../tty/renderer.ts";
 import { attention, bold, dim } from "../tty/style.ts";
 
-const MOST_OPTIONS = 6;
-const LEAST_SCROLLED = 4;
+const MAX_OPTIONS = 6;
+const MIN_SCROLLED = 4;
 
 interface Body {
   text: string[];
   detail: string[];
 }
 
-interface MenuLook {
+interface MenuProps {
   title: string;
   hint: string;
   /** The arrow keys move it. */
@@ -47,8 +47,8 @@ export class QuestionMenu {
     return true;
   }
 
-  draw({ width, height }: Size, { title, hint, isActive }: MenuLook): string[] {
-    const menu = this.#options.draw(width, Math.max(2, Math.min(MOST_OPTIONS, height - 7)), isActive);
+  draw({ width, height }: Size, { title, hint, isActive }: MenuProps): string[] {
+    const menu = this.#options.draw(width, Math.max(2, Math.min(MAX_OPTIONS, height - 7)), isActive);
     return ["", title, ...this.#window(width, Math.max(2, height - menu.length - 3)), ...menu, dim(`  ${hint}`)];
   }
 
@@ -56,22 +56,22 @@ export class QuestionMenu {
     if (this.#body?.width !== width) this.#body = { width, ...drawBody(this.question, width - 2) };
     const { text, detail } = this.#body;
     // What is asked stays in sight while its detail scrolls, if that leaves room.
-    const pinned = text.length <= room - LEAST_SCROLLED ? text : [];
+    const pinned = text.length <= room - MIN_SCROLLED ? text : [];
     const lines = pinned.length > 0 ? detail : [...text, ...detail];
     const scrolls = pinned.length + lines.length > room;
     this.#page = room - pinned.length - Number(scrolls);
     this.#scroll = Math.max(0, Math.min(this.#scroll, lines.length - this.#page));
     const visible = lines.slice(this.#scroll, this.#scroll + this.#page);
-    const place = `Lines ${this.#scroll + 1}-${this.#scroll + visible.length} of ${lines.length} · PgUp PgDn scroll`;
-    return [...pinned, ...visible, ...(scrolls ? [attention(place)] : [])].map((line) => `  ${line}`);
+    const position = `Lines ${this.#scroll + 1}-${this.#scroll + visible.length} of ${lines.length} · PgUp PgDn scroll`;
+    return [...pinned, ...visible, ...(scrolls ? [attention(position)] : [])].map((line) => `  ${line}`);
   }
 }
 
 function drawBody({ text, detail = "" }: Question, width: number): Body {
   const drawn = isDiff(detail)
-    ? drawDiff(exposed(detail.replace(/\r$/gm, "")), width, true)
-    : hang("", exposed(detail), width - 2).map((line) => dim("│ ") + bold(line));
-  return { text: hang("", exposed(text), width), detail: detail ? drawn : [] };
+    ? drawDiff(showControls(detail.replace(/\r$/gm, "")), width, true)
+    : wrapHanging("", showControls(detail), width - 2).map((line) => dim("│ ") + bold(line));
+  return { text: wrapHanging("", showControls(text), width), detail: detail ? drawn : [] };
 }
 
 const optionsOf = (question: Question): MenuOption[] => [

@@ -3,22 +3,22 @@ import { agentOf, type FleetState, type Question, questionsForUser, runOf } from
 import { oneLine } from "../../../text/index.ts";
 import type { Key } from "../tty/keyboard.ts";
 import { clip, joinFitting, spread } from "../tty/lines.ts";
-import type { Size } from "../tty/painter.ts";
+import type { Size } from "../tty/renderer.ts";
 import { attention, bold, dim } from "../tty/style.ts";
 import { QuestionMenu } from "./question-menu.ts";
 
-/** Enter chooses nothing until the menu has been in sight, and the editor at rest, for this long. */
-const ARMS_AFTER_MS = 500;
+/** Enter is ignored until the menu has been visible, and the user has not typed, for this long. */
+const INPUT_DELAY_MS = 500;
 
 export class Questions {
   readonly #state: FleetState;
   readonly #answer: (question: Question, text: string) => void;
-  readonly #putOff = new Set<Question>();
+  readonly #postponed = new Set<Question>();
   #menu?: QuestionMenu;
   /** The agent whose conversation is on the screen. */
   #viewed = "";
   #armsAt = 0;
-  #wantsWords = false;
+  #wantsText = false;
 
   constructor(state: FleetState, answer: (question: Question, text: string) => void) {
     this.#state = state;
@@ -33,7 +33,7 @@ export class Questions {
   get listening(): Question | undefined {
     const { shown } = this;
     const isMeant = shown?.agent === this.#viewed || (this.#isArmed && !this.#isInViewer);
-    return this.#wantsWords || (shown?.kind === "question" && isMeant) ? shown : undefined;
+    return this.#wantsText || (shown?.kind === "question" && isMeant) ? shown : undefined;
   }
 
   get staleInMs(): number {
@@ -57,31 +57,31 @@ export class Questions {
     const waiting = this.#waiting;
     const own = viewed === this.#viewed ? undefined : waiting.find(({ agent }) => agent === viewed);
     this.#viewed = viewed;
-    if (own) this.#putOff.delete(own);
-    const due = waiting.filter((question) => !this.#putOff.has(question));
+    if (own) this.#postponed.delete(own);
+    const due = waiting.filter((question) => !this.#postponed.has(question));
     const next = own ?? due.find((each) => each === this.shown) ?? due.find(({ agent }) => agent === viewed) ?? due[0];
     if (next === this.shown) return;
     this.#menu = next && new QuestionMenu(next);
-    this.#wantsWords = false;
-    this.holdOff();
+    this.#wantsText = false;
+    this.delayInput();
   }
 
-  /** Keys have gone elsewhere, and more may be on their way. */
-  holdOff(): void {
-    this.#armsAt = Date.now() + ARMS_AFTER_MS;
+  /** Restarts the delay, since the user is typing elsewhere and a stray Enter must not answer. */
+  delayInput(): void {
+    this.#armsAt = Date.now() + INPUT_DELAY_MS;
   }
 
   /** A key at an empty prompt. False if it is not for the menu. */
   take(key: Key): boolean {
     const menu = this.#menu;
-    if (key.name === "tab" && this.#waiting.some((question) => this.#putOff.has(question))) this.#putOff.clear();
+    if (key.name === "tab" && this.#waiting.some((question) => this.#postponed.has(question))) this.#postponed.clear();
     else if (!menu) return false;
-    else if (menu.move(key)) this.#wantsWords = false;
+    else if (menu.move(key)) this.#wantsText = false;
     else if (key.name === "escape") return this.#escape(menu.question);
     else if (key.name !== "enter") return false;
     else if (!this.#isArmed) return true;
     else if (menu.answer) this.#answer(menu.question, menu.answer);
-    else this.#wantsWords = true;
+    else this.#wantsText = true;
     return true;
   }
 
@@ -108,9 +108,9 @@ export class Questions {
   }
 
   #escape(question: Question): boolean {
-    if (this.#wantsWords) this.#wantsWords = false;
+    if (this.#wantsText) this.#wantsText = false;
     else if (this.#isInViewer || question.agent === this.#viewed) return false;
-    else this.#putOff.add(question);
+    else this.#postponed.add(question);
     return true;
   }
 }

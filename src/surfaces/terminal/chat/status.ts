@@ -1,4 +1,4 @@
-// The line above the prompt that says what its agent is doing, and the one below that says how the session stands.
+// The line above the prompt that says what its agent is doing, and the one below that shows the session's status.
 
 import { liveTokens, outageOf, progressOf } from "../../../display/index.ts";
 import {
@@ -12,17 +12,17 @@ import {
   type View,
 } from "../../../protocol/index.ts";
 import { counted, formatClock, formatCompact, formatUsd, oneLine } from "../../../text/index.ts";
-import { clip, hang, joinFitting, widthOf } from "../tty/lines.ts";
-import { attention, dim, lookOf } from "../tty/style.ts";
+import { clip, joinFitting, widthOf, wrapHanging } from "../tty/lines.ts";
+import { attention, dim, statusStyle } from "../tty/style.ts";
 
-const SHORTEST_NAME = 14;
+const MIN_NAME_LENGTH = 14;
 
 export function drawProgress(view: View, agent: Agent, hints: readonly string[], width: number): string[] {
   const run = isLive(agent) ? runOf(agent) : undefined;
   const outage = agent.id === view.state.mainId && run?.status !== "running" && outageOf(view.state);
-  if (outage) return ["", ...hang(attention("! "), attention(outage), width)];
+  if (outage) return ["", ...wrapHanging(attention("! "), attention(outage), width)];
   if (!run) return [];
-  const { sign, style } = lookOf(run.status);
+  const { sign, style } = statusStyle(run.status);
   const headline = clip(`${sign} ${progressOf(view, agent)}`, width);
   const details = [
     ...(run.status === "running" ? [formatClock(activeMsOf(run, Date.now()))] : []),
@@ -54,8 +54,8 @@ export function drawStatus({ state }: View, overview: Overview, width: number): 
     ].filter((part) => typeof part === "string");
   const shortName = oneLine(model.replace(/^.*\//, ""));
   const roomForName = (words: (word: string) => string) => width - 2 - widthOf(partsWith(words, "").join(" · "));
-  const words = roomForName(String) >= Math.min(widthOf(shortName), SHORTEST_NAME) ? String : () => "";
+  const words = roomForName(String) >= Math.min(widthOf(shortName), MIN_NAME_LENGTH) ? String : () => "";
   const name =
-    widthOf(model) <= roomForName(words) ? model : clip(shortName, Math.max(SHORTEST_NAME, roomForName(words)));
+    widthOf(model) <= roomForName(words) ? model : clip(shortName, Math.max(MIN_NAME_LENGTH, roomForName(words)));
   return dim(`  ${joinFitting(partsWith(words, name), width - 2)}`);
 }

@@ -4,8 +4,8 @@ import { counted, oneLine } from "../../../text/index.ts";
 import { Page } from "../page/page.ts";
 import type { Key } from "../tty/keyboard.ts";
 import { spread } from "../tty/lines.ts";
-import type { Size } from "../tty/painter.ts";
-import { accent, attention, bold, dim, lookOf } from "../tty/style.ts";
+import type { Size } from "../tty/renderer.ts";
+import { accent, attention, bold, dim, statusStyle } from "../tty/style.ts";
 
 export class Viewer {
   readonly agent: Agent;
@@ -15,10 +15,10 @@ export class Viewer {
   #top?: number;
   #last = { top: 0, room: 1 };
 
-  constructor(view: View, id: string, inFull: boolean) {
+  constructor(view: View, id: string, expanded: boolean) {
     this.agent = agentOf(view.state, id);
     this.#view = view;
-    this.#page = new Page(view, id, { inFull });
+    this.#page = new Page(view, id, { expanded });
   }
 
   get page(): Page {
@@ -26,7 +26,7 @@ export class Viewer {
   }
 
   toggleDetail(): void {
-    this.#page = new Page(this.#view, this.agent.id, { inFull: !this.#page.inFull });
+    this.#page = new Page(this.#view, this.agent.id, { expanded: !this.#page.expanded });
     this.follow();
   }
 
@@ -67,9 +67,9 @@ export class Viewer {
   #title(width: number): string {
     const { ref, kind, runs } = this.agent;
     const run = runs.at(-1);
-    const state = run?.parent ? ` ${lookOf(run.status).style(run.status)}` : "";
+    const state = run?.parent ? ` ${statusStyle(run.status).style(run.status)}` : "";
     const about = run?.parent ? `${oneLine(run.description)} ${dim(`· ${kind} on ${oneLine(run.model)}`)}` : dim(kind);
-    const hints = ["↑ PgUp scroll", `Ctrl+O ${this.#page.inFull ? "less" : "more"}`, "Esc back"];
+    const hints = ["↑ PgUp scroll", `Ctrl+O ${this.#page.expanded ? "less" : "more"}`, "Esc back"];
     return spread(
       `${accent(bold(ref))}${state} ${about}`,
       dim(hints.slice(width < 70 ? 2 : width < 110 ? 1 : 0).join(" · ")),

@@ -3,7 +3,7 @@ import { type AutocompleteItem, type AutocompleteProvider, fuzzyFilter } from "@
 import { completeCommand, completeMention, mentionAtEnd } from "../../../display/index.ts";
 import type { FleetState } from "../../../protocol/index.ts";
 
-const MOST_FILES = 50;
+const MAX_FILES = 50;
 
 export function completion(state: FleetState, listFiles: () => Promise<string[]>): AutocompleteProvider {
   return {
@@ -29,5 +29,5 @@ export function completion(state: FleetState, listFiles: () => Promise<string[]>
 function filesFor(query: string, files: string[]): AutocompleteItem[] {
   const depthOf = (path: string) => path.split("/").length;
   const found = query ? fuzzyFilter(files, query, String) : files.toSorted((a, b) => depthOf(a) - depthOf(b));
-  return found.slice(0, MOST_FILES).map(completeMention);
+  return found.slice(0, MAX_FILES).map(completeMention);
 }

@@ -2,7 +2,7 @@ import { CURSOR_MARKER, Input } from "@earendil-works/pi-tui";
 import type { Key } from "../tty/keyboard.ts";
 import { accent, dim } from "../tty/style.ts";
 
-const LONGEST = 2000;
+const MAX_LENGTH = 2000;
 
 export interface FieldOptions {
   secret?: boolean;
@@ -26,7 +26,7 @@ export class Field {
 
   press({ data }: Key): void {
     this.#input.handleInput(data);
-    this.#input.setValue(this.#input.getValue().slice(0, LONGEST));
+    this.#input.setValue(this.#input.getValue().slice(0, MAX_LENGTH));
   }
 
   draw(width: number, placeholder = ""): string {

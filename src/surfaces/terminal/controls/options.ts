@@ -1,7 +1,7 @@
 import type { MenuOption } from "../../../protocol/index.ts";
 import { oneLine } from "../../../text/index.ts";
 import type { Key } from "../tty/keyboard.ts";
-import { behind, clip, hang, pad, widthOf } from "../tty/lines.ts";
+import { clip, pad, prefixLines, widthOf, wrapHanging } from "../tty/lines.ts";
 import { accent, bold, dim } from "../tty/style.ts";
 
 const STEPS: Record<string, number> = { up: -1, down: 1, "ctrl+p": -1, "ctrl+n": 1 };
@@ -45,9 +45,9 @@ export class Options {
       const lead = isSelected ? accent("❯ ") : "  ";
       if (detail) return clip(`${lead}${style(pad(label, Math.floor(column)))}  ${dim(detail)}`, width);
       return isSelected
-        ? behind(
+        ? prefixLines(
             lead,
-            hang("", label, width - 2)
+            wrapHanging("", label, width - 2)
               .slice(0, 4)
               .map(style),
           )

@@ -1,15 +1,15 @@
 import { optionsMatching } from "../../../display/index.ts";
 import type { Menu, MenuOption } from "../../../protocol/index.ts";
 import type { Key } from "../tty/keyboard.ts";
-import { clean, hang, joinFitting } from "../tty/lines.ts";
-import type { Size } from "../tty/painter.ts";
+import { clean, joinFitting, wrapHanging } from "../tty/lines.ts";
+import type { Size } from "../tty/renderer.ts";
 import { bold, dim } from "../tty/style.ts";
 import { Field } from "./field.ts";
 import { Options } from "./options.ts";
 
-const MOST_ROWS = 10;
+const MAX_ROWS = 10;
 
-/** A menu that has the keyboard until `onClose` hears the chosen option, or nothing. */
+/** A menu that has the keyboard until it calls `onClose` with the chosen option, if any. */
 export class Picker {
   readonly #menu: Omit<Menu, "command">;
   readonly #onClose: (option?: MenuOption) => void;
@@ -33,10 +33,10 @@ export class Picker {
 
   draw({ width, height }: Size): string[] {
     const { title, search } = this.#menu;
-    const rows = this.#options.draw(width, Math.max(1, Math.min(MOST_ROWS, height - 8)));
+    const rows = this.#options.draw(width, Math.max(1, Math.min(MAX_ROWS, height - 8)));
     return [
       dim("─".repeat(width)),
-      ...hang("", bold(clean(title)), width),
+      ...wrapHanging("", bold(clean(title)), width),
       ...(search ? [this.#search.draw(width, "Type to search")] : []),
       ...(rows.length > 0 ? rows : [dim("  Nothing matches.")]),
       dim("─".repeat(width)),

@@ -14,7 +14,7 @@ export interface PromptSetup {
   onSubmit(text: string): void;
 }
 
-export interface PromptLook {
+export interface PromptProps {
   /** Where what is typed will go, if not to the main agent. */
   title?: string;
   placeholder: string;
@@ -22,10 +22,10 @@ export interface PromptLook {
   hasFocus: boolean;
 }
 
-/** The editor would turn a pasted tab into spaces, so a private character stands in. */
+/** The editor would turn a pasted tab into spaces, so a private-use character replaces it. */
 const TAB = "\ue009";
 /** The editor lays out all of its text at every key, unless that is a folded paste. */
-const LONGEST_RECALLED = 10_000;
+const MAX_RECALLED_LENGTH = 10_000;
 
 export class Prompt {
   readonly #editor: Editor;
@@ -53,7 +53,7 @@ export class Prompt {
     editor.onSubmit = (typed) => {
       const text = typed.replaceAll(TAB, "\t");
       if (!text) return;
-      if (text.length <= LONGEST_RECALLED) {
+      if (text.length <= MAX_RECALLED_LENGTH) {
         editor.addToHistory(typed);
         history.add(text);
       }
@@ -75,7 +75,7 @@ export class Prompt {
     if (name === "enter" && this.isCompleting) {
       const typed = this.text.trim();
       editor.handleInput("\t");
-      // Enter sends a command that was whole, or that could have been no other. Anything else it only completes.
+      // Enter submits a command that is complete or unambiguous. Otherwise it only accepts the completion.
       const isName =
         SLASH_COMMANDS.filter(({ name }) => `/${name}`.startsWith(typed)).length === 1 && !this.text.endsWith(" ");
       if (this.text.trim() !== typed && !isName) return;
@@ -94,7 +94,7 @@ export class Prompt {
     this.press(pasteOf(since ? `${text}\n${since}` : text));
   }
 
-  draw(width: number, { title, placeholder, style, hasFocus }: PromptLook): string[] {
+  draw(width: number, { title, placeholder, style, hasFocus }: PromptProps): string[] {
     Object.assign(this.#editor, { focused: hasFocus, borderColor: style });
     const [border = "", first = "", ...rest] = this.#editor.render(Math.max(8, width));
     const label = title && clip(`─ ${title} `, width);

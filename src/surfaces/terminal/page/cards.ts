@@ -3,20 +3,20 @@
 import { type ResultPreview, refusalIn, toolDisplay, withoutExitZero } from "../../../display/index.ts";
 import type { CallEntry, OpenCall } from "../../../protocol/index.ts";
 import { counted, isDiff, lastStates, oneLine } from "../../../text/index.ts";
-import { clean, clip, clipForeign, hang, moreLines, widthOf } from "../tty/lines.ts";
+import { clean, clip, clipLong, moreLines, widthOf, wrapHanging } from "../tty/lines.ts";
 import { accent, bad, bold, dim, good, spinner } from "../tty/style.ts";
 import { diffStat, drawDiff } from "./diff.ts";
 
-const MOST_LINES = { text: 4, job: 10, diff: 16 };
+const MAX_LINES = { text: 4, job: 10, diff: 16 };
 const INDENT = "  ";
 
 export function drawOpenCall({ tool, label, output }: OpenCall, width: number): string[] {
   const sign = label === undefined ? dim("·") : accent(spinner());
-  const tail = linesOf(lastStates(output)).slice(-MOST_LINES.text);
-  return [heading(sign, tool, label, "", width), ...tail.map((line) => INDENT + dim(clipForeign(line, width - 2)))];
+  const tail = linesOf(lastStates(output)).slice(-MAX_LINES.text);
+  return [heading(sign, tool, label, "", width), ...tail.map((line) => INDENT + dim(clipLong(line, width - 2)))];
 }
 
-export function drawCall(call: CallEntry, width: number, inFull: boolean): string[] {
+export function drawCall(call: CallEntry, width: number, expanded: boolean): string[] {
   const { tool, label, ok, text, diff = "" } = call;
   const { preview } = toolDisplay(tool);
   const room = width - INDENT.length;
@@ -25,27 +25,27 @@ export function drawCall(call: CallEntry, width: number, inFull: boolean): strin
     ...body.map((line) => INDENT + line),
   ];
   if (isDiff(diff)) {
-    const lines = drawDiff(clean(diff), room, inFull);
-    return card(diffStat(diff), inFull ? lines : firstOf(lines, MOST_LINES.diff));
+    const lines = drawDiff(clean(diff), room, expanded);
+    return card(diffStat(diff), expanded ? lines : firstOf(lines, MAX_LINES.diff));
   }
-  if (inFull) return card("", hang("", clean(text), room).map(dim));
+  if (expanded) return card("", wrapHanging("", clean(text), room).map(dim));
   const refused = refusalIn(call);
-  if (refused !== undefined) return card("", hang("", refused, room).map(bad));
+  if (refused !== undefined) return card("", wrapHanging("", refused, room).map(bad));
   const lines = linesOf(text);
   const note = preview === "count" && lines.length > 1 ? dim(counted(lines.length, "line")) : "";
-  return card(note, glimpseOf(lines, preview, room));
+  return card(note, previewOf(lines, preview, room));
 }
 
 export function drawJob(job: { label: string; ok: boolean; state: string; output: string }, width: number): string[] {
-  const tail = glimpseOf(linesOf(job.output), "end", width - INDENT.length, MOST_LINES.job);
+  const tail = previewOf(linesOf(job.output), "end", width - INDENT.length, MAX_LINES.job);
   const head = heading(signOf(job.ok), "Job", job.label, dim(oneLine(job.state, 30)), width);
   return [head, ...tail.map((line) => INDENT + line)];
 }
 
 const signOf = (ok: boolean): string => (ok ? good("●") : bad("✗"));
 
-function glimpseOf(lines: string[], preview: ResultPreview, width: number, most = MOST_LINES.text): string[] {
-  const show = (line: string) => dim(clipForeign(line, width));
+function previewOf(lines: string[], preview: ResultPreview, width: number, most = MAX_LINES.text): string[] {
+  const show = (line: string) => dim(clipLong(line, width));
   switch (preview) {
     case "start":
       return firstOf(lines, most, show);

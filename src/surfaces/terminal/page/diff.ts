@@ -1,6 +1,6 @@
 import type { Changes } from "../../../protocol/index.ts";
 import { countChanges, diffLines, isDiff, oneLine } from "../../../text/index.ts";
-import { clean, clip, hang } from "../tty/lines.ts";
+import { clean, clip, wrapHanging } from "../tty/lines.ts";
 import { bad, bold, dim, good, plain, type Style } from "../tty/style.ts";
 
 const STYLES: Record<string, Style> = { "+": good, "-": bad, " ": plain };
@@ -19,7 +19,7 @@ export function drawDiff(diff: string, width: number, wraps: boolean): string[] 
     const style = STYLES[text.charAt(0)] ?? plain;
     const lead = `${dim(String(number).padStart(gutter))} ${style(text.charAt(0))} `;
     return wraps
-      ? hang(lead, style(text.slice(1)), width)
+      ? wrapHanging(lead, style(text.slice(1)), width)
       : lead + style(clip(text.slice(1, width * 8), width - gutter - 3));
   });
 }
@@ -28,7 +28,7 @@ export function drawChanges({ diffs, remark }: Changes, width: number): string[]
   const files = diffs.flatMap(({ path, diff }) =>
     isDiff(diff)
       ? [clip(`${bold(oneLine(path))} ${diffStat(diff)}`, width), ...drawDiff(clean(diff), width, true)]
-      : hang("", clean(diff), width),
+      : wrapHanging("", clean(diff), width),
   );
-  return [...files, ...(remark ? hang("", dim(clean(remark)), width) : [])];
+  return [...files, ...(remark ? wrapHanging("", dim(clean(remark)), width) : [])];
 }

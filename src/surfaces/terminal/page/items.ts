@@ -11,8 +11,8 @@ import {
   oneLine,
   withoutMarkup,
 } from "../../../text/index.ts";
-import { behind, clean, clip, hang, wrapTable } from "../tty/lines.ts";
-import { accent, attention, bad, bold, dim, italic, lookOf, type Style } from "../tty/style.ts";
+import { clean, clip, prefixLines, wrapHanging, wrapTable } from "../tty/lines.ts";
+import { accent, attention, bad, bold, dim, italic, type Style, statusStyle } from "../tty/style.ts";
 import type { Fence } from "./blocks.ts";
 import { drawCall, drawJob } from "./cards.ts";
 import { drawChanges } from "./diff.ts";
@@ -28,29 +28,29 @@ export type Item =
   /** Already styled. */
   | { type: "banner"; lines: string[] };
 
-export interface Canvas {
+export interface RenderContext {
   state: FleetState;
   width: number;
   /** Nothing is left out or cut short. */
-  inFull: boolean;
+  expanded: boolean;
 }
 
-const MOST_LINES_HEARD = 20;
-const MOST_CHARACTERS_HEARD = 4000;
+const MAX_MESSAGE_LINES = 20;
+const MAX_MESSAGE_CHARACTERS = 4000;
 
-export function drawItem(item: Item, canvas: Canvas): string[] {
-  const { state, width, inFull } = canvas;
+export function drawItem(item: Item, context: RenderContext): string[] {
+  const { state, width, expanded } = context;
   switch (item.type) {
     case "heard":
-      return drawHeard(item, canvas);
+      return drawIncoming(item, context);
     case "said":
-      return behind("● ", drawMarkdown(item.text, Math.max(2, width - 2)));
+      return prefixLines("● ", drawMarkdown(item.text, Math.max(2, width - 2)));
     case "thought":
-      return inFull ? excerpt("  ", item.text, canvas, (line) => dim(italic(line))) : [];
+      return expanded ? excerpt("  ", item.text, context, (line) => dim(italic(line))) : [];
     case "continued":
-      return behind("  ", drawMarkdown(item.text, Math.max(2, width - 2), item.fence));
+      return prefixLines("  ", drawMarkdown(item.text, Math.max(2, width - 2), item.fence));
     case "call":
-      return item.spawned && !inFull ? [] : drawCall(item, width, inFull);
+      return item.spawned && !expanded ? [] : drawCall(item, width, expanded);
     case "job":
       return drawJob(item, width);
     case "delegated":
@@ -67,40 +67,40 @@ export function drawItem(item: Item, canvas: Canvas): string[] {
       return aside("⋯", dim, newsOf(state, item), width);
     case "command":
       return [
-        ...drawTyped(item.input, canvas),
-        ...behind("  ", item.changes ? drawChanges(item.changes, width - 2) : wrapTable(item.reply, width - 2)),
+        ...drawTyped(item.input, context),
+        ...prefixLines("  ", item.changes ? drawChanges(item.changes, width - 2) : wrapTable(item.reply, width - 2)),
       ];
     case "notice":
-      return hang(dim("· "), dim(clean(item.text)), width);
+      return wrapHanging(dim("· "), dim(clean(item.text)), width);
     case "warning":
-      return hang(attention("! "), clean(item.text), width);
+      return wrapHanging(attention("! "), clean(item.text), width);
     case "banner":
-      return item.lines.flatMap((line) => hang("", line, width));
+      return item.lines.flatMap((line) => wrapHanging("", line, width));
   }
 }
 
 const aside = (sign: string, style: Style, text: string, width: number): string[] =>
-  hang(`${style(sign)} `, dim(text), width);
+  wrapHanging(`${style(sign)} `, dim(text), width);
 
-function drawHeard({ kind, text, from }: Extract<Entry, { type: "heard" }>, canvas: Canvas): string[] {
-  const sender = from && agentOf(canvas.state, from).ref;
-  const titled = (title: string) => [accent(`» ${title}`), ...excerpt("  ", text, canvas)];
-  if (kind === "user") return drawTyped(text, canvas);
+function drawIncoming({ kind, text, from }: Extract<Entry, { type: "heard" }>, context: RenderContext): string[] {
+  const sender = from && agentOf(context.state, from).ref;
+  const titled = (title: string) => [accent(`» ${title}`), ...excerpt("  ", text, context)];
+  if (kind === "user") return drawTyped(text, context);
   if (kind === "task") return titled("Task");
   if (kind === "steer" || kind === "finding")
     return titled(`${kind === "steer" ? "Message" : "Finding"} from ${sender}`);
-  return canvas.inFull ? excerpt("  ", text, canvas, dim) : [];
+  return context.expanded ? excerpt("  ", text, context, dim) : [];
 }
 
-const drawTyped = (text: string, canvas: Canvas): string[] => excerpt(accent("› "), text, canvas, bold);
+const drawTyped = (text: string, context: RenderContext): string[] => excerpt(accent("› "), text, context, bold);
 
-function excerpt(lead: string, text: string, { width, inFull }: Canvas, style: Style = String): string[] {
-  const start = inFull ? text : headOf(text, MOST_CHARACTERS_HEARD);
-  const wrapped = hang("", clean(start), width - 2);
-  const lines = inFull ? wrapped : wrapped.slice(0, MOST_LINES_HEARD);
+function excerpt(lead: string, text: string, { width, expanded }: RenderContext, style: Style = String): string[] {
+  const start = expanded ? text : headOf(text, MAX_MESSAGE_CHARACTERS);
+  const wrapped = wrapHanging("", clean(start), width - 2);
+  const lines = expanded ? wrapped : wrapped.slice(0, MAX_MESSAGE_LINES);
   const isCut = start !== text || wrapped.length > lines.length;
   const rest = isCut ? [dim(`… ${counted(text.length, "character")} in all`)] : [];
-  return behind(lead, [...lines.map(style), ...rest]);
+  return prefixLines(lead, [...lines.map(style), ...rest]);
 }
 
 function drawStart(
@@ -113,17 +113,17 @@ function drawStart(
 
 function drawResult({ agent: { ref }, run }: AgentRun, width: number): string[] {
   const { status, description, activeMs, reason, result, files } = run;
-  const { sign, style } = lookOf(status);
+  const { sign, style } = statusStyle(status);
   const changed =
     files.length > 0
       ? `, ${counted(files.length, "file")} ${run.isolated ? (run.isMerged ? "merged" : "not merged") : "changed"}`
       : "";
   const took = `${status === "completed" ? "in" : "after"} ${formatDuration(activeMs)}${changed}${run.check && status === "completed" ? ", check passed" : ""} ·`;
   const head = `${style(sign)} ${bold(ref)} ${style(status)} ${dim(took)} ${oneLine(description)}`;
-  // A whole fleet ends for the same cause, which has been on screen all along.
+  // An outage ends many agents at once, and its cause is already on the screen.
   if (run.outage) return [clip(`${head} ${dim("· its model was out")}`, width)];
-  // Why something went wrong is worth its lines. That the user stopped it is not.
-  const why = reason && status !== "stopped" ? hang("  ", oneLine(reason, 400), width).map(style) : [];
+  // A failure's reason gets lines of its own, but a stop by the user does not.
+  const why = reason && status !== "stopped" ? wrapHanging("  ", oneLine(reason, 400), width).map(style) : [];
   const rest = oneLine([why.length === 0 && reason, withoutMarkup(result ?? "")].filter(Boolean).join(" · "));
   return [clip(head, width), ...why, ...(rest ? [`  ${dim(clip(rest, width - 2))}`] : [])];
 }
@@ -133,24 +133,24 @@ function drawEnding(
   width: number,
 ): string[] {
   if (parent === null && status === "completed") return [];
-  const { sign, style } = lookOf(status);
+  const { sign, style } = statusStyle(status);
   const used = ` after ${formatDuration(activeMs)}, ${counted(steps, "step")} and ${formatCompact(tokensOf(usage))} tokens`;
   const headline = capitalized(status) + (parent === null ? "" : used);
   return [
-    ...hang(`${style(sign)} `, style(`${headline}${reason ? `: ${oneLine(reason, 1000)}` : ""}`), width),
+    ...wrapHanging(`${style(sign)} `, style(`${headline}${reason ? `: ${oneLine(reason, 1000)}` : ""}`), width),
     ...(outage && parent === null
-      ? hang("  ", dim("Nothing is lost. Your next message takes up all of the work."), width)
+      ? wrapHanging("  ", dim("Nothing is lost. Your next message takes up all of the work."), width)
       : []),
-    ...lateSteers.flatMap((steer) => hang("  ", bad(`It never read: ${oneLine(steer)}`), width)),
+    ...lateSteers.flatMap((steer) => wrapHanging("  ", bad(`It never read: ${oneLine(steer)}`), width)),
   ];
 }
 
-const isTerse = ({ type }: Item): boolean => ["call", "delegated", "returned", "retried", "answered"].includes(type);
+const isCompact = ({ type }: Item): boolean => ["call", "delegated", "returned", "retried", "answered"].includes(type);
 
 /** Whether it follows the item above with no empty line between them. */
 export const joins = (item: Item, above: { item: Item; lines: readonly string[] }): boolean =>
   item.type === "continued"
     ? item.fence !== undefined
-    : isTerse(item) &&
-      isTerse(above.item) &&
+    : isCompact(item) &&
+      isCompact(above.item) &&
       (above.lines.length === 1 || (item.type === "returned" && above.item.type === "returned"));

@@ -1,10 +1,10 @@
 // Draws a model's words.
 
 import { Markdown, type MarkdownTheme } from "@earendil-works/pi-tui";
-import { clean, hang } from "../tty/lines.ts";
+import { clean, wrapHanging } from "../tty/lines.ts";
 import { accent, bold, dim, italic, plain, struck, underline } from "../tty/style.ts";
 import { type Fence, splitBlocks } from "./blocks.ts";
-import { colouring } from "./syntax.ts";
+import { highlighter } from "./syntax.ts";
 
 const THEME: MarkdownTheme = {
   heading: bold,
@@ -25,8 +25,8 @@ const THEME: MarkdownTheme = {
 };
 
 /** The parser takes quadratic time on some text, so a longer block is drawn as it is. A table is parsed by the cell. */
-const LONGEST_PARSED = { prose: 8000, table: 60_000 };
-const DEEPEST_NESTING = /^[ >*+-]{60}/m;
+const MAX_PARSED_LENGTH = { prose: 8000, table: 60_000 };
+const MAX_NESTING_DEPTH = /^[ >*+-]{60}/m;
 
 /** `open` is the fence that the text starts inside. */
 export function drawMarkdown(text: string, width: number, open?: Fence): string[] {
@@ -37,19 +37,19 @@ export function drawMarkdown(text: string, width: number, open?: Fence): string[
 }
 
 function drawCode(lines: readonly string[], { language }: Fence, width: number): string[] {
-  const colour = colouring(language);
+  const colour = highlighter(language);
   return lines.flatMap((line) => {
     const code = clean(line).trimEnd();
     const indent = /^ */.exec(code.slice(0, width / 2))?.[0] ?? "";
-    return code ? hang(`  ${indent}`, colour(code.slice(indent.length)), width) : "";
+    return code ? wrapHanging(`  ${indent}`, colour(code.slice(indent.length)), width) : "";
   });
 }
 
 function drawProse(block: string, width: number): string[] {
   const text = clean(block).trimEnd();
   const isTable = text.split("\n").every((line) => line.startsWith("|") && line.length < 2000);
-  if (text.length > LONGEST_PARSED[isTable ? "table" : "prose"] || DEEPEST_NESTING.test(text))
-    return hang("", text, width);
+  if (text.length > MAX_PARSED_LENGTH[isTable ? "table" : "prose"] || MAX_NESTING_DEPTH.test(text))
+    return wrapHanging("", text, width);
   // LaTeX is off, or two prices in one sentence would be a formula.
   const markdown = new Markdown(text, 0, 0, THEME, undefined, { renderLatex: false });
   return markdown.render(width).map((line) => line.trimEnd());

@@ -2,19 +2,19 @@
 import { agentOf, callKey, isSteer, transcriptOf, type View } from "../../../protocol/index.ts";
 import { counted, oneLine, shortId, tailOf, withoutMarkup } from "../../../text/index.ts";
 import { clip } from "../tty/lines.ts";
-import type { Size } from "../tty/painter.ts";
+import type { Size } from "../tty/renderer.ts";
 import { dim, italic } from "../tty/style.ts";
 import { type Fence, finishedPart } from "./blocks.ts";
 import { drawOpenCall } from "./cards.ts";
-import { type Canvas, drawItem, type Item, joins } from "./items.ts";
+import { drawItem, type Item, joins, type RenderContext } from "./items.ts";
 
 /** How far back a page is drawn when it is opened or its width changes. */
-const MOST_LINES = 3000;
-const MOST_OPEN_CALLS = 4;
-const MOST_UNREAD = 3;
+const MAX_LINES = 3000;
+const MAX_OPEN_CALLS = 4;
+const MAX_UNREAD = 3;
 
 export class Page {
-  readonly inFull: boolean;
+  readonly expanded: boolean;
   readonly #view: View;
   readonly #items: Item[];
   #agent: string;
@@ -25,8 +25,8 @@ export class Page {
   #fence?: Fence;
   #drawn?: { width: number; lines: string[]; count: number; last?: { item: Item; lines: string[] } };
 
-  constructor(view: View, agent: string, { opening = [], inFull = false }: { opening?: Item[]; inFull?: boolean }) {
-    this.inFull = inFull;
+  constructor(view: View, agent: string, { opening = [], expanded = false }: { opening?: Item[]; expanded?: boolean }) {
+    this.expanded = expanded;
     this.#view = view;
     this.#agent = agent;
     this.#items = [...opening];
@@ -54,14 +54,14 @@ export class Page {
   /** The lines that will not change. It is the same array for as long as the width is. */
   settled(width: number): readonly string[] {
     this.#catchUp();
-    const canvas = this.#canvas(width);
+    const context = this.#renderContext(width);
     if (this.#drawn?.width !== width) this.#drawn = { width, lines: [], count: 0 };
     const drawn = this.#drawn;
     const blocks: { item: Item; lines: string[] }[] = [];
-    let room = drawn.count === 0 ? MOST_LINES : Infinity;
+    let room = drawn.count === 0 ? MAX_LINES : Infinity;
     for (const [skipped, item] of [...this.#items.slice(drawn.count).entries()].reverse()) {
       const shown: Item = room > 0 ? item : notShown(skipped + 1, this.#view.state.sessionId);
-      blocks.push({ item: shown, lines: drawItem(shown, canvas) });
+      blocks.push({ item: shown, lines: drawItem(shown, context) });
       if (shown !== item) break;
       room -= blocks.at(-1)?.lines.length ?? 0;
     }
@@ -84,25 +84,25 @@ export class Page {
     const started = (agent.runs.at(-1)?.waiting?.on === "agents" ? [] : calls).filter(
       ({ id, label }) => label !== undefined && !(callKey(agent.id, id) in state.spawns),
     );
-    const reply = text ? drawItem(this.#reply(text), this.#canvas(width)) : [];
+    const reply = text ? drawItem(this.#reply(text), this.#renderContext(width)) : [];
     const unread = agent.inbox.filter(isSteer);
     const sections = [
       thought && !draft ? [dim(italic(clip(`  ${oneLine(withoutMarkup(tailOf(thought, width - 4)))}`, width)))] : [],
       this.#fence ? [] : reply,
       [
-        ...started.slice(0, MOST_OPEN_CALLS).flatMap((call) => drawOpenCall(call, width)),
-        ...andMore(started.length - MOST_OPEN_CALLS, "more call"),
+        ...started.slice(0, MAX_OPEN_CALLS).flatMap((call) => drawOpenCall(call, width)),
+        ...andMore(started.length - MAX_OPEN_CALLS, "more call"),
       ],
       [
-        ...unread.slice(0, MOST_UNREAD).map((letter) => dim(clip(`› queued: ${oneLine(letter.text)}`, width))),
-        ...andMore(unread.length - MOST_UNREAD, "more message"),
+        ...unread.slice(0, MAX_UNREAD).map((message) => dim(clip(`› queued: ${oneLine(message.text)}`, width))),
+        ...andMore(unread.length - MAX_UNREAD, "more message"),
       ],
     ];
     return [...(this.#fence ? reply : []), ...sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : []))];
   }
 
-  #canvas(width: number): Canvas {
-    return { state: this.#view.state, width, inFull: this.inFull };
+  #renderContext(width: number): RenderContext {
+    return { state: this.#view.state, width, expanded: this.expanded };
   }
 
   #reply(text: string): Item {

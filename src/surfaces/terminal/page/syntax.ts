@@ -11,7 +11,7 @@ const STYLES: Record<CodeToken["kind"], Style> = {
   removed: bad,
 };
 
-export function colouring(language: string): (line: string) => string {
+export function highlighter(language: string): (line: string) => string {
   const piecesOf = highlight(language);
   return (line) =>
     piecesOf(line)

@@ -12,8 +12,8 @@ export interface Key {
 }
 
 const [PASTE_START, PASTE_END] = ["\x1b[200~", "\x1b[201~"];
-const LONGEST_TYPED = 200;
-const MOST_LINES_TYPED = 3;
+const MAX_TYPED_LENGTH = 200;
+const MAX_LINES_TYPED = 3;
 const PASTE_ENDS_AFTER_MS = 40;
 
 export function pasteOf(pasted: string): Key {
@@ -41,7 +41,7 @@ export function keyboard(onKey: (key: Key) => void): (data: string) => void {
   }
 
   function flushUnlessMoreMayCome(): void {
-    if (burst.length > LONGEST_TYPED || /[\r\n]./.test(burst)) quiet ??= setTimeout(flush, PASTE_ENDS_AFTER_MS);
+    if (burst.length > MAX_TYPED_LENGTH || /[\r\n]./.test(burst)) quiet ??= setTimeout(flush, PASTE_ENDS_AFTER_MS);
     else flush();
   }
 
@@ -62,9 +62,9 @@ function keysOf(burst: string): Key[] {
   if ([...burst.slice(0, 4)].length === 1) return [keyOf(burst)];
   const lines = burst.split(/\r\n?|\n/);
   // Taken key by key, a paste would send its first line. A few lines that each end in Enter were meant to be sent.
-  if (lines.length > 1 && (lines.length > MOST_LINES_TYPED + 1 || (lines[0] && lines.at(-1)))) return [pasteOf(burst)];
+  if (lines.length > 1 && (lines.length > MAX_LINES_TYPED + 1 || (lines[0] && lines.at(-1)))) return [pasteOf(burst)];
   const typed = (line: string): Key[] =>
-    line.length > LONGEST_TYPED
+    line.length > MAX_TYPED_LENGTH
       ? [pasteOf(line)]
       : // A letter or digit among others is no shortcut.
         [...line].map((text) =>

@@ -1,4 +1,4 @@
-// Fits text to columns. Foreign text must come through `clean`, `oneLine` or `exposed` before it is styled.
+// Fits text to columns. Untrusted text must come through `clean`, `oneLine` or `showControls` before it is styled.
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { counted, headOf, plainText, spelledOut } from "../../../text/index.ts";
 import { dim } from "./style.ts";
@@ -7,13 +7,13 @@ export const widthOf: (line: string) => number = visibleWidth;
 
 export const clean = (text: string): string => plainText(text).replaceAll("\t", "    ");
 
-export const exposed = (text: string): string => spelledOut(text.replaceAll("\t", "    "));
+export const showControls = (text: string): string => spelledOut(text.replaceAll("\t", "    "));
 
 export const clip = (line: string, width: number): string =>
   widthOf(line) <= width ? line : truncateToWidth(line, Math.max(0, width), "…");
 
 /** Clips a line that may be very long, without measuring all of it. */
-export const clipForeign = (line: string, width: number): string => clip(clean(headOf(line, width * 8)), width);
+export const clipLong = (line: string, width: number): string => clip(clean(headOf(line, width * 8)), width);
 
 export const pad = (line: string, width: number): string => {
   const clipped = clip(line, width);
@@ -25,11 +25,11 @@ export const spread = (left: string, right: string, width: number): string =>
   right ? `${pad(left, width - widthOf(right) - 1)} ${right}` : clip(left, width);
 
 /** Wraps the text behind a lead, such as a bullet, with its other lines lined up under it. */
-export function hang(lead: string, text: string, width: number): string[] {
-  return behind(lead, wrapTextWithAnsi(text, Math.max(2, width - widthOf(lead))));
+export function wrapHanging(lead: string, text: string, width: number): string[] {
+  return prefixLines(lead, wrapTextWithAnsi(text, Math.max(2, width - widthOf(lead))));
 }
 
-export function behind(lead: string, lines: readonly string[]): string[] {
+export function prefixLines(lead: string, lines: readonly string[]): string[] {
   const indent = " ".repeat(widthOf(lead));
   return lines.map((line, index) => (index === 0 ? lead : indent) + line).map((line) => line.trimEnd());
 }
@@ -47,7 +47,7 @@ export function wrapRow(row: string, width: number): string[] {
   if (widthOf(row) <= width) return [row];
   const cells = row.match(/ *\S+(?: \S+)* */g) ?? [];
   const lead = cells.slice(0, -1).join("");
-  if (lead && widthOf(lead) <= width * 0.6) return hang(lead, row.slice(lead.length), width);
+  if (lead && widthOf(lead) <= width * 0.6) return wrapHanging(lead, row.slice(lead.length), width);
   const margin = /^ {0,8}/.exec(row)?.[0] ?? "";
   const fitting = cells.findIndex(
     (_, index) =>
@@ -58,10 +58,10 @@ export function wrapRow(row: string, width: number): string[] {
           .trimEnd(),
       ) > width,
   );
-  if (fitting < 1) return hang(margin, row.slice(margin.length), width);
+  if (fitting < 1) return wrapHanging(margin, row.slice(margin.length), width);
   const indent = " ".repeat(Math.min(widthOf(cells[0] ?? ""), margin.length + 4));
   const rest = cells.slice(fitting).map((cell) => cell.trim());
-  return [cells.slice(0, fitting).join("").trimEnd(), ...hang(indent, rest.join("  "), width)];
+  return [cells.slice(0, fitting).join("").trimEnd(), ...wrapHanging(indent, rest.join("  "), width)];
 }
 
 export const moreLines = (count: number): string => dim(`… ${counted(count, "more line")}`);

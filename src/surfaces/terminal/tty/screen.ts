@@ -1,26 +1,26 @@
-// Owns the terminal: raw mode, the size, when to paint, and putting everything back.
+// Owns the terminal: raw mode, the size, when to render, and putting everything back.
 import { ProcessTerminal, setCapabilities } from "@earendil-works/pi-tui";
 import { type Key, keyboard } from "./keyboard.ts";
-import { type Frame, Painter, type Size } from "./painter.ts";
+import { type Frame, Renderer, type Size } from "./renderer.ts";
 
-export interface Scene {
+export interface Component {
   press(key: Key): void;
-  /** With `covers`, the frame is drawn on the alternate screen. With `staleInMs`, it is drawn again by then. */
-  draw(size: Size): Frame & { covers?: boolean; staleInMs?: number };
+  /** With `staleInMs`, the frame is drawn again by then. */
+  draw(size: Size): Frame & { usesAltScreen?: boolean; staleInMs?: number };
 }
 
 /** Events are drawn at most this often. Keys are drawn at once. */
 const FRAME_MS = 40;
-const [COVER, UNCOVER] = ["\x1b[?1049h\x1b[H\x1b[2J", "\x1b[?1049l"];
+const [ENTER_ALT_SCREEN, LEAVE_ALT_SCREEN] = ["\x1b[?1049h\x1b[H\x1b[2J", "\x1b[?1049l"];
 
 export class Screen {
   readonly #terminal = new ProcessTerminal();
   readonly #hasColors = process.stdout.hasColors();
-  readonly #main = new Painter(this.#hasColors);
-  #cover?: Painter;
-  #scene?: Scene;
+  readonly #main = new Renderer(this.#hasColors);
+  #alternate?: Renderer;
+  #component?: Component;
   #isOpen = false;
-  #paintedAt = 0;
+  #renderedAt = 0;
   #next?: { at: number; timer: NodeJS.Timeout };
   readonly #restore = () => this.#release();
 
@@ -33,20 +33,20 @@ export class Screen {
     return this.#terminal.rows;
   }
 
-  /** The scene follows the history of the last one, or with `clears` starts on an empty screen. */
-  show(scene: Scene, clears = false): void {
-    if (scene !== this.#scene && !clears) {
-      this.#paint();
-      this.#main.turnPage();
+  /** The component follows the history of the last one, or with `clears` starts on an empty screen. */
+  show(component: Component, clears = false): void {
+    if (component !== this.#component && !clears) {
+      this.#render();
+      this.#main.startNewHistory();
     }
-    this.#scene = scene;
-    this.#take();
-    this.#paint();
+    this.#component = component;
+    this.#acquire();
+    this.#render();
   }
 
-  /** Draws the scene again soon. */
+  /** Draws the component again soon. */
   refresh(): void {
-    this.#paintBy(this.#paintedAt + FRAME_MS);
+    this.#renderBy(this.#renderedAt + FRAME_MS);
   }
 
   ring(): void {
@@ -55,19 +55,19 @@ export class Screen {
 
   /** Leaves the history on the screen, and the terminal as it was found. */
   async close(): Promise<void> {
-    this.#paint();
-    this.#scene = undefined;
+    this.#render();
+    this.#component = undefined;
     // A late reply to a query, or the release of a key, would otherwise land in the shell.
     if (this.#isOpen) await this.#terminal.drainInput(200, 20);
     this.#release();
   }
 
-  #take(): void {
+  #acquire(): void {
     if (this.#isOpen) return;
     this.#isOpen = true;
     process.once("exit", this.#restore);
     const onResize = () => {
-      if (this.#cover) this.#cover.distrust();
+      if (this.#alternate) this.#alternate.invalidate();
       else this.#terminal.write(this.#main.erase());
       this.refresh();
     };
@@ -83,42 +83,42 @@ export class Screen {
     process.off("exit", this.#restore);
     clearTimeout(this.#next?.timer);
     this.#next = undefined;
-    this.#terminal.write(`${this.#cover ? UNCOVER : ""}${this.#main.erase()}\x1b[?25h`);
-    this.#cover = undefined;
+    this.#terminal.write(`${this.#alternate ? LEAVE_ALT_SCREEN : ""}${this.#main.erase()}\x1b[?25h`);
+    this.#alternate = undefined;
     this.#terminal.stop();
   }
 
   #press(key: Key): void {
     if (key.name === "ctrl+z") this.#suspend();
-    else if (key.name === "ctrl+l") (this.#cover ?? this.#main).distrust();
-    else this.#scene?.press(key);
-    this.#paintBy(0);
+    else if (key.name === "ctrl+l") (this.#alternate ?? this.#main).invalidate();
+    else this.#component?.press(key);
+    this.#renderBy(0);
   }
 
   #suspend(): void {
     this.#release();
     // The whole group, as the terminal itself would, so that a wrapper such as npm stops too. It returns after `fg`.
     process.kill(0, "SIGTSTP");
-    this.#take();
+    this.#acquire();
   }
 
-  #paintBy(at: number): void {
+  #renderBy(at: number): void {
     if (!this.#isOpen || (this.#next && this.#next.at <= at)) return;
     clearTimeout(this.#next?.timer);
-    this.#next = { at, timer: setTimeout(() => this.#paint(), Math.max(0, at - Date.now())) };
+    this.#next = { at, timer: setTimeout(() => this.#render(), Math.max(0, at - Date.now())) };
   }
 
-  #paint(): void {
+  #render(): void {
     clearTimeout(this.#next?.timer);
     this.#next = undefined;
-    if (!this.#scene || !this.#isOpen) return;
+    if (!this.#component || !this.#isOpen) return;
     const size = { width: this.#terminal.columns, height: this.#terminal.rows };
-    const { covers = false, staleInMs = Infinity, ...frame } = this.#scene.draw(size);
-    const flip = covers === Boolean(this.#cover) ? "" : covers ? COVER : UNCOVER;
-    this.#cover = covers ? (this.#cover ?? new Painter(this.#hasColors)) : undefined;
-    const bytes = flip + (this.#cover ?? this.#main).paint(frame, size);
+    const { usesAltScreen = false, staleInMs = Infinity, ...frame } = this.#component.draw(size);
+    const flip = usesAltScreen === Boolean(this.#alternate) ? "" : usesAltScreen ? ENTER_ALT_SCREEN : LEAVE_ALT_SCREEN;
+    this.#alternate = usesAltScreen ? (this.#alternate ?? new Renderer(this.#hasColors)) : undefined;
+    const bytes = flip + (this.#alternate ?? this.#main).render(frame, size);
     if (bytes) this.#terminal.write(bytes);
-    this.#paintedAt = Date.now();
-    if (staleInMs < Infinity) this.#paintBy(this.#paintedAt + staleInMs);
+    this.#renderedAt = Date.now();
+    if (staleInMs < Infinity) this.#renderBy(this.#renderedAt + staleInMs);
   }
 }

@@ -27,7 +27,7 @@ const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 export const spinner = (): string => SPINNER.charAt(Math.floor(Date.now() / SPINNER_MS) % SPINNER.length);
 
 /** Each status has a sign of its own, so that none is told by colour alone. */
-const LOOKS: Record<Status, { sign?: string; style: Style }> = {
+const STATUS_STYLES: Record<Status, { sign?: string; style: Style }> = {
   queued: { sign: "·", style: dim },
   running: { style: accent },
   waiting: { sign: "◌", style: attention },
@@ -38,4 +38,7 @@ const LOOKS: Record<Status, { sign?: string; style: Style }> = {
   stopped: { sign: "■", style: dim },
 };
 
-export const lookOf = (status: Status): { sign: string; style: Style } => ({ sign: spinner(), ...LOOKS[status] });
+export const statusStyle = (status: Status): { sign: string; style: Style } => ({
+  sign: spinner(),
+  ...STATUS_STYLES[status],
+});

@@ -12,15 +12,15 @@ const draft = z.strictObject({
   maxSteps: z.int().positive().optional(),
 });
 
-export function agentRoutes(shelf: AgentStore): Hono {
+export function agentRoutes(store: AgentStore): Hono {
   return new Hono()
-    .get("/", (context) => context.json(shelf.catalog()))
+    .get("/", (context) => context.json(store.catalog()))
     .put("/:name", async (context) => {
-      shelf.save(context.req.param("name"), await bodyOf(context, draft));
-      return context.json(shelf.catalog());
+      store.save(context.req.param("name"), await bodyOf(context, draft));
+      return context.json(store.catalog());
     })
     .delete("/:name", (context) => {
-      shelf.remove(context.req.param("name"));
-      return context.json(shelf.catalog());
+      store.remove(context.req.param("name"));
+      return context.json(store.catalog());
     });
 }

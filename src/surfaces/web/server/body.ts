@@ -2,7 +2,7 @@ import type { Context } from "hono";
 import type { ZodType } from "zod";
 import { MAX_MESSAGE_BYTES, misuse } from "../../../protocol/index.ts";
 import { oneLine } from "../../../text/index.ts";
-import { Rejection } from "./errors.ts";
+import { HttpError } from "./errors.ts";
 
 /** JSON's escapes make a message longer than it is. */
 const MAX_BODY_BYTES = MAX_MESSAGE_BYTES + 512 * 1024;
@@ -29,5 +29,5 @@ async function jsonIn({ body }: Request): Promise<unknown> {
     // The parser's own message quotes the body, which may hold a key.
     throw misuse("The body is not valid JSON.");
   }
-  throw new Rejection("too-large", "The request is longer than 2 MB. Put the text in a file, and name that.");
+  throw new HttpError("too-large", "The request is longer than 2 MB. Put the text in a file, and name that.");
 }

@@ -7,7 +7,7 @@ import { glob } from "tinyglobby";
 import type { SessionListing } from "../../../protocol/index.ts";
 import { oneLine } from "../../../text/index.ts";
 import type { DocumentListing } from "../api.ts";
-import { Rejection } from "./errors.ts";
+import { HttpError } from "./errors.ts";
 
 export async function documentsOf({ isPrivate, cwd }: SessionListing): Promise<DocumentListing[]> {
   const names = isPrivate ? await glob("**", { cwd, dot: true, followSymbolicLinks: false }) : [];
@@ -25,7 +25,7 @@ export async function documentsOf({ isPrivate, cwd }: SessionListing): Promise<D
 export async function download({ isPrivate, cwd }: SessionListing, name: string): Promise<Response> {
   const path = await realpath(join(cwd, name)).catch(() => "");
   if (!isPrivate || !path.startsWith(cwd + sep) || !(await stat(path)).isFile())
-    throw new Rejection("not-found", `This chat has no document called ${oneLine(name, 100)}.`);
+    throw new HttpError("not-found", `This chat has no document called ${oneLine(name, 100)}.`);
   const encoded = encodeURIComponent(basename(path)).replace(
     /['()*]/g,
     (mark) => `%${mark.charCodeAt(0).toString(16)}`,

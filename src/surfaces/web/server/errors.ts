@@ -17,7 +17,7 @@ const STATUS: Record<ApiErrorCode, ContentfulStatusCode> = {
 };
 
 /** A failure that the protocol has no code for. */
-export class Rejection extends Error {
+export class HttpError extends Error {
   readonly code: ApiErrorCode;
 
   constructor(code: ApiErrorCode, message: string) {
@@ -26,8 +26,8 @@ export class Rejection extends Error {
   }
 }
 
-export const isExpected = (error: unknown): error is Rejection | FlotillaError =>
-  error instanceof Rejection || error instanceof FlotillaError;
+export const isExpected = (error: unknown): error is HttpError | FlotillaError =>
+  error instanceof HttpError || error instanceof FlotillaError;
 
 export const answerWith = (context: Context, { code, message }: ApiError["error"]): Response =>
   context.json({ error: { code, message } } satisfies ApiError, STATUS[code]);

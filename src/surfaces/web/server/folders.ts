@@ -1,4 +1,4 @@
-// Choosing a folder on the host to attach, and trusting its settings.
+// Choosing a folder on the server's machine to attach, and trusting its settings.
 import { readdir, realpath, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
@@ -10,7 +10,7 @@ import { oneLine } from "../../../text/index.ts";
 import type { FolderListing, TrustListing } from "../api.ts";
 import type { Backend } from "./backend.ts";
 import { bodyOf } from "./body.ts";
-import { Rejection } from "./errors.ts";
+import { HttpError } from "./errors.ts";
 
 const trustRequest = z.strictObject({ folder: z.string(), settings: z.array(z.string()) });
 
@@ -35,7 +35,7 @@ const typedPath = (typed: string): string => wholePath(typed, homedir());
 async function listFolder(typed: string): Promise<FolderListing> {
   const wanted = typedPath(typed);
   const [path, names] = await Promise.all([realpath(wanted), readdir(wanted)]).catch(() => {
-    throw new Rejection("not-found", `${oneLine(wanted, 200)} is not a folder that can be opened.`);
+    throw new HttpError("not-found", `${oneLine(wanted, 200)} is not a folder that can be opened.`);
   });
   const shown = names.filter((name) => !name.startsWith("."));
   const stats = await Promise.all(shown.map((name) => stat(join(path, name)).catch(() => undefined)));

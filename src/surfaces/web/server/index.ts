@@ -1,4 +1,4 @@
-// The web server: it listens on loopback, lets in only who has the token, and serves the API and the app's files.
+// The web server: it listens on loopback, requires the token, and serves the API and the app's files.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -10,11 +10,11 @@ import { routes } from "./routes.ts";
 import { tokenIn } from "./token.ts";
 
 export type { Backend, ModelChooser } from "./backend.ts";
-export { Rejection } from "./errors.ts";
+export { HttpError } from "./errors.ts";
 
 const HOST = "127.0.0.1";
 /** For the last bytes of a response to leave, once the server is stopping. */
-const LAST_BYTES_MS = 500;
+const DRAIN_MS = 500;
 
 interface WebServer {
   /** It carries the token. */
@@ -40,13 +40,13 @@ export async function serveWeb(backend: Backend, port: number): Promise<WebServe
       const closed = once(server.close(), "close");
       stopping.abort();
       await backend.hub.close();
-      setTimeout(() => server.closeAllConnections(), LAST_BYTES_MS).unref();
+      setTimeout(() => server.closeAllConnections(), DRAIN_MS).unref();
       await closed;
     },
   };
 }
 
-/** Those that the last server left at work. A terminal's session waits until somebody asks for it. */
+/** Resumes the chats that the last server left running. A terminal's session waits until somebody asks for it. */
 function resumeChats({ hub, warn }: Backend): void {
   for (const { id } of hub.list().filter(({ isPrivate, isWorking, isLive }) => isPrivate && isWorking && !isLive))
     requestOf(hub, id, { type: "continue", retry: false }).catch((error: unknown) =>

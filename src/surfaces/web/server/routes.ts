@@ -3,9 +3,9 @@ import { Hono } from "hono";
 import { oneLine } from "../../../text/index.ts";
 import { agentRoutes } from "./agents.ts";
 import type { Backend } from "./backend.ts";
-import { answerWith, isExpected, Rejection } from "./errors.ts";
+import { answerWith, HttpError, isExpected } from "./errors.ts";
 import { folderRoutes } from "./folders.ts";
-import { browserRules, holdersOf, ownHostOnly, ownOriginOnly } from "./guards.ts";
+import { ownHostOnly, ownOriginOnly, requireToken, securityHeaders } from "./guards.ts";
 import { pageRoutes } from "./page.ts";
 import { sessionRoutes } from "./sessions.ts";
 import { setupRoutes } from "./setup.ts";
@@ -13,7 +13,7 @@ import { setupRoutes } from "./setup.ts";
 export function routes(backend: Backend, token: string, stopping: AbortSignal): Hono {
   setMaxListeners(0, stopping);
   const api = new Hono()
-    .use(ownOriginOnly, holdersOf(token), (context, next) => {
+    .use(ownOriginOnly, requireToken(token), (context, next) => {
       context.header("Cache-Control", "no-store");
       return next();
     })
@@ -24,7 +24,7 @@ export function routes(backend: Backend, token: string, stopping: AbortSignal): 
     .all("*", noSuchRoute);
 
   return new Hono()
-    .use(browserRules, ownHostOnly)
+    .use(securityHeaders, ownHostOnly)
     .route("/api", api)
     .route("/", pageRoutes())
     .all("*", noSuchRoute)
@@ -36,5 +36,5 @@ export function routes(backend: Backend, token: string, stopping: AbortSignal): 
 }
 
 function noSuchRoute({ req }: { req: { method: string; path: string } }): never {
-  throw new Rejection("not-found", `Nothing answers ${req.method} ${oneLine(req.path, 100)}.`);
+  throw new HttpError("not-found", `Nothing answers ${req.method} ${oneLine(req.path, 100)}.`);
 }

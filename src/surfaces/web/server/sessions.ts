@@ -7,7 +7,7 @@ import type { Backend } from "./backend.ts";
 import { bodyOf } from "./body.ts";
 import { commandSchema } from "./command-schema.ts";
 import { documentsOf, download } from "./documents.ts";
-import { Rejection } from "./errors.ts";
+import { HttpError } from "./errors.ts";
 import { eventStream } from "./event-stream.ts";
 
 export function sessionRoutes({ hub, models }: Backend, stopping: AbortSignal): Hono<{ Bindings: HttpBindings }> {
@@ -15,7 +15,7 @@ export function sessionRoutes({ hub, models }: Backend, stopping: AbortSignal): 
     .get("/", (context) => context.json(hub.list()))
     .post("/", async (context) => {
       if (!models.status().model)
-        throw new Rejection("no-model", "No model is configured. Choose one in the app, or run flotilla setup.");
+        throw new HttpError("no-model", "No model is configured. Choose one in the app, or run flotilla setup.");
       return context.json({ id: await hub.create({}) } satisfies CreatedSession);
     })
     .get("/:id/events", (context) => {
@@ -36,6 +36,6 @@ function find(hub: Hub, id: string): SessionListing {
   try {
     return hub.find(id);
   } catch (error) {
-    throw new Rejection("not-found", messageOf(error));
+    throw new HttpError("not-found", messageOf(error));
   }
 }

@@ -7,14 +7,14 @@ interface Props {
   onChange(chosen: string[] | undefined): void;
 }
 
-const FOR_A_START = ["read_file", "list_dir", "search_files"];
+const DEFAULT_TOOLS = ["read_file", "list_dir", "search_files"];
 
 export function ToolPicker({ all, chosen, onChange }: Props): ReactNode {
   return (
     <fieldset className="tool-picker">
       <legend>Tools</legend>
       <label>
-        <input type="checkbox" checked={!chosen} onChange={() => onChange(chosen ? undefined : FOR_A_START)} />
+        <input type="checkbox" checked={!chosen} onChange={() => onChange(chosen ? undefined : DEFAULT_TOOLS)} />
         All that its parent has
       </label>
       {chosen && (

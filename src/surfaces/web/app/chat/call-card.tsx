@@ -8,15 +8,15 @@ import { counted, isDiff, lastStates, oneLine, plainText } from "../../../../tex
 import { StatusIcon } from "../fleet/status-icon.tsx";
 import { Diff, DiffStat } from "../text/diff.tsx";
 
-const MOST_LINES = { output: 4, diff: 12 };
+const MAX_LINES = { output: 4, diff: 12 };
 
-export function CallCard({ call, isTerse }: { call: CallEntry; isTerse?: boolean }): ReactNode {
+export function CallCard({ call, isCompact }: { call: CallEntry; isCompact?: boolean }): ReactNode {
   const { tool, label, ok, text, diff = "" } = call;
   const hasDiff = isDiff(diff);
-  const [isOpen, setOpen] = useState(hasDiff && !isTerse);
+  const [isOpen, setOpen] = useState(hasDiff && !isCompact);
   const { preview } = toolDisplay(tool);
   const refused = refusalIn(call);
-  const tail = preview === "end" && !isTerse && !refused && endOf(withoutExitZero(text));
+  const tail = preview === "end" && !isCompact && !refused && endOf(withoutExitZero(text));
   const lines = ok && preview === "count" ? text.trimEnd().split("\n").length : 0;
   return (
     <div className="call">
@@ -29,7 +29,7 @@ export function CallCard({ call, isTerse }: { call: CallEntry; isTerse?: boolean
       </button>
       {isOpen &&
         (hasDiff ? (
-          <Diff diff={diff} most={MOST_LINES.diff} />
+          <Diff diff={diff} most={MAX_LINES.diff} />
         ) : (
           <pre className="output" tabIndex={0}>
             {plainText(lastStates(text))}
@@ -43,15 +43,15 @@ export function CallCard({ call, isTerse }: { call: CallEntry; isTerse?: boolean
 
 export function OpenCallCard({
   call: { tool, label, output },
-  isMoving,
+  isActive,
 }: {
   call: OpenCall;
-  isMoving: boolean;
+  isActive: boolean;
 }): ReactNode {
   return (
     <div className="call">
       <div className="call-head">
-        <StatusIcon status={label !== undefined && isMoving ? "running" : "queued"} />
+        <StatusIcon status={label !== undefined && isActive ? "running" : "queued"} />
         <CallTitle tool={tool} label={label} />
       </div>
       {output.trim() && <pre className="output preview">{endOf(output)}</pre>}
@@ -68,4 +68,4 @@ function CallTitle({ tool, label = "" }: { tool: string; label?: string }): Reac
 }
 
 const endOf = (output: string): string =>
-  plainText(lastStates(output.trimEnd().split("\n").slice(-MOST_LINES.output).join("\n")));
+  plainText(lastStates(output.trimEnd().split("\n").slice(-MAX_LINES.output).join("\n")));

@@ -4,7 +4,7 @@ import { ArrowDown } from "lucide-react";
 import { memo, type NamedExoticComponent, type ReactNode } from "react";
 import { Composer } from "../composer/composer.tsx";
 import { Questions } from "../composer/questions.tsx";
-import { Standstill, Warning } from "../session/banners.tsx";
+import { StalledBanner, Warning } from "../session/banners.tsx";
 import { useSession } from "../session/context.ts";
 import { Conversation } from "./conversation.tsx";
 import { Progress } from "./progress.tsx";
@@ -25,7 +25,7 @@ export const Chat: NamedExoticComponent = memo(() => {
             <ArrowDown />
           </button>
         )}
-        <Standstill />
+        <StalledBanner />
         <Questions />
         <Progress />
         <Composer onSend={follow} />

@@ -26,20 +26,25 @@ export const Conversation: NamedExoticComponent<{ agent: string }> = memo(({ age
 
   const settled = useMemo(() => {
     const from = first > 0 ? (rows[first]?.index ?? 0) : 0;
-    // Each part has its place among the entries. A message's details come just before the next message.
+    // Each part has its position among the entries. A message's details come just before the next message.
     const parts = [
       ...exchanges.flatMap((exchange, index) => {
         const end = exchanges[index + 1]?.start ?? (isAtWork ? 0 : length);
         return end > from
-          ? { place: end - 0.5, node: <Details key={`details ${index}`} agent={agent} exchange={exchange} end={end} /> }
+          ? {
+              position: end - 0.5,
+              node: <Details key={`details ${index}`} agent={agent} exchange={exchange} end={end} />,
+            }
           : [];
       }),
       ...notes
-        .filter((note) => note.agent === agent && note.place >= from)
-        .map((note) => ({ place: note.place - 0.25, node: <NoteRow key={note.id} note={note} /> })),
-      ...rows.slice(first).map(({ entry, index }) => ({ place: index, node: <EntryRow key={index} entry={entry} /> })),
+        .filter((note) => note.agent === agent && note.position >= from)
+        .map((note) => ({ position: note.position - 0.25, node: <NoteRow key={note.id} note={note} /> })),
+      ...rows
+        .slice(first)
+        .map(({ entry, index }) => ({ position: index, node: <EntryRow key={index} entry={entry} /> })),
     ];
-    return parts.sort((a, b) => a.place - b.place).map(({ node }) => node);
+    return parts.sort((a, b) => a.position - b.position).map(({ node }) => node);
   }, [agent, rows, first, exchanges, notes, isAtWork, length]);
 
   return (

@@ -4,7 +4,7 @@ import { tallyOf } from "../../../../display/index.ts";
 import { type Exchange, tokensOf, transcriptOf } from "../../../../protocol/index.ts";
 import { formatCount, formatUsd } from "../../../../text/index.ts";
 import { useSession, useUnfolded } from "../session/context.ts";
-import { OutsideLink } from "../text/outside-link.tsx";
+import { ExternalLink } from "../text/external-link.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 
 interface DetailsProps {
@@ -61,7 +61,7 @@ function Figures({ agent, exchange }: Omit<DetailsProps, "end">): ReactNode {
         <ul className="small" aria-label="Pages read">
           {pages.map((page) => (
             <li key={page} className="clip">
-              <OutsideLink href={page}>{page}</OutsideLink>
+              <ExternalLink href={page}>{page}</ExternalLink>
             </li>
           ))}
         </ul>

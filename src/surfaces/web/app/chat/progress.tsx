@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { namesOf, outageOf, progressOf } from "../../../../display/index.ts";
 import { activeMsOf, isLive, liveChildren, liveSubagents, mainOf, runOf } from "../../../../protocol/index.ts";
 import { formatClock } from "../../../../text/index.ts";
-import { standingOf } from "../fleet/standing.ts";
+import { displayStatusOf } from "../fleet/display-status.ts";
 import { Spinner, StatusIcon, toneOf } from "../fleet/status-icon.tsx";
 import { useSession } from "../session/context.ts";
 import { panelOf } from "../session/overlays.ts";
@@ -13,14 +13,14 @@ const COUNTED = ["needs you", "running", "waiting", "queued", "paused"] as const
 /** The line above the composer: what the main agent is doing or waiting on, and how its fleet stands. */
 export function Progress(): ReactNode {
   const session = useSession("fleet");
-  const { state, view, isMoving } = session;
+  const { state, view, isActive } = session;
   useSession(state.mainId);
   const main = mainOf(state);
-  const run = isMoving && isLive(main) ? runOf(main) : undefined;
+  const run = isActive && isLive(main) ? runOf(main) : undefined;
   const now = useNow(run?.status === "running");
-  const working = isMoving ? liveChildren(state, main.id) : [];
-  const outage = isMoving && run?.status !== "running" && outageOf(state);
-  const standings = isMoving ? liveSubagents(state).map((agent) => standingOf(session, agent)) : [];
+  const working = isActive ? liveChildren(state, main.id) : [];
+  const outage = isActive && run?.status !== "running" && outageOf(state);
+  const statuses = isActive ? liveSubagents(state).map((agent) => displayStatusOf(session, agent)) : [];
   return (
     <div className="progress">
       {run && (run.status === "running" ? <Spinner /> : <StatusIcon status={run.status} />)}
@@ -29,14 +29,14 @@ export function Progress(): ReactNode {
           (run ? progressOf(view, main) : working.length > 0 && `Waiting for ${namesOf(working)} in the background`)}
       </span>
       {run?.status === "running" && <span>{formatClock(activeMsOf(run, now))}</span>}
-      {standings.length > 0 && (
+      {statuses.length > 0 && (
         <button type="button" title="Show the fleet" onClick={() => panelOf(session).set("fleet")}>
-          {COUNTED.map((standing) => {
-            const count = standings.filter((each) => each === standing).length;
+          {COUNTED.map((displayStatus) => {
+            const count = statuses.filter((each) => each === displayStatus).length;
             return (
               count > 0 && (
-                <span key={standing} className={`mark ${toneOf(standing)}`}>
-                  {count} {count > 1 && standing === "needs you" ? "need you" : standing}
+                <span key={displayStatus} className={`mark ${toneOf(displayStatus)}`}>
+                  {count} {count > 1 && displayStatus === "needs you" ? "need you" : displayStatus}
                 </span>
               )
             );

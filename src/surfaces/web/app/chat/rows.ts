@@ -5,16 +5,16 @@ import { agentOf, type Entry, type FleetState } from "../../../../protocol/index
 
 export interface Row {
   entry: Entry;
-  /** Its place among the entries. */
+  /** Its index among the entries. */
   index: number;
 }
 
-/** The rest are the runtime's words to the model. */
-const SHOWN_LETTERS = ["user", "steer", "finding"];
+/** Other kinds are the runtime's notes to the model. */
+const SHOWN_MESSAGES = ["user", "steer", "finding"];
 
 export function rowsOf(state: FleetState, entries: readonly Entry[]): Row[] {
   const own = new Set<Entry>(ownDelegations(state, entries));
-  // A card says how its run ended, so that is news only once the conversation has moved on from the card.
+  // A card already shows how its run ended, so a row repeats that only if the conversation has moved past the card.
   const inSight = new Set<string>();
   const passed = new Set<string>();
   const rows: Row[] = [];
@@ -22,7 +22,7 @@ export function rowsOf(state: FleetState, entries: readonly Entry[]): Row[] {
   function isShown(entry: Entry): boolean {
     switch (entry.type) {
       case "heard":
-        return SHOWN_LETTERS.includes(entry.kind);
+        return SHOWN_MESSAGES.includes(entry.kind);
       case "call":
         return !entry.spawned;
       case "delegated":

@@ -10,13 +10,13 @@ import { Excerpt } from "../text/excerpt.tsx";
 import { Markdown } from "../text/markdown.tsx";
 import { CallCard } from "./call-card.tsx";
 
-/** An entry as it looks in the chat and in a timeline alike. `isTerse` leaves diffs folded. */
-export const StepRow: NamedExoticComponent<{ entry: Entry; isTerse?: boolean }> = memo(({ entry, isTerse }) => {
+/** An entry as it looks in the chat and in a timeline alike. `isCompact` leaves diffs folded. */
+export const StepRow: NamedExoticComponent<{ entry: Entry; isCompact?: boolean }> = memo(({ entry, isCompact }) => {
   const { state } = useSession();
   switch (entry.type) {
     case "heard":
       return (
-        <div className={entry.kind === "user" ? "message" : "letter"}>
+        <div className={entry.kind === "user" ? "message" : "incoming"}>
           {entry.from && (
             <div className="muted small">
               {entry.kind === "finding" ? "Finding" : "Message"} from {agentOf(state, entry.from).ref}
@@ -35,10 +35,10 @@ export const StepRow: NamedExoticComponent<{ entry: Entry; isTerse?: boolean }> 
         </details>
       );
     case "call":
-      return <CallCard call={entry} isTerse={isTerse} />;
+      return <CallCard call={entry} isCompact={isCompact} />;
     case "delegated":
     case "returned":
-      return <AgentNews {...entry} />;
+      return <AgentUpdate {...entry} />;
     case "answered":
       return aside(CornerDownRight, newsOf(state, entry));
     case "retried":
@@ -56,7 +56,7 @@ const aside = (Icon: LucideIcon, text: string): ReactNode => (
   </p>
 );
 
-function AgentNews({ type, ...id }: RunId & { type: "delegated" | "returned" }): ReactNode {
+function AgentUpdate({ type, ...id }: RunId & { type: "delegated" | "returned" }): ReactNode {
   const session = useSession();
   const { agent, run } = runAt(session.state, id);
   const ending = `${run.status} ${run.status === "completed" ? "in" : "after"} ${formatDuration(run.activeMs)}`;

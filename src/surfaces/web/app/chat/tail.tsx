@@ -11,7 +11,7 @@ const THOUGHT_SHOWN = 280;
 
 /** The end of a conversation that is not final yet: what streams, open calls, and messages that wait to be read. */
 export function Tail({ agent: id }: { agent: string }): ReactNode {
-  const { state, view, isMoving } = useSession(streamOf(id));
+  const { state, view, isActive } = useSession(streamOf(id));
   useSession(id);
   const agent = agentOf(state, id);
   const { draft, thought, calls } = transcriptOf(view.transcripts, id);
@@ -21,15 +21,15 @@ export function Tail({ agent: id }: { agent: string }): ReactNode {
       {thought && !draft && <p className="thought">{withoutMarkup(plainText(tailOf(thought, THOUGHT_SHOWN)))}</p>}
       {draft && <Markdown text={draft} />}
       {open.map((call) => (
-        <OpenCallCard key={call.id} call={call} isMoving={isMoving} />
+        <OpenCallCard key={call.id} call={call} isActive={isActive} />
       ))}
       {agent.inbox.map(
-        (letter) =>
-          letter.kind === "user" && (
-            <div key={letter.id} className="message unread">
-              <Excerpt text={letter.text} />
+        (message) =>
+          message.kind === "user" && (
+            <div key={message.id} className="message unread">
+              <Excerpt text={message.text} />
               <div className="muted small">
-                {letter.quiet ? "Not read, since the fleet was halted" : "Will be read at the next step"}
+                {message.quiet ? "Not read, since the fleet was halted" : "Will be read at the next step"}
               </div>
             </div>
           ),

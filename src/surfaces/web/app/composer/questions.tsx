@@ -21,7 +21,7 @@ import { useAction } from "../ui/use-action.ts";
 import { TextBox } from "./text-box.tsx";
 
 /** A click that was meant for the question before must not land on this one. */
-const ARMS_AFTER_MS = 400;
+const INPUT_DELAY_MS = 400;
 
 /** To the next question's text, where a second Enter answers nothing, or else to the message box. */
 const passFocus = passingFocusTo(() => document.querySelector(".question-body, .composer textarea"));
@@ -71,7 +71,7 @@ function Answering({ question }: { question: Question }): ReactNode {
   const answer = (text: string) => action.run(() => session.send({ type: "answer", question: id, text }));
   const answerInWords = () => words.trim() && answer(isApproval ? refusalWith(words.trim()) : words.trim());
   const [isArmed, setArmed] = useState(false);
-  useEffect(() => void setTimeout(setArmed, ARMS_AFTER_MS, true), []);
+  useEffect(() => void setTimeout(setArmed, INPUT_DELAY_MS, true), []);
   return (
     <>
       <div ref={passFocus} className="question-body" tabIndex={0}>

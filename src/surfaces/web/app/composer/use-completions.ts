@@ -2,7 +2,7 @@ import { useEffect, useState } from "react";
 import { type Completion, completeCommand, completeMention, mentionAtEnd } from "../../../../display/index.ts";
 import { useSession } from "../session/context.ts";
 
-const MOST_FILES = 30;
+const MAX_FILES = 30;
 
 /** Each `value` is the whole text, completed. */
 export function useCompletions(text: string): Completion[] {
@@ -12,7 +12,7 @@ export function useCompletions(text: string): Completion[] {
   const wantsFiles = mention !== undefined && !session.isUnfinished;
   useEffect(() => {
     if (!wantsFiles) return;
-    // Without the list there is only nothing to suggest.
+    // If the list cannot be loaded, there are no suggestions.
     session.send({ type: "files" }).then(
       (reply) => setFiles(reply.files ?? []),
       () => {},
@@ -24,7 +24,7 @@ export function useCompletions(text: string): Completion[] {
   return files
     .filter((path) => path.toLowerCase().includes(wanted))
     .sort((a, b) => a.length - b.length)
-    .slice(0, MOST_FILES)
+    .slice(0, MAX_FILES)
     .map(completeMention)
     .map((item) => ({ ...item, value: text.slice(0, -mention.length) + item.value }));
 }

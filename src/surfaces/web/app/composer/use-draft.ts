@@ -28,7 +28,7 @@ export interface Draft {
   /** What has left the box, and is not answered yet. */
   underWay?: string;
   setText(text: string): void;
-  /** Does nothing with an empty box, and never rejects. `text` stands in for what the box holds. */
+  /** Does nothing with an empty box, and never rejects. `text` is sent instead of the box's content. */
   send(deliver: (text: string, key: string) => Promise<unknown>, text?: string): Promise<void>;
 }
 
@@ -50,7 +50,7 @@ export function useDraft(name: string): Draft {
   }
 
   useEffect(() => {
-    // Another box for the same draft may have seen to it.
+    // Another box for the same draft may have handled it.
     if (!attempt || attempt !== latest.get() || inFlight.has(attempt.key)) return;
     if (hasArrived) {
       if (attempt.problem && box.get().startsWith(attempt.text))

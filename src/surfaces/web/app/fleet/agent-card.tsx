@@ -5,7 +5,7 @@ import { ownDelegations, type RunId } from "../../../../display/index.ts";
 import { useUnfolded } from "../session/context.ts";
 import { AgentDetail } from "./agent-detail.tsx";
 import { AgentSummary } from "./agent-summary.tsx";
-import { standingOf } from "./standing.ts";
+import { displayStatusOf } from "./display-status.ts";
 import { useRun } from "./use-run.ts";
 
 /** One run of a sub-agent in the conversation, with those that it started under it. */
@@ -16,7 +16,7 @@ export const AgentCard: NamedExoticComponent<RunId> = memo((id) => {
   const children = useMemo(() => ownDelegations(state, entries), [state, entries]);
   return (
     <div className="agent">
-      <article aria-label={`Agent ${agent.ref}`} data-standing={standingOf(session, agent, run)}>
+      <article aria-label={`Agent ${agent.ref}`} data-status={displayStatusOf(session, agent, run)}>
         <button type="button" className="agent-head" aria-expanded={isOpen} onClick={toggle}>
           <AgentSummary {...id} />
           <ChevronRight className="chevron" />

@@ -88,7 +88,7 @@ function Timeline({ session: { state }, agent, run, entries }: FollowedRun): Rea
       <div className="timeline" data-empty={hasEnded(run.status) ? "It took no action." : "Nothing yet."}>
         {earlier}
         {rows.slice(first).map(({ entry, index }) => (
-          <StepRow key={index} entry={entry} isTerse />
+          <StepRow key={index} entry={entry} isCompact />
         ))}
         {!hasEnded(run.status) && <Tail agent={agent.id} />}
       </div>

@@ -12,30 +12,30 @@ import type { ReactNode } from "react";
 import { activityOf, liveTokens, type RunId } from "../../../../display/index.ts";
 import { activeMsOf, hasEnded, tokensOf } from "../../../../protocol/index.ts";
 import { useNow } from "../ui/time.ts";
-import { standingOf } from "./standing.ts";
+import { displayStatusOf } from "./display-status.ts";
 import { StatusIcon, toneOf } from "./status-icon.tsx";
 import { type FollowedRun, useRun } from "./use-run.ts";
 
-/** Who it is and how it stands, then what it is doing and what it has used. */
+/** The agent's name and status, then what it is doing and what it has used. */
 export function AgentSummary(id: RunId): ReactNode {
   const followed = useRun(id);
   const { session, agent, run, entries } = followed;
-  const standing = standingOf(session, agent, run);
-  const isTicking = run.status === "running" && session.isMoving;
+  const displayStatus = displayStatusOf(session, agent, run);
+  const isTicking = run.status === "running" && session.isActive;
   const now = useNow(isTicking);
   const tokens = hasEnded(run.status) ? tokensOf(run.usage) : liveTokens(session.view, agent);
   const time = isTicking ? formatClock(activeMsOf(run, now)) : formatDuration(run.activeMs);
   const actions = entries.filter(({ type }) => type === "call").length;
   return (
     <span className="summary">
-      <StatusIcon status={standing} />
+      <StatusIcon status={displayStatus} />
       <span className="summary-title">
         <span className="ref">{agent.ref}</span>
         <b className="clip">{oneLine(run.description)}</b>
       </span>
       <span className="summary-kind badge plain clip">{oneLine(agent.kind, 24)}</span>
-      <span className={`summary-status toned ${toneOf(standing)}`}>{capitalized(standing)}</span>
-      <span className="summary-gist clip">{standing !== "unfinished" && gistOf(followed)}</span>
+      <span className={`summary-status toned ${toneOf(displayStatus)}`}>{capitalized(displayStatus)}</span>
+      <span className="summary-gist clip">{displayStatus !== "unfinished" && summaryOf(followed)}</span>
       <span className="summary-figures">
         {run.session ? counted(run.steps, "step") : counted(actions, "action")} · {formatCompact(tokens)} tokens ·{" "}
         {time}
@@ -44,7 +44,7 @@ export function AgentSummary(id: RunId): ReactNode {
   );
 }
 
-function gistOf({ session, agent, run }: FollowedRun): string {
+function summaryOf({ session, agent, run }: FollowedRun): string {
   if (hasEnded(run.status)) return oneLine(run.reason ?? withoutMarkup(run.result?.slice(0, 400) ?? ""));
   if (run.pausing) return "Pauses at the end of this step";
   const activity = activityOf(session.view, agent);

@@ -15,8 +15,8 @@ import { useSession } from "../session/context.ts";
 import { panelOf } from "../session/overlays.ts";
 import { Empty } from "../ui/notices.tsx";
 import { useNow } from "../ui/time.ts";
+import { displayStatusOf } from "./display-status.ts";
 import { FleetControls } from "./fleet-controls.tsx";
-import { standingOf } from "./standing.ts";
 import { StatusIcon } from "./status-icon.tsx";
 import { type TimeAxis, timeAxisOf } from "./time-axis.ts";
 
@@ -26,13 +26,13 @@ const TICK_MS = 500;
 
 /** Every agent against time. */
 export function FleetChart(): ReactNode {
-  const { state, view, isMoving } = useSession("fleet");
+  const { state, view, isActive } = useSession("fleet");
   const [most, setMost] = useState(ROWS_A_PAGE);
   const subagents = subagentsInChat(state);
   const lanes = inTreeOrder(state, subagents.slice(-most));
   const spansOf = ({ id }: Agent) => transcriptOf(view.transcripts, id).spans;
-  const now = useNow(isMoving && lanes.some(({ agent }) => spansOf(agent).at(-1)?.isOpen), TICK_MS);
-  const upToNow = (span: Span) => (span.isOpen && isMoving ? { ...span, to: Math.max(span.to, now) } : span);
+  const now = useNow(isActive && lanes.some(({ agent }) => spansOf(agent).at(-1)?.isOpen), TICK_MS);
+  const upToNow = (span: Span) => (span.isOpen && isActive ? { ...span, to: Math.max(span.to, now) } : span);
   const rows = lanes.map((lane) => ({ ...lane, spans: spansOf(lane.agent).map(upToNow) }));
   const axis = timeAxisOf(rows.flatMap(({ spans }) => spans));
 
@@ -108,7 +108,7 @@ function Lane({
   axis: TimeAxis;
 }): ReactNode {
   const session = useSession();
-  const standing = standingOf(session, agent);
+  const displayStatus = displayStatusOf(session, agent);
   const label = depth === 0 ? "Main agent" : oneLine(runOf(agent).description);
   const times = STATUSES.flatMap((status) => {
     const ms = spans.reduce((sum, span) => sum + (span.status === status ? span.to - span.from : 0), 0);
@@ -119,23 +119,23 @@ function Lane({
       <button
         type="button"
         className="lane"
-        title={`${label}: ${standing}`}
-        data-standing={standing}
+        title={`${label}: ${displayStatus}`}
+        data-status={displayStatus}
         onClick={() => panelOf(session).set(depth === 0 ? null : { agent: agent.id })}
       >
         <span className="lane-name" style={{ paddingLeft: Math.max(0, depth - 1) * 14 }}>
-          <StatusIcon status={standing} />
+          <StatusIcon status={displayStatus} />
           {depth > 0 && <span className="ref">{agent.ref}</span>}
           <span className="clip">{label}</span>
         </span>
-        <span className="track" role="img" aria-label={`${capitalized(standing)}. So far: ${times}`} title={times}>
+        <span className="track" role="img" aria-label={`${capitalized(displayStatus)}. So far: ${times}`} title={times}>
           {spans.map(({ status, from, to }, index) => (
             <i
               key={index}
               className={`span ${status}`}
               style={{
-                left: percent(axis.placeOf(from), axis),
-                width: percent(axis.placeOf(to) - axis.placeOf(from), axis),
+                left: percent(axis.positionOf(from), axis),
+                width: percent(axis.positionOf(to) - axis.positionOf(from), axis),
               }}
             />
           ))}

@@ -12,9 +12,9 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Standing } from "./standing.ts";
+import type { DisplayStatus } from "./display-status.ts";
 
-const LOOKS: Record<Standing, [icon: LucideIcon, tone: string]> = {
+const STATUS_STYLES: Record<DisplayStatus, [icon: LucideIcon, tone: string]> = {
   queued: [CircleDashed, "plain"],
   running: [CircleDot, "accent"],
   waiting: [Hourglass, "plain"],
@@ -27,16 +27,16 @@ const LOOKS: Record<Standing, [icon: LucideIcon, tone: string]> = {
   stopped: [CircleStop, "plain"],
 };
 
-export const toneOf = (standing: Standing): string => LOOKS[standing][1];
+export const toneOf = (displayStatus: DisplayStatus): string => STATUS_STYLES[displayStatus][1];
 
-export function StatusIcon({ status }: { status: Standing }): ReactNode {
-  const [Icon, tone] = LOOKS[status];
+export function StatusIcon({ status }: { status: DisplayStatus }): ReactNode {
+  const [Icon, tone] = STATUS_STYLES[status];
   return <Icon className={`toned ${tone}`} />;
 }
 
-/** For one place at a time: one on each of 48 cards made every frame late. */
+/** Show only one at a time: a spinner on each of many cards drops frames. */
 export function Spinner(): ReactNode {
-  // A browser turns an HTML element without painting it again, which it does not do for SVG.
+  // A browser rotates an HTML element without repainting it, which it does not do for SVG.
   return (
     <span className="spinner">
       <LoaderCircle />

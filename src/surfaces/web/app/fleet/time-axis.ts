@@ -2,14 +2,14 @@
 import type { Span } from "../../../../protocol/index.ts";
 
 const STEPS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600];
-const MOST_TICKS = 5;
-const SHORTEST_MS = 1000;
+const MAX_TICKS = 5;
+const MIN_AXIS_MS = 1000;
 
 export interface TimeAxis {
   lengthMs: number;
   /** In ms along the axis. */
   ticks: number[];
-  placeOf(time: number): number;
+  positionOf(time: number): number;
 }
 
 export function timeAxisOf(spans: readonly Span[]): TimeAxis {
@@ -20,7 +20,7 @@ export function timeAxisOf(spans: readonly Span[]): TimeAxis {
     else stretches.push({ from, to, before: last ? last.before + last.to - last.from : 0 });
   }
 
-  function placeOf(time: number): number {
+  function positionOf(time: number): number {
     let [low, high] = [0, stretches.length];
     while (high - low > 1) {
       const middle = (low + high) >> 1;
@@ -31,9 +31,9 @@ export function timeAxisOf(spans: readonly Span[]): TimeAxis {
     return stretch ? stretch.before + Math.max(0, Math.min(time, stretch.to) - stretch.from) : 0;
   }
 
-  const lengthMs = Math.max(SHORTEST_MS, placeOf(Infinity));
-  const least = lengthMs / 1000 / MOST_TICKS;
+  const lengthMs = Math.max(MIN_AXIS_MS, positionOf(Infinity));
+  const least = lengthMs / 1000 / MAX_TICKS;
   const step = 1000 * (STEPS_S.find((seconds) => seconds >= least) ?? Math.ceil(least / 3600) * 3600);
   const ticks = Array.from({ length: Math.floor(lengthMs / step) + 1 }, (_, index) => index * step);
-  return { lengthMs, ticks, placeOf };
+  return { lengthMs, ticks, positionOf };
 }

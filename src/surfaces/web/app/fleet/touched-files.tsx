@@ -4,14 +4,14 @@ import type { Entry } from "../../../../protocol/index.ts";
 import { isDiff, oneLine } from "../../../../text/index.ts";
 import { Diff, DiffStat } from "../text/diff.tsx";
 
-const MOST_UNFOLDED = 2;
-const MOST_LINES = 12;
+const MAX_UNFOLDED = 2;
+const MAX_LINES = 12;
 
 export function TouchedFiles({ files, entries }: { files: string[]; entries: Entry[] }): ReactNode {
   const calls = entries.filter((entry) => entry.type === "call");
   const diffsOf = (file: string) => calls.flatMap(({ path, diff = "" }) => (path === file && isDiff(diff) ? diff : []));
   return files.map((path) => (
-    <TouchedFile key={path} path={path} diffs={diffsOf(path)} startsOpen={files.length <= MOST_UNFOLDED} />
+    <TouchedFile key={path} path={path} diffs={diffsOf(path)} startsOpen={files.length <= MAX_UNFOLDED} />
   ));
 }
 
@@ -25,7 +25,7 @@ function TouchedFile({ path, diffs, startsOpen }: { path: string; diffs: string[
         <DiffStat diffs={diffs} />
         <ChevronRight className="chevron" />
       </button>
-      {isOpen && diffs.map((diff, index) => <Diff key={index} diff={diff} most={MOST_LINES} />)}
+      {isOpen && diffs.map((diff, index) => <Diff key={index} diff={diff} most={MAX_LINES} />)}
       {isOpen && diffs.length === 0 && (
         <p className="muted small">
           No edit shows this: it was moved, deleted, changed by a command, or changed too much.

@@ -5,17 +5,17 @@ import { ApiFailure, api, fetchApi } from "./api.ts";
 
 const RETRY_MS = { first: 100, longest: 2000 };
 /** The server sends a heartbeat every 15 s. */
-const SILENCE_MS = 40_000;
+const IDLE_TIMEOUT_MS = 40_000;
 /** A browser allows six connections to a host, so tabs that are out of sight give theirs up. */
 const HIDDEN_MS = 5000;
 
-export interface LineListener {
+export interface ConnectionListener {
   onDrop(): void;
-  /** The session cannot be had, and trying again would not help. */
+  /** The server refused the session, and a retry would not help. */
   onRefusal(failure: ApiFailure): void;
 }
 
-export function clientOf(sessionId: string, { onDrop, onRefusal }: LineListener): Client {
+export function clientOf(sessionId: string, { onDrop, onRefusal }: ConnectionListener): Client {
   const path = `/sessions/${encodeURIComponent(sessionId)}`;
 
   async function follow(listener: (update: Update) => void, stopped: AbortSignal): Promise<void> {
@@ -46,23 +46,23 @@ const visibilityChange = (): Promise<unknown> =>
   new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
 
 async function read(path: string, stopped: AbortSignal, listener: (update: Update) => void): Promise<void> {
-  const hangUp = new AbortController();
-  let heardAt = Date.now();
+  const disconnect = new AbortController();
+  let receivedAt = Date.now();
   let seenAt = Date.now();
   const watchdog = setInterval(() => {
     if (!document.hidden) seenAt = Date.now();
-    if (Date.now() - heardAt > SILENCE_MS || Date.now() - seenAt > HIDDEN_MS) hangUp.abort();
+    if (Date.now() - receivedAt > IDLE_TIMEOUT_MS || Date.now() - seenAt > HIDDEN_MS) disconnect.abort();
   }, 1000);
   try {
-    const { body } = await fetchApi(path, { signal: AbortSignal.any([stopped, hangUp.signal]) });
+    const { body } = await fetchApi(path, { signal: AbortSignal.any([stopped, disconnect.signal]) });
     const parser = createParser({ onEvent: ({ data }) => listener(JSON.parse(data)) });
     const write = (text: string) => {
-      heardAt = Date.now();
+      receivedAt = Date.now();
       parser.feed(text);
     };
     await body?.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write }));
   } finally {
     clearInterval(watchdog);
-    hangUp.abort();
+    disconnect.abort();
   }
 }

@@ -6,11 +6,11 @@ import { Problem } from "../ui/notices.tsx";
 import { useAction } from "../ui/use-action.ts";
 import { useSession } from "./context.ts";
 
-/** Says so when what the page shows is not going on. */
-export function Standstill(): ReactNode {
+/** Shown when the session is disconnected or its work is not running. */
+export function StalledBanner(): ReactNode {
   const session = useSession("fleet");
   const action = useAction();
-  if (session.line === "dropped")
+  if (session.connection === "dropped")
     return (
       <p className="banner attention" role="status">
         <WifiOff /> <span>The connection to Flotilla is lost. Trying again…</span>

@@ -15,7 +15,7 @@ import {
 import type { ApiFailure } from "../net/api.ts";
 import { clientOf } from "../net/client.ts";
 
-export type Line = "connecting" | "connected" | "dropped" | ApiFailure;
+export type ConnectionState = "connecting" | "connected" | "dropped" | ApiFailure;
 
 /** What a component can follow: these, an agent's id, or `streamOf` that id. Only the last changes with every delta. */
 export type Topic = "fleet" | "files" | (string & {});
@@ -26,7 +26,7 @@ export class LiveSession {
   readonly id: string;
   /** It changes in place. */
   view: Snapshot = { type: "snapshot", state: emptyFleet(), transcripts: {}, warnings: [] };
-  line: Line = "connecting";
+  connection: ConnectionState = "connecting";
   onEvent?: (event: SessionEvent) => void;
   onSnapshot?: () => void;
   readonly #client: Client;
@@ -39,8 +39,8 @@ export class LiveSession {
   constructor(id: string) {
     this.id = id;
     this.#client = clientOf(id, {
-      onDrop: () => this.#setLine("dropped"),
-      onRefusal: (failure) => this.#setLine(failure),
+      onDrop: () => this.#setConnection("dropped"),
+      onRefusal: (failure) => this.#setConnection(failure),
     });
   }
 
@@ -49,8 +49,8 @@ export class LiveSession {
   }
 
   /** Whether what the state shows as under way is really going on, as far as the page can tell. */
-  get isMoving(): boolean {
-    return this.line === "connected" && !this.view.isClosed;
+  get isActive(): boolean {
+    return this.connection === "connected" && !this.view.isClosed;
   }
 
   /** Any request would open the session, whose unfinished work would then look as if it were going on. */
@@ -67,7 +67,7 @@ export class LiveSession {
       return stop;
     };
     const options = { attended: true, transcripts: true };
-    void mirror({ ...this.#client, watch }, options, this.#notice, this.#reset).then((view) => {
+    void mirror({ ...this.#client, watch }, options, this.#handleEvent, this.#reset).then((view) => {
       this.view = view;
       this.#reset();
     });
@@ -88,9 +88,9 @@ export class LiveSession {
     return () => this.#listeners.delete(listener);
   };
 
-  readonly #notice = (event: SessionEvent, state: FleetState): void => {
+  readonly #handleEvent = (event: SessionEvent, state: FleetState): void => {
     if ("agent" in event) this.#touch(streamOf(event.agent));
-    if ("agent" in event && !this.#onlyGoesOn(event)) this.#touch(event.agent);
+    if ("agent" in event && !this.#isContinuation(event)) this.#touch(event.agent);
     if (isDurable(event) || event.type === "overview_changed") this.#touch("fleet");
     if ((event.type === "call_ended" && event.wrote) || event.type === "run_ended") this.#touch("files");
     // These are rare, and change more agents than the one that they name.
@@ -98,19 +98,19 @@ export class LiveSession {
     this.onEvent?.(event);
   };
 
-  /** The first text of a reply is news, since the agent is then no longer thinking. */
-  #onlyGoesOn(event: SessionEvent): boolean {
+  /** The first text of a reply is not a continuation: it changes the agent's activity from thinking. */
+  #isContinuation(event: SessionEvent): boolean {
     if (event.type !== "text_delta") return event.type.endsWith("_delta");
     return transcriptOf(this.view.transcripts, event.agent).draft.length > event.text.length;
   }
 
   readonly #reset = (): void => {
-    this.#setLine("connected");
+    this.#setConnection("connected");
     if (this.state.mainId) this.onSnapshot?.();
   };
 
-  #setLine(line: Line): void {
-    this.line = line;
+  #setConnection(connection: ConnectionState): void {
+    this.connection = connection;
     this.#touch("fleet");
     this.#resetAt = this.#clock;
   }

@@ -7,20 +7,21 @@ import type { Signal } from "../ui/signal.ts";
 import { stored } from "../ui/storage.ts";
 import type { LiveSession } from "./live-session.ts";
 
-const MOST_KEPT = 50;
+const MAX_KEPT = 50;
 
-type Remark = { type: "output"; title: string; text: string; changes?: Changes } | { type: "warning"; text: string };
+type NoteContent =
+  { type: "output"; title: string; text: string; changes?: Changes } | { type: "warning"; text: string };
 
-/** It stands before the entry `place` of that agent. */
-export type Note = Remark & { id: string; agent: string; place: number };
+/** It is shown before that agent's entry at `position`. */
+export type Note = NoteContent & { id: string; agent: string; position: number };
 
 export const notesOf = ({ id }: LiveSession): Signal<Note[]> => stored<Note[]>(`${id}/notes`, []);
 
-export function addNote(session: LiveSession, remark: Remark): void {
+export function addNote(session: LiveSession, content: NoteContent): void {
   const agent = session.state.mainId;
-  const place = transcriptOf(session.view.transcripts, agent).entries.length;
+  const position = transcriptOf(session.view.transcripts, agent).entries.length;
   const notes = notesOf(session);
-  notes.set([...notes.get().slice(1 - MOST_KEPT), { ...remark, id: crypto.randomUUID(), agent, place }]);
+  notes.set([...notes.get().slice(1 - MAX_KEPT), { ...content, id: crypto.randomUUID(), agent, position }]);
 }
 
 export function noteEvent(session: LiveSession, event: SessionEvent): void {

@@ -1,4 +1,4 @@
-// What stands beside or over a session's chat.
+// The panel and the dialogs beside or over a session's chat.
 import type { Menu } from "../../../../protocol/index.ts";
 import { type Signal, signal } from "../ui/signal.ts";
 import { stored } from "../ui/storage.ts";

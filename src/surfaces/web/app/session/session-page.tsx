@@ -41,11 +41,11 @@ export function SessionPage({ id, onUsed }: SessionPageProps): ReactNode {
 }
 
 function Connected({ onUsed }: Omit<SessionPageProps, "id">): ReactNode {
-  const { line, state, isMoving } = useSession("fleet");
-  const isGone = line instanceof ApiFailure;
+  const { connection, state, isActive } = useSession("fleet");
+  const isGone = connection instanceof ApiFailure;
   const isUsed =
     state.mainId !== "" && (mainOf(state).runs.length > 0 || state.board.length > 0 || state.subagentIds.length > 0);
-  const isAtWork = isMoving && liveAgents(state).length > 0;
+  const isAtWork = isActive && liveAgents(state).length > 0;
   useEffect(() => {
     if (isGone || isUsed) onUsed?.(isGone);
   }, [isGone, isUsed, onUsed]);
@@ -55,9 +55,9 @@ function Connected({ onUsed }: Omit<SessionPageProps, "id">): ReactNode {
   if (state.mainId && !isGone) return <Session isUsed={isUsed} />;
   return (
     <Page title="Session">
-      {line !== "connecting" && (
+      {connection !== "connecting" && (
         <Empty icon={Unplug} title={isGone ? "This session cannot be opened" : "Flotilla does not answer"}>
-          <p>{isGone ? line.message : "Check that flotilla web is still running. This page keeps trying."}</p>
+          <p>{isGone ? connection.message : "Check that flotilla web is still running. This page keeps trying."}</p>
           {isGone && <Link to="/">Start a new chat</Link>}
         </Empty>
       )}

@@ -15,7 +15,7 @@ export function ServerFinder({
   const { run, problem, isBusy } = useAction();
   const [found, setFound] = useState<ServersFound & ServersRequest>();
 
-  function look(event: SubmitEvent<HTMLFormElement>): void {
+  function search(event: SubmitEvent<HTMLFormElement>): void {
     event.preventDefault();
     const form = new FormData(event.currentTarget);
     const [url, key] = ["url", "key"].map((name) => String(form.get(name)).trim() || undefined);
@@ -27,7 +27,7 @@ export function ServerFinder({
     run(async () => onSaved(await api.post<SetupStatus>("/setup/model", { url, model, key: found?.key })));
 
   return (
-    <form className="card stack way" onSubmit={look}>
+    <form className="card stack way" onSubmit={search}>
       <h2>Use a local server</h2>
       <div className="way-fields">
         <label className="field wide">

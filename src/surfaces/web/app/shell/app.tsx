@@ -7,7 +7,7 @@ import { SessionRoute } from "../session/session-route.tsx";
 import { SetupPage } from "../setup/setup-page.tsx";
 import { Empty } from "../ui/notices.tsx";
 import { useSignal } from "../ui/signal.ts";
-import { Boundary } from "./boundary.tsx";
+import { ErrorBoundary } from "./error-boundary.tsx";
 import { Page } from "./page.tsx";
 import { Link, navigate, sidebarOpen, usePath } from "./router.tsx";
 import { pollSessions } from "./sessions.ts";
@@ -27,7 +27,7 @@ function Shell(): ReactNode {
       {isOpen && (
         <button type="button" className="scrim" aria-label="Hide sessions" onClick={() => sidebarOpen.set(false)} />
       )}
-      <Boundary path={path}>{pageAt(path)}</Boundary>
+      <ErrorBoundary path={path}>{pageAt(path)}</ErrorBoundary>
     </div>
   );
 }

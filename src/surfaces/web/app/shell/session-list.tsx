@@ -8,7 +8,7 @@ import { Link } from "./router.tsx";
 import { sessions } from "./sessions.ts";
 
 const SEARCH_FROM = 8;
-const MOST_SHOWN = 200;
+const MAX_SHOWN = 200;
 
 export function SessionList(): ReactNode {
   const { list, problem } = useSignal(sessions);
@@ -30,11 +30,11 @@ export function SessionList(): ReactNode {
       {problem && <p className="sessions-note">{problem}</p>}
       {list && found.length === 0 && <p className="sessions-note">{search ? "None matches." : "No sessions yet."}</p>}
       <ul aria-label="Sessions">
-        {found.slice(0, MOST_SHOWN).map((session) => (
+        {found.slice(0, MAX_SHOWN).map((session) => (
           <SessionRow key={session.id} session={session} now={now} />
         ))}
       </ul>
-      {found.length > MOST_SHOWN && <p className="sessions-note">Search to find older ones.</p>}
+      {found.length > MAX_SHOWN && <p className="sessions-note">Search to find older ones.</p>}
     </div>
   );
 }
@@ -46,7 +46,7 @@ function SessionRow({ session, now }: { session: SessionListing; now: number }):
       <Link to={`/sessions/${session.id}`} className="session" title={session.problem}>
         <span className="session-title clip">{oneLine(session.title) || "New chat"}</span>
         <span className="session-age">{formatAge(now - session.updatedAt)}</span>
-        <span className="session-place clip">{session.isPrivate ? "Chat" : baseName(session.cwd)}</span>
+        <span className="session-location clip">{session.isPrivate ? "Chat" : baseName(session.cwd)}</span>
         {mark && <span className={`mark ${mark.tone}`}>{mark.text}</span>}
       </Link>
     </li>

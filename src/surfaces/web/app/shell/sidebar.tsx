@@ -14,7 +14,7 @@ export function Sidebar(): ReactNode {
   const nav = useRef<HTMLElement>(null);
   const isOpen = useSignal(sidebarOpen);
   useEffect(() => {
-    if (isOpen) nav.current?.querySelector<HTMLElement>(".place")?.focus();
+    if (isOpen) nav.current?.querySelector<HTMLElement>(".nav-link")?.focus();
   }, [isOpen]);
   return (
     <nav
@@ -39,13 +39,13 @@ export function Sidebar(): ReactNode {
           <ThemeIcon />
         </button>
       </div>
-      <Link to="/" className="place">
+      <Link to="/" className="nav-link">
         <SquarePen /> New chat
       </Link>
-      <Link to="/agents" className="place">
+      <Link to="/agents" className="nav-link">
         <Bot /> Saved agents
       </Link>
-      <Link to="/setup" className="place">
+      <Link to="/setup" className="nav-link">
         <Cpu /> Model
       </Link>
       <SessionList />

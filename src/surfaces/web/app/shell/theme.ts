@@ -1,10 +1,10 @@
 import { type Signal, signal } from "../ui/signal.ts";
-import { recall, remember } from "../ui/storage.ts";
+import { readStored, writeStored } from "../ui/storage.ts";
 
 const THEMES = ["system", "light", "dark"] as const;
 export type Theme = (typeof THEMES)[number];
 
-export const theme: Signal<Theme> = signal(THEMES.find((name) => name === recall("theme")) ?? "system");
+export const theme: Signal<Theme> = signal(THEMES.find((name) => name === readStored("theme")) ?? "system");
 
 export function applyTheme(): void {
   document.documentElement.dataset.theme = theme.get();
@@ -12,6 +12,6 @@ export function applyTheme(): void {
 
 export function nextTheme(): void {
   theme.set(THEMES[THEMES.indexOf(theme.get()) + 1] ?? "system");
-  remember("theme", theme.get());
+  writeStored("theme", theme.get());
   applyTheme();
 }

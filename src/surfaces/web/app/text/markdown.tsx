@@ -5,7 +5,7 @@ import { createElement, Fragment, memo, type NamedExoticComponent, type ReactNod
 import { blocksOf } from "../../../../markdown/index.ts";
 import { plainText } from "../../../../text/index.ts";
 import { CodeBlock } from "./code-block.tsx";
-import { OutsideLink } from "./outside-link.tsx";
+import { ExternalLink } from "./external-link.tsx";
 
 /** The page's own headings come first. */
 const TOP_HEADING = 2;
@@ -24,11 +24,11 @@ const Block = memo(
   (before, after) => before.token.raw === after.token.raw,
 );
 
-const DEEPEST = 24;
+const MAX_DEPTH = 24;
 
 function draw(given: Token, depth: number): ReactNode {
   const token = given as MarkedToken;
-  if (depth > DEEPEST) return token.raw;
+  if (depth > MAX_DEPTH) return token.raw;
   const all = (tokens: Token[]) =>
     tokens.map((each, index) => <Fragment key={index}>{draw(each, depth + 1)}</Fragment>);
   switch (token.type) {
@@ -54,9 +54,9 @@ function draw(given: Token, depth: number): ReactNode {
     case "codespan":
       return <code>{token.text}</code>;
     case "link":
-      return <OutsideLink href={decoded(token.href)}>{all(token.tokens)}</OutsideLink>;
+      return <ExternalLink href={decoded(token.href)}>{all(token.tokens)}</ExternalLink>;
     case "image":
-      return <OutsideLink href={decoded(token.href)}>[Image: {token.text || token.href}]</OutsideLink>;
+      return <ExternalLink href={decoded(token.href)}>[Image: {token.text || token.href}]</ExternalLink>;
     case "text":
       return token.tokens ? all(token.tokens) : decoded(token.text);
     case "escape":

@@ -11,12 +11,12 @@ export function moveFocus(event: KeyboardEvent<HTMLElement>): void {
   stops[stops.indexOf(event.target as HTMLElement) + step]?.focus();
 }
 
-/** A ref for an element that may go while the keyboard is in it. `heirOf` is given what was its parent. */
+/** A ref that moves the focus when its element is removed. `successorOf` gets its former parent. */
 export const passingFocusTo =
-  (heirOf: (parent: HTMLElement) => HTMLElement | null): RefCallback<HTMLElement> =>
+  (successorOf: (parent: HTMLElement) => HTMLElement | null): RefCallback<HTMLElement> =>
   (element) =>
   () => {
     const parent =
       element?.querySelector(":focus-visible") || element?.matches(":focus-visible") ? element.parentElement : null;
-    if (parent) queueMicrotask(() => heirOf(parent)?.focus());
+    if (parent) queueMicrotask(() => successorOf(parent)?.focus());
   };

@@ -1,26 +1,26 @@
-// What the browser keeps across a reload. Storage can be full or switched off, so memory stands behind it.
+// What the browser keeps across a reload. Storage can be full or switched off, so memory is the fallback.
 import { attempt } from "../../../../util/index.ts";
 import { type Signal, signal } from "./signal.ts";
 
 /** `sessionStorage` ends with the tab. */
-type Shelf = "localStorage" | "sessionStorage";
+type StorageArea = "localStorage" | "sessionStorage";
 
 const unsaved = new Map<string, string>();
 const signals = new Map<string, Signal<unknown>>();
 
-export function recall(key: string, shelf: Shelf = "localStorage"): string {
+export function readStored(key: string, area: StorageArea = "localStorage"): string {
   try {
-    return unsaved.get(key) ?? window[shelf].getItem(key) ?? "";
+    return unsaved.get(key) ?? window[area].getItem(key) ?? "";
   } catch {
     return "";
   }
 }
 
 /** An empty value forgets the key. */
-export function remember(key: string, value: string, shelf: Shelf = "localStorage"): void {
+export function writeStored(key: string, value: string, area: StorageArea = "localStorage"): void {
   try {
-    if (value) window[shelf].setItem(key, value);
-    else window[shelf].removeItem(key);
+    if (value) window[area].setItem(key, value);
+    else window[area].removeItem(key);
     unsaved.delete(key);
   } catch {
     unsaved.set(key, value);
@@ -28,11 +28,11 @@ export function remember(key: string, value: string, shelf: Shelf = "localStorag
 }
 
 /** The one signal for that key. Its value is kept as JSON, unless it is the initial one. */
-export function stored<Value>(key: string, initial: Value, shelf: Shelf = "sessionStorage"): Signal<Value> {
+export function stored<Value>(key: string, initial: Value, area: StorageArea = "sessionStorage"): Signal<Value> {
   const known = signals.get(key);
   if (known) return known as Signal<Value>;
-  const value = signal(parsed(recall(key, shelf), initial));
-  value.subscribe(() => remember(key, value.get() === initial ? "" : JSON.stringify(value.get()), shelf));
+  const value = signal(parsed(readStored(key, area), initial));
+  value.subscribe(() => writeStored(key, value.get() === initial ? "" : JSON.stringify(value.get()), area));
   signals.set(key, value);
   return value;
 }

@@ -1,21 +1,21 @@
-// Only what exists can be made writable, so a missing one of an agent's paths is made for the command that would make it.
+// The sandbox can make only existing paths writable, so a path that a command would create is created before it runs.
 import { existsSync, mkdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { isIn } from "../../util/index.ts";
 import { parseScript, type SandboxPolicy } from "../policy/index.ts";
 
-interface Opening {
+interface MissingPath {
   path: string;
   isFile: boolean;
 }
 
-/** It might notice that a path was made for it, or mean another by the same name. */
-const UNSURE = /\|\||(^|[\s;&(])(if|test|\[\[?|cd|pushd)\s/;
+/** Such a command might test whether the path exists, or change folder so that a relative path means another. */
+const MAY_TEST_OR_MOVE = /\|\||(^|[\s;&(])(if|test|\[\[?|cd|pushd)\s/;
 
 /** The missing writable paths that a command makes by a redirection, `touch` or `mkdir -p`. */
-export function toBeMade({ root, writable }: SandboxPolicy, command: string): Opening[] {
+export function pathsToCreate({ root, writable }: SandboxPolicy, command: string): MissingPath[] {
   const missing = writable.filter((path) => !existsSync(path));
-  if (missing.length === 0 || UNSURE.test(command)) return [];
+  if (missing.length === 0 || MAY_TEST_OR_MOVE.test(command)) return [];
   const { parts, writes } = parseScript(command);
   const commands = parts.map(({ words }) => words.map(({ value }) => value));
   const files = [
@@ -29,8 +29,8 @@ export function toBeMade({ root, writable }: SandboxPolicy, command: string): Op
   });
 }
 
-/** Returns what takes a file away again, if the command never came to write it. */
-export function makeAhead({ path, isFile }: Opening): () => void {
+/** Returns a cleanup that removes the file if the command never wrote to it. */
+export function createAhead({ path, isFile }: MissingPath): () => void {
   mkdirSync(isFile ? dirname(path) : path, { recursive: true });
   if (!isFile) return () => {};
   writeFileSync(path, "", { flag: "wx" });

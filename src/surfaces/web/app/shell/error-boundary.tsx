@@ -5,13 +5,13 @@ import { Empty } from "../ui/notices.tsx";
 import { Page } from "./page.tsx";
 
 interface Props {
-  /** Another one gets a fresh try. */
+  /** A new path clears the error. */
   path: string;
   children: ReactNode;
 }
 
-/** Keeps the sidebar standing when a page cannot be drawn. */
-export class Boundary extends Component<Props, { problem?: string }> {
+/** Keeps the sidebar working when a page cannot be drawn. */
+export class ErrorBoundary extends Component<Props, { problem?: string }> {
   override state: { problem?: string } = {};
 
   static getDerivedStateFromError(error: unknown): { problem: string } {

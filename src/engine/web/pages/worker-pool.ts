@@ -7,30 +7,31 @@ import { refusal } from "../../../protocol/index.ts";
 import { formatDuration } from "../../../text/index.ts";
 import { systemCodeOf, withinTime } from "../../../util/index.ts";
 import { MB } from "../../network/index.ts";
-import type { Download, Reading } from "../reader/types.ts";
+import type { ConversionResult, Download } from "../reader/types.ts";
 
 // This module is bundled into dist/chunks.
 const READER = new URL("../reader/index.js", import.meta.url);
-const MOST_THREADS = 2;
-const MOST_MS = 30_000;
-const MOST_HEAP_MB = 512;
-const MOST_GROWTH_MB = 1024;
+const MAX_THREADS = 2;
+const TIMEOUT_MS = 30_000;
+const MAX_HEAP_MB = 512;
+const MAX_GROWTH_MB = 1024;
 const WATCH_MS = 50;
 const IDLE_MS = 20_000;
 
-const tooHeavy = (limit: string) => refusal(`Converting this page took more than ${limit}. Look for a smaller source.`);
+const limitError = (limit: string) =>
+  refusal(`Converting this page took more than ${limit}. Look for a smaller source.`);
 
-export class Threads {
-  readonly #slots = pLimit(MOST_THREADS);
+export class WorkerPool {
+  readonly #slots = pLimit(MAX_THREADS);
   readonly #all = new Set<Worker>();
   readonly #idle = new Map<Worker, NodeJS.Timeout>();
 
   convert(download: Download, signal: AbortSignal): Promise<string> {
-    const late = tooHeavy(formatDuration(MOST_MS));
+    const late = limitError(formatDuration(TIMEOUT_MS));
     return this.#slots(async () => {
-      const reading = await withinTime({ ms: MOST_MS, late, signal }, (timed) => this.#run(download, timed));
-      if ("problem" in reading) throw refusal(reading.problem);
-      return reading.markdown;
+      const conversion = await withinTime({ ms: TIMEOUT_MS, late, signal }, (timed) => this.#run(download, timed));
+      if ("problem" in conversion) throw refusal(conversion.problem);
+      return conversion.markdown;
     });
   }
 
@@ -38,22 +39,22 @@ export class Threads {
     await Promise.all([...this.#all].map((worker) => this.#end(worker)));
   }
 
-  async #run(download: Download, signal: AbortSignal): Promise<Reading> {
+  async #run(download: Download, signal: AbortSignal): Promise<ConversionResult> {
     const worker = this.#take();
     // The heap's limit leaves out buffers, such as the streams that a PDF unpacks to.
-    const swollen = new AbortController();
-    const ceiling = process.memoryUsage.rss() + MOST_GROWTH_MB * MB;
-    const watch = setInterval(() => process.memoryUsage.rss() > ceiling && swollen.abort(), WATCH_MS);
+    const outOfMemory = new AbortController();
+    const ceiling = process.memoryUsage.rss() + MAX_GROWTH_MB * MB;
+    const watch = setInterval(() => process.memoryUsage.rss() > ceiling && outOfMemory.abort(), WATCH_MS);
     try {
       worker.postMessage(download);
-      const [reading] = await once(worker, "message", { signal: AbortSignal.any([signal, swollen.signal]) });
+      const [conversion] = await once(worker, "message", { signal: AbortSignal.any([signal, outOfMemory.signal]) });
       worker.unref();
       this.#idle.set(worker, setTimeout(() => this.#end(worker), IDLE_MS).unref());
-      return reading;
+      return conversion;
     } catch (error) {
       void this.#end(worker);
-      const isOutOfMemory = swollen.signal.aborted || systemCodeOf(error) === "ERR_WORKER_OUT_OF_MEMORY";
-      throw isOutOfMemory ? tooHeavy("its share of memory") : error;
+      const isOutOfMemory = outOfMemory.signal.aborted || systemCodeOf(error) === "ERR_WORKER_OUT_OF_MEMORY";
+      throw isOutOfMemory ? limitError("its share of memory") : error;
     } finally {
       clearInterval(watch);
     }
@@ -65,7 +66,7 @@ export class Threads {
       this.#idle.delete(worker);
       return worker;
     }
-    const resourceLimits = { maxOldGenerationSizeMb: MOST_HEAP_MB };
+    const resourceLimits = { maxOldGenerationSizeMb: MAX_HEAP_MB };
     const worker = new Worker(READER, { env: {}, execArgv: [], resourceLimits });
     this.#all.add(worker);
     return worker.on("error", () => this.#end(worker));

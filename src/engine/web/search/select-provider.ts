@@ -1,9 +1,9 @@
-// From the settings to a service.
+// Picks the search provider that the settings name.
 import { misuse } from "../../../protocol/index.ts";
 import { brave } from "./brave.ts";
 import { exa, keylessExa } from "./exa.ts";
+import type { SearchProvider } from "./provider.ts";
 import { searxng } from "./searxng.ts";
-import type { Service } from "./service.ts";
 import { tavily } from "./tavily.ts";
 
 export interface SearchSettings {
@@ -12,7 +12,7 @@ export interface SearchSettings {
   apiKey?: string;
 }
 
-export function serviceFor({ provider, baseUrl, apiKey }: SearchSettings): Service {
+export function providerFor({ provider, baseUrl, apiKey }: SearchSettings): SearchProvider {
   switch (provider) {
     case undefined:
       if (apiKey)
@@ -32,8 +32,8 @@ export function serviceFor({ provider, baseUrl, apiKey }: SearchSettings): Servi
   }
 }
 
-/** A base URL may already hold the start of the service's path, or all of it. */
-export function endpointOf({ baseUrl, path }: Service, override: string | undefined): URL {
+/** A base URL may already hold the start of the provider's path, or all of it. */
+export function endpointOf({ baseUrl, path }: SearchProvider, override: string | undefined): URL {
   const url = new URL(override ?? baseUrl);
   const given = url.pathname.replace(/\/$/, "");
   url.pathname = given.endsWith(path) ? given : path.startsWith(`${given}/`) ? path : given + path;

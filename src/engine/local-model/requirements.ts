@@ -1,4 +1,4 @@
-// The model that setup offers, and what it asks of a machine.
+// The model that setup offers, and the memory and disk that it needs.
 import { existsSync, statfsSync } from "node:fs";
 import { dirname } from "node:path";
 
@@ -23,34 +23,38 @@ export const DEFAULT_MODEL: HubFile & Record<"id" | "title" | "licence", string>
 };
 
 /** Each of the `maxRequests` sequences has a context of its own. */
-export interface Shape {
+export interface Capacity {
   contextWindow: number;
   maxRequests: number;
 }
 
-export const DEFAULT_SHAPE: Shape = { contextWindow: 16_384, maxRequests: 2 };
-const SMALLEST_SHAPE: Shape = { contextWindow: 16_384, maxRequests: 1 };
-const SHAPES: Shape[] = [...[4, 3, 2].map((maxRequests) => ({ contextWindow: 32_768, maxRequests })), DEFAULT_SHAPE];
+export const DEFAULT_CAPACITY: Capacity = { contextWindow: 16_384, maxRequests: 2 };
+const MIN_CAPACITY: Capacity = { contextWindow: 16_384, maxRequests: 1 };
+const CAPACITIES: Capacity[] = [
+  ...[4, 3, 2].map((maxRequests) => ({ contextWindow: 32_768, maxRequests })),
+  DEFAULT_CAPACITY,
+];
 
 // Estimates. Only a quarter of the default model's layers keep a cache, so another model is taken to need more.
 const BYTES_PER_TOKEN = { default: 40_000, other: 150_000 };
 const WORKING_BYTES = 1e9;
 
-/** The largest shape that fits, or else the smallest, with the memory that it takes. */
-export function shapeFor(
+/** The largest capacity that fits, or else the smallest, with the memory that it takes. */
+export function capacityFor(
   { bytes, isDefault }: { bytes: number; isDefault: boolean },
   freeMemory: number,
-): { shape: Shape; memory: number } {
-  const memoryOf = (shape: Shape) =>
-    bytes + WORKING_BYTES + tokensIn(shape) * BYTES_PER_TOKEN[isDefault ? "default" : "other"];
-  const shape = (isDefault ? SHAPES : [DEFAULT_SHAPE]).find((each) => memoryOf(each) <= freeMemory) ?? SMALLEST_SHAPE;
-  return { shape, memory: memoryOf(shape) };
+): { capacity: Capacity; memory: number } {
+  const memoryOf = (capacity: Capacity) =>
+    bytes + WORKING_BYTES + tokensIn(capacity) * BYTES_PER_TOKEN[isDefault ? "default" : "other"];
+  const capacity =
+    (isDefault ? CAPACITIES : [DEFAULT_CAPACITY]).find((each) => memoryOf(each) <= freeMemory) ?? MIN_CAPACITY;
+  return { capacity, memory: memoryOf(capacity) };
 }
 
-const tokensIn = ({ contextWindow, maxRequests }: Shape): number => contextWindow * maxRequests;
+const tokensIn = ({ contextWindow, maxRequests }: Capacity): number => contextWindow * maxRequests;
 
-export const smallerThan = (shape: Shape): Shape | undefined =>
-  [...SHAPES, SMALLEST_SHAPE].find((each) => tokensIn(each) < tokensIn(shape));
+export const smallerThan = (capacity: Capacity): Capacity | undefined =>
+  [...CAPACITIES, MIN_CAPACITY].find((each) => tokensIn(each) < tokensIn(capacity));
 
 /** The folder need not exist yet. */
 export function freeDisk(folder: string): number {

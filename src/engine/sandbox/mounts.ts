@@ -1,4 +1,4 @@
-// Finds the files that a confinement names by pattern, since the sandbox takes only paths.
+// Expands the patterns of a sandbox policy, since the sandbox takes only paths.
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
@@ -8,16 +8,16 @@ import { isIn } from "../../util/index.ts";
 import type { SandboxPolicy } from "../policy/index.ts";
 import type { Mounts } from "./runtime.ts";
 
-const MOST_ENTRIES = 500_000;
+const MAX_ENTRIES = 500_000;
 const PROTECTED = /^\.(git|flotilla)$/i;
 
-export async function survey({ denied, writable, readOnly, hidden, readable }: SandboxPolicy): Promise<Mounts> {
+export async function resolveMounts({ denied, writable, readOnly, hidden, readable }: SandboxPolicy): Promise<Mounts> {
   const [isUnreadable, isUnwritable] = [matcherOf(denied.reading), matcherOf(denied.writing)];
   const found = { hidden: new Set(hidden), readOnly: new Set(readOnly) };
   const visited = new Set<string>();
   let entries = 0;
 
-  /** False if nothing in it needs a look. */
+  /** False if the path is hidden, so that its contents need no search. */
   function note(path: string): boolean {
     if (isUnreadable(path)) found.hidden.add(path);
     else if (isUnwritable(path)) found.readOnly.add(path);
@@ -29,7 +29,7 @@ export async function survey({ denied, writable, readOnly, hidden, readable }: S
     visited.add(folder);
     const children = await readdir(folder, { withFileTypes: true }).catch(() => []);
     entries += children.length;
-    if (entries > MOST_ENTRIES) throw new Error(`it has over ${formatCount(MOST_ENTRIES)} files to look through`);
+    if (entries > MAX_ENTRIES) throw new Error(`it has over ${formatCount(MAX_ENTRIES)} files to look through`);
     const below = children.flatMap((child) => {
       const path = join(folder, child.name);
       const isProtected = PROTECTED.test(child.name);

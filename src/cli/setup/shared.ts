@@ -1,4 +1,4 @@
-// What the terminal and the web app both say and do while a model is chosen.
+// Text and helpers for choosing a model, shared by the terminal and the web app.
 import { type Endpoint, isKey, type LocalServer, type ModelChoice } from "../../engine/index.ts";
 import { formatCount } from "../../text/index.ts";
 

@@ -1,4 +1,4 @@
-// Finds the message in a line of a server's output. An answer that was dropped would leave its call waiting for minutes.
+// Finds the message in a line of a server's output.
 
 import { deserializeMessage, type JSONRPCMessage } from "@modelcontextprotocol/client";
 import { oneLine } from "../../text/index.ts";
@@ -11,10 +11,10 @@ export function messageIn(line: string): JSONRPCMessage | undefined {
   const start = line.indexOf('{"');
   const text = line.startsWith("{") || start < 0 ? line : line.slice(start);
   if (!text.startsWith("{")) return undefined;
-  return attempt(() => deserializeMessage(text)) ?? attempt(() => mended(text));
+  return attempt(() => deserializeMessage(text)) ?? attempt(() => repaired(text));
 }
 
-function mended(text: string): JSONRPCMessage | undefined {
+function repaired(text: string): JSONRPCMessage | undefined {
   const { jsonrpc, id, method, result, error } = JSON.parse(text) as Record<string, unknown>;
   if (jsonrpc !== "2.0" || method !== undefined || typeof id !== "number") return undefined;
   const message = `its answer is not valid: ${oneLine(text, 300)}`;

@@ -9,7 +9,7 @@ export interface Size {
 }
 
 export interface Frame {
-  /** Lines that will not change. A scene adds to one array; another array starts the screen anew. */
+  /** Lines that will not change. A component appends to one array; another array starts the screen anew. */
   history: readonly string[];
   /** What follows them. Its top is cut if it is taller than the screen. */
   live: readonly string[];
@@ -24,7 +24,7 @@ const MARKS = /\x1b_[^\x07]*\x07/g;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
 const STYLES = /\x1b\[[\d;]*m/g;
 
-export class Painter {
+export class Renderer {
   readonly #hasColors: boolean;
   #history?: readonly string[];
   #printed = 0;
@@ -32,21 +32,21 @@ export class Painter {
   /** The live lines on the screen, and the one that the cursor is in. */
   #shown: readonly (string | undefined)[] = [];
   #row = 0;
-  #isDistrusted = false;
+  #isInvalid = false;
 
   constructor(hasColors: boolean) {
     this.#hasColors = hasColors;
   }
 
-  paint({ history, live: wanted }: Frame, { width, height }: Size): string {
+  render({ history, live: wanted }: Frame, { width, height }: Size): string {
     const live = wanted.slice(-height);
     const opening = this.#opening(history, width) || this.#fromTheTop(history.length - (height - live.length));
-    this.#isDistrusted = false;
+    this.#isInvalid = false;
     const lines = [...history.slice(this.#printed), ...(live.length > 0 ? live : [""])];
     const shown = this.#shown;
     if (!opening && lines.length === shown.length && lines.every((line, index) => line === shown[index])) return "";
 
-    const rows = lines.map((line, index) => (line === shown[index] ? "" : `\x1b[2K${this.#ink(line, width)}`));
+    const rows = lines.map((line, index) => (line === shown[index] ? "" : `\x1b[2K${this.#formatLine(line, width)}`));
     const leftovers = shown.length > lines.length ? "\r\n\x1b[J\x1b[A" : "";
     const body = `${up(this.#row)}\r${rows.join("\r\n")}${leftovers}`;
 
@@ -68,33 +68,33 @@ export class Painter {
   }
 
   /** The next frame's history follows what is on the screen, in place of replacing it. */
-  turnPage(): void {
+  startNewHistory(): void {
     [this.#history, this.#printed] = [undefined, 0];
   }
 
   /** The next frame writes the whole screen again, and leaves the scrollback alone. */
-  distrust(): void {
-    this.#isDistrusted = true;
+  invalidate(): void {
+    this.#isInvalid = true;
   }
 
   #opening(history: readonly string[], width: number): string {
     // Terminals rewrap their lines in different ways, so after a change of width nothing on the screen can be trusted.
-    const isSpoilt = (this.#width ?? width) !== width;
+    const isResized = (this.#width ?? width) !== width;
     const isNew = (this.#history ?? history) !== history;
     const erased = isNew ? this.erase() : "";
     [this.#history, this.#width] = [history, width];
-    if (!isSpoilt && !isNew) return "";
+    if (!isResized && !isNew) return "";
     [this.#printed, this.#shown, this.#row] = [0, [], 0];
-    return isSpoilt ? CLEAR_SCREEN + CLEAR_SCROLLBACK : erased + CLEAR_SCREEN;
+    return isResized ? CLEAR_SCREEN + CLEAR_SCROLLBACK : erased + CLEAR_SCREEN;
   }
 
   #fromTheTop(firstLine: number): string {
-    if (!this.#isDistrusted) return "";
+    if (!this.#isInvalid) return "";
     [this.#printed, this.#row] = [Math.min(this.#printed, Math.max(0, firstLine)), 0];
     return `\x1b[H${this.erase()}`;
   }
 
-  #ink(line: string, width: number): string {
+  #formatLine(line: string, width: number): string {
     const fitted = clip(line.replace(MARKS, "").trimEnd(), width);
     if (!this.#hasColors) return fitted.replace(STYLES, "");
     return fitted.includes("\x1b") ? `${fitted}\x1b[0m` : fitted;

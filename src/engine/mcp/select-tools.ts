@@ -4,14 +4,14 @@ import * as z from "zod";
 import { counted, firstFew, headOf, oneLine, plainText, weightOf } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
 import { mcpToolName } from "../policy/index.ts";
-import type { Link } from "./link.ts";
+import type { McpConnection } from "./connection.ts";
 import { portableSchema } from "./schema.ts";
-import type { McpTool, Room } from "./types.ts";
+import type { McpTool, ToolLimits } from "./types.ts";
 
-const LONGEST_DESCRIPTION = 2000;
-const MOST_NAMED = 5;
+const MAX_DESCRIPTION_LENGTH = 2000;
+const MAX_NAMED = 5;
 
-const LISTED = z.object({
+const LISTED_TOOL = z.object({
   name: z.string().min(1).max(1000),
   description: z.string().catch(""),
   inputSchema: z.unknown().optional(),
@@ -19,19 +19,19 @@ const LISTED = z.object({
   execution: z.object({ taskSupport: z.string() }).catch({ taskSupport: "" }),
 });
 
-export function offer(
-  listings: readonly { link: Link; listed: unknown[] }[],
-  room: Room,
+export function selectTools(
+  listings: readonly { connection: McpConnection; listed: unknown[] }[],
+  room: ToolLimits,
   warn: (text: string) => void,
 ): McpTool[] {
-  const usable = listings.map(({ link, listed }) =>
-    usableOf(link, listed, warn).filter(({ spec }) => !room.isDenied(spec.name)),
+  const usable = listings.map(({ connection, listed }) =>
+    usableOf(connection, listed, warn).filter(({ spec }) => !room.isDenied(spec.name)),
   );
   // The servers take turns, so that one with many tools cannot crowd out the others.
-  const inTurns = usable.flatMap((tools) => [...tools.entries()]).sort(([a], [b]) => a - b);
+  const roundRobin = usable.flatMap((tools) => [...tools.entries()]).sort(([a], [b]) => a - b);
   const chosen = new Set<McpTool>();
   let weightLeft = room.weight;
-  for (const [, tool] of inTurns) {
+  for (const [, tool] of roundRobin) {
     const weight = weightOf(JSON.stringify(tool.spec));
     if (chosen.size >= room.tools || weight > weightLeft) continue;
     chosen.add(tool);
@@ -42,34 +42,34 @@ export function offer(
     if (!left[0]) continue;
     const limit = chosen.size >= room.tools ? `${room.tools} MCP tools` : "a third of the model's context window";
     warn(
-      `The MCP server ${left[0].server} has ${counted(left.length, "tool")} left out, to stay within ${limit}: ${some(left.map(({ spec }) => spec.name))}. Deny those that you do not need, to make room.`,
+      `The MCP server ${left[0].server} has ${counted(left.length, "tool")} left out, to stay within ${limit}: ${listFew(left.map(({ spec }) => spec.name))}. Deny those that you do not need, to make room.`,
     );
   }
   return usable.flat().filter((tool) => chosen.has(tool));
 }
 
-function usableOf(link: Link, listed: readonly unknown[], warn: (text: string) => void): McpTool[] {
+function usableOf(connection: McpConnection, listed: readonly unknown[], warn: (text: string) => void): McpTool[] {
   const problems: string[] = [];
-  const described = listed.flatMap((each) => LISTED.safeParse(each).data ?? []);
+  const described = listed.flatMap((each) => LISTED_TOOL.safeParse(each).data ?? []);
   if (described.length < listed.length) problems.push(`${listed.length - described.length} with no usable name`);
   const byName = new Map(described.map((tool) => [tool.name, tool]));
-  const names = namesFor(link.name, [...byName.keys()]);
+  const names = namesFor(connection.name, [...byName.keys()]);
   const tools = [...byName.values()].flatMap(({ name, description, inputSchema, annotations, execution }) => {
     try {
       if (execution.taskSupport === "required") throw new Error("it runs only as an MCP task");
       const spec = {
         name: names.get(name) ?? name,
-        description: headOf(plainText(description).trim() || oneLine(name), LONGEST_DESCRIPTION),
+        description: headOf(plainText(description).trim() || oneLine(name), MAX_DESCRIPTION_LENGTH),
         inputSchema: portableSchema(inputSchema),
       };
-      const call: McpTool["call"] = (input, signal) => link.call(name, input, signal);
-      return { server: link.name, spec, saysItOnlyReads: annotations.readOnlyHint, call };
+      const call: McpTool["call"] = (input, signal) => connection.call(name, input, signal);
+      return { server: connection.name, spec, saysItOnlyReads: annotations.readOnlyHint, call };
     } catch (error) {
       problems.push(`${oneLine(name, 60)} (${messageOf(error)})`);
       return [];
     }
   });
-  if (problems.length > 0) warn(`The MCP server ${link.name} has tools that are left out: ${some(problems)}.`);
+  if (problems.length > 0) warn(`The MCP server ${connection.name} has tools that are left out: ${listFew(problems)}.`);
   return tools;
 }
 
@@ -87,4 +87,4 @@ function namesFor(server: string, tools: readonly string[]): Map<string, string>
   return names;
 }
 
-const some = (items: readonly string[]): string => firstFew(items, MOST_NAMED);
+const listFew = (items: readonly string[]): string => firstFew(items, MAX_NAMED);

@@ -1,7 +1,7 @@
-// What the search needs to know of a service.
-import type { Outgoing } from "../../network/index.ts";
+// The interface that each search provider implements.
+import type { HttpRequest } from "../../network/index.ts";
 
-export const MOST_HITS = 8;
+export const MAX_HITS = 8;
 
 export interface Hit {
   url: string;
@@ -11,32 +11,36 @@ export interface Hit {
 
 export interface Findings {
   hits: Hit[];
-  /** Why there may be fewer than there should. */
+  /** Why the results may be incomplete. */
   caveat?: string;
 }
 
-export interface Service {
+export interface SearchProvider {
   name: string;
   baseUrl: string;
   path: string;
   /** The least time between two requests. */
   gapMs: number;
-  /** Where to get a key, if the service is being used without one. */
-  keysAt?: string;
-  request(query: string, endpoint: URL): Outgoing;
+  /** Where to get a key, if the provider is being used without one. */
+  signUpUrl?: string;
+  request(query: string, endpoint: URL): HttpRequest;
   /** Throws if the body is not a result. */
   read(body: string): Findings;
-  /** The cause of an error and the way out, where the service has its own. */
+  /** The cause of an error and the way out, where the provider has specific ones. */
   explain?(status: number, body: string): string | undefined;
 }
 
-export const getting = (endpoint: URL, query: Record<string, string>, headers: Outgoing["headers"] = {}): Outgoing => {
+export const getRequest = (
+  endpoint: URL,
+  query: Record<string, string>,
+  headers: HttpRequest["headers"] = {},
+): HttpRequest => {
   const url = new URL(endpoint);
   for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
   return { url, headers: { accept: "application/json", ...headers } };
 };
 
-export const posting = (url: URL, json: object, headers: Outgoing["headers"]): Outgoing => ({
+export const postRequest = (url: URL, json: object, headers: HttpRequest["headers"]): HttpRequest => ({
   url,
   headers: { accept: "application/json", "content-type": "application/json", ...headers },
   body: JSON.stringify(json),

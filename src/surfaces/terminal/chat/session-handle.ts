@@ -1,4 +1,4 @@
-// The terminal's line to one session: its view, kept up to date, and its commands.
+// The terminal's connection to one session: its view, kept up to date, and its commands.
 import {
   type Client,
   type Command,
@@ -10,22 +10,22 @@ import {
 
 const FILES_FRESH_MS = 5000;
 
-export interface Link {
+export interface SessionHandle {
   readonly view: Mirror;
-  /** The listener first hears what came before it. */
+  /** The listener first gets the events that arrived before it was added. */
   listen(listener: (event: SessionEvent) => void): void;
   send(command: Command): Promise<Reply>;
   files(): Promise<string[]>;
 }
 
-export async function linkTo(client: Client): Promise<Link> {
+export async function attachTo(client: Client): Promise<SessionHandle> {
   const early: SessionEvent[] = [];
-  let tell = (event: SessionEvent): void => void early.push(event);
+  let notify = (event: SessionEvent): void => void early.push(event);
   let listing = { at: 0, files: Promise.resolve<string[]>([]) };
   return {
-    view: await mirror(client, { attended: true, transcripts: true }, (event) => tell(event)),
+    view: await mirror(client, { attended: true, transcripts: true }, (event) => notify(event)),
     listen(listener) {
-      tell = listener;
+      notify = listener;
       for (const event of early) listener(event);
     },
     send: (command) => client.request(command),

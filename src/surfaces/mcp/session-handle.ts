@@ -4,29 +4,29 @@ import { type Connection, type FleetState, isDurable, mirror } from "../../proto
 import { Delivery } from "./delivery.ts";
 import { Receipts } from "./receipts.ts";
 
-export interface Link {
+export interface SessionHandle {
   connection: Connection;
   state: FleetState;
   delivery: Delivery;
   /** Emits `change` after each event that is stored. */
   changes: EventEmitter;
   /** Aborted once the client has gone or the process is ending. That cancels every call, but stops no agent. */
-  leaving: AbortSignal;
+  closing: AbortSignal;
 }
 
-export async function linkTo(
+export async function attachTo(
   connection: Connection,
-  { folder, leaving, warn }: { folder: string; leaving: AbortSignal; warn(text: string): void },
-): Promise<Link> {
+  { folder, closing, warn }: { folder: string; closing: AbortSignal; warn(text: string): void },
+): Promise<SessionHandle> {
   const changes = new EventEmitter().setMaxListeners(0);
   const { state, warnings } = await mirror(connection, { attended: false }, (event) => {
     if (event.type === "warning") warn(event.text);
     if (isDurable(event)) changes.emit("change");
   });
   for (const text of warnings) warn(text);
-  return { connection, state, changes, leaving, delivery: new Delivery(state, new Receipts(folder)) };
+  return { connection, state, changes, closing, delivery: new Delivery(state, new Receipts(folder)) };
 }
 
-export async function until({ changes }: Link, condition: () => boolean, signal: AbortSignal): Promise<void> {
+export async function until({ changes }: SessionHandle, condition: () => boolean, signal: AbortSignal): Promise<void> {
   while (!condition()) await once(changes, "change", { signal });
 }

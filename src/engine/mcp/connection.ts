@@ -16,27 +16,27 @@ import { formatCount, formatDuration, oneLine } from "../../text/index.ts";
 import { messageOf, Timeout, unlessAborted, withinTime } from "../../util/index.ts";
 import type { McpServer } from "../settings/index.ts";
 import { resultOf } from "./content.ts";
-import { Floodgate } from "./floodgate.ts";
-import { Forgotten, httpTransport } from "./http.ts";
+import { httpTransport, SessionExpiredError } from "./http.ts";
+import { OutputLimiter } from "./output-limiter.ts";
 import { ProcessTransport } from "./stdio.ts";
-import type { LinkSetup, McpResult } from "./types.ts";
+import type { ConnectionOptions, McpResult } from "./types.ts";
 
 declare const FLOTILLA_VERSION: string;
 
-const MOST_PAGES = 100;
-const MOST_LISTED = 1000;
-const GOODBYE_MS = 500;
-/** However much progress it reports. */
-const NEVER_MS = 2 ** 31 - 1;
-const LONGEST_CALL_MS = 3_600_000;
+const MAX_PAGES = 100;
+const MAX_LISTED = 1000;
+const TERMINATE_TIMEOUT_MS = 500;
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
+/** A call ends after this long, however much progress it reports. */
+const MAX_CALL_MS = 3_600_000;
 
 // Looser than the SDK's, with which one bad tool would cost the server all the others.
 const PAGE = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 
-export class Link {
+export class McpConnection {
   readonly name: string;
   readonly #server: McpServer;
-  readonly #setup: LinkSetup;
+  readonly #setup: ConnectionOptions;
   readonly #alive = new AbortController();
   #client?: Promise<Client>;
   /** The last is in use. Calls may still be under way on the others. */
@@ -44,7 +44,7 @@ export class Link {
   #hasStarted = false;
   #closed?: Promise<void>;
 
-  constructor(server: McpServer, setup: LinkSetup) {
+  constructor(server: McpServer, setup: ConnectionOptions) {
     this.name = server.name;
     this.#server = server;
     this.#setup = setup;
@@ -57,7 +57,7 @@ export class Link {
     const late = new Error(`it was not ready within ${formatDuration(ms)} (mcp.startTimeout)`);
     try {
       const tools = await withinTime({ ms, late, signal: this.#alive.signal }, async () => {
-        // Ours is the limit that counts, since it also covers connecting and every page.
+        // The SDK gets a longer timeout so that ours fires first: ours also covers connecting and every page.
         const client = await this.#connected(2 * ms);
         return client.getServerCapabilities()?.tools ? this.#list(client, 2 * ms) : [];
       });
@@ -76,21 +76,19 @@ export class Link {
     alive.throwIfAborted();
     // The SDK's own timers would count a laptop's sleep.
     const timeUp = new AbortController();
-    const [silence, whole] = [timeout, Math.max(timeout, LONGEST_CALL_MS)].map(
-      (ms) => new Timeout(ms, () => timeUp.abort()),
-    );
+    const [idle, whole] = [timeout, Math.max(timeout, MAX_CALL_MS)].map((ms) => new Timeout(ms, () => timeUp.abort()));
     const options = {
       signal: AbortSignal.any([signal, timeUp.signal]),
-      timeout: NEVER_MS,
-      onprogress: () => silence?.restart(),
+      timeout: NO_TIMEOUT_MS,
+      onprogress: () => idle?.restart(),
     };
     try {
-      return resultOf(await unlessAborted(this.#ask(name, input, options), AbortSignal.any([alive, signal])));
+      return resultOf(await unlessAborted(this.#callTool(name, input, options), AbortSignal.any([alive, signal])));
     } catch (error) {
       signal.throwIfAborted();
       if (alive.aborted) throw refusal(`${messageOf(alive.reason)} The outcome of this call is unknown.`);
       if (!timeUp.signal.aborted) {
-        // An error with a number is the server's own answer, which is the model's business.
+        // An error with a numeric code came from the server. The model gets it, and the user is not warned.
         const isAnswer = error instanceof Error && "code" in error && typeof error.code === "number";
         if (!isAnswer) warn(`A call to the MCP server ${this.name} failed: ${causeOf(error)}.`);
         return { ok: false, text: causeOf(error, 2000) };
@@ -99,14 +97,14 @@ export class Link {
       warn(late);
       throw refusal(`${late} Its outcome is unknown.`);
     } finally {
-      silence?.clear();
+      idle?.clear();
       whole?.clear();
     }
   }
 
   close(): Promise<void> {
     this.#alive.abort(refusal("The session is closed."));
-    this.#closed ??= this.#hangUp();
+    this.#closed ??= this.#disconnect();
     return this.#closed;
   }
 
@@ -123,14 +121,14 @@ export class Link {
     return client;
   }
 
-  /** Calls that find the session forgotten share one new one. */
-  async #ask(name: string, input: Record<string, unknown>, options: RequestOptions): Promise<CallToolResult> {
+  /** If the server's session has expired, concurrent calls reconnect once and retry. */
+  async #callTool(name: string, input: Record<string, unknown>, options: RequestOptions): Promise<CallToolResult> {
     const send = async (client: Promise<Client>) => (await client).callTool({ name, arguments: input }, options);
     const used = this.#connected();
     try {
       return await send(used);
     } catch (error) {
-      if (!(error instanceof Forgotten) || this.#alive.signal.aborted) throw error;
+      if (!(error instanceof SessionExpiredError) || this.#alive.signal.aborted) throw error;
       if (this.#client === used) {
         this.#client = undefined;
         this.#connected().catch((cause: unknown) => this.#fail(causeOf(cause)));
@@ -139,10 +137,10 @@ export class Link {
     }
   }
 
-  async #hangUp(): Promise<void> {
+  async #disconnect(): Promise<void> {
     const transport = this.#transports.at(-1);
     if (transport instanceof StreamableHTTPClientTransport)
-      await unlessAborted(transport.terminateSession(), AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
+      await unlessAborted(transport.terminateSession(), AbortSignal.timeout(TERMINATE_TIMEOUT_MS)).catch(() => {});
     await Promise.allSettled(this.#transports.map((each) => each.close()));
   }
 
@@ -159,15 +157,18 @@ export class Link {
   #newTransport(): Transport {
     const server = this.#server;
     const fail = (cause: string) => this.#fail(cause);
-    const gate = new Floodgate(fail);
-    if (server.type === "stdio") return new ProcessTransport(server, { ...this.#setup, gate, onExit: fail });
-    const transport = httpTransport(server, { gate, onBreak: () => fail("the connection broke during a call") });
+    const limiter = new OutputLimiter(fail);
+    if (server.type === "stdio") return new ProcessTransport(server, { ...this.#setup, limiter, onExit: fail });
+    const transport = httpTransport(server, {
+      limiter,
+      onDisconnect: () => fail("the connection broke during a call"),
+    });
     // The SDK calls these before its own handlers.
-    transport.onmessage = () => gate.message();
+    transport.onmessage = () => limiter.message();
     transport.onerror = (error) => {
       // With SSE the stream is the session: a new one would not have been initialized.
       if (error instanceof SseError && this.#hasStarted) fail("its stream of events ended");
-      gate.message();
+      limiter.message();
     };
     return transport;
   }
@@ -179,12 +180,12 @@ export class Link {
       const page = await client.request({ method: "tools/list", params: { cursor } }, PAGE, { timeout });
       tools = tools.concat(page.tools);
       cursor = page.nextCursor || undefined;
-      if (!cursor && tools.length <= MOST_LISTED) return tools;
-      if (pages === MOST_PAGES || tools.length >= MOST_LISTED) break;
+      if (!cursor && tools.length <= MAX_LISTED) return tools;
+      if (pages === MAX_PAGES || tools.length >= MAX_LISTED) break;
     }
-    const limit = `${formatCount(MOST_LISTED)} tools or ${MOST_PAGES} pages`;
+    const limit = `${formatCount(MAX_LISTED)} tools or ${MAX_PAGES} pages`;
     this.#setup.warn(`The MCP server ${this.name} lists more than ${limit}. The rest were not read.`);
-    return tools.slice(0, MOST_LISTED);
+    return tools.slice(0, MAX_LISTED);
   }
 }
 
