@@ -7,7 +7,7 @@ import xterm from "@xterm/headless";
 import { svgOf } from "./picture-svg.mjs";
 
 const [COLUMNS, ROWS] = [100, 40];
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 const END_OF_FRAME = "\x1b[?2026l";
 const pathOf = (name) => fileURLToPath(new URL(`../${name}`, import.meta.url));
 
@@ -30,7 +30,7 @@ function wantedLines() {
 }
 
 let picture;
-const patience = setTimeout(() => demo.kill(), PATIENCE_MS);
+const timer = setTimeout(() => demo.kill(), TIMEOUT_MS);
 demo.onData((data) =>
   emulator.write(data, () => {
     const lines = !picture && data.endsWith(END_OF_FRAME) && wantedLines();
@@ -40,7 +40,7 @@ demo.onData((data) =>
   }),
 );
 await new Promise((resolve) => demo.onExit(resolve));
-clearTimeout(patience);
+clearTimeout(timer);
 
 if (!picture) throw new Error("The demo never showed the whole fleet at work. Run flotilla demo to see why.");
 writeFileSync(pathOf("docs/fleet-list.svg"), picture);

@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { runnerImport } from "vite";
-import { FILES, PROMPT, SCRIPTS, SECOND_PROMPT } from "./screenshot-scene.mjs";
+import { FILES, PROMPT, SCRIPTS, SECOND_PROMPT } from "./screenshot-fixture.mjs";
 
 const SIZES = { wide: { width: 1440, height: 860 }, narrow: { width: 390, height: 780 } };
 const [folder] = process.argv.slice(2);

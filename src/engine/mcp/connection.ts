@@ -15,7 +15,6 @@ import { refusal } from "../../protocol/index.ts";
 import { formatCount, formatDuration, oneLine } from "../../text/index.ts";
 import { messageOf, Timeout, unlessAborted, withinTime } from "../../util/index.ts";
 import type { McpServer } from "../settings/index.ts";
-import { resultOf } from "./content.ts";
 import { httpTransport, SessionExpiredError } from "./http.ts";
 import { OutputLimiter } from "./output-limiter.ts";
 import { ProcessTransport } from "./stdio.ts";
@@ -194,4 +193,30 @@ function causeOf(error: unknown, length = 400): string {
   const start = error instanceof SdkHttpError ? `it answered HTTP ${error.status}: ` : "";
   const message = messageOf(error).replace(/^Error POSTing to endpoint:/, "");
   return oneLine(start + message, length).replace(/[.:]$/, "");
+}
+
+function resultOf({ content = [], structuredContent, isError }: CallToolResult): McpResult {
+  const parts = content.map(textOf);
+  // A server that gives both puts the same in each.
+  if (structuredContent !== undefined && !content.some(({ type }) => type === "text"))
+    parts.push(JSON.stringify(structuredContent));
+  return { ok: !isError, text: parts.join("\n") };
+}
+
+function textOf(block: CallToolResult["content"][number]): string {
+  switch (block.type) {
+    case "text":
+      return block.text;
+    case "image":
+    case "audio":
+      return `[${block.mimeType} left out: only text is passed on]`;
+    case "resource_link":
+      return `[Resource ${block.name}: ${block.uri}]`;
+    case "resource": {
+      const { resource } = block;
+      return "text" in resource
+        ? `[Resource ${resource.uri}]\n${resource.text}`
+        : `[Resource ${resource.uri} left out: only text is passed on]`;
+    }
+  }
 }

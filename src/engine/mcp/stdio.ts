@@ -2,19 +2,24 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type JSONRPCMessage, serializeMessage, type Transport } from "@modelcontextprotocol/client";
+import {
+  deserializeMessage,
+  type JSONRPCMessage,
+  serializeMessage,
+  type Transport,
+} from "@modelcontextprotocol/client";
 import { oneLine, tailOf } from "../../text/index.ts";
-import { systemCodeOf } from "../../util/index.ts";
+import { attempt, systemCodeOf } from "../../util/index.ts";
 import type { McpServer } from "../settings/index.ts";
 import { endGroup } from "../workspace/index.ts";
 import type { OutputLimiter } from "./output-limiter.ts";
-import { messageIn } from "./parse-message.ts";
 
 const STDERR_KEPT = 300;
 /** How long a server gets to exit after its stdin closes, and its pipes to drain after it exits. */
 const EXIT_GRACE_MS = 200;
 const EXIT_WAIT_MS = 1000;
 const NEWLINE = 10;
+const INTERNAL_ERROR = -32603;
 
 export interface ProcessOptions {
   cwd: string;
@@ -114,4 +119,27 @@ export class ProcessTransport implements Transport {
     }
     return true;
   }
+}
+
+/** Many servers print a banner or a log among their messages, not always with a newline after it. */
+function messageIn(line: string): JSONRPCMessage | undefined {
+  const start = line.indexOf('{"');
+  const text = line.startsWith("{") || start < 0 ? line : line.slice(start);
+  if (!text.startsWith("{")) return undefined;
+  return attempt(() => deserializeMessage(text)) ?? attempt(() => repaired(text));
+}
+
+/** Repairs a malformed response, or turns it into an error: a dropped one would leave its call waiting for minutes. */
+function repaired(text: string): JSONRPCMessage | undefined {
+  const { jsonrpc, id, method, result, error } = JSON.parse(text) as Record<string, unknown>;
+  if (jsonrpc !== "2.0" || method !== undefined || typeof id !== "number") return undefined;
+  const message = `its answer is not valid: ${oneLine(text, 300)}`;
+  const answer = error ? { error } : { result };
+  return (
+    attempt(() => deserializeMessage(JSON.stringify({ jsonrpc, id, ...answer }))) ?? {
+      jsonrpc,
+      id,
+      error: { code: INTERNAL_ERROR, message },
+    }
+  );
 }

@@ -11,6 +11,6 @@ export * from "./location.ts";
 export type { McpServer } from "./mcp-servers.ts";
 export { SECRET_VARIABLES } from "./provider-variables.ts";
 export * from "./providers.ts";
-export * from "./review.ts";
 export * from "./save.ts";
 export * from "./settings.ts";
+export type { TrustReview } from "./trust.ts";

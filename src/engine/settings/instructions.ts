@@ -3,8 +3,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { messageOf } from "../../util/index.ts";
-import { readText } from "../os/index.ts";
-import { foldersDownTo } from "./repository.ts";
+import { foldersDownTo, readText } from "../os/index.ts";
 
 export interface Instructions {
   /** Relative to the workspace. */

@@ -10,9 +10,8 @@ import { readFolderRecord } from "./folder-record.ts";
 import { readEnvironment, readFile, readObject } from "./layer.ts";
 import { type McpServer, readMcpFile, resolveServer } from "./mcp-servers.ts";
 import { configuredProviders, type Provider, splitModelName } from "./providers.ts";
-import { reviewOf, type TrustReview } from "./review.ts";
 import { defaultSettings, type Environment, type Settings, type SettingsInput } from "./settings.ts";
-import { type Baseline, fingerprintOf, needsTrust } from "./trust.ts";
+import { type Baseline, fingerprintOf, needsTrust, reviewOf, type TrustReview } from "./trust.ts";
 
 export interface SettingsRequest {
   home: string;

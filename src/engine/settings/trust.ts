@@ -1,10 +1,10 @@
-// What a project's settings may do before the user trusts the folder.
+// Which of a project's settings need trust, and the user's review of them.
 
 import { SIZES } from "../../protocol/index.ts";
 import { formatDuration } from "../../text/index.ts";
 import type { Entry } from "./entry.ts";
 import { isSecretAt } from "./fields.ts";
-import { digest } from "./folder-record.ts";
+import { digest, readFolderRecord, updateFolderRecord } from "./folder-record.ts";
 import { describeServer } from "./mcp-servers.ts";
 import type { McpServerSettings } from "./settings.ts";
 
@@ -40,7 +40,7 @@ export function needsTrust({ path, value, awaitsVariable }: Entry, baseline: Bas
 
 export const fingerprintOf = ({ path, value }: Entry): string => digest(JSON.stringify([path, value]));
 
-export function describeEntry({ path, value, awaitsVariable }: Entry): string {
+function describeEntry({ path, value, awaitsVariable }: Entry): string {
   // Which variable it names is exactly what the user must see before trusting; a key itself is never shown.
   const hidden = isSecretAt(path) && !awaitsVariable;
   const isTime = /timeout$/i.test(path.at(-1) ?? "") && typeof value === "number";
@@ -51,4 +51,30 @@ export function describeEntry({ path, value, awaitsVariable }: Entry): string {
     /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
     (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
   );
+}
+
+/** The settings as they were read at one moment. The answer applies to exactly those. */
+export interface TrustReview {
+  folder: string;
+  /** `isNew` sets one apart from others that were trusted before. */
+  settings: { text: string; isNew: boolean }[];
+  status: "trusted" | "declined" | "undecided";
+  trust(): void;
+  decline(): void;
+}
+
+export function reviewOf(privileged: readonly Entry[], home: string, folder: string): TrustReview {
+  const fingerprints = privileged.map(fingerprintOf);
+  const together = digest(fingerprints.toSorted().join());
+  const { trusted, declined } = readFolderRecord(home, folder);
+  const isTrusted = (entry: Entry) => trusted.includes(fingerprintOf(entry));
+  const wasTrusted = privileged.some(isTrusted);
+  return {
+    folder,
+    settings: privileged.map((entry) => ({ text: describeEntry(entry), isNew: wasTrusted && !isTrusted(entry) })),
+    status: privileged.every(isTrusted) ? "trusted" : declined === together ? "declined" : "undecided",
+    trust: () =>
+      updateFolderRecord(home, folder, (record) => ({ ...record, trusted: fingerprints, declined: undefined })),
+    decline: () => updateFolderRecord(home, folder, (record) => ({ ...record, declined: together })),
+  };
 }

@@ -26,7 +26,8 @@ import {
   splitModelName,
   userSettingsPath,
 } from "../settings/index.ts";
-import { baseUrlOf, ollamaUrl } from "./server-urls.ts";
+
+const OLLAMA_PORT = 11434;
 
 interface KeyedModel {
   /** `provider/id` */
@@ -153,4 +154,21 @@ export class ModelSetup {
     const origin = this.#configuration.origins.get("model");
     return origin === userSettingsPath(this.#request.home) ? undefined : origin;
   }
+}
+
+const hasScheme = (text: string): boolean => text.includes("://");
+
+/** Takes `host:port`, a base URL, or the URL of one of its routes. */
+function baseUrlOf(typed: string): string | undefined {
+  const text = hasScheme(typed) ? typed : `http://${typed}`;
+  if (!/^https?:/i.test(text) || !URL.canParse(text)) return undefined;
+  const { origin, pathname } = new URL(text);
+  return origin + (pathname.replace(/(\/chat\/completions|\/models)?\/*$/, "") || "/v1");
+}
+
+/** `OLLAMA_HOST` may leave out the host or the port, or name the address that the server listens on. */
+function ollamaUrl(variable = ""): string {
+  const host = variable.trim().replace(/(?<=^|\/\/)(0\.0\.0\.0|\[::\])|^(?=:|$)/, "127.0.0.1");
+  const address = hasScheme(host) || /:\d+(\/|$)/.test(host) ? host : host.replace(/\/|$/, `:${OLLAMA_PORT}$&`);
+  return baseUrlOf(address) ?? ollamaUrl();
 }

@@ -4,8 +4,7 @@ import { type Dirent, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Definition } from "../../../protocol/index.ts";
 import { messageOf, systemCodeOf } from "../../../util/index.ts";
-import { readText } from "../../os/index.ts";
-import { foldersDownTo } from "../repository.ts";
+import { foldersDownTo, readText } from "../../os/index.ts";
 import { readAgentFile } from "./read.ts";
 
 export { agentFileText } from "./write.ts";

@@ -1,10 +1,10 @@
 // Draws a model's words.
 
 import { Markdown, type MarkdownTheme } from "@earendil-works/pi-tui";
+import { type CodeToken, highlight } from "../../../text/index.ts";
 import { clean, wrapHanging } from "../tty/lines.ts";
-import { accent, bold, dim, italic, plain, struck, underline } from "../tty/style.ts";
+import { accent, attention, bad, bold, dim, good, italic, plain, type Style, struck, underline } from "../tty/style.ts";
 import { type Fence, splitBlocks } from "./blocks.ts";
-import { highlighter } from "./syntax.ts";
 
 const THEME: MarkdownTheme = {
   heading: bold,
@@ -22,6 +22,15 @@ const THEME: MarkdownTheme = {
   strikethrough: struck,
   underline,
   codeBlockIndent: "",
+};
+const STYLES: Record<CodeToken["kind"], Style> = {
+  plain: String,
+  comment: dim,
+  string: good,
+  keyword: attention,
+  number: accent,
+  added: good,
+  removed: bad,
 };
 
 /** The parser takes quadratic time on some text, so a longer block is drawn as it is. A table is parsed by the cell. */
@@ -53,4 +62,12 @@ function drawProse(block: string, width: number): string[] {
   // LaTeX is off, or two prices in one sentence would be a formula.
   const markdown = new Markdown(text, 0, 0, THEME, undefined, { renderLatex: false });
   return markdown.render(width).map((line) => line.trimEnd());
+}
+
+function highlighter(language: string): (line: string) => string {
+  const piecesOf = highlight(language);
+  return (line) =>
+    piecesOf(line)
+      .map(({ kind, text }) => STYLES[kind](text))
+      .join("");
 }

@@ -6,8 +6,8 @@ import { getRequestListener } from "@hono/node-server";
 import { refusal, requestOf } from "../../../protocol/index.ts";
 import { messageOf, systemCodeOf } from "../../../util/index.ts";
 import type { Backend } from "./backend.ts";
+import { tokenIn } from "./guards.ts";
 import { routes } from "./routes.ts";
-import { tokenIn } from "./token.ts";
 
 export type { Backend, ModelChooser } from "./backend.ts";
 export { HttpError } from "./errors.ts";

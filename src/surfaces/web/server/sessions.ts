@@ -1,11 +1,11 @@
 import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
-import { type Hub, requestOf, type SessionListing } from "../../../protocol/index.ts";
+import * as z from "zod";
+import { type Command, type Hub, requestOf, type SessionListing } from "../../../protocol/index.ts";
 import { messageOf } from "../../../util/index.ts";
 import type { CreatedSession } from "../api.ts";
 import type { Backend } from "./backend.ts";
 import { bodyOf } from "./body.ts";
-import { commandSchema } from "./command-schema.ts";
 import { documentsOf, download } from "./documents.ts";
 import { HttpError } from "./errors.ts";
 import { eventStream } from "./event-stream.ts";
@@ -39,3 +39,21 @@ function find(hub: Hub, id: string): SessionListing {
     throw new HttpError("not-found", messageOf(error));
   }
 }
+
+const text = z.string();
+
+const command = <Type extends Command["type"], Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.strictObject({ type: z.literal(type), ...shape });
+
+const commandSchema: z.ZodType<Command> = z.discriminatedUnion("type", [
+  command("input", { text }),
+  command("message", { text, key: text.max(200).optional() }),
+  command("continue", { retry: z.boolean() }),
+  command("interrupt", {}),
+  command("steer", { agent: text, text, key: text.max(200).optional() }),
+  command("answer", { question: text, text }),
+  command("settle", { job: text.optional() }),
+  command("output", { job: text }),
+  command("files", {}),
+  command("computer", { folder: text.nullable() }),
+]);

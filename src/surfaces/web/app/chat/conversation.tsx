@@ -1,6 +1,7 @@
 import { memo, type NamedExoticComponent, type ReactNode, useMemo } from "react";
-import { agentOf, isLive, transcriptOf } from "../../../../protocol/index.ts";
+import { agentOf, isConfined, isLive, transcriptOf } from "../../../../protocol/index.ts";
 import { plainText } from "../../../../text/index.ts";
+import icon from "../icon.svg";
 import { Warning } from "../session/banners.tsx";
 import { useSession } from "../session/context.ts";
 import { type Note, notesOf } from "../session/notes.ts";
@@ -11,7 +12,6 @@ import { useEarlier } from "./earlier.tsx";
 import { EntryRow } from "./entry-row.tsx";
 import { rowsOf } from "./rows.ts";
 import { Tail } from "./tail.tsx";
-import { Welcome } from "./welcome.tsx";
 
 /** The chat with the main agent. */
 export const Conversation: NamedExoticComponent<{ agent: string }> = memo(({ agent }) => {
@@ -64,6 +64,23 @@ function NoteRow({ note }: { note: Note }): ReactNode {
       <code className="clip">{plainText(note.title)}</code>
       {note.text && <pre tabIndex={0}>{plainText(note.text)}</pre>}
       {note.changes && <ChangeList {...note.changes} />}
+    </div>
+  );
+}
+
+function Welcome(): ReactNode {
+  const { state } = useSession("fleet");
+  return (
+    <div className="empty welcome">
+      <img src={icon} alt="" width={40} height={40} />
+      <h2>What should the fleet work on?</h2>
+      {isConfined(state) ? (
+        <p>This chat can research and write documents in a folder of its own. Attach a computer to work on code.</p>
+      ) : (
+        <p>
+          This chat works in <code>{state.cwd}</code>, with the shell.
+        </p>
+      )}
     </div>
   );
 }
