@@ -1,6 +1,7 @@
 // A journal of every released format opens whole, and its work goes on.
 
-import { cpSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { openSession, scriptedModel } from "flotilla-agents";
@@ -9,18 +10,24 @@ import { openWorld } from "../../support/cli.ts";
 
 const ID = "00000000-0000-4000-8000-000000000000";
 
-function versionOf(path: string) {
-  const database = new DatabaseSync(path, { readOnly: true });
-  const { user_version } = database.prepare("PRAGMA user_version").get();
+const versionOf = (path: string) => query(path, "PRAGMA user_version")[0].user_version;
+
+function query(path: string, sql: string) {
+  const database = new DatabaseSync(path);
+  const rows = database.prepare(sql).all();
   database.close();
-  return user_version;
+  return rows;
+}
+
+async function worldWith(format: number) {
+  const world = await openWorld();
+  const journal = join(world.home, ".flotilla", "sessions", "fixture", ID, "journal.db");
+  cpSync(new URL(`../../fixtures/format-${format}.db`, import.meta.url), journal);
+  return { world, journal };
 }
 
 test.each([1, 2])("format %i", async (format) => {
-  const world = await openWorld();
-  const fixture = new URL(`../../fixtures/format-${format}.db`, import.meta.url);
-  const journal = join(world.home, ".flotilla", "sessions", "fixture", ID, "journal.db");
-  cpSync(fixture, journal);
+  const { world, journal } = await worldWith(format);
 
   const { stdout } = await world.run(["export", ID]);
   for (const part of ["Get the notes written", "+one", "checked", "Answer: teal", "compacted", "Move me"])
@@ -49,4 +56,47 @@ test.each([1, 2])("format %i", async (format) => {
     { ref: "a4", status: "completed", result: "All done.", steps: 2 },
     { ref: "a5", status: "paused" },
   ]);
+});
+
+test("a kill in the middle of the upgrade leaves format 1 whole, and the next opening upgrades it", async () => {
+  const { world, journal } = await worldWith(1);
+  const before = query(journal, "SELECT * FROM events");
+  const sqlite = createRequire(import.meta.url).resolve("@photostructure/sqlite");
+  world.write(
+    "kill.cjs",
+    `const { prototype } = require(${JSON.stringify(sqlite)}).DatabaseSync;
+     const { exec } = prototype;
+     prototype.exec = function (sql) {
+       if (!sql.includes("ALTER TABLE")) return exec.call(this, sql);
+       exec.call(this, "PRAGMA cache_size = 1;" + sql);
+       process.kill(process.pid, "SIGKILL");
+     };`,
+  );
+  const reopen = ["--resume", ID, "--model", "local/big", "-p", "/agents stop all"];
+  Object.assign(world.env, { NODE_OPTIONS: "--require ./kill.cjs" });
+  const killed = world.start(reopen);
+  await killed.exited;
+  expect(killed.child.signalCode).toBe("SIGKILL");
+  expect(versionOf(journal)).toBe(1);
+  expect(query(journal, "SELECT * FROM events")).toEqual(before);
+
+  Object.assign(world.env, { NODE_OPTIONS: "" });
+  expect((await world.run(reopen)).stdout).toContain("Stopped a5");
+  expect(versionOf(journal)).toBe(2);
+  const after = query(journal, "SELECT * FROM events").slice(0, before.length);
+  expect(after).toMatchObject(before.map((row) => ({ ...row, agent: JSON.parse(row.fact).agent ?? null })));
+  const isEnd = ({ at }, index) => (at === after[index + 1]?.at ? 0 : 1);
+  expect(after.map((row) => row.ends_commit)).toEqual(after.map(isEnd));
+});
+
+test.each([
+  ["ends in the middle of a commit", "DELETE FROM events WHERE seq > 2", "the events after 2 are missing"],
+  ["files an event under another agent", "UPDATE events SET agent = 'x' WHERE seq = 20", "event 20 is filed under"],
+])("a journal that %s is refused, and left as it is", async (_, damage, message) => {
+  const { world, journal } = await worldWith(2);
+  query(journal, damage);
+  const bytes = readFileSync(journal);
+  const { code, stderr } = await world.run(["--resume", ID, "-p"]);
+  expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining(message) });
+  expect(readFileSync(journal).equals(bytes)).toBe(true);
 });
