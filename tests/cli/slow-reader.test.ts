@@ -3,9 +3,9 @@ import { openWorld } from "../support/cli.ts";
 import { eventually } from "../support/fleet.ts";
 
 test("the work goes on while nobody reads the JSON events, and then every line comes, in order", async () => {
-  const reads = { calls: Array.from({ length: 20 }, () => ({ tool: "read_file", input: { path: "big.txt" } })) };
+  const reads = { calls: Array.from({ length: 20 }, () => ["read_file", { path: "big.txt" }]) };
   const world = await openWorld({
-    scripts: { main: [reads, reads, reads, reads, "done"] },
+    scripts: { main: [reads, reads, reads, reads, { text: "done" }] },
     provider: { contextWindow: 10_000_000 },
     files: { "big.txt": `${"é".repeat(99)}\n`.repeat(400) },
   });
@@ -15,7 +15,10 @@ test("the work goes on while nobody reads the JSON events, and then every line c
   run.child.stdout?.resume();
 
   const { code, stdout } = await run.exited;
-  const events = stdout.trimEnd().split("\n").map((line) => JSON.parse(line));
+  const events = stdout
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
   const kinds = events.flatMap(({ type }) => (type === "replied" ? "r" : type === "call_ended" ? "c" : []));
   expect(Buffer.byteLength(stdout)).toBeGreaterThan(5_000_000);
   expect(stdout).not.toContain("\ufffd");

@@ -74,7 +74,7 @@ export class Journal {
     } catch (cause) {
       throw unwritable(this.#folder, cause);
     }
-    return events.map((event) => ({ ...event, seq: ++this.#seq, at }));
+    return events.map((event) => ({ seq: ++this.#seq, at, ...event }));
   }
 
   /** The events that name one agent, up to and including `lastSeq`. */

@@ -17,7 +17,7 @@ type Unsent<Each = InboxMessage> = Each extends InboxMessage ? Omit<Each, "id"> 
 export const messageTo = (agent: string, message: Unsent, id: string = randomUUID()): NewEvent => ({
   type: "letter_queued",
   agent,
-  letter: { ...message, id },
+  letter: { id, ...message },
 });
 
 export const noteTo = (agent: string, text: string): NewEvent => messageTo(agent, { kind: "note", text });

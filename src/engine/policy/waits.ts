@@ -49,15 +49,8 @@ export function dueAt(
   reader: Agent,
   messages: readonly InboxMessage[] = reader.inbox,
 ): number | undefined {
-  let completed = 0;
-  let firstAt: number | undefined;
-  for (const message of messages) {
-    if (!wakes(message)) continue;
-    const run = message.kind === "result" ? runOfResult(state, message) : undefined;
-    if (run?.status !== "completed") return 0;
-    completed += 1;
-    firstAt ??= run.clockAt;
-  }
+  const { isUrgent, completed, firstAt } = tallyOf(state, messages);
+  if (isUrgent) return 0;
   if (firstAt === undefined) return undefined;
   const { length: atWork } = hasHeldAgents(state)
     ? liveChildren(state, reader.id).filter((child) => !isStuck(state, child))
@@ -73,4 +66,28 @@ export function waitingForAgents(agents: readonly Agent[], until?: number): Wait
     MOST_NAMED,
   );
   return { on: "agents", text, agents: agents.map(({ id }) => id), until };
+}
+
+interface InboxTally {
+  counted: number;
+  /** Something other than the result of a completed run is waiting. */
+  isUrgent: boolean;
+  completed: number;
+  firstAt?: number;
+}
+
+/** An inbox only grows until the fold replaces it, so each message is looked at once, however often this is asked. */
+const tallies = new WeakMap<readonly InboxMessage[], InboxTally>();
+
+function tallyOf(state: FleetState, messages: readonly InboxMessage[]): InboxTally {
+  const tally = tallies.get(messages) ?? { counted: 0, isUrgent: false, completed: 0 };
+  for (const message of messages.slice(tally.counted).filter(wakes)) {
+    const run = message.kind === "result" ? runOfResult(state, message) : undefined;
+    if (run?.status !== "completed") tally.isUrgent = true;
+    tally.completed += 1;
+    tally.firstAt ??= run?.clockAt;
+  }
+  tally.counted = messages.length;
+  tallies.set(messages, tally);
+  return tally;
 }

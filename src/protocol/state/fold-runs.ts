@@ -40,7 +40,7 @@ export function reindexAfter(state: FleetState, agent: Agent, change: () => void
 }
 
 export function addAgent(state: FleetState, agent: Omit<Agent, "runs" | "inbox" | "childIds" | "usage">): void {
-  state.agents[agent.id] = { ...agent, runs: [], inbox: [], childIds: [], usage: noUsage() };
+  state.agents[agent.id] = { runs: [], inbox: [], childIds: [], usage: noUsage(), ...agent };
   if (agent.name) state.names[agent.name.toLowerCase()] = agent.id;
   if (agent.ref === MAIN_REF) state.mainId = agent.id;
   else state.subagentIds.push(agent.id);
@@ -76,7 +76,6 @@ export function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: num
   } = spec.by === "runtime" && spec.parent ? runOf(agent) : {};
   if (number > 1) dismiss(agent);
   agent.runs.push({
-    ...spec,
     number,
     status: "queued",
     pausing: false,
@@ -96,6 +95,8 @@ export function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: num
     verdicts: [],
     lateSteers: [],
     unread: [],
+    // Last, because V8 gives each object that starts with a spread a hidden class of its own, which is slow and large.
+    ...spec,
   });
   if (spec.parent === null) return;
   if (number === 1 || !state.board.includes(agent.id)) state.board.push(agent.id);

@@ -10,7 +10,10 @@ const wide = { limits: { contextWindow: 10_000_000 }, settings: { subagents: { m
 test("a line for one claim is served in order, with a few events for each agent", async () => {
   const line = together(...times(60, (index) => delegate(`kid${index}`, { paths: ["src"] })));
   const hold = gate();
-  const { session, home, from } = await openFleet({ main: [line, "ok"], kid0: [hold.before("done")], kid: ["done"] }, wide);
+  const { session, home, from } = await openFleet(
+    { main: [line, "ok"], kid0: [hold.before("done")], kid: ["done"] },
+    wide,
+  );
   const settled = session.send("go");
   await eventually(() => expect(from("main")).toHaveLength(2));
   hold.open();
@@ -21,7 +24,11 @@ test("a line for one claim is served in order, with a few events for each agent"
 
 test("a holder that is paused is named to all of a long line, which then rests", async () => {
   const [first, second] = [gate(), gate()];
-  const { session } = await openFleet({ kid0: [first.before("done")], kid1: [second.before(call("list_dir")), "done"], kid: ["done"] });
+  const { session } = await openFleet({
+    kid0: [first.before("done")],
+    kid1: [second.before(call("list_dir")), "done"],
+    kid: ["done"],
+  });
   for (const index of times(12, Number)) await session.delegate({ task: `@@kid${index} work`, paths: ["src"] });
   first.open();
   await second.reached;
@@ -50,7 +57,10 @@ test("among hundreds of calls, each read sees the write before it and not the on
     call("read_file", { path: `${index % 3}/file.txt` }),
   ];
   const files = Object.fromEntries(times(3, (index) => [`${index}/file.txt`, "<"]));
-  const { session, events } = await openFleet({ main: [together(...times(90, round).flat()), "ok"] }, { ...wide, files });
+  const { session, events } = await openFleet(
+    { main: [together(...times(90, round).flat()), "ok"] },
+    { ...wide, files },
+  );
   await session.send("go");
   const lastSeen = events.flatMap((event) =>
     event.type === "call_ended" && event.tool === "read_file" ? Number(/(\d+) <$/.exec(event.text)?.[1]) : [],

@@ -8,7 +8,7 @@ import { journalPath } from "../../support/journal.ts";
 import { openFleet } from "../../support/library.ts";
 
 test("a summary that is missing, broken or older than its journal is made again", async () => {
-  const world = await openWorld({ scripts: { main: ["ok"] } });
+  const world = await openWorld({ scripts: { main: [{ text: "ok" }] } });
   await world.run(["-p", "Paint the hull"]);
   const journal = journalPath(world.home);
   const summary = join(dirname(journal), "summary.json");

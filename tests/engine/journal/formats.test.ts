@@ -64,12 +64,14 @@ test("a kill in the middle of the upgrade leaves format 1 whole, and the next op
   const sqlite = createRequire(import.meta.url).resolve("@photostructure/sqlite");
   world.write(
     "kill.cjs",
-    `const { prototype } = require(${JSON.stringify(sqlite)}).DatabaseSync;
-     const { exec } = prototype;
-     prototype.exec = function (sql) {
-       if (!sql.includes("ALTER TABLE")) return exec.call(this, sql);
-       exec.call(this, "PRAGMA cache_size = 1;" + sql);
-       process.kill(process.pid, "SIGKILL");
+    `require(${JSON.stringify(sqlite)});
+     const native = Object.values(require.cache).find(({ id }) => id.endsWith(".node")).exports;
+     native.DatabaseSync = class extends native.DatabaseSync {
+       exec(sql) {
+         if (!sql.includes("ALTER TABLE")) return super.exec(sql);
+         super.exec("PRAGMA cache_size = 1;" + sql);
+         process.kill(process.pid, "SIGKILL");
+       }
      };`,
   );
   const reopen = ["--resume", ID, "--model", "local/big", "-p", "/agents stop all"];
