@@ -7,7 +7,7 @@ import { join } from "node:path";
 import type { Writable } from "node:stream";
 import { messageOf } from "../util/index.ts";
 
-const MOST_IN_MEMORY = 1024 * 1024;
+const MAX_IN_MEMORY = 1024 * 1024;
 
 /** Returns the function that writes to the stream. Nothing is lost or reordered. */
 export function spooling(stream: Writable): (text: string) => void {
@@ -15,7 +15,7 @@ export function spooling(stream: Writable): (text: string) => void {
 
   stream.on("drain", () => {
     while (spool && !stream.writableNeedDrain) {
-      const chunk = Buffer.allocUnsafe(MOST_IN_MEMORY);
+      const chunk = Buffer.allocUnsafe(MAX_IN_MEMORY);
       const length = readSync(spool.file, chunk, 0, chunk.length, spool.offset);
       spool.offset += length;
       if (length > 0) stream.write(chunk.subarray(0, length));
@@ -25,7 +25,7 @@ export function spooling(stream: Writable): (text: string) => void {
 
   return (text) => {
     if (!stream.writable) return;
-    if (!spool && stream.writableLength < MOST_IN_MEMORY) return void stream.write(text);
+    if (!spool && stream.writableLength < MAX_IN_MEMORY) return void stream.write(text);
     try {
       spool ??= { file: openNameless(), offset: 0 };
       writeFileSync(spool.file, text);

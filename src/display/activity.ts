@@ -60,8 +60,8 @@ export function progressOf(view: View, agent: Agent): string {
   return capitalized(oneLine(doing));
 }
 
-/** An entry that is only a line of news. */
-export function newsOf(
+/** An entry that is only a one-line notice. */
+export function describeNotice(
   state: FleetState,
   entry: Extract<Entry, { type: "answered" | "retried" | "compacted" }>,
 ): string {

@@ -17,10 +17,10 @@ import { counted, formatCount, formatDuration, headWithin, oneLine, quote, weigh
 import { describeAgent, describeCheck, describeJobState, describeWorktree, formatUsage } from "./describe.ts";
 import { type RoomNeeded, shareRoom } from "./room.ts";
 
-const MOST_FILES = 30;
-const MOST_COMMANDS = 10;
-const MOST_SOURCES = 20;
-const MOST_STEERS = 5;
+const MAX_FILES = 30;
+const MAX_COMMANDS = 10;
+const MAX_SOURCES = 20;
+const MAX_STEERS = 5;
 
 function resultText(state: FleetState, id: ResultId): string {
   const { result } = runOfResult(state, id);
@@ -79,7 +79,7 @@ function evidenceOf(state: FleetState, agent: Agent, run: Run): string[] {
     job.end || job.background ? describeJobState(job) : "stopped with its agent";
   const file = (name: string) => inLine(name, 200);
   const { sources, citations } = run;
-  const listed = (links: readonly string[] = []) => latest(links, MOST_SOURCES, (link) => inLine(link, 300)).join(" ");
+  const listed = (links: readonly string[] = []) => latest(links, MAX_SOURCES, (link) => inLine(link, 300)).join(" ");
   const read = (kind: Source["kind"]) => listed(sources.flatMap((source) => (source.kind === kind ? source.name : [])));
   const optional = {
     Check: run.check && `${inLine(run.check.command, 100)} ${describeCheck(run)}`,
@@ -89,13 +89,13 @@ function evidenceOf(state: FleetState, agent: Agent, run: Run): string[] {
     "Cited, but never seen, so perhaps invented": listed(citations?.unseen),
     "Cited, but seen only as a link": listed(citations?.unopened),
     "Files read on GitHub": read("file"),
-    "Files changed by its sub-agents": latest(run.filesBelow, MOST_FILES, file).join(", "),
-    "Commands run": latest(jobs, MOST_COMMANDS, (job) => `${inLine(job.command, 100)} (${stateOf(job)})`).join("; "),
-    "Steers that came too late": latest(run.lateSteers, MOST_STEERS, (steer) => inLine(steer, 200)).join("; "),
+    "Files changed by its sub-agents": latest(run.filesBelow, MAX_FILES, file).join(", "),
+    "Commands run": latest(jobs, MAX_COMMANDS, (job) => `${inLine(job.command, 100)} (${stateOf(job)})`).join("; "),
+    "Steers that came too late": latest(run.lateSteers, MAX_STEERS, (steer) => inLine(steer, 200)).join("; "),
     "Results that it never read": run.unread.map((id) => agentOf(state, id).ref).join(", "),
   };
   return [
-    `Files changed: ${latest(run.files, MOST_FILES, file).join(", ") || "none"}`,
+    `Files changed: ${latest(run.files, MAX_FILES, file).join(", ") || "none"}`,
     ...Object.entries(optional).flatMap(([title, items]) => (items ? `${title}: ${items}` : [])),
     `Used: ${counted(run.steps, "step")}, ${formatUsage(run.usage)}, ${formatDuration(run.activeMs)}`,
   ];

@@ -74,7 +74,7 @@ export type Command =
   | { type: "output"; job: string }
   /** Replies with the workspace's files that are neither ignored nor denied. */
   | { type: "files" }
-  /** Gives a private session a folder on the host and the shell, or with null takes them away. */
+  /** Gives a private session a folder of this machine and the shell, or with null takes them away. */
   | { type: "computer"; folder: string | null };
 
 export interface MenuOption {

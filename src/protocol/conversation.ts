@@ -39,12 +39,12 @@ export type InboxMessage = { id: string; quiet?: boolean } & (
   | { kind: "note"; text: string }
 );
 
-/** One paragraph of a user message: a letter as the model reads it, or something that the loop has to say. */
+/** One paragraph of a user message: an inbox message as the model reads it, or something that the loop has to say. */
 export interface Block {
-  /** `facts` are the folder, date and mode. `closing` asks for a last report. */
+  /** `facts` is the stored name of the environment note. `closing` asks for a last report. */
   kind: InboxMessage["kind"] | "facts" | "closing";
   text: string;
-  /** The letter that this takes from the inbox. */
+  /** The id of the message that this takes from the inbox. */
   letter?: string;
   /** Why the run is closing. */
   reason?: string;
@@ -78,13 +78,13 @@ export const commentaryIn = (parts: readonly ReplyPart[]): string => joined(part
 export const reasoningIn = (parts: readonly ReplyPart[]): string =>
   joined(parts, ({ type, isCommentary }) => type === "reasoning" && !isCommentary);
 
-/** Whether a letter is reason enough for a model request. */
-export const wakes = (letter: InboxMessage): boolean => letter.kind !== "note" && !letter.quiet;
+/** Whether a message is reason enough for a model request. */
+export const wakes = (message: InboxMessage): boolean => message.kind !== "note" && !message.quiet;
 
-export const isSteer = (letter: InboxMessage): letter is Extract<InboxMessage, { kind: "user" | "steer" }> =>
-  letter.kind === "user" || letter.kind === "steer";
+export const isSteer = (message: InboxMessage): message is Extract<InboxMessage, { kind: "user" | "steer" }> =>
+  message.kind === "user" || message.kind === "steer";
 
-/** An agent's id and the number of one of its runs, as in the letter that bears a result. */
+/** An agent's id and the number of one of its runs, as in the message that bears a result. */
 export interface ResultId {
   from: string;
   run: number;

@@ -1,5 +1,6 @@
 // Durable events are the journal's format: a new type, or a new meaning for an old one, takes a new format version.
-// `agent`, `parent` and `successor` hold an agent's UUID.
+// `agent`, `parent` and `successor` hold an agent's UUID. In stored names, a `letter` is an inbox message, and `choices`
+// are the session's overrides.
 
 import type { Block, CallResult, InboxMessage, JsonSchema, ReplyPart } from "./conversation.ts";
 import type { Definition } from "./definition.ts";
@@ -48,7 +49,7 @@ export interface RunSpec {
   outputSchema?: JsonSchema;
   /** It works in a git worktree, which is merged when it completes. */
   isolated?: boolean;
-  /** The work is done by a background session, whose id is the agent's. The agent only stands in for that. */
+  /** The work is done by a background session, whose id is the agent's. The agent is only its proxy. */
   session?: SessionTerms;
 }
 
@@ -154,7 +155,7 @@ export interface FileRead {
 export interface CallEnd extends CallResult {
   /** Stands for the tool, arguments and result, to tell progress from a loop. */
   fingerprint?: string;
-  /** The letters that this takes from the inbox. */
+  /** The ids of the messages that this takes from the inbox. */
   letters?: string[];
   read?: FileRead;
   wrote?: FileRead;
@@ -184,7 +185,7 @@ export interface Job {
   end?: { exitCode: number | null; reason?: string };
 }
 
-/** What a background session has done in one run of its stand-in. */
+/** What a background session has done in one run of its proxy. */
 export interface SessionReport {
   activity: string;
   steps: number;

@@ -23,7 +23,7 @@ export type ResearchDepth = (typeof RESEARCH_DEPTHS)[number];
 export interface SessionOverrides {
   /** The absolute path given to `--config`, whose rules and budget must hold when the session is reopened. */
   configFile?: string;
-  /** The folder on the host that a private session works in. */
+  /** The folder of this machine that a private session works in. */
   computer?: string | null;
   model?: string;
   mode?: ChatMode | null;

@@ -5,7 +5,7 @@ import { type Agent, agentOf, type FleetState, runOf } from "./state/fleet.ts";
 import { reasonOf } from "./state/report.ts";
 import type { Usage } from "./usage.ts";
 
-type News =
+type Payload =
   /** `agent` is its kind. `parent` is a ref, and null for the main agent. */
   | { type: "run_started"; agent: string; parent: string | null; description: string; model: string }
   | { type: "status_changed"; status: LiveStatus; reason: string | null }
@@ -22,18 +22,18 @@ type News =
   | { type: "compacted" };
 
 /** `ref` and `id` are those of the agent, and `at` is the time in milliseconds. */
-export type PublicEvent = (News & { ref: string; id: string; at: number }) | { type: "warning"; text: string };
+export type PublicEvent = (Payload & { ref: string; id: string; at: number }) | { type: "warning"; text: string };
 
 /** `state` already includes the event. What it returns shares nothing with either. */
 export function publicEventOf(event: SessionEvent, state: FleetState): PublicEvent | undefined {
   if (event.type === "warning") return { type: event.type, text: event.text };
   if (!("agent" in event)) return undefined;
   const agent = agentOf(state, event.agent);
-  const news = newsOf(event, agent, state);
-  return news && { ...news, ref: agent.ref, id: agent.id, at: "at" in event ? event.at : Date.now() };
+  const payload = payloadOf(event, agent, state);
+  return payload && { ...payload, ref: agent.ref, id: agent.id, at: "at" in event ? event.at : Date.now() };
 }
 
-function newsOf(event: SessionEvent, agent: Agent, state: FleetState): News | undefined {
+function payloadOf(event: SessionEvent, agent: Agent, state: FleetState): Payload | undefined {
   const { type } = event;
   switch (type) {
     case "run_started":

@@ -4,8 +4,8 @@ import { CONTESTED, LOG, type World } from "./world.ts";
 
 type Call = Omit<Reply["calls"][number], "id">;
 
-const MOST_DELEGATIONS = 8;
-const MOST_BUSY_REPLIES = 40;
+const MAX_DELEGATIONS = 8;
+const MAX_BUSY_REPLIES = 40;
 const SCOPES = [["src"], ["src/a"], ["docs"], ["src/*.txt", "docs"]];
 
 export class Author {
@@ -23,7 +23,7 @@ export class Author {
   reply(agent: string, tools: string[], isFirst: boolean): Reply {
     const { random, isCalm } = this.#world;
     const number = ++this.#replies;
-    const isBusy = tools.length > 0 && !isCalm && number <= MOST_BUSY_REPLIES && (isFirst || random.chance(0.7));
+    const isBusy = tools.length > 0 && !isCalm && number <= MAX_BUSY_REPLIES && (isFirst || random.chance(0.7));
     const calls = Array.from({ length: isBusy ? random.between(1, 3) : 0 }, (_, index) => {
       const id = `call_${number}_${index}`;
       return { id, ...this.#call(agent, id, tools.includes("delegate_task")) };
@@ -34,7 +34,7 @@ export class Author {
   #call(agent: string, id: string, mayDelegate: boolean): Call {
     const { random } = this.#world;
     const children = this.#children.get(agent) ?? [];
-    const hasFuel = mayDelegate && this.#delegations < MOST_DELEGATIONS;
+    const hasFuel = mayDelegate && this.#delegations < MAX_DELEGATIONS;
     const leads = children.length > 0 ? 1 : 0;
     const kind = random.weighted({
       delegate: hasFuel ? (this.#delegations < 2 ? 60 : 8) : 0,

@@ -6,7 +6,7 @@ interface Timer {
 const realSetImmediate = setImmediate;
 const START = Date.UTC(2030, 0, 1);
 const LONGEST_RUN_MS = 24 * 3_600_000;
-const MOST_TIMERS = 200_000;
+const MAX_TIMERS = 200_000;
 
 /** Time moves only when nothing is left to run, and then straight to the next timer. */
 export class Clock {
@@ -59,7 +59,7 @@ export class Clock {
       isOver = true;
     };
     work.then(end, end);
-    for (let fired = 0; fired < MOST_TIMERS && this.now < START + LONGEST_RUN_MS; fired++) {
+    for (let fired = 0; fired < MAX_TIMERS && this.now < START + LONGEST_RUN_MS; fired++) {
       await new Promise(realSetImmediate);
       if (isOver) return work.then(() => true);
       if (this.#timers.size === 0) break;

@@ -41,8 +41,8 @@ const MUTANTS = [
     promise: 2,
     flaw: "an outage is not waited for",
     file: "src/engine/loop/admission.ts",
-    from: "awakeNow() - trouble.since;",
-    to: "awakeNow() - trouble.since + longestWaitMs;",
+    from: "awakeNow() - disruption.since;",
+    to: "awakeNow() - disruption.since + longestWaitMs;",
   },
   {
     promise: 3,

@@ -12,7 +12,7 @@ test("a command does nothing until its start is in the journal, where recovery c
   const jobs = new Jobs({
     state: { ...newFleet().state, cwd },
     envFor: () => ({ PATH: process.env.PATH }),
-    enclose: () => Promise.reject(new Error("no sandbox here")),
+    wrap: () => Promise.reject(new Error("no sandbox here")),
     logFolder: home,
     commit([{ type }]) {
       // A slow disk. The thread is blocked, as it is in a real commit.

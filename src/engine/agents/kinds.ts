@@ -7,7 +7,7 @@ import { type AgentFile, type AgentFiles, BUILT_IN_AGENTS, ORCHESTRATOR } from "
 
 /** Of the kinds in files, the system prompt describes as many as fit in this many bytes. */
 const ROOM_IN_PROMPT = 1800;
-const MOST_FOUND = 20;
+const MAX_FOUND = 20;
 
 export interface FileNote {
   file: string;
@@ -60,7 +60,7 @@ export class KindRegistry {
     );
     if (unread) throw refusal(`${unread.file} ${unread.text}.`);
     throw refusal(
-      `There is no kind of agent called "${oneLine(kind, 60)}".${didYouMean(kind, names)} The kinds are: ${firstFew(names, MOST_FOUND)}.`,
+      `There is no kind of agent called "${oneLine(kind, 60)}".${didYouMean(kind, names)} The kinds are: ${firstFew(names, MAX_FOUND)}.`,
     );
   }
 
@@ -82,7 +82,7 @@ export class KindRegistry {
       .sort((a, b) => scoreOf(b) - scoreOf(a));
     return (
       matches
-        .slice(0, MOST_FOUND)
+        .slice(0, MAX_FOUND)
         .map((kind) => lineOf(kind, 300))
         .join("\n") || "No kind matches. Try other words."
     );

@@ -19,7 +19,7 @@ import {
 } from "../settings/index.ts";
 
 /** What a session has chosen, and the model that has answered it. */
-type Chosen = Pick<FleetState, "choices" | "model">;
+type ModelSelection = Pick<FleetState, "choices" | "model">;
 
 /** A model that a program brings. */
 export interface OwnModel extends ModelLimits {
@@ -63,8 +63,8 @@ export class ModelRegistry {
   }
 
   /** A model whose provider has changed is connected anew. Throws if the session would be left without a model. */
-  update(latest: Configuration, chosen: Chosen): void {
-    if (!boundModel(chosen)) new ModelRegistry(latest).check(chosen);
+  update(latest: Configuration, selection: ModelSelection): void {
+    if (!boundModel(selection)) new ModelRegistry(latest).check(selection);
     for (const [name, model] of this.#models) {
       const [before, now] = [this.#configuration, latest].map(({ providers }) =>
         providers.get(splitModelName(name).provider),
@@ -111,14 +111,14 @@ export class ModelRegistry {
     throw refusal(`The model ${oneLine(name, 100)} is not configured. ${way}.`);
   }
 
-  ofSession(chosen: Chosen): Model {
-    const name = boundModel(chosen) ?? this.#configuration.settings.model ?? defaultModel(this.providers);
+  ofSession(selection: ModelSelection): Model {
+    const name = boundModel(selection) ?? this.#configuration.settings.model ?? defaultModel(this.providers);
     if (name) return this.inUse(name);
     throw new NoModelError();
   }
 
   /** The first of the `fallback` setting that has not been tried, and on which the budget can be kept. */
-  fallback(tried: readonly string[], { choices }: Chosen): Model | undefined {
+  fallback(tried: readonly string[], { choices }: ModelSelection): Model | undefined {
     const needsPrice = budgetOf(this.#atOpening, choices).usd !== null;
     return this.#configuration.settings.fallback
       .flatMap((name) => this.find(name) ?? [])
@@ -126,7 +126,7 @@ export class ModelRegistry {
   }
 
   /** The session's model, then the others that the settings name or a configured provider has built in. */
-  known(chosen: Chosen): { model: Model; sizes: Size[] }[] {
+  known(selection: ModelSelection): { model: Model; sizes: Size[] }[] {
     const { settings, providers } = this.#configuration;
     const namesOf = (size: Size) => [
       ...(settings.models[size] ?? []),
@@ -138,7 +138,7 @@ export class ModelRegistry {
       ...SIZES.flatMap(namesOf),
       ...Object.values(settings.agents).map(({ model }) => model),
     ];
-    const models = new Set([this.ofSession(chosen), ...named.flatMap((name) => this.find(name ?? "") ?? [])]);
+    const models = new Set([this.ofSession(selection), ...named.flatMap((name) => this.find(name ?? "") ?? [])]);
     return [...models].map((model) => ({
       model,
       sizes: SIZES.filter((size) => namesOf(size).some((name) => this.find(name) === model)),
@@ -146,10 +146,10 @@ export class ModelRegistry {
   }
 
   /** Throws unless a session can run on these choices. */
-  check(chosen: Chosen): void {
-    const { model } = chosen;
+  check(selection: ModelSelection): void {
+    const { model } = selection;
     const { provider } = splitModelName(model ?? "");
-    if (model && model === boundModel(chosen) && model !== this.own?.name && !this.providers.has(provider)) {
+    if (model && model === boundModel(selection) && model !== this.own?.name && !this.providers.has(provider)) {
       const way = variableFor(provider)
         ? `Set ${variableFor(provider)}`
         : `Put providers.${provider} back in the settings`;
@@ -157,13 +157,13 @@ export class ModelRegistry {
         `This session runs on ${oneLine(model, 100)}, whose provider is no longer configured. ${way}, or send the conversation to another model with --model provider/id.`,
       );
     }
-    checkPriced(this.get(this.ofSession(chosen).name), budgetOf(this.#atOpening, chosen.choices).usd);
+    checkPriced(this.get(this.ofSession(selection).name), budgetOf(this.#atOpening, selection.choices).usd);
   }
 
   /** What `wanted`, a size or a name, comes to. What is not configured falls back to the session's model, aloud. */
-  resolve(wanted: string, chosen: Chosen): { model: Model; warning?: string } {
+  resolve(wanted: string, selection: ModelSelection): { model: Model; warning?: string } {
     const size = keywordIn(SIZES, wanted);
-    const session = this.ofSession(chosen);
+    const session = this.ofSession(selection);
     const standard =
       size && session !== this.own ? builtInSize(splitModelName(session.name).provider, size) : undefined;
     const candidates = size ? [...(this.#configuration.settings.models[size] ?? []), standard ?? ""] : [wanted];

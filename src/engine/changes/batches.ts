@@ -17,8 +17,8 @@ export const namesIn = (changes: readonly FileChange[]): string =>
 export function makeBatch(ledger: Ledger, { blobs }: Workspaces, agent: string, batch: Batch): string | undefined {
   if (!ledger.state.batch) ledger.commit([{ type: "batch_began", agent, batch }], true);
   const problem = applyBatch(batch, blobs);
-  const news = !problem && batch.purpose === "undo" ? [noteOfUndo(ledger.state, agent, batch)] : [];
-  ledger.commit([{ type: "batch_ended", agent, isMade: !problem }, ...news]);
+  const notes = !problem && batch.purpose === "undo" ? [noteOfUndo(ledger.state, agent, batch)] : [];
+  ledger.commit([{ type: "batch_ended", agent, isMade: !problem }, ...notes]);
   return problem;
 }
 

@@ -34,7 +34,7 @@ import {
 import { makeBatch, pathsIn, recoverBatch } from "./batches.ts";
 
 /** Others may keep changing a file between the plan and the lock. */
-const MOST_TRIES = 8;
+const MAX_TRIES = 8;
 
 export class Worktrees {
   readonly #workspaces: Workspaces;
@@ -102,7 +102,7 @@ export class Worktrees {
         !signal.aborted && mayApply(paths) ? makeBatch(this.#ledger, this.#workspaces, agent.id, batch) : null;
       const problem = await files.exclusively(pathsIn(batch), make, signal);
       if (problem === null) return paths;
-      if (problem && tries === MOST_TRIES) throw refusal(problem);
+      if (problem && tries === MAX_TRIES) throw refusal(problem);
       return problem ? planAndMake(tries + 1) : undefined;
     };
     try {
@@ -168,7 +168,7 @@ export class Worktrees {
   }
 
   #repositoryAt(folder: string): Promise<Repository> {
-    const known = this.#repositories.get(folder) ?? Repository.around(folder, this.#gitSetup);
+    const known = this.#repositories.get(folder) ?? Repository.containing(folder, this.#gitSetup);
     this.#repositories.set(folder, known);
     known.catch(() => this.#repositories.delete(folder));
     return known;

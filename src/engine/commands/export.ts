@@ -41,9 +41,9 @@ export function exportAgent({ state, transcripts }: View, id: string): string {
     ...(agent.ref === MAIN_REF ? ["## Main agent"] : headingOf(agent)),
     ...entries.flatMap((entry) => paragraphsOf(entry, agent)),
     ...calls.flatMap((call) => callParagraphs(call, " (not finished)")),
-    ...agent.inbox.flatMap((letter) =>
-      letter.kind === "task" || letter.kind === "user"
-        ? [`**${SPEAKERS[letter.kind]}** (not read yet)`, quoted(letter.text)]
+    ...agent.inbox.flatMap((message) =>
+      message.kind === "task" || message.kind === "user"
+        ? [`**${SPEAKERS[message.kind]}** (not read yet)`, quoted(message.text)]
         : [],
     ),
   ];

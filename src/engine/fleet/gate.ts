@@ -53,7 +53,7 @@ export async function authorize(
     judge(permissionsOf(services, run.id)).filter(({ type, reason }) => type === "deny" || !granted.has(reason));
   const isForSandbox = () =>
     (command ?? check) !== undefined && !unsandboxed && sandboxSettles(permissionsOf(services, run.id), judge);
-  const sandboxWorks = isForSandbox() && !(await services.workspaces.sandbox.hindrance());
+  const sandboxWorks = isForSandbox() && !(await services.workspaces.sandbox.whyUnavailable());
   for (;;) {
     const open = objections();
     throwIfDenied(open);
@@ -111,7 +111,7 @@ export async function authorizeCheck(
   // The rules may change while the sandbox is tried.
   const sandboxPolicy =
     isForSandbox() &&
-    !(await services.workspaces.sandbox.hindrance()) &&
+    !(await services.workspaces.sandbox.whyUnavailable()) &&
     isForSandbox() &&
     confine(services, run.id, command);
   if (sandboxPolicy) return sandboxPolicy;
@@ -142,11 +142,11 @@ function waitForClaims(
       ? []
       : redirectTargets(services.workspaces.permissions(run.id).disk, command).filter(({ outside }) => !outside);
   const judge = ({ name }: ResolvedPath) => judgeWrite(ledger.state, run.agent, name);
-  const verdicts = [...writes, ...redirected].map((place) => ({ place, verdict: judge(place) }));
+  const verdicts = [...writes, ...redirected].map((resolved) => ({ resolved, verdict: judge(resolved) }));
   for (const { verdict } of verdicts) if (verdict.type === "refuse") throw refusal(verdict.reason);
-  for (const { place, verdict } of verdicts) {
+  for (const { resolved, verdict } of verdicts) {
     if (verdict.type !== "wait") continue;
-    const hasChanged = () => JSON.stringify(judge(place)) !== JSON.stringify(verdict);
+    const hasChanged = () => JSON.stringify(judge(resolved)) !== JSON.stringify(verdict);
     return run.wait(verdict.waiting, () => run.until(hasChanged));
   }
   return undefined;

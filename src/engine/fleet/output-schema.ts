@@ -4,7 +4,7 @@ import { oneLine } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
 
 const LONGEST_SCHEMA = 20_000;
-const MOST_PROBLEMS = 8;
+const MAX_PROBLEMS = 8;
 
 /** The JSON in an answer, or what is wrong with it. */
 export type Fit = (answer: string) => { json: string } | { problem: string };
@@ -32,7 +32,7 @@ export async function compileSchema({ $schema, ...schema }: JsonSchema): Promise
       } catch (error) {
         return { problem: `it is not JSON (${oneLine(messageOf(error), 150)})` };
       }
-      const problems = (fits.errors ?? []).slice(0, MOST_PROBLEMS).map(({ instancePath, message, params }) => {
+      const problems = (fits.errors ?? []).slice(0, MAX_PROBLEMS).map(({ instancePath, message, params }) => {
         const which = params.additionalProperty ?? params.allowedValues;
         return `${instancePath || "it"} ${message}${which === undefined ? "" : ` (${which})`}`;
       });

@@ -169,7 +169,7 @@ export function waitingEvents(agent: Agent, waiting: Waiting | undefined, isNew:
 
 /** A background session is listed as a sub-agent, its proxy, so that its result, questions and cost take the usual ways. */
 const PROXY_KIND = "session";
-const MOST_SESSIONS = 4;
+const MAX_SESSIONS = 4;
 
 /** Throws if there are too many. */
 function sessionTerms(
@@ -177,8 +177,8 @@ function sessionTerms(
   { pane: wantsPane, under = services.ledger.state.choices }: { pane: boolean; under?: SessionOverrides },
 ): Pick<RunSpec, "session" | "warning"> {
   const { state } = services.ledger;
-  if (state.proxyIds.length >= MOST_SESSIONS)
-    throw refusal(`${MOST_SESSIONS} background sessions are at work, which is the most. Wait for one, or stop one.`);
+  if (state.proxyIds.length >= MAX_SESSIONS)
+    throw refusal(`${MAX_SESSIONS} background sessions are at work, which is the most. Wait for one, or stop one.`);
   const { budget } = limitsIn(services);
   const whyNot = wantsPane ? whyNoPane(services) : undefined;
   return {

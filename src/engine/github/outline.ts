@@ -1,5 +1,5 @@
 // Draws a listing of any size within an output limit: shallow paths first, and a summary for what is left out.
-import { counted, formatCompact, formatCount, MOST_LINES, quote, weightOf } from "../../text/index.ts";
+import { counted, formatCompact, formatCount, MAX_LINES, quote, weightOf } from "../../text/index.ts";
 import type { Entry, Listing } from "./listing.ts";
 
 const VENDORED = /^(node_modules|bower_components|vendor|third[_-]?party|Pods|\.yarn|\.?venv|dist|__pycache__)$/;
@@ -23,9 +23,9 @@ export function outline(listing: Listing, room: number): string {
   const root = treeOf(listing);
   const ranked = byImportance(root);
   const linesWith = (count: number) => linesOf(root, new Set(ranked.slice(0, count)), listing.truncated);
-  const fits = (lines: string[]) => lines.length < MOST_LINES && weightOf(quote(lines.join("\n"))) <= room;
+  const fits = (lines: string[]) => lines.length < MAX_LINES && weightOf(quote(lines.join("\n"))) <= room;
 
-  let [fitting, most] = [0, Math.min(ranked.length, 2 * MOST_LINES)];
+  let [fitting, most] = [0, Math.min(ranked.length, 2 * MAX_LINES)];
   if (fits(linesWith(most))) fitting = most;
   while (fitting < most) {
     const middle = Math.ceil((fitting + most) / 2);

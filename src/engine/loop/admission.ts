@@ -70,26 +70,26 @@ async function queueFor(run: RunContext, policy: RunPolicy, model: Model): Promi
 function deadlineFor(
   run: RunContext,
   policy: RunPolicy,
-  { limiter: { trouble, coolingUntil = 0 } }: Model,
+  { limiter: { disruption, coolingUntil = 0 } }: Model,
 ): number | undefined {
-  if (!trouble) return undefined;
+  if (!disruption) return undefined;
   const longestWaitMs = longestWaitOf(run, policy);
-  const troubledMs = awakeNow() - trouble.since;
+  const disruptedMs = awakeNow() - disruption.since;
   const askedMs = coolingUntil - Date.now();
-  if (troubledMs < longestWaitMs && askedMs <= longestWaitMs) return Date.now() + longestWaitMs - troubledMs;
+  if (disruptedMs < longestWaitMs && askedMs <= longestWaitMs) return Date.now() + longestWaitMs - disruptedMs;
   const why =
-    troubledMs < longestWaitMs
+    disruptedMs < longestWaitMs
       ? `the next try is ${formatDuration(askedMs)} away`
-      : `it has not answered for ${formatDuration(troubledMs)}`;
-  throw new ModelError(trouble.isOutage ? "transient" : "rate-limit", `${trouble.cause}; ${why}`, {
+      : `it has not answered for ${formatDuration(disruptedMs)}`;
+  throw new ModelError(disruption.isOutage ? "transient" : "rate-limit", `${disruption.cause}; ${why}`, {
     isUnavailable: true,
   });
 }
 
-function waitingFor({ name, limiter: { trouble, coolingUntil } }: Model, deadline?: number): Waiting {
-  if (trouble?.isOutage) {
+function waitingFor({ name, limiter: { disruption, coolingUntil } }: Model, deadline?: number): Waiting {
+  if (disruption?.isOutage) {
     // The details in brackets say it most briefly.
-    const cause = oneLine(/\((.+)\)/.exec(trouble.cause)?.[1] ?? trouble.cause, 100);
+    const cause = oneLine(/\((.+)\)/.exec(disruption.cause)?.[1] ?? disruption.cause, 100);
     return { on: "model", text: `${name} to come back (${cause})`, until: deadline, isOutage: true };
   }
   const text = coolingUntil ? `the rate limit of ${name} to cool down` : `its turn at ${name}`;

@@ -19,7 +19,7 @@ const OUTCOME_UNKNOWN: ToolResult = {
 };
 
 /** Calls that wait for agents or for an answer are not counted, since they hold no file or process. */
-const MOST_CALLS_AT_ONCE = 64;
+const MAX_CALLS_AT_ONCE = 64;
 
 /** Gives every call of the latest reply its result. They run in parallel, except where one must see another's effects. */
 export async function finishCalls(run: RunContext, policy: RunPolicy): Promise<void> {
@@ -29,7 +29,7 @@ export async function finishCalls(run: RunContext, policy: RunPolicy): Promise<v
   const room = roomForEach(config, pending.size);
   const calls = [...pending.values()].flatMap((each) => (each.result ? [] : new Call(run, policy, each, room)));
   await Promise.all(calls.map((call) => call.plan(config)));
-  const limit = calls.length > MOST_CALLS_AT_ONCE ? pLimit(MOST_CALLS_AT_ONCE) : undefined;
+  const limit = calls.length > MAX_CALLS_AT_ONCE ? pLimit(MAX_CALLS_AT_ONCE) : undefined;
   const outcomes = await Promise.allSettled(
     inOrder(calls, (call, hasWaited) => {
       const finish = () => run.trackCall(() => call.finish(hasWaited));

@@ -29,7 +29,7 @@ export interface AgentConfig extends AgentConfigParts {
 
 /** Prose has about 4 and code about 3. Each reply brings the provider's own count, which corrects the error. */
 const WEIGHT_OF_A_TOKEN = 3.6;
-const MOST_OUTPUT = 50_000;
+const MAX_OUTPUT = 50_000;
 const LEAST_OUTPUT = 200;
 const STEP_SHARE = 0.25;
 const COMPACT_AT = 0.8;
@@ -52,7 +52,7 @@ export const roomOf = ({ model, weight }: AgentConfig): number =>
 
 /** The room for each of the results of one step. */
 export const roomForEach = (config: AgentConfig, count: number): number =>
-  Math.floor(Math.max(LEAST_OUTPUT, Math.min(MOST_OUTPUT, (roomOf(config) * STEP_SHARE) / count)));
+  Math.floor(Math.max(LEAST_OUTPUT, Math.min(MAX_OUTPUT, (roomOf(config) * STEP_SHARE) / count)));
 
 /** The room for all the inbox messages of one step. */
 export const roomForInbox = (config: AgentConfig): number =>

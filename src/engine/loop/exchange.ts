@@ -89,7 +89,7 @@ function silenceError(
 ): ModelError {
   const message = `the model was silent for ${formatDuration(ms)} (inactivityTimeout)`;
   // A connection may die without a word in an outage, or while the machine sleeps.
-  if (hasSlept || model.limiter.trouble?.isOutage) return new ModelError("transient", message);
+  if (hasSlept || model.limiter.disruption?.isOutage) return new ModelError("transient", message);
   return model.thinksSilently && !hasWritten
     ? new ModelError("bad-reply", message, { mostAttempts: 2 })
     : new ModelError("invalid", message);

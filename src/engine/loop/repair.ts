@@ -26,7 +26,7 @@ export function applyRepair(run: RunContext, model: Model, repair: Repair): void
     const why = repair.isBalance
       ? "The account's credit covers only short replies of"
       : "The provider limits the replies of";
-    // A balance falls with every request, which is no news.
+    // A balance falls with every request, which is not worth telling.
     if (repair.isBalance ? model[field] === undefined : model[field] !== repair.tokens)
       run.warn(`${why} ${model.name}, so each may now have ${formatCount(repair.tokens)} tokens.`);
     model[field] = repair.tokens;

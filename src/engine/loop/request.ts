@@ -1,6 +1,7 @@
 // Gets one usable reply from the model: through the limiter, within the budget, with bounded retries.
+import { randomUUID } from "node:crypto";
+import { callsIn, type NewEvent, type ReplyPart, textIn } from "../../protocol/index.ts";
 
-import { callsIn, type NewEvent, type ReplyPart } from "../../protocol/index.ts";
 import { formatCount, oneLine } from "../../text/index.ts";
 import { ModelError, type Prompt, type WireReply } from "../models/index.ts";
 import { type Admission, admit } from "./admission.ts";
@@ -11,7 +12,7 @@ import { Retries } from "./retries.ts";
 import type { RunContext } from "./run-context.ts";
 import type { RunPolicy } from "./run-policy.ts";
 
-const MOST_CALLS = 10_000;
+const MAX_CALLS = 10_000;
 
 export interface RequestSpec {
   prompt(): Prompt;
@@ -77,7 +78,7 @@ async function attemptOnce(
     const reply = spec.revise?.(written) ?? written;
     // The credit may have been topped up since, and the next refusal will say if not.
     if (reply.finish === "length") model.affordableTokens = undefined;
-    const hasTooManyCalls = callsIn(reply.parts).length > MOST_CALLS;
+    const hasTooManyCalls = callsIn(reply.parts).length > MAX_CALLS;
     const isWhole = reply.finish === "stop" || (reply.finish === "length" && spec.mayBeCut);
     const events =
       isWhole && !hasTooManyCalls && !run.signal.aborted
@@ -96,7 +97,7 @@ async function attemptOnce(
 }
 
 function tooManyCalls(spec: RequestSpec): ModelError {
-  const most = formatCount(MOST_CALLS);
+  const most = formatCount(MAX_CALLS);
   spec.nudge?.(`Nothing ran: a reply can hold at most ${most} tool calls. Make fewer at a time.`);
   return new ModelError("bad-reply", `the reply held more than ${most} tool calls`, { mostAttempts: 2 });
 }
@@ -125,4 +126,24 @@ function faultOf({ finish, explanation }: WireReply, spec: RequestSpec): ModelEr
         `the provider refused to answer (${oneLine(explanation ?? "its content filter", 400)})`,
       );
   }
+}
+
+const PORTABLE_ID = /^[a-zA-Z0-9_-]{1,40}$/;
+
+const isSigned = ({ type, providerData }: ReplyPart): boolean => type === "reasoning" && providerData !== undefined;
+
+/** Makes a reply one that every provider will take back as history. Empty if it has neither an answer nor a call. */
+export function tidyReply(parts: readonly ReplyPart[], usedIds: ReadonlySet<string>, textOnly: boolean): ReplyPart[] {
+  const ids = new Set<string>();
+  // Signed reasoning has to keep its place, so blank text before it stays.
+  const lastSigned = parts.findLastIndex(isSigned);
+  const tidied = parts.flatMap((part, index): ReplyPart[] => {
+    if (part.type !== "call") return part.text.trim() || index <= lastSigned ? [part] : [];
+    if (textOnly) return [];
+    const usable = PORTABLE_ID.test(part.id) && !usedIds.has(part.id) && !ids.has(part.id);
+    const id = usable ? part.id : `call_${randomUUID().replaceAll("-", "")}`;
+    ids.add(id);
+    return [{ ...part, id, tool: part.tool.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed" }];
+  });
+  return textIn(tidied) || callsIn(tidied).length > 0 ? tidied : [];
 }

@@ -53,7 +53,7 @@ export class Retries {
   /** Tells the limiter, so that the other agents wait too. */
   report(permit: Permit, { class: kind, message, details: { retryAfterMs, isUnsent } }: ModelError): void {
     const { limiter, secrets } = this.#model;
-    this.#wasExpected = permit.isTrial && limiter.trouble !== undefined;
+    this.#wasExpected = permit.isTrial && limiter.disruption !== undefined;
     if ((retryAfterMs ?? 0) > this.#policy.configFor(this.#run.agent).outageTimeoutMs) return;
     if (kind === "rate-limit") permit.refused(redact(message, secrets), retryAfterMs);
     if (kind !== "transient" || !limiter.hasAnswered) return;

@@ -20,7 +20,7 @@ import { dueAt, holdsSlot, waitingForAgents } from "../policy/index.ts";
 import { endRun } from "./ending.ts";
 
 /** Up to this many awaited agents, each one that ends is journaled. Above it, only every halving is. */
-const MOST_TRACKED = 48;
+const MAX_TRACKED = 48;
 
 /** Once `signal` is aborted the run is over or paused, and `commit` throws. */
 export class RunContext {
@@ -157,7 +157,7 @@ export class RunContext {
     const shown = this.record.waiting;
     const [other] = this.#otherWaits;
     const { size } = this.#agentWaits;
-    const isShownWellEnough = size > MOST_TRACKED && size <= this.#shownAgentWaits && size > this.#shownAgentWaits / 2;
+    const isShownWellEnough = size > MAX_TRACKED && size <= this.#shownAgentWaits && size > this.#shownAgentWaits / 2;
     if (!other && shown && isShownWellEnough) return;
     this.#shownAgentWaits = other ? 0 : size;
     const awaited = () =>

@@ -59,11 +59,11 @@ export interface Action {
   preview?(): string;
   /** After a crash: the result if the journaled changes were made, undefined if they were not. */
   recover?(changes: readonly FileChange[]): ToolResult | undefined;
-  /** With a confinement, its command is allowed only in the sandbox. */
+  /** With a sandbox policy, its command is allowed only in the sandbox. */
   run(approved: boolean, sandboxPolicy?: SandboxPolicy): ToolResult | Promise<ToolResult>;
 }
 
-/** The terms on which a call may run. */
+/** How a call may run. */
 export interface Authorization {
   /** The user was asked. */
   approved: boolean;

@@ -13,7 +13,7 @@ const START_DELAY_MS = 250;
 
 export interface McpSetup extends Omit<ConnectionOptions, "warn"> {
   servers: readonly McpServer[];
-  room(): ToolLimits;
+  toolLimits(): ToolLimits;
   /** Called once, with the tools of all the servers that started. */
   onReady(tools: McpTool[]): void;
 }
@@ -70,6 +70,6 @@ export class McpServers {
     const listings = await Promise.all(
       this.#connections.map(async (connection) => ({ connection, listed: await connection.open() })),
     );
-    if (!this.#isClosed) setup.onReady(selectTools(listings, setup.room(), warn));
+    if (!this.#isClosed) setup.onReady(selectTools(listings, setup.toolLimits(), warn));
   }
 }

@@ -21,26 +21,27 @@ const LISTED_TOOL = z.object({
 
 export function selectTools(
   listings: readonly { connection: McpConnection; listed: unknown[] }[],
-  room: ToolLimits,
+  toolLimits: ToolLimits,
   warn: (text: string) => void,
 ): McpTool[] {
   const usable = listings.map(({ connection, listed }) =>
-    usableOf(connection, listed, warn).filter(({ spec }) => !room.isDenied(spec.name)),
+    usableOf(connection, listed, warn).filter(({ spec }) => !toolLimits.isDenied(spec.name)),
   );
   // The servers take turns, so that one with many tools cannot crowd out the others.
   const roundRobin = usable.flatMap((tools) => [...tools.entries()]).sort(([a], [b]) => a - b);
   const chosen = new Set<McpTool>();
-  let weightLeft = room.weight;
+  let weightLeft = toolLimits.weight;
   for (const [, tool] of roundRobin) {
     const weight = weightOf(JSON.stringify(tool.spec));
-    if (chosen.size >= room.tools || weight > weightLeft) continue;
+    if (chosen.size >= toolLimits.tools || weight > weightLeft) continue;
     chosen.add(tool);
     weightLeft -= weight;
   }
   for (const tools of usable) {
     const left = tools.filter((tool) => !chosen.has(tool));
     if (!left[0]) continue;
-    const limit = chosen.size >= room.tools ? `${room.tools} MCP tools` : "a third of the model's context window";
+    const limit =
+      chosen.size >= toolLimits.tools ? `${toolLimits.tools} MCP tools` : "a third of the model's context window";
     warn(
       `The MCP server ${left[0].server} has ${counted(left.length, "tool")} left out, to stay within ${limit}: ${listFew(left.map(({ spec }) => spec.name))}. Deny those that you do not need, to make room.`,
     );
@@ -63,7 +64,7 @@ function usableOf(connection: McpConnection, listed: readonly unknown[], warn: (
         inputSchema: portableSchema(inputSchema),
       };
       const call: McpTool["call"] = (input, signal) => connection.call(name, input, signal);
-      return { server: connection.name, spec, saysItOnlyReads: annotations.readOnlyHint, call };
+      return { server: connection.name, spec, readOnlyHint: annotations.readOnlyHint, call };
     } catch (error) {
       problems.push(`${oneLine(name, 60)} (${messageOf(error)})`);
       return [];

@@ -21,7 +21,7 @@ export interface McpTool {
   server: string;
   spec: { name: string; description: string; inputSchema: Record<string, unknown> };
   /** The server's `readOnlyHint`. It is not trusted for permissions. */
-  saysItOnlyReads: boolean;
+  readOnlyHint: boolean;
   call(input: Record<string, unknown>, signal: AbortSignal): Promise<McpResult>;
 }
 

@@ -88,7 +88,7 @@ export class Limiter {
     this.#answers ||= 1;
   }
 
-  get trouble(): Readonly<Disruption> | undefined {
+  get disruption(): Readonly<Disruption> | undefined {
     return this.#disruption;
   }
 

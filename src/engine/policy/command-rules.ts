@@ -14,7 +14,7 @@ import { READING, ruleForCommand, WRITING } from "./rule-set.ts";
 import { type Argument, everyCommandIn, type Part, parseScript, type Script } from "./shell.ts";
 import { CONFINED, type Disk, deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
 
-const MOST_FOLDERS = 16;
+const MAX_FOLDERS = 16;
 const HARMLESS_DEVICE = /^(\w+=)?\/dev\/(null|zero|u?random|std(in|out|err))$/;
 const SYSTEM_PROGRAM = /^(\/usr(\/local)?)?\/bin\/[\w+-][\w.+-]*$/;
 const LAUNCHERS = /^(env|exec|nice|nohup|time|timeout|xargs)$/;
@@ -34,8 +34,8 @@ class Locator {
       if (program !== "cd" && program !== "pushd") continue;
       const reached = this.#folders
         .map((from) => disk.resolve(args.at(-1) ?? "~", from))
-        .filter((place) => disk.kindOf(place));
-      if (this.#folders.length >= MOST_FOLDERS) this.unsure = true;
+        .filter((resolved) => disk.kindOf(resolved));
+      if (this.#folders.length >= MAX_FOLDERS) this.unsure = true;
       else
         this.#folders.push(...new Set(reached.map(({ real }) => real).filter((real) => !this.#folders.includes(real))));
     }
@@ -85,10 +85,14 @@ export function judgeCommand(permissions: Permissions, tool: string, command: st
   const named = deny.hasRuleOn(READING) ? mentionsIn(command, script).flatMap((word) => locator.pathsOf(word)) : [];
   const objections = [
     ...texts.flatMap((text) => deniedBy(deny.forSubject(tool, text))),
-    ...named.flatMap((place) => deniedBy(deny.forPath([READING], place))),
+    ...named.flatMap((resolved) => deniedBy(deny.forPath([READING], resolved))),
     ...(planning && !isReadOnlyCommand(command) ? [PLANNING] : []),
-    ...script.reads.flatMap((word) => locator.pathsOf(word)).flatMap((place) => judgeRead(permissions, READING, place)),
-    ...script.writes.flatMap((word) => locator.pathsOf(word)).flatMap((place) => judgeChange(permissions, "", place)),
+    ...script.reads
+      .flatMap((word) => locator.pathsOf(word))
+      .flatMap((resolved) => judgeRead(permissions, READING, resolved)),
+    ...script.writes
+      .flatMap((word) => locator.pathsOf(word))
+      .flatMap((resolved) => judgeChange(permissions, "", resolved)),
   ];
   if (mode === "all") return objections;
   if (permissions.sandboxed) return [...objections, ...judgeSandboxed(permissions, tool, command, script, locator)];
@@ -127,10 +131,10 @@ function judgeSandboxed(
   const visible = [...words, ...words.flatMap(spellingsOf).filter(({ value }) => /\w/.test(value)), ...inCode]
     .filter(({ value }) => !programs.has(value) && !HARMLESS_DEVICE.test(value))
     .flatMap((word) => locator.pathsOf(word))
-    .filter((place) => disk.kindOf(place));
+    .filter((resolved) => disk.kindOf(resolved));
 
   const isHazy = script.obscure || script.parts.some(({ words }) => words[0] && words[0].kind !== "literal");
-  const isDeniedAndAbsent = (place: ResolvedPath) => deny.forPath([WRITING], place) && !disk.kindOf(place);
+  const isDeniedAndAbsent = (resolved: ResolvedPath) => deny.forPath([WRITING], resolved) && !disk.kindOf(resolved);
   const mayEvadeRule =
     (isHazy && deny.hasRuleOn(tool)) ||
     (deny.hasRuleOn(WRITING) &&
@@ -139,7 +143,7 @@ function judgeSandboxed(
       restrictions.some((each) => each.action !== "allow" && /_file$/.test(each.tool)),
     );
   return [
-    ...visible.flatMap((place) => judgeRead(permissions, READING, place)),
+    ...visible.flatMap((resolved) => judgeRead(permissions, READING, resolved)),
     ...(mayEvadeRule ? [{ type: "ask" as const, reason: "the sandbox cannot hold it to every rule" }] : []),
   ];
 }
@@ -166,12 +170,12 @@ function judgePart(permissions: Permissions, tool: string, part: Part, script: S
   const words = possiblePathsIn(part).flatMap(spellingsOf);
   const paths = words
     .flatMap((word) => locator.pathsOf(word))
-    .filter((place) => place.real !== "/dev/null" && disk.kindOf(place));
-  const onlyFiles = paths.length > 0 && paths.every((place) => disk.kindOf(place) === "file");
+    .filter((resolved) => resolved.real !== "/dev/null" && disk.kindOf(resolved));
+  const onlyFiles = paths.length > 0 && paths.every((resolved) => disk.kindOf(resolved) === "file");
   if (deny.hasRuleOn(READING) && readsWholeFolders(part) && !onlyFiles) {
     return ask("it reads whole folders, which may hold denied files (search_files leaves those out)");
   }
-  return paths.flatMap((place) => judgeRead(permissions, READING, place));
+  return paths.flatMap((resolved) => judgeRead(permissions, READING, resolved));
 }
 
 /** The files that a command visibly writes to, by redirection. */

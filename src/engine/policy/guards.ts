@@ -39,7 +39,7 @@ export const MODE_CONCURRENCY: Readonly<Record<ChatMode, number>> = { standard: 
 
 export const WITH_A_COMPUTER = 5;
 
-export const MOST_AN_AGENT_MAY_SET = 10;
+export const MAX_SET_BY_AGENT = 10;
 
 const MEMORY_FOR_AN_AGENT = 512 * 1024 * 1024;
 

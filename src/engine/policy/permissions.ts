@@ -15,7 +15,7 @@ export { type Disk, type Objection, type Permissions, type SessionPermissions, t
 export function objectionsTo(permissions: Permissions, tool: string, effects: Effects): Objection[] {
   const { reads = [], writes = [], command, host, server, opaque, delegates } = effects;
   // An agent's scope asks now what its writes would ask later. A denial waits for the write itself.
-  const scope = (delegates?.scope ?? []).flatMap((place) => judgeChange(permissions, "", place));
+  const scope = (delegates?.scope ?? []).flatMap((resolved) => judgeChange(permissions, "", resolved));
   const manual: Objection = { type: "ask", reason: "the delegation mode is manual" };
   return [
     ...deniedBy(permissions.deny.forSubject(tool, host ?? delegates?.kind)),
@@ -24,8 +24,8 @@ export function objectionsTo(permissions: Permissions, tool: string, effects: Ef
     ),
     ...(host === undefined ? [] : judgeHost(permissions, tool, host)),
     ...(server === undefined ? [] : judgeServer(permissions, tool, server)),
-    ...reads.flatMap((place) => judgeRead(permissions, tool, place)),
-    ...writes.flatMap((place) => judgeChange(permissions, tool, place)),
+    ...reads.flatMap((resolved) => judgeRead(permissions, tool, resolved)),
+    ...writes.flatMap((resolved) => judgeChange(permissions, tool, resolved)),
     ...(command === undefined ? [] : judgeCommand(permissions, tool, command)),
     ...(opaque === "writes" && permissions.planning ? [PLANNING] : []),
     ...(delegates && permissions.manualDelegation ? [manual] : []),

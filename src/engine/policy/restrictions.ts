@@ -13,10 +13,11 @@ export function judgeRestrictions(
 ): Objection[] {
   const own = restrictions.filter((restriction) => namesTool(restriction.tool, tool));
   if (own.length === 0) return [];
-  return subjectsOf(effects).flatMap(({ subject, place }): Objection[] => {
+  return subjectsOf(effects).flatMap(({ subject, resolved }): Objection[] => {
     // OpenCode means a pattern as a wildcard, and Claude Code as a line of .gitignore.
     const matches = (restriction: Restriction) =>
-      matchesWildcard(restriction.pattern, subject) || (place && ruleSetOf(restriction, disk).forPath([tool], place));
+      matchesWildcard(restriction.pattern, subject) ||
+      (resolved && ruleSetOf(restriction, disk).forPath([tool], resolved));
     const action = own.findLast(matches)?.action ?? "allow";
     if (action === "allow") return [];
     if (action === "ask") return [{ type: "ask", reason: `the definition of ${name} says to ask` }];
@@ -30,7 +31,7 @@ function subjectsOf({
   writes = [],
   host,
   delegates,
-}: Effects): { subject: string; place?: ResolvedPath }[] {
+}: Effects): { subject: string; resolved?: ResolvedPath }[] {
   if (command !== undefined) {
     const { parts, writes: redirects, obscure } = parseScript(command);
     // What cannot be told from its parts matches no pattern but `*`.
@@ -38,7 +39,7 @@ function subjectsOf({
       subject,
     }));
   }
-  const paths = [...reads, ...writes].map((place) => ({ subject: place.name, place }));
+  const paths = [...reads, ...writes].map((resolved) => ({ subject: resolved.name, resolved }));
   return paths.length > 0 ? paths : [{ subject: host ?? delegates?.kind ?? "" }];
 }
 

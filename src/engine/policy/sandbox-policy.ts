@@ -65,18 +65,18 @@ function writableWithin(disk: Disk, scopes: Bounds["scopes"]): string[] {
     covers(scope, name) || [`${name}/**`, `${name}/**/*`].some((all) => scope.includes(posix.normalize(all)));
   const names = candidates
     .map((path) => disk.resolve(path))
-    .filter((place) => !place.outside && !/(^|\/)\.(git|flotilla)(\/|$)/i.test(place.name))
-    .filter((place) => disk.kindOf(place) || fixedPartOf(place.name) === place.name)
+    .filter((resolved) => !resolved.outside && !/(^|\/)\.(git|flotilla)(\/|$)/i.test(resolved.name))
+    .filter((resolved) => disk.kindOf(resolved) || fixedPartOf(resolved.name) === resolved.name)
     .map(({ name }) => name);
   return [...new Set(names)].filter((name) => scopes.every((scope) => isWhollyIn(scope, name)));
 }
 
 /** A glob, or a file that is yet to be made, can be kept safe only by the nearest folder above it. */
 function enclosing(disk: Disk, entry: string): string {
-  let place = disk.resolve(entry);
-  if (!disk.kindOf(place)) place = disk.resolve(fixedPartOf(entry) || ".");
-  while (!disk.kindOf(place) && place.real !== "/") place = disk.resolve(posix.dirname(place.real));
-  return place.real;
+  let resolved = disk.resolve(entry);
+  if (!disk.kindOf(resolved)) resolved = disk.resolve(fixedPartOf(entry) || ".");
+  while (!disk.kindOf(resolved) && resolved.real !== "/") resolved = disk.resolve(posix.dirname(resolved.real));
+  return resolved.real;
 }
 
 /** It redirects to a file that the sandbox would not let it write, so trying it there is of no use. */

@@ -80,7 +80,7 @@ function addRedirect(script: Script, { operator, target }: Redirect): void {
 
 const WRAPPERS = /^(sudo|doas|env|command|builtin|exec|nohup|nice|time|timeout|stdbuf|xargs|setsid|watch|find|npx)$/;
 const SHELLS = /^((ba|da|z|k)?sh|eval)$/;
-const MOST_WRAPPER_WORDS = 24;
+const MAX_WRAPPER_WORDS = 24;
 const DEEPEST_SHELL = 4;
 
 const programOf = (words: readonly Argument[]): string => words[0]?.value.replace(/.*\//, "") ?? "";
@@ -88,9 +88,7 @@ const programOf = (words: readonly Argument[]): string => words[0]?.value.replac
 /** Every command that a script may run, seen through `sudo`, `xargs`, `sh -c` and their like. For refusing only. */
 export function everyCommandIn({ parts }: Script, depth = 0): string[][] {
   const candidates = parts.flatMap(({ words }) =>
-    WRAPPERS.test(programOf(words))
-      ? words.slice(0, MOST_WRAPPER_WORDS).map((_, start) => words.slice(start))
-      : [words],
+    WRAPPERS.test(programOf(words)) ? words.slice(0, MAX_WRAPPER_WORDS).map((_, start) => words.slice(start)) : [words],
   );
   return candidates.flatMap((words) => {
     const args = words.slice(1).map(({ value }) => value);

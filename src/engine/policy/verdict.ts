@@ -1,4 +1,4 @@
-// The terms in which permissions are judged.
+// What permissions are judged by, and what can stand against a call.
 
 import { type Definition, type PermissionMode, refusal } from "../../protocol/index.ts";
 import type { ResolvedPath } from "../../util/index.ts";

@@ -58,12 +58,12 @@ export function dueAt(
   return completed >= atWork || completed + atWork <= FEW ? 0 : firstAt + LONGEST_HOLD_MS;
 }
 
-const MOST_NAMED = 6;
+const MAX_NAMED = 6;
 
 export function waitingForAgents(agents: readonly Agent[], until?: number): Waiting {
   const text = firstFew(
     agents.map(({ ref }) => ref),
-    MOST_NAMED,
+    MAX_NAMED,
   );
   return { on: "agents", text, agents: agents.map(({ id }) => id), until };
 }

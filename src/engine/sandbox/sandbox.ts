@@ -49,7 +49,7 @@ export class Sandbox {
   }
 
   /** Why the sandbox is unavailable, or undefined if it works. The probe runs once. */
-  hindrance(): Promise<Unavailable | undefined> {
+  whyUnavailable(): Promise<Unavailable | undefined> {
     const programs = this.#programs;
     if (!("bwrap" in programs)) return Promise.resolve(programs);
     const remedy = "It needs unprivileged user namespaces, which a container or AppArmor may refuse, on x64 or arm64.";
@@ -64,14 +64,14 @@ export class Sandbox {
   }
 
   /** Throws if the command cannot be confined. */
-  async enclose(command: string, sandboxPolicy: SandboxPolicy): Promise<WrappedCommand> {
+  async wrap(command: string, sandboxPolicy: SandboxPolicy): Promise<WrappedCommand> {
     const cleanups: (() => void)[] = [];
     const cleanUp = () => {
       for (const step of cleanups) step();
     };
     try {
       const programs = this.#programs;
-      const unavailable = await this.hindrance();
+      const unavailable = await this.whyUnavailable();
       if (unavailable || !("bwrap" in programs)) throw new Error(unavailable?.reason);
       for (const each of pathsToCreate(sandboxPolicy, command)) cleanups.push(createAhead(each));
       const mounts = await resolveMounts({ ...sandboxPolicy, hidden: [...sandboxPolicy.hidden, ...this.#keyFiles()] });

@@ -26,7 +26,7 @@ const USES_A_MODEL: readonly Command["type"][] = ["input", "message", "continue"
 
 /** A starter that detaches is back by then, so the questions that wait for it stay open. */
 const STARTER_GRACE_MS = 3000;
-const MOST_WARNINGS_KEPT = 30;
+const MAX_WARNINGS_KEPT = 30;
 
 export interface SessionParts {
   wiring: Wiring;
@@ -180,7 +180,7 @@ export class Session implements Connection {
   #startMcpServers(): void {
     this.#wiring.mcp.startSoon((text) => {
       // Kept too, for the surfaces that join later.
-      if (!this.#warnings.includes(text) && this.#warnings.length < MOST_WARNINGS_KEPT) this.#warnings.push(text);
+      if (!this.#warnings.includes(text) && this.#warnings.length < MAX_WARNINGS_KEPT) this.#warnings.push(text);
       this.announce(text);
     });
   }

@@ -7,7 +7,7 @@ import type { SessionServices } from "../fleet/index.ts";
 import { isMcpName, isOnServer, parseRule } from "../policy/index.ts";
 import { ORCHESTRATOR, splitModelName } from "../settings/index.ts";
 
-const MOST_FILES_NAMED = 5;
+const MAX_FILES_NAMED = 5;
 
 /** Called before `choices` are stored. */
 export function warningsAtOpening(services: SessionServices, choices: SessionOverrides): string[] {
@@ -44,7 +44,7 @@ export function warningsAtOpening(services: SessionServices, choices: SessionOve
 
 function aboutFiles(notes: readonly FileNote[]): string[] {
   const gravestFirst = notes.toSorted((a, b) => Number(b.isProblem) - Number(a.isProblem));
-  const lines = gravestFirst.slice(0, MOST_FILES_NAMED).map(({ file, text }) => `${file} ${text}.`);
+  const lines = gravestFirst.slice(0, MAX_FILES_NAMED).map(({ file, text }) => `${file} ${text}.`);
   const more = notes.length - lines.length;
   return more > 0 ? [...lines, `/agents has notes on ${counted(more, "more agent file")}.`] : lines;
 }

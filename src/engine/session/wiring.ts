@@ -15,10 +15,10 @@ import { Workspaces } from "../workspace/index.ts";
 /** Set for every server. A .mcp.json may list `flotilla mcp`, which would otherwise start itself without end. */
 const IN_A_SERVER = "FLOTILLA_IN_MCP_SERVER";
 
-const MOST_TOOLS = 100;
+const MAX_TOOLS = 100;
 
 /** OpenAI's limit on one request. */
-const MOST_TOOLS_IN_ALL = 128;
+const MAX_TOOLS_IN_ALL = 128;
 
 /** For each token of the window, so that the tools take about a third of it. */
 const WEIGHT_FOR_EACH_TOKEN = 1.2;
@@ -65,8 +65,8 @@ function mcpServersFor(setup: SessionSetup, workspaces: Workspaces, agents: Agen
     servers: isConfined || request.env[IN_A_SERVER] ? [] : servers,
     cwd: request.cwd,
     env: { ...workspaces.commandEnv, [IN_A_SERVER]: "1" },
-    room: () => ({
-      tools: Math.min(MOST_TOOLS, MOST_TOOLS_IN_ALL - (toolNames.length - servers.length)),
+    toolLimits: () => ({
+      tools: Math.min(MAX_TOOLS, MAX_TOOLS_IN_ALL - (toolNames.length - servers.length)),
       weight: agents.sessionModel.contextWindow * WEIGHT_FOR_EACH_TOKEN,
       isDenied: (name) => toolNames.includes(name) || workspaces.permissions().deny.forSubject(name) !== undefined,
     }),

@@ -8,7 +8,7 @@ export type Flags = Partial<Record<"model" | "mode" | "permissions" | "budgetTok
 /** Each reader takes the text and what to call it in an error. */
 type Reader = (text: string, where: string) => SessionOverrides;
 
-export const readChoice: Record<keyof Flags | "maxConcurrent", Reader> = {
+export const readOverride: Record<keyof Flags | "maxConcurrent", Reader> = {
   model: (text, where) => ({ model: readField(modelName, text, where) }),
   mode(text, where) {
     const mode = readField(keyword([...CHAT_MODES, "off", ...DELEGATION_MODES]), text, where);
@@ -26,7 +26,7 @@ export function readFlags(flags: Flags): SessionOverrides {
   for (const name of ["model", "mode", "permissions", "budgetTokens", "budgetUsd"] as const) {
     const text = flags[name];
     const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-    if (text !== undefined) Object.assign(choices, readChoice[name](text, flag));
+    if (text !== undefined) Object.assign(choices, readOverride[name](text, flag));
   }
   return choices;
 }

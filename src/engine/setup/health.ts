@@ -68,7 +68,7 @@ function checkSettings({ origins, warnings }: Configuration): Check[] {
 
 async function checkSandbox(request: SettingsRequest, configuration: Configuration): Promise<Check> {
   const name = "Sandbox";
-  const unavailable = await sandboxOf(request, configuration).hindrance();
+  const unavailable = await sandboxOf(request, configuration).whyUnavailable();
   if (!unavailable) return { name, status: "ok", text: `works: in mode auto, ${SANDBOX_SUMMARY}` };
   const { reason, remedy } = unavailable;
   return { name, status: remedy ? "warning" : "ok", text: `none, so commands ask: ${reason}`, remedy };

@@ -5,13 +5,13 @@ import { defineTool, type Tool } from "../loop/index.ts";
 import { listOf, words } from "./arguments.ts";
 import type { ToolServices } from "./services.ts";
 
-const MOST_OPTIONS = 12;
+const MAX_OPTIONS = 12;
 
 export const askUser = ({ fleet }: ToolServices): Tool =>
   defineTool({
     name: "ask_user",
     description: "Ask the user something that only they can decide. They may answer in their own words.",
-    input: z.strictObject({ question: words, options: listOf(words, MOST_OPTIONS).optional() }),
+    input: z.strictObject({ question: words, options: listOf(words, MAX_OPTIONS).optional() }),
     plan: ({ question, options = [] }, { run, call }) => ({
       label: question,
       effects: { fleet: "waits", repeatable: true },

@@ -19,10 +19,10 @@ export function unseenWriter(context: ToolContext, { name }: ResolvedPath): Agen
 }
 
 /** Says why the agent's picture of a file is not its present content, and who changed it. */
-export function unseenChange(context: ToolContext, place: ResolvedPath, hash: string): Error {
-  const { name } = place;
+export function unseenChange(context: ToolContext, resolved: ResolvedPath, hash: string): Error {
+  const { name } = resolved;
   const read = context.seen(name);
-  const writer = unseenWriter(context, place);
+  const writer = unseenWriter(context, resolved);
   const who = writer && labelOf(writer);
   let why = who ? `was written by ${who}, and you have not read it` : "exists, and you have not read it";
   if (read?.hash === hash)

@@ -13,28 +13,28 @@ export const createFile = ({ pathsOf, files }: ToolServices): Tool =>
     input: z.strictObject({ path: filePath, content: z.string() }),
     plan(input, context) {
       const paths = pathsOf(context.agent.id);
-      const place = paths.resolve(input.path);
+      const resolved = paths.resolve(input.path);
       const bytes = Buffer.from(input.content);
-      const wrote = { path: place.name, hash: hashOf(bytes) };
+      const wrote = { path: resolved.name, hash: hashOf(bytes) };
       function decide() {
-        const before = versionOf(place);
-        if (before && !hasSeen(context, place, before.hash)) throw unseenChange(context, place, before.hash);
-        return { type: "write", place, before, bytes } as const;
+        const before = versionOf(resolved);
+        if (before && !hasSeen(context, resolved, before.hash)) throw unseenChange(context, resolved, before.hash);
+        return { type: "write", resolved, before, bytes } as const;
       }
       return {
-        label: place.name,
-        effects: { writes: [place], repeatable: true },
-        preview: () => diffOf(place.name, decide().before?.bytes, bytes),
+        label: resolved.name,
+        effects: { writes: [resolved], repeatable: true },
+        preview: () => diffOf(resolved.name, decide().before?.bytes, bytes),
         recover(changes) {
           const result = recoverWith(paths)(changes);
           return result?.ok === false ? result : result && { ...result, wrote };
         },
         async run() {
-          const { before } = await files.change([place], decide, context.record, context.signal);
+          const { before } = await files.change([resolved], decide, context.record, context.signal);
           return {
-            text: `${before ? "Replaced" : "Created"} ${place.name}.`,
+            text: `${before ? "Replaced" : "Created"} ${resolved.name}.`,
             wrote,
-            diff: diffOf(place.name, before?.bytes, bytes),
+            diff: diffOf(resolved.name, before?.bytes, bytes),
           };
         },
       };

@@ -12,23 +12,24 @@ export const deleteFile = ({ pathsOf, files }: ToolServices): Tool =>
     input: z.strictObject({ path }),
     plan(input, context) {
       const paths = pathsOf(context.agent.id);
-      const place = paths.entry(input.path);
+      const resolved = paths.entry(input.path);
       function decide() {
-        const hash = hashAt(place);
-        if (hash === null) throw missing(place);
+        const hash = hashAt(resolved);
+        if (hash === null) throw missing(resolved);
         // A file need not be read to be deleted, unless that would throw away a change that the agent does not know of.
-        const read = context.seen(place.name);
-        if ((read && read.hash !== hash) || unseenWriter(context, place)) throw unseenChange(context, place, hash);
-        return { type: "delete", place, hash } as const;
+        const read = context.seen(resolved.name);
+        if ((read && read.hash !== hash) || unseenWriter(context, resolved))
+          throw unseenChange(context, resolved, hash);
+        return { type: "delete", resolved, hash } as const;
       }
       return {
-        label: place.name,
-        effects: { writes: [place], repeatable: true },
-        preview: () => `Delete ${decide().place.name}`,
+        label: resolved.name,
+        effects: { writes: [resolved], repeatable: true },
+        preview: () => `Delete ${decide().resolved.name}`,
         recover: recoverWith(paths),
         async run() {
-          await files.change([place], decide, context.record, context.signal);
-          return { text: `Deleted ${place.name}.` };
+          await files.change([resolved], decide, context.record, context.signal);
+          return { text: `Deleted ${resolved.name}.` };
         },
       };
     },

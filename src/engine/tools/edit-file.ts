@@ -19,32 +19,32 @@ export const editFile = ({ pathsOf, files }: ToolServices): Tool =>
     }),
     plan(input, context) {
       const paths = pathsOf(context.agent.id);
-      const place = paths.resolve(input.path);
+      const resolved = paths.resolve(input.path);
       const edit = { oldText: input.old_text, newText: input.new_text, everywhere: input.replace_all ?? false };
       function decide() {
         if (edit.oldText === edit.newText)
           throw refusal("old_text and new_text are the same, so there is nothing to change.");
-        const before = versionOf(place);
-        if (!before) throw missing(place);
-        return { type: "write", place, before, ...applyEdit(place.name, before.bytes, edit) } as const;
+        const before = versionOf(resolved);
+        if (!before) throw missing(resolved);
+        return { type: "write", resolved, before, ...applyEdit(resolved.name, before.bytes, edit) } as const;
       }
       return {
-        label: place.name,
-        effects: { reads: [place], writes: [place], repeatable: true },
+        label: resolved.name,
+        effects: { reads: [resolved], writes: [resolved], repeatable: true },
         preview() {
           const { before, bytes } = decide();
-          return diffOf(place.name, before.bytes, bytes);
+          return diffOf(resolved.name, before.bytes, bytes);
         },
         recover: recoverWith(paths),
         async run() {
-          const { before, bytes, count } = await files.change([place], decide, context.record, context.signal);
+          const { before, bytes, count } = await files.change([resolved], decide, context.record, context.signal);
           // An edit that lands beside someone else's does not show the agent theirs.
-          const lines = hasSeen(context, place, before.hash) ? undefined : 0;
-          const isCurrent = context.seen(place.name)?.hash === before.hash;
+          const lines = hasSeen(context, resolved, before.hash) ? undefined : 0;
+          const isCurrent = context.seen(resolved.name)?.hash === before.hash;
           return {
-            text: `Edited ${place.name}${count > 1 ? ` in ${counted(count, "place")}` : ""}.`,
-            wrote: isCurrent ? { path: place.name, hash: hashOf(bytes), lines } : undefined,
-            diff: diffOf(place.name, before.bytes, bytes),
+            text: `Edited ${resolved.name}${count > 1 ? ` in ${counted(count, "place")}` : ""}.`,
+            wrote: isCurrent ? { path: resolved.name, hash: hashOf(bytes), lines } : undefined,
+            diff: diffOf(resolved.name, before.bytes, bytes),
           };
         },
       };

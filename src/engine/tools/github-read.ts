@@ -8,14 +8,14 @@ import { path, wholeNumber } from "./arguments.ts";
 import { partAt } from "./paging.ts";
 import type { ToolServices } from "./services.ts";
 
-const MOST_FILES = 15;
-const SPENT = `You have read ${MOST_FILES} files, the most for one run. Answer from those, and say what you left unread.`;
+const MAX_FILES = 15;
+const SPENT = `You have read ${MAX_FILES} files, the most for one run. Answer from those, and say what you left unread.`;
 const FOOT_WEIGHT = 160;
 
 export const githubRead = ({ github }: ToolServices): Tool =>
   defineTool({
     name: "github_read",
-    description: `Read a text file of a GitHub repository. At most ${MOST_FILES} files a run.`,
+    description: `Read a text file of a GitHub repository. At most ${MAX_FILES} files a run.`,
     input: z.strictObject({
       repo: path.describe("owner/name or a URL"),
       path: z.string().max(4096).describe("From the repository's root"),
@@ -34,7 +34,7 @@ export const githubRead = ({ github }: ToolServices): Tool =>
           const spot = !given || linked.path.endsWith(`/${given}`) ? linked : { ...linked, path: given };
           if (!spot.path) throw refusal("Give the path of a file. github_map lists them.");
           const name = nameOf(spot);
-          return readWithin(context, { source: { kind: "file", name }, most: MOST_FILES, spent: SPENT }, async () => ({
+          return readWithin(context, { source: { kind: "file", name }, most: MAX_FILES, spent: SPENT }, async () => ({
             text: pageOf(await github.read(spot, context), oneLine(name, 300), input.offset ?? 0, context.room),
             fitted: true,
           }));

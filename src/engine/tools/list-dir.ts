@@ -7,7 +7,7 @@ import { defineTool, type Tool } from "../loop/index.ts";
 import { missing } from "../workspace/index.ts";
 import type { ToolServices } from "./services.ts";
 
-const MOST_ENTRIES = 20_000;
+const MAX_ENTRIES = 20_000;
 
 export const listDir = ({ pathsOf }: ToolServices): Tool =>
   defineTool({
@@ -16,24 +16,24 @@ export const listDir = ({ pathsOf }: ToolServices): Tool =>
     input: z.strictObject({ path: z.string().optional() }),
     plan(input, { agent }) {
       const paths = pathsOf(agent.id);
-      const place = paths.resolve(input.path || ".");
+      const resolved = paths.resolve(input.path || ".");
       return {
-        label: place.name,
-        effects: { reads: [place], repeatable: true },
+        label: resolved.name,
+        effects: { reads: [resolved], repeatable: true },
         async run() {
-          const kind = paths.kindOf(place);
+          const kind = paths.kindOf(resolved);
           if (kind !== "folder")
-            throw kind ? refusal(`${place.name} is a file. Read it with read_file.`) : missing(place);
+            throw kind ? refusal(`${resolved.name} is a file. Read it with read_file.`) : missing(resolved);
           const names: string[] = [];
-          for await (const entry of await opendir(place.real)) {
+          for await (const entry of await opendir(resolved.real)) {
             const isFolder = entry.isSymbolicLink()
-              ? paths.kindOf({ ...place, real: join(place.real, entry.name) }) === "folder"
+              ? paths.kindOf({ ...resolved, real: join(resolved.real, entry.name) }) === "folder"
               : entry.isDirectory();
-            if (names.push(isFolder ? `${entry.name}/` : entry.name) === MOST_ENTRIES) break;
+            if (names.push(isFolder ? `${entry.name}/` : entry.name) === MAX_ENTRIES) break;
           }
           const notice =
-            names.length === MOST_ENTRIES
-              ? `[Only ${formatCount(MOST_ENTRIES)} entries were read. Use search_files.]\n`
+            names.length === MAX_ENTRIES
+              ? `[Only ${formatCount(MAX_ENTRIES)} entries were read. Use search_files.]\n`
               : "";
           return { text: notice + (names.sort().join("\n") || "(The folder is empty.)") };
         },

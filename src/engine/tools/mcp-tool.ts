@@ -4,14 +4,14 @@ import { quote } from "../../text/index.ts";
 import { defineTool, type Tool } from "../loop/index.ts";
 import type { McpTool } from "../mcp/index.ts";
 
-export const adoptMcpTool = ({ server, spec, saysItOnlyReads, call }: McpTool): Tool =>
+export const adoptMcpTool = ({ server, spec, readOnlyHint, call }: McpTool): Tool =>
   defineTool({
     ...spec,
     // The server checks the rest, by its own schema.
     input: z.record(z.string(), z.unknown()),
     plan: (input, { signal }) => ({
       label: Object.keys(input).length > 0 ? JSON.stringify(input) : "",
-      effects: { server, opaque: saysItOnlyReads ? "reads" : "writes", repeatable: false },
+      effects: { server, opaque: readOnlyHint ? "reads" : "writes", repeatable: false },
       preview: () => JSON.stringify(input, null, 2),
       async run() {
         const { ok, text } = await call(input, signal);

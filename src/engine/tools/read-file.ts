@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type FileRead, refusal } from "../../protocol/index.ts";
-import { counted, MOST_LINES } from "../../text/index.ts";
+import { counted, MAX_LINES } from "../../text/index.ts";
 import type { ResolvedPath } from "../../util/index.ts";
 import { defineTool, type Tool, type ToolContext } from "../loop/index.ts";
 import type { Page } from "../workspace/index.ts";
@@ -18,23 +18,23 @@ export const readFile = ({ pathsOf, files }: ToolServices): Tool =>
     }),
     plan(input, context) {
       const paths = pathsOf(context.agent.id);
-      const place = paths.resolve(input.path);
+      const resolved = paths.resolve(input.path);
       const offset = input.offset || 1;
-      const limit = Math.min(input.limit ?? MOST_LINES, MOST_LINES);
+      const limit = Math.min(input.limit ?? MAX_LINES, MAX_LINES);
       return {
-        label: place.name,
-        effects: { reads: [place], repeatable: true },
+        label: resolved.name,
+        effects: { reads: [resolved], repeatable: true },
         async run() {
-          const page = await files.read(place, { offset, limit, room: context.room, signal: context.signal });
+          const page = await files.read(resolved, { offset, limit, room: context.room, signal: context.signal });
           const total = page.whole?.lines;
-          if (total && offset > total) throw refusal(`${place.name} has only ${counted(total, "line")}.`);
+          if (total && offset > total) throw refusal(`${resolved.name} has only ${counted(total, "line")}.`);
           const last = offset + page.lines.length - 1;
           const lines = page.lines.map((line, index) => `${offset + index}\t${line}`);
           if (total === 0) lines.push("(The file is empty.)");
           if (page.cut) lines.push(`[Line ${offset} is too long, and was cut. Read the rest of it with a command.]`);
           if (last < (total ?? Infinity))
             lines.push(`[Lines ${offset}-${last} of ${total ?? "many"}. The rest starts at offset ${last + 1}.]`);
-          return { text: lines.join("\n"), fitted: true, read: fileReadOf(place, page, offset, context) };
+          return { text: lines.join("\n"), fitted: true, read: fileReadOf(resolved, page, offset, context) };
         },
       };
     },

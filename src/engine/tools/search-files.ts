@@ -4,8 +4,8 @@ import { missing, searchAndCount, statOfFile } from "../workspace/index.ts";
 import { flag, wholeNumber } from "./arguments.ts";
 import type { ToolServices } from "./services.ts";
 
-const MOST_RESULTS = 500;
-const MOST_CONTEXT = 20;
+const MAX_RESULTS = 500;
+const MAX_CONTEXT = 20;
 
 export const searchFiles = ({ pathsOf }: ToolServices): Tool =>
   defineTool({
@@ -15,35 +15,35 @@ export const searchFiles = ({ pathsOf }: ToolServices): Tool =>
       pattern: z.string().optional().describe("Regular expression; (?i) ignores case"),
       glob: z.string().optional().describe("Such as *.ts or src/**/*.md"),
       path: z.string().optional(),
-      context: wholeNumber(0).optional().describe(`Lines around each match, up to ${MOST_CONTEXT}`),
+      context: wholeNumber(0).optional().describe(`Lines around each match, up to ${MAX_CONTEXT}`),
       files_only: flag.optional(),
     }),
     plan({ pattern, glob, path, context: asked = 0, files_only: filesOnly }, { agent, signal, mayRead }) {
       const paths = pathsOf(agent.id);
-      const place = paths.resolve(path || ".");
+      const resolved = paths.resolve(path || ".");
       const context = pattern && !filesOnly ? asked : 0;
       return {
         label: [pattern, glob, path].filter(Boolean).join(" "),
-        effects: { reads: [place], repeatable: true },
+        effects: { reads: [resolved], repeatable: true },
         async run() {
-          if (paths.kindOf(place) !== "folder" && !statOfFile(place)) throw missing(place);
+          if (paths.kindOf(resolved) !== "folder" && !statOfFile(resolved)) throw missing(resolved);
           const isReadable = (name: string) => mayRead(paths.resolve(name));
           const { lines, count, hasMore } = await searchAndCount({
             pattern,
-            context: Math.min(context, MOST_CONTEXT),
+            context: Math.min(context, MAX_CONTEXT),
             filesOnly,
             glob,
-            place,
+            resolved,
             root: paths.root,
-            limit: MOST_RESULTS,
+            limit: MAX_RESULTS,
             mayRead: isReadable,
             signal,
           });
           if (count === 0) return { text: "Nothing was found." };
           const notices = [
             ...(hasMore ? [cutNotice(count, context)] : []),
-            ...(context > MOST_CONTEXT
-              ? [`[Cut: context is at most ${MOST_CONTEXT} lines. Use read_file for more.]`]
+            ...(context > MAX_CONTEXT
+              ? [`[Cut: context is at most ${MAX_CONTEXT} lines. Use read_file for more.]`]
               : []),
           ];
           return { text: [...notices, ...lines].join("\n") };

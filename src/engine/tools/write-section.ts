@@ -24,33 +24,33 @@ export const writeSection = ({ pathsOf, files }: ToolServices): Tool =>
     }),
     plan(input, context) {
       const paths = pathsOf(context.agent.id);
-      const place = paths.resolve(input.path);
+      const resolved = paths.resolve(input.path);
       const heading = oneLine(input.heading, 300).replace(/^(#{1,6} *)?/, (marks) => `${marks.trim() || "##"} `);
-      const written = context.run.context.sections.get(place.name) ?? [];
+      const written = context.run.context.sections.get(resolved.name) ?? [];
       function decide() {
-        const before = versionOf(place);
+        const before = versionOf(resolved);
         const { bytes, replaces } = placeSection(
-          place.name,
+          resolved.name,
           before?.bytes,
           { heading, content: input.content },
           written,
         );
-        const isKnown = !before || hasSeen(context, place, before.hash);
-        if (replaces && before && !isKnown) throw unseenChange(context, place, before.hash);
-        if (before?.bytes.equals(bytes)) throw refusal(`${place.name} already has this section, word for word.`);
-        return { type: "write", place, before, bytes, replaces, isKnown } as const;
+        const isKnown = !before || hasSeen(context, resolved, before.hash);
+        if (replaces && before && !isKnown) throw unseenChange(context, resolved, before.hash);
+        if (before?.bytes.equals(bytes)) throw refusal(`${resolved.name} already has this section, word for word.`);
+        return { type: "write", resolved, before, bytes, replaces, isKnown } as const;
       }
       const resultOf = (verb: string): ToolResult => ({
-        text: `${verb} "${heading}" in ${place.name}, ${counted(input.content.match(/\S+/g)?.length ?? 0, "word")}. It ends: ${oneLine(tailOf(input.content, END_SHOWN), Infinity)}`,
-        section: { path: place.name, heading },
+        text: `${verb} "${heading}" in ${resolved.name}, ${counted(input.content.match(/\S+/g)?.length ?? 0, "word")}. It ends: ${oneLine(tailOf(input.content, END_SHOWN), Infinity)}`,
+        section: { path: resolved.name, heading },
         shortInput: JSON.stringify({ ...input, content: IN_THE_FILE }),
       });
       return {
-        label: `${place.name} ${heading}`,
-        effects: { reads: [place], writes: [place], repeatable: true },
+        label: `${resolved.name} ${heading}`,
+        effects: { reads: [resolved], writes: [resolved], repeatable: true },
         preview() {
           const { before, bytes } = decide();
-          return diffOf(place.name, before?.bytes, bytes);
+          return diffOf(resolved.name, before?.bytes, bytes);
         },
         recover(changes) {
           const result = recoverWith(paths)(changes);
@@ -58,15 +58,15 @@ export const writeSection = ({ pathsOf, files }: ToolServices): Tool =>
         },
         async run() {
           const { before, bytes, replaces, isKnown } = await files.change(
-            [place],
+            [resolved],
             decide,
             context.record,
             context.signal,
           );
           return {
             ...resultOf(replaces ? "Replaced" : "Wrote"),
-            wrote: isKnown ? { path: place.name, hash: hashOf(bytes) } : undefined,
-            diff: diffOf(place.name, before?.bytes, bytes),
+            wrote: isKnown ? { path: resolved.name, hash: hashOf(bytes) } : undefined,
+            diff: diffOf(resolved.name, before?.bytes, bytes),
           };
         },
       };

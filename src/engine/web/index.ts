@@ -1,9 +1,9 @@
 // The web as a session's agents share it: one search queue, one cache of pages, and the threads that convert them.
 import type { FetchContext, Page, Pages } from "./pages/index.ts";
-import type { Findings, Search, SearchContext, SearchSettings } from "./search/index.ts";
+import type { Search, SearchContext, SearchResults, SearchSettings } from "./search/index.ts";
 
 export type { Page } from "./pages/index.ts";
-export type { Findings } from "./search/index.ts";
+export type { SearchResults } from "./search/index.ts";
 export { hostOf, pageUrl } from "./urls.ts";
 
 interface WebSettings {
@@ -28,7 +28,7 @@ export class Web {
     return (await this.#pages).read(url, context);
   }
 
-  async search(query: string, context: SearchContext): Promise<Findings> {
+  async search(query: string, context: SearchContext): Promise<SearchResults> {
     this.#closing.signal.throwIfAborted();
     this.#search ??= import("./search/index.ts").then(({ Search }) => new Search(this.#settings.search));
     return (await this.#search).find(query, context);

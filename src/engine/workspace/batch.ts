@@ -1,4 +1,4 @@
-// Makes changes to many files, all or none. Both sides of each are in the archive, so a crash in between is mended later.
+// Makes changes to many files, all or none. Both sides of each are in the blob store, so a crash in between is mended later.
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { type Batch, type FileChange, refusal } from "../../protocol/index.ts";

@@ -21,7 +21,7 @@ export interface CommandSetup {
 
 const KEPT_IN_MEMORY = 64 * 1024;
 const KEPT_ON_DISK = 16 * 1024 * 1024;
-const MOST_OUTPUT = 256 * 1024 * 1024;
+const MAX_OUTPUT = 256 * 1024 * 1024;
 /** A grandchild may hold the pipes open for ever, so they get this long after the shell exits. */
 const DRAIN_MS = 100;
 /** Waits for a line on descriptor 3, and gives up if Flotilla dies first. `-p` leaves BASH_ENV to the real shell. */
@@ -94,7 +94,7 @@ export class RunningCommand {
     }
     this.length += text.length;
     this.#tail = tailOf(this.#tail + text, KEPT_IN_MEMORY);
-    if (this.length > MOST_OUTPUT) void this.stop("stopped after writing more than 256 MB of output");
+    if (this.length > MAX_OUTPUT) void this.stop("stopped after writing more than 256 MB of output");
   }
 
   #log(text: string): void {

@@ -15,29 +15,29 @@ interface Version {
 }
 
 export type Change =
-  | { type: "write"; place: ResolvedPath; before?: Version; bytes: Buffer }
+  | { type: "write"; resolved: ResolvedPath; before?: Version; bytes: Buffer }
   | { type: "move"; from: ResolvedPath; to: ResolvedPath; hash: string }
-  | { type: "delete"; place: ResolvedPath; hash: string };
+  | { type: "delete"; resolved: ResolvedPath; hash: string };
 
 const LOCK_RETRY_MS = 10;
 
 /** Undefined where there is no file. */
-export function versionOf(place: ResolvedPath): Version | undefined {
-  const stats = statOfFile(place);
+export function versionOf(resolved: ResolvedPath): Version | undefined {
+  const stats = statOfFile(resolved);
   if (!stats) return undefined;
   if (stats.size > MAX_FILE_BYTES)
-    throw refusal(`${place.name} is larger than 16 MB, the most that can be edited. Use a command.`);
-  const bytes = fs.readFileSync(place.real);
+    throw refusal(`${resolved.name} is larger than 16 MB, the most that can be edited. Use a command.`);
+  const bytes = fs.readFileSync(resolved.real);
   return { bytes, hash: hashOf(bytes) };
 }
 
 /** Stands for what is at a path without following a symlink, or reading a huge file. Null where there is nothing. */
-export function hashAt(place: ResolvedPath): string | null {
-  const stats = statAt(place, fs.lstatSync);
+export function hashAt(resolved: ResolvedPath): string | null {
+  const stats = statAt(resolved, fs.lstatSync);
   if (!stats) return null;
-  if (stats.isSymbolicLink()) return hashOf(LINK + fs.readlinkSync(place.real));
+  if (stats.isSymbolicLink()) return hashOf(LINK + fs.readlinkSync(resolved.real));
   if (stats.size > MAX_FILE_BYTES) return hashOf(`${stats.size} bytes from ${stats.mtimeMs}`);
-  return versionOf(place)?.hash ?? null;
+  return versionOf(resolved)?.hash ?? null;
 }
 
 export class Files {
@@ -50,8 +50,8 @@ export class Files {
     this.#lockFile = lockFile;
   }
 
-  read(place: ResolvedPath, request: PageRequest): Promise<Page> {
-    return this.#locks.read(place.real, () => readPage(place, request));
+  read(resolved: ResolvedPath, request: PageRequest): Promise<Page> {
+    return this.#locks.read(resolved.real, () => readPage(resolved, request));
   }
 
   /**
@@ -98,9 +98,9 @@ function apply(change: Change, blobs: BlobStore, record: (changes: FileChange[])
   const checkFolder = ({ real }: ResolvedPath) => fs.accessSync(dirname(real), fs.constants.W_OK);
   switch (change.type) {
     case "write": {
-      const { place, before, bytes } = change;
+      const { resolved, before, bytes } = change;
       const hashes = { before: before ? blobs.keep(before.bytes, before.hash) : null, after: blobs.keep(bytes) };
-      replace(place, bytes, () => record([{ path: place.name, ...hashes }]));
+      replace(resolved, bytes, () => record([{ path: resolved.name, ...hashes }]));
       break;
     }
     case "move": {
@@ -119,16 +119,16 @@ function apply(change: Change, blobs: BlobStore, record: (changes: FileChange[])
       break;
     }
     case "delete":
-      checkFolder(change.place);
+      checkFolder(change.resolved);
       record([
         {
-          path: change.place.name,
+          path: change.resolved.name,
           before: change.hash,
           after: null,
-          beforeMode: blobs.keepAt(change.place.real)?.mode,
+          beforeMode: blobs.keepAt(change.resolved.real)?.mode,
         },
       ]);
-      fs.unlinkSync(change.place.real);
+      fs.unlinkSync(change.resolved.real);
       break;
   }
 }

@@ -11,7 +11,7 @@ export interface JobsSetup {
   state: FleetState;
   envFor(command: string): NodeJS.ProcessEnv;
   /** Gives the line that runs a command in the sandbox, or throws. */
-  enclose(command: string, sandboxPolicy: SandboxPolicy): Promise<{ line: string; release(): void }>;
+  wrap(command: string, sandboxPolicy: SandboxPolicy): Promise<{ line: string; release(): void }>;
   logFolder: string;
   commit(events: NewEvent[]): void;
 }
@@ -21,8 +21,8 @@ export interface JobRequest {
   command: string;
   background: boolean;
   timeoutMs?: number;
-  /** It runs in the sandbox, or not at all. */
-  sandboxPolicy?: SandboxPolicy;
+  /** With one, it runs in the sandbox or not at all. The key is required, so that no caller drops it by mistake. */
+  sandboxPolicy: SandboxPolicy | undefined;
   onOutput?(text: string): void;
 }
 
@@ -47,28 +47,28 @@ export class Jobs {
     { agent, command: text, background, timeoutMs, sandboxPolicy, onOutput }: JobRequest,
     signal?: AbortSignal,
   ): Promise<{ id: string; ended: Promise<CommandEnd> }> {
-    const { state, envFor, enclose, commit } = this.#setup;
+    const { state, envFor, wrap, commit } = this.#setup;
     const sweeps = this.#sweeps;
-    const enclosure = sandboxPolicy && (await enclose(text, sandboxPolicy));
-    if (enclosure && (signal?.aborted || sweeps !== this.#sweeps)) {
-      enclosure.release();
+    const wrapped = sandboxPolicy && (await wrap(text, sandboxPolicy));
+    if (wrapped && (signal?.aborted || sweeps !== this.#sweeps)) {
+      wrapped.release();
       throw refusal("The command was stopped before it began.");
     }
     const cwd = rootOf(state, agent);
     const id = `j${state.jobCount + 1}`;
     const command = new RunningCommand({
-      command: enclosure?.line ?? text,
+      command: wrapped?.line ?? text,
       cwd,
       env: { ...envFor(text), [MARK]: state.sessionId },
       logPath: this.#logPath(id),
       onOutput,
     });
-    if (enclosure) command.ended.then(enclosure.release, enclosure.release);
+    if (wrapped) command.ended.then(wrapped.release, wrapped.release);
     const { pid } = command;
     if (pid === undefined) throw refusal(`bash could not be started in ${cwd}: ${await command.ended.catch(String)}`);
     this.#alive.add(command);
     const started = { agent, job: id, command: text, background, process: { pid, birth: birthOf(pid) } };
-    commit([{ type: "job_started", ...started, ...(enclosure && { sandboxed: true }) }]);
+    commit([{ type: "job_started", ...started, ...(wrapped && { sandboxed: true }) }]);
     command.begin();
     const timer = timeoutMs
       ? new Timeout(timeoutMs, () => this.stop(id, `timed out after ${formatDuration(timeoutMs)}`)).unref()

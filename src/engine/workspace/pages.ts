@@ -25,30 +25,30 @@ export interface Page {
 }
 
 const CHUNK_BYTES = 256 * 1024;
-const MOST_SCANNED_BYTES = 256 * 1024 * 1024;
+const MAX_SCANNED_BYTES = 256 * 1024 * 1024;
 const LINE_NUMBER_WEIGHT = 7;
 
-export async function readPage(place: ResolvedPath, request: PageRequest): Promise<Page> {
-  const size = statOfFile(place)?.size;
-  if (size === undefined) throw missing(place);
+export async function readPage(resolved: ResolvedPath, request: PageRequest): Promise<Page> {
+  const size = statOfFile(resolved)?.size;
+  if (size === undefined) throw missing(resolved);
   const pager = new Pager(request);
   const hash = createHash("sha256");
   const decoder = new TextDecoder();
   const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, Math.max(size, 4096)));
   // Most files take one read, which costs less than its trips to the thread pool would.
-  const file = openSync(place.real, "r");
+  const file = openSync(resolved.real, "r");
   try {
     for (let scanned = 0; ; ) {
       const chunk = buffer.subarray(0, readSync(file, buffer));
       if (chunk.length === 0) break;
       if (scanned === 0 && isBinary(chunk))
-        throw refusal(`${place.name} is a binary file of ${formatCount(size)} bytes, not UTF-8 text.`);
+        throw refusal(`${resolved.name} is a binary file of ${formatCount(size)} bytes, not UTF-8 text.`);
       scanned += chunk.length;
       hash.update(chunk);
       pager.feed(decoder.decode(chunk, { stream: true }));
       if (pager.full && Math.max(size, scanned) > MAX_FILE_BYTES) return { lines: pager.lines, cut: pager.cut };
-      if (scanned > MOST_SCANNED_BYTES)
-        throw refusal(`That line lies beyond the first 256 MB of ${place.name}. Use a command such as tail.`);
+      if (scanned > MAX_SCANNED_BYTES)
+        throw refusal(`That line lies beyond the first 256 MB of ${resolved.name}. Use a command such as tail.`);
       if (chunk.length === CHUNK_BYTES) await yieldToOthers();
       request.signal.throwIfAborted();
     }

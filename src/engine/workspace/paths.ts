@@ -6,8 +6,8 @@ import { globSync } from "tinyglobby";
 import { refusal } from "../../protocol/index.ts";
 import { isIn, type ResolvedPath } from "../../util/index.ts";
 
-const MOST_LINKS = 40;
-const MOST_MATCHES = 5000;
+const MAX_LINKS = 40;
+const MAX_MATCHES = 5000;
 const LONGEST_PATH = 4096;
 
 export class PathResolver {
@@ -50,7 +50,7 @@ export class PathResolver {
     if (rest.includes("..") || rest.split("/").length > 4) return undefined;
     const cwd = this.resolve(base || ".", from).real;
     const matches = globSync(rest, { cwd, onlyFiles: false, expandDirectories: false, absolute: true });
-    return matches.length > MOST_MATCHES ? undefined : matches;
+    return matches.length > MAX_MATCHES ? undefined : matches;
   }
 
   kindOf({ real }: ResolvedPath): "file" | "folder" | undefined {
@@ -77,7 +77,7 @@ export class PathResolver {
 }
 
 /** Resolves as much as exists, dangling symlinks included. */
-function realPath(path: string, links = { left: MOST_LINKS }): string {
+function realPath(path: string, links = { left: MAX_LINKS }): string {
   try {
     return realpathSync.native(path);
   } catch {

@@ -15,7 +15,7 @@ export interface Search {
   /** Lists the files that match, instead of their lines. */
   filesOnly?: boolean;
   glob?: string;
-  place: ResolvedPath;
+  resolved: ResolvedPath;
   root: string;
   /** No further result is taken once there are this many lines, context included. */
   limit: number;
@@ -53,14 +53,14 @@ const BINARY_NOTICE = /binary file .*\(found "\\0" byte around offset \d+\)\r?$/
 export const search = async (query: Search): Promise<string[]> => (await searchAndCount(query)).lines;
 
 export async function searchAndCount(query: Search): Promise<Found> {
-  const { pattern, context = 0, filesOnly, glob, place, root, mayRead, signal } = query;
+  const { pattern, context = 0, filesOnly, glob, resolved, root, mayRead, signal } = query;
   const { rgPath } = await import("@vscode/ripgrep");
   const shown = filesOnly ? ["--files-with-matches"] : [...FOR_MATCHES, `--context=${context}`];
   const mode = pattern ? [...shown, `--regexp=${pattern}`] : ["--files"];
   // Outside a repository, ripgrep must be told to honour .gitignore. Inside one, telling it brings in those above it.
   const child = spawn(
     rgPath,
-    [...ALWAYS, ...(isInRepository(place.real) ? [] : ["--no-require-git"]), ...mode, "--", place.name],
+    [...ALWAYS, ...(isInRepository(resolved.real) ? [] : ["--no-require-git"]), ...mode, "--", resolved.name],
     {
       cwd: root,
       env: {},
@@ -71,7 +71,7 @@ export async function searchAndCount(query: Search): Promise<Found> {
   const complaint = child.stderr.toArray().catch(() => []);
   const closed = once(child, "close");
   closed.catch(() => {});
-  const matchesGlob = globFilter(glob, place);
+  const matchesGlob = globFilter(glob, resolved);
   const output = child.stdout.setEncoding("utf8");
   const rows = pattern && !filesOnly ? linesIn(output) : pathsIn(output);
   const found = await collect(rows, (name) => matchesGlob(name) && mayRead(name), query);

@@ -33,7 +33,7 @@ import { search } from "./search.ts";
 const CHECK_TIMEOUT_MS = 10 * 60_000;
 const CHECK_OUTPUT_SHOWN = 6000;
 
-const MOST_FILES_LISTED = 20_000;
+const MAX_FILES_LISTED = 20_000;
 
 export const SANDBOX_SUMMARY = "commands run unasked, with no network and writing only to the workspace";
 
@@ -78,7 +78,7 @@ export class Workspaces {
     this.jobs = new Jobs({
       state: ledger.state,
       envFor: (command) => (hasReadOnlyGit(command) ? refusingBareRepositories(this.commandEnv) : this.commandEnv),
-      enclose: (command, sandboxPolicy) => this.sandbox.enclose(command, sandboxPolicy),
+      wrap: (command, sandboxPolicy) => this.sandbox.wrap(command, sandboxPolicy),
       logFolder: ledger.outputFolder,
       commit: (events) => ledger.commit(events),
     });
@@ -122,7 +122,7 @@ export class Workspaces {
   listFiles(signal: AbortSignal): Promise<string[]> {
     const paths = this.pathsOf();
     const mayRead = (name: string) => this.mayRead(name);
-    return search({ place: paths.resolve("."), root: paths.root, limit: MOST_FILES_LISTED, mayRead, signal });
+    return search({ resolved: paths.resolve("."), root: paths.root, limit: MAX_FILES_LISTED, mayRead, signal });
   }
 
   /** With no agent, those of the session's own workspace. */

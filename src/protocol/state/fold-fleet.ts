@@ -49,7 +49,7 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
       state.grants.push(...event.rules);
       break;
     case "halted":
-      mainOf(state).inbox = mainOf(state).inbox.map((letter) => ({ ...letter, quiet: true }));
+      mainOf(state).inbox = mainOf(state).inbox.map((message) => ({ ...message, quiet: true }));
       for (const run of latestRuns(state)) Object.assign(run, { exhausted: undefined, outage: undefined });
       break;
     case "agents_dismissed":

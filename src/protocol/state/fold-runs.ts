@@ -132,9 +132,9 @@ export function finishRun(state: FleetState, agent: Agent, ending: Ending): void
 
   // After an outage it goes on, and reads them then.
   const late = outage ? [] : agent.inbox.filter(isSteer);
-  run.lateSteers = late.map((letter) => letter.text);
-  run.unread = agent.inbox.flatMap((letter) => (letter.kind === "result" ? letter.from : []));
-  if (late.length > 0) agent.inbox = agent.inbox.filter((letter) => !isSteer(letter));
+  run.lateSteers = late.map((message) => message.text);
+  run.unread = agent.inbox.flatMap((message) => (message.kind === "result" ? message.from : []));
+  if (late.length > 0) agent.inbox = agent.inbox.filter((message) => !isSteer(message));
 
   const { failures, worstStreak } = state.turn;
   if (status === "completed") failures[agent.kind] = 0;

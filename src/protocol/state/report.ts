@@ -93,7 +93,7 @@ export const checksOf = ({ verdicts }: Run): Run["verdicts"] => verdicts.filter(
 export function finalTurnOf(state: FleetState): Run | undefined {
   const { runs, inbox } = mainOf(state);
   const turn = runs.at(-1);
-  // A turn that could not go on leaves its mail unread.
+  // A turn that could not go on leaves its inbox unread.
   const isDue = inbox.some(wakes) && turn?.status !== "failed" && turn?.status !== "incomplete";
   return isDue || liveAgents(state).length > 0 ? undefined : turn;
 }

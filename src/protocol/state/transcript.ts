@@ -183,7 +183,7 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
         spawned,
       });
       if (call) transcript.calls = calls.toSpliced(calls.indexOf(call), 1);
-      for (const letter of event.letters ?? []) delete letters[letter];
+      for (const taken of event.letters ?? []) delete letters[taken];
       break;
     }
     case "compacted":
@@ -229,9 +229,9 @@ function closeQuestion(
 }
 
 function heard({ kind, text, letter: id = "" }: Block, { letters }: Transcript): Entry {
-  const letter: Partial<Record<"text" | "from" | "id", string>> = letters[id] ?? {};
+  const message: Partial<Record<"text" | "from" | "id", string>> = letters[id] ?? {};
   delete letters[id];
-  return { type: "heard", kind, text: letter.text ?? text, from: letter.from };
+  return { type: "heard", kind, text: message.text ?? text, from: message.from };
 }
 
 function endDraft(transcript: Transcript, text: string, seq?: number): void {

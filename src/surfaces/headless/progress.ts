@@ -40,11 +40,11 @@ function progressLine(event: SessionEvent, state: FleetState): string | undefine
   if (event.type === "warning") return `warning: ${event.text}`;
   const id = event.type === "question_asked" ? event.question.agent : "agent" in event ? event.agent : undefined;
   const agent = id === undefined ? undefined : agentOf(state, id);
-  const news = agent && newsOf(event, agent, agent.id === state.mainId);
-  return news && `${agent.ref.padEnd(4)} ${news}`;
+  const description = agent && describeEvent(event, agent, agent.id === state.mainId);
+  return description && `${agent.ref.padEnd(4)} ${description}`;
 }
 
-function newsOf(event: SessionEvent, agent: Agent, isMain: boolean): string | undefined {
+function describeEvent(event: SessionEvent, agent: Agent, isMain: boolean): string | undefined {
   switch (event.type) {
     case "run_started": {
       const { description, model } = event.spec;
@@ -53,7 +53,7 @@ function newsOf(event: SessionEvent, agent: Agent, isMain: boolean): string | un
         : `${agent.runs.length > 1 ? "resumed" : "started"}: ${description} (${agent.kind} on ${model})`;
     }
     case "status_changed":
-      return event.status === "paused" ? "paused" : event.waiting && waitingNews(event.waiting, event.at);
+      return event.status === "paused" ? "paused" : event.waiting && describeWaiting(event.waiting, event.at);
     case "call_started":
       return `${event.tool} ${event.label}`.trimEnd();
     case "call_ended": {
@@ -79,7 +79,7 @@ function newsOf(event: SessionEvent, agent: Agent, isMain: boolean): string | un
   }
 }
 
-function waitingNews({ on, text, until, isOutage }: Waiting, now: number): string | undefined {
+function describeWaiting({ on, text, until, isOutage }: Waiting, now: number): string | undefined {
   if (on === "agents" || (on === "model" && !until)) return undefined;
   if (!until) return `waiting for ${text}`;
   const time = formatDuration(Math.max(0, until - now));

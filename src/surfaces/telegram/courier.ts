@@ -11,7 +11,7 @@ import type { ChatRecord, Post, Sent, TextPost } from "./memory.ts";
 import type { Progress } from "./progress.ts";
 import { failedWith, isBadPost } from "./wire.ts";
 
-const MOST_REMEMBERED = 500;
+const MAX_REMEMBERED = 500;
 /** A preview would have Telegram fetch whatever address a model writes. */
 const AS_TEXT = { link_preview_options: { is_disabled: true } };
 const AS_HTML = { ...AS_TEXT, parse_mode: "HTML" } as const;
@@ -62,7 +62,7 @@ export class Courier {
     );
     // Before it is sent, since a button can be pressed before Telegram has answered.
     if (agent || buttons.length > 0) {
-      this.#record.sent = [...this.#record.sent.slice(1 - MOST_REMEMBERED), sent];
+      this.#record.sent = [...this.#record.sent.slice(1 - MAX_REMEMBERED), sent];
       this.#bot.memory.save();
     }
     const extras = {

@@ -5,7 +5,7 @@ import type { Bot } from "./context.ts";
 import type { Pending } from "./memory.ts";
 import { failedWith, POLL_SECONDS } from "./wire.ts";
 
-const MOST_CONFLICTS = 3;
+const MAX_CONFLICTS = 3;
 const CONFLICT_PAUSE_MS = 3000;
 /** A server or proxy that does not hold a poll open would otherwise be asked without end. */
 const EMPTY_PAUSE_MS = 50;
@@ -33,7 +33,7 @@ export async function poll(
         if (!failedWith(error, 409)) throw error;
         if (/webhook/i.test(error.description)) throw misuse(WEBHOOK);
         conflicts = [...conflicts.filter((at) => Date.now() - at < CONFLICT_MEMORY_MS), Date.now()];
-        if (conflicts.length >= MOST_CONFLICTS) throw refusal(`${CONFLICT} The work goes on at the next start.`);
+        if (conflicts.length >= MAX_CONFLICTS) throw refusal(`${CONFLICT} The work goes on at the next start.`);
         if (conflicts.length === 1) bot.warn(CONFLICT);
         await wire.pause(CONFLICT_PAUSE_MS);
         return [];

@@ -20,10 +20,10 @@ import type { Button, Post, TextPost } from "./memory.ts";
 import { MARKS } from "./progress.ts";
 
 const DOCUMENT = /\.(md|markdown|txt|rst|tex|csv|tsv|html?|pdf|svg)$/i;
-const MOST_DOCUMENTS = 10;
+const MAX_DOCUMENTS = 10;
 const LONGEST_DETAIL = 7000;
 const LONGEST_LABEL = 40;
-const MOST_CHOICES = 20;
+const MAX_CHOICES = 20;
 const WIDEST_TABLE = 72;
 
 /** The buttons go on the last part, and only that one rings. */
@@ -39,7 +39,7 @@ export function postsOf(
 /** A reply to these goes to `agent`, or to the one that the command started or showed. */
 export function replyPosts({ text = "", menu, started, view }: Reply, session?: string, agent?: string): Post[] {
   const buttons = menu?.options
-    .slice(0, MOST_CHOICES)
+    .slice(0, MAX_CHOICES)
     .map(({ label, value }): Button[] => [
       { label, action: value ? { type: "input", text: `${menu.command} ${value}` } : { type: "cancel" } },
     ]);
@@ -140,6 +140,6 @@ export function documentPosts({ state, transcripts }: View, agent: Agent, { file
     .filter(
       (path) => !isAbsolute(path) && DOCUMENT.test(path) && written.some((label) => `${label} `.startsWith(`${path} `)),
     )
-    .slice(0, MOST_DOCUMENTS)
+    .slice(0, MAX_DOCUMENTS)
     .map((path) => ({ file: { name: basename(path), path: join(state.cwd, path) } }));
 }

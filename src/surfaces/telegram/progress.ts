@@ -13,7 +13,7 @@ export interface Progress {
   kept: NonNullable<ChatRecord["progress"]>;
 }
 
-const MOST_ROWS = 12;
+const MAX_ROWS = 12;
 
 /** In the order in which they are listed. */
 export const MARKS: Record<Status, string> = {
@@ -34,14 +34,14 @@ export function progressMessage(view: View, kept: Progress["kept"]): Progress {
     .filter(({ members }) => members.length > 0);
   const rows = groups
     .flatMap(({ members }) => members)
-    .slice(0, MOST_ROWS)
+    .slice(0, MAX_ROWS)
     .flatMap((agent) => {
       const { status, description } = runOf(agent);
       const activity = isLive(agent) ? oneLine(activityOf(view, agent), 60) : "";
       const doing = { text: activity && ` · ${activity}`, tags: ["i"] };
       return [plain(`\n${MARKS[status]} ${agent.ref} ${oneLine(description, 50)}`), doing];
     });
-  const more = agents.length > MOST_ROWS ? `\n+ ${agents.length - MOST_ROWS} more` : "";
+  const more = agents.length > MAX_ROWS ? `\n+ ${agents.length - MAX_ROWS} more` : "";
   const tally = groups.map(({ status, members }) => `${members.length} ${status}`).join(", ");
   const [html = ""] = partsOf([
     bold(`Fleet: ${tally}`),

@@ -9,7 +9,7 @@ import { MODELS, openWorld } from "../../support/cli.ts";
 import { type Reply, WIRES } from "../../support/servers/index.ts";
 import { billed, calling, delegating, held, inTurn, openWired, reading } from "../../support/wired.ts";
 
-const MOST_ATTEMPTS = 6;
+const MAX_ATTEMPTS = 6;
 const write: Reply["calls"] = [["create_file", { path: "half.txt", content: "half" }]];
 
 /** For what no model service would send. Resolves with its base URL. */
@@ -65,7 +65,7 @@ describe.each(WIRES)("on the %s wire", (wire) => {
       reason: expect.stringMatching(cause),
     });
     expect(server.requests.length).toBeGreaterThan(1);
-    expect(server.requests.length).toBeLessThanOrEqual(MOST_ATTEMPTS);
+    expect(server.requests.length).toBeLessThanOrEqual(MAX_ATTEMPTS);
   });
 
   test.each(["cut", "length"] as const)("a reply that ends in %s is void: its calls never run", async (fault) => {
@@ -124,7 +124,7 @@ describe("on every wire", () => {
       const { server, finish } = await openWired({ wire, scripts: { worker: [{ fault: "server-error" }] } });
 
       expect(await finish("worker")).toMatchObject({ status: "failed", reason: expect.stringMatching(/HTTP 50\d/) });
-      expect(server.requests.length).toBeLessThanOrEqual(MOST_ATTEMPTS);
+      expect(server.requests.length).toBeLessThanOrEqual(MAX_ATTEMPTS);
     });
     const down = WIRES.map(async (wire) => {
       let attempts = 0;
@@ -139,7 +139,7 @@ describe("on every wire", () => {
         reason: expect.stringContaining(`connection to ${new URL(baseUrl).origin}`),
         usage: { inputTokens: 0, outputTokens: 0 },
       });
-      expect(attempts).toBeLessThanOrEqual(MOST_ATTEMPTS);
+      expect(attempts).toBeLessThanOrEqual(MAX_ATTEMPTS);
     });
     await Promise.all([...failing, ...down]);
   });
@@ -176,7 +176,7 @@ test("an overflow that compaction does not cure fails after a bounded number of 
   });
 
   expect(await finish("worker")).toMatchObject({ status: "failed", reason: expect.stringMatching(/context window/) });
-  expect(server.requests.length).toBeLessThanOrEqual(MOST_ATTEMPTS);
+  expect(server.requests.length).toBeLessThanOrEqual(MAX_ATTEMPTS);
 });
 
 test("a call that Gemini could not parse is retried, and then named as the cause", async () => {

@@ -21,7 +21,12 @@ export const boardCommands: Handlers<"bg" | "bg current" | "bg list" | "bg cance
     );
     const denial = objections.find(({ type }) => type === "deny");
     if (denial) throw refusal(denial.reason);
-    const { id } = await jobs.start({ agent: ledger.state.mainId, command, background: true });
+    const { id } = await jobs.start({
+      agent: ledger.state.mainId,
+      command,
+      background: true,
+      sandboxPolicy: undefined,
+    });
     ledger.commit([noteTo(ledger.state.mainId, `The user started the shell job ${id}: ${oneLine(command)}`)]);
     return { text: `Started job ${id}: ${oneLine(command, 100)}`, job: id };
   },

@@ -22,7 +22,7 @@ import { covers, holdersAgainst, isReadOnlyCommand } from "../../policy/index.ts
 import { type BlobStore, diffOf, isBinary, withoutChange } from "../../workspace/index.ts";
 import type { Handlers } from "../context.ts";
 
-const MOST_FILES_SHOWN = 100;
+const MAX_FILES_SHOWN = 100;
 const EMPTY = Buffer.alloc(0);
 
 export const changeCommands: Handlers<"agents diff" | "agents undo"> = {
@@ -41,12 +41,12 @@ export const changeCommands: Handlers<"agents diff" | "agents undo"> = {
     const remarks = [
       diffs.length === 0 &&
         (history.wasUndone ? `The changes of ${who} have been undone.` : `No file was changed by ${who}.`),
-      diffs.length > MOST_FILES_SHOWN && `${counted(diffs.length - MOST_FILES_SHOWN, "more change")} are not shown.`,
+      diffs.length > MAX_FILES_SHOWN && `${counted(diffs.length - MAX_FILES_SHOWN, "more change")} are not shown.`,
       agent.worktree && `Its latest work is not merged, and is only in ${agent.worktree.root}.`,
       unseenIn(history),
     ];
     return replyWith(
-      diffs.slice(0, MOST_FILES_SHOWN).map((make) => make()),
+      diffs.slice(0, MAX_FILES_SHOWN).map((make) => make()),
       remarks.filter(Boolean).join(" "),
     );
   },

@@ -15,7 +15,7 @@ import { counted, formatCompact, formatCount, formatUsd } from "../../../text/in
 import { keywordIn } from "../../../util/index.ts";
 import { limitsIn, type SessionServices } from "../../fleet/index.ts";
 import { NO_PANES, paneBackendIn } from "../../panes/index.ts";
-import { readChoice } from "../../settings/index.ts";
+import { readOverride } from "../../settings/index.ts";
 import { SANDBOX_SUMMARY } from "../../workspace/index.ts";
 import type { Handlers } from "../context.ts";
 
@@ -33,7 +33,7 @@ const CODE_MODES = {
 
 export const choiceCommands: Handlers<Name> = {
   "agents set max"(services, count) {
-    choose(services, { ...readChoice.maxConcurrent(count, "/agents set max"), agentConcurrency: null });
+    choose(services, { ...readOverride.maxConcurrent(count, "/agents set max"), agentConcurrency: null });
     const { maxConcurrent, maxBackground } = limitsIn(services);
     const capped = maxBackground < maxConcurrent ? `, ${maxBackground} of them in the background (maxBackground)` : "";
     return `Up to ${counted(maxConcurrent, "sub-agent")} now run at once${capped}.`;
@@ -46,7 +46,7 @@ export const choiceCommands: Handlers<Name> = {
   "code status": (services) => CODE_MODES[services.ledger.state.choices.code ?? "off"],
 
   async permissions(services, mode?: string) {
-    if (mode) choose(services, readChoice.permissions(mode, "/permissions"));
+    if (mode) choose(services, readOverride.permissions(mode, "/permissions"));
     const list = (title: string, rules: readonly string[]) =>
       `${title}:${rules.map((rule) => `\n  ${rule}`).join("") || " none"}`;
     const { deny } = services.setup.configuration.settings.permissions;
@@ -65,7 +65,7 @@ export const choiceCommands: Handlers<Name> = {
     const size = keywordIn(SIZES, name ?? "");
     const sized = size && models.resolve(size, state);
     if (sized?.warning) return sized.warning.replace("so it runs on", "so this stays");
-    if (name) choose(services, sized ? { model: sized.model.name } : readChoice.model(name, "/model"));
+    if (name) choose(services, sized ? { model: sized.model.name } : readOverride.model(name, "/model"));
     const model = models.ofSession(state);
     const sizes = SIZES.flatMap((each) => {
       const { model: found, warning } = models.resolve(each, state);
@@ -76,7 +76,7 @@ export const choiceCommands: Handlers<Name> = {
   },
 
   mode(services, mode?: string) {
-    if (mode) choose(services, readChoice.mode(mode, "/mode"));
+    if (mode) choose(services, readOverride.mode(mode, "/mode"));
     const delegation = services.workspaces.permissions().manualDelegation ? " You approve each delegation." : "";
     return `Mode: ${services.ledger.state.choices.mode ?? "off"}. Up to ${counted(limitsIn(services).maxConcurrent, "sub-agent")} run at once.${delegation}`;
   },
@@ -118,8 +118,8 @@ async function describeSandbox(services: SessionServices): Promise<string> {
   const { mode, isConfined } = services.workspaces.permissions();
   if (isConfined) return "not used, since this chat has no shell";
   if (mode !== "auto") return `not used in mode ${mode}`;
-  const hindrance = await services.workspaces.sandbox.hindrance();
-  return hindrance ? `none, because ${hindrance.reason}` : `in force, so ${SANDBOX_SUMMARY}`;
+  const problem = await services.workspaces.sandbox.whyUnavailable();
+  return problem ? `none, because ${problem.reason}` : `in force, so ${SANDBOX_SUMMARY}`;
 }
 
 function modelMenu({ setup: { models }, ledger }: SessionServices): Menu {
@@ -146,6 +146,6 @@ function readBudget(text: string): SessionOverrides {
   if (!named && amount.toLowerCase() === "off") return { budgetTokens: null, budgetUsd: null };
   const inTokens = !named || /^t/i.test(named);
   return inTokens
-    ? readChoice.budgetTokens(amount, "/budget (write $5 for USD)")
-    : readChoice.budgetUsd(amount, "/budget");
+    ? readOverride.budgetTokens(amount, "/budget (write $5 for USD)")
+    : readOverride.budgetUsd(amount, "/budget");
 }

@@ -23,14 +23,14 @@ export const reportCommands: Handlers<"agents" | "agents view" | "agents config"
     const agents = subagentsOf(services.ledger.state);
     const { kinds } = services.setup;
     kinds.refresh();
-    const roster = kinds.all.map(({ name, description, unlisted }) => [
+    const kindRows = kinds.all.map(({ name, description, unlisted }) => [
       name,
       (unlisted ? `(${unlisted}) ` : "") + oneLine(description, 100),
     ]);
     const sections = {
       "At work": agents.filter(isLive).map(rowOf),
       Ended: agents.filter((agent) => !isLive(agent)).map(rowOf),
-      Roster: roster,
+      Roster: kindRows,
       "Agent files": kinds.notes.map(({ file, text }) => [oneLine(`${file} ${text}.`, 1000)]),
     };
     const tables = Object.entries(sections).flatMap(([title, rows]) =>

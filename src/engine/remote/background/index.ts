@@ -58,11 +58,11 @@ export class BackgroundSessions implements Relays {
   async #stop(agent: Agent, child: ChildSession): Promise<void> {
     if (!child.exists) return;
     async function stopIfOpen(): Promise<boolean> {
-      const link = await child.join();
+      const joined = await child.join();
       // Its process may end the moment that it has stopped.
-      await link?.connection.request({ type: "input", text: "/stop" }).catch(() => {});
-      await link?.connection.close();
-      return link !== undefined;
+      await joined?.connection.request({ type: "input", text: "/stop" }).catch(() => {});
+      await joined?.connection.close();
+      return joined !== undefined;
     }
     if (!(await stopIfOpen()) && !finalTurnOf(child.read())) await child.launch(stopIfOpen);
     this.#services.ledger.commit([...usageEvents(agent, child.read()), ...(isLive(agent) ? [] : overEvents(agent))]);

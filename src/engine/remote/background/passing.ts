@@ -65,12 +65,12 @@ const termsOf = (services: SessionServices): SessionTerms["under"] => {
 const newRules = (services: SessionServices, { view }: ChildConnection): string[] =>
   services.ledger.state.grants.filter((rule) => !view.state.grants.includes(rule));
 
-export const hasNewTerms = (services: SessionServices, proxy: Agent, link: ChildConnection): boolean =>
+export const hasNewTerms = (services: SessionServices, proxy: Agent, joined: ChildConnection): boolean =>
   JSON.stringify(termsOf(services)) !== JSON.stringify(runOf(proxy).session?.under) ||
-  newRules(services, link).length > 0;
+  newRules(services, joined).length > 0;
 
 /** Its share and the grants, and of the modes only what has changed, since a teammate's person may have chosen their own. */
-export async function passTerms(services: SessionServices, run: RunContext, link: ChildConnection): Promise<void> {
+export async function passTerms(services: SessionServices, run: RunContext, joined: ChildConnection): Promise<void> {
   const { state } = services.ledger;
   const proxy = agentOf(state, run.id);
   const { session, usage } = runOf(proxy);
@@ -86,6 +86,6 @@ export async function passTerms(services: SessionServices, run: RunContext, link
     permissions: under.permissions === session.under.permissions ? undefined : under.permissions,
     code: under.code === session.under.code ? undefined : under.code,
   };
-  await link.connection.request({ type: "terms", choices, rules: newRules(services, link) });
+  await joined.connection.request({ type: "terms", choices, rules: newRules(services, joined) });
   run.commit([{ type: "terms_changed", agent: run.id, session: { ...session, share, under } }]);
 }

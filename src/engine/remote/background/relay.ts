@@ -24,7 +24,7 @@ import { hasNewTerms, passQuestions, passTerms } from "./passing.ts";
 import { endingOf, reportEvents } from "./report.ts";
 
 /** With no step in between. */
-const MOST_LAUNCHES = 3;
+const MAX_LAUNCHES = 3;
 const REPORT_MS = 250;
 const GOODBYE_MS = 5000;
 
@@ -52,7 +52,7 @@ export class Relay {
     for (;;) {
       this.#run.signal.throwIfAborted();
       const link = await this.#join();
-      const ending = link ? await this.#followLink(link) : (this.#endingWhileClosed() ?? (await this.#start()));
+      const ending = link ? await this.#followOpen(link) : (this.#endingWhileClosed() ?? (await this.#start()));
       if (ending) return ending;
     }
   }
@@ -101,7 +101,7 @@ export class Relay {
   async #start(): Promise<Ending | undefined> {
     const { steps, session, parent } = runOf(this.#agent);
     this.#launches = { count: steps === this.#launches.steps ? this.#launches.count + 1 : 1, steps };
-    if (this.#launches.count > MOST_LAUNCHES) throw refusal(`its process died ${MOST_LAUNCHES} times in a row`);
+    if (this.#launches.count > MAX_LAUNCHES) throw refusal(`its process died ${MAX_LAUNCHES} times in a row`);
     if (session?.pane && this.#messages.length > 0) {
       try {
         return void (await this.#child.openPane());
@@ -116,11 +116,11 @@ export class Relay {
       if (joined) await this.#passOn(joined).catch(() => {});
       return joined;
     });
-    return link && this.#followLink(link);
+    return link && this.#followOpen(link);
   }
 
   /** Undefined if the session's process has ended. */
-  async #followLink(link: ChildConnection): Promise<Ending | undefined> {
+  async #followOpen(link: ChildConnection): Promise<Ending | undefined> {
     const { connection, view } = link;
     const gone = new AbortController();
     const signal = AbortSignal.any([this.#run.signal, gone.signal]);

@@ -15,7 +15,7 @@ import {
 } from "../../../protocol/index.ts";
 import { counted } from "../../../text/index.ts";
 
-const MOST_COMMANDS = 50;
+const MAX_COMMANDS = 50;
 
 /** What it has spent that the starter has not counted yet. */
 export function usageEvents({ id, usage: known }: Agent, { usage }: FleetState): NewEvent[] {
@@ -36,7 +36,7 @@ export function reportEvents(proxy: Agent, child: FleetState): NewEvent[] {
     steps: runs.reduce((sum, { steps }) => sum + steps, 0) - earlierSteps,
     files: [...new Set(runs.flatMap(({ files }) => files))],
     commands: Object.values(child.jobs)
-      .slice(-MOST_COMMANDS)
+      .slice(-MAX_COMMANDS)
       .map(({ command, background, sandboxed, end }) => ({
         command: command.slice(0, 200),
         background,

@@ -7,7 +7,7 @@ import type { Connection } from "../../../protocol/index.ts";
 import { type FromClient, type FromOwner, faultOf, lineOf, onMessages, WIRE_VERSION } from "./wire.ts";
 
 /** A client that falls this far behind, beyond its snapshot, is dropped. It can come back for a new one. */
-const MOST_UNREAD_BYTES = 16 * 1024 * 1024;
+const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
 const GOODBYE_MS = 1000;
 
 export interface Listening {
@@ -48,7 +48,7 @@ function attend(socket: Socket, session: Connection): void {
     const line = lineOf(message);
     if ("update" in message && message.update.type === "snapshot") snapshotBytes = Buffer.byteLength(line);
     socket.write(line);
-    if (socket.writableLength > MOST_UNREAD_BYTES + snapshotBytes) socket.destroy();
+    if (socket.writableLength > MAX_UNREAD_BYTES + snapshotBytes) socket.destroy();
   }
 
   async function handle(message: FromClient): Promise<void> {

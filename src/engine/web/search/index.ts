@@ -4,12 +4,12 @@ import { refusal } from "../../../protocol/index.ts";
 import { formatDuration } from "../../../text/index.ts";
 import { messageOf } from "../../../util/index.ts";
 import { isWebUrl } from "../urls.ts";
-import { type Findings, MAX_HITS, type SearchProvider } from "./provider.ts";
+import { MAX_HITS, type SearchProvider, type SearchResults } from "./provider.ts";
 import { SearchQueue } from "./queue.ts";
 import { adviceOn, errorMessageIn, isRateLimited, type Reply, sendSearch } from "./replies.ts";
 import { endpointOf, providerFor, type SearchSettings } from "./select-provider.ts";
 
-export type { Findings } from "./provider.ts";
+export type { SearchResults } from "./provider.ts";
 export type { SearchSettings } from "./select-provider.ts";
 
 const MAX_TRIES = 3;
@@ -31,7 +31,7 @@ export class Search {
     this.#settings = settings;
   }
 
-  async find(query: string, { signal, warn }: SearchContext): Promise<Findings> {
+  async find(query: string, { signal, warn }: SearchContext): Promise<SearchResults> {
     const warnOnce = (text: string) => {
       if (!this.#warned.has(text)) warn(text);
       this.#warned.add(text);
@@ -91,7 +91,7 @@ export class Search {
 const quotaMessage = ({ name, signUpUrl }: SearchProvider): string =>
   `${name}'s allowance of searches without a key is used up. To go on, get a key at ${signUpUrl}, and set search.provider to ${name.toLowerCase()} and search.apiKey to the key in ~/.flotilla/config.yaml.`;
 
-function parseResults(provider: SearchProvider, { status, body }: Reply): Findings | undefined {
+function parseResults(provider: SearchProvider, { status, body }: Reply): SearchResults | undefined {
   if (status !== 200) return undefined;
   try {
     const { hits, caveat } = provider.read(body);

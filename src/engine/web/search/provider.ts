@@ -9,7 +9,7 @@ export interface Hit {
   snippet?: string | null;
 }
 
-export interface Findings {
+export interface SearchResults {
   hits: Hit[];
   /** Why the results may be incomplete. */
   caveat?: string;
@@ -25,7 +25,7 @@ export interface SearchProvider {
   signUpUrl?: string;
   request(query: string, endpoint: URL): HttpRequest;
   /** Throws if the body is not a result. */
-  read(body: string): Findings;
+  read(body: string): SearchResults;
   /** The cause of an error and the way out, where the provider has specific ones. */
   explain?(status: number, body: string): string | undefined;
 }

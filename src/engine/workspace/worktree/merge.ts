@@ -7,7 +7,7 @@ import { Repository } from "./repository.ts";
 import { snapshot } from "./snapshot.ts";
 import { checkSubmodules } from "./work.ts";
 
-const MOST_NAMED = 8;
+const MAX_NAMED = 8;
 
 interface Merge {
   parent: Repository;
@@ -40,7 +40,7 @@ export async function planMerge({ parent, root, worktree, work, expected, blobs 
       throw refusal(
         `its changes conflict with others in ${firstFew(
           conflicts.map((path) => oneLine(path, 100)),
-          MOST_NAMED,
+          MAX_NAMED,
         )}`,
       );
     const wanted = await differences(parent, present, merged);

@@ -44,7 +44,7 @@ export class Repository {
     this.setup = setup;
   }
 
-  static async around(folder: string, setup: GitSetup): Promise<Repository> {
+  static async containing(folder: string, setup: GitSetup): Promise<Repository> {
     return new Repository(await new Repository(folder, setup).git(["rev-parse", "--show-toplevel"]), setup);
   }
 

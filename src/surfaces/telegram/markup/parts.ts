@@ -3,18 +3,18 @@ import { decodeXML } from "entities";
 import { headOf, plainText } from "../../../text/index.ts";
 import type { Span } from "./spans.ts";
 
-const MOST_CHARACTERS = 4096;
+const MAX_CHARACTERS = 4096;
 /** Telegram ignores a message's markup after its hundredth entity. */
-const MOST_SPANS = 200;
+const MAX_SPANS = 200;
 const ESCAPES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 
 export function partsOf(spans: readonly Span[]): string[] {
   const parts: Span[][] = [];
   let part: Span[] = [];
-  let room = MOST_CHARACTERS;
+  let room = MAX_CHARACTERS;
   const turnPage = () => {
     parts.push(part);
-    [part, room] = [[], MOST_CHARACTERS];
+    [part, room] = [[], MAX_CHARACTERS];
   };
   for (const { text, tags } of spans) {
     // The round trip replaces half a surrogate pair, which Telegram refuses.
@@ -22,13 +22,13 @@ export function partsOf(spans: readonly Span[]): string[] {
       .toString()
       .replace(/[&<>]/g, (mark) => ESCAPES[mark] ?? mark);
     while (rest.length > room) {
-      const piece = room < MOST_CHARACTERS / 4 ? "" : startOf(rest, room);
+      const piece = room < MAX_CHARACTERS / 4 ? "" : startOf(rest, room);
       part.push({ text: piece, tags });
       rest = rest.slice(piece.length);
       turnPage();
     }
     room -= rest.length;
-    if (part.push({ text: rest, tags }) >= MOST_SPANS && rest.includes("\n")) turnPage();
+    if (part.push({ text: rest, tags }) >= MAX_SPANS && rest.includes("\n")) turnPage();
   }
   return [...parts, part].filter((each) => each.some(({ text }) => text.trim())).map(htmlOf);
 }

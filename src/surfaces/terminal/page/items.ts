@@ -1,6 +1,6 @@
 // Draws what a page holds: the entries of a transcript, and what the terminal itself has to say.
 
-import { type AgentRun, newsOf, runAt } from "../../../display/index.ts";
+import { type AgentRun, describeNotice, runAt } from "../../../display/index.ts";
 import { agentOf, type Changes, type Entry, type FleetState, type Run, tokensOf } from "../../../protocol/index.ts";
 import {
   capitalized,
@@ -60,11 +60,11 @@ export function drawItem(item: Item, context: RenderContext): string[] {
     case "ended":
       return drawEnding(runAt(state, item).run, width);
     case "answered":
-      return aside("·", dim, newsOf(state, item), width);
+      return aside("·", dim, describeNotice(state, item), width);
     case "retried":
-      return aside("↻", attention, newsOf(state, item), width);
+      return aside("↻", attention, describeNotice(state, item), width);
     case "compacted":
-      return aside("⋯", dim, newsOf(state, item), width);
+      return aside("⋯", dim, describeNotice(state, item), width);
     case "command":
       return [
         ...drawTyped(item.input, context),

@@ -1,6 +1,6 @@
 import { CornerDownRight, FoldVertical, GitFork, type LucideIcon, RotateCw } from "lucide-react";
 import { memo, type NamedExoticComponent, type ReactNode } from "react";
-import { newsOf, type RunId, runAt } from "../../../../display/index.ts";
+import { describeNotice, type RunId, runAt } from "../../../../display/index.ts";
 import { agentOf, type Entry } from "../../../../protocol/index.ts";
 import { formatDuration, oneLine } from "../../../../text/index.ts";
 import { StatusIcon } from "../fleet/status-icon.tsx";
@@ -40,11 +40,11 @@ export const StepRow: NamedExoticComponent<{ entry: Entry; isCompact?: boolean }
     case "returned":
       return <AgentUpdate {...entry} />;
     case "answered":
-      return aside(CornerDownRight, newsOf(state, entry));
+      return aside(CornerDownRight, describeNotice(state, entry));
     case "retried":
-      return aside(RotateCw, newsOf(state, entry));
+      return aside(RotateCw, describeNotice(state, entry));
     case "compacted":
-      return aside(FoldVertical, newsOf(state, entry));
+      return aside(FoldVertical, describeNotice(state, entry));
     case "ended":
       return null;
   }
