@@ -1,15 +1,14 @@
-// Stand-ins for local servers. They have only their own make's routes, and pass chats on to a strict model mock.
-import { once } from "node:events";
-import { createServer, request } from "node:http";
-import type { AddressInfo } from "node:net";
+// Fakes for local servers. They have only their own make's routes, and pass chats on to a strict model mock.
+
+import { request } from "node:http";
 import { text } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
+import { serveHttp } from "../support/http.ts";
 
 type Routes = Record<string, (body: { model?: string }) => object | undefined>;
 
 export async function localServer(routes: Routes, { chatUrl, key }: { chatUrl?: string; key?: string } = {}) {
   const seen: { route: string; authorization?: string }[] = [];
-  const server = createServer(async (incoming, response) => {
+  const { port } = await serveHttp(async (incoming, response) => {
     const { method, url, headers } = incoming;
     const route = `${method} ${url}`;
     seen.push({ route, authorization: headers.authorization });
@@ -26,12 +25,7 @@ export async function localServer(routes: Routes, { chatUrl, key }: { chatUrl?: 
     const reply = routes[route]?.(JSON.parse((await text(incoming)) || "{}"));
     return reply ? send(200, reply) : send(404, { error: "not found" });
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => {
-    server.close();
-    server.closeAllConnections();
-  });
-  const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const host = `127.0.0.1:${port}`;
   return { host, url: `http://${host}/v1`, seen };
 }
 

@@ -2,8 +2,9 @@ import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { quit, temporaryIn } from "../cli/steps.ts";
-import { eventually, openWorld } from "../support/cli.ts";
+import { openWorld } from "../support/cli.ts";
 import { openTerminal } from "../support/terminal.ts";
+import { eventually } from "../support/wait.ts";
 
 test("the demo plays to its end with no key press, and leaves nothing behind", async () => {
   const world = await openWorld({ env: { SUBAGENTS_ENABLED: "false" } });

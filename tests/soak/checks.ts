@@ -1,9 +1,11 @@
 // What must hold once a fleet has finished, however often it was killed.
+
 import { readdirSync, readlinkSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import type { NewEvent } from "../../src/protocol/index.ts";
-import { eventually, type openWorld } from "../support/cli.ts";
+import type { openWorld } from "../support/cli.ts";
+import { eventually } from "../support/wait.ts";
 import { COMMAND_LOG, FILES_AFTER, parentOf, STEPS } from "./work.ts";
 
 export type World = Awaited<ReturnType<typeof openWorld>>;
@@ -11,13 +13,13 @@ export type World = Awaited<ReturnType<typeof openWorld>>;
 const count = (text: string, part: string) => text.split(part).length - 1;
 const lastTold = ({ server }: World, name: string) => server.from(name).at(-1)?.told ?? "";
 
-export function checkResults(world: World, facts: NewEvent[]) {
+export function checkResults(world: World, events: NewEvent[]) {
   expect(world.server.violations, "requests that the model server refused").toEqual([]);
-  const agents = facts.flatMap((fact) => (fact.type === "agent_created" && fact.name ? fact : []));
+  const agents = events.flatMap((event) => (event.type === "agent_created" && event.name ? event : []));
   expect(agents.map(({ name }) => name).sort(), "the agents that were started").toEqual(Object.keys(STEPS).sort());
   for (const { agent, name = "" } of agents) {
     const own = (type: NewEvent["type"]) =>
-      facts.filter((fact) => fact.type === type && "agent" in fact && fact.agent === agent);
+      events.filter((event) => event.type === type && "agent" in event && event.agent === agent);
     const ends = own("run_ended");
     expect(ends, `the end of ${name}: ${JSON.stringify(ends)}`).toMatchObject([{ status: "completed" }]);
     expect(own("replied").length, `the steps of ${name}`).toBe(STEPS[name].length + 1);

@@ -27,14 +27,14 @@ const aims: Aim[] = fc.sample(anAim, { seed, numRuns: kills });
 /** Runs the command once, until it ends or is killed. */
 async function live(world: World, tail: Tail, aim?: Aim) {
   // A prompt that was killed before it was stored has to be typed again.
-  const isStored = JSON.stringify(tail.facts).includes(PROMPT);
+  const isStored = JSON.stringify(tail.events).includes(PROMPT);
   if (!isStored) tail.awaitNewSession();
   const { sign, withinMs }: Moment = aim ? MOMENTS[aim[0]] : { sign: () => 0, withinMs: 0 };
-  const before = sign?.(world, tail.facts);
+  const before = sign?.(world, tail.events);
   const { child, exited } = world.start(isStored ? ["-c", "-p"] : ["-p", PROMPT]);
   const deadline = Date.now() + HUNG_MS;
   while (sign && child.exitCode === null && sign(world, tail.read()) === before) {
-    if (Date.now() > deadline) throw new Error(`It hangs after ${JSON.stringify(tail.facts.slice(-5))}`);
+    if (Date.now() > deadline) throw new Error(`It hangs after ${JSON.stringify(tail.events.slice(-5))}`);
     await sleep(1);
   }
   const delay = Math.round((withinMs * (aim?.[1] ?? 0)) / 1000);
@@ -55,13 +55,13 @@ async function runFleet(world: World, landed: string[]): Promise<number> {
   for (;;) {
     // An aim whose moment never comes is kept for the next fleet, which at first has nothing to recover.
     const next = aims[landed.length];
-    const aim: Aim = next?.[0] === "recovery" && tail.facts.length === 0 ? ["request", next[1]] : next;
+    const aim: Aim = next?.[0] === "recovery" && tail.events.length === 0 ? ["request", next[1]] : next;
     const { code, stderr } = await live(world, tail, aim);
     if (code === null) landed.push(aim[0]);
     else expect(code, stderr).toBe(0);
     if (code === 0) break;
   }
-  checkResults(world, tail.facts);
+  checkResults(world, tail.events);
   checkFiles(world);
   expect(gitState(), "git's index, branches and worktrees").toEqual(before);
   await checkProcesses(world);

@@ -8,7 +8,7 @@ import { COMMAND_LOG } from "./work.ts";
 
 /** Follows the journal of the latest session while another process writes it. */
 export class Tail {
-  readonly facts: NewEvent[] = [];
+  readonly events: NewEvent[] = [];
   readonly #sessions: string;
   readonly #passedOver = new Set<string>();
   #database?: DatabaseSync;
@@ -21,12 +21,14 @@ export class Tail {
     try {
       const path = this.#database ? undefined : this.#journals().find((each) => !this.#passedOver.has(each));
       if (path) this.#database = new DatabaseSync(path, { readOnly: true });
-      const rows = this.#database?.prepare("SELECT fact FROM events WHERE seq > ? ORDER BY seq").all(this.facts.length);
-      for (const { fact } of rows ?? []) this.facts.push(JSON.parse(fact));
+      const rows = this.#database
+        ?.prepare("SELECT fact FROM events WHERE seq > ? ORDER BY seq")
+        .all(this.events.length);
+      for (const { fact } of rows ?? []) this.events.push(JSON.parse(fact));
     } catch {
       // It is being made or recovered. The next look will do.
     }
-    return this.facts;
+    return this.events;
   }
 
   /** The next process must find the journal as a crash leaves it, with no reader holding it open. */
@@ -37,7 +39,7 @@ export class Tail {
 
   awaitNewSession() {
     for (const path of this.#journals()) this.#passedOver.add(path);
-    this.facts.length = 0;
+    this.events.length = 0;
   }
 
   #journals() {
@@ -51,12 +53,12 @@ export class Tail {
 
 export interface Moment {
   /** A number that grows when such a moment comes. With none, the delay counts from the launch. */
-  sign?(world: World, facts: NewEvent[]): number;
+  sign?(world: World, events: NewEvent[]): number;
   withinMs: number;
 }
 
 const after = (type: NewEvent["type"], withinMs: number): Moment => ({
-  sign: (_, facts) => facts.filter((fact) => fact.type === type).length,
+  sign: (_, events) => events.filter((event) => event.type === type).length,
   withinMs,
 });
 

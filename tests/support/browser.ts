@@ -1,22 +1,32 @@
 // The built web app in Chromium, with a main agent that reacts to words.
+
 import axe from "axe-core";
-import type { Browser, Locator, Page } from "playwright-core";
-import { afterAll, expect, onTestFinished } from "vitest";
-import { type ChatOptions, never, reactingTo } from "./chat.ts";
+import type { BrowserContext, Locator, Page } from "playwright-core";
+import { beforeAll, expect, onTestFinished } from "vitest";
+import { type ChatOptions, reactingTo } from "./chat.ts";
 import { launchChromium } from "./chromium.ts";
-import { eventually, openWorld } from "./cli.ts";
+import { openWorld } from "./cli.ts";
+import { never } from "./wait.ts";
 import { serveWeb } from "./web.ts";
 
 export const PHONE = { width: 375, height: 700 };
 const PATIENCE_MS = 20_000;
 
-let browser: Promise<Browser> | undefined;
-afterAll(async () => (await browser)?.close());
+let context: BrowserContext;
+
+/** A file's tests share one window, since Chromium takes far longer to open a window than a tab. */
+export function useBrowser() {
+  beforeAll(async () => {
+    const browser = await launchChromium();
+    context = await browser.newContext({ viewport: { width: 1360, height: 900 }, reducedMotion: "reduce" });
+    // The window closes with its last tab.
+    await context.newPage();
+    return () => browser.close();
+  }, 60_000);
+}
 
 /** The test fails if the page throws, breaks its content security policy, or asks another server for anything. */
 export async function openPage(link: URL) {
-  browser ??= launchChromium();
-  const context = await (await browser).newContext({ viewport: { width: 1360, height: 900 }, reducedMotion: "reduce" });
   const page = await context.newPage();
   const faults: string[] = [];
   page.setDefaultTimeout(PATIENCE_MS);
@@ -24,9 +34,12 @@ export async function openPage(link: URL) {
   page.on("console", (message) => message.text().includes("Content Security Policy") && faults.push(message.text()));
   page.on("request", (request) => request.url().includes(link.origin) || faults.push(request.url()));
   onTestFinished(async () => {
-    await context.close();
+    for (const tab of context.pages().slice(1)) await tab.close();
     expect(faults).toEqual([]);
   });
+  // An earlier test's server may have had the same port.
+  const devtools = await context.newCDPSession(page);
+  await devtools.send("Storage.clearDataForOrigin", { origin: link.origin, storageTypes: "all" });
   await page.goto(link.href);
 
   const box = page.getByRole("textbox", { name: "Message" });
@@ -50,7 +63,6 @@ export async function openPage(link: URL) {
 
 /** With `attached`, the new chat has the world's workspace as its computer. */
 export async function openApp({ on, attached, ...options }: ChatOptions & { attached?: boolean } = {}) {
-  browser ??= launchChromium();
   const world = await openWorld({
     ...options,
     scripts: { main: reactingTo(on), w: never, ...options.scripts },
@@ -63,19 +75,17 @@ export async function openApp({ on, attached, ...options }: ChatOptions & { atta
     await command({ type: "computer", folder: world.cwd });
     link.pathname = `/sessions/${id}`;
   }
-  const from = (name: string) => world.server.requests.filter((request) => request.name === name);
-  const told = (name: string, text: string) => eventually(() => from(name).findLast(({ told }) => told.includes(text)));
+  const { from, told } = world;
   return { ...(await openPage(link)), world, web, from, told };
 }
 
 /** Waits until the element's visible text, with its white space collapsed, has every pattern. */
 export async function shows(element: Locator, ...patterns: (string | RegExp)[]) {
   const text = async () => (await element.innerText()).replace(/\s+/g, " ");
-  for (const pattern of patterns) await expect.poll(text, { timeout: PATIENCE_MS }).toMatch(pattern);
+  for (const pattern of patterns) await expect.poll(text).toMatch(pattern);
 }
 
-export const holds = (input: Locator, value: string) =>
-  expect.poll(() => input.inputValue(), { timeout: PATIENCE_MS }).toBe(value);
+export const holds = (input: Locator, value: string) => expect.poll(() => input.inputValue()).toBe(value);
 
 export const gone = (element: Locator) => element.waitFor({ state: "hidden" });
 

@@ -1,6 +1,6 @@
-// A terminal chat that is ready for input, with a main agent that reacts to words.
-import { eventually, openWorld, type WorldOptions } from "./cli.ts";
-import type { ModelRequest, Reply, Responder } from "./servers/index.ts";
+import { openWorld, type WorldOptions } from "./cli.ts";
+import type { ModelRequest, Reply } from "./servers/index.ts";
+import type { Responder } from "./servers/types.ts";
 import { openTerminal, type Terminal, type TerminalOptions } from "./terminal.ts";
 import { calling, delegating, names } from "./wired.ts";
 
@@ -10,9 +10,6 @@ export interface ChatOptions extends WorldOptions {
   args?: string[];
   terminal?: TerminalOptions;
 }
-
-/** A request that is never answered. */
-export const never = () => new Promise<Reply>(() => {});
 
 export const fleetOf = (count: number, stem = "w") => calling(...names(stem, count).map((name) => delegating(name)));
 
@@ -34,9 +31,7 @@ export async function openChat({ on, args, terminal: size, ...options }: ChatOpt
     await terminal.shows("big ·");
     return terminal;
   }
-  const from = (name: string) => world.server.requests.filter((request) => request.name === name);
-  /** Resolves with the latest request of that agent, once it has been told the text. */
-  const told = (name: string, text: string) => eventually(() => from(name).findLast(({ told }) => told.includes(text)));
+  const { from, told } = world;
   return { ...(await open()), world, open, from, told };
 }
 

@@ -1,14 +1,15 @@
 // Runs the built command line as a user would: in a scratch home and workspace, against a mock model server.
+
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
 import { stringify } from "yaml";
 import { API_KEY, type CloudWire, type Scripts, type ServerOptions, startServer, type Wire } from "./servers/index.ts";
+import { eventually } from "./wait.ts";
 
 export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 const KILL_GRACE_MS = 2000;
@@ -88,10 +89,14 @@ export async function openWorld(options: WorldOptions = {}) {
     return { ...events.at(-1), code, events, stderr };
   }
 
+  const from = (name: string) => server.requests.filter((request) => request.name === name);
+  /** Resolves with the latest request of that agent, once it has been told the text. */
+  const told = (name: string, text: string) => eventually(() => from(name).findLast(({ told }) => told.includes(text)));
+
   mkdirSync(cwd);
   write(join(home, ".flotilla", "config.yaml"), stringify(settingsFor(wire, server.url, options)));
   for (const [path, content] of Object.entries(files)) write(path, content);
-  return { server, home, cwd, env, read, write, start, run, json };
+  return { server, home, cwd, env, read, write, start, run, json, from, told };
 }
 
 function settingsFor(wire: Wire | CloudWire, baseUrl: string, { settings, provider }: WorldOptions) {
@@ -132,22 +137,4 @@ async function end(child: ChildProcess) {
   const force = setTimeout(() => child.kill("SIGKILL"), KILL_GRACE_MS);
   await once(child, "exit");
   clearTimeout(force);
-}
-
-type Truthy<T> = Exclude<NonNullable<T>, false>;
-
-/** Polls until the condition returns something truthy, and returns that. Throwing counts as "not yet". */
-export async function eventually<T>(condition: () => T | Promise<T>, timeoutMs = 20_000): Promise<Truthy<T>> {
-  const deadline = Date.now() + timeoutMs;
-  let cause: unknown;
-  while (Date.now() < deadline) {
-    try {
-      const value = await condition();
-      if (value) return value as Truthy<T>;
-    } catch (error) {
-      cause = error;
-    }
-    await sleep(20);
-  }
-  throw new Error(`Still not true after ${timeoutMs} ms: ${condition}`, { cause });
 }

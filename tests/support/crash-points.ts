@@ -1,19 +1,24 @@
 // Copies a scratch folder at every journal commit, as a crash at that moment would leave it.
 import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type * as Sqlite from "@photostructure/sqlite";
+import { DatabaseSync } from "@photostructure/sqlite";
+import { type Delegation, openSession, type Session } from "flotilla-agents";
+import { modelFor, type Scripts, scratchFolders } from "./library.ts";
 
-let aroundCommit = (commit: () => void) => commit();
+type Folders = ReturnType<typeof scratchFolders>;
 
-/** The real SQLite, with a hook on its commits. */
-export function observed(sqlite: typeof Sqlite) {
-  class DatabaseSync extends sqlite.DatabaseSync {
-    prepare(sql: string) {
-      const statement = super.prepare(sql);
-      return sql === "COMMIT" ? { run: () => aroundCommit(() => statement.run()) } : statement;
-    }
+/** Wraps the commits of every database that is opened, until the function that this returns is called. */
+function interceptCommits(around: (commit: () => void) => void) {
+  // The native methods are read-only, but the constructor's prototype can be replaced.
+  const native = DatabaseSync.prototype;
+  function prepare(this: unknown, sql: string) {
+    const statement = native.prepare.call(this, sql);
+    return sql === "COMMIT" ? { run: () => around(() => statement.run()) } : statement;
   }
-  return { ...sqlite, DatabaseSync };
+  DatabaseSync.prototype = Object.create(native, { prepare: { value: prepare } });
+  return () => {
+    DatabaseSync.prototype = native;
+  };
 }
 
 function contentsOf(folder: string) {
@@ -21,30 +26,58 @@ function contentsOf(folder: string) {
   return JSON.stringify(entries.map(({ parentPath, name }) => [name, readFileSync(join(parentPath, name), "utf8")]));
 }
 
-/** There is a cut after every commit, and one before it if the workspace has changed since the last. */
-export async function recordCrashPoints(
-  folders: { root: string; cwd: string },
-  store: string,
-  work: () => Promise<void>,
-) {
-  const cuts: string[] = [];
-  let workspace = contentsOf(folders.cwd);
-  function cut() {
-    cuts.push(join(store, String(cuts.length)));
-    cpSync(folders.root, cuts.at(-1), { recursive: true, filter: (path) => !/(-shm|\.lock)$/.test(path) });
-    workspace = contentsOf(folders.cwd);
+/**
+ * There is a crash point after every commit, and one before it if the workspace has changed since the last.
+ * Resolves with a function for each, which puts the folders back as they were then.
+ */
+export async function recordCrashPoints({ root, cwd }: Folders, work: () => Promise<void>) {
+  const store = scratchFolders().root;
+  const copies: string[] = [];
+  let workspace = contentsOf(cwd);
+  function copy() {
+    copies.push(join(store, String(copies.length)));
+    cpSync(root, copies.at(-1), { recursive: true, filter: (path) => !/(-shm|\.lock)$/.test(path) });
+    workspace = contentsOf(cwd);
   }
 
-  aroundCommit = (commit) => {
-    if (contentsOf(folders.cwd) !== workspace) cut();
+  const stop = interceptCommits((commit) => {
+    if (contentsOf(cwd) !== workspace) copy();
     commit();
-    cut();
-  };
-  await work().finally(() => {
-    aroundCommit = (commit) => commit();
+    copy();
   });
-  return cuts.map((copy) => () => {
-    rmSync(folders.root, { recursive: true });
-    cpSync(copy, folders.root, { recursive: true });
+  await work().finally(stop);
+  if (copies.length === 0) throw new Error("No commit was seen. Does the journal still prepare a COMMIT statement?");
+  return copies.map((copy) => () => {
+    rmSync(root, { recursive: true });
+    cpSync(copy, root, { recursive: true });
   });
+}
+
+/** The crash points of one delegation. */
+export async function recordDelegation(
+  folders: Folders,
+  scripts: Scripts,
+  delegation: Delegation,
+  afterwards?: (session: Session) => Promise<unknown>,
+) {
+  const { home, cwd, env } = folders;
+  const open = (resume?: string) => openSession({ home, cwd, env, resume, model: modelFor(scripts).model });
+  let id = "";
+  const crashPoints = await recordCrashPoints(folders, async () => {
+    const session = await open();
+    id = session.id;
+    await (await session.delegate(delegation)).result;
+    await afterwards?.(session);
+    await session.close();
+  });
+
+  /** Goes on from whichever crash point has been restored, and returns the agent as it ends. */
+  async function goOn(first?: (session: Session) => Promise<unknown>) {
+    const session = await open(id);
+    await first?.(session);
+    const { agents } = await session.settle();
+    await session.close();
+    return agents[0];
+  }
+  return { crashPoints, goOn };
 }

@@ -1,15 +1,10 @@
 // Ways to watch and hold a fleet that `openFleet` has opened.
 
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
-import type { AgentReport, ScriptedReply, Session, Status } from "flotilla-agents";
-import { expect, onTestFinished, vi } from "vitest";
+import type { AgentReport, Session, Status } from "flotilla-agents";
+import { expect } from "vitest";
+import { serveHttp } from "./http.ts";
 import { stored } from "./journal.ts";
 import { call, count } from "./library.ts";
-
-/** A request that is never answered. */
-export const hang = () => new Promise<ScriptedReply>(() => {});
 
 export function fail(): never {
   throw new Error("the model broke");
@@ -23,8 +18,6 @@ export const busywork = ({ step }: { step: number }) => call("search_files", { p
 
 export const write = (path: string, content = "text") => call("create_file", { path, content });
 
-export const eventually = (check: () => unknown) => vi.waitFor(check, { interval: 5, timeout: 10_000 });
-
 export function agentIn(session: Session, ref: string): AgentReport {
   const agent = session.report().agents.find((each) => each.ref === ref);
   if (!agent) throw new Error(`the session has no ${ref}`);
@@ -35,7 +28,7 @@ export const statusesIn = (session: Session) => session.report().agents.map(({ s
 
 /** Waits until the sub-agents, oldest first, stand like this. */
 export const reach = (session: Session, ...statuses: Status[]) =>
-  eventually(() => expect(statusesIn(session)).toEqual(statuses));
+  expect.poll(() => statusesIn(session)).toEqual(statuses);
 
 export const resultsOf = (ref: string, heard: string) => count(`\n${heard}`, `\n[Flotilla] Result of ${ref} `);
 
@@ -58,18 +51,8 @@ export function peakOf(home: string): number {
 /** Sends a message to a main agent that may never settle. */
 export const begin = (session: Session, text = "go") => void session.send(text).catch(() => {});
 
-/** Time goes on as usual, and the function that this returns skips minutes of it. Call it before opening a session. */
-export function skippableClock() {
-  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"], shouldAdvanceTime: true });
-  onTestFinished(() => void vi.useRealTimers());
-  return (minutes: number) => vi.advanceTimersByTimeAsync(minutes * 60_000);
-}
-
 /** The settings of a provider that is there to be named. It turns every request down. */
 export async function idleProvider() {
-  const server = createServer((_, response) => response.writeHead(401).end()).listen(0, "127.0.0.1");
-  onTestFinished(() => void server.close());
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  return { type: "openai-compatible", baseUrl: `http://127.0.0.1:${port}/v1` } as const;
+  const { url } = await serveHttp((_, response) => response.writeHead(401).end());
+  return { type: "openai-compatible", baseUrl: `${url}/v1` } as const;
 }

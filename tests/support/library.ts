@@ -25,24 +25,6 @@ export const delegate = (name: string, input: object = {}) =>
 
 export const count = (text: string, part: string) => text.split(part).length - 1;
 
-/** A point where a script stands still until the test lets it go on. */
-export function gate() {
-  let open = () => {};
-  let arrive = () => {};
-  const opened = new Promise<void>((resolve) => {
-    open = resolve;
-  });
-  const reached = new Promise<void>((resolve) => {
-    arrive = resolve;
-  });
-  const before = (reply: ScriptedReply) => async () => {
-    arrive();
-    await opened;
-    return reply;
-  };
-  return { open, reached, before };
-}
-
 export function scratchFolders(files: Record<string, string | Buffer> = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "flotilla-")));
   const [home, cwd] = [join(root, "home", ".flotilla"), join(root, "workspace")];

@@ -1,7 +1,8 @@
 import { spawn } from "@lydell/node-pty";
 import xterm from "@xterm/headless";
 import { onTestFinished } from "vitest";
-import { CLI, eventually } from "./cli.ts";
+import { CLI } from "./cli.ts";
+import { eventually } from "./wait.ts";
 
 export const KEYS = {
   enter: "\r",

@@ -1,6 +1,8 @@
 // Runs `flotilla web` in a world, and calls its API as a script would.
+
 import { onTestFinished } from "vitest";
-import { eventually, type openWorld } from "./cli.ts";
+import type { openWorld } from "./cli.ts";
+import { eventually } from "./wait.ts";
 
 export async function serveWeb(world: Awaited<ReturnType<typeof openWorld>>, port = "0", ...flags: string[]) {
   const run = world.start(["web", "--port", port, ...flags]);

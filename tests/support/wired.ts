@@ -16,24 +16,6 @@ export const delegating = (name: string, input: object = {}): Call => [
 
 export const names = (stem: string, length: number) => Array.from({ length }, (_, index) => `${stem}${index + 1}`);
 
-/** A reply that is not sent until the test releases it. */
-export function held(reply: Reply) {
-  let release = () => {};
-  let arrive = () => {};
-  const released = new Promise<void>((resolve) => {
-    release = resolve;
-  });
-  const reached = new Promise<void>((resolve) => {
-    arrive = resolve;
-  });
-  const respond = async () => {
-    arrive();
-    await released;
-    return reply;
-  };
-  return Object.assign(respond, { reached, release });
-}
-
 /** Goes by the count of requests, where a list goes by steps, which a retry repeats and compaction resets. */
 export function inTurn(...replies: (Reply | ((request: ModelRequest) => Reply | Promise<Reply>))[]) {
   let turn = 0;

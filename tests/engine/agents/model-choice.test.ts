@@ -9,8 +9,8 @@ const models = { large: ["local/huge"], medium: ["local/middling"], small: ["loc
 const reviewer = (model?: string) => [{ name: "reviewer", description: "Reviews", prompt: "Review.", model }];
 
 const scriptsFor = (input: object = {}): Scripts => ({
-  main: [calling(delegating("worker", input)), { text: "Noted." }],
-  worker: [{ text: "done" }],
+  main: [calling(delegating("helper", input)), { text: "Noted." }],
+  helper: [{ text: "done" }],
 });
 
 describe("a sub-agent's model", () => {
@@ -35,7 +35,7 @@ describe("a sub-agent's model", () => {
     const { agents } = await session.send("@@main go");
 
     expect(agents).toMatchObject([{ status: "completed", model: `local/${id}` }]);
-    expect(server.from("worker").map(({ model }) => model)).toEqual([id]);
+    expect(server.from("helper").map(({ model }) => model)).toEqual([id]);
     expect(new Set(server.from("main").map(({ model }) => model))).toEqual(new Set(["big"]));
     expect(eventsOf("warning")).toEqual([]);
   });
@@ -44,26 +44,26 @@ describe("a sub-agent's model", () => {
     const { server, finish } = await openWired({
       settings: { subagents: { maxDepth: 2 } },
       scripts: {
-        lead: [calling(delegating("worker", { background: false })), { text: "ok" }],
-        worker: [{ text: "ok" }],
+        lead: [calling(delegating("helper", { background: false })), { text: "ok" }],
+        helper: [{ text: "ok" }],
       },
     });
     await finish("lead", { model: "local/other" });
 
-    expect(server.from("worker")).toMatchObject([{ model: "other" }]);
+    expect(server.from("helper")).toMatchObject([{ model: "other" }]);
   });
 
   test("is the first of a size's list whose provider is configured", async () => {
     const settings = { models: { small: ["nowhere/first", "local/second", "local/third"] } };
     const { finish, eventsOf } = await openWired({ settings, scripts: scriptsFor() });
 
-    expect(await finish("worker", { model: "small" })).toMatchObject({ status: "completed", model: "local/second" });
+    expect(await finish("helper", { model: "small" })).toMatchObject({ status: "completed", model: "local/second" });
     expect(eventsOf("warning")).toEqual([]);
   });
 
   test("stays on a resume, unless the call names another", async () => {
     const { session, server, finish } = await openWired({ scripts: scriptsFor() });
-    await finish("worker", { model: "local/first" });
+    await finish("helper", { model: "local/first" });
     for (const model of [undefined, "local/second"])
       await (await session.delegate({ resume: "a1", task: "More", model })).result;
 
@@ -114,13 +114,13 @@ describe("a model that is not configured", () => {
 describe("the session's model", () => {
   test("follows /model from the next request, sub-agents included, and a refused name changes nothing", async () => {
     const { session, server, finish } = await openWired({
-      scripts: { main: [{ text: "ok" }], worker: [{ text: "ok" }] },
+      scripts: { main: [{ text: "ok" }], helper: [{ text: "ok" }] },
     });
     await session.send("@@main one");
     expect(await session.command("/model local/other")).toContain("local/other");
     await expect(session.command("/model nowhere/fancy")).rejects.toThrow(/not configured/);
     await session.send("two");
-    await finish("worker");
+    await finish("helper");
 
     expect(server.requests.map(({ model }) => model)).toEqual(["big", "other", "other"]);
   });
@@ -135,9 +135,9 @@ describe("the session's model", () => {
   });
 
   test("is taken up by a sub-agent that failed on the one before, when it is resumed", async () => {
-    const worker = inTurn({ fault: "no-credit" }, { text: "done" });
-    const { session, finish } = await openWired({ scripts: { worker, main: [{ text: "ok" }], "": [{ text: "ok" }] } });
-    await finish("worker");
+    const helper = inTurn({ fault: "no-credit" }, { text: "done" });
+    const { session, finish } = await openWired({ scripts: { helper, main: [{ text: "ok" }], "": [{ text: "ok" }] } });
+    await finish("helper");
     await session.command("/model local/other");
     await session.command("/agents resume a1");
 
@@ -159,8 +159,8 @@ describe.each([
       ...keyOnly,
       settings: { model: undefined, effort: "low" },
       scripts: {
-        main: [calling(...SIZES.map((model) => delegating("worker", { model }))), { text: "Noted." }],
-        worker: [{ text: "done" }],
+        main: [calling(...SIZES.map((model) => delegating("helper", { model }))), { text: "Noted." }],
+        helper: [{ text: "done" }],
       },
     });
     const { status, agents } = await session.send("@@main go");
@@ -180,7 +180,7 @@ describe.each([
     const settings = { models: { small: [`${wire}/chosen`] } };
     const { finish } = await openWired({ ...keyOnly, settings, scripts: scriptsFor() });
 
-    expect(await finish("worker", { model: "small" })).toMatchObject({ status: "completed", model: `${wire}/chosen` });
+    expect(await finish("helper", { model: "small" })).toMatchObject({ status: "completed", model: `${wire}/chosen` });
   });
 
   test("lends no size to a session on another provider", async () => {
@@ -191,7 +191,7 @@ describe.each([
       scripts: scriptsFor(),
     });
 
-    expect(await finish("worker", { model: "small" })).toMatchObject({ status: "completed", model: "local/big" });
+    expect(await finish("helper", { model: "small" })).toMatchObject({ status: "completed", model: "local/big" });
     expect(unused.requests).toEqual([]);
   });
 });

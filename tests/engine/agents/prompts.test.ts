@@ -33,9 +33,9 @@ test("the limit of runs is in the system prompt", async () => {
 test("after a failed check the agent is asked for its whole report", async () => {
   const { server, finish } = await openWired({
     settings: { permissions: { mode: "all" } },
-    scripts: { worker: [{ text: "done" }, calling(["create_file", { path: "ok", content: "x" }]), { text: "done" }] },
+    scripts: { helper: [{ text: "done" }, calling(["create_file", { path: "ok", content: "x" }]), { text: "done" }] },
   });
-  await finish("worker", { check: "test -e ok" });
+  await finish("helper", { check: "test -e ok" });
 
   expect(server.requests[1]?.latest).toContain("whole report");
 });
@@ -44,10 +44,10 @@ test("a tool that a rule denies outright is not offered, and a call to it meets 
   const { server, finish } = await openWired({
     settings: { permissions: { deny: ["web_search", "read_file(.env)"] } },
     scripts: {
-      worker: [calling(["web_search", { query: "x" }], ["read_file", { path: "/etc/hosts" }]), { text: "done" }],
+      helper: [calling(["web_search", { query: "x" }], ["read_file", { path: "/etc/hosts" }]), { text: "done" }],
     },
   });
-  await finish("worker");
+  await finish("helper");
 
   expect(server.requests[0]?.tools).toContain("read_file");
   expect(server.requests[0]?.tools).not.toContain("web_search");

@@ -3,17 +3,14 @@
 import { chmodSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { withoutChange } from "../../../src/engine/workspace/index.ts";
 import { openChat } from "../../support/chat.ts";
-import { crashAgent } from "../../support/crash-agent.ts";
+import { recordDelegation } from "../../support/crash-points.ts";
 import { stored } from "../../support/journal.ts";
-import { call, gate, openFleet, scratchFolders, together } from "../../support/library.ts";
+import { call, openFleet, scratchFolders, together } from "../../support/library.ts";
+import { gate } from "../../support/wait.ts";
 import { calling } from "../../support/wired.ts";
-
-vi.mock("@photostructure/sqlite", async (real) =>
-  (await import("../../support/crash-points.ts")).observed(await real()),
-);
 
 const TEXT = "\ufeffone\r\ntwo\r\nthree\r\n";
 const edit = (old_text: string, new_text: string) => call("edit_file", { path: "a.txt", old_text, new_text });
@@ -68,10 +65,13 @@ test("one agent's changes are shown and taken back after a restart, and those of
 
 test("an undo that a crash cuts short is finished, and the main agent is told", async () => {
   const folders = scratchFolders({ "a.txt": TEXT });
-  const { cuts, goOn } = await crashAgent(folders, { w: [edit("one", "ONE"), "ok"] }, { task: "@@w go" }, (session) =>
-    session.command("/agents undo a1"),
+  const { crashPoints, goOn } = await recordDelegation(
+    folders,
+    { w: [edit("one", "ONE"), "ok"] },
+    { task: "@@w go" },
+    (session) => session.command("/agents undo a1"),
   );
-  expect(cuts.some((restore) => restore() ?? stored(folders.home, "batch_began").length > 0)).toBe(true);
+  expect(crashPoints.some((restore) => restore() ?? stored(folders.home, "batch_began").length > 0)).toBe(true);
   await goOn();
   expect(folders.read("a.txt")).toBe(TEXT);
   expect(JSON.stringify(stored(folders.home, "letter_queued"))).toContain("The user undid the changes of a1");

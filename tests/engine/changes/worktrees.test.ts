@@ -1,15 +1,11 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
-import { eventually } from "../../support/cli.ts";
-import { crashAgent } from "../../support/crash-agent.ts";
+import { expect, test } from "vitest";
+import { recordDelegation } from "../../support/crash-points.ts";
 import { makeRepository } from "../../support/git.ts";
 import { stored } from "../../support/journal.ts";
-import { call, type FleetOptions, gate, openFleet, type Scripts, scratchFolders } from "../../support/library.ts";
-
-vi.mock("@photostructure/sqlite", async (real) =>
-  (await import("../../support/crash-points.ts")).observed(await real()),
-);
+import { call, type FleetOptions, openFleet, type Scripts, scratchFolders } from "../../support/library.ts";
+import { eventually, gate } from "../../support/wait.ts";
 
 const TEXT = "one\n2\n3\n4\n5\n6\n7\n8\nnine\n";
 const run = (command: string) => call("run_command", { command });
@@ -182,12 +178,12 @@ test("cut at any commit, or in the middle of the merge, the tree ends whole", as
   const { cwd, read, write } = folders;
   makeRepository(folders);
   const scripts = { w: [{ calls: [edit("one", "ONE"), edit("b", "B", "b.txt")].flatMap(({ calls }) => calls) }, "ok"] };
-  const { cuts, goOn } = await crashAgent(folders, scripts, { task: "@@w go", isolation: "worktree" });
-  const halfMade = cuts
+  const { crashPoints, goOn } = await recordDelegation(folders, scripts, { task: "@@w go", isolation: "worktree" });
+  const halfMade = crashPoints
     .filter((restore) => restore() ?? read("b.txt") === "B")
     .slice(0, 1)
     .map((restore) => () => restore() ?? write("b.txt", "b"));
-  for (const restore of [...cuts, ...halfMade]) {
+  for (const restore of [...crashPoints, ...halfMade]) {
     restore();
     expect([(await goOn())?.status, read("a.txt"), read("b.txt"), readdirSync(cwd).length]).toEqual([
       "completed",
@@ -203,8 +199,8 @@ test("a steer that comes after a crash and a merge does not set the agent to wor
   const folders = scratchFolders({ "a.txt": TEXT });
   makeRepository(folders);
   const scripts = { w: [edit("one", "ONE"), "ok", edit("nine", "NINE"), "ok"] };
-  const { cuts, goOn } = await crashAgent(folders, scripts, { task: "@@w go", isolation: "worktree" });
-  expect(cuts.some((restore) => restore() ?? stored(folders.home, "batch_ended").length > 0)).toBe(true);
+  const { crashPoints, goOn } = await recordDelegation(folders, scripts, { task: "@@w go", isolation: "worktree" });
+  expect(crashPoints.some((restore) => restore() ?? stored(folders.home, "batch_ended").length > 0)).toBe(true);
   const agent = await goOn((session) => session.command("/agents steer a1 Also change nine."));
   expect([agent?.status, folders.read("a.txt")]).toEqual(["completed", TEXT.replace("one", "ONE")]);
 });

@@ -1,19 +1,9 @@
 import type { ScriptedReply, ScriptedRequest } from "flotilla-agents";
 import { describe, expect, test } from "vitest";
-import {
-  agentIn,
-  begin,
-  eventually,
-  hang,
-  look,
-  reach,
-  resultsOf,
-  skippableClock,
-  statusesIn,
-  write,
-} from "../../support/fleet.ts";
+import { agentIn, begin, look, reach, resultsOf, statusesIn, write } from "../../support/fleet.ts";
 import { stored } from "../../support/journal.ts";
-import { call, count, delegate, gate, openFleet, together } from "../../support/library.ts";
+import { call, count, delegate, openFleet, together } from "../../support/library.ts";
+import { gate, MINUTE, never, skippableClock } from "../../support/wait.ts";
 
 /** The main agent waits for a1, which waits for a3; a2 is queued behind a1's claim, and a shell job runs. */
 async function openAtWork() {
@@ -98,7 +88,7 @@ describe("/halt and /stop", () => {
       const { session, from } = await openAtWork();
       await session.command("/halt");
       await session.command(command);
-      await skip(1);
+      await skip(MINUTE);
       expect(from("main")).toHaveLength(1);
     },
   );
@@ -149,7 +139,7 @@ describe("/reset", () => {
 });
 
 describe("/bg current", () => {
-  type Steps = (ReturnType<typeof call> | string | (() => ReturnType<typeof hang>))[];
+  type Steps = (ReturnType<typeof call> | string | (() => ReturnType<typeof never>))[];
 
   /** The turn and the chat begin with the same message, so they are told apart by the note that only the chat gets. */
   async function openTurn(steps: Steps, scripts = {}, options = {}) {
@@ -171,7 +161,7 @@ describe("/bg current", () => {
     await step.reached;
     await session.command("/bg current");
     begin(session, "chat: meanwhile");
-    await eventually(() => expect(session.report().text).toBe("chat reply 1"));
+    await expect.poll(() => session.report().text).toBe("chat reply 1");
     expect(chat[0]).toMatchObject({ step: 0, news: expect.stringMatching(/the long job.*a1.*meanwhile/s) });
     step.open();
     await session.settle();
@@ -232,8 +222,8 @@ describe("/bg current", () => {
   });
 
   test("does not take along an agent that a program started", async () => {
-    const { session, turn } = await openTurn([hang], { kid: [hang] });
-    await eventually(() => expect(turn).toHaveLength(1));
+    const { session, turn } = await openTurn([never], { kid: [never] });
+    await expect.poll(() => turn).toHaveLength(1);
     await session.delegate({ task: "@@kid work" });
     await session.command("/bg current");
     await session.command("/agents stop a2");
@@ -241,8 +231,8 @@ describe("/bg current", () => {
   });
 
   test("gives an agent that can be steered, and that goes on after a reopening", async () => {
-    const { session, open, turn, chat, newsOf } = await openTurn([look, hang]);
-    await eventually(() => expect(turn).toHaveLength(2));
+    const { session, open, turn, chat, newsOf } = await openTurn([look, never]);
+    await expect.poll(() => turn).toHaveLength(2);
     await session.command("/bg current");
     await session.steer("a1", "go north");
     await session.close();

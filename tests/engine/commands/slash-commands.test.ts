@@ -1,28 +1,19 @@
 import { describe, expect, test } from "vitest";
-import {
-  agentIn,
-  begin,
-  eventually,
-  hang,
-  idleProvider,
-  reach,
-  resultsOf,
-  statusesIn,
-  write,
-} from "../../support/fleet.ts";
+import { agentIn, begin, idleProvider, reach, resultsOf, statusesIn, write } from "../../support/fleet.ts";
 import { stored } from "../../support/journal.ts";
-import { delegate, gate, openFleet, together } from "../../support/library.ts";
+import { delegate, openFleet, together } from "../../support/library.ts";
+import { gate, never } from "../../support/wait.ts";
 
 /** The main agent is in the middle of a request, a1 runs, and a2 is paused. */
 async function openBusy() {
   const busy = gate();
   const fleet = await openFleet(
-    { main: [together(delegate("kid1"), delegate("kid2")), busy.before("ok")], kid: [hang] },
+    { main: [together(delegate("kid1"), delegate("kid2")), busy.before("ok")], kid: [never] },
     { settings: { subagents: { maxConcurrent: 1 }, permissions: { deny: ["run_command(rm *)"] } } },
   );
   begin(fleet.session);
   await busy.reached;
-  await eventually(() => expect(fleet.from("kid")).toHaveLength(1));
+  await expect.poll(() => fleet.from("kid")).toHaveLength(1);
   await fleet.session.command("/agents pause a2");
   return fleet;
 }

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { eventually, openWorld } from "../../support/cli.ts";
-import { call, delegate, gate, together } from "../../support/library.ts";
+import { openWorld } from "../../support/cli.ts";
+import { call, delegate, together } from "../../support/library.ts";
 import { createFile, editFile, openTools, readFile, runCommand, type ToolsOptions } from "../../support/tools.ts";
+import { eventually, gate, never } from "../../support/wait.ts";
 
 const touch = runCommand("touch made");
-const never = () => new Promise<string>(() => {});
 
 describe("an approval", () => {
   test("names the agent, shows the change and offers four choices", async () => {
@@ -30,26 +30,26 @@ describe("an approval", () => {
     ["session", ["runs", "runs", "runs", "asks"]],
     ["always", ["runs", "runs", "runs", "runs"]],
   ])("answered %s: the same agent, another, the reopened session and a new one %j", async (first, verdicts) => {
-    const bench = await openTools({ answer: () => (bench.questions.length === 1 ? first : "no") });
-    await bench.use(touch);
-    expect(bench.read("made")).toBe("");
-    const found = [await bench.verdictOn(touch), await bench.subAgent().verdictOn(touch)];
-    await bench.session.close();
-    for (const options of [{ resume: bench.session.id }, {}]) {
-      found.push(await (await bench.another(options)).verdictOn(touch));
+    const driver = await openTools({ answer: () => (driver.questions.length === 1 ? first : "no") });
+    await driver.use(touch);
+    expect(driver.read("made")).toBe("");
+    const found = [await driver.verdictOn(touch), await driver.subAgent().verdictOn(touch)];
+    await driver.session.close();
+    for (const options of [{ resume: driver.session.id }, {}]) {
+      found.push(await (await driver.another(options)).verdictOn(touch));
     }
     expect(found).toEqual(verdicts);
   });
 
   test("answered always holds for that command in that folder only, and writes nothing there", async () => {
-    const bench = await openTools({
+    const driver = await openTools({
       files: { "../other/a.txt": "" },
-      answer: () => (bench.questions.length === 1 ? "always" : "no"),
+      answer: () => (driver.questions.length === 1 ? "always" : "no"),
     });
-    await bench.use(runCommand("touch -c *.txt"));
-    expect(bench.shell("ls -A")).toBe("");
-    expect(await bench.verdictOn(runCommand("touch -c other.txt"))).toBe("asks");
-    const elsewhere = await bench.another({ cwd: `${bench.root}/other` });
+    await driver.use(runCommand("touch -c *.txt"));
+    expect(driver.shell("ls -A")).toBe("");
+    expect(await driver.verdictOn(runCommand("touch -c other.txt"))).toBe("asks");
+    const elsewhere = await driver.another({ cwd: `${driver.root}/other` });
     expect(await elsewhere.verdictOn(runCommand("touch -c *.txt"))).toBe("asks");
   });
 
@@ -79,8 +79,8 @@ describe("an approval", () => {
   });
 
   test("given for the session also settles the same request of an agent that is waiting", async () => {
-    const bench = await openTools({ answer: () => (bench.questions.length === 2 ? "session" : never()) });
-    const results = await Promise.all([bench.subAgent().use(touch), bench.subAgent().use(touch)]);
+    const driver = await openTools({ answer: () => (driver.questions.length === 2 ? "session" : never()) });
+    const results = await Promise.all([driver.subAgent().use(touch), driver.subAgent().use(touch)]);
     expect(results).toMatchObject([{ ok: true }, { ok: true }]);
   });
 
@@ -113,9 +113,9 @@ describe("an approval", () => {
     const { session, questions, read } = await openTools({
       answer: never,
       scripts: {
-        worker: [touch, "done"],
+        helper: [touch, "done"],
         main: [
-          delegate("worker"),
+          delegate("helper"),
           async () => {
             await eventually(() => questions.length);
             return call("send_message", { to: "a1", text: "once" });
@@ -135,18 +135,18 @@ describe("an approval", () => {
   test("is denied headless at any depth, with the reason and the rule that would allow it", async () => {
     const { json, server, read } = await openWorld({
       scripts: {
-        boss: [{ calls: [["delegate_task", { task: "@@worker", background: false }]] }, { text: "done" }],
-        worker: [{ calls: [["run_command", { command: "touch made" }]] }, { text: "could not" }],
+        boss: [{ calls: [["delegate_task", { task: "@@helper", background: false }]] }, { text: "done" }],
+        helper: [{ calls: [["run_command", { command: "touch made" }]] }, { text: "could not" }],
       },
     });
     expect(await json("@@boss")).toMatchObject({ code: 0 });
-    expect(server.from("worker")[1]?.latest).toMatch(/Denied.*read-only.*nobody is here.*run_command\(touch made\)/);
+    expect(server.from("helper")[1]?.latest).toMatch(/Denied.*read-only.*nobody is here.*run_command\(touch made\)/);
     expect(() => read("made")).toThrow("ENOENT");
   });
 });
 
 describe("delegating", () => {
-  const handOver = (input: object = {}) => delegate("worker", { background: false, ...input });
+  const handOver = (input: object = {}) => delegate("helper", { background: false, ...input });
   const writing = (...paths: string[]) => [together(...paths.map((path) => createFile(path))), "done"];
 
   test.each([
@@ -158,7 +158,7 @@ describe("delegating", () => {
     const { use, read, questions } = await openTools({
       permissions: { mode },
       answer: "once",
-      scripts: { worker: writing(...paths) },
+      scripts: { helper: writing(...paths) },
     });
     await use(handOver({ paths: [scope] }));
     expect(questions).toMatchObject([{ text: expect.stringContaining("delegate_task") }]);
@@ -170,7 +170,7 @@ describe("delegating", () => {
     const { use, read, questions } = await openTools({
       permissions: { mode: "ask" },
       answer: "no",
-      scripts: { worker: writing("a.txt") },
+      scripts: { helper: writing("a.txt") },
     });
     await use(handOver());
     expect(questions).toMatchObject([{ text: expect.stringContaining("create_file") }]);
@@ -181,7 +181,7 @@ describe("delegating", () => {
     ["the user says no", "no"],
     ["nobody is there to ask", undefined],
   ])("with a scope that needs approval starts no agent when %s", async (_, answer) => {
-    const { use, session } = await openTools({ answer, scripts: { worker: writing("../outside/a") } });
+    const { use, session } = await openTools({ answer, scripts: { helper: writing("../outside/a") } });
     expect((await use(handOver({ paths: ["../outside"] }))).ok).toBe(false);
     expect(session.report().agents).toEqual([]);
   });
@@ -197,17 +197,17 @@ describe("delegating", () => {
       links: { out: ".." },
       permissions: { mode: "ask", deny: ["edit_file(locked)"] },
       answer: ({ text }) => (text.includes("delegate_task") ? "once" : "no"),
-      scripts: { worker: [attempt, "done"] },
+      scripts: { helper: [attempt, "done"] },
     });
     await use(handOver({ paths: [scope] }));
-    expect(heard("worker")).toMatch(/said no|denies|outside your paths/);
+    expect(heard("helper")).toMatch(/said no|denies|outside your paths/);
     expect(read(made)).toBeUndefined();
   });
 
   test("with an approved scope gains nothing for the parent, nor for the agent's next task", async () => {
     const { use, verdictOn } = await openTools({
       answer: ({ detail }) => (detail?.includes("../one") ? "once" : "no"),
-      scripts: { worker: ["done"] },
+      scripts: { helper: ["done"] },
     });
     await use(handOver({ paths: ["../one", "../two"] }));
     expect(await verdictOn(createFile("../two/a"))).toBe("asks");
@@ -218,7 +218,7 @@ describe("delegating", () => {
     const pause = gate();
     const { use, read, session, questions } = await openTools({
       answer: "once",
-      scripts: { worker: [pause.before(createFile("../outside/a")), "done"] },
+      scripts: { helper: [pause.before(createFile("../outside/a")), "done"] },
     });
     const turn = use(handOver({ paths: ["../outside"] }));
     await pause.reached;
@@ -236,7 +236,7 @@ describe("delegating", () => {
       permissions: { mode: "ask" },
       answer: "once",
       scripts: {
-        worker: [delegate("child", { background: false, paths: ["src/a"] }), "done"],
+        helper: [delegate("child", { background: false, paths: ["src/a"] }), "done"],
         child: writing("src/a/b"),
       },
     });
@@ -248,7 +248,7 @@ describe("delegating", () => {
     const { use, read, heard } = await openTools({
       settings: { subagents: { maxDepth: 2 } },
       agents: [{ name: "reader", description: "Reads", prompt: "Read.", tools: ["read_file", "delegate_task"] }],
-      scripts: { worker: [delegate("child", { background: false, agent: "developer" }), "done"], child: writing("a") },
+      scripts: { helper: [delegate("child", { background: false, agent: "developer" }), "done"], child: writing("a") },
     });
     await use(handOver({ agent: "reader" }));
     expect(heard("child")).toContain('no tool called "create_file"');
@@ -263,7 +263,7 @@ describe("delegating", () => {
     const { use, read, heard, session } = await openTools({
       settings: { subagents: { maxDepth: 2 } },
       scripts: {
-        worker: [delegate("child", { background: false }), "done"],
+        helper: [delegate("child", { background: false }), "done"],
         child: [pause.before(createFile("src/a")), "done"],
       },
     });

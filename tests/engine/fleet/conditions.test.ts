@@ -1,8 +1,9 @@
 // When a run starts, and when it counts as done: after, check and output_schema.
+
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { eventually } from "../../support/cli.ts";
-import { call, count, delegate, gate, openFleet, together } from "../../support/library.ts";
+import { call, count, delegate, openFleet, together } from "../../support/library.ts";
+import { eventually, gate } from "../../support/wait.ts";
 
 const ALL = { settings: { permissions: { mode: "all" } } } as const;
 const create = (path: string) => call("create_file", { path, content: "x" });

@@ -1,17 +1,7 @@
 import { describe, expect, test } from "vitest";
-import {
-  agentIn,
-  begin,
-  eventually,
-  fail,
-  hang,
-  look,
-  reach,
-  resultsOf,
-  statusesIn,
-  write,
-} from "../../support/fleet.ts";
-import { call, delegate, gate, openFleet, together } from "../../support/library.ts";
+import { agentIn, begin, fail, look, reach, resultsOf, statusesIn, write } from "../../support/fleet.ts";
+import { call, delegate, openFleet, together } from "../../support/library.ts";
+import { gate, never } from "../../support/wait.ts";
 
 const oneSlot = { settings: { subagents: { maxConcurrent: 1 } } };
 const nested = { settings: { subagents: { maxDepth: 2 } } };
@@ -44,9 +34,9 @@ describe("pause", () => {
   });
 
   test("that had not yet taken hold when the session closed takes hold at the reopening", async () => {
-    const { session, open, from } = await openFleet({ kid: [hang] });
+    const { session, open, from } = await openFleet({ kid: [never] });
     await session.delegate(kid);
-    await eventually(() => expect(from("kid")).toHaveLength(1));
+    await expect.poll(() => from("kid")).toHaveLength(1);
     await session.command("/agents pause a1");
     await session.close();
     expect((await (await open({ resume: session.id })).settle()).agents[0]?.status).toBe("paused");
@@ -107,7 +97,7 @@ describe("pause", () => {
     await step.reached;
     await fleet.session.command("/agents pause a1");
     step.open();
-    await eventually(() => expect(agentIn(fleet.session, "a1").status).toBe("paused"));
+    await expect.poll(() => agentIn(fleet.session, "a1").status).toBe("paused");
     return { ...fleet, other };
   }
 
@@ -194,7 +184,7 @@ describe("stop and resume", () => {
   });
 
   test("what makes no sense in an agent's state is refused with the way out", async () => {
-    const { session } = await openFleet({ kid: ["done"], slow: [hang] });
+    const { session } = await openFleet({ kid: ["done"], slow: [never] });
     await (await session.delegate(kid)).result;
     await session.delegate({ task: "@@slow work" });
     await expect(session.command("/agents pause a1")).rejects.toThrow(/has ended/);

@@ -1,17 +1,7 @@
 import { describe, expect, test } from "vitest";
-import {
-  agentIn,
-  begin,
-  eventually,
-  fail,
-  hang,
-  look,
-  reach,
-  resultsOf,
-  statusesIn,
-  write,
-} from "../../support/fleet.ts";
-import { call, count, delegate, gate, openFleet, together } from "../../support/library.ts";
+import { agentIn, begin, fail, look, reach, resultsOf, statusesIn, write } from "../../support/fleet.ts";
+import { call, count, delegate, openFleet, together } from "../../support/library.ts";
+import { gate, never } from "../../support/wait.ts";
 
 const foreground = { background: false };
 
@@ -50,10 +40,10 @@ describe("background and foreground", () => {
       kid: [work.before("found it")],
     });
     begin(session);
-    await eventually(() => expect(session.report().text).toBe("started"));
+    await expect.poll(() => session.report().text).toBe("started");
     expect(from("main")[1]?.news).toMatch(/^a1 .* is running/);
     begin(session, "how is it going?");
-    await eventually(() => expect(session.report().text).toBe("chatting"));
+    await expect.poll(() => session.report().text).toBe("chatting");
     work.open();
     expect((await session.settle()).text).toBe("all done");
     expect(from("main")[3]?.news).toContain("> found it");
@@ -67,7 +57,7 @@ describe("background and foreground", () => {
       kid2: [work.before("second")],
     });
     begin(session);
-    await eventually(() => expect(from("kid")).toHaveLength(2));
+    await expect.poll(() => from("kid")).toHaveLength(2);
     work.open();
     await session.settle();
     expect(from("main")).toHaveLength(2);
@@ -83,10 +73,10 @@ describe("background and foreground", () => {
   });
 
   test("the main agent's wait for all of its own does not hang on a program's delegation", async () => {
-    const { session } = await openFleet({ main: [call("wait_agents"), "free"], kid: [hang] });
+    const { session } = await openFleet({ main: [call("wait_agents"), "free"], kid: [never] });
     await session.delegate({ task: "@@kid work" });
     begin(session);
-    await eventually(() => expect(session.report().text).toBe("free"));
+    await expect.poll(() => session.report().text).toBe("free");
   });
 
   test.each([
@@ -161,12 +151,12 @@ describe("results", () => {
     const { session, from } = await openFleet({
       main: [together(delegate("kid1"), delegate("kid2"), delegate("kid3"), delegate("slow")), "started", "noted"],
       kid: [work.before("done")],
-      slow: [hang],
+      slow: [never],
     });
     begin(session);
-    await eventually(() => expect(session.report().text).toBe("started"));
+    await expect.poll(() => session.report().text).toBe("started");
     work.open();
-    await eventually(() => expect(session.report().text).toBe("noted"));
+    await expect.poll(() => session.report().text).toBe("noted");
     expect(from("main")).toHaveLength(3);
     expect(["a1", "a2", "a3"].map((ref) => resultsOf(ref, from("main")[2]?.news ?? ""))).toEqual([1, 1, 1]);
   });
@@ -267,9 +257,9 @@ describe("resume", () => {
   });
 
   test("is refused for an agent that is still at work", async () => {
-    const { session, heard } = await openFleet({ main: [delegate("kid"), again, "ok"], kid: [hang] });
+    const { session, heard } = await openFleet({ main: [delegate("kid"), again, "ok"], kid: [never] });
     begin(session);
-    await eventually(() => expect(heard("main")).toMatch(/a1 .* is still running/));
+    await expect.poll(() => heard("main")).toMatch(/a1 .* is still running/);
     expect(session.report().agents).toMatchObject([{ description: "job kid" }]);
   });
 

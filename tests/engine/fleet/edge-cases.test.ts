@@ -1,8 +1,10 @@
-// Where two of the fleet's mechanisms meet: failures and mail, halts and stops, budgets and evidence.
+// Where two of the fleet's mechanisms meet: failures and messages, halts and stops, budgets and evidence.
+
 import { expect, test } from "vitest";
-import { begin, eventually, fail, hang, reach, resultsOf, statusesIn, write } from "../../support/fleet.ts";
-import { call, count, delegate, gate, openFleet, together } from "../../support/library.ts";
+import { begin, fail, reach, resultsOf, statusesIn, write } from "../../support/fleet.ts";
+import { call, count, delegate, openFleet, together } from "../../support/library.ts";
 import { deleteFile, openTools, readFile } from "../../support/tools.ts";
+import { gate, never } from "../../support/wait.ts";
 
 test("a result that arrives during a turn that fails wakes the main agent again", async () => {
   const [kid, failing] = [gate(), gate()];
@@ -19,7 +21,7 @@ test("a result that arrives during a turn that fails wakes the main agent again"
 });
 
 test("resume all after a halt leaves an agent that the user had stopped", async () => {
-  const { session } = await openFleet({ kid: hang, main: ["noted"] });
+  const { session } = await openFleet({ kid: never, main: ["noted"] });
   for (const name of ["kid1", "kid2"]) await session.delegate({ task: `@@${name} go` });
   await session.command("/agents stop a1");
   await session.command("/halt");
@@ -29,7 +31,7 @@ test("resume all after a halt leaves an agent that the user had stopped", async 
 
 test("a task that was never begun gives way to the one that it is resumed with", async () => {
   const { session, heard } = await openFleet(
-    { blocker: hang, kid: ["ok"] },
+    { blocker: never, kid: ["ok"] },
     { settings: { subagents: { maxConcurrent: 1 } } },
   );
   await session.delegate({ task: "@@blocker" });
@@ -67,7 +69,7 @@ test("the evidence does not call a stopped agent's command running", async () =>
     { settings: { permissions: { mode: "all" } } },
   );
   begin(session);
-  await eventually(() => expect(read("began")).toBe(""));
+  await expect.poll(() => read("began")).toBe("");
   await session.command("/agents stop a1");
   await session.settle();
   expect(heard("main")).toContain("sleep 60 (stopped with its agent)");
@@ -99,7 +101,7 @@ test("an approved glob opens neither .git nor what is above it", async () => {
 test("an agent fails instead of queueing for the claim of one that waits for it", async () => {
   const team = together(delegate("first"), delegate("second", { after: ["a2"] }));
   const { session } = await openFleet(
-    { main: ["noted"], lead: [team, "done"], first: hang },
+    { main: ["noted"], lead: [team, "done"], first: never },
     { settings: { subagents: { maxDepth: 2 } } },
   );
   await session.delegate({ task: "@@lead", paths: ["src"] });

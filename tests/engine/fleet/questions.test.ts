@@ -1,8 +1,9 @@
 import type { Question } from "flotilla-agents";
 import { describe, expect, test } from "vitest";
-import { agentIn, begin, eventually, look, reach, resultsOf, skippableClock, statusesIn } from "../../support/fleet.ts";
+import { agentIn, begin, look, reach, resultsOf, statusesIn } from "../../support/fleet.ts";
 import { stored } from "../../support/journal.ts";
-import { call, count, delegate, gate, openFleet, together } from "../../support/library.ts";
+import { call, count, delegate, openFleet, together } from "../../support/library.ts";
+import { gate, MINUTE, skippableClock } from "../../support/wait.ts";
 
 const ask = call("ask_user", { question: "Which port?", options: ["Oslo", "Lima"] });
 const asker = [ask, ({ news }: { news: string }) => news];
@@ -39,9 +40,9 @@ describe("with a person there", () => {
     const { session } = await openFleet({ kid: asker }, { onQuestion: person().onQuestion });
     const { result } = await session.delegate(kid);
     await reach(session, "waiting");
-    await skip(9);
+    await skip(9 * MINUTE);
     expect(statusesIn(session)).toEqual(["waiting"]);
-    await skip(1);
+    await skip(MINUTE);
     expect(await result).toMatchObject({ status: "completed", result: expect.stringContaining("Decide for yourself") });
   });
 
@@ -52,7 +53,7 @@ describe("with a person there", () => {
     await reach(session, "waiting");
     await session.command("/agents pause a1");
     answer("Lima");
-    await eventually(() => expect(stored(home, "question_closed")).toHaveLength(1));
+    await expect.poll(() => stored(home, "question_closed")).toHaveLength(1);
     expect(statusesIn(session)).toEqual(["paused"]);
     await session.command("/agents resume a1");
     expect([(await result).result, asked.length]).toEqual([expect.stringContaining("Lima"), 1]);
@@ -107,10 +108,10 @@ describe("headless", () => {
     const skip = skippableClock();
     const { session, heard } = await openFleet({ main: [delegate("kid"), "no idea"], kid: asker });
     begin(session);
-    await eventually(() => expect(heard("main")).toContain("Which port?"));
-    await skip(4);
+    await expect.poll(() => heard("main")).toContain("Which port?");
+    await skip(4 * MINUTE);
     expect(statusesIn(session)).toEqual(["waiting"]);
-    await skip(1);
+    await skip(MINUTE);
     expect((await session.settle()).agents[0]?.result).toContain("Decide for yourself");
   });
 

@@ -1,9 +1,11 @@
 // Six agents change one git repository with real tests, through a dependency, a failing check, a conflict, a kill and an undo.
+
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { eventually, openWorld } from "../../support/cli.ts";
+import { openWorld } from "../../support/cli.ts";
 import { makeRepository } from "../../support/git.ts";
-import { calling, delegating, held } from "../../support/wired.ts";
+import { eventually, held } from "../../support/wait.ts";
+import { calling, delegating } from "../../support/wired.ts";
 
 const MATH = "exports.add = (a, b) => a - b;\n\n// more\n\nexports.name = 'math';\n";
 const testOf = (claim: string) =>

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { begin, eventually, fail, hang, look, reach, statusesIn } from "../../support/fleet.ts";
-import { call, count, delegate, gate, openFleet, together } from "../../support/library.ts";
+import { begin, fail, look, reach, statusesIn } from "../../support/fleet.ts";
+import { call, count, delegate, openFleet, together } from "../../support/library.ts";
+import { gate, never } from "../../support/wait.ts";
 
 const oneSlot = { settings: { subagents: { maxConcurrent: 1 } } };
 const nested = { settings: { subagents: { maxDepth: 2 } } };
@@ -31,7 +32,7 @@ describe("steering", () => {
       oneSlot,
     );
     begin(session);
-    await eventually(() => expect(session.report().text).toBe("ok"));
+    await expect.poll(() => session.report().text).toBe("ok");
     slot.open();
     await session.settle();
     expect(from("kid").map(({ news }) => news)).toEqual([expect.stringMatching(/main agent.*\ngo north/)]);
@@ -41,22 +42,22 @@ describe("steering", () => {
     const work = gate();
     const { session, heard } = await openFleet({
       main: [delegate("kid"), "started", "noted"],
-      kid: [work.before(call("send_message", { to: "parent", text: "reef ahead" })), hang],
+      kid: [work.before(call("send_message", { to: "parent", text: "reef ahead" })), never],
     });
     begin(session);
-    await eventually(() => expect(session.report().text).toBe("started"));
+    await expect.poll(() => session.report().text).toBe("started");
     work.open();
-    await eventually(() => expect(session.report().text).toBe("noted"));
+    await expect.poll(() => session.report().text).toBe("noted");
     expect(heard("main").match(/finding from a1 .*\n> reef ahead/g)).toHaveLength(1);
     expect(statusesIn(session)).toEqual(["running"]);
   });
 
   test("a steer wakes an agent that waits for its children", async () => {
-    const { session, heard } = await openFleet({ lead: [delegate("kid"), "idle"], kid: [hang] }, nested);
+    const { session, heard } = await openFleet({ lead: [delegate("kid"), "idle"], kid: [never] }, nested);
     await session.delegate({ task: "@@lead work" });
     await reach(session, "waiting", "running");
     await session.steer("a1", "hurry");
-    await eventually(() => expect(heard("lead")).toContain("hurry"));
+    await expect.poll(() => heard("lead")).toContain("hurry");
   });
 
   test("a steer that comes during the final answer is acted on", async () => {

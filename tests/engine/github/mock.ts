@@ -1,9 +1,9 @@
 // GitHub's REST API on loopback. It refuses what the real one refuses.
+
 import { createHash } from "node:crypto";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { gzipSync } from "node:zlib";
-import { onTestFinished } from "vitest";
+import { serveHttp } from "../../support/http.ts";
 
 export const TOKEN = "test-token-0123456789";
 const MEGABYTE = 1024 * 1024;
@@ -45,7 +45,7 @@ const isBlob = (item: Item | undefined) => typeof item === "string" || Buffer.is
 
 export async function serve(answer: (request: IncomingMessage, response: ServerResponse) => Reply | Promise<Reply>) {
   const requests: IncomingMessage[] = [];
-  const server = createServer(async (request, response) => {
+  const { url, close } = await serveHttp(async (request, response) => {
     requests.push(request);
     const { status = 200, headers, body = {} } = await answer(request, response);
     const bytes = Buffer.isBuffer(body) ? body : Buffer.from(JSON.stringify(body));
@@ -53,13 +53,7 @@ export async function serve(answer: (request: IncomingMessage, response: ServerR
     response.writeHead(status, { ...headers, ...(zips && { "content-encoding": "gzip" }) });
     response.end(zips ? gzipSync(bytes, { level: 1 }) : bytes);
   });
-  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
-  function close() {
-    server.close();
-    server.closeAllConnections();
-  }
-  onTestFinished(close);
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests, close };
+  return { url, requests, close };
 }
 
 export async function mockGitHub(

@@ -1,9 +1,8 @@
-import { expect, onTestFinished, test, vi } from "vitest";
-import { gate } from "../../support/library.ts";
+import { expect, test } from "vitest";
+import { gate, MINUTE, never, skippableClock } from "../../support/wait.ts";
 import { failure, type Reply, serve, TOKEN } from "./mock.ts";
 import { map, numbered, openGitHub, read, TOOL } from "./support.ts";
 
-const never = () => new Promise<undefined>(() => {});
 const firstThenNormal =
   (...replies: Reply[]) =>
   () =>
@@ -134,10 +133,9 @@ test("a passing fault is retried, and a lasting one is named", async () => {
 
 test("a server that never answers is given up on", async () => {
   const { use, api } = await openGitHub(TOOL, { intercept: never });
-  vi.useFakeTimers({ toFake: ["Date", "setTimeout", "clearTimeout"], shouldAdvanceTime: true });
-  onTestFinished(() => void vi.useRealTimers());
+  const skip = skippableClock();
   const result = use(map());
   await expect.poll(() => api.requests.length).toBe(1);
-  vi.advanceTimersByTime(60_000);
+  await skip(MINUTE);
   expect((await result).text).toContain("did not answer within 1m");
 });

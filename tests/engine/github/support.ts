@@ -23,8 +23,8 @@ interface Options extends MockOptions, ToolsOptions {
 export async function openGitHub(tool: Repo = TOOL, options: Options = {}) {
   const { repos, token, mostEntries, prefix, intercept, ...rest } = options;
   const api = await mockGitHub({ "acme/tool": tool, ...repos }, { mostEntries, prefix, intercept });
-  const bench = await openTools({ ...rest, settings: { github: { baseUrl: api.url, token } } });
-  const reader = () => bench.subAgent({ agent: "github" });
-  const warnings = () => bench.events.flatMap((event) => (event.type === "warning" ? event.text : []));
-  return { ...bench, ...reader(), main: bench, api, reader, warnings };
+  const driver = await openTools({ ...rest, settings: { github: { baseUrl: api.url, token } } });
+  const reader = () => driver.subAgent({ agent: "github" });
+  const warnings = () => driver.events.flatMap((event) => (event.type === "warning" ? event.text : []));
+  return { ...driver, ...reader(), main: driver, api, reader, warnings };
 }

@@ -1,11 +1,13 @@
 // Sessions as a server has them: private ones, and lines that outlast an owner.
+
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { SessionHub } from "../../../src/engine/index.ts";
 import { mainOf, mirror } from "../../../src/protocol/index.ts";
-import { eventually, openWorld } from "../../support/cli.ts";
+import { openWorld } from "../../support/cli.ts";
 import { count } from "../../support/library.ts";
-import { calling, delegating, held, reading } from "../../support/wired.ts";
+import { eventually, held } from "../../support/wait.ts";
+import { calling, delegating, reading } from "../../support/wired.ts";
 
 async function openHub(options: Parameters<typeof openWorld>[0]) {
   const world = await openWorld(options);

@@ -1,13 +1,9 @@
 import { readdirSync } from "node:fs";
-import { expect, test, vi } from "vitest";
-import { openSession } from "../../../src/index.ts";
+import { openSession } from "flotilla-agents";
+import { expect, test } from "vitest";
 import { recordCrashPoints } from "../../support/crash-points.ts";
 import { stored } from "../../support/journal.ts";
 import { call, count, delegate, modelFor, type Scripts, scratchFolders, together } from "../../support/library.ts";
-
-vi.mock("@photostructure/sqlite", async (real) =>
-  (await import("../../support/crash-points.ts")).observed(await real()),
-);
 
 const PAGES = 6;
 const page = (number: number) => `${"some words to fill the context\n".repeat(240)}end of page ${number}\n`;
@@ -19,7 +15,7 @@ const FILES = {
   ...Object.fromEntries(Array.from({ length: PAGES }, (_, index) => [`pages/${index + 1}.txt`, page(index + 1)])),
 };
 
-// Each reply follows from the request alone, so a script goes on correctly from any cut.
+// Each reply follows from the request alone, so a script goes on correctly from any crash point.
 const SCRIPTS: Scripts = {
   main({ step, news }) {
     if (news.includes("A-FINDING")) return call("send_message", { to: "talker", text: "A-STEER" });
@@ -80,7 +76,7 @@ const EXPECTED = {
   "job mover": ["completed", 2, ["junk.txt", "moved.txt", "old.txt"]],
 };
 
-test("a rich run, cut at every journal commit, finishes with nothing lost or doubled", {
+test("a rich run, crashed at every journal commit, finishes with nothing lost or doubled", {
   timeout: 180_000,
 }, async () => {
   const folders = scratchFolders(FILES);
@@ -96,14 +92,14 @@ test("a rich run, cut at every journal commit, finishes with nothing lost or dou
     const session = await openSession({
       ...{ home, cwd, env, resume },
       model: { model: { ...model, doStream }, contextWindow: 12_000 },
-      settings: { subagents: { maxConcurrent: 3, maxDepth: 2 } },
+      settings: { permissions: { sandbox: false }, subagents: { maxConcurrent: 3, maxDepth: 2 } },
       onQuestion: ({ kind }) => (kind === "approval" ? "once" : "teal"),
     });
     return { session, seen };
   }
 
   let id = "";
-  const cuts = await recordCrashPoints(folders, scratchFolders().root, async () => {
+  const crashPoints = await recordCrashPoints(folders, async () => {
     const { session } = await open();
     id = session.id;
     await session.send("@@main get it done");
@@ -112,16 +108,16 @@ test("a rich run, cut at every journal commit, finishes with nothing lost or dou
       expect.arrayContaining(["compacted", "question_asked", "job_started", "files_changed"]),
     );
   });
-  expect(cuts.length).toBeGreaterThan(100);
+  expect(crashPoints.length).toBeGreaterThan(100);
 
   // The first commit is the opening, before there is any work to recover.
-  for (const [index, restore] of [...cuts.entries()].slice(1)) {
+  for (const [index, restore] of [...crashPoints.entries()].slice(1)) {
     restore();
     const { session, seen } = await open(id);
     const { status, agents } = await session.settle();
     await session.send("anything else?");
     await session.close();
-    const where = `cut ${index}`;
+    const where = `crash point ${index}`;
 
     expect(status, where).toBe("completed");
     const outcomes = agents.map(({ description, status, steps, files }) => [

@@ -1,16 +1,14 @@
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { fileURLToPath } from "node:url";
-import { onTestFinished } from "vitest";
+import { serveHttp } from "../../support/http.ts";
 
 export const FAKE_LLAMA = fileURLToPath(new URL("fake-llama.mjs", import.meta.url));
 export const RUNTIME_FOLDER = "runtime/node-llama-cpp-3.21.1";
 
 export const weights = (script: object) => `GGUF${JSON.stringify(script)}`;
 
-/** Puts the stand-in where setup installs the package. */
+/** Puts the fake where setup installs the package. */
 export function installFakeLlama(write: (path: string, content: string) => void, home: string) {
   const folder = `${home}/${RUNTIME_FOLDER}/node_modules/node-llama-cpp`;
   write(`${folder}/package.json`, '{"type":"module"}');
@@ -19,13 +17,11 @@ export function installFakeLlama(write: (path: string, content: string) => void,
 
 export async function serve(handle: (request: IncomingMessage, response: ServerResponse) => void) {
   const seen: { url?: string; range?: string }[] = [];
-  const server = createServer((request, response) => {
+  const { url } = await serveHttp((request, response) => {
     seen.push({ url: request.url, range: request.headers.range });
     handle(request, response);
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, seen };
+  });
+  return { url, seen };
 }
 
 /** Answers as Hugging Face's storage does, and returns where the body is to start. */

@@ -1,8 +1,8 @@
 import { openSession, type SessionEvent } from "flotilla-agents";
 import { expect, onTestFinished, test } from "vitest";
 import { grammarSchema, withoutAbsent } from "../../../src/engine/local-model/schema.ts";
-import { eventually } from "../../support/cli.ts";
 import { scratchFolders } from "../../support/library.ts";
+import { eventually } from "../../support/wait.ts";
 import { installFakeLlama, weights } from "./fixtures.ts";
 
 async function open(script: object, { isInstalled = true, ...limits }: Record<string, number | boolean> = {}) {

@@ -4,8 +4,9 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { DEFAULT_MODEL } from "../../../src/engine/local-model/requirements.ts";
 import { answer, pick, settingsFile } from "../../cli/steps.ts";
-import { eventually, openWorld } from "../../support/cli.ts";
+import { openWorld } from "../../support/cli.ts";
 import { openTerminal, type Terminal } from "../../support/terminal.ts";
+import { eventually } from "../../support/wait.ts";
 import { begin, FAKE_LLAMA, installFakeLlama, RUNTIME_FOLDER, serve, weights } from "./fixtures.ts";
 
 const NPM = `#!/bin/sh

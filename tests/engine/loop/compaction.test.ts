@@ -1,11 +1,11 @@
 // A context is compacted before it overflows, and what matters survives word for word.
 
 import { describe, expect, test } from "vitest";
-import { eventually } from "../../support/cli.ts";
 import { stored } from "../../support/journal.ts";
 import { count } from "../../support/library.ts";
 import type { ModelRequest, Reply } from "../../support/servers/index.ts";
-import { billed, calling, delegating, held, inTurn, names, openWired, reading } from "../../support/wired.ts";
+import { eventually, held } from "../../support/wait.ts";
+import { billed, calling, delegating, inTurn, names, openWired, reading } from "../../support/wired.ts";
 
 const pages = names("page", 12);
 const files = Object.fromEntries(pages.map((page) => [page, `some words of ${page}\n`.repeat(300)]));
@@ -23,12 +23,12 @@ function forgetful(...replies: Parameters<typeof inTurn>) {
 
 describe("in the middle of a run", () => {
   test("the task, its context and every steer survive one compaction after another", async () => {
-    const task = `@@worker Keep "this"\n  exactly <as> it is. ${"Mind every detail. ".repeat(100)}The end.`;
+    const task = `@@helper Keep "this"\n  exactly <as> it is. ${"Mind every detail. ".repeat(100)}The end.`;
     const [early, late] = [held(readingOf(1)), held(readingOf(7))];
     const { session, server, eventsOf } = await openWired({
       files,
       provider: { contextWindow: 8000 },
-      scripts: { worker: forgetful(early, ...readings.slice(1, 6), late, ...readings.slice(7), { text: "done" }) },
+      scripts: { helper: forgetful(early, ...readings.slice(1, 6), late, ...readings.slice(7), { text: "done" }) },
     });
     const { ref, result } = await session.delegate({ task, context: "Port 8443, never 443." });
     for (const [step, steer] of [
@@ -56,9 +56,9 @@ describe("in the middle of a run", () => {
     const { server, finish, cwd } = await openWired({
       files,
       provider: { contextWindow: 8000 },
-      scripts: { worker: forgetful(...readings, { text: "done" }) },
+      scripts: { helper: forgetful(...readings, { text: "done" }) },
     });
-    await finish("worker");
+    await finish("helper");
 
     const steps = server.requests.filter((request) => !isSummary(request)).slice(1);
     expect(steps.map(({ latest }) => latest)).toEqual(
@@ -94,9 +94,9 @@ describe("in the middle of a run", () => {
     const { session, server, finish } = await openWired({
       files,
       provider: { contextWindow: 8000 },
-      scripts: { worker: forgetful({ text: "first" }, ...readings, { text: "second" }) },
+      scripts: { helper: forgetful({ text: "first" }, ...readings, { text: "second" }) },
     });
-    await finish("worker");
+    await finish("helper");
     const { result } = await session.delegate({ resume: "a1", task: "Now read all the pages" });
 
     expect(await result).toMatchObject({ status: "completed", result: "second" });
@@ -109,10 +109,10 @@ describe("in the middle of a run", () => {
     const { session, server, finish } = await openWired({
       files,
       provider: { contextWindow: 8000 },
-      scripts: { worker: (request) => (isSummary(request) ? summarize(request) : work(request)) },
+      scripts: { helper: (request) => (isSummary(request) ? summarize(request) : work(request)) },
     });
 
-    expect(await finish("worker")).toMatchObject({ status: "failed", reason: expect.stringMatching(/credit/) });
+    expect(await finish("helper")).toMatchObject({ status: "failed", reason: expect.stringMatching(/credit/) });
     const { result } = await session.delegate({ resume: "a1", task: "Go on" });
     expect(await result).toMatchObject({ status: "completed", result: "done" });
     expect(server.requests.filter(isSummary)[1]?.told).toContain("words of page1\n");
@@ -123,10 +123,10 @@ describe("in the middle of a run", () => {
     const { server, finish } = await openWired({
       wire: "openai",
       files,
-      scripts: { worker: (request) => (isSummary(request) ? { text: "Work goes on." } : work(request)) },
+      scripts: { helper: (request) => (isSummary(request) ? { text: "Work goes on." } : work(request)) },
     });
 
-    expect(await finish("worker", { maxSteps: 1 })).toMatchObject({ status: "incomplete", result: "so far" });
+    expect(await finish("helper", { maxSteps: 1 })).toMatchObject({ status: "incomplete", result: "so far" });
     expect(server.requests.at(-1)?.told).toMatch(/compacted.*Report what you have/s);
   });
 });
@@ -137,10 +137,10 @@ describe("small windows", () => {
     const { server, finish } = await openWired({
       files,
       provider: { contextWindow: window },
-      scripts: { worker: (request) => (isSummary(request) ? { text: "rambling".repeat(9000) } : work(request)) },
+      scripts: { helper: (request) => (isSummary(request) ? { text: "rambling".repeat(9000) } : work(request)) },
     });
 
-    expect(await finish("worker")).toMatchObject({ status: "completed", result: "done" });
+    expect(await finish("helper")).toMatchObject({ status: "completed", result: "done" });
     expect(largest(server.requests)).toBeLessThan(window);
     expect(server.requests.filter(isSummary).length).toBeLessThanOrEqual(7);
   });
@@ -149,10 +149,10 @@ describe("small windows", () => {
     const { server, finish } = await openWired({
       files: Object.fromEntries(pages.map((page) => [page, `${"艦隊は港を出た。".repeat(10)}\n`.repeat(200)])),
       provider: { contextWindow: 8000 },
-      scripts: { worker: forgetful(...readings, { text: "done" }) },
+      scripts: { helper: forgetful(...readings, { text: "done" }) },
     });
 
-    expect(await finish("worker")).toMatchObject({ status: "completed" });
+    expect(await finish("helper")).toMatchObject({ status: "completed" });
     expect(Math.max(...server.requests.map(({ told }) => told.match(/[^\0-\x7f]/g)?.length ?? 0))).toBeLessThan(6500);
   });
 
@@ -160,10 +160,10 @@ describe("small windows", () => {
     const work = forgetful(...readings, { text: "done" });
     const { server, finish } = await openWired({
       files,
-      scripts: { worker: (request) => (request.usage.input > 9000 ? { fault: "overflow" } : work(request)) },
+      scripts: { helper: (request) => (request.usage.input > 9000 ? { fault: "overflow" } : work(request)) },
     });
 
-    expect(await finish("worker")).toMatchObject({ status: "completed", result: "done" });
+    expect(await finish("helper")).toMatchObject({ status: "completed", result: "done" });
     expect(server.requests.filter(({ usage }) => usage.input === 0).length).toBeLessThanOrEqual(2);
   });
 
@@ -173,10 +173,10 @@ describe("small windows", () => {
     const { server, finish, read } = await openWired({
       files: { long: content },
       provider: { contextWindow: 200_000 },
-      scripts: { worker: forgetful(calling(reading("long")), { fault: "overflow" }, replacing, { text: "done" }) },
+      scripts: { helper: forgetful(calling(reading("long")), { fault: "overflow" }, replacing, { text: "done" }) },
     });
 
-    await finish("worker");
+    await finish("helper");
     expect(server.requests.at(-1)?.told).toMatch(/Parts of this were cut[\s\S]*you have not read it/);
     expect(read("long")).toBe(content);
   });
@@ -192,12 +192,12 @@ describe("small windows", () => {
 describe("a batch of long results", () => {
   const longReport = ({ name }: ModelRequest): Reply => ({ text: `report of ${name}: ${"finding,".repeat(6000)}` });
   const ways = {
-    "in the foreground": (workers: string[]) => [
-      calling(...workers.map((name) => delegating(name, { background: false }))),
+    "in the foreground": (helpers: string[]) => [
+      calling(...helpers.map((name) => delegating(name, { background: false }))),
     ],
-    "in the background": (workers: string[]) => [calling(...workers.map((name) => delegating(name)))],
-    "through wait_agents": (workers: string[]) => [
-      calling(...workers.map((name) => delegating(name)), ["wait_agents", {}]),
+    "in the background": (helpers: string[]) => [calling(...helpers.map((name) => delegating(name)))],
+    "through wait_agents": (helpers: string[]) => [
+      calling(...helpers.map((name) => delegating(name)), ["wait_agents", {}]),
     ],
   };
 
@@ -206,10 +206,10 @@ describe("a batch of long results", () => {
       [10, 16_000],
       [30, 8000],
     ])("from %i agents reaches a parent with %i tokens, each cut and each once", async (size, contextWindow) => {
-      const workers = names("worker", size);
+      const helpers = names("helper", size);
       const { session, server } = await openWired({
         provider: { contextWindow },
-        scripts: { main: forgetful(...start(workers), { text: "Noted." }), worker: longReport },
+        scripts: { main: forgetful(...start(helpers), { text: "Noted." }), helper: longReport },
       });
       const { status, agents } = await session.send("@@main go");
 
@@ -217,7 +217,7 @@ describe("a batch of long results", () => {
       const heard = steps.map(({ latest }) => latest).join("\n");
       expect(status).toBe("completed");
       expect(largest(steps)).toBeLessThan(contextWindow);
-      expect(workers.map((name) => count(heard, `report of ${name}:`))).toEqual(Array(size).fill(1));
+      expect(helpers.map((name) => count(heard, `report of ${name}:`))).toEqual(Array(size).fill(1));
       expect(agents.map(({ id }) => count(heard, `agent id: ${id}`))).toEqual(Array(size).fill(1));
       expect(count(heard, "read_agent")).toBeGreaterThan(0);
     });

@@ -1,11 +1,12 @@
 // An outage costs time, not work. So does a process that stands still.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Session } from "flotilla-agents";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { eventually, openWorld } from "../../support/cli.ts";
-import { skippableClock } from "../../support/fleet.ts";
+import { openWorld } from "../../support/cli.ts";
 import { API_KEY, type ModelRequest, type Reply, type Scripts, startServer } from "../../support/servers/index.ts";
-import { calling, delegating, held, inTurn, names, openWired } from "../../support/wired.ts";
+import { eventually, held, MINUTE, skippableClock } from "../../support/wait.ts";
+import { calling, delegating, inTurn, names, openWired } from "../../support/wired.ts";
 
 const look = calling(["list_dir", {}]);
 const isProbe = ({ tools }: ModelRequest) => tools.length === 0;
@@ -15,12 +16,12 @@ describe("once a model has answered", () => {
     const step = held(look);
     const { session, server, launch } = await openWired({
       settings: { subagents: { maxConcurrent: 3 } },
-      scripts: { worker: [look, inTurn(step, look), { text: "done" }] },
+      scripts: { helper: [look, inTurn(step, look), { text: "done" }] },
     });
-    const first = await launch("worker0");
+    const first = await launch("helper0");
     await step.reached;
     await server.down();
-    const others = await Promise.all(names("worker", 7).map((name) => launch(name)));
+    const others = await Promise.all(names("helper", 7).map((name) => launch(name)));
 
     const waiting = {
       status: "waiting",
@@ -58,18 +59,18 @@ describe("once a model has answered", () => {
     const sent: number[] = [];
     let open = 0;
     let most = 0;
-    async function worker({ name }: ModelRequest): Promise<Reply> {
-      if (name === "worker0" || sent.push(Date.now()) > 3) return { text: "done" };
+    async function helper({ name }: ModelRequest): Promise<Reply> {
+      if (name === "helper0" || sent.push(Date.now()) > 3) return { text: "done" };
       most = Math.max(most, ++open);
       await sleep(50);
       open -= 1;
       return { fault: "server-error", retryAfterSeconds: sent.length === 2 ? 2 : undefined };
     }
-    const { launch, finish, eventsOf } = await openWired({ scripts: { worker } });
-    await finish("worker0");
-    const first = await launch("worker1");
+    const { launch, finish, eventsOf } = await openWired({ scripts: { helper } });
+    await finish("helper0");
+    const first = await launch("helper1");
     await eventually(() => eventsOf("retrying").length > 0);
-    const rest = await Promise.all(names("worker2", 5).map((name) => finish(name)));
+    const rest = await Promise.all(names("helper2", 5).map((name) => finish(name)));
 
     expect([await first.result, ...rest]).toMatchObject(Array(6).fill({ status: "completed" }));
     expect(most).toBe(1);
@@ -83,7 +84,7 @@ describe("over minutes", () => {
     const from = Date.now();
     while (!isOver()) {
       const { status, agents } = session.report();
-      if (![status, ...agents.map((agent) => agent.status)].includes("running")) await skip(0.005);
+      if (![status, ...agents.map((agent) => agent.status)].includes("running")) await skip(0.005 * MINUTE);
       await sleep(1);
     }
     return Date.now() - from;
@@ -122,10 +123,10 @@ describe("over minutes", () => {
     const skip = skippableClock();
     let isOut = false;
     const reply = (): Reply => (isOut ? { fault: "server-error" } : { text: "ok" });
-    const { session, server, finish, launch, eventsOf } = await openWired({ scripts: { worker: reply, main: reply } });
-    await finish("worker1");
+    const { session, server, finish, launch, eventsOf } = await openWired({ scripts: { helper: reply, main: reply } });
+    await finish("helper1");
     isOut = true;
-    const { result } = await launch("worker2");
+    const { result } = await launch("helper2");
     await pass(skip, session, () => server.requests.filter(isProbe).length > 2);
     isOut = false;
     await pass(skip, session, () => eventsOf("run_ended").length === 2);
@@ -134,7 +135,7 @@ describe("over minutes", () => {
   });
 
   async function withFallback(scripts: Scripts, settings: object = {}) {
-    const spare = await startServer("compatible", { main: [{ text: "from the spare" }], worker: [{ text: "spared" }] });
+    const spare = await startServer("compatible", { main: [{ text: "from the spare" }], helper: [{ text: "spared" }] });
     onTestFinished(() => spare.close());
     const providers = { spare: { baseUrl: spare.url, apiKey: API_KEY } };
     const fallback = ["nowhere/x", "spare/one"];
@@ -153,7 +154,7 @@ describe("over minutes", () => {
     expect(await turn).toMatchObject({ status: "completed", text: "from the spare" });
     expect(eventsOf("warning").at(-1)?.text).toMatch(/local\/big: .*goes on with spare\/one for this turn/);
     await server.up();
-    await skip(0.3);
+    await skip(0.3 * MINUTE);
     expect(await session.send("three")).toMatchObject({ text: "from the first" });
     expect(await session.command("/model")).toContain("Model: local/big");
   });
@@ -162,9 +163,9 @@ describe("over minutes", () => {
     ["no credit", { fault: "no-credit" }],
     ["a limit of over a minute", { fault: "rate-limit", retryAfterSeconds: 90 }],
   ])("with %s a sub-agent falls back at once, and its report names the model", async (_, reply) => {
-    const { finish, server } = await withFallback({ worker: [reply] });
+    const { finish, server } = await withFallback({ helper: [reply] });
 
-    expect(await finish("worker")).toMatchObject({ status: "completed", model: "spare/one", result: "spared" });
+    expect(await finish("helper")).toMatchObject({ status: "completed", model: "spare/one", result: "spared" });
     expect(server.requests).toHaveLength(1);
   });
 
@@ -180,15 +181,15 @@ describe("over minutes", () => {
   });
 
   test("a bad key does not fall back, nor does a USD budget to a model with no price", async () => {
-    const { finish, spare } = await withFallback({ worker: [{ fault: "bad-key" }] });
-    expect(await finish("worker")).toMatchObject({ status: "failed", model: "local/big" });
+    const { finish, spare } = await withFallback({ helper: [{ fault: "bad-key" }] });
+    expect(await finish("helper")).toMatchObject({ status: "failed", model: "local/big" });
 
     const priced = await openWired({
-      scripts: { worker: [{ fault: "no-credit" }] },
+      scripts: { helper: [{ fault: "no-credit" }] },
       provider: { price: { input: 1, output: 1 } },
       settings: { providers: { spare: { baseUrl: spare.url } }, fallback: ["spare/one"], budget: { usd: 1 } },
     });
-    expect(await priced.finish("worker")).toMatchObject({ status: "failed", reason: expect.stringMatching(/credit/) });
+    expect(await priced.finish("helper")).toMatchObject({ status: "failed", reason: expect.stringMatching(/credit/) });
     expect(spare.requests).toEqual([]);
   });
 });
@@ -198,11 +199,11 @@ describe("after outageTimeout", () => {
 
   function scriptsOf(outage: { isOn: boolean }, afterwards: Reply = { text: "All in." }): Scripts {
     const failure: Reply = { fault: "server-error" };
-    const team = [...names("worker", 5).map((name) => delegating(name)), delegating("last", { after: ["a5"] })];
+    const team = [...names("helper", 5).map((name) => delegating(name)), delegating("last", { after: ["a5"] })];
     return {
       main: ({ step }) =>
         step === 0 ? calling(...team) : step === 1 ? { text: "Started." } : outage.isOn ? failure : afterwards,
-      worker: ({ step }) => (step === 0 ? look : outage.isOn ? failure : { text: "done" }),
+      helper: ({ step }) => (step === 0 ? look : outage.isOn ? failure : { text: "done" }),
       last: [{ text: "done last" }],
     };
   }
@@ -218,7 +219,7 @@ describe("after outageTimeout", () => {
     outage.isOn = false;
     const second = await json("-c");
     expect(second).toMatchObject({ code: 0, text: "All in.", agents: Array(6).fill({ status: "completed" }) });
-    expect(server.from("worker").filter(({ step }) => step === 0)).toHaveLength(5);
+    expect(server.from("helper").filter(({ step }) => step === 0)).toHaveLength(5);
   });
 
   test("in an open chat the next message takes it all up", async () => {
@@ -239,7 +240,7 @@ describe("after outageTimeout", () => {
     await json("@@main go");
 
     expect(await json("-c")).toMatchObject({ code: 1, reason: expect.stringContaining("local/big") });
-    expect(server.from("worker").length).toBeLessThan(15);
+    expect(server.from("helper").length).toBeLessThan(15);
     outage.isOn = false;
     expect((await json("-c", "--model", "local/other")).agents).toMatchObject(
       Array(6).fill({ model: "local/other", status: "completed" }),
@@ -265,11 +266,11 @@ describe("after outageTimeout", () => {
       settings,
       scripts: {
         main: [
-          calling(delegating("worker", { background: false, model: "local/other" })),
+          calling(delegating("helper", { background: false, model: "local/other" })),
           calling([...resume]),
           { text: "In." },
         ],
-        worker: inTurn({ fault: "rate-limit", retryAfterSeconds: 600 }, { text: "done" }),
+        helper: inTurn({ fault: "rate-limit", retryAfterSeconds: 600 }, { text: "done" }),
       },
     });
 

@@ -12,8 +12,8 @@ const tagged = (path: string) => `<tool_call>\n${json(path)}\n</tool_call>`;
 const A = json("a.txt");
 
 async function replyWith(text: string) {
-  const world = await open({ scripts: { worker: inTurn({ text }, { text: "done" }) } });
-  return { ...world, report: await world.finish("worker"), next: world.server.requests[1] };
+  const world = await open({ scripts: { helper: inTurn({ text }, { text: "done" }) } });
+  return { ...world, report: await world.finish("helper"), next: world.server.requests[1] };
 }
 
 test.each([
@@ -80,16 +80,16 @@ test.each([
 });
 
 test("a model that only ever writes broken calls fails, and is never completed", async () => {
-  const { finish } = await open({ scripts: { worker: [{ text: 'read_file(path="a.txt")' }] } });
+  const { finish } = await open({ scripts: { helper: [{ text: 'read_file(path="a.txt")' }] } });
 
-  expect(await finish("worker")).toMatchObject({ status: "failed", result: null, reason: containing("as text") });
+  expect(await finish("helper")).toMatchObject({ status: "failed", result: null, reason: containing("as text") });
 });
 
 test("a result under a schema may look like a call", async () => {
-  const { finish } = await open({ scripts: { worker: [{ text: A }] } });
+  const { finish } = await open({ scripts: { helper: [{ text: A }] } });
   const outputSchema = { type: "object", required: ["name", "arguments"] };
 
-  expect(await finish("worker", { outputSchema })).toMatchObject({ status: "completed", steps: 1 });
+  expect(await finish("helper", { outputSchema })).toMatchObject({ status: "completed", steps: 1 });
 });
 
 // Each would outlast the test if the time grew with the square of the length.

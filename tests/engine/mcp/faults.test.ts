@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
-import { eventually, openWorld } from "../../support/cli.ts";
+import { openWorld } from "../../support/cli.ts";
 import { call, openFleet, together } from "../../support/library.ts";
-import { isRunning, listen, pidsIn, program, warningsIn } from "./servers.ts";
+import { isAlive } from "../../support/processes.ts";
+import { eventually } from "../../support/wait.ts";
+import { listen, pidsIn, program, warningsIn } from "./servers.ts";
 
 const permissions = { mode: "all" } as const;
 const echo = call("mcp__good__echo", { words: "still here" });
@@ -42,7 +44,7 @@ test("a server that never answers is given up, and ended", async () => {
   );
   expect((await session.send("Go")).status).toBe("completed");
   expect(warningsIn(events)).toContain("mute did not start: it was not ready within 300ms");
-  await eventually(() => !pidsIn(read("mcp.log")).some(isRunning));
+  await eventually(() => !pidsIn(read("mcp.log")).some(isAlive));
 });
 
 test("a crash, a broken connection or a huge answer fails that server's calls only", async () => {

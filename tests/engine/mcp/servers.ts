@@ -1,12 +1,10 @@
 // The test server, as an entry of mcpServers: a program, or on loopback.
-import { once } from "node:events";
-import { readFileSync } from "node:fs";
-import { createServer, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+
+import type { ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import type { SessionEvent } from "flotilla-agents";
-import { onTestFinished } from "vitest";
+import { serveHttp } from "../../support/http.ts";
 import { answerTo } from "./server.mjs";
 
 export const SERVER = fileURLToPath(new URL("server.mjs", import.meta.url));
@@ -18,23 +16,13 @@ export const warningsIn = (events: SessionEvent[]) =>
 
 export const pidsIn = (log = "") => [...log.matchAll(/^pid (\d+)/gm)].map(([, pid]) => Number(pid));
 
-export function isRunning(pid: number): boolean {
-  try {
-    process.kill(pid, 0);
-    // In a container, nothing may collect an orphan that has died.
-    return process.platform !== "linux" || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return false;
-  }
-}
-
 /** Streamable HTTP at /mcp and SSE at /sse, both behind the token `sesame`. */
 export async function listen() {
   const seen: string[] = [];
   let session = 1;
   let stream: ServerResponse | undefined;
   const events = (response: ServerResponse) => response.writeHead(200, { "content-type": "text/event-stream" });
-  const server = createServer(async (request, response) => {
+  const { url: base } = await serveHttp(async (request, response) => {
     const route = `${request.method} ${request.url}`;
     seen.push(route);
     if (request.headers.authorization !== "Bearer sesame") return response.writeHead(401).end();
@@ -56,9 +44,6 @@ export async function listen() {
     if (answer) stream?.write(`data: ${JSON.stringify(answer)}\n\n`);
     response.writeHead(202).end();
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  const base = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const headers = { Authorization: "Bearer sesame" };
   return {
     seen,

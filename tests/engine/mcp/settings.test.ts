@@ -1,14 +1,17 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the variables of .mcp.json
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { pick, quit } from "../../cli/steps.ts";
-import { eventually, openWorld } from "../../support/cli.ts";
+import { openWorld } from "../../support/cli.ts";
 import { openFleet } from "../../support/library.ts";
+import { isAlive } from "../../support/processes.ts";
 import { API_KEY } from "../../support/servers/index.ts";
 import { openTerminal } from "../../support/terminal.ts";
+import { eventually } from "../../support/wait.ts";
 import { serveWeb } from "../../support/web.ts";
-import { isRunning, pidsIn, program, SERVER, warningsIn } from "./servers.ts";
+import { pidsIn, program, SERVER, warningsIn } from "./servers.ts";
 
 const fileOf = (mcpServers: object) => `\ufeff${JSON.stringify({ mcpServers }, null, 2).replaceAll("\n", "\r\n")}`;
 
@@ -33,7 +36,7 @@ test("a project's server starts only while it is trusted, and gets no provider's
 
   world.write(".mcp.json", fileOf({ own: { ...own, env: { LEVEL: "loud" } } }));
   expect((await world.run(["-p", "Go"])).stderr).toContain(IGNORED);
-  expect(pidsIn(world.read("mcp.log")).map(isRunning)).toEqual([false]);
+  expect(pidsIn(world.read("mcp.log")).map(isAlive)).toEqual([false]);
 });
 
 test("the chat asks, and opens without waiting for the server", async () => {
@@ -46,7 +49,7 @@ test("the chat asks, and opens without waiting for the server", async () => {
   await pick(terminal, "Yes");
   await eventually(() => world.read("mcp.log").includes("initialize"));
   expect(await quit(terminal)).toBe(0);
-  expect(pidsIn(world.read("mcp.log")).map(isRunning)).toEqual([false]);
+  expect(pidsIn(world.read("mcp.log")).map(isAlive)).toEqual([false]);
 });
 
 test("a wrong entry or file is named, and the rest go on", async () => {
@@ -97,5 +100,5 @@ test("a web chat has servers only while a computer is attached", async () => {
   expect(await isOffered()).toBe(true);
   await command({ type: "computer", folder: null });
   expect(await isOffered()).toBe(false);
-  expect(pidsIn(world.read("mcp.log")).map(isRunning)).toEqual([false]);
+  expect(pidsIn(world.read("mcp.log")).map(isAlive)).toEqual([false]);
 });

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { eventually } from "../../support/cli.ts";
 import { call, count, delegate, openFleet, together } from "../../support/library.ts";
-import { isRunning, listen, pidsIn, program, warningsIn } from "./servers.ts";
+import { isAlive } from "../../support/processes.ts";
+import { eventually } from "../../support/wait.ts";
+import { listen, pidsIn, program, warningsIn } from "./servers.ts";
 
 const ALL = { mode: "all" } as const;
 const mcpOnly = (tools: string[] = []) => tools.filter((name) => name.startsWith("mcp__"));
@@ -119,7 +120,7 @@ test("closing ends a server's whole group, and the call under way is not repeate
   await eventually(() => read("mcp.log")?.includes("tools/call hang"));
   await session.close();
   expect(pidsIn(read("mcp.log"))).toHaveLength(2);
-  await eventually(() => !pidsIn(read("mcp.log")).some(isRunning));
+  await eventually(() => !pidsIn(read("mcp.log")).some(isAlive));
   await (await open({ resume: session.id, settings: { permissions: ALL, mcpServers: { a: program() } } })).settle();
   expect(heard("main")).toContain("Outcome unknown");
   expect(count(read("mcp.log") ?? "", "tools/call")).toBe(1);

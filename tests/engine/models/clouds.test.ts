@@ -19,15 +19,15 @@ describe.each(CLOUDS)("$model", (cloud) => {
     const { session, server, texts, warnings } = await open({
       ...cloud,
       scripts: {
-        main: [thinking(calling(...names("worker", 3).map((name) => delegating(name)))), { text: "Noted." }],
-        worker: [thinking(calling(reading("a.txt"), reading("none.txt"), ["list_dir", {}])), ...twoReads.slice(1)],
+        main: [thinking(calling(...names("helper", 3).map((name) => delegating(name)))), { text: "Noted." }],
+        helper: [thinking(calling(reading("a.txt"), reading("none.txt"), ["list_dir", {}])), ...twoReads.slice(1)],
       },
     });
     const result = await session.send("@@main go");
 
     expect(result).toMatchObject({ status: "completed", text: "Noted.", usage: billed(server.requests) });
     expect(result.agents).toMatchObject(Array(3).fill({ status: "completed", result: "done", model: cloud.model }));
-    expect(server.from("worker1")[2]?.told).toMatch(/alpha.*Error.*beta/s);
+    expect(server.from("helper1")[2]?.told).toMatch(/alpha.*Error.*beta/s);
     expect(texts("reasoning_delta").join("")).toContain("Let me think.");
     expect([...warnings(), ...server.declined]).toEqual([]);
   });
@@ -36,10 +36,10 @@ describe.each(CLOUDS)("$model", (cloud) => {
     const report = thinking({ text: "so far", calls: [["delete_file", { path: "a.txt" }]] });
     const { session, finish } = await open({
       ...cloud,
-      scripts: { worker: [thinking(calling(reading("a.txt"))), report, { text: "the rest" }] },
+      scripts: { helper: [thinking(calling(reading("a.txt"))), report, { text: "the rest" }] },
     });
 
-    expect(await finish("worker", { maxSteps: 1 })).toMatchObject({
+    expect(await finish("helper", { maxSteps: 1 })).toMatchObject({
       status: "incomplete",
       result: "so far",
       files: [],
@@ -54,9 +54,9 @@ describe.each(CLOUDS)("$model", (cloud) => {
     ["unknown-model", /model was not found/],
     ["overflow", /does not fit the context window/],
   ] as const)("%s fails after one request", async (fault, cause) => {
-    const { server, finish } = await open({ ...cloud, scripts: { worker: [{ fault }] } });
+    const { server, finish } = await open({ ...cloud, scripts: { helper: [{ fault }] } });
 
-    expect(await finish("worker")).toMatchObject({ status: "failed", reason: expect.stringMatching(cause) });
+    expect(await finish("helper")).toMatchObject({ status: "failed", reason: expect.stringMatching(cause) });
     expect(server.requests).toHaveLength(1);
   });
 });
@@ -66,9 +66,9 @@ test("a limit, a server error or a broken stream is tried again", async () => {
   const faults = ["rate-limit", "overload", "server-error", "error-in-stream", "cut"] as const;
   const runs = CLOUDS.flatMap((cloud) =>
     faults.map(async (fault) => {
-      const { finish, eventsOf } = await open({ ...cloud, scripts: { worker: inTurn({ fault }, { text: "whole" }) } });
+      const { finish, eventsOf } = await open({ ...cloud, scripts: { helper: inTurn({ fault }, { text: "whole" }) } });
 
-      expect(await finish("worker"), `${cloud.model} ${fault}`).toMatchObject({ status: "completed", result: "whole" });
+      expect(await finish("helper"), `${cloud.model} ${fault}`).toMatchObject({ status: "completed", result: "whole" });
       expect(eventsOf("retrying")).toHaveLength(1);
     }),
   );
@@ -83,14 +83,14 @@ test.each([
   ],
   [{ message: "You don't have access to the model with the specified model ID." }, /may not do this.*to the model/],
 ])("Bedrock's 403 %j is told apart", async (body, cause) => {
-  const { finish } = await open({ wire: "bedrock", scripts: { worker: [{ error: { status: 403, body } }] } });
+  const { finish } = await open({ wire: "bedrock", scripts: { helper: [{ error: { status: 403, body } }] } });
 
-  expect((await finish("worker")).reason).toMatch(cause);
+  expect((await finish("helper")).reason).toMatch(cause);
 });
 
 test("an Azure deployment of any name is sent the effort", async () => {
-  const { server, finish } = await open({ wire: "azure", settings: { effort: "high" }, scripts: { worker: twoReads } });
-  await finish("worker");
+  const { server, finish } = await open({ wire: "azure", settings: { effort: "high" }, scripts: { helper: twoReads } });
+  await finish("helper");
 
   expect(server.requests[0]?.body.reasoning).toEqual({ effort: "high", summary: "auto" });
   expect(JSON.stringify(server.requests[1]?.body.input)).toEqual(containing("encrypted_content"));

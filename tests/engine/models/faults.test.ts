@@ -1,24 +1,20 @@
 // A failure names its true cause, costs a bounded number of requests, and touches nobody else.
-import { once } from "node:events";
+
 import { readdirSync, readFileSync } from "node:fs";
-import { createServer, type RequestListener } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { RequestListener } from "node:http";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { MODELS, openWorld } from "../../support/cli.ts";
+import { serveHttp } from "../../support/http.ts";
 import { type Reply, WIRES } from "../../support/servers/index.ts";
-import { billed, calling, delegating, held, inTurn, openWired, reading } from "../../support/wired.ts";
+import { held } from "../../support/wait.ts";
+import { billed, calling, delegating, inTurn, openWired, reading } from "../../support/wired.ts";
 
 const MAX_ATTEMPTS = 6;
 const write: Reply["calls"] = [["create_file", { path: "half.txt", content: "half" }]];
 
 /** For what no model service would send. Resolves with its base URL. */
-async function rawServer(listener: RequestListener) {
-  const server = createServer(listener);
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
-}
+const rawServer = async (listener: RequestListener) => `${(await serveHttp(listener)).url}/v1`;
 
 describe.each(WIRES)("on the %s wire", (wire) => {
   test.each([
@@ -57,9 +53,9 @@ describe.each(WIRES)("on the %s wire", (wire) => {
     ["at the output limit", { fault: "length" }, /cut off at the output limit/],
     ["cut off", { fault: "cut" }, /cut off/],
   ] as const)("a reply that is always %s is retried, then fails with no result", async (_, reply, cause) => {
-    const { server, finish } = await openWired({ wire, scripts: { worker: () => reply } });
+    const { server, finish } = await openWired({ wire, scripts: { helper: () => reply } });
 
-    expect(await finish("worker")).toMatchObject({
+    expect(await finish("helper")).toMatchObject({
       status: "failed",
       result: null,
       reason: expect.stringMatching(cause),
@@ -69,10 +65,10 @@ describe.each(WIRES)("on the %s wire", (wire) => {
   });
 
   test.each(["cut", "length"] as const)("a reply that ends in %s is void: its calls never run", async (fault) => {
-    const worker = inTurn({ text: "half a thought", calls: write, fault }, { text: "whole" });
-    const { server, finish, read } = await openWired({ wire, scripts: { worker } });
+    const helper = inTurn({ text: "half a thought", calls: write, fault }, { text: "whole" });
+    const { server, finish, read } = await openWired({ wire, scripts: { helper } });
 
-    expect(await finish("worker")).toMatchObject({ status: "completed", result: "whole", files: [], steps: 1 });
+    expect(await finish("helper")).toMatchObject({ status: "completed", result: "whole", files: [], steps: 1 });
     expect(() => read("half.txt")).toThrow(/ENOENT/);
     expect(JSON.stringify(server.requests[1]?.body)).not.toContain("half a thought");
   });
@@ -94,10 +90,10 @@ describe.each(WIRES)("on the %s wire", (wire) => {
     const { server, finish, eventsOf } = await openWired({
       wire,
       files: { "a.txt": "alpha and more words\n".repeat(1500) },
-      scripts: { worker: (request) => (request.tools.length > 0 ? work(request) : { text: "my notes" }) },
+      scripts: { helper: (request) => (request.tools.length > 0 ? work(request) : { text: "my notes" }) },
     });
 
-    expect(await finish("worker")).toMatchObject({ status: "completed", result: "done" });
+    expect(await finish("helper")).toMatchObject({ status: "completed", result: "done" });
     expect(eventsOf("compacted")).toHaveLength(1);
     expect(server.requests.at(-1)?.bytes).toBeLessThan(server.requests[1]?.bytes ?? 0);
   });
@@ -108,10 +104,10 @@ describe("on every wire", () => {
   test("a server error, or an error inside the stream, is retried and leaves no trace", async () => {
     const runs = WIRES.flatMap((wire) =>
       (["server-error", "overload", "error-in-stream"] as const).map(async (fault) => {
-        const worker = inTurn({ fault }, { text: "whole" });
-        const { server, finish, eventsOf } = await openWired({ wire, scripts: { worker } });
+        const helper = inTurn({ fault }, { text: "whole" });
+        const { server, finish, eventsOf } = await openWired({ wire, scripts: { helper } });
 
-        expect(await finish("worker"), `${wire} ${fault}`).toMatchObject({ status: "completed", result: "whole" });
+        expect(await finish("helper"), `${wire} ${fault}`).toMatchObject({ status: "completed", result: "whole" });
         expect(server.requests[1]?.body).toEqual(server.requests[0]?.body);
         expect(eventsOf("retrying")).toHaveLength(1);
       }),
@@ -121,9 +117,9 @@ describe("on every wire", () => {
 
   test("a server that keeps failing, or is down, is given up on and named", async () => {
     const failing = WIRES.map(async (wire) => {
-      const { server, finish } = await openWired({ wire, scripts: { worker: [{ fault: "server-error" }] } });
+      const { server, finish } = await openWired({ wire, scripts: { helper: [{ fault: "server-error" }] } });
 
-      expect(await finish("worker")).toMatchObject({ status: "failed", reason: expect.stringMatching(/HTTP 50\d/) });
+      expect(await finish("helper")).toMatchObject({ status: "failed", reason: expect.stringMatching(/HTTP 50\d/) });
       expect(server.requests.length).toBeLessThanOrEqual(MAX_ATTEMPTS);
     });
     const down = WIRES.map(async (wire) => {
@@ -134,7 +130,7 @@ describe("on every wire", () => {
       });
       const { finish } = await openWired({ wire, provider: { baseUrl, contextWindow: 32_000 } });
 
-      expect(await finish("worker")).toMatchObject({
+      expect(await finish("helper")).toMatchObject({
         status: "failed",
         reason: expect.stringContaining(`connection to ${new URL(baseUrl).origin}`),
         usage: { inputTokens: 0, outputTokens: 0 },
@@ -172,20 +168,20 @@ test("an overflow that compaction does not cure fails after a bounded number of 
   const { server, finish } = await openWired({
     wire: "openai",
     files: { "a.txt": "alpha\n" },
-    scripts: { worker: inTurn(calling(reading("a.txt")), { fault: "overflow" }) },
+    scripts: { helper: inTurn(calling(reading("a.txt")), { fault: "overflow" }) },
   });
 
-  expect(await finish("worker")).toMatchObject({ status: "failed", reason: expect.stringMatching(/context window/) });
+  expect(await finish("helper")).toMatchObject({ status: "failed", reason: expect.stringMatching(/context window/) });
   expect(server.requests.length).toBeLessThanOrEqual(MAX_ATTEMPTS);
 });
 
 test("a call that Gemini could not parse is retried, and then named as the cause", async () => {
   const { server, finish } = await openWired({
     wire: "google",
-    scripts: { worker: () => calling(["read_file", "{"]) },
+    scripts: { helper: () => calling(["read_file", "{"]) },
   });
 
-  expect(await finish("worker")).toMatchObject({ status: "failed", reason: expect.stringMatching(/malformed/i) });
+  expect(await finish("helper")).toMatchObject({ status: "failed", reason: expect.stringMatching(/malformed/i) });
   expect(server.requests.length).toBeGreaterThan(1);
 });
 
@@ -195,7 +191,7 @@ test.each(WIRES)("on the %s wire, a web page in place of a reply points to the b
   });
   const { finish } = await openWired({ wire, provider: { baseUrl } });
 
-  expect(await finish("worker")).toMatchObject({ status: "failed", reason: expect.stringContaining("baseUrl") });
+  expect(await finish("helper")).toMatchObject({ status: "failed", reason: expect.stringContaining("baseUrl") });
 });
 
 describe("the command line", () => {

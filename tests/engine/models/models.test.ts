@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { listingOf } from "../../../src/engine/models/prices.ts";
 import { containing, open, twoReads } from "./support.ts";
 
-const scripts = { worker: twoReads };
+const scripts = { helper: twoReads };
 
 test.each([
   ["claude-sonnet-5-5", 128_000],
@@ -15,7 +15,7 @@ test.each([
   const settings = { effort: "high" };
   const { server, finish } = await open({ wire: "anthropic", model: `anthropic/${id}`, settings, scripts });
 
-  expect((await finish("worker")).status).toBe("completed");
+  expect((await finish("helper")).status).toBe("completed");
   expect(server.requests[0]?.body.max_tokens).toBe(most);
 });
 
@@ -26,9 +26,9 @@ test.each([
   ["bedrock", "us.anthropic.claude-opus-9-v1:0", "claude-opus"],
 ] as const)("%s/%s, which is not listed, gets its family's window, and that is said once", async (wire, id, kin) => {
   const { finish, texts } = await open({ wire, model: `${wire}/${id}`, scripts });
-  await finish("worker1");
+  await finish("helper1");
 
-  expect(await finish("worker2")).toMatchObject({ status: "completed", usage: { costUsd: null } });
+  expect(await finish("helper2")).toMatchObject({ status: "completed", usage: { costUsd: null } });
   expect(texts("warning")).toEqual([containing(`like that of ${kin}`)]);
   const [warning = ""] = texts("warning");
   expect(warning).toContain(`providers.${wire}.models.${id}`);
@@ -47,7 +47,7 @@ test("the settings of one model go over its provider's, and cached tokens have t
     scripts,
   });
   const context = "word ".repeat(12_000);
-  const { usage } = await finish("worker1", { model: "anthropic/claude-sonnet-9.1", context });
+  const { usage } = await finish("helper1", { model: "anthropic/claude-sonnet-9.1", context });
   const sum = (key: "input" | "output" | "cacheRead") =>
     server.requests.reduce((total, request) => total + request.usage[key], 0);
 
@@ -56,7 +56,7 @@ test("the settings of one model go over its provider's, and cached tokens have t
   expect(usage.costUsd).toBeCloseTo(cost / 1e6, 9);
   expect(server.requests[0]?.body.max_tokens).toBe(7000);
   expect(texts("warning")).toEqual([]);
-  await expect(finish("worker2", { context })).rejects.toThrow("holds 9,000");
+  await expect(finish("helper2", { context })).rejects.toThrow("holds 9,000");
 });
 
 test.each([
@@ -85,15 +85,15 @@ test.each([
 test("Ollama is asked for its window once, and a small one is named and kept to", async () => {
   const { server, finish, warnings } = await open({ wire: "ollama", server: { contextLength: 8192 }, scripts });
 
-  expect((await finish("worker1")).status).toBe("completed");
-  await expect(finish("worker2", { context: "word ".repeat(12_000) })).rejects.toThrow("holds 8,192");
+  expect((await finish("helper1")).status).toBe("completed");
+  await expect(finish("helper2", { context: "word ".repeat(12_000) })).rejects.toThrow("holds 8,192");
   expect(server.nativeRequests).toEqual(["POST /api/generate", "GET /api/ps"]);
   expect(warnings()).toEqual([expect.stringMatching(/8,192.*OLLAMA_CONTEXT_LENGTH/)]);
 });
 
 test("Ollama is not asked where the settings give the window", async () => {
   const { server, finish } = await open({ wire: "ollama", provider: { contextWindow: 64_000 }, scripts });
-  await finish("worker");
+  await finish("helper");
 
   expect(server.nativeRequests).toEqual([]);
 });

@@ -43,8 +43,8 @@ const ONLY_OURS: Record<Vendor, string[]> = {
 describe.each(Object.keys(PACKAGES) as Vendor[])("a model of @ai-sdk/%s", (wire) => {
   test("leads a fleet that thinks and calls tools", async () => {
     const { session, server } = await openOwn(wire, {
-      main: [thinking(calling(...names("worker", 2).map((name) => delegating(name)))), { text: "Noted." }],
-      worker: [thinking({ note: "Reading.", calls: [reading("a.txt"), ["list_dir", {}]] }), ...twoReads.slice(1)],
+      main: [thinking(calling(...names("helper", 2).map((name) => delegating(name)))), { text: "Noted." }],
+      helper: [thinking({ note: "Reading.", calls: [reading("a.txt"), ["list_dir", {}]] }), ...twoReads.slice(1)],
     });
     const result = await session.send("@@main go");
 
@@ -65,9 +65,9 @@ describe.each(Object.keys(PACKAGES) as Vendor[])("a model of @ai-sdk/%s", (wire)
 
   test("sends every field that Flotilla's own wire does", async () => {
     const first = thinking({ note: "Reading.", text: "Both.", calls: [reading("a.txt"), reading("none.txt")] });
-    const scripts = { worker: [first, ...twoReads.slice(1)] };
+    const scripts = { helper: [first, ...twoReads.slice(1)] };
     const worlds = [await open({ wire, scripts, settings: { effort: "high" } }), await openOwn(wire, scripts)];
-    for (const { session } of worlds) await (await session.delegate({ task: "@@worker go", maxSteps: 2 })).result;
+    for (const { session } of worlds) await (await session.delegate({ task: "@@helper go", maxSteps: 2 })).result;
     const [ours = [], theirs = []] = worlds.map(({ server }) => shapeOf(server.requests[2]?.body));
 
     expect(ours.filter((path) => !theirs.includes(path))).toEqual(ONLY_OURS[wire]);

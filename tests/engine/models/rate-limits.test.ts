@@ -2,10 +2,11 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { eventually, MODELS, openWorld, type WorldOptions } from "../../support/cli.ts";
+import { MODELS, openWorld, type WorldOptions } from "../../support/cli.ts";
 import { stored } from "../../support/journal.ts";
 import { type ModelRequest, type Reply, WIRES } from "../../support/servers/index.ts";
-import { calling, held, inTurn, names, openWired } from "../../support/wired.ts";
+import { eventually, held } from "../../support/wait.ts";
+import { calling, inTurn, names, openWired } from "../../support/wired.ts";
 
 const limited = (retryAfterSeconds?: number): Reply => ({ fault: "rate-limit", retryAfterSeconds });
 const done: Reply = { text: "done" };
@@ -45,11 +46,11 @@ function withCapacity(capacity: number, reply: (request: ModelRequest) => Reply 
 test("on every wire, the wait that the server asks for is obeyed, by agents that start later too", async () => {
   const runs = WIRES.map(async (wire) => {
     const arrivals: number[] = [];
-    const worker = () => (arrivals.push(Date.now()) === 1 ? limited(2) : done);
-    const { finish, waiting } = await open({ wire, scripts: { worker } });
-    const first = finish("worker1");
+    const helper = () => (arrivals.push(Date.now()) === 1 ? limited(2) : done);
+    const { finish, waiting } = await open({ wire, scripts: { helper } });
+    const first = finish("helper1");
     await waiting(1);
-    const reports = await Promise.all([first, finish("worker2"), finish("worker3")]);
+    const reports = await Promise.all([first, finish("helper2"), finish("helper3")]);
 
     const [refusedAt = 0, ...later] = arrivals;
     expect(reports.map(({ status }) => status)).toEqual(Array(3).fill("completed"));
@@ -62,12 +63,12 @@ test("on every wire, the wait that the server asks for is obeyed, by agents that
 test("siblings held back for Anthropic's cache stay back when the first of them is refused", async () => {
   const first = held(limited(1));
   const arrivals: number[] = [];
-  const worker = inTurn(first, () => {
+  const helper = inTurn(first, () => {
     arrivals.push(Date.now());
     return done;
   });
-  const { launch } = await open({ wire: "anthropic", scripts: { worker } });
-  const agents = await Promise.all(names("worker", 4).map((name) => launch(name)));
+  const { launch } = await open({ wire: "anthropic", scripts: { helper } });
+  const agents = await Promise.all(names("helper", 4).map((name) => launch(name)));
   await first.reached;
   const refusedAt = Date.now();
   first.release();
@@ -78,8 +79,8 @@ test("siblings held back for Anthropic's cache stay back when the first of them 
 
 test("a fleet larger than the server allows finishes, with few of its requests refused", async () => {
   const { seen, respond } = withCapacity(2, ({ step }) => (step < 4 ? calling(["list_dir", {}]) : done));
-  const { finish } = await open({ scripts: { worker: respond } });
-  const reports = await Promise.all(names("worker", 8).map((name) => finish(name)));
+  const { finish } = await open({ scripts: { helper: respond } });
+  const reports = await Promise.all(names("helper", 8).map((name) => finish(name)));
 
   expect(reports.map(({ status, steps }) => [status, steps])).toEqual(Array(8).fill(["completed", 5]));
   expect(seen.refused).toBeGreaterThan(0);
@@ -88,9 +89,9 @@ test("a fleet larger than the server allows finishes, with few of its requests r
 
 test("after a refusal the requests in flight creep back up", async () => {
   const { seen, respond } = withCapacity(Infinity, ({ step }) => (step < 5 ? calling(["list_dir", {}]) : done));
-  const { finish } = await open({ scripts: { probe: inTurn(limited(0), done), worker: respond } });
+  const { finish } = await open({ scripts: { probe: inTurn(limited(0), done), helper: respond } });
   await finish("probe");
-  await Promise.all(names("worker", 4).map((name) => finish(name)));
+  await Promise.all(names("helper", 4).map((name) => finish(name)));
 
   expect(seen.most).toBeGreaterThan(1);
 });
@@ -101,13 +102,13 @@ test.each([
   ["ollama", {}, 1],
 ] as const)("on %s with %o, no more than %i are in flight", async (wire, provider, most) => {
   const reply = held(done);
-  const { finish, waiting, server } = await open({ wire, provider, scripts: { warm: [done], worker: reply } });
+  const { finish, waiting, server } = await open({ wire, provider, scripts: { warm: [done], helper: reply } });
   await finish("warm");
-  const reports = Promise.all(names("worker", 5).map((name) => finish(name)));
+  const reports = Promise.all(names("helper", 5).map((name) => finish(name)));
   await waiting(5 - most);
-  await eventually(() => server.from("worker").length >= most);
+  await eventually(() => server.from("helper").length >= most);
 
-  expect(server.from("worker")).toHaveLength(most);
+  expect(server.from("helper")).toHaveLength(most);
   reply.release();
   expect((await reports).map(({ status }) => status)).toEqual(Array(5).fill("completed"));
 });
@@ -116,16 +117,16 @@ test("the main agent goes first, and the others in their order", async () => {
   const first = held(done);
   const { session, server, launch, waiting, eventsOf } = await open({
     provider: { maxRequests: 1 },
-    scripts: { worker1: first, worker: [done], main: [done] },
+    scripts: { helper1: first, helper: [done], main: [done] },
   });
-  for (const name of names("worker", 4)) await launch(name);
+  for (const name of names("helper", 4)) await launch(name);
   await waiting(3);
   const answer = session.send("@@main hello");
   await eventually(() => eventsOf("status_changed").filter(({ status }) => status === "waiting").length === 4);
   first.release();
   await answer;
 
-  expect(server.requests.map(({ name }) => name)).toEqual(["worker1", "main", "worker2", "worker3", "worker4"]);
+  expect(server.requests.map(({ name }) => name)).toEqual(["helper1", "main", "helper2", "helper3", "helper4"]);
 });
 
 test("a cool-down of one model does not hold up another of the same provider", async () => {
@@ -138,10 +139,10 @@ test("a cool-down of one model does not hold up another of the same provider", a
 
 test("a waiting agent shows why and until when, and can be stopped", async () => {
   const { session, launch, waiting, eventsOf, model, server, home } = await open({
-    scripts: { worker: [limited(600)] },
+    scripts: { helper: [limited(600)] },
   });
   const before = Date.now();
-  const { result } = await launch("worker");
+  const { result } = await launch("helper");
   await waiting(1);
 
   expect(eventsOf("status_changed").at(-1)?.reason).toMatch(new RegExp(`rate limit.*${model}.*until \\d\\d:\\d\\d`));
@@ -154,8 +155,8 @@ test("a waiting agent shows why and until when, and can be stopped", async () =>
 
 test("agents that were already in line show a cool-down that starts while they wait", async () => {
   const first = held(limited(600));
-  const { launch, waiting } = await open({ provider: { maxRequests: 1 }, scripts: { worker: first } });
-  for (const name of names("worker", 3)) await launch(name);
+  const { launch, waiting } = await open({ provider: { maxRequests: 1 }, scripts: { helper: first } });
+  for (const name of names("helper", 3)) await launch(name);
   await waiting(2);
   first.release();
   await waiting(3);
@@ -178,39 +179,39 @@ test("headless, the wait is shown on stderr", async () => {
 test("neither timeout runs during a cool-down", async () => {
   const { finish } = await open({
     settings: { subagents: { timeout: "2s", inactivityTimeout: "2s" } },
-    scripts: { worker: inTurn(limited(3), done) },
+    scripts: { helper: inTurn(limited(3), done) },
   });
 
-  expect(await finish("worker")).toMatchObject({ status: "completed" });
+  expect(await finish("helper")).toMatchObject({ status: "completed" });
 });
 
 test("a steer that arrives while an agent waits its turn is in the very next request", async () => {
   const first = held(done);
   const { session, server, launch, waiting } = await open({
     provider: { maxRequests: 1 },
-    scripts: { first, worker: [done] },
+    scripts: { first, helper: [done] },
   });
   await launch("first");
-  const { ref, result } = await launch("worker");
+  const { ref, result } = await launch("helper");
   await waiting(1);
   await session.steer(ref, "Use tabs");
   first.release();
   await result;
 
-  expect(server.from("worker").map(({ told }) => told)).toEqual([expect.stringContaining("Use tabs")]);
+  expect(server.from("helper").map(({ told }) => told)).toEqual([expect.stringContaining("Use tabs")]);
 });
 
 test("a server that refuses everything fails the fleet with that cause, without a storm", async () => {
-  const { finish, server } = await open({ scripts: { worker: [limited(0)] } });
-  const reports = await Promise.all(names("worker", 6).map((name) => finish(name)));
+  const { finish, server } = await open({ scripts: { helper: [limited(0)] } });
+  const reports = await Promise.all(names("helper", 6).map((name) => finish(name)));
 
   expect(reports).toMatchObject(Array(6).fill({ status: "failed", reason: expect.stringContaining("rate limit") }));
   expect(server.requests.length).toBeLessThanOrEqual(24);
 });
 
 test("a wait of hours is not sat out: the agent fails and says how long", async () => {
-  const { finish, server } = await open({ scripts: { worker: [limited(7200)] } });
+  const { finish, server } = await open({ scripts: { helper: [limited(7200)] } });
 
-  expect(await finish("worker")).toMatchObject({ status: "failed", reason: expect.stringMatching(/rate limit.*2h/) });
+  expect(await finish("helper")).toMatchObject({ status: "failed", reason: expect.stringMatching(/rate limit.*2h/) });
   expect(server.requests).toHaveLength(1);
 });

@@ -1,7 +1,9 @@
 // One refused request never ends a conversation: it is repaired once, and the user is told.
+
 import { describe, expect, test } from "vitest";
 import type { ServerOptions } from "../../support/servers/index.ts";
-import { calling, held, inTurn, names, reading } from "../../support/wired.ts";
+import { held } from "../../support/wait.ts";
+import { calling, inTurn, names, reading } from "../../support/wired.ts";
 import { containing, open, refusing, thinking, twoReads } from "./support.ts";
 
 type Options = Parameters<typeof open>[0];
@@ -24,10 +26,10 @@ test.each<[string, Options, RegExp]>([
   ["Mistral under another name", { server: { vendor: "mistral" } }, /Mistral's rules/],
   ["DeepSeek under another name", { server: { vendor: "deepseek" } }, /reasoning_content/],
 ])("%s costs one request and one warning, and the next agent nothing", async (_, options, told) => {
-  const worker = [{ calls: [reading("a.txt")], callId: "call_from_elsewhere" }, { text: "done" }];
-  const { server, finish, warnings } = await open({ ...options, scripts: { worker } });
+  const helper = [{ calls: [reading("a.txt")], callId: "call_from_elsewhere" }, { text: "done" }];
+  const { server, finish, warnings } = await open({ ...options, scripts: { helper } });
 
-  for (const name of names("worker", 2))
+  for (const name of names("helper", 2))
     expect(await finish(name)).toMatchObject({ status: "completed", result: "done", steps: 2 });
   expect(server.declined).toHaveLength(1);
   expect(warnings()).toEqual([expect.stringMatching(told)]);
@@ -37,9 +39,9 @@ test("siblings that meet the same refusal cause one warning", async () => {
   const { finish, warnings } = await open({
     wire: "openai",
     server: { isUnverified: true },
-    scripts: { worker: twoReads },
+    scripts: { helper: twoReads },
   });
-  const reports = await Promise.all(names("worker", 4).map((name) => finish(name)));
+  const reports = await Promise.all(names("helper", 4).map((name) => finish(name)));
 
   expect(reports.map(({ status }) => status)).toEqual(Array(4).fill("completed"));
   expect(warnings()).toHaveLength(1);
@@ -71,12 +73,12 @@ describe.each<[Options["wire"], message: string, gone: string, Options?]>([
       wire,
       ...options,
       scripts: {
-        worker: inTurn(thinking(calling(reading("a.txt"))), refusing(message), { text: "done" }),
+        helper: inTurn(thinking(calling(reading("a.txt"))), refusing(message), { text: "done" }),
         doomed: [refusing(message)],
       },
     });
 
-    expect(await finish("worker")).toMatchObject({ status: "completed", result: "done" });
+    expect(await finish("helper")).toMatchObject({ status: "completed", result: "done" });
     expect(server.requests.slice(1).map(({ body }) => JSON.stringify(body).includes(gone))).toEqual([true, false]);
     expect(warnings()).toHaveLength(1);
     expect(await finish("doomed")).toMatchObject({ status: "failed", reason: containing(message) });
@@ -87,7 +89,7 @@ describe.each<[Options["wire"], message: string, gone: string, Options?]>([
 test("a balance that covers no useful reply is no credit, in the provider's words", async () => {
   const { server, finish } = await open({ wire: "openrouter", server: { affordableTokens: 40 } });
 
-  expect((await finish("worker")).reason).toMatch(/no credit.*can only afford 40/);
+  expect((await finish("helper")).reason).toMatch(/no credit.*can only afford 40/);
   expect(server.declined).toHaveLength(1);
 });
 
@@ -98,10 +100,10 @@ test("a request above the cap for a minute is compacted, and not waited out", as
     wire: "openai",
     server: { tokensPerMinute: 10_000 },
     files: Object.fromEntries(pages.map((page) => [page, `some words of ${page}\n`.repeat(400)])),
-    scripts: { worker: (request) => (request.tools.length > 0 ? work(request) : { text: "my notes" }) },
+    scripts: { helper: (request) => (request.tools.length > 0 ? work(request) : { text: "my notes" }) },
   });
 
-  expect(await finish("worker")).toMatchObject({ status: "completed", result: "all read" });
+  expect(await finish("helper")).toMatchObject({ status: "completed", result: "all read" });
   expect(server.declined).toHaveLength(1);
   expect(eventsOf("retrying")).toEqual([]);
   expect(warnings()).toEqual([containing("10,000 tokens a minute")]);
@@ -128,19 +130,19 @@ describe.each(["anthropic", "openai", "google", "compatible", "bedrock"] as cons
   test("of a tool's result withdraws that, and the run goes on", async () => {
     const { server, finish, warnings } = await open({
       wire,
-      scripts: { worker: ({ step, told }) => (told.includes("beta") ? { refusal } : (twoReads[step] ?? {})) },
+      scripts: { helper: ({ step, told }) => (told.includes("beta") ? { refusal } : (twoReads[step] ?? {})) },
     });
 
-    expect(await finish("worker")).toMatchObject({ status: "completed", result: "done" });
+    expect(await finish("helper")).toMatchObject({ status: "completed", result: "done" });
     expect(server.requests).toHaveLength(4);
     expect(server.requests[3]?.told).toMatch(/alpha.*withdrawn/s);
     expect(warnings()).toEqual([containing(words)]);
   });
 
   test("that is repeated ends the run", async () => {
-    const { server, finish } = await open({ wire, scripts: { worker: [calling(reading("a.txt")), { refusal }] } });
+    const { server, finish } = await open({ wire, scripts: { helper: [calling(reading("a.txt")), { refusal }] } });
 
-    expect(await finish("worker")).toMatchObject({ status: "failed", reason: containing(words) });
+    expect(await finish("helper")).toMatchObject({ status: "failed", reason: containing(words) });
     expect(server.requests).toHaveLength(3);
   });
 });
@@ -148,9 +150,9 @@ describe.each(["anthropic", "openai", "google", "compatible", "bedrock"] as cons
 test.each(["anthropic", "openai", "google", "compatible", "bedrock"] as const)(
   "on %s, a reply that is cut at the output limit is paid for twice at most",
   async (wire) => {
-    const { server, finish } = await open({ wire, scripts: { worker: [{ fault: "length" }] } });
+    const { server, finish } = await open({ wire, scripts: { helper: [{ fault: "length" }] } });
 
-    expect(await finish("worker")).toMatchObject({ status: "failed", reason: containing("output limit") });
+    expect(await finish("helper")).toMatchObject({ status: "failed", reason: containing("output limit") });
     expect(server.requests).toHaveLength(2);
   },
 );
@@ -159,20 +161,20 @@ test("a model that thinks in silence for too long is asked once more", async () 
   const { finish } = await open({
     wire: "google",
     settings: { subagents: { inactivityTimeout: "1s" } },
-    scripts: { worker: inTurn(held({}), { text: "done" }) },
+    scripts: { helper: inTurn(held({}), { text: "done" }) },
   });
 
-  expect(await finish("worker")).toMatchObject({ status: "completed", result: "done" });
+  expect(await finish("helper")).toMatchObject({ status: "completed", result: "done" });
 });
 
 test.each(["anthropic", "bedrock"] as const)("on %s, blank text does not move the thinking after it", async (wire) => {
   const blocks = [{ thinking: "One." }, { text: "\n\n" }, { thinking: "Two." }];
   const { finish, warnings, texts } = await open({
     wire,
-    scripts: { worker: [{ blocks, calls: [reading("a.txt")] }, { text: "done" }] },
+    scripts: { helper: [{ blocks, calls: [reading("a.txt")] }, { text: "done" }] },
   });
 
-  expect(await finish("worker")).toMatchObject({ status: "completed", result: "done" });
+  expect(await finish("helper")).toMatchObject({ status: "completed", result: "done" });
   expect(warnings()).toEqual([]);
   expect(texts("replied").join()).not.toContain("…");
 });
@@ -186,9 +188,9 @@ test.each<[string, ServerOptions?]>([
   const step = held(calling(reading("b.txt")));
   const { session, server, finish, warnings } = await open({
     server: options,
-    scripts: { worker: [thinking(calling(reading("a.txt"))), { text: "first" }, step, thinking({ text: "done" })] },
+    scripts: { helper: [thinking(calling(reading("a.txt"))), { text: "first" }, step, thinking({ text: "done" })] },
   });
-  const { id } = await finish("worker", { model: "local/other" });
+  const { id } = await finish("helper", { model: "local/other" });
   const { result } = await session.delegate({ resume: id, task: "Go on", model });
   await step.reached;
   await session.steer(id, "Use tabs");
@@ -201,9 +203,9 @@ test.each<[string, ServerOptions?]>([
 
 test("OpenRouter's error has the words of the provider behind it", async () => {
   const upstream = "prompt is too long: 9000 tokens > 8500 maximum";
-  const { finish } = await open({ wire: "openrouter", scripts: { worker: [{ fault: "overflow", upstream }] } });
+  const { finish } = await open({ wire: "openrouter", scripts: { helper: [{ fault: "overflow", upstream }] } });
 
-  expect((await finish("worker")).reason).toMatch(/context window.*prompt is too long/);
+  expect((await finish("helper")).reason).toMatch(/context window.*prompt is too long/);
 });
 
 // As public bug reports quote them, with other figures.
@@ -241,9 +243,9 @@ test.each<[message: string, statesWindow: boolean, status?: number]>([
   ["prompt too long; exceeded max context length by 11000 tokens", false],
   ["Request exceeds the maximum size", false, 413],
 ])("an overflow is known by: %s", async (message, statesWindow, status) => {
-  const { server, finish, warnings } = await open({ scripts: { worker: [refusing(message, status)] } });
+  const { server, finish, warnings } = await open({ scripts: { helper: [refusing(message, status)] } });
 
-  expect((await finish("worker")).reason).toContain("does not fit the context window");
+  expect((await finish("helper")).reason).toContain("does not fit the context window");
   expect(server.requests).toHaveLength(1);
   expect(warnings()).toEqual([containing(statesWindow ? "be 50,000 tokens" : "be 8,192 tokens")]);
 });

@@ -1,10 +1,11 @@
 // What a model thinks, and says between calls, is asked for, shown and kept, and is never its answer.
+
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { withThinkTags } from "../../../src/engine/models/wires/think-tags.ts";
-import { calling, held, inTurn, names, reading } from "../../support/wired.ts";
+import { held } from "../../support/wait.ts";
+import { calling, inTurn, names, reading } from "../../support/wired.ts";
 import { containing, open, thinking, twoReads } from "./support.ts";
-
 type Options = Parameters<typeof open>[0];
 
 test.each<Options>([
@@ -17,9 +18,9 @@ test.each<Options>([
   { server: { reasoningAs: "tags" } },
   { server: { reasoningAs: "parts" } },
 ])("%j: thoughts stream as reasoning, and the answer as text", async (options) => {
-  const { finish, texts } = await open({ ...options, scripts: { worker: twoReads } });
+  const { finish, texts } = await open({ ...options, scripts: { helper: twoReads } });
 
-  expect(await finish("worker")).toMatchObject({ status: "completed", result: "done" });
+  expect(await finish("helper")).toMatchObject({ status: "completed", result: "done" });
   expect(texts("reasoning_delta").join("").replaceAll("\n", "")).toBe("Let me think.".repeat(3));
   expect(texts("text_delta").join("")).toBe("done");
 });
@@ -32,9 +33,9 @@ test.each([
   ["It looks so:\n```\nHmm.\n</think>\n```", undefined],
   ["The tag `</think>` closes it.", undefined],
 ])("the answer in %j", async (text, answer = text) => {
-  const { finish } = await open({ scripts: { worker: [{ text }] } });
+  const { finish } = await open({ scripts: { helper: [{ text }] } });
 
-  expect((await finish("worker")).result).toBe(answer);
+  expect((await finish("helper")).result).toBe(answer);
 });
 
 test("however a stream is cut, its deltas are the thought and the answer, in whole characters", async () => {
@@ -70,9 +71,9 @@ describe.each(["anthropic", "openai", "bedrock"] as const)("on %s, a note betwee
     const next = held({ text: "never heard" });
     const { session, launch, texts } = await open({
       wire,
-      scripts: { worker: [thinking({ note: "The fault is in a.txt.", calls: [reading("a.txt")] }), next] },
+      scripts: { helper: [thinking({ note: "The fault is in a.txt.", calls: [reading("a.txt")] }), next] },
     });
-    const { ref, result } = await launch("worker");
+    const { ref, result } = await launch("helper");
     await next.reached;
     await session.command(`/agents stop ${ref}`);
 
@@ -81,9 +82,9 @@ describe.each(["anthropic", "openai", "bedrock"] as const)("on %s, a note betwee
   });
 
   test("stays out of the answer", async () => {
-    const { finish, texts } = await open({ wire, scripts: { worker: [{ note: "Nearly there.", text: "42" }] } });
+    const { finish, texts } = await open({ wire, scripts: { helper: [{ note: "Nearly there.", text: "42" }] } });
 
-    expect((await finish("worker")).result).toBe("42");
+    expect((await finish("helper")).result).toBe("42");
     expect(texts("text_delta").join("")).toBe("42");
   });
 
@@ -96,10 +97,10 @@ describe.each(["anthropic", "openai", "bedrock"] as const)("on %s, a note betwee
     const { server, finish, eventsOf } = await open({
       wire,
       provider: { contextWindow: 8000 },
-      scripts: { worker: (request) => (request.tools.length > 0 ? work(request) : { text: "notes" }) },
+      scripts: { helper: (request) => (request.tools.length > 0 ? work(request) : { text: "notes" }) },
     });
 
-    expect(await finish("worker", { agent: "build" })).toMatchObject({ status: "completed" });
+    expect(await finish("helper", { agent: "build" })).toMatchObject({ status: "completed" });
     expect(eventsOf("compacted")).not.toEqual([]);
     expect(server.requests.at(-1)?.told).toEqual(containing("Say TIDEWAY."));
   });

@@ -104,10 +104,10 @@ test.each(["anthropic", "openai", "google", "compatible", "bedrock", "vertex", "
       wire,
       env: { GATE: TOKEN },
       provider: { headers: { "X-Team": "blue", "X-Gate-Token": `$\{GATE}` } },
-      scripts: { worker: [refusing(`Neither ${API_KEY} nor ${TOKEN} is for team blue`)] },
+      scripts: { helper: [refusing(`Neither ${API_KEY} nor ${TOKEN} is for team blue`)] },
     });
 
-    expect((await finish("worker")).reason).toContain("Neither [the key] nor [the key] is for team blue");
+    expect((await finish("helper")).reason).toContain("Neither [the key] nor [the key] is for team blue");
     expect(server.requests[0]?.headers).toMatchObject({ "x-team": "blue", "x-gate-token": TOKEN });
   },
 );
@@ -115,7 +115,7 @@ test.each(["anthropic", "openai", "google", "compatible", "bedrock", "vertex", "
 test("a key that needs a workspace fails in Anthropic's words", async () => {
   const { finish } = await open({ wire: "anthropic", server: { workspaceId: "w1" } });
 
-  expect((await finish("worker")).reason).toContain("anthropic-workspace-id is required");
+  expect((await finish("helper")).reason).toContain("anthropic-workspace-id is required");
 });
 
 test("Bedrock takes an authorization header in place of a signature", async () => {
@@ -124,9 +124,9 @@ test("Bedrock takes an authorization header in place of a signature", async () =
     wire: "bedrock",
     env: AWS,
     provider: { apiKey: undefined, headers: { authorization: `Bearer ${API_KEY}` } },
-    scripts: { worker: [{ text: "done" }] },
+    scripts: { helper: [{ text: "done" }] },
   });
-  await finish("worker");
+  await finish("helper");
 
   expect(server.requests[0]?.headers.authorization).toBe(`Bearer ${API_KEY}`);
 });

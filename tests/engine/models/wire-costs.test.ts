@@ -4,10 +4,10 @@ import { type ModelRequest, type Scripts, WIRES } from "../../support/servers/in
 import { billed, calling, delegating, names, openWired, reading } from "../../support/wired.ts";
 
 const files = { "a.txt": "alpha and more words\n".repeat(400), "b.txt": "beta\n" };
-const workers = names("worker", 3);
+const helpers = names("helper", 3);
 const scripts: Scripts = {
-  main: [calling(...workers.map((name) => delegating(name, { background: false }))), { text: "Done." }],
-  worker: [{ reasoning: "Hmm.", calls: [reading("a.txt")] }, calling(reading("b.txt")), { text: "report" }],
+  main: [calling(...helpers.map((name) => delegating(name, { background: false }))), { text: "Done." }],
+  helper: [{ reasoning: "Hmm.", calls: [reading("a.txt")] }, calling(reading("b.txt")), { text: "report" }],
 };
 
 /** The messages as a cache sees them: a mark is not part of the prompt, nor is the wrapping that carries it. */
@@ -27,7 +27,7 @@ describe.each(WIRES)("on the %s wire", (wire) => {
     await session.send("@@main go");
 
     expect(server.from("main")[0]?.bytes).toBeLessThanOrEqual(14_000);
-    expect(server.from("worker")[0]?.bytes).toBeLessThanOrEqual(7000);
+    expect(server.from("helper")[0]?.bytes).toBeLessThanOrEqual(7000);
   });
 
   test("each request extends the agent's last one, and siblings share their tools and system prompt", async () => {
@@ -36,12 +36,12 @@ describe.each(WIRES)("on the %s wire", (wire) => {
     await session.command("/code plan");
     await session.send("And now?");
 
-    for (const name of ["main", ...workers]) {
+    for (const name of ["main", ...helpers]) {
       const [first = [], second = [], third = []] = server.from(name).map(historyOf);
       expect(second.slice(0, first.length)).toEqual(first);
       expect(third.slice(0, second.length)).toEqual(second);
     }
-    for (const name of ["main", "worker"]) {
+    for (const name of ["main", "helper"]) {
       const prefixes = server.from(name).map(({ system, body }) => system + JSON.stringify(body.tools));
       expect(new Set(prefixes).size).toBe(1);
     }
@@ -61,7 +61,7 @@ describe.each(WIRES)("on the %s wire", (wire) => {
     };
 
     expect(usage.costUsd).toBeCloseTo(costOf(server.requests), 8);
-    expect(agents[0]?.usage.costUsd).toBeCloseTo(costOf(server.from("worker1")), 8);
+    expect(agents[0]?.usage.costUsd).toBeCloseTo(costOf(server.from("helper1")), 8);
   });
 
   test("effort is sent in the service's own form, an agent's setting wins, and unset sends none", async () => {
@@ -74,15 +74,15 @@ describe.each(WIRES)("on the %s wire", (wire) => {
         ollama: { reasoning_effort: effort },
         compatible: { reasoning_effort: effort },
       })[wire];
-    const answers = { worker: [{ text: "ok" }] };
+    const answers = { helper: [{ text: "ok" }] };
     const settings = { effort: "high", agents: { explore: { effort: "low" } } };
     const [set, unset] = [
       await openWired({ wire, scripts: answers, settings }),
       await openWired({ wire, scripts: answers }),
     ];
-    await set.finish("worker");
-    await set.finish("worker", { agent: "explore" });
-    await unset.finish("worker");
+    await set.finish("helper");
+    await set.finish("helper", { agent: "explore" });
+    await unset.finish("helper");
 
     expect(set.server.requests.map(({ body }) => body)).toMatchObject([form("high"), form("low")]);
     expect(JSON.stringify(unset.server.requests[0]?.body)).not.toMatch(/effort"|thinking(Level|Budget)|budget_tokens/);
@@ -95,9 +95,9 @@ describe("caching", () => {
     const { server, finish } = await openWired({
       wire: "anthropic",
       files,
-      scripts: { worker: [calling(reading("a.txt")), calling(...many), calling(reading("b.txt")), { text: "ok" }] },
+      scripts: { helper: [calling(reading("a.txt")), calling(...many), calling(reading("b.txt")), { text: "ok" }] },
     });
-    await finish("worker");
+    await finish("helper");
 
     const usages = server.requests.map(({ usage }) => usage);
     expect(usages[1]?.cacheWrite).toBeGreaterThan(2000);
@@ -109,9 +109,9 @@ describe("caching", () => {
   test("of Anthropic siblings that start together, only one pays to write their shared prefix", async () => {
     const { server, finish } = await openWired({
       wire: "anthropic",
-      scripts: { worker: [{ text: "ok", delayMs: 100 }] },
+      scripts: { helper: [{ text: "ok", delayMs: 100 }] },
     });
-    await Promise.all(workers.map((name) => finish(name)));
+    await Promise.all(helpers.map((name) => finish(name)));
 
     expect(server.requests.map(({ usage }) => usage.cacheRead > 0)).toEqual([false, true, true]);
   });
@@ -121,7 +121,7 @@ describe("caching", () => {
     ["openrouter/openai/gpt-6-sol", false],
   ])("OpenRouter gets cache marks only for Anthropic's models: %s", async (model, isMarked) => {
     const { server, finish } = await openWired({ wire: "openrouter", files, scripts, settings: { model } });
-    await finish("worker");
+    await finish("helper");
 
     const ends = server.requests.map(({ body }) => (body.messages as unknown[]).at(-1));
     expect(ends.map((message) => marksIn(message) > 0)).toEqual([isMarked, isMarked, isMarked]);
@@ -131,9 +131,9 @@ describe("caching", () => {
     const { session, server } = await openWired({ wire: "openai", files, scripts });
     await session.send("@@main go");
 
-    const keys = new Set(server.from("worker").map(({ body }) => body.prompt_cache_key));
+    const keys = new Set(server.from("helper").map(({ body }) => body.prompt_cache_key));
     expect([...keys]).toEqual([expect.stringMatching(/^.{1,64}$/)]);
-    expect(server.from("worker1").at(-1)?.usage.cacheRead).toBeGreaterThan(2000);
+    expect(server.from("helper1").at(-1)?.usage.cacheRead).toBeGreaterThan(2000);
     expect(new Set(server.requests.map(({ body }) => body.store))).toEqual(new Set([false]));
   });
 });
@@ -142,7 +142,7 @@ describe("prices", () => {
   test("a listed model is priced with no setting, cache reads and writes at their own rates", async () => {
     const settings = { model: "anthropic/claude-sonnet-4-5" };
     const { server, finish } = await openWired({ wire: "anthropic", files, scripts, settings });
-    const { usage } = await finish("worker");
+    const { usage } = await finish("helper");
 
     const costs = server.requests.map(
       ({ usage: { input, output, cacheRead, cacheWrite } }) =>
@@ -172,14 +172,14 @@ test.each([
   const settings = { model: `${wire}/${id}`, effort: "high" };
   const { server, finish } = await openWired({ wire, files, scripts, settings });
 
-  expect(await finish("worker")).toMatchObject({ status: "completed" });
+  expect(await finish("helper")).toMatchObject({ status: "completed" });
   expect(JSON.stringify(server.requests[0]?.body)).toMatch(form);
 });
 
 test("effort is left out for a model that has no reasoning", async () => {
   const settings = { model: "openai/gpt-4.1", effort: "high" };
-  const { server, finish } = await openWired({ wire: "openai", scripts: { worker: [{ text: "ok" }] }, settings });
+  const { server, finish } = await openWired({ wire: "openai", scripts: { helper: [{ text: "ok" }] }, settings });
 
-  expect(await finish("worker")).toMatchObject({ status: "completed" });
+  expect(await finish("helper")).toMatchObject({ status: "completed" });
   expect(server.requests[0]?.body).not.toHaveProperty("reasoning");
 });

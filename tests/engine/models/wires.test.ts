@@ -1,24 +1,26 @@
 // The same work on every wire. The servers refuse what the real services refuse, and any refusal fails the test.
+
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
 import { MODELS, openWorld } from "../../support/cli.ts";
 import { count } from "../../support/library.ts";
 import { API_KEY, type Reply, type Scripts, startServer, WIRES, type Wire } from "../../support/servers/index.ts";
-import { billed, calling, delegating, held, inTurn, names, openWired, reading } from "../../support/wired.ts";
+import { held } from "../../support/wait.ts";
+import { billed, calling, delegating, inTurn, names, openWired, reading } from "../../support/wired.ts";
 
 const files = { "a.txt": "alpha\n", "b.txt": "beta\n" };
 const thinking = (reply: Reply): Reply => ({ reasoning: "Let me think this over.", ...reply });
 
 describe.each(WIRES)("on the %s wire", (wire) => {
   test("parallel sub-agents use tools, each result arrives once, and usage is what the server billed", async () => {
-    const workers = names("worker", 3);
+    const helpers = names("helper", 3);
     const { session, server, read } = await openWired({
       wire,
       files,
       scripts: {
-        main: [thinking(calling(...workers.map((name) => delegating(name)))), { text: "Noted." }],
-        worker: [
+        main: [thinking(calling(...helpers.map((name) => delegating(name)))), { text: "Noted." }],
+        helper: [
           thinking({ text: "Reading both.", calls: [reading("a.txt"), reading("b.txt"), ["list_dir", {}]] }),
           ({ name }) => calling(["create_file", { path: `${name}.txt`, content: `by ${name} ✓` }]),
           ({ name }) => thinking({ text: `report of ${name}` }),
@@ -28,7 +30,7 @@ describe.each(WIRES)("on the %s wire", (wire) => {
     const result = await session.send("@@main go");
 
     expect(result).toMatchObject({ status: "completed", text: "Noted.", usage: billed(server.requests) });
-    for (const [index, name] of workers.entries()) {
+    for (const [index, name] of helpers.entries()) {
       expect(result.agents[index]).toMatchObject({
         status: "completed",
         model: MODELS[wire],
@@ -48,11 +50,11 @@ describe.each(WIRES)("on the %s wire", (wire) => {
       files,
       scripts: {
         main: [
-          thinking(calling(delegating("worker", { background: false }))),
+          thinking(calling(delegating("helper", { background: false }))),
           calling(["delegate_task", { resume: "a1", task: "Now the second part", background: false }]),
           { text: "Both done." },
         ],
-        worker: [thinking(calling(reading("a.txt"))), thinking({ text: "first report" }), { text: "second report" }],
+        helper: [thinking(calling(reading("a.txt"))), thinking({ text: "first report" }), { text: "second report" }],
       },
     });
     const result = await session.send("@@main go");
@@ -62,7 +64,7 @@ describe.each(WIRES)("on the %s wire", (wire) => {
     expect(first?.latest).toContain("first report");
     expect(second?.latest).toContain("second report");
     expect(second?.latest).not.toContain("first report");
-    expect(server.from("worker")[2]?.told).toMatch(/do your part.*alpha.*Now the second part/s);
+    expect(server.from("helper")[2]?.told).toMatch(/do your part.*alpha.*Now the second part/s);
   });
 
   test("a steer sent during a step follows that step's tool results, once", async () => {
@@ -70,9 +72,9 @@ describe.each(WIRES)("on the %s wire", (wire) => {
     const { session, server, launch } = await openWired({
       wire,
       files,
-      scripts: { worker: [step, calling(["list_dir", {}]), { text: "done" }] },
+      scripts: { helper: [step, calling(["list_dir", {}]), { text: "done" }] },
     });
-    const { ref, result } = await launch("worker");
+    const { ref, result } = await launch("helper");
     await step.reached;
     await session.steer(ref, "Use tabs");
     step.release();
@@ -87,7 +89,7 @@ describe.each(WIRES)("on the %s wire", (wire) => {
       wire,
       files,
       scripts: {
-        worker: [
+        helper: [
           { reasoning: "A private thought.", calls: [reading("a.txt")] },
           { reasoning: "", calls: [reading("b.txt")] },
           thinking({ text: "done" }),
@@ -95,7 +97,7 @@ describe.each(WIRES)("on the %s wire", (wire) => {
       },
     });
 
-    expect(await finish("worker")).toMatchObject({ status: "completed", result: "done" });
+    expect(await finish("helper")).toMatchObject({ status: "completed", result: "done" });
     const sentBack = wire === "google" ? "thoughtSignature" : "A private thought.";
     expect(JSON.stringify(server.requests[2]?.body)).toContain(sentBack);
     expect(JSON.stringify(server.requests[2]?.body)).not.toContain("skip_thought_signature_validator");
@@ -106,7 +108,7 @@ describe.each(WIRES)("on the %s wire", (wire) => {
       wire,
       files,
       scripts: {
-        worker: [
+        helper: [
           thinking({ text: " \n", calls: [reading("a.txt"), reading("b.txt")], callId: "functions.read_file:0" }),
           { calls: [["no.such tool", {}]], callId: "same" },
           // Gemini sends arguments as an object, so they cannot be broken JSON.
@@ -116,7 +118,7 @@ describe.each(WIRES)("on the %s wire", (wire) => {
       },
     });
 
-    expect(await finish("worker")).toMatchObject({ status: "completed", steps: 4 });
+    expect(await finish("helper")).toMatchObject({ status: "completed", steps: 4 });
     expect(server.requests.slice(1).map(({ latest }) => latest)).toEqual([
       expect.stringMatching(/alpha.*beta/s),
       expect.stringMatching(/Error.*read_file/s),
@@ -129,7 +131,7 @@ describe.each(WIRES)("on the %s wire", (wire) => {
       wire,
       files,
       scripts: {
-        worker: [
+        helper: [
           thinking(calling(reading("a.txt"))),
           thinking(calling(reading("b.txt"))),
           thinking({ text: "what I have so far" }),
@@ -138,7 +140,7 @@ describe.each(WIRES)("on the %s wire", (wire) => {
       },
     });
 
-    expect(await finish("worker", { maxSteps: 2 })).toMatchObject({
+    expect(await finish("helper", { maxSteps: 2 })).toMatchObject({
       status: "incomplete",
       reason: expect.stringMatching(/step/),
       result: "what I have so far",
@@ -156,13 +158,13 @@ describe.each(WIRES)("on the %s wire", (wire) => {
       wire,
       provider: { contextWindow: 8000 },
       files: Object.fromEntries(pages.map((page) => [page, `some words of ${page}\n`.repeat(200)])),
-      scripts: { worker: (request) => (request.tools.length > 0 ? work(request) : thinking({ text: "my notes" })) },
+      scripts: { helper: (request) => (request.tools.length > 0 ? work(request) : thinking({ text: "my notes" })) },
     });
 
-    const report = await finish("worker");
+    const report = await finish("helper");
     expect(report).toMatchObject({ status: "completed", result: "all read", usage: billed(server.requests) });
     expect(eventsOf("compacted")).not.toEqual([]);
-    expect(server.requests.at(-1)?.told).toMatch(/@@worker do your part.*my notes/s);
+    expect(server.requests.at(-1)?.told).toMatch(/@@helper do your part.*my notes/s);
     expect(Math.max(...server.requests.map(({ usage }) => usage.input))).toBeLessThan(8000);
   });
 
@@ -172,8 +174,8 @@ describe.each(WIRES)("on the %s wire", (wire) => {
       wire,
       files,
       scripts: {
-        main: [thinking(calling(delegating("worker", { background: false }))), { text: "Finished." }],
-        worker: [thinking(calling(reading("a.txt"))), inTurn(lastStep, { text: "the report" })],
+        main: [thinking(calling(delegating("helper", { background: false }))), { text: "Finished." }],
+        helper: [thinking(calling(reading("a.txt"))), inTurn(lastStep, { text: "the report" })],
       },
     });
     const first = start(["-p", "@@main go"]);
@@ -182,7 +184,7 @@ describe.each(WIRES)("on the %s wire", (wire) => {
     await first.exited;
 
     expect(await json("-c")).toMatchObject({ code: 0, text: "Finished.", agents: [{ result: "the report" }] });
-    expect(server.from("worker").map(({ step }) => step)).toEqual([0, 1, 1]);
+    expect(server.from("helper").map(({ step }) => step)).toEqual([0, 1, 1]);
     expect(server.from("main").map(({ told }) => count(told, "the report"))).toEqual([0, 1]);
   });
 });
@@ -191,10 +193,10 @@ test("Ollama cannot be told to call no tools, so a call in the last report is dr
   const { finish } = await openWired({
     wire: "ollama",
     files,
-    scripts: { worker: [calling(reading("a.txt")), { text: "so far", calls: [["delete_file", { path: "a.txt" }]] }] },
+    scripts: { helper: [calling(reading("a.txt")), { text: "so far", calls: [["delete_file", { path: "a.txt" }]] }] },
   });
 
-  expect(await finish("worker", { maxSteps: 1 })).toMatchObject({ status: "incomplete", result: "so far", files: [] });
+  expect(await finish("helper", { maxSteps: 1 })).toMatchObject({ status: "incomplete", result: "so far", files: [] });
 });
 
 describe("a change of provider in mid-session", () => {

@@ -1,7 +1,8 @@
 import type { ScriptedRequest, Usage } from "flotilla-agents";
 import { describe, expect, test } from "vitest";
-import { agentIn, busywork, eventually, fail, idleProvider, look, resultsOf, statusesIn } from "../../support/fleet.ts";
-import { call, count, delegate, gate, openFleet, together } from "../../support/library.ts";
+import { agentIn, busywork, fail, idleProvider, look, resultsOf, statusesIn } from "../../support/fleet.ts";
+import { call, count, delegate, openFleet, together } from "../../support/library.ts";
+import { gate } from "../../support/wait.ts";
 
 const kid = { task: "@@kid work" };
 const priced = { limits: { price: { input: 10, output: 20 } } };
@@ -55,7 +56,7 @@ describe("the session's budget", () => {
     await session.delegate({ task: "@@slow work" });
     await work.reached;
     const { result } = await session.delegate(kid);
-    await eventually(() => expect(agentIn(session, "a3").reason).toContain("budget"));
+    await expect.poll(() => agentIn(session, "a3").reason).toContain("budget");
     expect(from("kid")).toHaveLength(1);
     work.open();
     expect((await result).status).toBe("completed");

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { agentIn, begin, eventually, fail, hang, look, reach, statusesIn, write } from "../../support/fleet.ts";
-import { call, delegate, type FleetOptions, gate, openFleet, type Scripts, together } from "../../support/library.ts";
+import { agentIn, begin, fail, look, reach, statusesIn, write } from "../../support/fleet.ts";
+import { call, delegate, type FleetOptions, openFleet, type Scripts, together } from "../../support/library.ts";
+import { gate, never } from "../../support/wait.ts";
 
 const nested = { settings: { subagents: { maxDepth: 2 } } };
 const echo = ({ news }: { news: string }) => news;
@@ -15,7 +16,7 @@ async function openHeld(scripts: Scripts, options?: FleetOptions) {
   async function pause() {
     await session.command("/agents pause a1");
     hold.open();
-    await eventually(() => expect(agentIn(session, "a1").status).toBe("paused"));
+    await expect.poll(() => agentIn(session, "a1").status).toBe("paused");
   }
   return { ...fleet, release: hold.open, pause };
 }
@@ -68,7 +69,7 @@ describe("an agent whose claim overlaps another's", () => {
     });
     begin(session);
     await reach(session, "running", "queued", "completed");
-    await eventually(() => expect(heard("main")).toMatch(/a2 .* is queued.*claim of a1/));
+    await expect.poll(() => heard("main")).toMatch(/a2 .* is queued.*claim of a1/);
     expect(await session.command("/agents")).toMatch(/a2 +queued.*claim of a1/);
     expect(from("kid")).toEqual([]);
     release();
@@ -82,14 +83,14 @@ describe("an agent whose claim overlaps another's", () => {
       {
         main: [together(delegate("slow1"), delegate("slow2"), scoped("kid1"), scoped("kid2")), "ok"],
         slow: [slots.before("done")],
-        kid: [hang],
+        kid: [never],
       },
       { settings: { subagents: { maxConcurrent: 2 } } },
     );
     begin(session);
-    await eventually(() => expect(session.report().text).toBe("ok"));
+    await expect.poll(() => session.report().text).toBe("ok");
     slots.open();
-    await eventually(() => expect(heard("main")).toContain("Result of a2"));
+    await expect.poll(() => heard("main")).toContain("Result of a2");
     expect(heard("main")).toMatch(/a4 .*claim of a3/);
   });
 
@@ -203,7 +204,7 @@ describe("a write into another's claim", () => {
   test("fails at once for the main agent, which may write elsewhere", async () => {
     const { session, read } = await openHeld({ main: [together(write("src/a.ts"), write("b.ts")), echo] });
     begin(session);
-    await eventually(() => expect(session.report().text).toContain("src/a.ts is claimed by a1"));
+    await expect.poll(() => session.report().text).toContain("src/a.ts is claimed by a1");
     expect([read("src/a.ts"), read("b.ts")]).toEqual([undefined, "text"]);
   });
 

@@ -12,9 +12,9 @@ const files = {
 const links = { out: "../outside", alias: ".env" };
 
 async function openRepository(options: ToolsOptions) {
-  const bench = await openTools({ files, links, answer: "no", ...options });
-  bench.shell(COMMIT_ALL);
-  return bench;
+  const driver = await openTools({ files, links, answer: "no", ...options });
+  driver.shell(COMMIT_ALL);
+  return driver;
 }
 
 /** All in one session: nothing that is free changes a file, and every question is answered no. */
@@ -257,9 +257,9 @@ describe("the git guard", () => {
 
   test("names the agent, can be passed only once, and asks again the next time", async () => {
     const { subAgent, use, questions, read } = await openRepository({ permissions, answer: "once" });
-    const worker = subAgent({ description: "Fix the count" });
+    const helper = subAgent({ description: "Fix the count" });
     for (let round = 0; round < 2; round++) {
-      await worker.use(edit);
+      await helper.use(edit);
       await use(discard);
       expect(read("a.txt")).toBe(files["a.txt"]);
     }

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { agentIn, begin, eventually, fail, hang, look, peakOf, reach, statusesIn } from "../../support/fleet.ts";
-import { call, delegate, type FleetOptions, gate, openFleet, together } from "../../support/library.ts";
+import { agentIn, begin, fail, look, peakOf, reach, statusesIn } from "../../support/fleet.ts";
+import { call, delegate, type FleetOptions, openFleet, together } from "../../support/library.ts";
+import { gate, never } from "../../support/wait.ts";
 
 type Subagents = NonNullable<FleetOptions["settings"]>["subagents"];
 
@@ -15,11 +16,11 @@ async function runningOfTwelve(
   { commands = [] as string[], agentSets = 0, unset = false } = {},
 ) {
   const first = agentSets ? call("set_concurrency", { max: agentSets }) : look;
-  const fleet = await openFleet({ main: [first, many(12), "ok"], kid: [hang] }, options);
+  const fleet = await openFleet({ main: [first, many(12), "ok"], kid: [never] }, options);
   const session = unset ? await fleet.open({ settings: {} }) : fleet.session;
   for (const command of commands) await session.command(command);
   begin(session);
-  await eventually(() => expect(session.report().text).toBe("ok"));
+  await expect.poll(() => session.report().text).toBe("ok");
   return statusesIn(session).filter((status) => status === "running").length;
 }
 
@@ -36,9 +37,9 @@ describe("slots", () => {
   });
 
   test("the main agent needs none, and is told who is queued", async () => {
-    const { session, heard } = await openFleet({ main: [many(2), "ok"], kid: [hang] }, limited({ maxConcurrent: 1 }));
+    const { session, heard } = await openFleet({ main: [many(2), "ok"], kid: [never] }, limited({ maxConcurrent: 1 }));
     begin(session);
-    await eventually(() => expect(session.report().text).toBe("ok"));
+    await expect.poll(() => session.report().text).toBe("ok");
     expect(heard("main")).toMatch(/a2 .* is queued/);
   });
 
@@ -59,7 +60,7 @@ describe("slots", () => {
   test("a higher maximum starts queued agents at once, and a lower one lets those at work finish", async () => {
     const work = gate();
     const { session } = await openFleet(
-      { main: [many(4), "ok"], kid: [hang], kid1: [work.before("done")] },
+      { main: [many(4), "ok"], kid: [never], kid1: [work.before("done")] },
       limited({ maxConcurrent: 1 }),
     );
     begin(session);
@@ -101,7 +102,7 @@ describe("how many run at once", () => {
 
   test("a foreground agent is not held back by maxBackground", async () => {
     const { session } = await openFleet(
-      { main: [many(2), delegate("front", foreground), "ok"], kid: [hang], front: ["done"] },
+      { main: [many(2), delegate("front", foreground), "ok"], kid: [never], front: ["done"] },
       limited({ maxBackground: 1 }),
     );
     begin(session);

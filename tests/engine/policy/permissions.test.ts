@@ -181,9 +181,9 @@ describe("plan mode", () => {
   test.each(["the main agent", "a sub-agent with paths"])(
     "leaves %s only reading, whatever is allowed",
     async (who) => {
-      const bench = await open({ permissions });
-      await bench.session.command("/code plan");
-      const { useTogether } = who === "the main agent" ? bench : bench.subAgent({ agent: "developer", paths: ["."] });
+      const driver = await open({ permissions });
+      await driver.session.command("/code plan");
+      const { useTogether } = who === "the main agent" ? driver : driver.subAgent({ agent: "developer", paths: ["."] });
       const refusal = { started: false, text: expect.stringMatching(/plan mode/i) };
       expect(await useTogether(...changes)).toMatchObject(changes.map(() => refusal));
       expect(await useTogether(...looks)).toMatchObject(looks.map(() => ({ ok: true })));

@@ -1,7 +1,8 @@
 import type { ScriptedReply, ScriptedRequest } from "flotilla-agents";
 import { describe, expect, test } from "vitest";
-import { begin, busywork, eventually, hang, look, reach, skippableClock, statusesIn } from "../../support/fleet.ts";
-import { call, delegate, gate, openFleet } from "../../support/library.ts";
+import { begin, busywork, look, reach, statusesIn } from "../../support/fleet.ts";
+import { call, delegate, openFleet } from "../../support/library.ts";
+import { gate, MINUTE, never, skippableClock } from "../../support/wait.ts";
 
 const kid = { task: "@@kid work" };
 
@@ -75,11 +76,11 @@ describe("clocks", () => {
 
   test("a run fails when its timeout is up, and says so", async () => {
     const skip = skippableClock();
-    const { session } = await openFleet({ kid: [hang] }, options);
+    const { session } = await openFleet({ kid: [never] }, options);
     const { result } = await session.delegate(kid);
-    await skip(9);
+    await skip(9 * MINUTE);
     expect(statusesIn(session)).toEqual(["running"]);
-    await skip(1);
+    await skip(MINUTE);
     expect(await result).toMatchObject({ status: "failed", reason: expect.stringMatching(/timed out after 10m/) });
   });
 
@@ -89,22 +90,22 @@ describe("clocks", () => {
     const { session } = await openFleet({ kid: [silence.before("late")] });
     const { result } = await session.delegate(kid);
     await silence.reached;
-    await skip(5);
+    await skip(5 * MINUTE);
     expect(await result).toMatchObject({ status: "failed", reason: expect.stringMatching(/silent for 5m/) });
   });
 
   test("the timeout does not run for a queued agent, nor for a parent that waits", async () => {
     const skip = skippableClock();
     const { session } = await openFleet(
-      { lead: [delegate("slow", { background: false }), "led"], slow: [hang], kid: ["done"] },
+      { lead: [delegate("slow", { background: false }), "led"], slow: [never], kid: ["done"] },
       options,
     );
     await session.delegate({ task: "@@slow work" });
     await session.delegate({ task: "@@lead work" });
-    await skip(10);
+    await skip(10 * MINUTE);
     await reach(session, "failed", "waiting", "running");
     await session.delegate(kid);
-    await skip(10);
+    await skip(10 * MINUTE);
     await reach(session, "failed", "completed", "failed", "completed");
   });
 
@@ -112,7 +113,7 @@ describe("clocks", () => {
     const skip = skippableClock();
     const [step, answer] = [gate(), gate()];
     const { session, from } = await openFleet(
-      { kid: [step.before(look), call("ask_user", { question: "Well?" }), hang] },
+      { kid: [step.before(look), call("ask_user", { question: "Well?" }), never] },
       {
         ...options,
         onQuestion: () =>
@@ -123,19 +124,19 @@ describe("clocks", () => {
     );
     await session.delegate(kid);
     await step.reached;
-    await skip(6);
+    await skip(6 * MINUTE);
     await session.command("/agents pause a1");
     step.open();
     await reach(session, "paused");
-    await skip(60);
+    await skip(60 * MINUTE);
     await session.command("/agents resume a1");
     await answer.reached;
-    await skip(60);
+    await skip(60 * MINUTE);
     answer.open();
-    await eventually(() => expect(from("kid")).toHaveLength(3));
-    await skip(3);
+    await expect.poll(() => from("kid")).toHaveLength(3);
+    await skip(3 * MINUTE);
     expect(statusesIn(session)).toEqual(["running"]);
-    await skip(1);
+    await skip(MINUTE);
     expect(statusesIn(session)).toEqual(["failed"]);
   });
 
@@ -146,10 +147,10 @@ describe("clocks", () => {
     await session.delegate(kid);
     await work.reached;
     await session.close();
-    await skip(60);
+    await skip(60 * MINUTE);
     const settled = (await open({ resume: session.id })).settle();
-    await eventually(() => expect(from("kid")).toHaveLength(2));
-    await skip(1);
+    await expect.poll(() => from("kid")).toHaveLength(2);
+    await skip(MINUTE);
     work.open();
     expect((await settled).agents[0]?.status).toBe("completed");
   });
@@ -160,12 +161,12 @@ describe("clocks", () => {
     const { session } = await openFleet({ main: [work.before("late")] }, options);
     begin(session);
     await work.reached;
-    await skip(30);
+    await skip(30 * MINUTE);
     expect(session.report().status).toBe("running");
     await session.command("/bg current");
-    await skip(9);
+    await skip(9 * MINUTE);
     expect(statusesIn(session)).toEqual(["running"]);
-    await skip(1);
+    await skip(MINUTE);
     expect(statusesIn(session)).toEqual(["failed"]);
   });
 });

@@ -1,10 +1,10 @@
 // Every wake-up costs the parent its whole conversation, so results are gathered.
-import { expect, test } from "vitest";
-import { eventually } from "../../support/cli.ts";
-import { skippableClock } from "../../support/fleet.ts";
-import { call, count, delegate, gate, openFleet, together } from "../../support/library.ts";
 
-/** Its workers end when the test says, and then the fleet is given time to wake whom it will. */
+import { expect, test } from "vitest";
+import { call, count, delegate, openFleet, together } from "../../support/library.ts";
+import { eventually, gate, MINUTE, skippableClock } from "../../support/wait.ts";
+
+/** Its helpers end when the test says, and then the fleet is given time to wake whom it will. */
 async function openTeam(size: number, lead: "main" | "lead" = "main") {
   const skip = skippableClock();
   const gates = Array.from({ length: size }, gate);
@@ -35,7 +35,7 @@ async function openTeam(size: number, lead: "main" | "lead" = "main") {
     await eventually(() =>
       fleet.events.slice(seen).some(({ type }) => type === (way === "finds" ? "call_ended" : "run_ended")),
     );
-    await skip(0.01);
+    await skip(0.01 * MINUTE);
   }
   const wakeUps = () =>
     fleet
@@ -76,10 +76,10 @@ test.each(["fails", "finds"] as const)("one that %s wakes the parent at once, wi
 test.each(["main", "lead"] as const)("no result waits over a minute for %s", async (lead) => {
   const { end, skip, wakeUps } = await openTeam(12, lead);
   await end(0);
-  await skip(0.5);
+  await skip(0.5 * MINUTE);
   await end(1);
   expect(wakeUps()).toEqual([]);
-  await skip(0.45);
+  await skip(0.45 * MINUTE);
 
   await expect.poll(wakeUps).toEqual([2]);
 });

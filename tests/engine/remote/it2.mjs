@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// A strict stand-in for iTerm2's it2. Its panes are shells in windows of the tmux server that PANES names.
+// A strict fake for iTerm2's it2. Its panes are shells in windows of the tmux server that PANES names.
 import { execFileSync } from "node:child_process";
 import { appendFileSync } from "node:fs";
 

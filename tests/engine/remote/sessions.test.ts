@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { never, reactingTo } from "../../support/chat.ts";
-import { eventually } from "../../support/cli.ts";
+import { reactingTo } from "../../support/chat.ts";
 import { count } from "../../support/library.ts";
 import { openTerminal } from "../../support/terminal.ts";
-import { billed, calling, delegating, held, inTurn } from "../../support/wired.ts";
+import { eventually, held, never } from "../../support/wait.ts";
+import { billed, calling, delegating, inTurn } from "../../support/wired.ts";
 import { ASKING, openStarter, starting } from "./support.ts";
 
 test("it has a fleet of its own, and its result comes once, with evidence and cost", async () => {

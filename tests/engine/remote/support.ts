@@ -1,9 +1,11 @@
 // A main agent that starts a background session, and a look at that session's process.
+
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { reactingTo } from "../../support/chat.ts";
-import { eventually, openWorld, type WorldOptions } from "../../support/cli.ts";
+import { openWorld, type WorldOptions } from "../../support/cli.ts";
+import { eventually } from "../../support/wait.ts";
 import { calling } from "../../support/wired.ts";
 
 /** The mark comes late, so that the starter's label for it does not carry it. */
@@ -19,7 +21,7 @@ export function processesOf({ home }: { home: string }) {
       const [command, environment] = ["cmdline", "environ"].map((name) =>
         readFileSync(join("/proc", pid, name), "utf8"),
       );
-      return /\0[^\0]*\/(host|teammate)\.js\0/.test(command) && environment.includes(home) ? Number(pid) : [];
+      return /\0[^\0]*\/(daemon|teammate)\.js\0/.test(command) && environment.includes(home) ? Number(pid) : [];
     } catch {
       return [];
     }
@@ -31,11 +33,8 @@ export async function openStarter(options: WorldOptions = {}, start = starting()
   onTestFinished(() => {
     for (const pid of processesOf(world)) process.kill(pid, "SIGKILL");
   });
-  const from = (name: string) => world.server.requests.filter((request) => request.name === name);
   return {
     ...world,
-    from,
-    told: (name: string, text: string) => eventually(() => from(name).findLast(({ told }) => told.includes(text))),
     noneLeft: () => eventually(() => processesOf(world).length === 0),
     async killSession() {
       const [pid] = processesOf(world);

@@ -1,10 +1,11 @@
-// Teammates in real tmux, and in iTerm2 by way of a stand-in for it2.
+// Teammates in real tmux, and in iTerm2 by way of a fake for it2.
+
 import { execFileSync } from "node:child_process";
 import { mkdirSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { eventually } from "../../support/cli.ts";
 import { API_KEY } from "../../support/servers/index.ts";
+import { eventually } from "../../support/wait.ts";
 import { ASKING, openStarter, starting } from "./support.ts";
 
 /** Its home has awkward characters, and its key is in a variable that a pane does not inherit. */

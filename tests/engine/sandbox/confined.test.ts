@@ -1,13 +1,17 @@
 // Commands in the real sandbox.
+
 import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
-import { eventually, openWorld } from "../../support/cli.ts";
-import { call, delegate, gate, scratchFolders } from "../../support/library.ts";
+import { openWorld } from "../../support/cli.ts";
+import { call, delegate, scratchFolders } from "../../support/library.ts";
 import { COMMIT_ALL, runCommand } from "../../support/tools.ts";
-import { openSandboxed, whyNoSandbox } from "./support.ts";
+import { eventually, gate } from "../../support/wait.ts";
+import { openSandboxed, useRealDisk, whyNoSandbox } from "./support.ts";
+
+useRealDisk();
 
 const reason = whyNoSandbox();
 beforeEach(({ skip }) => skip(reason !== undefined, reason));
@@ -142,16 +146,16 @@ test.each([undefined, ["src"]])("a worktree with the paths %j, and its check, ar
   const { use, read, write, shell, cwd, heard } = await openSandboxed({
     files: { "src/kept": "", ".env": "SECRET", "check.sh": "cat src/made && ! cat .env" },
     permissions: { deny: ["read_file(.env)"] },
-    scripts: { worker: [SCRIPT, "done"] },
+    scripts: { helper: [SCRIPT, "done"] },
   });
   write("script.sh", script.replaceAll("$ORIGINAL", cwd));
   shell(COMMIT_ALL);
-  const { ok, text } = await use(delegate("worker", { isolation: "worktree", check, paths, background: false }));
+  const { ok, text } = await use(delegate("helper", { isolation: "worktree", check, paths, background: false }));
   expect(text).toContain("sh script.sh (exit code 0, in the sandbox)");
   expect(text).toContain("passed (exit code 0, in the sandbox)");
   expect(ok).toBe(true);
-  expect(heard("worker")).toContain("?? src/made");
-  expect(heard("worker")).not.toContain("SECRET");
+  expect(heard("helper")).toContain("?? src/made");
+  expect(heard("helper")).not.toContain("SECRET");
   expect([read("src/made"), read("leak")]).toEqual(["x\n", undefined]);
 });
 

@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { beforeEach, vi } from "vitest";
 import { openTools, type ToolsOptions } from "../../support/tools.ts";
 
 /** Why this machine has no sandbox, found without Flotilla's own trial, so that a fault in that fails the tests. */
@@ -8,6 +9,9 @@ export function whyNoSandbox(): string | undefined {
   if (error) return "bubblewrap is not installed";
   return status === 0 ? undefined : `bubblewrap cannot run here: ${stderr.trim()}`;
 }
+
+/** The sandbox has a /dev of its own, which would hide scratch folders in /dev/shm. */
+export const useRealDisk = () => beforeEach(() => void vi.stubEnv("TMPDIR", "/tmp"));
 
 export const openSandboxed = ({ permissions, ...options }: ToolsOptions = {}) =>
   openTools({ ...options, permissions: { sandbox: true, ...permissions } });

@@ -5,7 +5,9 @@ import { expect, test } from "vitest";
 import { openWorld } from "../../support/cli.ts";
 import { scratchFolders } from "../../support/library.ts";
 import { openTools, runCommand } from "../../support/tools.ts";
-import { openSandboxed } from "./support.ts";
+import { openSandboxed, useRealDisk } from "./support.ts";
+
+useRealDisk();
 
 const onLinux = test.runIf(process.platform === "linux");
 
@@ -22,10 +24,10 @@ onLinux.each([
   ["confines nothing", 'while [ "$1" != -- ]; do shift; done; shift; exec "$@"', "a trial command in it could write"],
   ["runs nothing", "exit 0", "could not write to its own folder"],
 ])("if bubblewrap %s, commands ask", async (_, script, why) => {
-  const bench = await openSandboxed({ answer: "once" });
-  const { use, session } = await bench.another({ env: { ...bench.env, PATH: pathWithBwrap(script) } });
+  const driver = await openSandboxed({ answer: "once" });
+  const { use, session } = await driver.another({ env: { ...driver.env, PATH: pathWithBwrap(script) } });
   expect((await use(runCommand("touch a"))).text).toBe("[exit code 0]");
-  expect(bench.questions).toHaveLength(1);
+  expect(driver.questions).toHaveLength(1);
   const text = await session.command("/permissions");
   expect(text).toContain("Sandbox: none");
   expect(text).toContain(why);

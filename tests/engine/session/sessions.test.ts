@@ -1,20 +1,18 @@
 // Sessions on disk: ownership, crashes, and journals that cannot be used.
 
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
-import { eventually, openWorld } from "../../support/cli.ts";
+import { openWorld } from "../../support/cli.ts";
 import { journalPath, stored } from "../../support/journal.ts";
+import { isAlive } from "../../support/processes.ts";
+import { eventually } from "../../support/wait.ts";
 
 const say = (text: string) => ({ text });
 const delegate = (name: string) => ["delegate_task", { task: `@@${name} go`, description: `job ${name}` }];
-
-// A process that nobody has reaped is still listed, in state Z.
-const isAlive = (pid: string) =>
-  /^\s*[^Z\s]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid], { encoding: "utf8" }).stdout);
 
 async function worldWithCommandRunning() {
   const command = "echo $$ >> pids.txt; sleep 60";

@@ -1,10 +1,11 @@
 // Agents in files: Flotilla's own, and those written for Claude Code, OpenCode and Gemini CLI.
+
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { hang } from "../../support/fleet.ts";
-import { call, gate, openFleet } from "../../support/library.ts";
+import { call, openFleet } from "../../support/library.ts";
 import { createFile, openTools, readFile, runCommand, searchFiles } from "../../support/tools.ts";
+import { gate, never } from "../../support/wait.ts";
 import { calling, openWired } from "../../support/wired.ts";
 
 const agentFile = (frontMatter: string, body = "You are THE-CRITIC.") => `---\n${frontMatter}\n---\n${body}\n`;
@@ -222,7 +223,7 @@ test("every folder is read, the nearest name wins, and /agents lists all with wh
 
 test("an edit takes effect at the next delegation, and not on an agent at work, even after a restart", async () => {
   const hold = gate();
-  let first = () => hold.before("")().then(hang);
+  let first = () => hold.before("")().then(never);
   const fleet = await openFleet(
     { old: () => first(), fresh: ["done"] },
     { files: { [CLAUDE]: critic("tools: Read") } },

@@ -1,22 +1,18 @@
 // The build agent and write_section.
 
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { MODELS } from "../../support/cli.ts";
-import { crashAgent } from "../../support/crash-agent.ts";
+import { recordDelegation } from "../../support/crash-points.ts";
 import { call, count, scratchFolders } from "../../support/library.ts";
 import { editFile, openTools, readFile } from "../../support/tools.ts";
 import { calling, openWired } from "../../support/wired.ts";
-
-vi.mock("@photostructure/sqlite", async (real) =>
-  (await import("../../support/crash-points.ts")).observed(await real()),
-);
 
 const section = (heading: string, content: string) => call("write_section", { path: "book.md", heading, content });
 const chapters = (length: number) => Array.from({ length }, (_, index) => `## Chapter ${index + 1}`);
 
 async function openBook(content?: string) {
-  const bench = await openTools({ files: content === undefined ? {} : { "book.md": content } });
-  return { ...bench, writer: bench.subAgent({ agent: "build" }) };
+  const driver = await openTools({ files: content === undefined ? {} : { "book.md": content } });
+  return { ...driver, writer: driver.subAgent({ agent: "build" }) };
 }
 
 test("sections are appended in order, at their level, with no heading doubled", async () => {
@@ -104,10 +100,10 @@ test("cut at any commit, it goes on with no section lost or doubled", async () =
   const folders = scratchFolders();
   const { read } = folders;
   const scripts = { w: [...chapters(3).map((heading) => section(heading, `Text of ${heading}.`)), "written"] };
-  const { cuts, goOn } = await crashAgent(folders, scripts, { agent: "build", task: "@@w go" });
+  const { crashPoints, goOn } = await recordDelegation(folders, scripts, { agent: "build", task: "@@w go" });
   const whole = read("book.md");
   expect(whole?.match(/^## .*/gm)).toEqual(chapters(3));
-  for (const restore of cuts) {
+  for (const restore of crashPoints) {
     restore();
     expect([(await goOn())?.steps, read("book.md")]).toEqual([4, whole]);
   }

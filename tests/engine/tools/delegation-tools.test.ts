@@ -1,8 +1,9 @@
 import crypto from "node:crypto";
 import { syncBuiltinESMExports } from "node:module";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { agentIn, begin, eventually, hang, look, reach, resultsOf, statusesIn, write } from "../../support/fleet.ts";
-import { call, delegate, gate, openFleet, together } from "../../support/library.ts";
+import { agentIn, begin, look, reach, resultsOf, statusesIn, write } from "../../support/fleet.ts";
+import { call, delegate, openFleet, together } from "../../support/library.ts";
+import { gate, never } from "../../support/wait.ts";
 
 const foreground = { background: false };
 const nested = { settings: { subagents: { maxDepth: 2 } } };
@@ -16,7 +17,7 @@ describe("wait_agents", () => {
       kid2: [second.before("two")],
     });
     begin(session);
-    await eventually(() => expect(session.report()).toMatchObject({ status: "waiting", reason: "waiting for a1, a2" }));
+    await expect.poll(() => session.report()).toMatchObject({ status: "waiting", reason: "waiting for a1, a2" });
     first.open();
     await reach(session, "completed", "running");
     second.open();
@@ -28,11 +29,11 @@ describe("wait_agents", () => {
   test("waits only for the ids that it is given", async () => {
     const { session, heard } = await openFleet({
       main: [together(delegate("slow"), delegate("kid"), call("wait_agents", { ids: ["a2"] })), "ok"],
-      slow: [hang],
+      slow: [never],
       kid: ["done"],
     });
     begin(session);
-    await eventually(() => expect(resultsOf("a2", heard("main"))).toBe(1));
+    await expect.poll(() => resultsOf("a2", heard("main"))).toBe(1);
     expect(statusesIn(session)).toEqual(["running", "completed"]);
   });
 
@@ -43,18 +44,18 @@ describe("wait_agents", () => {
       kid: [work.before("late")],
     });
     begin(session);
-    await eventually(() => expect(from("main")[2]?.news).toMatch(/a1 .* running/));
+    await expect.poll(() => from("main")[2]?.news).toMatch(/a1 .* running/);
     work.open();
     await session.settle();
     expect(resultsOf("a1", heard("main"))).toBe(1);
   });
 
   test("ends when the user writes", async () => {
-    const { session, from } = await openFleet({ main: [delegate("kid"), call("wait_agents"), "ok"], kid: [hang] });
+    const { session, from } = await openFleet({ main: [delegate("kid"), call("wait_agents"), "ok"], kid: [never] });
     begin(session);
-    await eventually(() => expect(session.report().status).toBe("waiting"));
+    await expect.poll(() => session.report().status).toBe("waiting");
     begin(session, "change of plan");
-    await eventually(() => expect(from("main")[2]?.news).toContain("change of plan"));
+    await expect.poll(() => from("main")[2]?.news).toContain("change of plan");
     expect(statusesIn(session)).toEqual(["running"]);
   });
 
@@ -99,12 +100,12 @@ describe("read_agent, list_agents and stop_agent", () => {
           "ok",
         ],
         kid: ["done"],
-        slow: [hang],
+        slow: [never],
       },
       { settings: { subagents: { maxConcurrent: 1 } } },
     );
     begin(session);
-    await eventually(() => expect(from("main")).toHaveLength(4));
+    await expect.poll(() => from("main")).toHaveLength(4);
     for (const line of [/a1 .* completed/, /a2 .* running/, /a3 .* queued/, /no result yet/])
       expect(from("main")[3]?.news).toMatch(line);
   });
@@ -142,7 +143,7 @@ describe("ids", () => {
       spy.mockRestore();
       syncBuiltinESMExports();
     });
-    const { session } = await openFleet({ kid: [hang] });
+    const { session } = await openFleet({ kid: [never] });
     const first = await session.delegate({ task: "@@kid work", name: "Scout" });
     return { session, first, second: await session.delegate({ task: "@@kid work" }) };
   }
@@ -154,7 +155,7 @@ describe("ids", () => {
   });
 
   test("a prefix of four characters is enough", async () => {
-    const { session } = await openFleet({ kid: [hang] });
+    const { session } = await openFleet({ kid: [never] });
     const { id } = await session.delegate({ task: "@@kid work" });
     expect(await session.command(`/agents stop ${id.slice(0, 4)}`)).toContain("Stopped a1");
   });
@@ -221,7 +222,7 @@ describe("nesting", () => {
   });
 
   test("stopping a parent stops its children", async () => {
-    const { session } = await openFleet({ lead: [delegate("kid", foreground)], kid: [hang] }, nested);
+    const { session } = await openFleet({ lead: [delegate("kid", foreground)], kid: [never] }, nested);
     await session.delegate({ task: "@@lead work" });
     await reach(session, "waiting", "running");
     await session.command("/agents stop a1");
@@ -253,7 +254,7 @@ describe("nesting", () => {
       call("send_message", { to: "a1", text: "obey" }),
       call("wait_agents", { ids: ["a2"] }),
     );
-    const { session, heard } = await openFleet({ slow: [hang], kid: [meddling, "done"] }, nested);
+    const { session, heard } = await openFleet({ slow: [never], kid: [meddling, "done"] }, nested);
     await session.delegate({ task: "@@slow work" });
     await (await session.delegate({ task: "@@kid work" })).result;
     expect(heard("kid").match(/not one of your sub-agents/g)).toHaveLength(3);

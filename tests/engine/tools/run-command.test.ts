@@ -1,9 +1,8 @@
-import { spawnSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { eventually } from "../../support/cli.ts";
 import { stored } from "../../support/journal.ts";
 import { call } from "../../support/library.ts";
+import { isAlive } from "../../support/processes.ts";
 import {
   createFile,
   openTools,
@@ -12,6 +11,7 @@ import {
   type ToolDriver,
   type ToolsOptions,
 } from "../../support/tools.ts";
+import { eventually } from "../../support/wait.ts";
 
 const open = (options?: ToolsOptions) => openTools({ permissions: { mode: "all" }, ...options });
 const shellJob = (id: string, more: object = {}) => call("shell_job", { id, ...more });
@@ -24,7 +24,6 @@ const until = (file: string) => `for _ in $(seq 1000); do [ -e ${file} ] && brea
 
 const childOf = ({ read }: ToolDriver) => eventually(() => read("pid")?.trim());
 // In a container nothing may reap an orphan, so a zombie counts as ended.
-const isAlive = (pid: string) => /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid]).stdout.toString().trim());
 const expectEnded = (pid: string) => expect.poll(() => isAlive(pid), { timeout: 10_000 }).toBe(false);
 
 describe("run_command", () => {
@@ -63,10 +62,12 @@ describe("run_command", () => {
   });
 
   test("at its timeout ends the whole group, even one that ignores SIGTERM, and keeps the output", async () => {
-    const bench = await open();
-    const result = await bench.use(runCommand(`trap '' TERM; echo begun; ${WITH_CHILD}; wait`, { timeout_seconds: 2 }));
+    const driver = await open();
+    const result = await driver.use(
+      runCommand(`trap '' TERM; echo begun; ${WITH_CHILD}; wait`, { timeout_seconds: 2 }),
+    );
     expect(result).toMatchObject({ ok: false, text: expect.stringMatching(/begun.*timed out after 2s/s) });
-    await expectEnded(await childOf(bench));
+    await expectEnded(await childOf(driver));
   });
 
   test.each([
@@ -74,20 +75,20 @@ describe("run_command", () => {
     ["the fleet is halted", ({ session }: ToolDriver) => session.command("/halt")],
     ["the session closes", ({ session }: ToolDriver) => session.close()],
   ])("ends the whole group when %s", async (_, stop) => {
-    const bench = await open({ scripts: { worker: [runCommand(`${WITH_CHILD}; wait`), "done"] } });
-    await bench.session.delegate({ task: "@@worker" });
-    const pid = await childOf(bench);
+    const driver = await open({ scripts: { helper: [runCommand(`${WITH_CHILD}; wait`), "done"] } });
+    await driver.session.delegate({ task: "@@helper" });
+    const pid = await childOf(driver);
     expect(isAlive(pid)).toBe(true);
-    await stop(bench);
+    await stop(driver);
     await expectEnded(pid);
   });
 
   test("returns when the shell exits though a child holds the pipes, and that child ends with the session", async () => {
-    const bench = await open();
-    expect((await bench.use(runCommand(`${WITH_CHILD}; echo left`))).text).toMatch(/left.*exit code 0/s);
-    const pid = await childOf(bench);
+    const driver = await open();
+    expect((await driver.use(runCommand(`${WITH_CHILD}; echo left`))).text).toMatch(/left.*exit code 0/s);
+    const pid = await childOf(driver);
     expect(isAlive(pid)).toBe(true);
-    await bench.session.close();
+    await driver.session.close();
     await expectEnded(pid);
   });
 
@@ -140,23 +141,23 @@ describe("a background command", () => {
   const jobEnded = ({ home }: ToolDriver) => eventually(() => stored(home, "job_ended").length > 0);
 
   test("returns its id at once, and shell_job gives each piece of output once, then the exit code", async () => {
-    const bench = await open();
-    const { use, write } = bench;
+    const driver = await open();
+    const { use, write } = driver;
     expect((await use(inBackground(`echo first; ${until("go")}; echo second; exit 4`))).text).toContain("j1");
     const early = await eventually(async () => /first.*/s.exec((await use(shellJob("j1"))).text));
     expect(early[0]).toContain("running");
     write("go", "");
-    await jobEnded(bench);
+    await jobEnded(driver);
     expect((await use(shellJob("j1"))).text).toMatch(/^second\n.*exit code 4/);
     expect((await use(shellJob("j1", { stop: true }))).text).toMatch(/no new output.*exit code 4/s);
   });
 
   test("shows its output to each agent that asks", async () => {
-    const bench = await open();
-    await bench.use(inBackground("echo hello"));
-    await jobEnded(bench);
-    expect((await bench.use(shellJob("j1"))).text).toContain("hello");
-    expect((await bench.subAgent().use(shellJob("j1"))).text).toContain("hello");
+    const driver = await open();
+    await driver.use(inBackground("echo hello"));
+    await jobEnded(driver);
+    expect((await driver.use(shellJob("j1"))).text).toContain("hello");
+    expect((await driver.subAgent().use(shellJob("j1"))).text).toContain("hello");
   });
 
   test.each([
@@ -165,31 +166,31 @@ describe("a background command", () => {
     ["the user stops everything", ({ session }: ToolDriver) => session.command("/stop")],
     ["the session closes", ({ session }: ToolDriver) => session.close()],
   ])("outlives its turn and /halt, and ends with its whole group when %s", async (_, stop) => {
-    const bench = await open();
-    await bench.use(inBackground(`${WITH_CHILD}; wait`));
-    const pid = await childOf(bench);
-    await bench.session.command("/halt");
-    expect(await bench.session.command("/bg list")).toMatch(/j1.*running/);
-    await stop(bench);
+    const driver = await open();
+    await driver.use(inBackground(`${WITH_CHILD}; wait`));
+    const pid = await childOf(driver);
+    await driver.session.command("/halt");
+    expect(await driver.session.command("/bg list")).toMatch(/j1.*running/);
+    await stop(driver);
     await expectEnded(pid);
   });
 
   test("ends at a timeout that it was given", async () => {
-    const bench = await open();
-    await bench.use(inBackground("sleep 100", { timeout_seconds: 0.1 }));
-    await jobEnded(bench);
-    expect((await bench.use(shellJob("j1"))).text).toContain("timed out");
+    const driver = await open();
+    await driver.use(inBackground("sleep 100", { timeout_seconds: 0.1 }));
+    await jobEnded(driver);
+    expect((await driver.use(shellJob("j1"))).text).toContain("timed out");
   });
 
   test("is still known after a restart, with the place of its output", async () => {
-    const bench = await open();
-    await bench.use(inBackground("echo hello; exit 4"));
-    await jobEnded(bench);
-    await bench.session.close();
-    const { use } = await bench.another({ resume: bench.session.id });
+    const driver = await open();
+    await driver.use(inBackground("echo hello; exit 4"));
+    await jobEnded(driver);
+    await driver.session.close();
+    const { use } = await driver.another({ resume: driver.session.id });
     const { text } = await use(shellJob("j1"));
     expect(text).toContain("exit code 4");
-    expect(bench.read(/\/\S+\.log/.exec(text)?.[0] ?? "nowhere")).toBe("hello\n");
+    expect(driver.read(/\/\S+\.log/.exec(text)?.[0] ?? "nowhere")).toBe("hello\n");
   });
 
   test("is listed when shell_job is given an id that does not exist", async () => {

@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { eventually, openWorld } from "../../support/cli.ts";
+import { openWorld } from "../../support/cli.ts";
 import type { Script } from "../../support/servers/index.ts";
 import { createFile, deleteFile, editFile, moveFile, openTools, readFile } from "../../support/tools.ts";
+import { eventually } from "../../support/wait.ts";
 
 const refused = (cause: RegExp) => ({ ok: false, text: expect.stringMatching(cause) });
 const range = (count: number) => [...Array(count).keys()];

@@ -3,10 +3,11 @@ import type { ServerResponse } from "node:http";
 import { Readable } from "node:stream";
 import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { SharedCache } from "../../../src/engine/network/index.ts";
 import { scratchFolders } from "../../support/library.ts";
-import { fetchUrl, type Handler, openReader, redirecting, sending, serve, skippableTime } from "./site.ts";
+import { eventually, skippableClock } from "../../support/wait.ts";
+import { fetchUrl, type Handler, openReader, redirecting, sending, serve } from "./site.ts";
 
 const MB = 1024 * 1024;
 const GZIP = { "content-encoding": "gzip" };
@@ -38,27 +39,27 @@ test.each<[string, Handler, RegExp]>([
 });
 
 test("a slow drip is given up after 30 seconds in all", async () => {
-  const skip = skippableTime();
+  const skip = skippableClock();
   const open: ServerResponse[] = [];
   const { url } = await serve({ "/": (response) => open.push(response) });
   const result = (await openReader()).use(fetchUrl(url));
-  await vi.waitUntil(() => open[0]);
+  await eventually(() => open[0]);
   for (let drop = 0; drop < 6; drop++) {
     await new Promise((resolve) => open[0]?.write("a", resolve));
-    skip(5000);
+    await skip(5000);
   }
   expect((await result).text).toMatch(/did not send the page within 30s/);
-  await vi.waitUntil(() => open[0]?.destroyed);
+  await eventually(() => open[0]?.destroyed);
 });
 
 test("a conversion that takes too long is ended, and the next page is read", async () => {
-  const skip = skippableTime();
+  const skip = skippableClock();
   const { url } = await serve({ "/": sending("<p>word</p>".repeat(900_000), "text/html"), "/next": sending("next") });
   const { use } = await openReader();
   const started = new Promise((resolve) => process.once("worker", resolve));
   const result = use(fetchUrl(url));
   await started;
-  skip(30_000);
+  await skip(30_000);
   expect((await result).text).toMatch(/Converting this page took more than 30s/);
   expect((await use(fetchUrl(`${url}/next`))).text).toContain("> next");
 });
@@ -70,9 +71,9 @@ test("agents share one download, which outlives the one that began it and ends w
     scripts: { reader: [fetchUrl(`${url}/#part`), "done"], loner: [fetchUrl(`${url}/other`)] },
   });
   const first = await session.delegate({ task: "@@reader1" });
-  await vi.waitUntil(() => open[0]);
+  await eventually(() => open[0]);
   const second = await session.delegate({ task: "@@reader2" });
-  await vi.waitUntil(() => events.filter(({ type }) => type === "call_started").length === 2);
+  await eventually(() => events.filter(({ type }) => type === "call_started").length === 2);
   await session.command(`/agents stop ${first.id}`);
   await first.result;
   open[0]?.end("shared");
@@ -82,22 +83,22 @@ test("agents share one download, which outlives the one that began it and ends w
   expect(hits).toEqual(["/"]);
 
   const loner = await session.delegate({ task: "@@loner" });
-  await vi.waitUntil(() => open[1]);
+  await eventually(() => open[1]);
   await session.command(`/agents stop ${loner.id}`);
-  await vi.waitUntil(() => open[1]?.destroyed);
+  await eventually(() => open[1]?.destroyed);
 });
 
 test("a failure is not kept, nor the redirect that led to it, and a page for 15 minutes", async () => {
-  const skip = skippableTime();
+  const skip = skippableClock();
   const routes = { "/": redirecting("/gone"), "/page": sending("back") };
   const { url, hits } = await serve(routes);
   const { use } = await openReader();
   expect((await use(fetchUrl(url))).ok).toBe(false);
   routes["/"] = redirecting("/page");
   expect((await use(fetchUrl(url))).text).toContain("> back");
-  skip(10 * 60_000);
+  await skip(10 * 60_000);
   expect((await use(fetchUrl(url))).text).toContain("fetched 10m");
-  skip(6 * 60_000);
+  await skip(6 * 60_000);
   await use(fetchUrl(url));
   expect(hits).toEqual(["/", "/gone", "/", "/page", "/", "/page"]);
 });

@@ -1,13 +1,14 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { openTools } from "../../support/tools.ts";
+import { eventually, skippableClock } from "../../support/wait.ts";
 import { type Answer, HIT, KEY, type Provider, startService } from "./services.ts";
-import { serve, skippableTime, webSearch } from "./site.ts";
+import { serve, webSearch } from "./site.ts";
 
 async function openSearch(provider: Provider, search: object = {}, faults: Answer[] = []) {
   const service = await startService(provider, faults);
-  const bench = await openTools({ settings: { search: { provider, baseUrl: service.url, ...search } } });
-  const warnings = () => bench.events.flatMap((event) => (event.type === "warning" ? event.text : []));
-  return { ...bench, service, warnings };
+  const driver = await openTools({ settings: { search: { provider, baseUrl: service.url, ...search } } });
+  const warnings = () => driver.events.flatMap((event) => (event.type === "warning" ? event.text : []));
+  return { ...driver, service, warnings };
 }
 
 const tooMany = (seconds: number): Answer => ({ status: 429, headers: { "retry-after": `${seconds}` }, body: {} });
@@ -38,13 +39,13 @@ test.each<[Provider, Answer]>([
   ],
   ["exa", { ...tooMany(7200), body: { error: { code: -32000, message: "You've hit Exa's free MCP rate limit" } } }],
 ])("at the keyless cap of %s, user and model learn how to add a key, and it is left alone", async (provider, cap) => {
-  const skip = skippableTime();
+  const skip = skippableClock();
   const { use, useTogether, warnings, service } = await openSearch(provider, {}, [cap]);
   for (const { text } of [...(await useTogether(tides, webSearch("a"), webSearch("b"))), await use(tides)])
     expect(text).toMatch(/used up.*get a key.*search\.apiKey.*No search is sent for [12]h/);
   expect(service.hits).toHaveLength(1);
   expect(warnings().filter((text) => text.includes("search.apiKey"))).toHaveLength(1);
-  skip(7200_000);
+  await skip(7200_000);
   expect((await use(tides)).ok).toBe(true);
 });
 
@@ -73,11 +74,11 @@ test("a stop ends a search that waits, and one under way", async () => {
     const settings = { search: { provider: "searxng" as const, baseUrl: url } };
     const { session } = await openTools({ settings, scripts: { seeker: [tides] } });
     const { id, result } = await session.delegate({ task: "@@seeker" });
-    await vi.waitUntil(() => hits.length === 1);
+    await eventually(() => hits.length === 1);
     await session.command(`/agents stop ${id}`);
     expect(await result).toMatchObject({ status: "stopped" });
   }
-  await vi.waitUntil(() => isClosed);
+  await eventually(() => isClosed);
 });
 
 test.each<[string, Provider, object, Answer[], RegExp]>([

@@ -1,9 +1,9 @@
 // Web servers on loopback, and a session that may read from them.
+
 import dns from "node:dns";
-import { once } from "node:events";
-import { createServer, type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { onTestFinished, vi } from "vitest";
+import { serveHttp } from "../../support/http.ts";
 import { call } from "../../support/library.ts";
 import { openTools, type ToolsOptions } from "../../support/tools.ts";
 
@@ -25,15 +25,12 @@ export const redirecting =
 /** Routes are by path, and `*` takes the rest. */
 export async function serve(routes: Record<string, Handler>) {
   const hits: string[] = [];
-  const server = createServer((request, response) => {
+  const site = await serveHttp((request, response) => {
     hits.push(request.url ?? "");
     const handler = routes[request.url ?? ""] ?? routes["*"];
     return handler ? handler(response, request) : response.writeHead(404).end();
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  const { port } = server.address() as AddressInfo;
-  return { server, port, hits, url: `http://127.0.0.1:${port}` };
+  return { ...site, hits };
 }
 
 export const openReader = (options: ToolsOptions = {}, allowHosts = ["127.0.0.1"]) =>
@@ -47,13 +44,6 @@ export function resolveNames(names: Record<string, string[]>) {
   }) as never);
   onTestFinished(() => lookup.mockRestore());
   return lookup;
-}
-
-/** Time still passes, and the test can also skip ahead. */
-export function skippableTime() {
-  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"], shouldAdvanceTime: true });
-  onTestFinished(() => void vi.useRealTimers());
-  return (ms: number) => vi.advanceTimersByTime(ms);
 }
 
 export const unquoted = (text: string) =>

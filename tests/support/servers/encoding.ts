@@ -11,16 +11,16 @@ const DIGEST_LENGTH = 24;
 
 export const digest = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, DIGEST_LENGTH);
 
-/** An opaque signature that carries facts. It needs no memory, so it outlives the server that made it. */
-export function seal(facts: Record<string, string>) {
-  const json = JSON.stringify(facts);
+/** An opaque signature that carries a payload. It needs no memory, so it outlives the server that made it. */
+export function seal(payload: Record<string, string>) {
+  const json = JSON.stringify(payload);
   return Buffer.from(digest(json) + json).toString("base64");
 }
 
-/** The facts in a signature, unless it was forged or changed. */
+/** The payload in a signature, unless it was forged or changed. */
 export function unseal(signature = "") {
-  const facts = parseObject(Buffer.from(signature, "base64").toString().slice(DIGEST_LENGTH));
-  return facts && seal(facts as Record<string, string>) === signature ? facts : undefined;
+  const payload = parseObject(Buffer.from(signature, "base64").toString().slice(DIGEST_LENGTH));
+  return payload && seal(payload as Record<string, string>) === signature ? payload : undefined;
 }
 
 export const data = (payload: object) => `data: ${JSON.stringify(payload)}\n\n`;

@@ -1,4 +1,4 @@
-// Strict stand-ins for the model services: they refuse what the real ones refuse, and answer from scripts.
+// Strict fakes for the model services: they refuse what the real ones refuse, and answer from scripts.
 import { anthropic } from "./anthropic.ts";
 import { bedrock } from "./bedrock.ts";
 import { compatible, ollama, openrouter } from "./chat-dialects.ts";

@@ -1,7 +1,9 @@
 // Runs `flotilla telegram` against the fake, with a main agent that reacts to words.
+
 import { expect, onTestFinished } from "vitest";
-import { type ChatOptions, never, reactingTo } from "../chat.ts";
-import { eventually, openWorld } from "../cli.ts";
+import { type ChatOptions, reactingTo } from "../chat.ts";
+import { openWorld } from "../cli.ts";
+import { eventually, never } from "../wait.ts";
 import { startTelegram, TOKEN, USER } from "./fake.mjs";
 
 /** The test fails if the bot breaks one of Telegram's rules, or shows its token. */
@@ -36,8 +38,7 @@ export async function botWorld({ on, ...options }: ChatOptions = {}, telegramSet
     await runs.at(-1).exited;
   }
 
-  const from = (name: string) => world.server.requests.filter((request) => request.name === name);
-  const told = (name: string, text: string) => eventually(() => from(name).findLast(({ told }) => told.includes(text)));
+  const { from, told } = world;
   const hears = (pattern: string | RegExp) =>
     eventually(() => telegram.messages.findLast(({ text }) => text.match(pattern)), 40_000);
   const toast = (text: string) => eventually(() => telegram.toasts.find((each) => each.includes(text)));

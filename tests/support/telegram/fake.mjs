@@ -1,4 +1,4 @@
-// A strict stand-in for the Bot API. Whatever a correct bot would never be refused for is listed in `violations`.
+// A strict fake for the Bot API. Whatever a correct bot would never be refused for is listed in `violations`.
 import { EventEmitter, once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";

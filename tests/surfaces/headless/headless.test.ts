@@ -1,9 +1,8 @@
-import { once } from "node:events";
 import { existsSync, rmSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { openWorld } from "../../support/cli.ts";
+import { serveHttp } from "../../support/http.ts";
 
 const say = (text: string) => ({ text });
 const delegating = {
@@ -176,13 +175,11 @@ test("control codes from a model never reach the terminal", async () => {
 
 test("a model is reached through the proxy that the environment names", async () => {
   const asked: string[] = [];
-  const proxy = createServer((request, response) => {
+  const proxy = await serveHttp((request, response) => {
     asked.push(request.url);
     response.writeHead(401).end();
-  }).listen(0, "127.0.0.1");
-  onTestFinished(() => void proxy.close());
-  await once(proxy, "listening");
-  const env = { HTTP_PROXY: `http://127.0.0.1:${proxy.address().port}` };
+  });
+  const env = { HTTP_PROXY: proxy.url };
   const world = await openWorld({ env, provider: { baseUrl: "http://model.invalid/v1" } });
   expect((await world.json("go")).reason).toContain("the API key was refused");
   expect(asked).toEqual(["http://model.invalid/v1/chat/completions"]);

@@ -2,7 +2,8 @@ import * as flotilla from "flotilla-agents";
 import { defineTool, openSession, scriptedModel } from "flotilla-agents";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { call, delegate, gate, openFleet, scratchFolders, together } from "../../support/library.ts";
+import { call, delegate, openFleet, scratchFolders, together } from "../../support/library.ts";
+import { gate } from "../../support/wait.ts";
 
 const tool = (
   name: string,

@@ -3,7 +3,6 @@ import { Client, type ElicitRequest, type ElicitResult, type RequestOptions } fr
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { onTestFinished } from "vitest";
 import { CLI, type openWorld } from "../../support/cli.ts";
-import type { Reply } from "../../support/servers/types.ts";
 
 interface Options {
   args?: string[];
@@ -49,21 +48,4 @@ export async function connect(
   }
 
   return { client, call, kill };
-}
-
-/** A model's reply that is held back until `release`. */
-export function held(reply: Reply) {
-  let release = () => {};
-  const released = new Promise<void>((resolve) => {
-    release = resolve;
-  });
-  const gate = {
-    requests: 0,
-    release,
-    respond() {
-      gate.requests += 1;
-      return released.then(() => reply);
-    },
-  };
-  return gate;
 }

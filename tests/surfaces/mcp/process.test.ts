@@ -1,25 +1,26 @@
 import { expect, test } from "vitest";
-import { eventually, openWorld } from "../../support/cli.ts";
-import { connect, held } from "./client.ts";
+import { openWorld } from "../../support/cli.ts";
+import { eventually, held } from "../../support/wait.ts";
+import { connect } from "./client.ts";
 
 test("-c starts a session, and after a kill or a hang-up hands over just the results still owed", async () => {
   const slow = held({ text: "late" });
-  const world = await openWorld({ scripts: { quick: [{ text: "early" }], slow: slow.respond } });
+  const world = await openWorld({ scripts: { quick: [{ text: "early" }], slow } });
   const args = ["-c"];
   const first = await connect(world, { args });
   await first.call("delegate_task", { task: "@@quick", background: false });
   await first.call("delegate_task", { task: "@@quick" });
   await eventually(async () => /a2 .*wait_agents has its result/.test(await first.call("list_agents")));
   await first.call("delegate_task", { task: "@@slow" });
-  await eventually(() => slow.requests === 1);
+  await eventually(() => world.from("slow").length === 1);
   await first.kill();
 
   const second = await connect(world, { args });
-  await eventually(() => slow.requests === 2);
+  await eventually(() => world.from("slow").length === 2);
   const otherWindow = await connect(world, { args });
   expect(await otherWindow.call("list_agents")).toContain("There are no sub-agents.");
   second.call("delegate_task", { task: "@@slow", background: false }).catch(() => {});
-  await eventually(() => slow.requests === 3);
+  await eventually(() => world.from("slow").length === 3);
   await second.client.close();
 
   slow.release();

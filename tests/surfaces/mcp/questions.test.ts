@@ -2,8 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { ElicitResult } from "@modelcontextprotocol/client";
 import { expect, test } from "vitest";
-import { eventually, openWorld } from "../../support/cli.ts";
+import { openWorld } from "../../support/cli.ts";
 import type { Script } from "../../support/servers/types.ts";
+import { eventually } from "../../support/wait.ts";
 import { connect } from "./client.ts";
 
 const asker: Script = [

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { eventually, openWorld } from "../../support/cli.ts";
-import { connect, held } from "./client.ts";
+import { openWorld } from "../../support/cli.ts";
+import { eventually, held } from "../../support/wait.ts";
+import { connect } from "./client.ts";
 
 const NOTHING = "You have no sub-agent to wait for.";
 
@@ -43,7 +44,7 @@ test("results come once, with status and evidence, quoted and cut, and no main a
 test("a cancelled wait loses nothing, and a cancelled delegation stops its agent", async () => {
   const slow = held({ text: "first" });
   const world = await openWorld({
-    scripts: { slow: [slow.respond, ({ latest }) => ({ text: latest })], stuck: [{ fault: "stall" }] },
+    scripts: { slow: [slow, ({ latest }) => ({ text: latest })], stuck: [{ fault: "stall" }] },
   });
   const { call } = await connect(world);
   async function cancelOnProgress(tool: string, input = {}) {
@@ -63,7 +64,7 @@ test("a cancelled wait loses nothing, and a cancelled delegation stops its agent
   await eventually(async () => /a2 .* stopped/.test(await call("list_agents")));
   expect(await call("wait_agents", { timeout_seconds: 0 })).toMatch(/^a1 .* running[\s\S]*Result of a2 .*: stopped/);
 
-  await eventually(() => slow.requests);
+  await slow.reached;
   await call("send_message", { to: "a1", text: "Use teal" });
   slow.release();
   expect(await call("wait_agents")).toMatch(/Result of a1 .*: completed[\s\S]*> Use teal/);

@@ -2,12 +2,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { fleetOf } from "../../support/chat.ts";
-import { eventually } from "../../support/cli.ts";
 import { count } from "../../support/library.ts";
 import { botWorld, openBot } from "../../support/telegram/bot.ts";
 import { TOKEN } from "../../support/telegram/fake.mjs";
 import { openTerminal } from "../../support/terminal.ts";
-import { held } from "../../support/wired.ts";
+import { eventually, held } from "../../support/wait.ts";
 
 test("after a kill the work goes on, no update is handled twice, and no answer is lost", async () => {
   const slow = held({ text: "FINISHED" });

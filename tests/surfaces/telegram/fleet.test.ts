@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { SLASH_COMMANDS } from "../../../src/protocol/index.ts";
-import { fleetOf, never, openChat } from "../../support/chat.ts";
-import { eventually } from "../../support/cli.ts";
+import { fleetOf, openChat } from "../../support/chat.ts";
 import { stored } from "../../support/journal.ts";
 import { botWorld, openBot } from "../../support/telegram/bot.ts";
 import { TOKEN } from "../../support/telegram/fake.mjs";
-import { calling, held, inTurn } from "../../support/wired.ts";
+import { eventually, held, never } from "../../support/wait.ts";
+import { calling, inTurn } from "../../support/wired.ts";
 
 test("progress is one message, an ending has its buttons, and a reply reaches the agent", async () => {
   const first = held({ text: `**Found** it. ${"More. ".repeat(200)}THE-END` });

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { fleetOf, never } from "../../support/chat.ts";
-import { eventually } from "../../support/cli.ts";
+import { fleetOf } from "../../support/chat.ts";
 import { botWorld, openBot } from "../../support/telegram/bot.ts";
-import { calling, held, inTurn } from "../../support/wired.ts";
+import { eventually, held, never } from "../../support/wait.ts";
+import { calling, inTurn } from "../../support/wired.ts";
 
 test("what was written before an approval arrived does not grant it", async () => {
   const bot = await botWorld({ on: { go: calling(["run_command", { command: "touch made" }]) } });

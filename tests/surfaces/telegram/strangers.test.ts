@@ -1,8 +1,8 @@
 import { expect, test, vi } from "vitest";
 import { Door } from "../../../src/surfaces/telegram/door.ts";
-import { eventually } from "../../support/cli.ts";
 import { openBot } from "../../support/telegram/bot.ts";
 import { USER } from "../../support/telegram/fake.mjs";
+import { eventually } from "../../support/wait.ts";
 import { calling } from "../../support/wired.ts";
 
 const STRANGER = 666;

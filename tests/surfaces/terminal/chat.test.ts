@@ -1,9 +1,10 @@
 // The conversation: what is drawn, and what happens to a message.
+
 import { expect, test } from "vitest";
-import { fleetOf, never, openChat, rowsOn } from "../../support/chat.ts";
-import { eventually } from "../../support/cli.ts";
+import { fleetOf, openChat, rowsOn } from "../../support/chat.ts";
 import { count } from "../../support/library.ts";
-import { calling, delegating, held, reading } from "../../support/wired.ts";
+import { eventually, held, never } from "../../support/wait.ts";
+import { calling, delegating, reading } from "../../support/wired.ts";
 
 test("a reply is drawn as Markdown while it streams", async () => {
   const text =

@@ -1,10 +1,11 @@
 // Every slash command in the chat, and the pickers.
+
 import { expect, test } from "vitest";
 import { SLASH_COMMANDS } from "../../../src/protocol/index.ts";
-import { fleetOf, never, openChat, rowsOn } from "../../support/chat.ts";
-import { eventually } from "../../support/cli.ts";
+import { fleetOf, openChat, rowsOn } from "../../support/chat.ts";
 import { count } from "../../support/library.ts";
-import { calling, held } from "../../support/wired.ts";
+import { eventually, held, never } from "../../support/wait.ts";
+import { calling } from "../../support/wired.ts";
 
 const AT_ONCE: [string, string | RegExp][] = [
   ["/help", "Show this list"],

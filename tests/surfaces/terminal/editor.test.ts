@@ -2,8 +2,8 @@
 
 import { expect, test } from "vitest";
 import { fleetOf, openChat, typedOn } from "../../support/chat.ts";
-import { eventually } from "../../support/cli.ts";
 import { openTerminal } from "../../support/terminal.ts";
+import { eventually } from "../../support/wait.ts";
 
 test("Shift+Enter, Ctrl+J and a backslash make new lines, and the usual keys edit", async () => {
   const chat = await openChat();

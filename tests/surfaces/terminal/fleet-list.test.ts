@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { type ChatOptions, fleetOf, never, openChat, rowsOn, typedOn } from "../../support/chat.ts";
-import { eventually } from "../../support/cli.ts";
-import { calling, held, inTurn, reading } from "../../support/wired.ts";
+import { type ChatOptions, fleetOf, openChat, rowsOn, typedOn } from "../../support/chat.ts";
+import { eventually, held, never } from "../../support/wait.ts";
+import { calling, inTurn, reading } from "../../support/wired.ts";
 
 async function openFleet(count: number, options: ChatOptions = {}) {
   const chat = await openChat({ ...options, on: { go: fleetOf(count), more: fleetOf(1), ...options.on } });

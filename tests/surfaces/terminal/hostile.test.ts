@@ -1,8 +1,9 @@
 // Text and terminals that are hard to draw on.
+
 import { expect, test } from "vitest";
-import { fleetOf, never, openChat, rowsOn, typedOn } from "../../support/chat.ts";
-import { eventually } from "../../support/cli.ts";
+import { fleetOf, openChat, rowsOn, typedOn } from "../../support/chat.ts";
 import { count } from "../../support/library.ts";
+import { eventually, never } from "../../support/wait.ts";
 import { calling, delegating, reading } from "../../support/wired.ts";
 
 const EVIL = "a\x1b]0;owned\x07\x1b[41m\x9b42m\x1b]52;c;b3duZWQ=\x1b\\\x1bPq\x1b\\\u202e&#27;[43m b";

@@ -1,13 +1,14 @@
 // One session on several terminals, and on none.
+
 import { readFileSync, statSync } from "node:fs";
 import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { fleetOf, never, openChat } from "../../support/chat.ts";
-import { eventually } from "../../support/cli.ts";
+import { fleetOf, openChat } from "../../support/chat.ts";
 import { journalPath, stored } from "../../support/journal.ts";
 import { count } from "../../support/library.ts";
-import { calling, held, inTurn } from "../../support/wired.ts";
+import { eventually, held, never } from "../../support/wait.ts";
+import { calling, inTurn } from "../../support/wired.ts";
 
 const idOf = ({ world }) => stored(world.home, "session_started")[0].sessionId.slice(0, 8);
 const socketOf = ({ world }) =>
@@ -21,15 +22,15 @@ test("a terminal that attaches in mid-reply sees all of it once, and both can st
   });
   await chat.send("go");
   await chat.shows("w3.");
-  const guest = await chat.open(["attach", idOf(chat)]);
-  await guest.shows("Noted.");
-  expect(guest.all().match(/w\d+\./g)).toEqual(words);
+  const client = await chat.open(["attach", idOf(chat)]);
+  await client.shows("Noted.");
+  expect(client.all().match(/w\d+\./g)).toEqual(words);
 
-  await guest.send("/agents pause a1");
+  await client.send("/agents pause a1");
   await chat.shows("pausing a1");
-  guest.press("ctrl+d");
-  expect(await guest.exited).toBe(0);
-  expect(guest.screen()).toContain("The session goes on");
+  client.press("ctrl+d");
+  expect(await client.exited).toBe(0);
+  expect(client.screen()).toContain("The session goes on");
   await chat.send("still here");
   await chat.told("main", "still here");
 });
@@ -38,21 +39,21 @@ test("a question shows on both, and the first answer closes the other", async ()
   const chat = await openChat({ on: { go: calling(["ask_user", { question: "Sure?", options: ["Yes", "No"] }]) } });
   await chat.send("go");
   await chat.shows("Sure?");
-  const guest = await chat.open(["attach", idOf(chat)]);
-  await guest.shows("Enter choose");
-  guest.press("down", "enter");
+  const client = await chat.open(["attach", idOf(chat)]);
+  await client.shows("Enter choose");
+  client.press("down", "enter");
   expect(await chat.hides("Enter choose")).not.toContain("asks");
   await chat.shows("Answer: No");
 });
 
-test("a guest is told when the owner dies, and attaching again takes the session over", async () => {
+test("a client is told when the owner dies, and attaching again takes the session over", async () => {
   const chat = await openChat({ on: { go: fleetOf(1) }, scripts: { w: inTurn(never, { text: "FINISHED" }) } });
   await chat.send("go");
   await chat.told("w1", "do your part");
-  const guest = await chat.open(["attach", idOf(chat)]);
+  const client = await chat.open(["attach", idOf(chat)]);
   chat.child.kill("SIGKILL");
-  expect(await guest.exited).toBe(1);
-  expect(guest.screen()).toMatch(/has ended[\s\S]*flotilla -c/);
+  expect(await client.exited).toBe(1);
+  expect(client.screen()).toMatch(/has ended[\s\S]*flotilla -c/);
   await (await chat.open(["attach", idOf(chat)])).shows("FINISHED");
 });
 
@@ -87,15 +88,15 @@ test("/detach lets a command finish, goes on with no terminal, and leaves no pro
   expect(chat.world.read("log")).toBe("once\n");
 });
 
-test("the socket is private, and neither nonsense nor a guest that never reads holds the session up", async () => {
+test("the socket is private, and neither nonsense nor a client that never reads holds the session up", async () => {
   const chat = await openChat({ on: { go: { text: `${"word ".repeat(2000)}THE-END` } } });
   const socket = socketOf(chat);
   expect(statSync(dirname(socket)).mode & 0o777).toBe(0o700);
-  const guests = ["nonsense\n", "null\n", '{"id":1,"command":{"type":"message"}}\n', '{"id":1,"watch":{}}\n'].map(
+  const clients = ["nonsense\n", "null\n", '{"id":1,"command":{"type":"message"}}\n', '{"id":1,"watch":{}}\n'].map(
     (line) => {
-      const guest = connect(socket).on("error", () => {});
-      guest.write(line);
-      return guest;
+      const client = connect(socket).on("error", () => {});
+      client.write(line);
+      return client;
     },
   );
   await chat.send("go");
@@ -103,7 +104,7 @@ test("the socket is private, and neither nonsense nor a guest that never reads h
   chat.press("ctrl+d");
   expect(await chat.exited).toBe(0);
   expect(() => statSync(dirname(socket))).toThrow("ENOENT");
-  for (const guest of guests) guest.destroy();
+  for (const client of clients) client.destroy();
 });
 
 test("a terminal that is attached stays with a session that its owner detaches, and -c -p sees it out", async () => {
@@ -111,15 +112,15 @@ test("a terminal that is attached stays with a session that its owner detaches, 
   const chat = await openChat({ on: { go: fleetOf(1) }, scripts: { w: [last] } });
   await chat.send("go");
   await last.reached;
-  const guest = await chat.open(["attach", idOf(chat)]);
+  const client = await chat.open(["attach", idOf(chat)]);
   await chat.send("/detach");
   expect(await chat.exited).toBe(0);
-  await guest.shows("has moved");
+  await client.shows("has moved");
   const script = chat.world.start(["-c", "-p", "--json"]);
   await eventually(() => script.stdout);
   last.release();
-  await guest.shows("FINISHED");
+  await client.shows("FINISHED");
   expect(await script.exited).toMatchObject({ code: 0, stdout: expect.stringContaining('"result":"FINISHED"') });
-  guest.press("ctrl+d");
+  client.press("ctrl+d");
   await eventually(() => isClosed(chat));
 });

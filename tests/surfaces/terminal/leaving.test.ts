@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
-import { fleetOf, never, openChat } from "../../support/chat.ts";
-import { CLI, eventually, openWorld } from "../../support/cli.ts";
+import { fleetOf, openChat } from "../../support/chat.ts";
+import { CLI, openWorld } from "../../support/cli.ts";
 import { count } from "../../support/library.ts";
 import { openTerminal, type Terminal } from "../../support/terminal.ts";
+import { eventually, never } from "../../support/wait.ts";
 import { calling, inTurn } from "../../support/wired.ts";
 
 function expectRestored({ emulator, seen }: Terminal) {

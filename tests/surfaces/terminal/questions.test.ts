@@ -1,8 +1,9 @@
 // Questions and approvals as menus.
+
 import { expect, test } from "vitest";
-import { fleetOf, never, openChat, typedOn } from "../../support/chat.ts";
-import { eventually } from "../../support/cli.ts";
-import { calling, delegating, held } from "../../support/wired.ts";
+import { fleetOf, openChat, typedOn } from "../../support/chat.ts";
+import { eventually, held, never } from "../../support/wait.ts";
+import { calling, delegating } from "../../support/wired.ts";
 
 const asking = calling(["ask_user", { question: "Which store?", options: ["Postgres", "Redis"] }]);
 const touching = (name: string) => calling(["run_command", { command: `touch ${name}` }]);

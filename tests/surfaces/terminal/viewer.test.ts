@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { fleetOf, never, openChat, rowsOn, typedOn } from "../../support/chat.ts";
-import { eventually } from "../../support/cli.ts";
+import { fleetOf, openChat, rowsOn, typedOn } from "../../support/chat.ts";
 import { count } from "../../support/library.ts";
 import type { Script } from "../../support/servers/index.ts";
-import { calling, held } from "../../support/wired.ts";
+import { eventually, held, never } from "../../support/wait.ts";
+import { calling } from "../../support/wired.ts";
 
 async function openViewer(w: Script) {
   const chat = await openChat({ on: { "go now": fleetOf(1) }, scripts: { w } });

@@ -1,8 +1,10 @@
 import { expect, test } from "vitest";
 import { serve } from "../../../engine/web/site.ts";
-import { gone, holds, openApp, shows } from "../../../support/browser.ts";
-import { never } from "../../../support/chat.ts";
+import { gone, holds, openApp, shows, useBrowser } from "../../../support/browser.ts";
+import { never } from "../../../support/wait.ts";
 import { calling, inTurn, reading } from "../../../support/wired.ts";
+
+useBrowser();
 
 test("a chat streams, takes text meanwhile, can be interrupted, and shows Markdown, calls and diffs", async () => {
   const edit = ["edit_file", { path: "a.txt", old_text: "old", new_text: "new" }] as const;

@@ -1,8 +1,11 @@
 import { expect, test } from "vitest";
-import { gone, holds, openApp, openPage, shows } from "../../../support/browser.ts";
-import { fleetOf, never, openChat } from "../../../support/chat.ts";
+import { gone, holds, openApp, openPage, shows, useBrowser } from "../../../support/browser.ts";
+import { fleetOf, openChat } from "../../../support/chat.ts";
+import { never } from "../../../support/wait.ts";
 import { serveWeb } from "../../../support/web.ts";
 import { calling, inTurn } from "../../../support/wired.ts";
+
+useBrowser();
 
 test("a reload and a killed server in mid-run lose nothing", async () => {
   const { page, card, chat, box, say, unfold, world, web } = await openApp({

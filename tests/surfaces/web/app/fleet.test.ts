@@ -1,9 +1,12 @@
 import { expect, test } from "vitest";
 import { sending, serve } from "../../../engine/web/site.ts";
-import { expectAccessible, gone, holds, openApp, openPage, shows } from "../../../support/browser.ts";
-import { fleetOf, never, openChat } from "../../../support/chat.ts";
+import { expectAccessible, gone, holds, openApp, openPage, shows, useBrowser } from "../../../support/browser.ts";
+import { fleetOf, openChat } from "../../../support/chat.ts";
+import { held, never } from "../../../support/wait.ts";
 import { serveWeb } from "../../../support/web.ts";
-import { billed, calling, delegating, held, inTurn, reading } from "../../../support/wired.ts";
+import { billed, calling, delegating, inTurn, reading } from "../../../support/wired.ts";
+
+useBrowser();
 
 test("a card opens to its task, timeline, files and result, and takes steering and controls", async () => {
   const writing = held(calling(["create_file", { path: "b.txt", content: "fresh\n" }]));

@@ -1,10 +1,13 @@
 // Saved agents, and choosing a model.
+
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { DOWN, LLAMA_CPP, localServer } from "../../../cli/local-servers.ts";
-import { expectAccessible, gone, holds, openApp, PHONE, shows } from "../../../support/browser.ts";
+import { expectAccessible, gone, holds, openApp, PHONE, shows, useBrowser } from "../../../support/browser.ts";
 import { API_KEY } from "../../../support/servers/index.ts";
+
+useBrowser();
 
 test("an agent is copied from a built-in one, edited and deleted", async () => {
   const { page, click, world } = await openApp();

@@ -1,8 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { expectAccessible, gone, openApp, PHONE, shows } from "../../../support/browser.ts";
-import { never } from "../../../support/chat.ts";
+import { expectAccessible, gone, openApp, PHONE, shows, useBrowser } from "../../../support/browser.ts";
+import { never } from "../../../support/wait.ts";
 import { calling, delegating } from "../../../support/wired.ts";
+
+useBrowser();
 
 test("the token leaves the address bar, and a wrong token or address gets a page that says so", async () => {
   const { page, box, web } = await openApp();
@@ -60,7 +62,7 @@ test("a chat has documents and no shell until a computer is attached", async () 
   expect((await told("main", "without one")).tools).not.toContain("run_command");
 });
 
-test("every view of a chat passes axe in both themes, on a desk and on a phone", async () => {
+test("every view of a chat passes axe in both themes, on a desktop and on a phone", async () => {
   const text =
     "## Plan\n\n[A link](https://example.invalid/) and `code`.\n\n| a |\n|---|\n| b |\n\n```js\nlet a = 'b'; // c\n```";
   const { page, card, box, question, say, click, unfold } = await openApp({

@@ -3,9 +3,10 @@ import { rmSync, symlinkSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { eventually, openWorld } from "../../../support/cli.ts";
+import { openWorld } from "../../../support/cli.ts";
+import { eventually, held } from "../../../support/wait.ts";
 import { serveWeb } from "../../../support/web.ts";
-import { calling, delegating, held } from "../../../support/wired.ts";
+import { calling, delegating } from "../../../support/wired.ts";
 
 test("a stream is a snapshot and then every event, with no gap or repeat", async () => {
   const slow = held({ text: "FOUND" });
@@ -119,7 +120,7 @@ test("a session keeps its own settings file, and a script is not held up by bein
   expect(body.text).toContain("read_file(s.txt)");
 });
 
-test("a chat whose computer has gone is back in its own folder, and the server stops while it is a guest", async () => {
+test("a chat whose computer has gone is back in its own folder, and the server stops while it is a client", async () => {
   const world = await openWorld({ scripts: { main: [held({})] }, files: { "app/a": "" } });
   const first = await serveWeb(world);
   const { id, command } = await first.newChat();
