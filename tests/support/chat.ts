@@ -2,6 +2,7 @@ import { openWorld, type WorldOptions } from "./cli.ts";
 import type { ModelRequest, Reply } from "./servers/index.ts";
 import type { Responder } from "./servers/types.ts";
 import { openTerminal, type Terminal, type TerminalOptions } from "./terminal.ts";
+import { never } from "./wait.ts";
 import { calling, delegating, names } from "./wired.ts";
 
 export interface ChatOptions extends WorldOptions {
