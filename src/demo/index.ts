@@ -5,9 +5,9 @@ import { delimiter, dirname, join } from "node:path";
 import type { OpenOptions } from "../engine/index.ts";
 import { FlotillaError } from "../protocol/index.ts";
 import { messageOf } from "../util/index.ts";
-import { CREW } from "./crew.ts";
 import { demoModel } from "./model.ts";
 import { PROJECT, PROMPT, TEST_COMMAND } from "./project.ts";
+import { SUB_AGENTS } from "./sub-agents.ts";
 
 interface Demo {
   options: OpenOptions;
@@ -30,7 +30,10 @@ export function prepareDemo(): Demo {
       // None of the user's keys or settings, and the Node that is known to work.
       env: { HOME: root, PATH: [dirname(process.execPath), process.env.PATH ?? []].flat().join(delimiter) },
       model: { model: demoModel() },
-      settings: { subagents: { maxConcurrent: CREW.length }, permissions: { allow: [`run_command(${TEST_COMMAND})`] } },
+      settings: {
+        subagents: { maxConcurrent: SUB_AGENTS.length },
+        permissions: { allow: [`run_command(${TEST_COMMAND})`] },
+      },
     },
     remove: () => rmSync(root, { recursive: true, force: true, maxRetries: 3 }),
   };

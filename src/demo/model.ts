@@ -1,28 +1,31 @@
-// Gives each agent its line of the script, at the pace of a real model.
+// Gives each agent its next reply from the script, at the pace of a real model.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { LanguageModelV3, LanguageModelV3Prompt, LanguageModelV3StreamPart } from "@ai-sdk/provider";
 import { type ScriptedRequest, scriptedModel } from "../engine/index.ts";
-import type { Line } from "./calls.ts";
-import { CREW, lineOf } from "./crew.ts";
-import { Lead } from "./lead.ts";
+import type { Reply } from "./calls.ts";
+import { MainAgentScript } from "./main-agent.ts";
 import { PROMPT } from "./project.ts";
+import { SUB_AGENTS, subAgentReply } from "./sub-agents.ts";
 
 const WORD_MS = 30;
 const SHORT_THOUGHT_MS = 400;
-const SCRIPTED_TASKS = [PROMPT, ...CREW.map(({ delegation }) => delegation.task)];
+const SCRIPTED_TASKS = [PROMPT, ...SUB_AGENTS.map(({ delegation }) => delegation.task)];
 const FROM_THE_RUNTIME = /^(\[Flotilla\]|It is \d{4}-\d\d-\d\d, on )/;
 const CANNOT_FOLLOW = "Your message reached me, but I am a script and cannot act on it. A real model would.";
 
 export function demoModel(): LanguageModelV3 {
-  const lead = new Lead();
+  const mainAgent = new MainAgentScript();
 
-  function cue({ task, step, news, tools }: ScriptedRequest, wasAddressed: boolean): Line & { thinkMs?: number } {
+  function nextReply(
+    { task, step, news, tools }: ScriptedRequest,
+    wasAddressed: boolean,
+  ): Reply & { thinkMs?: number } {
     // Also from a request to compact, after which they are gone from the conversation.
-    lead.noteResults(news);
+    mainAgent.noteResults(news);
     if (tools.length === 0) return { text: "This is a scripted demo, and a script cannot sum up a conversation." };
-    if (task.includes(PROMPT)) return lead.lineFor(step, news, wasAddressed);
-    const part = CREW.find(({ delegation }) => task.includes(delegation.task));
-    if (part) return { ...lineOf(part, step, news), thinkMs: step > 0 ? part.thinkMs : undefined };
+    if (task.includes(PROMPT)) return mainAgent.replyTo(step, news, wasAddressed);
+    const script = SUB_AGENTS.find(({ delegation }) => task.includes(delegation.task));
+    if (script) return { ...subAgentReply(script, step, news), thinkMs: step > 0 ? script.thinkMs : undefined };
     return { text: "`flotilla setup` connects one." };
   }
 
@@ -33,7 +36,7 @@ export function demoModel(): LanguageModelV3 {
       const { abortSignal: signal, prompt } = options;
       const { stream } = await scriptedModel(async (request) => {
         const wasAddressed = hasUsersWords(prompt) && request.tools.length > 0;
-        const { text, calls, thinkMs = SHORT_THOUGHT_MS } = cue(request, wasAddressed);
+        const { text, calls, thinkMs = SHORT_THOUGHT_MS } = nextReply(request, wasAddressed);
         await sleep(wasAddressed ? SHORT_THOUGHT_MS : thinkMs, undefined, { signal });
         return { text: [wasAddressed && CANNOT_FOLLOW, text].filter(Boolean).join("\n\n"), calls };
       }).doStream(options);

@@ -11,10 +11,10 @@ test("the demo plays to its end with no key press, and leaves nothing behind", a
   const temporary = join(world.home, "..", "tmp");
   mkdirSync(temporary);
   const before = readdirSync(world.home, { recursive: true });
-  const terminal = openTerminal(world, ["demo"], { env: temporaryIn(temporary) });
-  await terminal.shows("+ 2 more");
+  const terminal = openTerminal(world, ["demo"], { speed: 8, env: temporaryIn(temporary) });
   await eventually(() => terminal.screen().includes("connects a real model"), 50_000);
 
+  expect(terminal.seen.bytes).toContain("+ 2 more");
   const page = terminal.all();
   for (const text of ["is scripted", '+ export const VERSION = "1.1.0"', "✓ a child of 12", "The tests pass"])
     expect(page).toContain(text);

@@ -14,6 +14,14 @@ import { eventually } from "./wait.ts";
 export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 const KILL_GRACE_MS = 2000;
 
+/** Node's arguments for the command. At a `speed` above 1, its pacing takes that much less time. */
+export const cliArgs = (speed = 1) => [
+  // A short process then hardly collects garbage, which saves a fifth of its time.
+  "--min-semi-space-size=32",
+  ...(speed === 1 ? [] : [`--import=${new URL(`fast-sleep.mjs?speed=${speed}`, import.meta.url)}`]),
+  CLI,
+];
+
 export const MODELS: Record<Wire, string> = {
   anthropic: "anthropic/claude-sonnet-5-5",
   openai: "openai/gpt-6-sol",
@@ -44,6 +52,7 @@ export interface WorldOptions {
 interface StartOptions {
   /** Piped in, and then closed. `null` leaves the pipe open, to be written through `child.stdin`. */
   stdin?: string | null;
+  speed?: number;
 }
 
 export async function openWorld(options: WorldOptions = {}) {
@@ -69,8 +78,8 @@ export async function openWorld(options: WorldOptions = {}) {
     writeFileSync(file, content);
   }
 
-  function start(args: string[], { stdin = "" }: StartOptions = {}) {
-    const child = spawn(process.execPath, [CLI, ...args], { cwd, env });
+  function start(args: string[], { stdin = "", speed }: StartOptions = {}) {
+    const child = spawn(process.execPath, [...cliArgs(speed), ...args], { cwd, env });
     children.push(child);
     // A child may exit without reading its input.
     child.stdin.on("error", () => {});

@@ -26,6 +26,17 @@ function contentsOf(folder: string) {
   return JSON.stringify(entries.map(({ parentPath, name }) => [name, readFileSync(join(parentPath, name), "utf8")]));
 }
 
+/** Git may be removing files meanwhile, and then the copy starts over. */
+function copyLive(from: string, to: string, triesLeft = 10) {
+  try {
+    cpSync(from, to, { recursive: true, filter: (path) => !/(-shm|\.lock)$/.test(path) });
+  } catch (error) {
+    if (triesLeft === 0) throw error;
+    rmSync(to, { recursive: true, force: true });
+    copyLive(from, to, triesLeft - 1);
+  }
+}
+
 /**
  * There is a crash point after every commit, and one before it if the workspace has changed since the last.
  * Resolves with a function for each, which puts the folders back as they were then.
@@ -36,7 +47,7 @@ export async function recordCrashPoints({ root, cwd }: Folders, work: () => Prom
   let workspace = contentsOf(cwd);
   function copy() {
     copies.push(join(store, String(copies.length)));
-    cpSync(root, copies.at(-1), { recursive: true, filter: (path) => !/(-shm|\.lock)$/.test(path) });
+    copyLive(root, copies.at(-1));
     workspace = contentsOf(cwd);
   }
 

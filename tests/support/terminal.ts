@@ -1,7 +1,7 @@
 import { spawn } from "@lydell/node-pty";
 import xterm from "@xterm/headless";
 import { onTestFinished } from "vitest";
-import { CLI } from "./cli.ts";
+import { cliArgs } from "./cli.ts";
 import { eventually } from "./wait.ts";
 
 export const KEYS = {
@@ -26,6 +26,7 @@ export interface TerminalOptions {
   columns?: number;
   rows?: number;
   env?: Record<string, string>;
+  speed?: number;
   /** What to run in place of Flotilla. */
   program?: string[];
 }
@@ -38,7 +39,13 @@ const matches = (text: string, pattern: Pattern) =>
 export function openTerminal(
   world: { cwd: string; env: Record<string, string | undefined> },
   args: string[] = [],
-  { columns = 80, rows = 24, env, program: [program, ...words] = [process.execPath, CLI] }: TerminalOptions = {},
+  {
+    columns = 80,
+    rows = 24,
+    env,
+    speed,
+    program: [program, ...words] = [process.execPath, ...cliArgs(speed)],
+  }: TerminalOptions = {},
 ) {
   const emulator = new xterm.Terminal({ cols: columns, rows, scrollback: 20_000, allowProposedApi: true });
   const child = spawn(program, [...words, ...args], {

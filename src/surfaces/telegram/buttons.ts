@@ -1,12 +1,12 @@
 // What a button does.
 import { agentOf, isLive, refusal, runNumbered, runOf } from "../../protocol/index.ts";
+import type { UpdateContext } from "./chat.ts";
 import { runCommand } from "./commands.ts";
-import { replyPosts, resultPosts } from "./posts.ts";
-import type { Turn } from "./turn.ts";
+import { renderReply, renderResult } from "./render.ts";
 
 /** Resolves with what to show over the chat for a moment. */
-export async function handleButton(turn: Turn, data: string): Promise<string | undefined> {
-  const { chat, commit } = turn;
+export async function handleButton(context: UpdateContext, data: string): Promise<string | undefined> {
+  const { chat, commit } = context;
   const [key, index] = data.split(":");
   const sent = chat.record.sent.find((each) => each.key === key);
   const action = sent?.actions[Number(index)];
@@ -29,13 +29,13 @@ export async function handleButton(turn: Turn, data: string): Promise<string | u
       // An old "Yes, reset" must not work twice.
       sent.actions = [];
       if (action.type === "cancel") return "Nothing was changed.";
-      return void (await runCommand(turn, action.text));
+      return void (await runCommand(context, action.text));
     case "retry":
       commit();
       return void (await chat.request({ type: "continue", retry: true }));
     case "read": {
       const agent = agentOf(state, action.agent);
-      return void chat.outbox.add(resultPosts(view, agent, runNumbered(agent, action.run)));
+      return void chat.outbox.add(renderResult(view, agent, runNumbered(agent, action.run)));
     }
     case "resume": {
       const agent = agentOf(state, action.agent);
@@ -45,7 +45,7 @@ export async function handleButton(turn: Turn, data: string): Promise<string | u
         runOf(agent).status === "completed"
           ? { text: `Reply to this message with what ${agent.ref} should do next.` }
           : await chat.request({ type: "input", text: `/agents resume ${agent.ref}` });
-      return void chat.outbox.add(replyPosts(reply, state.sessionId, agent.id));
+      return void chat.outbox.add(renderReply(reply, state.sessionId, agent.id));
     }
   }
 }

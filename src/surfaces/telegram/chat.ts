@@ -19,20 +19,28 @@ import { oneLine, shortId, tailOf } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
 import type { Bot } from "./context.ts";
 import { bold, plain, preformatted } from "./markup/spans.ts";
-import type { ChatRecord, Post, Sent } from "./memory.ts";
-import { takeNews } from "./news.ts";
+import { takeNotifications } from "./notifications.ts";
 import { Outbox } from "./outbox.ts";
-import { postsOf } from "./posts.ts";
 import { type Progress, progressMessage } from "./progress.ts";
+import { renderText } from "./render.ts";
+import type { ChatRecord, Outgoing, SentMessage } from "./store.ts";
 
-const GATHER_MS = 50;
+const DEBOUNCE_MS = 50;
 /** The indicator lasts five seconds. */
 const TYPING_MS = 4500;
 const JOB_OUTPUT_SHOWN = 3000;
 
-interface Line {
+interface Subscription {
   connection: Connection;
   view: Mirror;
+}
+
+/** What the handling of one update has at hand. */
+export interface UpdateContext {
+  bot: Bot;
+  chat: Chat;
+  /** To be called before anything that must not happen twice. */
+  commit(): void;
 }
 
 export class Chat {
@@ -41,9 +49,9 @@ export class Chat {
   readonly #bot: Bot;
   readonly #id: number;
   readonly #warned = new Set<string>();
-  #line?: Line;
-  #opening?: Promise<Line>;
-  #gathering?: NodeJS.Timeout;
+  #subscription?: Subscription;
+  #opening?: Promise<Subscription>;
+  #syncTimer?: NodeJS.Timeout;
   #toldOfOutage?: Run;
   #typedAt = 0;
 
@@ -62,15 +70,15 @@ export class Chat {
   async request(command: Command): Promise<Reply> {
     const reply = await (await this.#open()).connection.request(command);
     if (reply.job) this.record.jobs.push(reply.job);
-    this.#lookSoon();
+    this.#scheduleSync();
     return reply;
   }
 
   say(text: string): void {
-    this.outbox.add(postsOf([plain(text)], { isUrgent: true }));
+    this.outbox.add(renderText([plain(text)], { isUrgent: true }));
   }
 
-  checkSession({ session }: Sent): void {
+  checkSession({ session }: SentMessage): void {
     if (session && session !== this.record.session)
       throw refusal(`That belongs to another session. /attach ${shortId(session)} goes back to it.`);
   }
@@ -92,102 +100,108 @@ export class Chat {
 
   /** From here on it tells of that session, or with none of a new one. The last one works on. */
   async moveTo(session?: string): Promise<Mirror> {
-    if (this.#line && session === this.record.session) return this.#line.view;
+    if (this.#subscription && session === this.record.session) return this.#subscription.view;
     const id = session ?? (await this.#bot.hub.create({ cwd: this.#bot.cwd }));
-    const line = await this.#follow(id);
-    const former = this.#line;
+    const subscription = await this.#subscribe(id);
+    const former = this.#subscription;
     if (former) this.#leave(former);
-    Object.assign(this.record, { session: id, toldSeq: line.view.state.seq, asked: [], jobs: [], progress: undefined });
-    this.#bot.memory.save();
-    this.#adopt(line);
+    Object.assign(this.record, {
+      session: id,
+      toldSeq: subscription.view.state.seq,
+      asked: [],
+      jobs: [],
+      progress: undefined,
+    });
+    this.#bot.store.save();
+    this.#adopt(subscription);
     void former?.connection.close();
-    return line.view;
+    return subscription.view;
   }
 
-  #leave(line: Line): void {
-    this.#look(line);
-    const { sessionId, liveIds } = line.view.state;
+  #leave(subscription: Subscription): void {
+    this.#sync(subscription);
+    const { sessionId, liveIds } = subscription.view.state;
     const retires = this.record.progress?.messageId;
     const fleet = liveIds.length > 0 ? "works on" : "has ended";
     const text = `This fleet ${fleet}, in a session that the chat has left. /attach ${shortId(sessionId)} goes back.`;
     if (retires !== undefined) this.outbox.add([{ retires, text }]);
   }
 
-  async #open(): Promise<Line> {
-    if (this.#line) return this.#line;
+  async #open(): Promise<Subscription> {
+    if (this.#subscription) return this.#subscription;
     const { session } = this.record;
     const opened = async () =>
-      session ? this.#adopt(await this.#follow(session)) : this.moveTo().then(() => this.#open());
+      session ? this.#adopt(await this.#subscribe(session)) : this.moveTo().then(() => this.#open());
     this.#opening ??= opened().finally(() => {
       this.#opening = undefined;
     });
     return this.#opening;
   }
 
-  async #follow(id: string): Promise<Line> {
+  async #subscribe(id: string): Promise<Subscription> {
     const connection = this.#bot.hub.follow(id);
-    const reset = () => this.#lookSoon();
-    const mirrored = mirror(connection, { attended: true, transcripts: true }, (event) => this.#notice(event), reset);
+    const reset = () => this.#scheduleSync();
+    const mirrored = mirror(connection, { attended: true, transcripts: true }, (event) => this.#onEvent(event), reset);
     return {
       connection,
       view: await Promise.race([mirrored, connection.closed.then((reason) => Promise.reject(reason))]),
     };
   }
 
-  #adopt(line: Line): Line {
-    this.#line = line;
-    void line.connection.closed.then(() => {
-      if (this.#line === line) this.#line = undefined;
+  #adopt(subscription: Subscription): Subscription {
+    this.#subscription = subscription;
+    void subscription.connection.closed.then(() => {
+      if (this.#subscription === subscription) this.#subscription = undefined;
     });
-    this.#lookSoon();
-    return line;
+    this.#scheduleSync();
+    return subscription;
   }
 
-  #notice(event: SessionEvent): void {
-    if (isDurable(event)) this.#lookSoon();
+  #onEvent(event: SessionEvent): void {
+    if (isDurable(event)) this.#scheduleSync();
     if (event.type === "warning" && !this.#warned.has(event.text)) {
       this.#warned.add(event.text);
-      this.#guarded(() => this.outbox.add(postsOf([plain(`⚠️ ${event.text}`)], { isSilent: true })));
+      this.#guarded(() => this.outbox.add(renderText([plain(`⚠️ ${event.text}`)], { isSilent: true })));
     }
-    const main = this.#line && mainOf(this.#line.view.state);
+    const main = this.#subscription && mainOf(this.#subscription.view.state);
     const turn = main?.runs.at(-1);
     if (turn?.waiting?.isOutage && turn !== this.#toldOfOutage) {
       this.#toldOfOutage = turn;
-      this.#guarded(() => this.outbox.add(postsOf([plain(`⏳ I am ${reasonOf(turn)}.`)], { isSilent: true })));
+      this.#guarded(() => this.outbox.add(renderText([plain(`⏳ I am ${reasonOf(turn)}.`)], { isSilent: true })));
     }
     if (main && isLive(main) && "agent" in event && event.agent === main.id && Date.now() - this.#typedAt > TYPING_MS) {
       this.#typedAt = Date.now();
-      if (!this.#bot.wire.isFlooded) this.#bot.wire.tryOnce((api) => api.sendChatAction(this.#id, "typing"));
+      if (!this.#bot.client.isRateLimited) this.#bot.client.tryOnce((api) => api.sendChatAction(this.#id, "typing"));
     }
   }
 
-  #lookSoon(): void {
-    this.#gathering ??= setTimeout(() => {
-      this.#gathering = undefined;
-      this.#guarded(() => this.#line && this.#look(this.#line));
-    }, GATHER_MS);
+  #scheduleSync(): void {
+    this.#syncTimer ??= setTimeout(() => {
+      this.#syncTimer = undefined;
+      this.#guarded(() => this.#subscription && this.#sync(this.#subscription));
+    }, DEBOUNCE_MS);
   }
 
-  #look(line: Line): void {
-    const posts = takeNews(line.view, this.record);
-    if (posts.length > 0) this.outbox.add(posts);
-    else this.outbox.nudge();
-    for (const job of this.record.jobs.filter((id) => line.view.state.jobs[id]?.end)) {
+  #sync(subscription: Subscription): void {
+    const messages = takeNotifications(subscription.view, this.record);
+    if (messages.length > 0) this.outbox.add(messages);
+    else this.outbox.wake();
+    for (const job of this.record.jobs.filter((id) => subscription.view.state.jobs[id]?.end)) {
       this.record.jobs = this.record.jobs.filter((id) => id !== job);
-      this.#jobPosts(line, job).then((ending) => this.#guarded(() => this.outbox.add(ending)));
+      this.#renderJob(subscription, job).then((ending) => this.#guarded(() => this.outbox.add(ending)));
     }
   }
 
-  async #jobPosts({ connection, view }: Line, id: string): Promise<Post[]> {
+  async #renderJob({ connection, view }: Subscription, id: string): Promise<Outgoing[]> {
     const { command = "", end } = view.state.jobs[id] ?? {};
     const { text = "" } = await connection.request({ type: "output", job: id }).catch((): Reply => ({}));
     const output = preformatted(tailOf(text, JOB_OUTPUT_SHOWN));
-    return postsOf([bold(`${id}: ${describeJobState({ end })}`), plain(` · ${oneLine(command, 100)}\n`), output]);
+    return renderText([bold(`${id}: ${describeJobState({ end })}`), plain(` · ${oneLine(command, 100)}\n`), output]);
   }
 
   #progress(): Progress | undefined {
     const { progress } = this.record;
-    const message = progress && this.#line && progressMessage(this.#line.view, progress);
+    const message = progress && this.#subscription && progressMessage(this.#subscription.view, progress);
     // Work that was over before it could be shown needs no more than its endings.
     if (message?.isLast && progress?.messageId === undefined) this.record.progress = undefined;
     return this.record.progress && message;

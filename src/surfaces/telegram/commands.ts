@@ -2,15 +2,14 @@
 
 import { refusal } from "../../protocol/index.ts";
 import { formatLocalTime, shortId } from "../../text/index.ts";
-import type { Chat } from "./chat.ts";
+import type { Chat, UpdateContext } from "./chat.ts";
 import type { Bot } from "./context.ts";
 import { HELP } from "./menu.ts";
-import { replyPosts } from "./posts.ts";
-import type { Turn } from "./turn.ts";
+import { renderReply } from "./render.ts";
 
 const UNTITLED = "(no message)";
 
-export async function runCommand({ bot, chat, commit }: Turn, text: string): Promise<void> {
+export async function runCommand({ bot, chat, commit }: UpdateContext, text: string): Promise<void> {
   const [head = "", argument] = text.toLowerCase().split(/\s+/);
   if (head === "/help") return chat.say(HELP);
   if (head === "/start" || head === "/pair")
@@ -26,7 +25,7 @@ export async function runCommand({ bot, chat, commit }: Turn, text: string): Pro
   const reply = await chat.request({ type: "input", text });
   if (reply.quit || reply.detach) return chat.say("The work goes on whether you are here or not. /halt stops it.");
   if (reply.switchTo) await chat.moveTo(reply.switchTo);
-  chat.outbox.add(replyPosts(reply, chat.record.session));
+  chat.outbox.add(renderReply(reply, chat.record.session));
 }
 
 async function attach({ hub }: Bot, chat: Chat, prefix: string): Promise<void> {
@@ -45,5 +44,5 @@ function offerSessions({ hub }: Bot, chat: Chat): void {
     label: `${formatLocalTime(updatedAt).slice(11, 16)} ${title || UNTITLED}`,
   }));
   if (options.length === 0) throw refusal("No other session is live. /resume lists this folder's earlier ones.");
-  chat.outbox.add(replyPosts({ menu: { title: "Which session?", command: "/attach", options } }));
+  chat.outbox.add(renderReply({ menu: { title: "Which session?", command: "/attach", options } }));
 }

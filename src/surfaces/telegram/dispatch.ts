@@ -3,14 +3,14 @@ import { FlotillaError } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
 import { handleButton } from "./buttons.ts";
+import type { UpdateContext } from "./chat.ts";
 import { Chat } from "./chat.ts";
 import type { Bot } from "./context.ts";
 import { attachmentOf } from "./files.ts";
-import type { Pending } from "./memory.ts";
 import { handleMessage } from "./messages.ts";
-import type { Turn } from "./turn.ts";
+import type { PendingUpdate } from "./store.ts";
 
-interface Lanes {
+interface ChatQueue {
   chat: Chat;
   /** Settles when every update so far has been handled. */
   all: Promise<unknown>;
@@ -21,61 +21,61 @@ interface Lanes {
 
 export class Dispatcher {
   readonly #bot: Bot;
-  readonly #chats = new Map<number, Lanes>();
+  readonly #chats = new Map<number, ChatQueue>();
 
   constructor(bot: Bot) {
     this.#bot = bot;
   }
 
   chatOf(id: number, user: number): Chat {
-    return this.#lanesOf(id, user).chat;
+    return this.#queueOf(id, user).chat;
   }
 
   /** A command never waits for a download, and nothing waits for `/compact`. */
-  handle(pending: Pending): void {
+  handle(pending: PendingUpdate): void {
     const { message, callback_query } = pending.update;
     const [id, user] = [(message ?? callback_query?.message)?.chat.id, (message ?? callback_query)?.from.id];
     if (id === undefined || user === undefined) {
       this.#finish(pending);
       return;
     }
-    const lanes = this.#lanesOf(id, user);
+    const queue = this.#queueOf(id, user);
     const text = message?.text ?? "";
     const isQuick = !message || text.startsWith("/");
     const isDownload = message !== undefined && attachmentOf(message) !== undefined;
-    if (isDownload) lanes.downloads++;
-    const done = (isQuick ? lanes.quick : lanes.all)
-      .then(() => this.#run(lanes.chat, pending))
+    if (isDownload) queue.downloads++;
+    const done = (isQuick ? queue.quick : queue.all)
+      .then(() => this.#run(queue.chat, pending))
       .catch(this.#bot.fail)
-      .finally(() => isDownload && lanes.downloads--);
+      .finally(() => isDownload && queue.downloads--);
     if (/^\/compact\b/i.test(text)) return;
-    lanes.all = Promise.all([lanes.all, done]);
-    if (isQuick || lanes.downloads === 0) lanes.quick = done;
+    queue.all = Promise.all([queue.all, done]);
+    if (isQuick || queue.downloads === 0) queue.quick = done;
   }
 
-  #lanesOf(id: number, user: number): Lanes {
-    const { chats } = this.#bot.memory;
+  #queueOf(id: number, user: number): ChatQueue {
+    const { chats } = this.#bot.store;
     const record = Object.assign(chats[id] ?? { toldSeq: 0, asked: [], jobs: [], outbox: [], sent: [] }, { user });
     chats[id] = record;
     const idle = Promise.resolve();
-    const lanes = this.#chats.get(id) ?? {
+    const queue = this.#chats.get(id) ?? {
       chat: new Chat(this.#bot, id, record),
       all: idle,
       quick: idle,
       downloads: 0,
     };
-    this.#chats.set(id, lanes);
-    return lanes;
+    this.#chats.set(id, queue);
+    return queue;
   }
 
-  async #run(chat: Chat, pending: Pending): Promise<void> {
-    const { memory, wire, stopping } = this.#bot;
+  async #run(chat: Chat, pending: PendingUpdate): Promise<void> {
+    const { store, client, stopping } = this.#bot;
     const { message, callback_query: press } = pending.update;
     const commit = () => {
       pending.isCommitted = true;
-      memory.save();
+      store.save();
     };
-    const turn: Turn = { bot: this.#bot, chat, commit };
+    const context: UpdateContext = { bot: this.#bot, chat, commit };
     let toast: string | undefined;
     chat.outbox.unblock();
     try {
@@ -84,20 +84,20 @@ export class Dispatcher {
         chat.say(
           `The bot was stopped in the middle of "${oneLine(message?.text ?? "a button", 60)}". It is not done again, so check whether it took effect.`,
         );
-      else if (message) await handleMessage(turn, message);
-      else toast = await handleButton(turn, press?.data ?? "");
+      else if (message) await handleMessage(context, message);
+      else toast = await handleButton(context, press?.data ?? "");
     } catch (error) {
       stopping.throwIfAborted();
       if (press && error instanceof FlotillaError) toast = error.message;
       else chat.say(messageOf(error));
     }
-    if (press) wire.tryOnce((api) => api.answerCallbackQuery(press.id, { text: toast && oneLine(toast, 190) }));
+    if (press) client.tryOnce((api) => api.answerCallbackQuery(press.id, { text: toast && oneLine(toast, 190) }));
     this.#finish(pending);
   }
 
-  #finish(pending: Pending): void {
-    const { memory } = this.#bot;
-    memory.pending = memory.pending.filter((other) => other !== pending);
-    memory.save();
+  #finish(pending: PendingUpdate): void {
+    const { store } = this.#bot;
+    store.pending = store.pending.filter((other) => other !== pending);
+    store.save();
   }
 }

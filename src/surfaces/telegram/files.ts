@@ -6,12 +6,12 @@ import type { Message } from "grammy/types";
 import { refusal } from "../../protocol/index.ts";
 import { formatDuration } from "../../text/index.ts";
 import { systemCodeOf, withinTime } from "../../util/index.ts";
+import { failedWith } from "./client.ts";
 import type { Bot } from "./context.ts";
-import { failedWith } from "./wire.ts";
 
 const MB = 1024 * 1024;
-const MAX_TO_RECEIVE = 20 * MB;
-const MAX_TO_SEND = 50 * MB;
+const MAX_BYTES_TO_RECEIVE = 20 * MB;
+const MAX_BYTES_TO_SEND = 50 * MB;
 const DOWNLOAD_MS = 300_000;
 const TOO_BIG = "Telegram lets a bot take files of up to 20 MB, and this one is larger.";
 
@@ -38,8 +38,8 @@ export async function receive(
   { file_id, file_name = "", file_size = 0 }: Attachment,
   folder: string,
 ): Promise<string> {
-  if (file_size > MAX_TO_RECEIVE) throw refusal(TOO_BIG);
-  const { file_path } = await bot.wire
+  if (file_size > MAX_BYTES_TO_RECEIVE) throw refusal(TOO_BIG);
+  const { file_path } = await bot.client
     .call((api) => api.getFile(file_id))
     .catch((error: unknown) => {
       if (!failedWith(error, 400)) throw error;
@@ -49,7 +49,7 @@ export async function receive(
   const url = new URL(`${bot.apiRoot}/file/bot${bot.token}/${file_path}`);
   const late = refusal(`The file did not arrive within ${formatDuration(DOWNLOAD_MS)}. Send it again.`);
   const bytes = await withinTime({ ms: DOWNLOAD_MS, late, signal: bot.stopping }, (signal) =>
-    bot.download(url, MAX_TO_RECEIVE, signal),
+    bot.download(url, MAX_BYTES_TO_RECEIVE, signal),
   );
   const safe = file_name
     .replace(/^.*[/\\]/s, "")
@@ -71,7 +71,7 @@ export async function receive(
 export async function readDocument(path: string): Promise<Buffer> {
   const stats = await lstat(path).catch(() => undefined);
   if (!stats?.isFile()) throw refusal("it is no longer there.");
-  if (stats.size === 0 || stats.size > MAX_TO_SEND)
+  if (stats.size === 0 || stats.size > MAX_BYTES_TO_SEND)
     throw refusal("Telegram takes no file that is empty, or over 50 MB.");
   return readFile(path);
 }

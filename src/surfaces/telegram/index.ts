@@ -2,17 +2,17 @@
 import { once, setMaxListeners } from "node:events";
 import { FlotillaError, refusal } from "../../protocol/index.ts";
 import { messageOf } from "../../util/index.ts";
-import type { Bot } from "./context.ts";
+import { AccessControl } from "./access.ts";
+import { TelegramClient } from "./client.ts";
+import type { Bot, BotSetup } from "./context.ts";
 import { Dispatcher } from "./dispatch.ts";
-import { Door } from "./door.ts";
-import { Memory } from "./memory.ts";
 import { MENU } from "./menu.ts";
 import { poll } from "./polling.ts";
-import type { BotFile, BotSetup } from "./setup.ts";
-import { Wire } from "./wire.ts";
+import type { BotFile } from "./store.ts";
+import { Store } from "./store.ts";
 
-export type { BotFlags } from "./setup.ts";
-export { identify } from "./wire.ts";
+export { identify } from "./client.ts";
+export type { BotFlags } from "./context.ts";
 
 /** Resolves once it has been interrupted, and rejects if it cannot go on. It closes the hub. */
 export async function runBot(setup: BotSetup): Promise<void> {
@@ -25,10 +25,10 @@ export async function runBot(setup: BotSetup): Promise<void> {
   let file: BotFile | undefined;
   setMaxListeners(0, stopping);
   try {
-    const wire = new Wire(setup, stopping, warn);
-    const { id, username } = await wire.call((api) => api.getMe());
+    const client = new TelegramClient(setup, stopping, warn);
+    const { id, username } = await client.call((api) => api.getMe());
     file = setup.claimFile(id);
-    serve({ ...setup, warn, username, wire, memory: new Memory(file), stopping, fail }).catch(fail);
+    serve({ ...setup, warn, username, client, store: new Store(file), stopping, fail }).catch(fail);
   } catch (error) {
     fail(error);
   }
@@ -42,19 +42,19 @@ export async function runBot(setup: BotSetup): Promise<void> {
 }
 
 async function serve(bot: Bot): Promise<never> {
-  const { wire, memory } = bot;
-  if (bot.deleteWebhook) await wire.call((api) => api.deleteWebhook());
-  wire.call((api) => api.setMyCommands(MENU)).catch(() => {});
+  const { client, store } = bot;
+  if (bot.deleteWebhook) await client.call((api) => api.deleteWebhook());
+  client.call((api) => api.setMyCommands(MENU)).catch(() => {});
   bot.say(`@${bot.username} is running in ${bot.cwd}. Ctrl+C stops it, and unfinished work goes on at the next start.`);
-  const door = new Door(bot);
+  const access = new AccessControl(bot);
   const dispatcher = new Dispatcher(bot);
-  const known = Object.entries(memory.chats).filter(([, { user }]) => door.knows(user));
+  const known = Object.entries(store.chats).filter(([, { user }]) => access.isAllowed(user));
   await Promise.all(known.map(([id, { user }]) => dispatcher.chatOf(Number(id), user).resume()));
-  memory.pending = memory.pending.filter(({ update }) => door.admit(update));
-  for (const pending of [...memory.pending]) dispatcher.handle(pending);
+  store.pending = store.pending.filter(({ update }) => access.admit(update));
+  for (const pending of [...store.pending]) dispatcher.handle(pending);
   return poll(
     bot,
-    (update) => door.admit(update),
+    (update) => access.admit(update),
     (pending) => dispatcher.handle(pending),
   );
 }

@@ -1,18 +1,17 @@
 // Whom a user's message is for, and how it gets there.
 import type { Message } from "grammy/types";
 import { agentOf, isLive, isSlashCommand, type Question, refusal, type View } from "../../protocol/index.ts";
-import type { Chat } from "./chat.ts";
+import type { Chat, UpdateContext } from "./chat.ts";
 import { runCommand } from "./commands.ts";
 import { attachmentOf, receive } from "./files.ts";
-import type { Subject } from "./memory.ts";
 import { canonicalCommand } from "./menu.ts";
-import { replyPosts } from "./posts.ts";
-import type { Turn } from "./turn.ts";
+import { renderReply } from "./render.ts";
+import type { ReplyTarget } from "./store.ts";
 
 const YES_OR_NO = /^((y|yes|once|session|always)$|no\b)/i;
 
-export async function handleMessage(turn: Turn, message: Message): Promise<void> {
-  const { bot, chat } = turn;
+export async function handleMessage(context: UpdateContext, message: Message): Promise<void> {
+  const { bot, chat } = context;
   if (message.forward_origin || message.via_bot)
     throw refusal("A forwarded message is somebody else's word, so it is not passed on. Copy what you want to say.");
   if (message.sticker || message.location || message.poll || message.contact)
@@ -22,45 +21,45 @@ export async function handleMessage(turn: Turn, message: Message): Promise<void>
   if (attachment) {
     const name = await receive(bot, attachment, (await chat.view()).state.cwd);
     const note = `I sent a file, which is now ${JSON.stringify(name)} in the workspace.`;
-    return route(turn, message, `${typed}\n\n${note}`.trim());
+    return route(context, message, `${typed}\n\n${note}`.trim());
   }
   const text = canonicalCommand(typed, bot.username);
-  if (text) await (isSlashCommand(text) ? runCommand(turn, text) : route(turn, message, text));
+  if (text) await (isSlashCommand(text) ? runCommand(context, text) : route(context, message, text));
 }
 
 /** To the question or the agent that it replies to, else to an open question, else to the main agent. */
-async function route({ chat, commit }: Turn, message: Message, text: string): Promise<void> {
+async function route({ chat, commit }: UpdateContext, message: Message, text: string): Promise<void> {
   const view = await chat.view();
   const { state } = view;
   const key = `telegram:${message.chat.id}:${message.message_id}:${message.date}`;
   if (state.received.includes(key)) return;
 
-  const subject = subjectOf(chat, view, message);
-  const question = subject ? state.questions[subject.question ?? ""] : questionFor(chat, view, message);
+  const target = replyTargetOf(chat, view, message);
+  const question = target ? state.questions[target.question ?? ""] : questionFor(chat, view, message);
   if (question) {
     commit();
     await chat.request({ type: "answer", question: question.id, text });
-  } else if (subject?.agent && subject.agent !== state.mainId) {
-    const agent = agentOf(state, subject.agent);
+  } else if (target?.agent && target.agent !== state.mainId) {
+    const agent = agentOf(state, target.agent);
     commit();
     const reply = await chat.request(
       isLive(agent)
         ? { type: "steer", agent: agent.id, text, key }
         : { type: "input", text: `/agents resume ${agent.ref} ${text}` },
     );
-    chat.outbox.add(replyPosts(reply, state.sessionId, agent.id));
+    chat.outbox.add(renderReply(reply, state.sessionId, agent.id));
   } else await chat.request({ type: "message", text, key });
 }
 
 /** Of the message that it replies to. The progress message stands for an agent while only that one works. */
-function subjectOf(chat: Chat, { state }: View, { reply_to_message: repliedTo }: Message): Subject | undefined {
+function replyTargetOf(chat: Chat, { state }: View, { reply_to_message: repliedTo }: Message): ReplyTarget | undefined {
   if (!repliedTo) return undefined;
   const { progress, sent } = chat.record;
   if (progress?.messageId === repliedTo.message_id)
     return state.liveIds.length === 1 ? { agent: state.liveIds[0] } : undefined;
-  const post = sent.findLast(({ messageId, agent }) => agent && messageId === repliedTo.message_id);
-  if (post) chat.checkSession(post);
-  return post;
+  const outgoing = sent.findLast(({ messageId, agent }) => agent && messageId === repliedTo.message_id);
+  if (outgoing) chat.checkSession(outgoing);
+  return outgoing;
 }
 
 /** Of those that the user had seen. Only a plain yes or no is taken for an approval, and only if there is just one. */

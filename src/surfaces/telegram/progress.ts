@@ -4,7 +4,7 @@ import { agentOf, isLive, runOf, type Status, type View } from "../../protocol/i
 import { oneLine } from "../../text/index.ts";
 import { partsOf } from "./markup/parts.ts";
 import { bold, plain } from "./markup/spans.ts";
-import type { ChatRecord } from "./memory.ts";
+import type { ChatRecord } from "./store.ts";
 
 export interface Progress {
   html: string;
@@ -16,7 +16,7 @@ export interface Progress {
 const MAX_ROWS = 12;
 
 /** In the order in which they are listed. */
-export const MARKS: Record<Status, string> = {
+export const STATUS_ICONS: Record<Status, string> = {
   waiting: "⏳",
   running: "▶️",
   paused: "⏸",
@@ -29,7 +29,7 @@ export const MARKS: Record<Status, string> = {
 
 export function progressMessage(view: View, kept: Progress["kept"]): Progress {
   const agents = kept.agents.map((id) => agentOf(view.state, id));
-  const groups = Object.keys(MARKS)
+  const groups = Object.keys(STATUS_ICONS)
     .map((status) => ({ status, members: agents.filter((agent) => runOf(agent).status === status) }))
     .filter(({ members }) => members.length > 0);
   const rows = groups
@@ -39,7 +39,7 @@ export function progressMessage(view: View, kept: Progress["kept"]): Progress {
       const { status, description } = runOf(agent);
       const activity = isLive(agent) ? oneLine(activityOf(view, agent), 60) : "";
       const doing = { text: activity && ` · ${activity}`, tags: ["i"] };
-      return [plain(`\n${MARKS[status]} ${agent.ref} ${oneLine(description, 50)}`), doing];
+      return [plain(`\n${STATUS_ICONS[status]} ${agent.ref} ${oneLine(description, 50)}`), doing];
     });
   const more = agents.length > MAX_ROWS ? `\n+ ${agents.length - MAX_ROWS} more` : "";
   const tally = groups.map(({ status, members }) => `${members.length} ${status}`).join(", ");

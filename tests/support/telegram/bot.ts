@@ -6,9 +6,14 @@ import { openWorld } from "../cli.ts";
 import { eventually, never } from "../wait.ts";
 import { startTelegram, TOKEN, USER } from "./fake.mjs";
 
+interface BotOptions extends ChatOptions {
+  /** How many times as fast as the real Telegram the fake takes messages, and the bot sends them. */
+  speed?: number;
+}
+
 /** The test fails if the bot breaks one of Telegram's rules, or shows its token. */
-export async function botWorld({ on, ...options }: ChatOptions = {}, telegramSettings = {}) {
-  const telegram = await startTelegram();
+export async function botWorld({ on, speed = 5, ...options }: BotOptions = {}, telegramSettings = {}) {
+  const telegram = await startTelegram({ speed });
   const world = await openWorld({
     ...options,
     scripts: { main: reactingTo(on), w: never, ...options.scripts },
@@ -29,7 +34,7 @@ export async function botWorld({ on, ...options }: ChatOptions = {}, telegramSet
 
   function launch(...flags: string[]) {
     telegram.forgetPace();
-    runs.push(world.start(["telegram", ...flags]));
+    runs.push(world.start(["telegram", ...flags], { speed }));
     return runs.at(-1);
   }
 
@@ -45,7 +50,7 @@ export async function botWorld({ on, ...options }: ChatOptions = {}, telegramSet
   return { ...telegram, telegram, world, launch, kill, from, told, hears, toast };
 }
 
-export async function openBot(options?: ChatOptions, telegramSettings?: object) {
+export async function openBot(options?: BotOptions, telegramSettings?: object) {
   const bot = await botWorld(options, telegramSettings);
   return { ...bot, run: bot.launch() };
 }

@@ -19,7 +19,9 @@ const now = () => Math.floor(Date.now() / 1000);
 const userOf = (id) => ({ id, is_bot: false, first_name: `User${id}` });
 const chatOf = (id) => ({ id, type: id < 0 ? "supergroup" : "private" });
 
-export async function startTelegram() {
+/** At a `speed` above 1, its rate limits are that much shorter. */
+export async function startTelegram({ speed = 1 } = {}) {
+  const second = 1000 / speed;
   const arrivals = new EventEmitter();
   const lastSentAt = new Map();
   const files = new Map();
@@ -155,8 +157,8 @@ export async function startTelegram() {
   };
 
   function pace({ chat_id }) {
-    const waitMs = (lastSentAt.get(String(chat_id)) ?? -Infinity) + (chat_id < 0 ? 3000 : 1000) - performance.now();
-    const isBulk = performance.now() - (sentAt.at(-30) ?? -Infinity) < 1000;
+    const waitMs = (lastSentAt.get(String(chat_id)) ?? -Infinity) + (chat_id < 0 ? 3 : 1) * second - performance.now();
+    const isBulk = performance.now() - (sentAt.at(-30) ?? -Infinity) < second;
     if (waitMs > 0 || isBulk) violate(429, "Too Many Requests: retry after 1", { retry_after: 1 });
     sentAt.push(performance.now());
     lastSentAt.set(String(chat_id), performance.now());
@@ -175,7 +177,7 @@ export async function startTelegram() {
       if (PACED.test(method) && performance.now() < floodedUntil.get(String(body.chat_id)))
         violate(429, "Too Many Requests: retry_after was not obeyed", { retry_after: 1 });
       if (fault?.[0] === 429)
-        floodedUntil.set(String(body.chat_id), performance.now() + fault[2].retry_after * 1000 - 5);
+        floodedUntil.set(String(body.chat_id), performance.now() + fault[2].retry_after * second - 5);
       if (fault) throw new Refusal(...fault);
       if (isFile) return response.end(files.get(method.split("/")[1]));
       if (!methods[method]) violate(404, `Not Found: ${method}`);

@@ -52,7 +52,7 @@ test("while the model is down the chat is told why, once, and then gets its answ
   expect(bot.messages.filter(({ text }) => text.includes("to come back"))).toHaveLength(1);
 });
 
-test("a bot file in format 1 still loads: its user is heard, and its unsent post is sent", async () => {
+test("a bot file in format 1 still loads: its user is heard, and its unsent message is sent", async () => {
   const bot = await botWorld({}, { allowUsers: [] });
   const stored = readFileSync(new URL("../../fixtures/telegram-1.json", import.meta.url), "utf8");
   bot.world.write(join(bot.world.home, ".flotilla/telegram/4242.json"), stored);

@@ -41,7 +41,8 @@ test("a reply steers a live agent, /halt stops it, and its button resumes it", a
 });
 
 test("many endings share messages, and a command's answer goes ahead of them", async () => {
-  const bot = await openBot({ on: { go: fleetOf(24) }, scripts: { w: [{ text: "ok" }] } });
+  // At Telegram's real pace, which also checks that the bot keeps to it.
+  const bot = await openBot({ speed: 1, on: { go: fleetOf(24) }, scripts: { w: [{ text: "ok" }] } });
   bot.write("go");
   await bot.hears(/a\d+ completed/);
   bot.write("/mode");

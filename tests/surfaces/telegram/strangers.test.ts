@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { Door } from "../../../src/surfaces/telegram/door.ts";
+import { AccessControl } from "../../../src/surfaces/telegram/access.ts";
 import { openBot } from "../../support/telegram/bot.ts";
 import { USER } from "../../support/telegram/fake.mjs";
 import { eventually } from "../../support/wait.ts";
@@ -51,9 +51,14 @@ test("a code is void after ten minutes, and after a hundred guesses by anybody",
   onTestFinished(() => void vi.useRealTimers());
   function open() {
     const said: string[] = [];
-    const door = new Door({ allowUsers: [], memory: { paired: [] }, say: (text) => said.push(text), warn() {} });
+    const access = new AccessControl({
+      allowUsers: [],
+      store: { paired: [] },
+      say: (text) => said.push(text),
+      warn() {},
+    });
     const sends = (id: number, text = said[0].slice(-8)) =>
-      door.admit({ message: { from: { id, first_name: "" }, chat: { type: "private" }, text } });
+      access.admit({ message: { from: { id, first_name: "" }, chat: { type: "private" }, text } });
     return sends;
   }
   const [fresh, old, guessed] = [open(), open(), open()];

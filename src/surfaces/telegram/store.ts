@@ -2,9 +2,16 @@
 import type { Update } from "grammy/types";
 import { FlotillaError } from "../../protocol/index.ts";
 import { messageOf } from "../../util/index.ts";
-import type { BotFile } from "./setup.ts";
 
 const FORMAT = 1;
+
+/** Where the bot keeps what must outlive it. No other process has it meanwhile. */
+export interface BotFile {
+  path: string;
+  read(): string | undefined;
+  write(text: string): void;
+  release(): void;
+}
 
 export type Action =
   | { type: "input"; text: string }
@@ -19,12 +26,12 @@ export interface Button {
 }
 
 /** What a reply to a message is meant for. */
-export interface Subject {
+export interface ReplyTarget {
   agent?: string;
   question?: string;
 }
 
-export interface TextPost extends Subject {
+export interface OutgoingText extends ReplyTarget {
   html: string;
   session?: string;
   buttons?: Button[][];
@@ -33,9 +40,9 @@ export interface TextPost extends Subject {
   isSilent?: boolean;
 }
 
-/** An urgent one goes ahead of the backlog. */
-export type Post = { isUrgent?: boolean } & (
-  | TextPost
+/** A message, file or edit in the outbox. An urgent one goes ahead of the backlog. */
+export type Outgoing = { isUrgent?: boolean } & (
+  | OutgoingText
   | { file: { name: string } & ({ path: string } | { text: string }) }
   /** Puts an outcome in the place of a question's buttons. */
   | { settles: string; label: string }
@@ -43,7 +50,7 @@ export type Post = { isUrgent?: boolean } & (
   | { retires: number; text: string }
 );
 
-export interface Sent extends Subject {
+export interface SentMessage extends ReplyTarget {
   /** Its buttons carry this, and their place in `actions`. */
   key: string;
   /** Both are Telegram's, and set once it has the message. */
@@ -59,27 +66,27 @@ export interface ChatRecord {
   session?: string;
   /** The session's answers and endings up to this event are in the outbox, or have left it. */
   toldSeq: number;
-  /** The open questions that have been posted, and the shell jobs whose end will be. */
+  /** The open questions that have been sent, and the shell jobs whose end will be. */
   asked: string[];
   jobs: string[];
-  outbox: Post[];
+  outbox: Outgoing[];
   /** The latest messages that can be replied to or have buttons. */
-  sent: Sent[];
+  sent: SentMessage[];
   /** The progress message of the work under way, and the agents that it covers. */
   progress?: { messageId?: number; agents: string[] };
 }
 
-export interface Pending {
+export interface PendingUpdate {
   update: Update;
   /** Something was begun for it that must not happen twice. */
   isCommitted?: boolean;
 }
 
-export class Memory {
+export class Store {
   /** The first update that has not been taken, and when that was set. */
   offset?: { id: number; at: number };
   /** Updates that were taken, and have not been handled to the end. */
-  pending: Pending[] = [];
+  pending: PendingUpdate[] = [];
   paired: number[] = [];
   chats: Record<string, ChatRecord> = {};
   readonly #file: BotFile;

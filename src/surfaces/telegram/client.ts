@@ -1,14 +1,20 @@
-// The line to the Bot API, and what to do when it fails.
+// Calls the Bot API, with retries and within its rate limits.
+import type { Agent } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Api, GrammyError, HttpError } from "grammy";
 import type { UserFromGetMe } from "grammy/types";
 import { misuse, refusal } from "../../protocol/index.ts";
 import { systemCodeOf } from "../../util/index.ts";
-import type { BotAddress } from "./setup.ts";
+
+export interface BotAddress {
+  token: string;
+  apiRoot: string;
+  agent?: Agent;
+}
 
 export const POLL_SECONDS = 25;
 const TIMEOUT_SECONDS = 90;
-const LONGEST_BACKOFF_MS = 15_000;
+const MAX_BACKOFF_MS = 15_000;
 /** Telegram takes 30 messages a second over all chats. */
 const GAP_MS = 40;
 const BAD_TOKEN =
@@ -18,7 +24,7 @@ export const failedWith = (error: unknown, ...codes: number[]): error is GrammyE
   error instanceof GrammyError && codes.includes(error.error_code);
 
 /** The fault is in what was sent, and not in the chat, so it is no use waiting. */
-export const isBadPost = (error: unknown): error is GrammyError =>
+export const isBadMessage = (error: unknown): error is GrammyError =>
   failedWith(error, 400, 404, 413) && !/\bchat\b|chat_|rights|topic_closed/i.test(error.description);
 
 function apiAt({ token, apiRoot, agent }: BotAddress, stopping: AbortSignal): Api {
@@ -46,14 +52,14 @@ export function identify(address: BotAddress, signal: AbortSignal): Promise<User
     });
 }
 
-export class Wire {
+export class TelegramClient {
   readonly #api: Api;
   readonly #host: string;
   readonly #stopping: AbortSignal;
   readonly #warn: (text: string) => void;
   #isDown = false;
-  #nextTurn = 0;
-  #floodedUntil = 0;
+  #nextSendAt = 0;
+  #rateLimitedUntil = 0;
 
   constructor(address: BotAddress, stopping: AbortSignal, warn: (text: string) => void) {
     this.#api = apiAt(address, stopping);
@@ -63,8 +69,8 @@ export class Wire {
   }
 
   /** Telegram has asked for a pause, which is not over. */
-  get isFlooded(): boolean {
-    return Date.now() < this.#floodedUntil;
+  get isRateLimited(): boolean {
+    return Date.now() < this.#rateLimitedUntil;
   }
 
   /** Sits out flood limits and outages, for however long. Rejects with what Telegram refuses. */
@@ -85,8 +91,8 @@ export class Wire {
           this.#warn(`${this.#host} cannot be reached (${cause}). The work goes on, and messages wait.`);
         this.#isDown ||= cause !== undefined;
         const askedSeconds = failedWith(error, 429) ? error.parameters.retry_after : undefined;
-        if (askedSeconds) this.#floodedUntil = Math.max(this.#floodedUntil, Date.now() + askedSeconds * 1000);
-        await this.pause(askedSeconds ? askedSeconds * 1000 : Math.min(1000 * 2 ** failures, LONGEST_BACKOFF_MS));
+        if (askedSeconds) this.#rateLimitedUntil = Math.max(this.#rateLimitedUntil, Date.now() + askedSeconds * 1000);
+        await this.pause(askedSeconds ? askedSeconds * 1000 : Math.min(1000 * 2 ** failures, MAX_BACKOFF_MS));
       }
     }
   }
@@ -97,9 +103,9 @@ export class Wire {
   }
 
   /** Resolves when one more message may go to any chat. */
-  turn(): Promise<void> {
-    const at = Math.max(Date.now(), this.#nextTurn);
-    this.#nextTurn = at + GAP_MS;
+  throttle(): Promise<void> {
+    const at = Math.max(Date.now(), this.#nextSendAt);
+    this.#nextSendAt = at + GAP_MS;
     return this.pause(at - Date.now());
   }
 

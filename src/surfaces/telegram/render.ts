@@ -1,4 +1,4 @@
-// What the bot says about a session, as posts.
+// Renders a session's replies, questions and results as messages to send.
 
 import { basename, isAbsolute, join } from "node:path";
 import { formatUsage, writesDocument } from "../../display/index.ts";
@@ -16,45 +16,45 @@ import {
 import { counted, formatDuration, oneLine, spelledOut } from "../../text/index.ts";
 import { partsOf } from "./markup/parts.ts";
 import { bold, plain, preformatted, type Span, spansOf } from "./markup/spans.ts";
-import type { Button, Post, TextPost } from "./memory.ts";
-import { MARKS } from "./progress.ts";
+import { STATUS_ICONS } from "./progress.ts";
+import type { Button, Outgoing, OutgoingText } from "./store.ts";
 
 const DOCUMENT = /\.(md|markdown|txt|rst|tex|csv|tsv|html?|pdf|svg)$/i;
 const MAX_DOCUMENTS = 10;
-const LONGEST_DETAIL = 7000;
-const LONGEST_LABEL = 40;
+const MAX_DETAIL = 7000;
+const MAX_LABEL = 40;
 const MAX_CHOICES = 20;
 const WIDEST_TABLE = 72;
 
 /** The buttons go on the last part, and only that one rings. */
-export function postsOf(
+export function renderText(
   spans: readonly Span[],
-  { buttons, ...rest }: Omit<TextPost, "html"> & { isUrgent?: boolean } = {},
-): Post[] {
+  { buttons, ...rest }: Omit<OutgoingText, "html"> & { isUrgent?: boolean } = {},
+): Outgoing[] {
   return partsOf(spans).map((html, index, { length }) =>
     index === length - 1 ? { ...rest, html, buttons } : { ...rest, html, isSilent: true },
   );
 }
 
 /** A reply to these goes to `agent`, or to the one that the command started or showed. */
-export function replyPosts({ text = "", menu, started, view }: Reply, session?: string, agent?: string): Post[] {
+export function renderReply({ text = "", menu, started, view }: Reply, session?: string, agent?: string): Outgoing[] {
   const buttons = menu?.options
     .slice(0, MAX_CHOICES)
     .map(({ label, value }): Button[] => [
       { label, action: value ? { type: "input", text: `${menu.command} ${value}` } : { type: "cancel" } },
     ]);
-  const spans = view ? spansOf(text) : [laidOut(menu?.title ?? text)];
-  return postsOf(spans, { isUrgent: true, buttons, session, agent: agent ?? started?.agent ?? view });
+  const spans = view ? spansOf(text) : [tableOrText(menu?.title ?? text)];
+  return renderText(spans, { isUrgent: true, buttons, session, agent: agent ?? started?.agent ?? view });
 }
 
 /** A table keeps its columns, unless a phone would break its every row. */
-function laidOut(text: string): Span {
+function tableOrText(text: string): Span {
   if (!/\S {2}/.test(text)) return plain(text);
   if (text.split("\n").every(({ length }) => length <= WIDEST_TABLE)) return preformatted(text);
   return plain(text.replace(/^ +/gm, "• ").replace(/ {3,}/g, "  "));
 }
 
-export function questionPosts(view: View, question: Question): Post[] {
+export function renderQuestion(view: View, question: Question): Outgoing[] {
   const { id, agent, kind, text, detail, options } = question;
   const about = { session: view.state.sessionId, agent, question: id, isUrgent: true };
   const buttons = answersTo(question).map(({ label, value }): Button[] => [
@@ -63,27 +63,29 @@ export function questionPosts(view: View, question: Question): Post[] {
   // A ref keeps its case, since it is what the user types.
   const asker = agent === view.state.mainId ? "The main agent" : labelOf(agentOf(view.state, agent));
   const last = transcriptOf(view.transcripts, agent).entries.at(-1);
-  const isFile = detail !== undefined && detail.length > LONGEST_DETAIL;
+  const isFile = detail !== undefined && detail.length > MAX_DETAIL;
   const spans = [
     bold(`❓ ${asker} ${kind === "approval" ? "needs your approval" : "asks"}\n`),
     ...(kind === "question" && last?.type === "said" ? [...spansOf(last.text), plain("\n\n")] : []),
     ...(kind === "question" ? spansOf(text) : [plain(spelledOut(text))]),
     ...(detail && !isFile ? [plain("\n"), preformatted(spelledOut(detail))] : []),
     plain(isFile ? "\nThe file above has all of it." : ""),
-    plain(options.some(({ length }) => length > LONGEST_LABEL) ? `\n\n• ${options.join("\n• ")}` : ""),
+    plain(options.some(({ length }) => length > MAX_LABEL) ? `\n\n• ${options.join("\n• ")}` : ""),
     plain(question.rules ? `\nA lasting yes allows ${oneLine(spelledOut(question.rules.join(", ")), 500)}` : ""),
     { text: kind === "question" && options.length === 0 ? "\nWrite your answer." : "", tags: ["i"] },
   ];
-  const file: Post[] = isFile ? [{ file: { name: "to-approve.txt", text: spelledOut(detail) }, isUrgent: true }] : [];
-  return [...file, ...postsOf(spans, { ...about, buttons })];
+  const file: Outgoing[] = isFile
+    ? [{ file: { name: "to-approve.txt", text: spelledOut(detail) }, isUrgent: true }]
+    : [];
+  return [...file, ...renderText(spans, { ...about, buttons })];
 }
 
 const headlineOf = (agent: Agent, { status, description }: Run): Span[] => [
-  bold(`${MARKS[status]} ${agent.ref} ${status}`),
+  bold(`${STATUS_ICONS[status]} ${agent.ref} ${status}`),
   plain(` · ${agent.kind}: ${oneLine(description, 60)}`),
 ];
 
-export function endingPost({ state }: View, agent: Agent, run: Run): Post {
+export function renderEnding({ state }: View, agent: Agent, run: Run): Outgoing {
   const { reason, result, files, number, activeMs, usage } = run;
   const buttonsNamed = (read: string, resume: string): Button[] => [
     ...(result ? [{ label: read, action: { type: "read", agent: agent.id, run: number } } as const] : []),
@@ -91,7 +93,7 @@ export function endingPost({ state }: View, agent: Agent, run: Run): Post {
   ];
   const words = spansOf((result ?? "").slice(0, 3000)).map(({ text }) => text);
   const gist = (length: number) => oneLine([reason, words.join("")].filter(Boolean).join(": "), length);
-  const events = [
+  const stats = [
     formatDuration(activeMs),
     formatUsage(usage),
     ...(files.length > 0 ? [`${counted(files.length, "file")} changed`] : []),
@@ -99,7 +101,7 @@ export function endingPost({ state }: View, agent: Agent, run: Run): Post {
   const [html = ""] = partsOf([
     ...headlineOf(agent, run),
     plain(`\n${gist(500)}\n`),
-    { text: events.join(" · "), tags: ["i"] },
+    { text: stats.join(" · "), tags: ["i"] },
   ]);
   const [brief = ""] = partsOf([...headlineOf(agent, run), plain(`\n${gist(120)}`)]);
   return {
@@ -111,7 +113,7 @@ export function endingPost({ state }: View, agent: Agent, run: Run): Post {
   };
 }
 
-export function resultPosts({ state }: View, agent: Agent, run: Run): Post[] {
+export function renderResult({ state }: View, agent: Agent, run: Run): Outgoing[] {
   const files = run.files.length > 0 ? `\n\nFiles changed: ${oneLine(run.files.join(", "), 1000)}` : "";
   const spans = [
     ...headlineOf(agent, run),
@@ -119,20 +121,20 @@ export function resultPosts({ state }: View, agent: Agent, run: Run): Post[] {
     ...spansOf(run.result ?? ""),
     plain(files),
   ];
-  return postsOf(spans, { session: state.sessionId, agent: agent.id, isUrgent: true });
+  return renderText(spans, { session: state.sessionId, agent: agent.id, isUrgent: true });
 }
 
-export function failurePosts({ state }: View, { status, reason }: Run): Post[] {
+export function renderFailure({ state }: View, { status, reason }: Run): Outgoing[] {
   if (status !== "failed" && status !== "incomplete") return [];
   const buttons: Button[][] = status === "failed" ? [[{ label: "Try again", action: { type: "retry" } }]] : [];
-  return postsOf([plain(`${MARKS[status]} The main agent did not finish: ${reason}`)], {
+  return renderText([plain(`${STATUS_ICONS[status]} The main agent did not finish: ${reason}`)], {
     session: state.sessionId,
     buttons,
   });
 }
 
-/** Those that the run wrote whole or section by section. One that it only edited is no news. */
-export function documentPosts({ state, transcripts }: View, agent: Agent, { files }: Run): Post[] {
+/** Those that the run wrote whole or section by section. One that it only edited is not sent. */
+export function renderDocuments({ state, transcripts }: View, agent: Agent, { files }: Run): Outgoing[] {
   const written = transcriptOf(transcripts, agent.id).entries.flatMap((entry) =>
     entry.type === "call" && entry.ok && writesDocument(entry.tool) ? (entry.path ?? entry.label ?? []) : [],
   );

@@ -1,17 +1,17 @@
 // The five sub-agents: what each is asked, the steps that it takes, and what it reports.
-import { edit, type Line, list, read, runTests, search, testsPassed, wasEdited } from "./calls.ts";
+import { edit, list, type Reply, read, runTests, search, testsPassed, wasEdited } from "./calls.ts";
 
-export interface Part {
+export interface SubAgentScript {
   delegation: { agent: string; description: string; task: string; paths?: string[] };
   /** How long it seems to think before each step. */
   thinkMs: number;
-  steps: Line[];
+  steps: Reply[];
   report: string;
   /** Whether the last step's result bears the report out. The user may have stopped it from working. */
-  succeeded?(news: string): boolean;
+  succeeded?(input: string): boolean;
 }
 
-export const CREW: readonly Part[] = [
+export const SUB_AGENTS: readonly SubAgentScript[] = [
   {
     delegation: {
       agent: "developer",
@@ -103,8 +103,8 @@ export const CREW: readonly Part[] = [
   },
 ];
 
-export function lineOf({ steps, report, succeeded }: Part, step: number, news: string): Line {
+export function subAgentReply({ steps, report, succeeded }: SubAgentScript, step: number, input: string): Reply {
   if (step > steps.length) return { text: "My part of the script is over." };
   const failed = "My last step did not work, and a script cannot try another way.";
-  return steps[step] ?? { text: (succeeded?.(news) ?? true) ? report : failed };
+  return steps[step] ?? { text: (succeeded?.(input) ?? true) ? report : failed };
 }

@@ -1,22 +1,22 @@
-// Turns a post into calls of the Bot API, and remembers what its buttons and a reply to it mean.
+// Turns an outgoing message into calls of the Bot API, and remembers what its buttons and a reply to it mean.
 import { randomBytes } from "node:crypto";
 import { InputFile } from "grammy";
 import type { InlineKeyboardMarkup } from "grammy/types";
 import { oneLine } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
+import { failedWith, isBadMessage } from "./client.ts";
 import type { Bot } from "./context.ts";
 import { readDocument } from "./files.ts";
 import { withoutMarkup } from "./markup/parts.ts";
-import type { ChatRecord, Post, Sent, TextPost } from "./memory.ts";
 import type { Progress } from "./progress.ts";
-import { failedWith, isBadPost } from "./wire.ts";
+import type { ChatRecord, Outgoing, OutgoingText, SentMessage } from "./store.ts";
 
 const MAX_REMEMBERED = 500;
 /** A preview would have Telegram fetch whatever address a model writes. */
 const AS_TEXT = { link_preview_options: { is_disabled: true } };
 const AS_HTML = { ...AS_TEXT, parse_mode: "HTML" } as const;
 
-export class Courier {
+export class Sender {
   readonly #bot: Bot;
   readonly #id: number;
   readonly #record: ChatRecord;
@@ -27,12 +27,12 @@ export class Courier {
     this.#record = record;
   }
 
-  async deliver(post: Post): Promise<void> {
-    if ("html" in post) await this.#sendText(post);
-    else if ("file" in post) await this.#sendFile(post.file);
-    else if ("retires" in post)
-      await this.#bot.wire.call((api) => api.editMessageText(this.#id, post.retires, post.text));
-    else await this.#settle(post.settles, post.label);
+  async deliver(outgoing: Outgoing): Promise<void> {
+    if ("html" in outgoing) await this.#sendText(outgoing);
+    else if ("file" in outgoing) await this.#sendFile(outgoing.file);
+    else if ("retires" in outgoing)
+      await this.#bot.client.call((api) => api.editMessageText(this.#id, outgoing.retires, outgoing.text));
+    else await this.#settle(outgoing.settles, outgoing.label);
   }
 
   async showProgress({ html, isLast, kept }: Progress): Promise<void> {
@@ -40,20 +40,20 @@ export class Courier {
     if (isLast && this.#record.progress === kept) this.#record.progress = undefined;
     if (messageId === undefined) kept.messageId = await this.#sendText({ html, isSilent: true });
     else
-      await this.#bot.wire
+      await this.#bot.client
         .call((api) => api.editMessageText(this.#id, messageId, this.#withoutToken(html), AS_HTML))
         .catch((error: unknown) => {
           if (!failedWith(error, 400)) throw error;
           // The user may have deleted it.
           if (!error.description.includes("not modified")) kept.messageId = undefined;
         });
-    if (isLast || kept.messageId !== messageId) this.#bot.memory.save();
+    if (isLast || kept.messageId !== messageId) this.#bot.store.save();
   }
 
-  async #sendText({ html: given, buttons = [], session, agent, question, isSilent }: TextPost): Promise<number> {
-    const { wire } = this.#bot;
+  async #sendText({ html: given, buttons = [], session, agent, question, isSilent }: OutgoingText): Promise<number> {
+    const { client } = this.#bot;
     const html = this.#withoutToken(given);
-    const sent: Sent = { key: randomBytes(6).toString("hex"), session, agent, question, actions: [] };
+    const sent: SentMessage = { key: randomBytes(6).toString("hex"), session, agent, question, actions: [] };
     const inline_keyboard = buttons.map((row) =>
       row.map(({ label, action }) => ({
         text: oneLine(this.#withoutToken(label), 60) || "…",
@@ -63,18 +63,18 @@ export class Courier {
     // Before it is sent, since a button can be pressed before Telegram has answered.
     if (agent || buttons.length > 0) {
       this.#record.sent = [...this.#record.sent.slice(1 - MAX_REMEMBERED), sent];
-      this.#bot.memory.save();
+      this.#bot.store.save();
     }
     const extras = {
       disable_notification: isSilent,
       reply_markup: buttons.length > 0 ? { inline_keyboard } : undefined,
     };
-    const message = await wire
+    const message = await client
       .call((api) => api.sendMessage(this.#id, html, { ...AS_HTML, ...extras }))
       .catch(async (error: unknown) => {
-        if (!isBadPost(error)) throw error;
-        await wire.pause(1000);
-        return wire.call((api) => api.sendMessage(this.#id, withoutMarkup(html), { ...AS_TEXT, ...extras }));
+        if (!isBadMessage(error)) throw error;
+        await client.pause(1000);
+        return client.call((api) => api.sendMessage(this.#id, withoutMarkup(html), { ...AS_TEXT, ...extras }));
       });
     Object.assign(sent, { messageId: message.message_id, date: message.date });
     return message.message_id;
@@ -84,20 +84,20 @@ export class Courier {
     return text.replaceAll(this.#bot.token, "[token]");
   }
 
-  async #sendFile(file: Extract<Post, { file: object }>["file"]): Promise<void> {
-    const { wire } = this.#bot;
+  async #sendFile(file: Extract<Outgoing, { file: object }>["file"]): Promise<void> {
+    const { client } = this.#bot;
     let bytes: Buffer;
     try {
       bytes = "text" in file ? Buffer.from(this.#withoutToken(file.text)) : await readDocument(file.path);
     } catch (error) {
-      await wire.call((api) =>
+      await client.call((api) =>
         api.sendMessage(this.#id, oneLine(`${file.name} cannot be sent: ${messageOf(error)}`, 1000)),
       );
       return;
     }
     // grammY puts the name into a header as it is.
     const name = file.name.replace(/[^\p{L}\p{N}._-]+/gu, "_");
-    await wire.call((api) => api.sendDocument(this.#id, new InputFile(bytes, name), { disable_notification: true }));
+    await client.call((api) => api.sendDocument(this.#id, new InputFile(bytes, name), { disable_notification: true }));
   }
 
   async #settle(question: string, label: string): Promise<void> {
@@ -107,6 +107,6 @@ export class Courier {
       inline_keyboard: [[{ text: oneLine(label, 60), callback_data: `${key}:0` }]],
     };
     if (messageId)
-      await this.#bot.wire.call((api) => api.editMessageReplyMarkup(this.#id, messageId, { reply_markup }));
+      await this.#bot.client.call((api) => api.editMessageReplyMarkup(this.#id, messageId, { reply_markup }));
   }
 }

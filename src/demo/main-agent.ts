@@ -1,7 +1,7 @@
-// The main agent's part. It goes by what has happened, since the user may talk, interrupt or stop agents at any time.
+// The main agent's script. It goes by what has happened, since the user may talk, interrupt or stop agents at any time.
 import { counted } from "../text/index.ts";
-import { edit, type Line, read, runTests, testsPassed, wasEdited } from "./calls.ts";
-import { CREW } from "./crew.ts";
+import { edit, type Reply, read, runTests, testsPassed, wasEdited } from "./calls.ts";
+import { SUB_AGENTS } from "./sub-agents.ts";
 
 const HINTS =
   "They are at work, in the list below. Press **1** to open an agent and watch it. What you type there steers it, and **Esc** comes back.";
@@ -11,39 +11,39 @@ const NEXT =
 const RESULT = /^\[Flotilla\] Result of a\d+ \([\w-]+: (.*)\): (\w+).*(?:\n> (.*))*/gm;
 const WAIT = { tool: "wait_agents" };
 
-const BEATS = ["look", "delegate", "hint", "collect", "test", "sum up", "over"] as const;
+const STAGES = ["look", "delegate", "hint", "collect", "test", "sum up", "over"] as const;
 
-export class Lead {
+export class MainAgentScript {
   /** By the agent's description. */
   readonly #outcomes = new Map<string, string>();
-  #beat = 0;
+  #stage = 0;
   #last?: { step: number; movesOn: boolean };
   #isBumped = false;
 
-  noteResults(news: string): void {
-    for (const [, description = "", status, report = ""] of news.matchAll(RESULT))
+  noteResults(input: string): void {
+    for (const [, description = "", status, report = ""] of input.matchAll(RESULT))
       this.#outcomes.set(description, status === "completed" ? report : `It ended as ${status}.`);
   }
 
-  lineFor(step: number, news: string, wasAddressed: boolean): Line {
+  replyTo(step: number, input: string, wasAddressed: boolean): Reply {
     // The same step again means that the last reply was interrupted, and never happened.
-    if (this.#last?.movesOn && this.#last.step !== step) this.#beat++;
-    const beat = BEATS[this.#beat] ?? "over";
-    const missing = CREW.filter(({ delegation }) => !this.#outcomes.has(delegation.description)).length;
-    const isWaiting = beat === "collect" && missing > 0;
-    this.#last = { step, movesOn: !isWaiting && beat !== "over" };
-    if (!isWaiting) return this.#play(beat, news);
+    if (this.#last?.movesOn && this.#last.step !== step) this.#stage++;
+    const stage = STAGES[this.#stage] ?? "over";
+    const missing = SUB_AGENTS.filter(({ delegation }) => !this.#outcomes.has(delegation.description)).length;
+    const isWaiting = stage === "collect" && missing > 0;
+    this.#last = { step, movesOn: !isWaiting && stage !== "over" };
+    if (!isWaiting) return this.#play(stage, input);
     return wasAddressed ? { calls: [WAIT] } : { text: `I have yet to hear from ${counted(missing, "agent")}.` };
   }
 
-  #play(beat: (typeof BEATS)[number], news: string): Line {
-    switch (beat) {
+  #play(stage: (typeof STAGES)[number], input: string): Reply {
+    switch (stage) {
       case "look":
         return { text: "I'll see what the release needs.", calls: [read("RELEASE.md")] };
       case "delegate":
         return {
           text: "Five jobs, and none depends on another. Each gets its own agent.",
-          calls: CREW.map(({ delegation }) => ({ tool: "delegate_task", input: delegation })),
+          calls: SUB_AGENTS.map(({ delegation }) => ({ tool: "delegate_task", input: delegation })),
         };
       case "hint":
         return { text: HINTS, calls: [WAIT] };
@@ -53,10 +53,10 @@ export class Lead {
           calls: [edit("src/ticket.js", '"1.0.0"', '"1.1.0"')],
         };
       case "test":
-        this.#isBumped = wasEdited(news);
+        this.#isBumped = wasEdited(input);
         return { calls: [runTests] };
       case "sum up":
-        return { text: this.#summary(testsPassed(news)) };
+        return { text: this.#summary(testsPassed(input)) };
       case "over":
         return { text: NEXT };
     }
@@ -65,7 +65,7 @@ export class Lead {
   #summary(passed: boolean): string {
     const tests = passed ? "The tests pass" : "The tests did not pass";
     const verdict = `**${tests}, and the version is ${this.#isBumped ? "1.1.0" : "unchanged"}.**`;
-    const outcomes = CREW.map(
+    const outcomes = SUB_AGENTS.map(
       ({ delegation }) => `- **${delegation.agent}**: ${this.#outcomes.get(delegation.description)}`,
     );
     return [verdict, outcomes.join("\n"), NEXT].join("\n\n");
