@@ -4,10 +4,10 @@ import { defineConfig } from "vitest/config";
 /** The helpers that start the command, or replay a run from every crash point. */
 const SLOW_HELPERS = /\/support\/(cli|chat|terminal|crash-points)\.ts"/;
 
-/** What `npm run test:quick` runs: the tests of the engine and the protocol that import no slow helper. */
+/** The tests of the engine and the protocol that import no slow helper. Those of engine/remote all start processes. */
 const quick = readdirSync(new URL("tests", import.meta.url), { recursive: true, encoding: "utf8" })
   .map((path) => `tests/${path.replaceAll("\\", "/")}`)
-  .filter((path) => /^tests\/(engine|protocol)\/.*\.test\.ts$/.test(path))
+  .filter((path) => /^tests\/(engine(?!\/remote)|protocol)\/.*\.test\.ts$/.test(path))
   .filter((path) => !SLOW_HELPERS.test(readFileSync(new URL(path, import.meta.url), "utf8")));
 
 export default defineConfig({

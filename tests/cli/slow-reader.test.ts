@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { openWorld } from "../support/cli.ts";
-import { eventually } from "../support/fleet.ts";
+import { eventually } from "../support/wait.ts";
 
 test("the work goes on while nobody reads the JSON events, and then every line comes, in order", async () => {
   const reads = { calls: Array.from({ length: 20 }, () => ["read_file", { path: "big.txt" }]) };

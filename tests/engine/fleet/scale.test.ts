@@ -1,8 +1,10 @@
 // What must hold when agents and calls are many. How fast it goes is the benchmark's business.
+
 import { expect, test } from "vitest";
-import { agentIn, eventually } from "../../support/fleet.ts";
+import { agentIn } from "../../support/fleet.ts";
 import { stored } from "../../support/journal.ts";
-import { call, delegate, gate, openFleet, together } from "../../support/library.ts";
+import { call, delegate, openFleet, together } from "../../support/library.ts";
+import { eventually, gate } from "../../support/wait.ts";
 
 const times = <Item>(count: number, make: (index: number) => Item) => Array.from({ length: count }, (_, i) => make(i));
 const wide = { limits: { contextWindow: 10_000_000 }, settings: { subagents: { maxPerTurn: 1000 } } };

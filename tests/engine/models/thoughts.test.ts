@@ -6,6 +6,7 @@ import { withThinkTags } from "../../../src/engine/models/wires/think-tags.ts";
 import { held } from "../../support/wait.ts";
 import { calling, inTurn, names, reading } from "../../support/wired.ts";
 import { containing, open, thinking, twoReads } from "./support.ts";
+
 type Options = Parameters<typeof open>[0];
 
 test.each<Options>([

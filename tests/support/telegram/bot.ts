@@ -1,5 +1,6 @@
 // Runs `flotilla telegram` against the fake, with a main agent that reacts to words.
 
+import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { type ChatOptions, reactingTo } from "../chat.ts";
 import { openWorld } from "../cli.ts";
@@ -47,7 +48,13 @@ export async function botWorld({ on, speed = 5, ...options }: BotOptions = {}, t
   const hears = (pattern: string | RegExp) =>
     eventually(() => telegram.messages.findLast(({ text }) => text.match(pattern)), 40_000);
   const toast = (text: string) => eventually(() => telegram.toasts.find((each) => each.includes(text)));
-  return { ...telegram, telegram, world, launch, kill, from, told, hears, toast };
+  /** No person replies sooner than the bot learns which message it has sent. */
+  async function reply(to: { message_id: number }, text: string) {
+    const file = join(world.home, ".flotilla/telegram/4242.json");
+    await eventually(() => world.read(file).includes(`"messageId":${to.message_id}`));
+    telegram.write(text, { reply_to_message: to });
+  }
+  return { ...telegram, reply, telegram, world, launch, kill, from, told, hears, toast };
 }
 
 export async function openBot(options?: BotOptions, telegramSettings?: object) {

@@ -21,7 +21,7 @@ test("progress is one message, an ending has its buttons, and a reply reaches th
   await eventually(() => progress.text.startsWith("Fleet: 1 completed"));
   expect(bot.messages.filter(({ text }) => text.startsWith("Fleet"))).toEqual([progress]);
 
-  bot.write("and the docs", { reply_to_message: started });
+  await bot.reply(started, "and the docs");
   await bot.told("w", "and the docs");
   bot.press(ending, "Resume");
   await bot.toast("already been resumed");
@@ -31,7 +31,7 @@ test("a reply steers a live agent, /halt stops it, and its button resumes it", a
   const step = held(calling(["list_dir", {}]));
   const bot = await openBot({ scripts: { w: inTurn(step, never, { text: "FINISHED" }) } });
   bot.write("/bg_task @@w work");
-  bot.write("only the tests", { reply_to_message: await bot.hears("Started a1") });
+  await bot.reply(await bot.hears("Started a1"), "only the tests");
   await bot.hears("a1 will read it");
   step.release();
   await bot.told("w", "only the tests");
@@ -71,7 +71,7 @@ test("questions and approvals are buttons that name the agent, and take free tex
   bot.write("6379");
   await bot.told("w1", "6379");
   const approval = await bot.hears(/needs your approval[\s\S]*touch '<b>'/);
-  bot.write("not there", { reply_to_message: approval });
+  await bot.reply(approval, "not there");
   await bot.told("w1", "The user said no: not there");
   await eventually(() => approval.buttons[0].text === "✓ not there");
 });

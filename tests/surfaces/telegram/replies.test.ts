@@ -31,7 +31,7 @@ test("a reply to the progress message steers its one agent, and /new retires tha
   const bot = await openBot({ on: { go: fleetOf(1) }, scripts: { w: inTurn(step, never) } });
   bot.write("go");
   const progress = await bot.hears("Fleet: 1 running");
-  bot.write("only the tests", { reply_to_message: progress });
+  await bot.reply(progress, "only the tests");
   await bot.hears("a1 will read it");
   step.release();
   await bot.told("w1", "only the tests");
