@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { openWorld } from "../support/cli.ts";
-import { eventually } from "../support/wait.ts";
 
 test("the work goes on while nobody reads the JSON events, and then every line comes, in order", async () => {
   const reads = { calls: Array.from({ length: 20 }, () => ["read_file", { path: "big.txt" }]) };
@@ -11,7 +10,7 @@ test("the work goes on while nobody reads the JSON events, and then every line c
   });
   const run = world.start(["--json", "-p", "go"]);
   run.child.stdout?.pause();
-  await eventually(() => expect(world.server.requests).toHaveLength(5));
+  await expect.poll(() => world.server.requests).toHaveLength(5);
   run.child.stdout?.resume();
 
   const { code, stdout } = await run.exited;

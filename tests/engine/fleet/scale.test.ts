@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { agentIn } from "../../support/fleet.ts";
 import { stored } from "../../support/journal.ts";
 import { call, delegate, openFleet, together } from "../../support/library.ts";
-import { eventually, gate } from "../../support/wait.ts";
+import { gate } from "../../support/wait.ts";
 
 const times = <Item>(count: number, make: (index: number) => Item) => Array.from({ length: count }, (_, i) => make(i));
 const wide = { limits: { contextWindow: 10_000_000 }, settings: { subagents: { maxPerTurn: 1000 } } };
@@ -17,7 +17,7 @@ test("a line for one claim is served in order, with a few events for each agent"
     wide,
   );
   const settled = session.send("go");
-  await eventually(() => expect(from("main")).toHaveLength(2));
+  await expect.poll(() => from("main")).toHaveLength(2);
   hold.open();
   await settled;
   expect(from("kid").map(({ task }) => /kid(\d+)/.exec(task)?.[1])).toEqual(times(60, String));
