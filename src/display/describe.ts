@@ -10,7 +10,7 @@ import {
   tokensOf,
   type Usage,
 } from "../protocol/index.ts";
-import { counted, formatUsd, oneLine } from "../text/index.ts";
+import { counted, formatUsd, oneLine, quote } from "../text/index.ts";
 
 export const formatUsage = (usage: Usage): string =>
   counted(tokensOf(usage), "token") + (usage.costUsd === null ? "" : `, ${formatUsd(usage.costUsd)}`);
@@ -24,7 +24,11 @@ export function describeAgent(agent: Agent): string {
 
 export function describeJobState({ end, sandboxed }: Pick<Job, "end" | "sandboxed">): string {
   const state = end ? (end.reason ?? `exit code ${end.exitCode}`) : "running";
-  return sandboxed ? `${state}, in the sandbox` : state;
+  const failed = (end?.failedParts ?? []).map(
+    ({ command, exitCode }) => `\`${quote(oneLine(command)).slice(2)}\` failed with exit code ${exitCode}`,
+  );
+  const hidden = failed.length > 0 ? `, but in a pipeline ${failed.join(", and ")}` : "";
+  return `${state}${sandboxed ? ", in the sandbox" : ""}${hidden}`;
 }
 
 /** As in `passed (exit code 0), at try 2`. */

@@ -182,7 +182,20 @@ export interface Job {
   background: boolean;
   sandboxed?: true;
   process: ProcessIdentity;
-  end?: { exitCode: number | null; reason?: string };
+  end?: JobEnd;
+}
+
+export interface JobEnd {
+  exitCode: number | null;
+  /** What ended it, if it has no exit code. */
+  reason?: string;
+  /** The parts of its pipelines that failed, which its exit code does not show. */
+  failedParts?: FailedPart[];
+}
+
+export interface FailedPart {
+  command: string;
+  exitCode: number;
 }
 
 /** What a background session has done in one run of its proxy. */
@@ -258,8 +271,7 @@ export type NewEvent =
       sandboxed?: true;
       process: ProcessIdentity;
     }
-  /** With no exit code, `reason` says what ended it. */
-  | { type: "job_ended"; job: string; exitCode: number | null; reason?: string }
+  | ({ type: "job_ended"; job: string } & JobEnd)
   | { type: "terms_changed"; agent: string; session: SessionTerms }
   | { type: "session_reported"; agent: string; report: SessionReport }
   | { type: "question_asked"; question: Question }

@@ -51,6 +51,8 @@ export class Timeout {
   readonly #expire: () => void;
   readonly #stopKeepingTime = keepTime();
   #startedAt = awakeNow();
+  #holds = 0;
+  #heldAt = 0;
   #isWeak = false;
   #timer: ReturnType<typeof setTimeout>;
 
@@ -62,6 +64,14 @@ export class Timeout {
 
   restart(): void {
     this.#startedAt = awakeNow();
+  }
+
+  /** No time counts until the result is called. Several holds may overlap. */
+  hold(): () => void {
+    if (this.#holds++ === 0) this.#heldAt = awakeNow();
+    return () => {
+      if (--this.#holds === 0) this.#startedAt += awakeNow() - this.#heldAt;
+    };
   }
 
   /** It does not keep the process alive. */
@@ -77,7 +87,7 @@ export class Timeout {
   }
 
   #check(): void {
-    const left = this.#startedAt + this.#ms - awakeNow();
+    const left = this.#holds > 0 ? BEAT_MS : this.#startedAt + this.#ms - awakeNow();
     if (left > 0) {
       this.#timer = setTimeout(() => this.#check(), left);
       if (this.#isWeak) unref(this.#timer);

@@ -5,7 +5,7 @@ import { type Agent, type NewEvent, type Run, refusal, runOf } from "../../proto
 import { oneLine, quote } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
 import type { RunContext } from "../loop/index.ts";
-import { judgeWrite, objectionsTo, type Permissions } from "../policy/index.ts";
+import { checkPasses, judgeWrite, objectionsTo, type Permissions } from "../policy/index.ts";
 import { authorizeCheck } from "./gate.ts";
 import { compileSchema } from "./output-schema.ts";
 import type { SessionServices } from "./services.ts";
@@ -62,7 +62,7 @@ async function passes(services: SessionServices, run: RunContext, check: NonNull
   });
   const { end, output } = await services.workspaces.runCheck(agent, check.command, run.signal, sandboxPolicy);
   const outcome = describeJobState({ end, sandboxed: sandboxPolicy && true });
-  if (end.exitCode === 0) {
+  if (checkPasses(check.command, end)) {
     run.commit([{ type: "answer_judged", agent: run.id, by: "check", passed: true, outcome }]);
     return true;
   }

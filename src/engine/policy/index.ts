@@ -4,6 +4,7 @@ export * from "./claims.ts";
 export * from "./effects.ts";
 export * from "./guards.ts";
 export * from "./permissions.ts";
+export * from "./pipelines.ts";
 export * from "./programs.ts";
 export { parseRule } from "./rule-set.ts";
 export * from "./sandbox-policy.ts";

@@ -21,8 +21,17 @@ export interface Mounts {
 export interface WrappedCommand {
   /** A line for bash that runs the command in the sandbox. */
   line: string;
+  /** To be called when it has begun. */
+  attach?(job: RunningJob): void;
   /** To be called once, when that has ended. */
   release(): void;
+}
+
+export interface RunningJob {
+  /** Adds a line to its output. */
+  note(text: string): void;
+  /** Its timeout, if it has one, stands still until the result is called. */
+  holdTimeout(): (() => void) | undefined;
 }
 
 export const foldersOn = (path = ""): string[] => path.split(delimiter).filter((folder) => isAbsolute(folder));

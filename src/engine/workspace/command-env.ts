@@ -3,6 +3,16 @@
 import { secretsOf } from "../../util/index.ts";
 import { type Configuration, type Environment, type Provider, SECRET_VARIABLES } from "../settings/index.ts";
 
+/** Nobody is there to close an editor or type a password. `true` accepts the text that it is given. */
+export const UNATTENDED: NodeJS.ProcessEnv = {
+  EDITOR: "true",
+  VISUAL: "true",
+  // These win over git's settings, which win over the two above.
+  GIT_EDITOR: "true",
+  GIT_SEQUENCE_EDITOR: "true",
+  GIT_TERMINAL_PROMPT: "0",
+};
+
 /** A key of a provider, the search or the bot is left out whatever the variable that holds it is called. */
 export function withoutKeys(
   env: Environment,

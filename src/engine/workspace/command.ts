@@ -1,12 +1,14 @@
 // One shell command: its process group, and its output in bounded memory and disk.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, mkdirSync } from "node:fs";
-import type { Socket } from "node:net";
+import { appendFileSync, constants, mkdirSync, openSync } from "node:fs";
+import { Socket } from "node:net";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "../../protocol/index.ts";
 import { tailOf } from "../../text/index.ts";
+import { type PipelineWatch, REPORT_DESCRIPTOR } from "../policy/index.ts";
+import { UNATTENDED } from "./command-env.ts";
 import { endGroup } from "./process-groups.ts";
 
 export type CommandEnd = NonNullable<Job["end"]>;
@@ -15,6 +17,7 @@ export interface CommandSetup {
   command: string;
   cwd: string;
   env: NodeJS.ProcessEnv;
+  pipelines: PipelineWatch;
   logPath: string;
   onOutput?(text: string): void;
 }
@@ -24,8 +27,20 @@ const KEPT_ON_DISK = 16 * 1024 * 1024;
 const MAX_OUTPUT = 256 * 1024 * 1024;
 /** A grandchild may hold the pipes open for ever, so they get this long after the shell exits. */
 const DRAIN_MS = 100;
-/** Waits for a line on descriptor 3, and gives up if Flotilla dies first. `-p` leaves BASH_ENV to the real shell. */
-const HELD = ["-p", "-c", 'read -r -u 3 _ && exec bash -c "$1" 3<&-', "bash"];
+const LONGEST_REPORT = 4096;
+
+/**
+ * Node gives a child sockets, and Linux cannot open /dev/stderr if that is one. So the shell makes a real pipe, which
+ * Flotilla opens through /proc.
+ */
+const PIPE_DESCRIPTOR = 4;
+const MAKE_PIPE = process.platform === "linux" ? `exec ${PIPE_DESCRIPTOR}> >(:); wait $! 2>/dev/null` : ":";
+
+/** Waits for a line on descriptor 3, and gives up if Flotilla dies first. */
+const holder = (reports: boolean): string => `${MAKE_PIPE}
+echo >&3; read -r -u 3 || exit
+[ "$REPLY" = pipe ] && exec >&${PIPE_DESCRIPTOR} 2>&1
+exec bash -c "$1" ${reports ? `${REPORT_DESCRIPTOR}>&3` : ""} 3<&- ${PIPE_DESCRIPTOR}>&-`;
 
 export class RunningCommand {
   /** Undefined if it could not be started, in which case `ended` rejects. */
@@ -35,31 +50,44 @@ export class RunningCommand {
   length = 0;
   readonly #setup: CommandSetup;
   readonly #child: ChildProcess;
+  /** Each with the promise of its closing. */
+  readonly #pipes = new Map<Socket, Promise<unknown>>();
   #tail = "";
   #logging = true;
   #stopReason?: string;
   #stopped?: Promise<void>;
 
   constructor(setup: CommandSetup) {
-    const { command, cwd, env } = setup;
+    const { command, cwd, env, pipelines } = setup;
     this.#setup = setup;
-    this.#child = spawn("bash", [...HELD, command], {
+    // `-p` leaves BASH_ENV to the real shell.
+    this.#child = spawn("bash", ["-p", "-c", holder(pipelines.isWatching), "bash", command], {
       cwd,
-      env,
+      env: { ...env, ...UNATTENDED },
       detached: true,
       stdio: ["ignore", "pipe", "pipe", "pipe"],
     });
     this.pid = this.#child.pid;
-    for (const pipe of this.#pipes()) pipe.setEncoding("utf8").on("data", (text: string) => this.#take(text));
+    for (const pipe of [this.#child.stdout, this.#child.stderr]) if (pipe) this.#readOutput(pipe as Socket);
     this.ended = this.#waitForEnd();
   }
 
   /** Nothing runs until this is called, so that a crash cannot leave a command that the journal does not know. */
   begin(): void {
-    (this.#child.stdio[3] as Socket)
-      .on("error", () => {})
-      .resume()
-      .end("\n");
+    const control = this.#child.stdio[3] as Socket;
+    let unfinished = "";
+    this.#watch(control);
+    control.once("data", () => control.write(this.#openPipe() ? "pipe\n" : "\n"));
+    control.on("data", (text: string) => {
+      const lines = (unfinished + text).split("\n");
+      unfinished = lines.pop()?.slice(0, LONGEST_REPORT) ?? "";
+      for (const line of lines) this.#setup.pipelines.takeReport(line);
+    });
+  }
+
+  /** Adds a line of Flotilla's own to the output. */
+  note(text: string): void {
+    this.#take(`${/[^\n]$/.test(this.#tail.slice(-1)) ? "\n" : ""}[${text}]\n`);
   }
 
   /** As much of the output from that character on as is still in memory. */
@@ -74,17 +102,34 @@ export class RunningCommand {
     return this.#stopped;
   }
 
-  #pipes(): Socket[] {
-    return [this.#child.stdout, this.#child.stderr].filter(Boolean) as Socket[];
+  #openPipe(): boolean {
+    try {
+      const fd = openSync(`/proc/${this.pid}/fd/${PIPE_DESCRIPTOR}`, constants.O_RDONLY | constants.O_NONBLOCK);
+      this.#readOutput(new Socket({ fd, writable: false }));
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  #readOutput(pipe: Socket): void {
+    this.#watch(pipe);
+    pipe.on("data", (text: string) => this.#take(text));
+  }
+
+  #watch(pipe: Socket): void {
+    const closed = new Promise((resolve) => pipe.once("close", resolve));
+    this.#pipes.set(pipe, closed);
+    pipe.setEncoding("utf8").on("error", () => {});
   }
 
   async #waitForEnd(): Promise<CommandEnd> {
-    const closed = new Promise((resolve) => this.#child.once("close", resolve));
     const [exitCode, signal] = await once(this.#child, "exit");
     const reason = this.#stopReason ?? (signal ? `killed by ${signal}` : undefined);
-    await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
-    for (const pipe of this.#pipes()) if (!pipe.destroyed) pipe.unref();
-    return reason ? { exitCode: null, reason } : { exitCode };
+    await Promise.race([Promise.all(this.#pipes.values()), sleep(DRAIN_MS, undefined, { ref: false })]);
+    for (const pipe of this.#pipes.keys()) if (!pipe.destroyed) pipe.unref();
+    const failedParts = this.#setup.pipelines.failedParts(exitCode);
+    return { ...(reason ? { exitCode: null, reason } : { exitCode }), ...(failedParts.length > 0 && { failedParts }) };
   }
 
   #take(text: string): void {

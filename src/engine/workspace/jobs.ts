@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { type FleetState, type NewEvent, refusal, rootOf } from "../../protocol/index.ts";
 import { formatDuration, lastStates, plainText, tailWithin } from "../../text/index.ts";
 import { Timeout } from "../../util/index.ts";
-import type { SandboxPolicy } from "../policy/index.ts";
+import { PipelineWatch, type SandboxPolicy } from "../policy/index.ts";
+import type { WrappedCommand } from "../sandbox/index.ts";
 import { type CommandEnd, RunningCommand } from "./command.ts";
 import { birthOf, endGroup, groupCarries, signalGroup } from "./process-groups.ts";
 
@@ -11,7 +12,7 @@ export interface JobsSetup {
   state: FleetState;
   envFor(command: string): NodeJS.ProcessEnv;
   /** Gives the line that runs a command in the sandbox, or throws. */
-  wrap(command: string, sandboxPolicy: SandboxPolicy): Promise<{ line: string; release(): void }>;
+  wrap(command: string, sandboxPolicy: SandboxPolicy): Promise<WrappedCommand>;
   logFolder: string;
   commit(events: NewEvent[]): void;
 }
@@ -49,7 +50,8 @@ export class Jobs {
   ): Promise<{ id: string; ended: Promise<CommandEnd> }> {
     const { state, envFor, wrap, commit } = this.#setup;
     const sweeps = this.#sweeps;
-    const wrapped = sandboxPolicy && (await wrap(text, sandboxPolicy));
+    const pipelines = new PipelineWatch(text);
+    const wrapped = sandboxPolicy && (await wrap(pipelines.script, sandboxPolicy));
     if (wrapped && (signal?.aborted || sweeps !== this.#sweeps)) {
       wrapped.release();
       throw refusal("The command was stopped before it began.");
@@ -57,7 +59,8 @@ export class Jobs {
     const cwd = rootOf(state, agent);
     const id = `j${state.jobCount + 1}`;
     const command = new RunningCommand({
-      command: wrapped?.line ?? text,
+      command: wrapped?.line ?? pipelines.script,
+      pipelines,
       cwd,
       env: { ...envFor(text), [MARK]: state.sessionId },
       logPath: this.#logPath(id),
@@ -73,6 +76,7 @@ export class Jobs {
     const timer = timeoutMs
       ? new Timeout(timeoutMs, () => this.stop(id, `timed out after ${formatDuration(timeoutMs)}`)).unref()
       : undefined;
+    wrapped?.attach?.({ note: (line) => command.note(line), holdTimeout: () => timer?.hold() });
     const recorded = command.ended.then((end) => {
       const isGone = !signalGroup(pid, 0);
       if (!background || isGone) timer?.clear();

@@ -66,7 +66,8 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
     }
     case "job_ended": {
       const job = state.jobs[event.job];
-      if (job) job.end = { exitCode: event.exitCode, reason: event.reason };
+      const { exitCode, reason, failedParts } = event;
+      if (job) job.end = { exitCode, reason, ...(failedParts && { failedParts }) };
       break;
     }
     case "question_asked":

@@ -1,9 +1,10 @@
 import { statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { stored } from "../../support/journal.ts";
-import { call } from "../../support/library.ts";
+import { call, delegate } from "../../support/library.ts";
 import { isAlive } from "../../support/processes.ts";
 import {
+  COMMIT_ALL,
   createFile,
   openTools,
   readFile,
@@ -33,6 +34,7 @@ describe("run_command", () => {
     ["no-such-program-here", false, /not found.*exit code 127/s],
     ["echo 'open", false, /unexpected EOF.*exit code 2/s],
     ["kill -KILL $$", false, /SIGKILL/],
+    ["echo a > /dev/stderr; echo b | tee /dev/stdout; echo c >&2", true, /^a\nb\nb\nc\n/],
     ["cat; echo no input", true, /^no input/],
     ["printf '\\033[31mred\\033[0m'", true, /^red\n/],
     ["printf 'caf\\351 \\0 end'", true, /^caf.*end/],
@@ -110,7 +112,51 @@ describe("run_command", () => {
   });
 });
 
+describe("a failure that a pipeline hides", () => {
+  const failed = (part: string, code: number) => `, but in a pipeline \`${part}\` failed with exit code ${code}]`;
+
+  test("is named, and the command does just what it would have done", async () => {
+    const { use } = await open();
+    for (const [command, text] of Object.entries({
+      "(exit 3) | tail -1": `[exit code 0${failed("(exit 3)", 3)}`,
+      "false | cat; echo $?": `0\n[exit code 0${failed("false", 1)}`,
+      "false | cat && echo é😀 | cat": `é😀\n[exit code 0${failed("false", 1)}`,
+      "true | false; echo $?": `1\n[exit code 0${failed("false", 1)}`,
+      "set -e; false | cat; echo on": `on\n[exit code 0${failed("false", 1)}`,
+      "(cd . && false |& cat) # note": `[exit code 0${failed("false", 1)}`,
+      'x="$(false | cat)"': `[exit code 0${failed("false", 1)}`,
+      "false | cat <<EOF\na | b\nEOF": `a | b\n[exit code 0${failed("false", 1)}`,
+      "true | (exit 4) | cat; echo $PIPESTATUS $((PIPESTATUS[1]))": `0 4\n[exit code 0${failed("(exit 4)", 4)}`,
+      "set -o pipefail; false | cat || echo seen": `seen\n[exit code 0${failed("false", 1)}`,
+      "f() { echo a | cat; }; export -f f; bash -c f": "a\n[exit code 0]",
+      "true | false": "[exit code 1]",
+      "yes | head -1": "y\n[exit code 0]",
+      "grep x /dev/null | wc -l": "0\n[exit code 0]",
+      "! false | false": "[exit code 0]",
+      "true | sleep 9 & kill $!; wait $! 2>/dev/null": "[exit code 143]",
+    }))
+      expect.soft((await use(runCommand(command))).text, command).toBe(text);
+  });
+
+  test.each([
+    ["(exit 3) | tail -1", "failed"],
+    ["(echo no; exit 3) | grep -q no", "passed"],
+  ])("reaches the parent, and the check %s has %s", async (check, verdict) => {
+    const { use } = await open({ scripts: { worker: [runCommand("(exit 47) | cat"), "done", "done", "done"] } });
+    const { text } = await use(delegate("worker", { check, background: false }));
+    expect(text).toContain("`(exit 47)` failed with exit code 47");
+    expect(text).toContain(`${verdict} (exit code 0, but in a pipeline`);
+  });
+});
+
 describe("a command's environment", () => {
+  test("names no editor that would wait for a person", async () => {
+    const { use, shell } = await open({ files: { a: "" } });
+    shell(`${COMMIT_ALL}; git config core.editor false; git config sequence.editor false`);
+    shell("git config user.name Test; git config user.email test@example.com");
+    expect((await use(runCommand("git commit --amend && git rebase -i --root"))).ok).toBe(true);
+  });
+
   // No request is ever sent to these providers: the sessions run on the scripted model.
   const baseUrl = "http://127.0.0.1:1/v1";
   const builtIn = { anthropic: { baseUrl }, openai: { baseUrl }, google: { baseUrl }, openrouter: { baseUrl } };
@@ -125,8 +171,8 @@ describe("a command's environment", () => {
   test("holds no provider's key, whatever its variable is called, and keeps the rest", async () => {
     const names = ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "OPENROUTER_API_KEY", "MY_KEY"];
     const keys = Object.fromEntries(names.map((name) => [name, `made-up-secret-${name}`]));
-    const text = await environmentWith({ ...keys, EDITOR: "vi" }, `\${MY_KEY}`);
-    expect(text).toContain("EDITOR=vi");
+    const text = await environmentWith({ ...keys, COLOUR: "red" }, `\${MY_KEY}`);
+    expect(text).toContain("COLOUR=red");
     expect(text).not.toContain("made-up-secret");
   });
 
