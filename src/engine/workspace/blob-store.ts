@@ -1,10 +1,15 @@
 // Every version of a file that an agent has replaced or written, by its hash, for diffs and undoing.
+// A large one is a list of chunks, which versions share. What a crash cut short has the wrong size, and is written again.
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { attempt } from "../../util/index.ts";
+import { chunksOf, LARGEST_CHUNK } from "./chunks.ts";
 import { hashOf, MAX_FILE_BYTES } from "./versions.ts";
 
 /** A symlink is kept as these words and its target. */
 export const LINK = "link to ";
+
+type ChunkList = [hash: string, size: number][];
 
 export class BlobStore {
   readonly #folder: string;
@@ -14,9 +19,13 @@ export class BlobStore {
   }
 
   keep(bytes: Buffer, hash: string = hashOf(bytes)): string {
-    if (fs.statSync(join(this.#folder, hash), { throwIfNoEntry: false })?.size === bytes.length) return hash;
+    if (this.#has(hash, bytes.length)) return hash;
     fs.mkdirSync(this.#folder, { recursive: true });
-    fs.writeFileSync(join(this.#folder, hash), bytes);
+    if (bytes.length <= LARGEST_CHUNK) fs.writeFileSync(join(this.#folder, hash), bytes);
+    else if (!this.#chunkList(hash)?.every(([chunk, size]) => this.#has(chunk, size))) {
+      const list: ChunkList = chunksOf(bytes).map((chunk) => [this.keep(chunk), chunk.length]);
+      fs.writeFileSync(join(this.#folder, `${hash}.chunks`), JSON.stringify(list));
+    }
     return hash;
   }
 
@@ -31,9 +40,18 @@ export class BlobStore {
 
   /** Undefined if it was not kept, or has been damaged since. */
   read(hash: string): Buffer | undefined {
-    const path = join(this.#folder, hash);
-    const bytes = fs.existsSync(path) ? fs.readFileSync(path) : undefined;
+    const names = this.#chunkList(hash)?.map(([chunk]) => chunk) ?? [hash];
+    const paths = names.map((name) => join(this.#folder, name));
+    const bytes = paths.every(fs.existsSync) ? Buffer.concat(paths.map((path) => fs.readFileSync(path))) : undefined;
     return bytes && hashOf(bytes) === hash ? bytes : undefined;
+  }
+
+  #has(hash: string, size: number): boolean {
+    return fs.statSync(join(this.#folder, hash), { throwIfNoEntry: false })?.size === size;
+  }
+
+  #chunkList(hash: string): ChunkList | undefined {
+    return attempt(() => JSON.parse(fs.readFileSync(join(this.#folder, `${hash}.chunks`), "utf8")));
   }
 }
 
