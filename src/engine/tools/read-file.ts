@@ -3,7 +3,7 @@ import { type FileRead, refusal } from "../../protocol/index.ts";
 import { counted, MAX_LINES } from "../../text/index.ts";
 import type { ResolvedPath } from "../../util/index.ts";
 import { defineTool, type Tool, type ToolContext } from "../loop/index.ts";
-import type { Page } from "../workspace/index.ts";
+import { NOT_UTF8_NOTICE, type Page } from "../workspace/index.ts";
 import { path, wholeNumber } from "./arguments.ts";
 import type { ToolServices } from "./services.ts";
 
@@ -31,6 +31,7 @@ export const readFile = ({ pathsOf, files }: ToolServices): Tool =>
           const last = offset + page.lines.length - 1;
           const lines = page.lines.map((line, index) => `${offset + index}\t${line}`);
           if (total === 0) lines.push("(The file is empty.)");
+          if (page.isGarbled) lines.push(NOT_UTF8_NOTICE);
           if (page.cut) lines.push(`[Line ${offset} is too long, and was cut. Read the rest of it with a command.]`);
           if (last < (total ?? Infinity))
             lines.push(`[Lines ${offset}-${last} of ${total ?? "many"}. The rest starts at offset ${last + 1}.]`);

@@ -2,7 +2,9 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { refusal } from "../../protocol/index.ts";
 import { headOf } from "../../text/index.ts";
-import { isBinary, MAX_FILE_BYTES } from "./versions.ts";
+import { checkEncodable, checkWholeCharacters } from "./encoding.ts";
+import { explainMiss } from "./near-miss.ts";
+import { MAX_FILE_BYTES } from "./versions.ts";
 
 export interface Edit {
   oldText: string;
@@ -21,19 +23,16 @@ export function applyEdit(
   bytes: Buffer,
   { oldText, newText, everywhere }: Edit,
 ): { bytes: Buffer; count: number } {
-  if (isBinary(bytes)) throw refusal(`${name} is a binary file, not UTF-8 text.`);
+  checkEncodable(name, bytes, oldText + newText);
   const content = bytes.toString("latin1");
   const matches = findMatches(content, bytewise(oldText), everywhere);
-  if (matches.length === 0) {
-    throw refusal(
-      `old_text was not found in ${name}. The file may have changed: read it again and copy the text exactly, without line numbers.`,
-    );
-  }
+  if (matches.length === 0) throw refusal(`old_text was not found in ${name}. ${explainMiss(bytes, oldText)}`);
   if (matches.length > 1 && !everywhere) {
     throw refusal(
       `old_text matches ${matches.length} places in ${name}. Include more of the lines around it, or set replace_all.`,
     );
   }
+  checkWholeCharacters(name, bytes, oldText[0] === newText[0] ? [] : matches.map(({ start }) => start));
   const replacement = bytewise(newText);
   if (bytes.length + matches.length * (replacement.length - Buffer.byteLength(oldText)) > MAX_FILE_BYTES) {
     throw refusal(`The edit would make ${name} larger than 16 MB.`);

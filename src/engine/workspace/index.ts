@@ -3,6 +3,7 @@
 export * from "./batch.ts";
 export * from "./blob-store.ts";
 export * from "./edit.ts";
+export { checkReplaceable, inStyleOf, NOT_UTF8_NOTICE } from "./encoding.ts";
 export * from "./files.ts";
 export * from "./git.ts";
 export * from "./jobs.ts";

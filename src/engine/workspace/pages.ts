@@ -1,11 +1,13 @@
 // Reads a range of lines from a file of any size, in bounded memory.
+import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, openSync, readFileSync, readSync } from "node:fs";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { refusal } from "../../protocol/index.ts";
-import { formatCount, headWithin, weightOf } from "../../text/index.ts";
+import { headWithin, weightOf } from "../../text/index.ts";
 import type { ResolvedPath } from "../../util/index.ts";
-import { finishHash, isBinary, MAX_FILE_BYTES, missing, statOfFile } from "./versions.ts";
+import { checkText } from "./encoding.ts";
+import { finishHash, MAX_FILE_BYTES, missing, statOfFile } from "./versions.ts";
 
 export interface PageRequest {
   /** The first line, counted from 1. */
@@ -20,6 +22,8 @@ export interface Page {
   lines: string[];
   /** Its only line was longer than the page. */
   cut: boolean;
+  /** Some of its bytes are not UTF-8. A file too large to change is not checked. */
+  isGarbled?: boolean;
   /** Absent for a file too large to read to its end. */
   whole?: { hash: string; lines: number };
 }
@@ -41,8 +45,7 @@ export async function readPage(resolved: ResolvedPath, request: PageRequest): Pr
     for (let scanned = 0; ; ) {
       const chunk = buffer.subarray(0, readSync(file, buffer));
       if (chunk.length === 0) break;
-      if (scanned === 0 && isBinary(chunk))
-        throw refusal(`${resolved.name} is a binary file of ${formatCount(size)} bytes, not UTF-8 text.`);
+      if (scanned === 0) checkText(resolved.name, chunk);
       scanned += chunk.length;
       hash.update(chunk);
       pager.feed(decoder.decode(chunk, { stream: true }));
@@ -55,8 +58,12 @@ export async function readPage(resolved: ResolvedPath, request: PageRequest): Pr
   } finally {
     closeSync(file);
   }
+  pager.feed(decoder.decode());
   pager.end();
-  return { lines: pager.lines, cut: pager.cut, whole: { hash: finishHash(hash), lines: pager.count } };
+  const { lines, cut } = pager;
+  const isGarbled =
+    size <= MAX_FILE_BYTES && lines.some((line) => line.includes("\uFFFD")) && !isUtf8(readFileSync(resolved.real));
+  return { lines, cut, isGarbled, whole: { hash: finishHash(hash), lines: pager.count } };
 }
 
 /** Counts every line, and keeps those that belong on the page. */

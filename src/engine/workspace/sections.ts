@@ -1,7 +1,8 @@
 // Puts a section into a Markdown document, leaving every other byte as it is.
 import { refusal } from "../../protocol/index.ts";
 import { applyEdit } from "./edit.ts";
-import { isBinary, MAX_FILE_BYTES } from "./versions.ts";
+import { checkEncodable } from "./encoding.ts";
+import { MAX_FILE_BYTES } from "./versions.ts";
 
 const levelOf = (heading: string): number => heading.indexOf(" ");
 const titleOf = (heading: string): string => heading.replace(/^#+/, "").trim();
@@ -13,7 +14,7 @@ export function placeSection(
   { heading, content }: { heading: string; content: string },
   written: readonly string[],
 ): { bytes: Buffer; replaces: boolean } {
-  if (bytes && isBinary(bytes)) throw refusal(`${name} is a binary file, not UTF-8 text.`);
+  if (bytes) checkEncodable(name, bytes, heading + content);
   // Models often begin the content with its heading again.
   const body = content.replace(/^\s*#{1,6} .*/, (first) => (titleOf(first.trim()) === titleOf(heading) ? "" : first));
   // A fence left open would hide every later heading.
@@ -24,7 +25,10 @@ export function placeSection(
     return { bytes: applyEdit(name, bytes, { oldText, newText: section, everywhere: false }).bytes, replaces: true };
 
   const gap = /^$|\n\r?\n$/.test(document.slice(-3)) ? "" : document.endsWith("\n") ? "\n" : "\n\n";
-  const added = `${gap}${section}\n`.replace(/\r?\n/g, document.endsWith("\r\n") ? "\r\n" : "\n");
+  const added = `${gap}${section}\n`.replace(
+    /\r?\n/g,
+    document[document.lastIndexOf("\n") - 1] === "\r" ? "\r\n" : "\n",
+  );
   const longer = Buffer.concat([bytes ?? Buffer.alloc(0), Buffer.from(added)]);
   if (longer.length > MAX_FILE_BYTES) throw refusal(`${name} would be larger than 16 MB. Go on in another file.`);
   return { bytes: longer, replaces: false };

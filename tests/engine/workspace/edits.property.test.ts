@@ -1,3 +1,4 @@
+import { isAscii, isUtf8 } from "node:buffer";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { applyEdit } from "../../../src/engine/workspace/index.ts";
@@ -19,8 +20,11 @@ const edit = (bytes: Buffer, oldText: string, newText: string, everywhere = fals
 test("every byte outside the match stays, whatever the encoding and the line ends", () => {
   fc.assert(
     fc.property(noise, noise, line, line, (before, after, old, replacement) => {
-      const around = (text: string) => Buffer.concat([before, Buffer.from(text), after]);
-      expect(edit(around(`<${old}>`), `<${old}>`, replacement)).toEqual(around(replacement));
+      const around = (text: string) => Buffer.concat([Buffer.from("#"), before, Buffer.from(text), after]);
+      const attempt = () => edit(around(`<${old}>`), `<${old}>`, replacement);
+      if (isUtf8(around("<>")) || isAscii(Buffer.from(old + replacement)))
+        expect(attempt()).toEqual(around(replacement));
+      else expect(attempt).toThrow("not UTF-8");
     }),
     RUNS,
   );
