@@ -75,11 +75,12 @@ export function prepareTask(services: SessionServices, parent: Agent, delegation
   }
 
   const id = resumed?.id ?? randomUUID();
+  const label = delegation.description || (resumed && runOf(resumed).description);
   const spec: RunSpec = {
     ...origin,
     ...(resumed && !paths ? keptScope(state, resumed) : { paths }),
     parent: parent.id,
-    description: oneLine(delegation.description || task, delegation.description ? 200 : 60),
+    description: label ? oneLine(label, 200) : oneLine(task, 60),
     ...assigned,
     maxTokens,
     ...clockOrSession(services, resumed),

@@ -232,6 +232,14 @@ describe("resume", () => {
     expect(from("main")[2]?.news).not.toContain("first half");
   });
 
+  test("with no description keeps the agent's label", async () => {
+    const { session } = await openFleet({
+      main: [delegate("kid", foreground), call("delegate_task", { resume: "a1", task: "go on", ...foreground }), "ok"],
+      kid: ["first half", "second half"],
+    });
+    expect((await session.send("go")).agents).toMatchObject([{ description: "job kid", result: "second half" }]);
+  });
+
   test("never returns the earlier run's result when the new run fails", async () => {
     const { session, from } = await openFleet({
       main: [delegate("kid", foreground), again, "ok"],
