@@ -1,6 +1,6 @@
 // Stands between a call and its effects: rules, claims, and the user's approval.
 
-import { type Agent, lineageOf, type Run, refusal } from "../../protocol/index.ts";
+import { type Agent, lineageOf, type Run, refusal, rootOf } from "../../protocol/index.ts";
 import type { ResolvedPath } from "../../util/index.ts";
 import type { Action, Authorization, CallSite, RunContext } from "../loop/index.ts";
 import {
@@ -16,6 +16,7 @@ import {
   sandboxPolicyOf,
   throwIfDenied,
 } from "../policy/index.ts";
+import { checkWorkspace } from "../workspace/index.ts";
 import { guardGit } from "./git-guard.ts";
 import { seekApproval } from "./questions.ts";
 import type { SessionServices } from "./services.ts";
@@ -42,6 +43,8 @@ export async function authorize(
 ): Promise<Authorization> {
   const { effects, check } = action;
   const { command, unsandboxed } = effects;
+  const paths = [...(effects.reads ?? []), ...(effects.writes ?? [])];
+  if (command !== undefined || paths.some(({ outside }) => !outside)) checkWorkspace(rootOf(run.state, run.id));
   const guard = command === undefined ? [] : await guardGit(services, run.id, command);
   const granted = new Set<string>();
   const judge = (permissions: Permissions) => [

@@ -1,7 +1,7 @@
 // Matches allow and deny rules against paths and commands.
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import type { ResolvedPath } from "../../util/index.ts";
+import { escapeParentheses, type ResolvedPath, readingsOf } from "../../util/index.ts";
 import { isMcpName, toolPattern } from "./tool-names.ts";
 
 /** A rule on either of these tools covers that kind of access by every tool. */
@@ -106,7 +106,8 @@ export class RuleSet {
     else if (path.startsWith("/")) glob = path;
     else if (/^\.\.?$|\//.test(path)) glob = posix.join(escapeGlob(workspace), path);
     else glob = `${escapeGlob(workspace)}/**/${path}`;
-    // Parentheses are more often part of a name, such as app/(admin), than a group.
-    return [glob, glob.replace(/(?<!\\)[()]/g, "\\$&")].flatMap((each) => [each, `${each}/**`]);
+    // Brackets may be part of a name, such as app/(admin)/[id]. A deny rule holds however they are read.
+    const others = this.#denies ? [glob, escapeParentheses(glob), glob.replace(/(?<!\\)[()]/g, "\\$&")] : [];
+    return [...new Set([...readingsOf(glob), ...others])].flatMap((each) => [each, `${each}/**`]);
   }
 }

@@ -1,19 +1,23 @@
 // A scope is a list of folders, files and globs, relative to the workspace or absolute.
 import picomatch from "picomatch";
-import { isIn } from "../../util/index.ts";
+import { firstGlobSegment, isIn, readingsOf } from "../../util/index.ts";
 
-const GLOB = /[*?[\]{}()!]/;
+const isGlob = (entry: string): boolean => firstGlobSegment(entry) >= 0;
 
-/** A name such as `app/[id]` is tried as it stands, and then as a glob. */
 function entryCovers(entry: string, name: string): boolean {
   if (entry === ".") return !name.startsWith("/");
   if (entry.startsWith("/") !== name.startsWith("/")) return false;
   if (isIn(entry, name)) return true;
-  return GLOB.test(entry) && picomatch.isMatch(name, [entry, `${entry}/**`], { dot: true, nonegate: true });
+  if (!isGlob(entry)) return false;
+  const globs = readingsOf(entry).flatMap((glob) => [glob, `${glob}/**`]);
+  return picomatch.isMatch(name, globs, { dot: true, nonegate: true });
 }
 
 /** The folders that an entry names before its first glob. */
-export const fixedPartOf = (entry: string): string => entry.replace(/[^/]*[*?[\]{}()!].*/, "");
+export function fixedPartOf(entry: string): string {
+  const first = firstGlobSegment(entry);
+  return first < 0 ? entry : [...entry.split("/").slice(0, first), ""].join("/");
+}
 
 export const covers = (scope: readonly string[], name: string): boolean =>
   scope.some((entry) => entryCovers(entry, name));
@@ -35,12 +39,12 @@ function pathsMeet(a: readonly string[], b: readonly string[]): boolean {
   if (one === undefined || other === undefined) return true;
   if (one !== "**" && other !== "**") return segmentsMeet(one, other) && pathsMeet(a.slice(1), b.slice(1));
   const [lastOfA = "", lastOfB = ""] = [a.at(-1), b.at(-1)];
-  const namesFiles = (segment: string) => GLOB.test(segment) && /.\.\w+$/.test(segment);
+  const namesFiles = (segment: string) => isGlob(segment) && /.\.\w+$/.test(segment);
   return !(namesFiles(lastOfA) && namesFiles(lastOfB)) || segmentsMeet(lastOfA, lastOfB);
 }
 
 function segmentsMeet(a: string, b: string): boolean {
-  if (!GLOB.test(a) || !GLOB.test(b)) return entryCovers(a, b) || entryCovers(b, a);
+  if (!isGlob(a) || !isGlob(b)) return entryCovers(a, b) || entryCovers(b, a);
   const [startOfA, endOfA] = fixedEnds(a);
   const [startOfB, endOfB] = fixedEnds(b);
   return (

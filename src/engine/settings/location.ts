@@ -3,6 +3,7 @@ import { readFileSync, realpathSync, statSync } from "node:fs";
 import { availableParallelism, homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { misuse } from "../../protocol/index.ts";
+import { attempt } from "../../util/index.ts";
 import { freeMemory } from "../os/index.ts";
 import { autoConcurrency } from "../policy/index.ts";
 import type { SettingsRequest } from "./load.ts";
@@ -29,7 +30,11 @@ export function workspaceOf({ cwd = "." }: Location): string {
   } catch {
     // Whatever the cause, the way out is the same.
   }
-  throw misuse(`The workspace ${resolve(cwd)} is not a folder that can be opened.`);
+  // There is no current folder to resolve against once that has been deleted.
+  const path = attempt(() => resolve(cwd)) ?? cwd;
+  throw misuse(
+    `The workspace ${path} is not a folder that can be opened. If it was renamed or deleted, put it back, or start a new session in another folder.`,
+  );
 }
 
 export const settingsRequestOf = (options: SettingsOptions): SettingsRequest => ({

@@ -5,6 +5,7 @@ import { type Batch, type FileChange, refusal } from "../../protocol/index.ts";
 import { messageOf } from "../../util/index.ts";
 import { type BlobStore, LINK, lstatIfFile } from "./blob-store.ts";
 import { replace } from "./files.ts";
+import { checkWorkspace } from "./paths.ts";
 
 const isLink = (mode = 0): boolean => (mode & fs.constants.S_IFMT) === fs.constants.S_IFLNK;
 
@@ -38,6 +39,7 @@ const removalsFirst = (changes: readonly FileChange[]): FileChange[] =>
   changes.toSorted((a, b) => Number(b.after === null) - Number(a.after === null));
 
 function make(root: string, { path, before, after, beforeMode, afterMode }: FileChange, blobs: BlobStore): void {
+  checkWorkspace(root);
   const real = path.startsWith("/") ? path : join(root, path);
   const now = blobs.keepAt(real);
   const hash = now ? now.hash : null;

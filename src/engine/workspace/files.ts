@@ -7,6 +7,7 @@ import { tryLock } from "../os/index.ts";
 import { type BlobStore, LINK } from "./blob-store.ts";
 import { PathLocks } from "./locks.ts";
 import { type Page, type PageRequest, readPage } from "./pages.ts";
+import { checkWorkspace } from "./paths.ts";
 import { hashOf, MAX_FILE_BYTES, statAt, statOfFile } from "./versions.ts";
 
 interface Version {
@@ -65,6 +66,8 @@ export class Files {
     signal: AbortSignal,
   ): Promise<Made> {
     const work = () => {
+      for (const { real, name, outside } of paths)
+        if (!outside && name !== ".") checkWorkspace(real.slice(0, -name.length - 1) || "/");
       const change = decide();
       apply(change, this.#blobs, record);
       return change;

@@ -6,6 +6,7 @@ import { Timeout } from "../../util/index.ts";
 import { PipelineWatch, type SandboxPolicy } from "../policy/index.ts";
 import type { WrappedCommand } from "../sandbox/index.ts";
 import { type CommandEnd, RunningCommand } from "./command.ts";
+import { checkWorkspace } from "./paths.ts";
 import { birthOf, endGroup, groupCarries, signalGroup } from "./process-groups.ts";
 
 export interface JobsSetup {
@@ -49,6 +50,7 @@ export class Jobs {
     signal?: AbortSignal,
   ): Promise<{ id: string; ended: Promise<CommandEnd> }> {
     const { state, envFor, wrap, commit } = this.#setup;
+    checkWorkspace(rootOf(state, agent));
     const sweeps = this.#sweeps;
     const pipelines = new PipelineWatch(text);
     const wrapped = sandboxPolicy && (await wrap(pipelines.script, sandboxPolicy));

@@ -1,10 +1,10 @@
 // Turns the paths that people and models write into real ones.
-import { readlinkSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import picomatch from "picomatch";
 import { globSync } from "tinyglobby";
 import { refusal } from "../../protocol/index.ts";
-import { isIn, type ResolvedPath } from "../../util/index.ts";
+import { escapeParentheses, isIn, type ResolvedPath, readingsOf } from "../../util/index.ts";
 
 const MAX_LINKS = 40;
 const MAX_MATCHES = 5000;
@@ -35,9 +35,12 @@ export class PathResolver {
   }
 
   /** One entry of a scope: its fixed part as a place, and the whole in its standard spelling. */
-  scopeEntry(path: string): { base: ResolvedPath; entry: string } {
+  scopeEntry(written: string): { base: ResolvedPath; entry: string } {
+    // Brackets need no escape, and with one the same folder would have two spellings.
+    const path = written.replace(/\\([()[\]])/g, "$1");
     const [, folder = path, glob] = /^((?:[^*?{/]*\/)*)([^/]*[*?{].*?)\/*$/.exec(path) ?? [];
-    if (/(^|[/{,(|])\.\.($|[/},)|])/.test(glob ?? "")) throw refusal(`In ${path}, .. cannot follow a glob.`);
+    if (/(^|[/{,(|])\.\.($|[/},)|])/.test(escapeParentheses(glob ?? "")))
+      throw refusal(`In ${path}, .. cannot follow a glob.`);
     const base = this.resolve(folder || ".");
     return { base, entry: glob ? join(base.name, glob) : base.name };
   }
@@ -45,9 +48,19 @@ export class PathResolver {
   expand(glob: string, from: string): string[] | undefined {
     // Unless it is told otherwise, bash reads ** as *.
     const pattern = glob.replace(/^~(?=\/)/, () => this.userHome).replace(/\*{2,}/g, "*");
-    const { base, glob: rest } = picomatch.scan(pattern, { unescape: true });
-    if (!rest || pattern.length > LONGEST_PATH) return [];
-    if (rest.includes("..") || rest.split("/").length > 4) return undefined;
+    if (pattern.length > LONGEST_PATH) return [];
+    // Bash reads [id] as a set unless it was quoted, which is not known here.
+    const readings = new Set([escapeParentheses(pattern), ...readingsOf(pattern)]);
+    const found = [...readings].map((reading) => this.#matchesOf(reading, from));
+    return found.every((matches) => matches !== undefined) ? [...new Set(found.flat())] : undefined;
+  }
+
+  #matchesOf(pattern: string, from: string): string[] | undefined {
+    const { base } = picomatch.scan(pattern, { unescape: true });
+    const { glob: rest } = picomatch.scan(pattern);
+    if (!rest) return [];
+    // The dots of [...slug] and (..)photo lead nowhere.
+    if (rest.replace(/\[\.{3}|\\\(\.{2,3}/g, "").includes("..") || rest.split("/").length > 4) return undefined;
     const cwd = this.resolve(base || ".", from).real;
     const matches = globSync(rest, { cwd, onlyFiles: false, expandDirectories: false, absolute: true });
     return matches.length > MAX_MATCHES ? undefined : matches;
@@ -74,6 +87,14 @@ export class PathResolver {
     const outside = /^\.\.(\/|$)/.test(name);
     return { real, written, name: outside ? real : name, outside };
   }
+}
+
+/** To be called before anything that would make the folder again, and so put work where nobody looks for it. */
+export function checkWorkspace(root: string): void {
+  if (existsSync(root)) return;
+  throw refusal(
+    `The workspace ${root} is gone: it was renamed, moved or deleted. Nothing was done. The user can put it back to go on, or start a new session in its new place.`,
+  );
 }
 
 /** Resolves as much as exists, dangling symlinks included. */

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import picomatch from "picomatch";
 import { refusal } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
-import type { ResolvedPath } from "../../util/index.ts";
+import { type ResolvedPath, readingsOf } from "../../util/index.ts";
 import { isInRepository } from "./git.ts";
 
 export interface Search {
@@ -155,7 +155,7 @@ function globFilter(glob: string | undefined, { name: folder }: ResolvedPath): (
   if (!glob) return () => true;
   const excludes = glob.startsWith("!");
   const pattern = glob.replace(/^!?(\.\/)?/, "");
-  const matches = picomatch(pattern.includes("/") ? pattern : `**/${pattern}`, { dot: true });
+  const matches = picomatch(readingsOf(pattern.includes("/") ? pattern : `**/${pattern}`), { dot: true });
   return (name) =>
     excludes !== (matches(name) || (name.startsWith(`${folder}/`) && matches(name.slice(folder.length + 1))));
 }
