@@ -36,7 +36,8 @@ export async function headless(invocation: Invocation): Promise<number> {
   const interrupted = interruption();
   interrupted.addEventListener("abort", () => session.close());
   try {
-    return await runHeadless(session, { command, json: flags.json ?? false, interrupted, out, err, progress });
+    const { json = false, strict = false } = flags;
+    return await runHeadless(session, { command, json, strict, interrupted, out, err, progress });
   } finally {
     await session.close();
   }

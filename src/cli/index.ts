@@ -2,7 +2,7 @@
 // The `flotilla` command. Each subcommand loads what it needs when it runs.
 import module from "node:module";
 import { Command, CommanderError } from "commander";
-import { FlotillaError } from "../protocol/index.ts";
+import { FlotillaError, misuse } from "../protocol/index.ts";
 import { plainText } from "../text/index.ts";
 import type { ChatFlags } from "./opening.ts";
 import { err } from "./streams.ts";
@@ -18,6 +18,7 @@ const program = new Command("flotilla")
   .argument("[prompt...]", "a message or a slash command; with -p, piped input is added to it")
   .option("-p, --print", "run headless: the answer goes to stdout, progress to stderr")
   .option("--json", "with -p: print one JSON event a line, the result last")
+  .option("--strict", "with -p: exit 3 if any sub-agent's latest run did not complete")
   .option("-c, --continue", "reopen this folder's latest session")
   .option("--resume [id]", "reopen a session by its id, or pick one")
   .option("--model <provider/id>", "the session's model")
@@ -95,6 +96,19 @@ function addSubcommands(): void {
     .command("sessions")
     .description("list the sessions, newest first")
     .action(async () => (await records()).printSessions(flags()));
+
+  program
+    .command("clean")
+    .description("show what Flotilla keeps on disk, and remove old sessions")
+    .option("--older-than <time>", "remove the ended sessions last active before this, such as 30d, 12h or 2w")
+    .allowExcessArguments()
+    .action(async ({ olderThan }: { olderThan?: string }, { args }: Command) => {
+      // `flotilla clean up the tests` and `flotilla -c clean` are prompts.
+      const isPrompt = args.length > 0 || flags().continue || flags().resume;
+      if (isPrompt && olderThan === undefined) return chat(["clean", ...args]);
+      if (isPrompt) throw misuse("clean --older-than takes one time, such as 30d, and no prompt or session.");
+      process.exitCode = (await import("./clean.ts")).clean(flags(), olderThan);
+    });
 
   program
     .command("attach")

@@ -5,6 +5,7 @@ import { misuse } from "../protocol/index.ts";
 export interface ChatFlags extends Flags {
   print?: boolean;
   json?: boolean;
+  strict?: boolean;
   continue?: boolean;
   /** True when no id follows. */
   resume?: string | true;

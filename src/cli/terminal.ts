@@ -21,6 +21,7 @@ import { VERSION } from "./version.ts";
 /** Returns the exit code. */
 export function terminal(invocation: Invocation): Promise<number> {
   if (invocation.flags.json) throw misuse("--json goes with -p.");
+  if (invocation.flags.strict) throw misuse("--strict goes with -p.");
   const { options, prompt } = openingOf(invocation, false);
   return withScreen('Run it headless with -p, as in flotilla -p "explain this project".', async (screen) => {
     const dialogs = new Dialogs(screen);

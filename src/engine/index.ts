@@ -2,7 +2,15 @@
 export { NoModelError, type OwnModel } from "./agents/index.ts";
 export { exportSession, sessionMenu } from "./commands/index.ts";
 export * from "./hub/index.ts";
-export { inputHistory, isOwned, listSessions, type SessionSummary, seemsOwned } from "./journal/index.ts";
+export {
+  cleanSessions,
+  diskUsage,
+  inputHistory,
+  isOwned,
+  listSessions,
+  type SessionSummary,
+  seemsOwned,
+} from "./journal/index.ts";
 export { DEFAULT_MODEL, formatBytes, type LocalInstaller, type LocalPlan } from "./local-model/index.ts";
 export {
   type Endpoint,

@@ -12,6 +12,20 @@ export function parseAmount(text: string): number | undefined {
   return scale ? Math.round(amount * scale) : amount;
 }
 
+const MS_IN: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+const DURATION_PART =
+  /(\d+(?:\.\d+)?)\s*(ms|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:rs?|ours?)?|d(?:ays?)?|w(?:eeks?)?)\s*/g;
+
+/** Reads `90s`, `1h30m`, `30d` and `2 weeks`, as milliseconds. */
+export function parseDuration(text: string): number | undefined {
+  let ms: number | undefined;
+  const rest = text.toLowerCase().replace(DURATION_PART, (_, count: string, unit: string) => {
+    ms = (ms ?? 0) + Number(count) * (MS_IN[unit] ?? MS_IN[unit.charAt(0)] ?? 0);
+    return "";
+  });
+  return rest.trim() === "" ? ms : undefined;
+}
+
 export function formatDuration(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)}ms`;
   if (ms < 59_500) return `${Number((ms / 1000).toFixed(ms < 10_000 ? 1 : 0))}s`;

@@ -83,7 +83,7 @@ function sessionFolders(home: string, cwd?: string): string[] {
   return (cwd ? [join(root, workspaceKey(cwd))] : foldersIn(root)).flatMap(foldersIn);
 }
 
-const foldersIn = (parent: string): string[] =>
+export const foldersIn = (parent: string): string[] =>
   (existsSync(parent) ? readdirSync(parent, { withFileTypes: true }) : [])
     .filter((entry) => entry.isDirectory() && !entry.name.startsWith("."))
     .map((entry) => join(parent, entry.name));

@@ -1,5 +1,6 @@
 // Sessions on disk, one SQLite journal each, and the ledger through which a session's one owner reads and writes it.
 export * from "./catalog.ts";
+export * from "./clean.ts";
 export type { AgentContext, PendingCall, RunProgress } from "./context.ts";
 export * from "./create.ts";
 export * from "./history.ts";

@@ -1,7 +1,7 @@
 // The kinds of value that a setting can hold, read as people write them.
 
 import { misuse } from "../../protocol/index.ts";
-import { oneLine, parseAmount } from "../../text/index.ts";
+import { oneLine, parseAmount, parseDuration } from "../../text/index.ts";
 import { isSecretHeader, keywordIn } from "../../util/index.ts";
 import { parseRule } from "../policy/index.ts";
 
@@ -64,18 +64,12 @@ export const boolean: Field<boolean> = scalar("true or false", (text) => {
   return keywordIn(["false", "no", "off", "0"], text) ? false : undefined;
 });
 
-const MS_IN: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
-const DURATION_PART = /(\d+(?:\.\d+)?)\s*(ms|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:rs?|ours?)?)\s*/g;
 // Node's timers fire at once beyond 2^31 ms.
 const MAX_DURATION_MS = 500 * 3_600_000;
 
 export const duration: Field<number> = scalar("a time with its unit, such as 90s, 5m or 1h30m, up to 500h", (text) => {
-  let ms = 0;
-  const rest = text.toLowerCase().replace(DURATION_PART, (_, count: string, unit: string) => {
-    ms += Number(count) * (MS_IN[unit] ?? MS_IN[unit.charAt(0)] ?? 0);
-    return "";
-  });
-  return rest === "" && ms >= 1 && ms <= MAX_DURATION_MS ? Math.round(ms) : undefined;
+  const ms = parseDuration(text) ?? 0;
+  return ms >= 1 && ms <= MAX_DURATION_MS ? Math.round(ms) : undefined;
 });
 
 export const url: Field<string> = scalar("an http or https URL, such as http://127.0.0.1:8080/v1", (text) =>

@@ -13,13 +13,15 @@ import {
   type SessionEvent,
   type SessionResult,
 } from "../../protocol/index.ts";
-import { plainText, shortId } from "../../text/index.ts";
+import { firstFew, plainText, shortId } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
 import { closingLines, progressReporter } from "./progress.ts";
 
 interface HeadlessOptions {
   command: Command;
   json: boolean;
+  /** A sub-agent that did not complete fails the run. */
+  strict: boolean;
   /** Aborted when the process is told to end. */
   interrupted: AbortSignal;
   out(line: string): void;
@@ -35,7 +37,7 @@ interface Outcome {
 
 /** Returns the exit code. */
 export async function runHeadless(client: Connection, options: HeadlessOptions): Promise<number> {
-  const { command, json, interrupted, out, err, progress } = options;
+  const { command, json, strict, interrupted, out, err, progress } = options;
   const progressLine = progressReporter();
   let mainHasAnswered = false;
   let fleetHasWorked = false;
@@ -77,7 +79,10 @@ export async function runHeadless(client: Connection, options: HeadlessOptions):
   for (const line of closingLines(result, json || !(fleetHasWorked || state.liveIds.length > 0))) err(plainText(line));
   if (Object.values(state.agents).some(({ runs }) => runs.at(-1)?.outage))
     err("A model was out. Nothing is lost: flotilla -c -p goes on with all that it cut short.");
-  return code;
+  const incomplete = result.agents.flatMap(({ ref, status }) => (status === "completed" ? [] : `${ref} (${status})`));
+  if (!strict || code !== 0 || incomplete.length === 0) return code;
+  err(`flotilla: not every sub-agent completed: ${firstFew(incomplete, 10)}.`);
+  return 3;
 }
 
 function outcomeOf(state: FleetState, replies: readonly Reply[], mainHasAnswered: boolean): Outcome {

@@ -21,6 +21,19 @@ test("the answer goes to stdout, and progress to stderr", async () => {
   );
 });
 
+test("--strict exits 3 until every sub-agent's latest run has completed", async () => {
+  const w = ({ told }) => (told.includes("once more") ? say("done") : { refusal: "no" });
+  const world = await openWorld({ scripts: { ...delegating, w } });
+  expect(await world.run(["-p", "--strict", "go"])).toMatchObject({
+    code: 3,
+    stdout: "the answer\n",
+    stderr: expect.stringContaining("not every sub-agent completed: a1 (failed)"),
+  });
+  expect((await world.run(["-c", "-p", "go"])).code).toBe(0);
+  expect((await world.run(["-c", "-p", "--strict", "/agents resume a1 once more"])).code).toBe(0);
+  expect((await world.run(["--strict", "go"])).stderr).toContain("--strict goes with -p");
+});
+
 test("the result line has the documented shape", async () => {
   const world = await openWorld({ scripts: delegating });
   const usage = { inputTokens: expect.any(Number), outputTokens: expect.any(Number), costUsd: null };
