@@ -84,6 +84,7 @@ function evidenceOf(state: FleetState, agent: Agent, run: Run): string[] {
   const optional = {
     Check: run.check && `${inLine(run.check.command, 100)} ${describeCheck(run)}`,
     Worktree: describeWorktree(agent, run),
+    "Dependencies need installing": run.whyInstall && inLine(run.whyInstall, 500),
     "Its changes": run.isUndone && "were undone by the user",
     "Pages read": read("page") || (citations ? "none" : ""),
     "Cited, but never seen, so perhaps invented": listed(citations?.unseen),

@@ -132,6 +132,28 @@ export interface Worktree {
   branch: string;
   /** The commit of the parent's state that it started from. */
   base: string;
+  dependencies?: Dependencies;
+}
+
+/** A folder of the parent's, and the one that stands for it in a worktree. */
+export interface Move {
+  from: string;
+  to: string;
+}
+
+/** What a worktree has been given besides its sources. */
+export interface Dependencies {
+  /** The checkout comes first, and then what was copied from outside it. */
+  moves: Move[];
+  /** The ignored files and folders that are not the agent's work, from the worktree's top. */
+  provided: string[];
+  /** A fingerprint of the packages in those. */
+  installed: string;
+  /** Goes ahead of an editable install in a Python that cannot be copied. */
+  pythonPath?: string[];
+  cargoTarget?: string;
+  /** `worktree.setup` has yet to succeed. */
+  awaitsSetup?: boolean;
 }
 
 /** Changes to many files that are made all or none: an agent's worktree merged, or its changes undone. */
@@ -142,6 +164,8 @@ export interface Batch {
   changes: FileChange[];
   /** Of a merge: the ignored files that it leaves out, and the folder that they are moved to. */
   leftOut?: { names: string[]; folder: string };
+  /** Of a merge: why dependencies need installing after it. */
+  whyInstall?: string;
 }
 
 /** How much of one version of a file an agent has seen. */
@@ -261,7 +285,7 @@ export type NewEvent =
   | { type: "batch_began"; agent: string; batch: Batch }
   | { type: "batch_ended"; agent: string; isMade: boolean }
   /** The runtime's verdict on an answer. `outcome` is how the check ended, or what does not fit the schema. */
-  | { type: "answer_judged"; agent: string; by: "check" | "schema"; passed: boolean; outcome: string }
+  | { type: "answer_judged"; agent: string; by: "check" | "schema"; passed: boolean; outcome: string; caveat?: string }
   | {
       type: "job_started";
       agent: string;

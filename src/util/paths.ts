@@ -7,6 +7,8 @@ export interface ResolvedPath {
   /** The real path relative to the workspace, or absolute if it is outside. */
   name: string;
   outside: boolean;
+  /** It was written as a path of the parent's, and stands for the worktree's copy. */
+  isMirrored?: boolean;
 }
 
 /** A folder counts as in itself. Links are not followed. */

@@ -22,6 +22,8 @@ import {
   checkOnCourse,
   commitWork,
   dropWorktree,
+  ignoredIn,
+  installedOnlyIn,
   isInRepository,
   keepOnBranch,
   leftoversIn,
@@ -30,8 +32,10 @@ import {
   Repository,
   removeFolder,
   type Workspaces,
+  withoutDependencies,
 } from "../workspace/index.ts";
 import { makeBatch, pathsIn, recoverBatch } from "./batches.ts";
+import { dependenciesFor, setUpWorktree, whyInstall } from "./worktree-setup.ts";
 
 /** Others may keep changing a file between the plan and the lock. */
 const MAX_TRIES = 8;
@@ -61,13 +65,29 @@ export class Worktrees {
       throw refusal("Plan mode is on, so nothing is changed, and there is no need of a worktree.");
   }
 
-  async open(agent: Agent): Promise<void> {
+  async open(run: RunContext): Promise<void> {
+    await this.#make(run);
+    await setUpWorktree(run, this.#workspaces, (worktree) => ignoredIn(this.repositoryOf(worktree)));
+  }
+
+  async #make(run: RunContext): Promise<void> {
+    const { agent } = run;
     if (agent.worktree && !existsSync(agent.worktree.root))
       throw refusal(`its worktree ${agent.worktree.path} is gone. Give the task to a new agent`);
     if (agent.worktree) return;
     await this.#removals.get(agent.id);
     const root = this.#parentRootOf(agent);
-    const worktree = await openWorktree(await this.#repositoryAt(root), root, this.#placeFor(agent));
+    const parent = await this.#repositoryAt(root);
+    const [worktree, ignored] = await Promise.all([
+      openWorktree(parent, root, this.#placeFor(agent)),
+      ignoredIn(parent),
+    ]);
+    worktree.dependencies = await dependenciesFor(run, this.#workspaces, worktree, parent.top, ignored).catch(
+      (error) => {
+        this.#remove(agent);
+        throw error;
+      },
+    );
     // Even if the run has been stopped meanwhile, so that the worktree is not forgotten.
     this.#ledger.commit([{ type: "worktree_opened", agent: agent.id, worktree }]);
   }
@@ -84,19 +104,23 @@ export class Worktrees {
     const [parent, own] = [await this.#repositoryAt(root), this.repositoryOf(worktree)];
     const work = Promise.all([this.commit(agent, worktree), checkOnCourse(own, worktree)]).then(([commit]) => commit);
     const leftovers = leftoversIn(own);
-    for (const early of [work, leftovers]) early.catch(() => {});
+    const installed = leftovers.then((ignored) => installedOnlyIn(worktree, ignored));
+    for (const early of [work, leftovers, installed]) early.catch(() => {});
 
     const planAndMake = async (tries: number): Promise<string[] | undefined> => {
       const changes = await planMerge({ parent, root, worktree, work, expected: runOf(agent).files, blobs });
       const paths = changes.map(({ path }) => path);
       const merged = paths.map((path) => join(worktree.root, path));
-      const names = (await leftovers).filter((name) => !merged.includes(join(worktree.path, name)));
+      const names = withoutDependencies(worktree, await leftovers).filter(
+        (name) => !merged.includes(join(worktree.path, name)),
+      );
       const folder = join(this.#folder, `ignored-${agent.ref}-${runOf(agent).number}`);
       const batch: Batch = {
         purpose: "merge",
         root,
         changes,
         leftOut: names.length > 0 ? { names, folder } : undefined,
+        whyInstall: whyInstall(changes, await installed, blobs),
       };
       const make = () =>
         !signal.aborted && mayApply(paths) ? makeBatch(this.#ledger, this.#workspaces, agent.id, batch) : null;

@@ -10,6 +10,7 @@ import {
   refusal,
   runOf,
 } from "../../protocol/index.ts";
+import { vetIsolatedCheck } from "./checkout-guard.ts";
 import { vetCheck } from "./gate.ts";
 import type { SessionServices } from "./services.ts";
 
@@ -33,6 +34,7 @@ export function conditionsOf(
   const command = check?.trim();
   if (command) vetCheck(services, parent, command);
   if (isolation) services.worktrees.checkPossible(parent);
+  if (command && (isolation || resumed?.worktree)) vetIsolatedCheck(services, parent, command);
   return {
     after: earlier.length > 0 ? earlier.map((agent) => ({ agent: agent.id, run: runOf(agent).number })) : undefined,
     // Work that is not merged yet goes on where it is.

@@ -251,7 +251,7 @@ export class Fleet {
     if (parent === null) await agents.beginTurn(run.signal);
     // No agent takes a step before the servers are ready, so that all of them get the same tools.
     if (!mcp.isReady) await run.wait({ on: "model", text: "the MCP servers to start" }, () => mcp.ready(run.signal));
-    if (isolated && !isMerged) await worktrees.open(run.agent);
+    if (isolated && !isMerged) await worktrees.open(run);
     return runAgent(run, this.#policy);
   }
 

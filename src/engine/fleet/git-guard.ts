@@ -2,6 +2,7 @@
 import { agentOf, isolatorOf, labelOf, rootOf, subagentsOf } from "../../protocol/index.ts";
 import { discardsChanges, isReadOnlyCommand, type Objection, touchesStash } from "../policy/index.ts";
 import { hasUncommitted } from "../workspace/index.ts";
+import { guardCheckout } from "./checkout-guard.ts";
 import type { SessionServices } from "./services.ts";
 
 const SHARED_STASH: Objection = {
@@ -11,6 +12,8 @@ const SHARED_STASH: Objection = {
 };
 
 export async function guardGit(services: SessionServices, self: string, command: string): Promise<Objection[]> {
+  const astray = guardCheckout(services, self, command);
+  if (astray.length > 0) return astray;
   if (isolatorOf(services.ledger.state, self) && touchesStash(command)) return [SHARED_STASH];
   return discardsChanges(command) ? othersWork(services, self) : [];
 }

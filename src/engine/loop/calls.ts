@@ -126,9 +126,26 @@ class Call {
     const label = this.#pending.started || !this.#action ? undefined : shortLabel(this.#action);
     this.#run.commit([
       ...events,
-      { type: "call_ended", agent: this.#run.id, call: id, tool, ok, text: shown, fingerprint, label, ...details },
+      {
+        type: "call_ended",
+        agent: this.#run.id,
+        call: id,
+        tool,
+        ok,
+        text: shown + this.#mirrorNote,
+        fingerprint,
+        label,
+        ...details,
+      },
     ]);
     return result;
+  }
+
+  get #mirrorNote(): string {
+    const { reads = [], writes = [] } = this.effects ?? {};
+    return [...reads, ...writes].some(({ isMirrored }) => isMirrored)
+      ? "\n[That path is your parent's. Your worktree's copy was used in its place.]"
+      : "";
   }
 
   #fit(text: string): string {

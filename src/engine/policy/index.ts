@@ -10,6 +10,6 @@ export { parseRule } from "./rule-set.ts";
 export * from "./sandbox-policy.ts";
 export * from "./scheduler.ts";
 export * from "./scopes.ts";
-export { parseScript } from "./shell.ts";
+export { everyCommandIn, parseScript } from "./shell.ts";
 export { isMcpName, isOnServer, mcpServerName, mcpToolName } from "./tool-names.ts";
 export * from "./waits.ts";

@@ -63,8 +63,8 @@ export class Sandbox {
     return this.#probed;
   }
 
-  /** Throws if the command cannot be confined. */
-  async wrap(command: string, sandboxPolicy: SandboxPolicy): Promise<WrappedCommand> {
+  /** Throws if the command cannot be confined. `ownPath` is its PATH, which differs in a worktree. */
+  async wrap(command: string, sandboxPolicy: SandboxPolicy, ownPath?: string): Promise<WrappedCommand> {
     const cleanups: (() => void)[] = [];
     const cleanUp = () => {
       for (const step of cleanups) step();
@@ -76,7 +76,7 @@ export class Sandbox {
       for (const each of pathsToCreate(sandboxPolicy, command)) cleanups.push(createAhead(each));
       const mounts = await resolveMounts({ ...sandboxPolicy, hidden: [...sandboxPolicy.hidden, ...this.#keyFiles()] });
       if (this.#isClosed) throw new Error("the session has closed");
-      for (const folder of this.#protectedFolders(sandboxPolicy.root)) {
+      for (const folder of this.#protectedFolders(sandboxPolicy.root, foldersOn(ownPath))) {
         if (!mounts.writable.some((open) => isIn(open, folder))) continue;
         const { path, release } = holdPlaceholder(folder);
         mounts.readOnly.push(path);
@@ -101,8 +101,8 @@ export class Sandbox {
   }
 
   /** A program put on the PATH as `ls` would later run unasked, outside the sandbox. */
-  #protectedFolders(root: string): string[] {
-    const onPath = this.#path.filter((folder) => isIn(root, folder) && !isIn(folder, root));
+  #protectedFolders(root: string, path = this.#path): string[] {
+    const onPath = path.filter((folder) => isIn(root, folder) && !isIn(folder, root));
     return [join(root, ".git"), join(root, ".flotilla"), ...onPath];
   }
 }

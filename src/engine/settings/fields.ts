@@ -96,6 +96,12 @@ export const headerValue: Field<string> = {
 export const cloudName: Field<string> = matching("a name such as us-east-1 or my-project", /^[a-z\d][a-z\d-]*$/i);
 export const modelName: Field<string> = matching("provider/id, such as anthropic/claude-sonnet-5-5", /^[^\s/]+\/\S.*$/);
 
+export const command: Field<string> = matching("a shell command, such as npm ci", /\S/);
+export const innerGlob: Field<string> = matching(
+  "a path or a glob within the workspace, such as .env or config/*.local.json",
+  /^(?![/~!]|(.*\/)?\.\.(\/|$))./,
+);
+
 export const modelOrSize: Field<string> = scalar(
   "large, medium, small, inherit or provider/id",
   (text) => keywordIn(["large", "medium", "small", "inherit"], text) ?? modelName.read(text),

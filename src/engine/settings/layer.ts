@@ -70,6 +70,7 @@ const SCHEMA = section({
     deny: field.listOf(field.rule),
     sandbox: field.boolean,
   }),
+  worktree: section({ setup: field.command, copy: field.listOf(field.innerGlob) }),
   search: section({ provider: field.keyword(SEARCH_PROVIDERS), baseUrl: field.url, apiKey: field.apiKey }),
   github: section({ baseUrl: field.url, token: field.apiKey }),
   fetch: section({ allowHosts: field.listOf(field.host) }),

@@ -73,6 +73,8 @@ export interface Settings {
   questions: { personTimeout: number; agentTimeout: number };
   budget: Budget;
   permissions: { mode: PermissionMode; allow: string[]; deny: string[]; sandbox: boolean };
+  /** `setup` is a command, and `copy` holds globs of ignored files. */
+  worktree: { setup?: string; copy: string[] };
   search: { provider?: (typeof SEARCH_PROVIDERS)[number]; baseUrl?: string; apiKey?: string };
   github: { baseUrl?: string; token?: string };
   /** Private hosts that `fetch_url` may reach. */
@@ -99,6 +101,7 @@ export interface SettingsInput
   mcp?: { startTimeout?: string; callTimeout?: string };
   budget?: Partial<Budget>;
   permissions?: Partial<Settings["permissions"]>;
+  worktree?: Partial<Settings["worktree"]>;
 }
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -126,6 +129,7 @@ export const defaultSettings = (): Settings => ({
   questions: { personTimeout: 10 * MINUTE, agentTimeout: 5 * MINUTE },
   budget: { tokens: null, usd: null },
   permissions: { mode: "auto", allow: [], deny: [], sandbox: true },
+  worktree: { copy: [] },
   search: {},
   github: {},
   fetch: {},

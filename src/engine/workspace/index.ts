@@ -2,6 +2,7 @@
 
 export * from "./batch.ts";
 export * from "./blob-store.ts";
+export * from "./dependencies/index.ts";
 export * from "./edit.ts";
 export { checkReplaceable, inStyleOf, NOT_UTF8_NOTICE } from "./encoding.ts";
 export * from "./files.ts";

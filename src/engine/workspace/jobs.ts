@@ -11,9 +11,9 @@ import { birthOf, endGroup, groupCarries, signalGroup } from "./process-groups.t
 
 export interface JobsSetup {
   state: FleetState;
-  envFor(command: string): NodeJS.ProcessEnv;
+  envFor(command: string, agent: string): NodeJS.ProcessEnv;
   /** Gives the line that runs a command in the sandbox, or throws. */
-  wrap(command: string, sandboxPolicy: SandboxPolicy): Promise<WrappedCommand>;
+  wrap(command: string, sandboxPolicy: SandboxPolicy, agent: string): Promise<WrappedCommand>;
   logFolder: string;
   commit(events: NewEvent[]): void;
 }
@@ -53,7 +53,7 @@ export class Jobs {
     checkWorkspace(rootOf(state, agent));
     const sweeps = this.#sweeps;
     const pipelines = new PipelineWatch(text);
-    const wrapped = sandboxPolicy && (await wrap(pipelines.script, sandboxPolicy));
+    const wrapped = sandboxPolicy && (await wrap(pipelines.script, sandboxPolicy, agent));
     if (wrapped && (signal?.aborted || sweeps !== this.#sweeps)) {
       wrapped.release();
       throw refusal("The command was stopped before it began.");
@@ -64,7 +64,7 @@ export class Jobs {
       command: wrapped?.line ?? pipelines.script,
       pipelines,
       cwd,
-      env: { ...envFor(text), [MARK]: state.sessionId },
+      env: { ...envFor(text, agent), [MARK]: state.sessionId },
       logPath: this.#logPath(id),
       onOutput,
     });

@@ -25,13 +25,14 @@ export class PathResolver {
   /** The path need not exist. */
   resolve(path: string, from: string = this.root): ResolvedPath {
     const absolute = this.#absolute(path, from);
-    return this.#describe(absolute.length > LONGEST_PATH ? resolve(absolute) : realPath(absolute), resolve(absolute));
+    const real = absolute.length > LONGEST_PATH ? resolve(absolute) : realPath(absolute);
+    return this.#describe(real, resolve(absolute), path);
   }
 
   /** The same, but a symlink at the end stands for itself. */
   entry(path: string): ResolvedPath {
     const written = resolve(this.#absolute(path, this.root));
-    return this.#describe(join(realPath(dirname(written)), basename(written)), written);
+    return this.#describe(join(realPath(dirname(written)), basename(written)), written, path);
   }
 
   /** One entry of a scope: its fixed part as a place, and the whole in its standard spelling. */
@@ -77,15 +78,24 @@ export class PathResolver {
   // Not path.resolve: after a symlink, `..` is the parent of its target.
   #absolute(path: string, from: string): string {
     const whole = /^~(\/|$)/.test(path) ? this.userHome + path.slice(1) : isAbsolute(path) ? path : `${from}/${path}`;
-    return this.#mirrored && isIn(this.#mirrored, whole) && !isIn(this.root, whole)
-      ? this.root + whole.slice(this.#mirrored.length)
-      : whole;
+    return this.#isMirrored(whole) ? this.root + whole.slice(this.#mirrored?.length) : whole;
   }
 
-  #describe(real: string, written: string): ResolvedPath {
+  #isMirrored(path: string): boolean {
+    const whole = path.replace(/^~(?=\/|$)/, () => this.userHome);
+    return this.#mirrored !== undefined && isIn(this.#mirrored, whole) && !isIn(this.root, whole);
+  }
+
+  #describe(real: string, written: string, given: string): ResolvedPath {
     const name = relative(this.root, real) || ".";
     const outside = /^\.\.(\/|$)/.test(name);
-    return { real, written, name: outside ? real : name, outside };
+    return {
+      real,
+      written,
+      name: outside ? real : name,
+      outside,
+      ...(this.#isMirrored(given) && { isMirrored: true }),
+    };
   }
 }
 

@@ -24,6 +24,7 @@ import {
 import { BlobStore } from "./blob-store.ts";
 import type { CommandEnd } from "./command.ts";
 import { withoutKeys } from "./command-env.ts";
+import { environmentIn, worktreesOf } from "./dependencies/index.ts";
 import { Files } from "./files.ts";
 import { refusingBareRepositories } from "./git.ts";
 import { Jobs } from "./jobs.ts";
@@ -77,8 +78,9 @@ export class Workspaces {
     this.sandbox = sandboxOf(setup.request, setup.configuration);
     this.jobs = new Jobs({
       state: ledger.state,
-      envFor: (command) => (hasReadOnlyGit(command) ? refusingBareRepositories(this.commandEnv) : this.commandEnv),
-      wrap: (command, sandboxPolicy) => this.sandbox.wrap(command, sandboxPolicy),
+      envFor: (command, agent) =>
+        hasReadOnlyGit(command) ? refusingBareRepositories(this.commandEnvOf(agent)) : this.commandEnvOf(agent),
+      wrap: (command, sandboxPolicy, agent) => this.sandbox.wrap(command, sandboxPolicy, this.commandEnvOf(agent).PATH),
       logFolder: ledger.outputFolder,
       commit: (events) => ledger.commit(events),
     });
@@ -93,6 +95,15 @@ export class Workspaces {
   get commandEnv(): NodeJS.ProcessEnv {
     const { request, configuration, models } = this.#setup;
     return withoutKeys(request.env, configuration, models.providers.values());
+  }
+
+  /** In a worktree, what pointed into the parent's checkout points into the worktree. */
+  commandEnvOf(agent: string): NodeJS.ProcessEnv {
+    return environmentIn(worktreesOf(this.#ledger.state, agent), this.commandEnv);
+  }
+
+  get worktreeSettings(): Configuration["settings"]["worktree"] {
+    return this.#setup.configuration.settings.worktree;
   }
 
   get mode(): PermissionMode {

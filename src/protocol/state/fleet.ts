@@ -55,10 +55,11 @@ export interface Run extends RunSpec {
   sources: Source[];
   citations?: Citations;
   /** The runtime's verdicts on its answers, oldest first. */
-  verdicts: { by: "check" | "schema"; passed: boolean; outcome: string }[];
+  verdicts: { by: "check" | "schema"; passed: boolean; outcome: string; caveat?: string }[];
   /** Its worktree's changes are in its parent's workspace. */
   isMerged?: boolean;
   leftOut?: Batch["leftOut"];
+  whyInstall?: string;
   /** The user has taken its changes back. */
   isUndone?: boolean;
   lateSteers: string[];

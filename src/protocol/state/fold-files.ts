@@ -16,7 +16,7 @@ export function noteChanges(state: FleetState, agent: Agent, changes: readonly F
   }
 }
 
-export function noteBatch(state: FleetState, agent: Agent, { purpose, changes, leftOut }: Batch): void {
+export function noteBatch(state: FleetState, agent: Agent, { purpose, changes, leftOut, whyInstall }: Batch): void {
   if (purpose === "undo") {
     for (const { path, after } of changes) {
       const key = fileKey(state, agent.id, path);
@@ -30,6 +30,6 @@ export function noteBatch(state: FleetState, agent: Agent, { purpose, changes, l
   }
   // What the merge changed is the evidence, whether a tool or a command made it.
   agent.worktree = undefined;
-  Object.assign(runOf(agent), { isMerged: true, leftOut, files: [], filesBelow: [] });
+  Object.assign(runOf(agent), { isMerged: true, leftOut, whyInstall, files: [], filesBelow: [] });
   noteChanges(state, agent, changes);
 }

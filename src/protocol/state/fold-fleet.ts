@@ -158,7 +158,7 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       state.batch = undefined;
       break;
     case "answer_judged":
-      runOf(agent).verdicts.push({ by: event.by, passed: event.passed, outcome: event.outcome });
+      runOf(agent).verdicts.push({ by: event.by, passed: event.passed, outcome: event.outcome, caveat: event.caveat });
       break;
     case "terms_changed":
       runOf(agent).session = event.session;

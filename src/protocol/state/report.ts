@@ -20,8 +20,8 @@ export interface AgentReport {
   files: string[];
   /** Only of a run that used the web: the pages that it read, and the links in its result that it never saw. */
   sources?: { read: string[]; unseen: string[] };
-  /** Only of a run that was given one. `passed` is null until it has been run. */
-  check?: { command: string; passed: boolean | null };
+  /** Only of a run that was given one. `passed` is null until it has been run. A `caveat` says why it may not have tested the agent's code. */
+  check?: { command: string; passed: boolean | null; caveat?: string };
   steps: number;
   usage: Usage;
 }
@@ -40,6 +40,7 @@ export interface SessionResult {
 export function reportAgent(agent: Agent, run: Run = runOf(agent)): AgentReport {
   const { description, model, status, result, files, steps, usage } = run;
   const { ref, id, kind } = agent;
+  const { passed = null, caveat } = checksOf(run).at(-1) ?? {};
   return {
     ref,
     id,
@@ -51,7 +52,7 @@ export function reportAgent(agent: Agent, run: Run = runOf(agent)): AgentReport 
     result,
     files: [...files],
     ...(run.citations && { sources: { read: pagesOf(run), unseen: [...run.citations.unseen] } }),
-    ...(run.check && { check: { command: run.check.command, passed: checksOf(run).at(-1)?.passed ?? null } }),
+    ...(run.check && { check: { command: run.check.command, passed, ...(caveat && { caveat }) } }),
     steps,
     usage,
   };

@@ -1,7 +1,7 @@
 // Makes a worktree, and takes one away.
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import { mkdir, readdir, readlink, rename, symlink, writeFile } from "node:fs/promises";
+import { mkdir, rename } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { promisify } from "node:util";
 import pLimit from "p-limit";
@@ -9,21 +9,18 @@ import { type Batch, refusal, type Worktree } from "../../../protocol/index.ts";
 import { Repository } from "./repository.ts";
 import { markUnchanged, snapshot } from "./snapshot.ts";
 
-/** Ignored folders that a check needs, and that would take too long to copy. */
-const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|vendor)\/$/;
-
 /** Git reads the records of all worktrees as it adds or removes one, and fails at one that is half written. */
 const oneAtATime = pLimit(1);
 
 // Node's own rm would fill the thread pool that every agent's file access goes through.
 export const removeFolder = (path: string): Promise<unknown> => promisify(execFile)("rm", ["-rf", "--", path]);
 
-const ignoredIn = (repository: Repository): Promise<string[]> =>
+export const ignoredIn = (repository: Repository): Promise<string[]> =>
   repository.list(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
 
 /** The ignored files and folders that have been made in a worktree, from its top. */
 export const leftoversIn = async (own: Repository): Promise<string[]> =>
-  (await ignoredIn(own)).filter((name) => !/(^|\/)(node_modules|\.?venv|vendor|__pycache__)\//.test(name));
+  (await ignoredIn(own)).filter((name) => !/(^|\/)__pycache__\//.test(name));
 
 export async function openWorktree(
   parent: Repository,
@@ -47,24 +44,9 @@ export async function openWorktree(
   const checkout = new Repository(path, parent.setup);
   await Promise.all([checkout.git(["read-tree", "-u", "--reset", base]), checkout.index()]);
   await markUnchanged(checkout);
-  for (const folder of ignored.filter((name) => DEPENDENCIES.test(name))) {
-    await linkEntries(join(parent.top, folder), join(path, folder));
-    await writeFile(join(path, folder, ".gitignore"), "*\n");
-  }
   const own = join(path, relative(parent.top, root));
   await mkdir(own, { recursive: true });
   return { path, root: own, branch, base };
-}
-
-/** Entry by entry, so that an install replaces links, and a monorepo's relative links lead to the worktree's sources. */
-async function linkEntries(from: string, to: string): Promise<void> {
-  await mkdir(to, { recursive: true });
-  for (const entry of await readdir(from, { withFileTypes: true })) {
-    const [source, link] = [join(from, entry.name), join(to, entry.name)];
-    if (entry.name === ".gitignore" || existsSync(link)) continue;
-    if (entry.isDirectory() && entry.name.startsWith("@")) await linkEntries(source, link);
-    else await symlink(entry.isSymbolicLink() ? await readlink(source) : source, link);
-  }
 }
 
 export async function dropWorktree(

@@ -1,0 +1,73 @@
+// Makes a new worktree ready for work, and says what its merge leaves to be installed.
+import { describeJobState } from "../../display/index.ts";
+import { type Dependencies, type FileChange, refusal, type Worktree } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import type { RunContext } from "../loop/index.ts";
+import {
+  type BlobStore,
+  changesDependencies,
+  fingerprintOf,
+  provideDependencies,
+  type Workspaces,
+} from "../workspace/index.ts";
+
+const OUTPUT_SHOWN = 400;
+const NAMES_SHOWN = 8;
+
+/** `from` is the top of the parent's checkout, and `ignored` what git ignores there. */
+export async function dependenciesFor(
+  { id, signal }: RunContext,
+  workspaces: Workspaces,
+  { path, root }: Worktree,
+  from: string,
+  ignored: string[],
+): Promise<Dependencies> {
+  const { copy, setup } = workspaces.worktreeSettings;
+  // It has no worktree yet, so this is its parent's.
+  const env = workspaces.commandEnvOf(id);
+  const dependencies = await provideDependencies({ from, to: path, root, ignored, copy, env, signal });
+  return setup ? { ...dependencies, awaitsSetup: true } : dependencies;
+}
+
+/** Runs `worktree.setup`, unless that has succeeded in this worktree. `listIgnored` gives the worktree's ignored files. */
+export async function setUpWorktree(
+  run: RunContext,
+  { jobs, worktreeSettings }: Workspaces,
+  listIgnored: (worktree: Worktree) => Promise<string[]>,
+): Promise<void> {
+  const { worktree } = run.agent;
+  if (!worktree?.dependencies?.awaitsSetup) return;
+  const command = worktreeSettings.setup;
+  if (command) {
+    // The user wrote it or has trusted it, and an install needs the network.
+    const request = { agent: run.id, command, background: false, sandboxPolicy: undefined };
+    const { id, end } = await jobs.run(request, run.signal);
+    const output = jobs.read(id, undefined, 10 * OUTPUT_SHOWN).slice(-OUTPUT_SHOWN);
+    if (end.exitCode !== 0)
+      throw refusal(
+        `worktree.setup \`${oneLine(command, 100)}\` failed (${describeJobState({ end })}), and a resume tries it again${output && `. It last said: ${oneLine(output, OUTPUT_SHOWN)}`}`,
+      );
+  }
+  const made = (await listIgnored(worktree)).map((name) => name.replace(/\/$/, ""));
+  const provided = [...new Set([...worktree.dependencies.provided, ...made])];
+  const installed = await fingerprintOf(worktree.path, provided);
+  const dependencies = { ...worktree.dependencies, provided, installed, awaitsSetup: undefined };
+  run.commit([{ type: "worktree_opened", agent: run.id, worktree: { ...worktree, dependencies } }]);
+}
+
+/** Why dependencies need installing after a merge, if they do. */
+export function whyInstall(changes: readonly FileChange[], leftBehind: string[], blobs: BlobStore): string | undefined {
+  const textOf = (hash: string | null) => String((hash && blobs.read(hash)) ?? "");
+  const files = changes
+    .filter(({ path, before, after }) => changesDependencies(path, () => [before, after].map(textOf)))
+    .map(({ path }) => path);
+  const reasons = [
+    files.length > 0 && `the merge changed ${listed(files)}`,
+    leftBehind.length > 0 && `${listed(leftBehind)} had been installed only in the worktree`,
+  ];
+  return reasons.filter(Boolean).join(", and ") || undefined;
+}
+
+const listed = (names: string[]): string =>
+  names.slice(0, NAMES_SHOWN).join(", ") +
+  (names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "");
