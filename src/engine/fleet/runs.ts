@@ -13,6 +13,7 @@ import {
   nextRef,
   type RunSpec,
   refusal,
+  rootOf,
   runOf,
   type SessionOverrides,
   type Waiting,
@@ -22,6 +23,7 @@ import { assign } from "../agents/index.ts";
 import { messageTo, noteTo } from "../loop/index.ts";
 import { NO_PANES, paneBackendIn } from "../panes/index.ts";
 import { covers, refusedByGuard, scopesOf, shareOf } from "../policy/index.ts";
+import { checkWorkspace } from "../workspace/index.ts";
 import { checkSameTree, conditionsOf } from "./conditions.ts";
 import { limitsIn, type SessionServices } from "./services.ts";
 
@@ -64,6 +66,7 @@ export function prepareTask(services: SessionServices, parent: Agent, delegation
   if (resumed && runOf(resumed).session && hasOptions)
     throw refusal(`${labelOf(resumed)} is a session of its own, so a resume can give it only a task and context.`);
   if (name && !resumed) checkName(state, name);
+  checkWorkspace(rootOf(state, parent.id));
   const entries = delegation.paths?.map((path) => services.workspaces.pathsOf(parent.id).scopeEntry(path).entry);
   const paths = entries?.length ? [...new Set(entries)] : undefined;
   const { kind, depth, tools, definition, ...assigned } = assign(services.agents, parent, delegation, resumed);

@@ -60,12 +60,14 @@ export function inStyleOf(before: Buffer, content: string): { text: string; kept
   const old = before.toString();
   const mark = old.startsWith(BOM) && !content.startsWith(BOM) ? BOM : "";
   const marked = mark + content;
-  const text = old.includes("\r\n") ? withLineEndsOf(old, marked) : marked;
-  return { text, kept: [...(text === marked ? [] : ["CRLF line ends"]), ...(mark ? ["byte order mark"] : [])] };
+  const text = old.includes("\r") ? withLineEndsOf(old, marked) : marked;
+  const ends = old.includes("\n") ? "CRLF line ends" : "CR line ends";
+  return { text, kept: [...(text === marked ? [] : [ends]), ...(mark ? ["byte order mark"] : [])] };
 }
 
 /** Where the ends are mixed, a line that stays keeps its own, and a new one gets the more usual. */
 function withLineEndsOf(old: string, content: string): string {
+  if (!old.includes("\n")) return content.replace(/\r?\n/g, "\r");
   if (!/(?<!\r)\n/.test(old)) return content.replace(/\r?\n/g, "\r\n");
   const lines = old.split("\n").slice(0, -1);
   const ends = new Map<string, string[]>();

@@ -54,6 +54,7 @@ test.each([
   ["CRLF and a byte order mark", "\uFEFFa\r\nb\r\n", "a\nc\n", "\uFEFFa\r\nc\r\n"],
   ["each once, if the content has them", "\uFEFFa\r\n", "\uFEFFb\r\nc\n", "\uFEFFb\r\nc\r\n"],
   ["mixed line ends", "a\r\n\nb\n\r\nc\r\n", "new\na\n\nb\n\nc", "new\r\na\r\n\nb\n\r\nc"],
+  ["CR", "a\rb\r", "b\nc\n", "b\rc\r"],
   ["LF", "a\n", "b\nc\n", "b\nc\n"],
 ])("create_file keeps %s, and knows what it wrote", async (_, before, content, after) => {
   const { use, read } = await openTools({ files: { "a.txt": before } });

@@ -63,10 +63,13 @@ describe("a workspace that was renamed", () => {
   const gone = { ok: false, text: expect.stringMatching(/workspace .* is gone.*put it back/) };
 
   test("is not made again, every tool says why, and the work goes on once it is back", async () => {
-    const { use, cwd, read } = await openTools({ files: { "a.txt": "" }, permissions: { mode: "all" } });
+    const { use, cwd, read, session, subAgent } = await openTools({ permissions: { mode: "all" } });
+    await subAgent().use(createFile("a.txt"));
     renameSync(cwd, `${cwd}-moved`);
     for (const attempt of [createFile("src/b.js"), readFile("a.txt"), listDir(), searchFiles({}), runCommand("ls")])
       expect(await use(attempt)).toMatchObject(gone);
+    for (const command of ["/agents undo a1", "/bg ls", "/bg: look around"])
+      await expect(session.command(command)).rejects.toThrow("is gone");
     expect(existsSync(cwd)).toBe(false);
     renameSync(`${cwd}-moved`, cwd);
     await use(createFile("src/b.js"));

@@ -19,7 +19,7 @@ import { counted, oneLine, shortId } from "../../../text/index.ts";
 import { type History, historyOf, makeBatch, namesIn, pathsIn } from "../../changes/index.ts";
 import type { SessionServices } from "../../fleet/index.ts";
 import { covers, holdersAgainst, isReadOnlyCommand } from "../../policy/index.ts";
-import { type BlobStore, diffOf, isBinary, withoutChange } from "../../workspace/index.ts";
+import { type BlobStore, checkWorkspace, diffOf, isBinary, withoutChange } from "../../workspace/index.ts";
 import type { Handlers } from "../context.ts";
 
 const MAX_FILES_SHOWN = 100;
@@ -63,6 +63,7 @@ export const changeCommands: Handlers<"agents diff" | "agents undo"> = {
           : "it changed no file";
       throw refusal(`There is nothing of ${who} to undo: ${why}. ${unseenIn(history)}`.trim());
     }
+    checkWorkspace(ledger.state.cwd);
     if (!existsSync(root))
       throw refusal(`${who} worked in its parent's worktree, which has been merged. Undo the parent.`);
     await workspaces.files.exclusively(pathsIn({ purpose: "undo", root, changes }), () => {
