@@ -10,6 +10,7 @@ const QUEUES = {
   background: "background sub-agents",
   foreground: "sub-agents that are waited for",
   "own-paths": "sub-agents with a claim each",
+  "same-paths": "sub-agents in line for one claim",
 };
 
 export const queue = Object.entries(QUEUES).map(([workload, label]) => async (scaled) => {

@@ -14,6 +14,8 @@ export function findByPrefix<Item extends { id: string }>(
   prefix: string,
   describe: (item: Item) => string,
 ): Item | undefined {
+  const exact = items.find(({ id }) => id === prefix.toLowerCase());
+  if (exact) return exact;
   const matches = items.filter(({ id }) => id.startsWith(prefix.toLowerCase()));
   if (matches.length > 0 && prefix.length < SHORTEST_PREFIX) {
     throw refusal(`"${prefix}" is too short: give at least ${SHORTEST_PREFIX} characters of the id.`);

@@ -65,7 +65,7 @@ export async function handle(
       const job = ledger.state.jobs[command.job ?? ""];
       if (!services.fleet.hasStarted) continueWork(services, false);
       services.fleet.start();
-      await ledger.waiters.untilStill(() => services.fleet.isQuiet && (!job || job.end !== undefined), signal);
+      await ledger.waiters.untilSettled(() => services.fleet.isQuiet && (!job || job.end !== undefined), signal);
       const output = job && services.workspaces.jobs.read(job.id, undefined, JOB_OUTPUT_SHOWN);
       return job ? { text: `${output}\n[${job.id}: ${describeJobState(job)}]`.trimStart() } : {};
     }

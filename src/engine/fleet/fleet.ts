@@ -13,7 +13,7 @@ import {
   wakes,
 } from "../../protocol/index.ts";
 import { compact, endRun, RunContext, type RunPolicy, runAgent } from "../loop/index.ts";
-import { dueAt, isStuck, type Reservation, Scheduler } from "../policy/index.ts";
+import { areStuck, dueAt, isStuck, type Reservation, Scheduler } from "../policy/index.ts";
 import { reserve } from "./budget.ts";
 import { conclude } from "./conclusion.ts";
 import { authorize, permissionsOf } from "./gate.ts";
@@ -128,12 +128,11 @@ export class Fleet {
   get isQuiet(): boolean {
     const state = this.#state;
     if (this.#phase !== "started" || this.#tickDue || this.#gathering) return false;
-    const isAtRest = (agent: Agent) => !isLive(agent) || isStuck(state, agent);
     const isWindingUp = ({ signal, agent }: RunContext) => signal.aborted || !isLive(agent);
     // This is asked after every commit, and in a busy fleet one of the first agents settles it.
     return (
-      state.liveIds.every((id) => isAtRest(agentOf(state, id))) &&
-      isAtRest(mainOf(state)) &&
+      areStuck(state, state.liveIds) &&
+      (!isLive(mainOf(state)) || isStuck(state, mainOf(state))) &&
       ![...this.#runs.values()].some(({ run }) => isWindingUp(run))
     );
   }

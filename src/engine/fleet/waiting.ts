@@ -1,10 +1,10 @@
 // Waiting for other agents, without a request and without a slot.
 
 import type { AgentRun } from "../../display/index.ts";
-import { type Agent, agentOf, callKey, isLive, isSteer, runOf, wakes } from "../../protocol/index.ts";
+import { type Agent, agentOf, callKey, hasHeldAgents, isLive, isSteer, runOf, wakes } from "../../protocol/index.ts";
 import type { PendingCall } from "../journal/index.ts";
 import type { RunContext } from "../loop/index.ts";
-import { isStuck, waitingForAgents } from "../policy/index.ts";
+import { areStuck, isStuck, waitingForAgents } from "../policy/index.ts";
 
 /** An agent that is asking its waiting parent would wait for it in turn. */
 const isAsked = ({ inbox }: Agent): boolean => inbox.some(({ kind }) => kind === "question");
@@ -36,8 +36,9 @@ export async function awaitAgents(
   { timeoutMs, resumed }: { timeoutMs?: number; resumed: boolean },
 ): Promise<void> {
   const { state, agent: waiter } = run;
-  // The last in a queue is the likeliest to be live still.
-  const allStuck = () => !targets.findLast((target) => isLive(target) && !isStuck(state, target));
+  // The last in a queue is the likeliest to be live still, and nobody is stuck unless somebody is paused or halted.
+  const liveIds = () => targets.flatMap((target) => (isLive(target) ? target.id : []));
+  const allStuck = () => hasHeldAgents(state) && areStuck(state, liveIds());
   const hasResults = () => waiter.inbox.some(({ kind }) => kind === "result");
   // A pause alone is no reason to spend a request, but it must not hold back the results of others.
   const isOver = () =>

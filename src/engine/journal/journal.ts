@@ -7,7 +7,7 @@ import { attempt, messageOf } from "../../util/index.ts";
 import { tryLock } from "../os/index.ts";
 import { checksum, FORMAT_VERSION, journalPath, lockPath, migrate, type Row } from "./format.ts";
 import { decode, readEvents } from "./read.ts";
-import { endsOf, stampOf, storeSummary } from "./summary.ts";
+import { readSummary, stampOf, storeSummary } from "./summary.ts";
 
 /** Long enough to outlast `flotilla sessions` looking at the lock. */
 const LOCK_PATIENCE_MS = 250;
@@ -85,9 +85,9 @@ export class Journal {
   }
 
   close(): void {
-    const ends = attempt(() => endsOf(this.#database));
+    const summary = attempt(() => readSummary(this.#database));
     this.#database.close();
-    if (ends) attempt(() => storeSummary(this.#folder, stampOf(this.#folder), ends));
+    if (summary) attempt(() => storeSummary(this.#folder, stampOf(this.#folder), summary));
     this.#unlock();
   }
 

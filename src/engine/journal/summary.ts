@@ -27,7 +27,7 @@ export interface SessionSummary {
 }
 
 /** All that a summary takes from the journal. */
-type Ends = Omit<SessionSummary, "id" | "folder" | "problem">;
+type StoredSummary = Omit<SessionSummary, "id" | "folder" | "problem">;
 
 const EVENTS_AT_BIRTH = 3;
 const EVENTS_FOR_A_TITLE = 12;
@@ -38,14 +38,14 @@ export function summarize(folder: string): SessionSummary {
   const id = basename(folder);
   try {
     const stamp = stampOf(folder);
-    const cached: { stamp: string; ends: Ends } | undefined = attempt(() =>
+    const cached: { stamp: string; summary: StoredSummary } | undefined = attempt(() =>
       JSON.parse(readFileSync(cachePath(folder), "utf8")),
     );
-    if (cached?.stamp === stamp) return { id, folder, ...cached.ends };
-    const ends = inspect(folder, endsOf);
+    if (cached?.stamp === stamp) return { id, folder, ...cached.summary };
+    const summary = inspect(folder, readSummary);
     // A home that cannot be written can still be listed.
-    attempt(() => storeSummary(folder, stamp, ends));
-    return { id, folder, ...ends };
+    attempt(() => storeSummary(folder, stamp, summary));
+    return { id, folder, ...summary };
   } catch (error) {
     const updatedAt = statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0;
     return { id, folder, cwd: "", title: "", updatedAt, blank: false, problem: messageOf(error) };
@@ -59,12 +59,12 @@ export function stampOf(folder: string): string {
   return [FORMAT_VERSION, ...files.map((file) => (file?.size ? `${file.size} ${file.mtimeMs}` : ""))].join();
 }
 
-export function storeSummary(folder: string, stamp: string, ends: Ends): void {
-  replacePrivately(cachePath(folder), JSON.stringify({ stamp, ends }), { flush: false });
+export function storeSummary(folder: string, stamp: string, summary: StoredSummary): void {
+  replacePrivately(cachePath(folder), JSON.stringify({ stamp, summary }), { flush: false });
 }
 
 /** Reads the first events and the last one, and not those between. */
-export function endsOf(database: DatabaseSyncInstance): Ends {
+export function readSummary(database: DatabaseSyncInstance): StoredSummary {
   const select = (clauses: string) => (database.prepare(`SELECT * FROM events ${clauses}`).all() as Row[]).map(decode);
   const first = select(`ORDER BY seq LIMIT ${EVENTS_FOR_A_TITLE}`);
   // Closing a session adds these, and must not make it later than the one that the user moved to.

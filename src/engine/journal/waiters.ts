@@ -52,7 +52,7 @@ export class Waiters {
   }
 
   /** The same, and it still holds once all that was ready to run has: an agent whose wait has just ended looks stuck till then. */
-  async untilStill(condition: () => boolean, signal: AbortSignal): Promise<void> {
+  async untilSettled(condition: () => boolean, signal: AbortSignal): Promise<void> {
     do {
       await this.until(condition, signal);
       await new Promise(setImmediate);

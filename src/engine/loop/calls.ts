@@ -120,9 +120,9 @@ class Call {
   #conclude(result: ToolResult, events: readonly NewEvent[] = []): ToolResult {
     if (this.#pending.result) return result;
     const { id, tool, input } = this.#pending.call;
-    const { ok = true, text, fitted, essence = text, ...details } = result;
+    const { ok = true, text, fitted, fingerprintText = text, ...details } = result;
     const shown = text.trim() === "" ? "(no output)" : fitted ? text : this.#fit(text);
-    const fingerprint = digest(tool, canonical(input), essence);
+    const fingerprint = digest(tool, canonical(input), fingerprintText);
     const label = this.#pending.started || !this.#action ? undefined : shortLabel(this.#action);
     this.#run.commit([
       ...events,

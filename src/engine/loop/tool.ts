@@ -13,7 +13,7 @@ export interface ToolResult extends Omit<CallEnd, "call" | "tool" | "ok" | "fing
   /** The tool has kept to its room, and says itself where the rest is. */
   fitted?: boolean;
   /** What tells this result from another, where the text holds things that differ every time. */
-  essence?: string;
+  fingerprintText?: string;
 }
 
 export interface CallSite {

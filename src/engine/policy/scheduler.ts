@@ -12,6 +12,7 @@ import {
   type Waiting,
 } from "../../protocol/index.ts";
 import { claimHolders, claimInTheWay, waitingForClaim } from "./claims.ts";
+import { overlap } from "./scopes.ts";
 import { isStuck, waitsFor } from "./waits.ts";
 
 export interface Slots {
@@ -31,8 +32,10 @@ export interface Schedule {
 export const holdsSlot = ({ status, waiting, session }: Run): boolean =>
   !session && (status === "running" || waiting?.on === "model");
 
-/** So many in the line for a claim are told of each new holder. Telling all would take events by the square of the line. */
+/** Of the runs that want the same paths, only so many follow each new holder. All would cost the square of their number. */
 const FRONT_OF_THE_LINE = 4;
+/** So many of the runs that wait for a slot are told when a new claim comes in their way. The rest find out at their turn. */
+const LOOK_AHEAD = 48;
 
 interface Ticket {
   agent: Agent;
@@ -46,6 +49,16 @@ interface Round extends Schedule {
   holders: Agent[];
   /** The holder that is in the way of a scope, once one has been found. */
   blocked: Map<string, Agent>;
+  /** Those that are still to be looked at. */
+  changed: Set<Ticket>;
+}
+
+const scopeOf = ({ parent, paths = [] }: Run): string => [parent, ...paths].join("\0");
+
+function frontOf(line: Iterable<Ticket>): Ticket[] {
+  const front: Ticket[] = [];
+  for (const ticket of line) if (front.push(ticket) === FRONT_OF_THE_LINE) break;
+  return front;
 }
 
 const byNumber = (a: Ticket, b: Ticket): number => a.number - b.number;
@@ -61,8 +74,10 @@ export class Scheduler {
   /** Queued runs that may need only a slot, in order. The background has a limit of its own. */
   readonly #foreground: Ticket[] = [];
   readonly #background: Ticket[] = [];
-  /** By agent: the runs that wait for its end or its claim, each with its place in that line. */
-  readonly #lines = new Map<string, Map<Ticket, number>>();
+  /** By agent: the runs to look at again when its status changes. */
+  readonly #followers = new Map<string, Set<Ticket>>();
+  /** By scope: the runs that a claim has kept from starting, in order. */
+  readonly #lines = new Map<string, Set<Ticket>>();
 
   constructor(state: FleetState) {
     this.#state = state;
@@ -80,15 +95,17 @@ export class Scheduler {
     if (holdsSlot(run)) this.#running.add(run);
     else this.#running.delete(run);
     if (run.status === "queued") this.#changed.add(ticket);
-    this.#reviewLineOf(id);
+    else if (run.paths) this.#leaveLine(ticket);
+    this.#reviewFollowersOf(id);
   }
 
   /** The caller must carry the schedule out, since no agent is offered twice. */
   plan({ maxConcurrent, maxBackground }: Slots): Schedule {
-    const round: Round = { start: [], stay: [], fail: [], holders: claimHolders(this.#state), blocked: new Map() };
+    const holders = claimHolders(this.#state);
     // A holder that waits for others can get stuck, or into a deadlock, with no event of its own.
-    for (const holder of round.holders) if (runOf(holder).waiting?.agents) this.#reviewLineOf(holder.id);
+    for (const holder of holders) if (runOf(holder).waiting?.agents) this.#reviewFollowersOf(holder.id);
     const changed = new Set([...this.#changed].filter(({ run }) => run.status === "queued").sort(byNumber));
+    const round: Round = { start: [], stay: [], fail: [], holders, blocked: new Map(), changed };
     this.#changed.clear();
     for (const ticket of changed) if (!ticket.run.session) this.#enterLane(ticket);
 
@@ -103,6 +120,11 @@ export class Scheduler {
       if (ticket.run.paths) round.holders.push(ticket.agent);
       free -= 1;
       if (ticket.run.background) freeInBackground -= 1;
+    }
+    const claimed = round.start.flatMap((agent) => runOf(agent).paths ?? []);
+    for (const lane of claimed.length > 0 ? [this.#foreground, this.#background] : []) {
+      for (const ticket of lane.slice(0, LOOK_AHEAD))
+        if (ticket.run.status === "queued" && overlap(claimed, ticket.run.paths ?? [])) changed.add(ticket);
     }
     for (const ticket of changed) {
       if (ticket.run.session) round.start.push(ticket.agent);
@@ -133,17 +155,17 @@ export class Scheduler {
     const unmet = unmetAfter(this.#state, run);
     if (unmet && "reason" in unmet) round.fail.push({ agent, ...unmet });
     else if (unmet) {
-      for (const id of unmet.agents ?? []) this.#joinLineOf(id, ticket);
+      for (const id of unmet.agents ?? []) this.#follow(id, ticket);
       round.stay.push({ agent, waiting: unmet });
     }
     return unmet !== undefined || this.#waitForClaim(ticket, round);
   }
 
-  #waitForClaim(ticket: Ticket, { holders, blocked, stay, fail }: Round): boolean {
+  #waitForClaim(ticket: Ticket, { holders, blocked, changed, stay, fail }: Round): boolean {
     const state = this.#state;
     const { agent, run } = ticket;
     if (!run.paths || run.holdsClaim) return false;
-    const scope = [run.parent, ...run.paths].join("\0");
+    const scope = scopeOf(run);
     const holder = blocked.get(scope) ?? claimInTheWay(state, agent, holders);
     if (!holder) return false;
     blocked.set(scope, holder);
@@ -152,25 +174,36 @@ export class Scheduler {
       fail.push({ agent, reason: `it needs ${text}, whose holder waits for it, so waiting would deadlock` });
       return true;
     }
-    const place = this.#joinLineOf(holder.id, ticket);
-    const namesHolder =
-      place < FRONT_OF_THE_LINE || !run.waiting || run.waiting.agents?.[0] === holder.id || isStuck(state, holder);
+    const line = this.#lines.get(scope) ?? new Set<Ticket>();
+    this.#lines.set(scope, line.add(ticket));
+    const front = frontOf(line);
+    // Behind a holder that is stuck, everyone has to say so, or the fleet would never look quiet.
+    const isHeldUp = isStuck(state, holder);
+    if (isHeldUp && ticket === front[0])
+      for (const behind of line)
+        if (!this.#followers.get(holder.id)?.has(behind) && behind !== ticket) changed.add(behind);
+    const follows = isHeldUp || front.includes(ticket);
+    if (follows) this.#follow(holder.id, ticket);
     const turn: Waiting = { on: "claim", text: `its turn to claim ${run.paths.join(", ")}` };
-    stay.push({ agent, waiting: namesHolder ? waitingForClaim(holder) : turn });
+    stay.push({ agent, waiting: follows ? waitingForClaim(holder) : turn });
     return true;
   }
 
-  /** Returns its place. */
-  #joinLineOf(id: string, ticket: Ticket): number {
-    const line = this.#lines.get(id) ?? new Map<Ticket, number>();
-    const place = line.get(ticket) ?? line.size;
-    this.#lines.set(id, line.set(ticket, place));
-    return place;
+  #leaveLine(ticket: Ticket): void {
+    const scope = scopeOf(ticket.run);
+    const line = this.#lines.get(scope);
+    if (!line?.delete(ticket)) return;
+    for (const next of frontOf(line)) this.#changed.add(next);
+    if (line.size === 0) this.#lines.delete(scope);
   }
 
-  #reviewLineOf(id: string): void {
-    for (const ticket of this.#lines.get(id)?.keys() ?? []) this.#changed.add(ticket);
-    this.#lines.delete(id);
+  #follow(id: string, ticket: Ticket): void {
+    this.#followers.set(id, (this.#followers.get(id) ?? new Set<Ticket>()).add(ticket));
+  }
+
+  #reviewFollowersOf(id: string): void {
+    for (const ticket of this.#followers.get(id) ?? []) this.#changed.add(ticket);
+    this.#followers.delete(id);
   }
 }
 

@@ -14,25 +14,38 @@ import {
 } from "../../protocol/index.ts";
 import { firstFew } from "../../text/index.ts";
 
-const awaitedBy = (state: FleetState, agent: Agent): Agent[] =>
-  (runOf(agent).waiting?.agents ?? []).map((id) => agentOf(state, id));
-
-export function waitsFor(state: FleetState, waiter: Agent, target: Agent, path: readonly Agent[] = []): boolean {
-  if (path.includes(waiter)) return false;
-  return awaitedBy(state, waiter).some((next) => next === target || waitsFor(state, next, target, [...path, waiter]));
+/** A set visits what is added to it on the way, so each agent is looked at once, however many wait for it. */
+export function waitsFor(state: FleetState, waiter: Agent, target: Agent): boolean {
+  const reached = new Set(runOf(waiter).waiting?.agents);
+  for (const id of reached) for (const next of runOf(agentOf(state, id)).waiting?.agents ?? []) reached.add(next);
+  return reached.has(target.id);
 }
 
 /** It cannot go on until the user acts: it is paused or halted, or all that it waits for is. */
-export function isStuck(state: FleetState, agent: Agent, path: readonly Agent[] = []): boolean {
-  const { status, holdsClaim, waiting } = runOf(agent);
-  if (!isLive(agent)) return holdsClaim;
-  if (status === "paused" || path.includes(agent)) return true;
-  if (!waiting || waiting.until) return false;
-  const isAwaited = (id: string) => waiting.on === "claim" || isLive(agentOf(state, id));
-  const isMoving = (id: string) => isAwaited(id) && !isStuck(state, agentOf(state, id), [...path, agent]);
-  // The last in a queue is the likeliest to be live still.
-  const { agents = [] } = waiting;
-  return agents.findLast(isMoving) === undefined && agents.some(isAwaited);
+export const isStuck = (state: FleetState, agent: Agent): boolean => areStuck(state, [agent.id]);
+
+export function areStuck(state: FleetState, ids: readonly string[]): boolean {
+  /** Undefined if it can go on, and otherwise those that it waits for. */
+  function awaitedBy(id: string): string[] | undefined {
+    const agent = agentOf(state, id);
+    const { status, holdsClaim, waiting } = runOf(agent);
+    if (!isLive(agent)) return holdsClaim ? [] : undefined;
+    if (status === "paused") return [];
+    const awaited = waiting?.until ? [] : (waiting?.agents ?? []);
+    const live = waiting?.on === "claim" ? awaited : awaited.filter((other) => isLive(agentOf(state, other)));
+    return live.length > 0 ? live : undefined;
+  }
+  const reached = new Set<string>();
+  for (const id of ids) {
+    const next = [id];
+    for (let each = next.pop(); each !== undefined; each = next.pop()) {
+      const awaited = reached.has(each) ? [] : awaitedBy(each);
+      if (!awaited) return false;
+      reached.add(each);
+      next.push(...awaited);
+    }
+  }
+  return true;
 }
 
 /** So few agents wake their parent one by one. */

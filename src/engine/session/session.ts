@@ -136,7 +136,7 @@ export class Session implements Connection {
 
   /** Rejects if the session closes first. */
   until(condition: () => boolean): Promise<void> {
-    return this.#ledger.waiters.untilStill(condition, this.#open.signal);
+    return this.#ledger.waiters.untilSettled(condition, this.#open.signal);
   }
 
   /** Tells every surface. */
@@ -147,7 +147,10 @@ export class Session implements Connection {
   /** A command cannot move to another process, so those in the foreground finish here first. */
   async detach(): Promise<void> {
     const handOver = this.#parts.prepareHandOver();
-    await this.#ledger.waiters.untilStill(() => !this.#wiring.workspaces.jobs.isBusy("foreground"), this.#open.signal);
+    await this.#ledger.waiters.untilSettled(
+      () => !this.#wiring.workspaces.jobs.isBusy("foreground"),
+      this.#open.signal,
+    );
     this.#open.abort(refusal(SESSION_MOVED));
     await this.closed;
     await handOver();

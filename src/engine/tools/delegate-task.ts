@@ -80,7 +80,7 @@ export const delegateTask = ({ pathsOf, fleet }: ToolServices): Tool =>
         },
         async run(approved) {
           const { agent, run } = startSubagent(fleet, context, delegation, { background, approved });
-          if (background) return { text: receiptFor(agent, run), essence: "started" };
+          if (background) return { text: receiptFor(agent, run), fingerprintText: "started" };
           await awaitRun(context.run, { agent, run });
           const { text, letters } = collectResults(context.run, [agent], room, run);
           if (!text)
@@ -88,7 +88,7 @@ export const delegateTask = ({ pathsOf, fleet }: ToolServices): Tool =>
               text: hasEnded(run.status) ? `${agent.ref}: ${run.status}. Its result follows.` : receiptFor(agent, run),
             };
           const ok = run.status === "completed";
-          return conclude({ ok, text, letters, fitted: true, essence: run.result ?? "" });
+          return conclude({ ok, text, letters, fitted: true, fingerprintText: run.result ?? "" });
         },
       };
     },

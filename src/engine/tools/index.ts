@@ -33,6 +33,8 @@ export { checkDelegation } from "./delegation.ts";
 export { adoptMcpTool } from "./mcp-tool.ts";
 
 // By name, so that settings and agent files can be checked before there is a session to make the tools for.
+
+/** Every agent gets these, unless its definition lists fewer. Most new tools belong here. */
 const WORKSPACE = {
   read_file: readFile,
   list_dir: listDir,
@@ -46,11 +48,13 @@ const WORKSPACE = {
   fetch_url: fetchUrl,
   web_search: webSearch,
 };
+/** Only a definition that lists one gets it, and only if its parent has the tool that it is `like`. */
 const SPECIAL = {
   github_map: { make: githubMap, like: "fetch_url" },
   github_read: { make: githubRead, like: "fetch_url" },
   write_section: { make: writeSection, like: "edit_file" },
 };
+/** Every agent that may delegate gets these. */
 const FLEET = {
   wait_agents: waitAgents,
   list_agents: listAgents,
@@ -58,6 +62,7 @@ const FLEET = {
   stop_agent: stopAgent,
   set_concurrency: setConcurrency,
 };
+/** Each of these has a rule of its own in `agents/toolbox.ts`, so listing one here offers it to nobody. */
 const OTHERS = {
   delegate_task: delegateTask,
   start_session: startSession,

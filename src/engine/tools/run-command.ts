@@ -36,13 +36,13 @@ export const runCommand = ({ jobs, hasSandbox }: ToolServices): Tool =>
           if (background) {
             const { id } = await jobs.start(request, signal);
             const where = sandboxPolicy ? " in the sandbox, where nothing else can reach its ports" : "";
-            return { text: `Started job ${id}${where}. shell_job shows its output.`, essence: "started" };
+            return { text: `Started job ${id}${where}. shell_job shows its output.`, fingerprintText: "started" };
           }
           const { id, end } = await jobs.run({ ...request, onOutput: stream }, signal);
           const job = { end, sandboxed: sandboxPolicy && (true as const) };
           const output = jobs.read(id, agent.id, room);
           const text = `${output}\n[${describeJobState(job)}]${sandboxAdvice(job, output)}`.trimStart();
-          return { ok: end.exitCode === 0, text, fitted: true, essence: text.replace(/^\[Cut.*/, "") };
+          return { ok: end.exitCode === 0, text, fitted: true, fingerprintText: text.replace(/^\[Cut.*/, "") };
         },
       };
     },

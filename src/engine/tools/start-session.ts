@@ -22,7 +22,7 @@ export const startSession = ({ fleet }: ToolServices): Tool =>
         const { agent, run } = startProxy(fleet, context, task, pane);
         const { warning } = run;
         const receipt = `${labelOf(agent)} has started as session ${agent.id}. Its result will come to you by itself.`;
-        return { text: warning ? `${receipt}\nWarning: ${warning}` : receipt, essence: "started" };
+        return { text: warning ? `${receipt}\nWarning: ${warning}` : receipt, fingerprintText: "started" };
       },
     }),
   });

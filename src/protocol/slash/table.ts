@@ -9,8 +9,8 @@ export interface SlashCommand {
 }
 
 const TABLE = {
-  agents: { does: "List the sub-agents, then the roster" },
-  "agents stop": { takes: "<id|all>", does: "Stop an agent, or free a halted one's claim" },
+  agents: { does: "List the sub-agents, then the kinds of agent" },
+  "agents stop": { takes: "<id|all>", does: "Stop an agent, or release the claim of one that is halted" },
   "agents pause": { takes: "<id|all>", does: "Pause an agent at the end of its step" },
   "agents resume": { takes: "<id|all> [message]", does: "Go on with a paused, stopped, failed or incomplete agent" },
   "agents steer": { takes: "<id> <text>", does: "Tell a working agent something" },

@@ -8,8 +8,7 @@ import type { Bot, BotSetup } from "./context.ts";
 import { Dispatcher } from "./dispatch.ts";
 import { MENU } from "./menu.ts";
 import { poll } from "./polling.ts";
-import type { BotFile } from "./store.ts";
-import { Store } from "./store.ts";
+import { type BotFile, Store } from "./store.ts";
 
 export { identify } from "./client.ts";
 export type { BotFlags } from "./context.ts";

@@ -88,3 +88,27 @@ test("an ended agent is read back from the journal with what it had seen", async
   const { result } = await (await session.delegate({ task: "now write", resume: "a1" })).result;
   expect([result, read("a.txt"), from("kid").length]).toEqual(["wrote it", "new", 4]);
 });
+
+test("a pause at the root of agents that each wait for the two before them lets the fleet rest", async () => {
+  const hold = gate();
+  const { session } = await openFleet({ kid0: [hold.before(call("list_dir")), "done"], kid: ["done"] });
+  for (const index of times(48, Number)) {
+    const after = [index - 1, index].filter((number) => number > 0).map((number) => `a${number}`);
+    await session.delegate({ task: `@@kid${index} work`, after });
+  }
+  await hold.reached;
+  await session.command("/agents pause a1");
+  hold.open();
+  expect((await session.settle()).agents.filter(({ status }) => status === "queued")).toHaveLength(47);
+});
+
+test("an agent that waits for a slot is told when a new holder takes its paths", async () => {
+  const [first, second] = [gate(), gate()];
+  const scripts = { kid0: [first.before("done")], kid1: [second.before("done")], kid: ["done"] };
+  const { session } = await openFleet(scripts, { settings: { subagents: { maxConcurrent: 1 } } });
+  await session.delegate({ task: "@@kid0 work" });
+  for (const name of ["kid1", "kid2"]) await session.delegate({ task: `@@${name} work`, paths: ["src"] });
+  first.open();
+  await second.reached;
+  expect(agentIn(session, "a3").reason).toContain("the claim of a2");
+});

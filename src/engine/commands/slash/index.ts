@@ -7,7 +7,7 @@ import { agentCommands } from "./agents.ts";
 import { boardCommands } from "./board.ts";
 import { changeCommands } from "./changes.ts";
 import { conversationCommands } from "./conversation.ts";
-import { choiceCommands } from "./overrides.ts";
+import { overrideCommands } from "./overrides.ts";
 import { reportCommands } from "./reports.ts";
 import { sessionCommands } from "./sessions.ts";
 
@@ -15,7 +15,7 @@ const HANDLERS: Record<SlashName, Handler> = {
   ...agentCommands,
   ...boardCommands,
   ...changeCommands,
-  ...choiceCommands,
+  ...overrideCommands,
   ...conversationCommands,
   ...reportCommands,
   ...sessionCommands,

@@ -31,7 +31,7 @@ const CODE_MODES = {
     "Programming mode is execute: from your next message the plan is carried out, its parallel parts by sub-agents.",
 };
 
-export const choiceCommands: Handlers<Name> = {
+export const overrideCommands: Handlers<Name> = {
   "agents set max"(services, count) {
     choose(services, { ...readOverride.maxConcurrent(count, "/agents set max"), agentConcurrency: null });
     const { maxConcurrent, maxBackground } = limitsIn(services);
