@@ -147,8 +147,9 @@ export interface Dependencies {
   moves: Move[];
   /** The ignored files and folders that are not the agent's work, from the worktree's top. */
   provided: string[];
-  /** A fingerprint of the packages in those. */
+  /** A fingerprint of the packages in those, and when it was taken. */
   installed: string;
+  readyAt: number;
   /** Goes ahead of an editable install in a Python that cannot be copied. */
   pythonPath?: string[];
   cargoTarget?: string;

@@ -51,7 +51,7 @@ export async function setUpWorktree(
   const made = (await listIgnored(worktree)).map((name) => name.replace(/\/$/, ""));
   const provided = [...new Set([...worktree.dependencies.provided, ...made])];
   const installed = await fingerprintOf(worktree.path, provided);
-  const dependencies = { ...worktree.dependencies, provided, installed, awaitsSetup: undefined };
+  const dependencies = { ...worktree.dependencies, provided, installed, readyAt: Date.now(), awaitsSetup: undefined };
   run.commit([{ type: "worktree_opened", agent: run.id, worktree: { ...worktree, dependencies } }]);
 }
 
@@ -63,7 +63,7 @@ export function whyInstall(changes: readonly FileChange[], leftBehind: string[],
     .map(({ path }) => path);
   const reasons = [
     files.length > 0 && `the merge changed ${listed(files)}`,
-    leftBehind.length > 0 && `${listed(leftBehind)} had been installed only in the worktree`,
+    leftBehind.length > 0 && `${listed(leftBehind)} had been installed or patched only in the worktree`,
   ];
   return reasons.filter(Boolean).join(", and ") || undefined;
 }

@@ -9,6 +9,7 @@ import { PathResolver, Relocation, worktreesOf } from "../workspace/index.ts";
 import type { SessionServices } from "./services.ts";
 
 const MAX_FOLDERS = 16;
+const LONGEST_PATH = 4096;
 const SEPARATORS = /[\s'"`(){},;=:<>|&@]+/;
 
 export function guardCheckout({ ledger, workspaces }: SessionServices, self: string, command: string): Objection[] {
@@ -96,7 +97,7 @@ function pathsNamedIn(command: string, disk: PathResolver, env: NodeJS.ProcessEn
     from === disk.root && !/\/|^~|^\.\.$/.test(name) && !existsSync(join(from, name));
   return [...folders].flatMap((from) =>
     [...names]
-      .filter((name) => name && !name.includes("\0") && !isPlain(name, from))
+      .filter((name) => name && name.length <= LONGEST_PATH && !name.includes("\0") && !isPlain(name, from))
       .flatMap((name) => [name, ...((globs.has(name) && disk.expand(name, from)) || [])])
       .flatMap((name) => {
         const { written, real } = disk.resolve(name, from);

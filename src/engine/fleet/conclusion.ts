@@ -1,12 +1,12 @@
 // Between an agent's answer and the end of its run: the schema, the check, and the merge of its worktree.
 
 import { describeJobState } from "../../display/index.ts";
-import { type Agent, isolatorOf, type NewEvent, type Run, refusal, runOf } from "../../protocol/index.ts";
+import { type Agent, type NewEvent, type Run, refusal, runOf } from "../../protocol/index.ts";
 import { oneLine, quote } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
 import type { RunContext } from "../loop/index.ts";
 import { checkPasses, judgeWrite, objectionsTo, type Permissions } from "../policy/index.ts";
-import { caveatOn } from "../workspace/index.ts";
+import { caveatOn, worktreesOf } from "../workspace/index.ts";
 import { authorizeCheck } from "./gate.ts";
 import { compileSchema } from "./output-schema.ts";
 import type { SessionServices } from "./services.ts";
@@ -62,8 +62,7 @@ async function passes(services: SessionServices, run: RunContext, check: NonNull
     throw refusal(`its check ${name} could not be run. ${messageOf(error)}`);
   });
   const { end, output } = await services.workspaces.runCheck(agent, check.command, run.signal, sandboxPolicy);
-  const worktree = isolatorOf(run.state, run.id)?.worktree;
-  const caveat = worktree && (await caveatOn(worktree, check.command));
+  const caveat = await caveatOn(worktreesOf(run.state, run.id), check.command);
   const doubt = caveat ? `; it may not have tested the agent's code, since ${caveat}` : "";
   const outcome = describeJobState({ end, sandboxed: sandboxPolicy && true }) + doubt;
   if (checkPasses(check.command, end)) {

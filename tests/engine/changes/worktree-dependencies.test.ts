@@ -55,7 +55,7 @@ test("no write to a dependency or a cache reaches the user's copy, and none is r
   });
   expect(result).toMatch(PASSED);
   expect(result).toContain("Worktree: merged into the workspace\n");
-  expect(result).not.toContain("need installing");
+  expect(result).toContain("installing: node_modules/dep/index.js, src/node_modules/other/index.js had been");
   expect(
     ["dep/index.js", ".vite-temp/new", "../../store/other/index.js"].map((name) => read(`node_modules/${name}`)),
   ).toEqual(["dep", undefined, "other"]);
@@ -76,7 +76,7 @@ test("links and pnpm's scripts lead to the worktree's sources, and a link to ano
   expect(heard).toContain("newnewbesidenew");
 });
 
-test.each(["env311", "../outside env"])(
+test.each(["env311", "../outside env", ".."])(
   "the editable installs of the environment %s import the agent's code",
   async (name) => {
     const { work, write, read, program, link, cwd, env } = await openProject({});
@@ -180,7 +180,7 @@ test("a merge says when dependencies need installing", async () => {
   );
   expect(
     await advice(runCommand(`mkdir node_modules/new; echo '{"version":"2"}' > node_modules/dep/package.json`)),
-  ).toBe("dep@2, new had been installed only in the worktree");
+  ).toBe("dep@2, new had been installed or patched only in the worktree");
 });
 
 test("no command is aimed at the parent's checkout, however it is spelled", async () => {

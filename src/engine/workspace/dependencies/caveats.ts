@@ -11,8 +11,10 @@ const PRUNED = ["(", "-name", ".git", "-o", "-name", "site-packages", ")", "-pru
 const WANTED = ["(", "-name", "node_modules", "-prune", "-o", "-name", "pyvenv.cfg", "-o", "-type", "l", ")"];
 
 /** The reason and the way out, or undefined. It looks at the worktree as it is now, after any setup or install. */
-export async function caveatOn({ path, root, dependencies }: Worktree, check: string): Promise<string | undefined> {
-  if (!dependencies) return undefined;
+export async function caveatOn(worktrees: readonly Worktree[], check: string): Promise<string | undefined> {
+  const own = worktrees.at(-1);
+  if (!own?.dependencies) return undefined;
+  const { path, root, dependencies } = own;
   const relocation = new Relocation(dependencies.moves);
   const found = await find(path, [...PRUNED, "-o", ...WANTED]);
   const named = (name: string) => found.filter((each) => basename(each) === name);
@@ -28,7 +30,7 @@ export async function caveatOn({ path, root, dependencies }: Worktree, check: st
       return `${shown(venv)} holds an installed copy of the parent's ${oneLine(basename(copy.info, ".dist-info"), 80)}. Install it as editable, there or with worktree.setup`;
   }
   const usesVenv = /\buv run\b/.test(check) || venvs.some((venv) => check.includes(`${relative(root, venv)}/bin/`));
-  if (dependencies.pythonPath && !usesVenv)
+  if (worktrees.some((each) => each.dependencies?.pythonPath) && !usesVenv)
     return "the Python on the PATH still finds a module in the parent's checkout if the worktree lacks it. Make a virtual environment with worktree.setup, and name it in the check";
 
   for (const folder of named("node_modules")) {

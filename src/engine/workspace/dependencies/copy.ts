@@ -16,6 +16,7 @@ const run = promisify(execFile);
 const COPY = process.platform === "darwin" ? ["-cRPp"] : ["-a"];
 const CLONE = process.platform === "linux" ? ["--reflink=auto"] : [];
 const CACHES = /^\.(cache|vite|vite-temp|vitest)$/;
+const VENV_PARTS = /^(pyvenv\.cfg|bin|lib|lib64|include|share|etc)$/;
 const INTERPRETER = /^(python|pypy)[\d.]*t?$/;
 const LARGEST_SCRIPT = 1024 * 1024;
 const LONGEST_SHEBANG = 127;
@@ -37,8 +38,11 @@ export async function find(folder: string, expression: readonly string[]): Promi
   return stdout.split("\0").slice(0, -1);
 }
 
-export async function copyFolder({ from, to }: Move, signal?: AbortSignal): Promise<void> {
-  const names = (await readdir(from)).filter((name) => !(basename(to) === "node_modules" && CACHES.test(name)));
+/** Without caches. A virtual environment may also hold the checkout itself, and other projects. */
+export async function copyFolder({ from, to }: Move, top: Move, signal?: AbortSignal): Promise<void> {
+  const isLeftOut = (name: string) =>
+    isIn(from, top.from) ? !VENV_PARTS.test(name) : basename(to) === "node_modules" && CACHES.test(name);
+  const names = (await readdir(from)).filter((name) => !isLeftOut(name));
   await mkdir(to, { recursive: true });
   if (names.length === 0) return;
   await oneAtATime(async () => {

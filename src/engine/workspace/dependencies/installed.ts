@@ -1,10 +1,14 @@
 // Which packages are installed in a checkout.
 import { createHash } from "node:crypto";
+import { stat } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
-import type { Worktree } from "../../../protocol/index.ts";
+import type { Move, Worktree } from "../../../protocol/index.ts";
 import { isRecord, jsonIn } from "../../../util/index.ts";
-import { entriesOf, fewAtATime, scriptAt } from "./copy.ts";
+import { entriesOf, fewAtATime, find, scriptAt } from "./copy.ts";
 import { distributionsIn, isVenv, sitesOf } from "./python.ts";
+
+const CODE = /\.([cm]?[jt]s|py|php|rb|go)$/;
+const GENERATED = /\/\.(cache|vite[\w-]*|tmp|bin)\/|^\/bin\/|editable/;
 
 export const isPackageFolder = (path: string): boolean => /\/(node_modules|vendor)$/.test(path) || isVenv(path);
 
@@ -39,18 +43,37 @@ export async function fingerprintOf(top: string, names: readonly string[]): Prom
   return createHash("sha256").update(packages.flat().join()).digest("hex").slice(0, 16);
 }
 
-/** What has been installed in a worktree since it was set up, and is not in the parent's checkout. */
+/** The packages that the agent has installed and its parent lacks, or else the installed files that it has patched. */
 export async function installedOnlyIn({ path, dependencies }: Worktree, ignored: readonly string[]): Promise<string[]> {
   if (!dependencies) return [];
-  const { moves, provided, installed } = dependencies;
+  const { moves, provided, installed, readyAt } = dependencies;
   const names = [...provided, ...ignored];
-  if ((await fingerprintOf(path, names)) === installed) return [];
-  const lists = await fewAtATime(packageFolders(path, names), async (folder) => {
+  const folders = packageFolders(path, names).flatMap((folder) => {
     const move = moves.find(({ to }) => to === folder) ?? moves[0];
-    const original = new Set(move && (await packagesIn(join(move.from, relative(move.to, folder)))));
-    return (await packagesIn(folder)).filter((name) => !original.has(name));
+    return move ? { from: join(move.from, relative(move.to, folder)), to: folder } : [];
   });
-  return [...new Set(lists.flat())];
+  const isSame = (await fingerprintOf(path, names)) === installed;
+  const packages = isSame ? [] : (await fewAtATime(folders, addedTo)).flat();
+  if (packages.length > 0) return [...new Set(packages)];
+  return (await fewAtATime(folders, (folder) => patchedIn(folder, readyAt))).flat().map((file) => relative(path, file));
+}
+
+async function addedTo({ from, to }: Move): Promise<string[]> {
+  const original = new Set(await packagesIn(from));
+  return (await packagesIn(to)).filter((name) => !original.has(name));
+}
+
+async function patchedIn({ from, to }: Move, since: number): Promise<string[]> {
+  // Only minutes are portable. The copy has kept its originals' times, so few files are this new.
+  const minutes = Math.ceil((Date.now() - since) / 60_000) + 1;
+  const recent = await find(to, ["-type", "f", "-mmin", `-${minutes}`]);
+  const code = recent.filter((file) => CODE.test(file) && !GENERATED.test(file.slice(to.length)));
+  const patched = await fewAtATime(code, async (file) => {
+    if (((await stat(file).catch(() => undefined))?.mtimeMs ?? 0) <= since) return [];
+    const [before, after] = await Promise.all([scriptAt(from + file.slice(to.length)), scriptAt(file)]);
+    return before === undefined || before === after ? [] : file;
+  });
+  return patched.flat();
 }
 
 /** Of a worktree's ignored files and folders, those that are the agent's work, and not installed or provided. */

@@ -4,7 +4,7 @@ import { isRecord, jsonIn } from "../../../util/index.ts";
 export const LOCK_FILE: RegExp =
   /(^|\/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|bun\.lockb?|go(\.work)?\.sum|pylock\.toml|(yarn|deno|uv|poetry|pdm|pixi|Pipfile|Cargo|Gemfile|composer|mix|pubspec)\.lock)$/;
 const LIST =
-  /(^|\/)((requirements|constraints)[^/]*\.(txt|in)|requirements\/[^/]+\.txt|go\.mod|Gemfile|Pipfile|environment\.ya?ml)$/;
+  /(^|\/)((requirements|constraints)[^/]*\.(txt|in)|requirements\/[^/]+\.txt|patches\/[^/]+\.patch|go\.mod|Gemfile|Pipfile|environment\.ya?ml)$/;
 const MANIFEST = /(^|\/)(package\.json|composer\.json|pyproject\.toml|Cargo\.toml|setup\.py|setup\.cfg)$/;
 const ABOUT_DEPENDENCIES = /dependenc|require(?!s-python)|^(overrides|resolutions|workspaces)$|uv\.sources/i;
 

@@ -66,6 +66,7 @@ export async function provideDependencies(request: DependencyRequest): Promise<D
     moves,
     provided,
     installed: await fingerprintOf(to, provided),
+    readyAt: Date.now(),
     ...(pythonPath.length > 0 && { pythonPath }),
     ...((await sharesCargoTarget(request, relocation)) && { cargoTarget: join(await ownFolderIn(root), "target") }),
   };
@@ -95,7 +96,7 @@ async function copyAndRelocate(copy: Move, top: Move, relocation: Relocation, si
     await copyFile(from, to);
     return HOLDS_PATHS.test(basename(to)) ? relocateScript(to, relocation) : undefined;
   }
-  await copyFolder(copy, signal);
+  await copyFolder(copy, top, signal);
   const named = ["-path", "*/.bin/*", "-o", "-name", ".modules.yaml", "-o", "-name", ".pnpm-workspace-state*"];
   const [links, scripts, configs] = await Promise.all([
     find(to, ["-type", "l"]),

@@ -26,12 +26,13 @@ export class Relocation {
     if (this.#moves.some(({ to }) => isIn(to, path))) return undefined;
     const prefixes: string[] = [];
     for (let prefix = path; prefix !== dirname(prefix); prefix = dirname(prefix)) prefixes.unshift(prefix);
-    for (const prefix of prefixes) {
-      const real = this.#realPathOf(prefix);
-      if (!real) break;
-      const move = this.#moves.find(({ from }) => isIn(from, real));
-      if (move) return move.to + real.slice(move.from.length) + path.slice(prefix.length);
-    }
+    // The first move wins, since a checkout may lie within a virtual environment.
+    for (const { from, to } of this.#moves)
+      for (const prefix of prefixes) {
+        const real = this.#realPathOf(prefix);
+        if (!real) break;
+        if (isIn(from, real)) return to + real.slice(from.length) + path.slice(prefix.length);
+      }
     return undefined;
   }
 
