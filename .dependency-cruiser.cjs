@@ -13,7 +13,7 @@ const ENGINE = {
   "local-model": ["models", "network", "os"],
   web: ["network"],
   github: ["network"],
-  sandbox: ["policy"],
+  sandbox: ["network", "policy"],
   workspace: ["os", "policy", "journal", "settings", "sandbox"],
   mcp: ["network", "policy", "settings", "workspace"],
   loop: ["policy", "journal", "models"],

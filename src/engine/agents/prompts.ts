@@ -63,7 +63,7 @@ const MODES = {
 };
 
 const SANDBOX =
-  "Commands run unasked in a sandbox: they have no network, and can write only to the workspace and $TMPDIR, never to .git. For an install, a download or a git write, pass unsandboxed: true, which asks the user.";
+  "Commands run unasked in a sandbox: they can write only to the workspace and $TMPDIR, never to .git, and the user is asked for each new host. For a git write or ssh, pass unsandboxed: true, which asks too.";
 
 export interface Environment {
   /** The repository's branch and changes, when the main agent's turn began. */

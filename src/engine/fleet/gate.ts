@@ -18,7 +18,8 @@ import {
 } from "../policy/index.ts";
 import { checkWorkspace } from "../workspace/index.ts";
 import { guardGit } from "./git-guard.ts";
-import { seekApproval } from "./questions.ts";
+import { hostGateFor } from "./host-approvals.ts";
+import { type Proposal, seekApproval } from "./questions.ts";
 import type { SessionServices } from "./services.ts";
 
 /** A check is the parent's command, run in the agent's workspace, so the agent's own definition does not bind it. */
@@ -42,7 +43,7 @@ export async function authorize(
   action: Action,
 ): Promise<Authorization> {
   const { effects, check } = action;
-  const { command, unsandboxed } = effects;
+  const { command, unsandboxed, background } = effects;
   const paths = [...(effects.reads ?? []), ...(effects.writes ?? [])];
   if (command !== undefined || paths.some(({ outside }) => !outside)) checkWorkspace(rootOf(run.state, run.id));
   const guard = command === undefined ? [] : await guardGit(services, run.id, command);
@@ -69,10 +70,14 @@ export async function authorize(
     if (sandboxWorks && isForSandbox()) {
       // A check is confined when its turn comes.
       if (command === undefined) return { approved: false };
-      const sandboxPolicy = confine(services, run.id, command);
+      const sandboxPolicy = confine(services, run, command, background);
       if (sandboxPolicy) return { approved: false, sandboxPolicy };
     }
-    if (await seekApproval(services, run, site, action, objections)) for (const { reason } of open) granted.add(reason);
+    const leaving =
+      (command ?? check) === undefined ? {} : onLeavingSandbox(permissionsOf(services, run.id), judge, unsandboxed);
+    const proposal = { ...action, ...leaving };
+    if (await seekApproval(services, run, site, proposal, objections))
+      for (const { reason } of open) granted.add(reason);
   }
 }
 
@@ -83,11 +88,33 @@ const sandboxSettles = (permissions: Permissions, judge: (permissions: Permissio
   judge(permissions).length > 0 &&
   judge({ ...permissions, sandboxed: true }).length === 0;
 
+/** An approved command runs outside the sandbox. The question says so, and why the sandbox did not take it. */
+function onLeavingSandbox(
+  permissions: Permissions,
+  judge: (permissions: Permissions) => Objection[],
+  isRequested = false,
+): Pick<Proposal, "consequence" | "reasons"> {
+  if (!permissions.hasSandbox) return {};
+  const consequence = "The command would run outside the sandbox, with the network and all of your files.";
+  if (permissions.mode !== "auto") return { consequence };
+  const reasons = [
+    ...(isRequested ? ["the agent asks to leave the sandbox"] : []),
+    ...judge({ ...permissions, sandboxed: true }).map(({ reason }) => reason),
+  ];
+  return { consequence, reasons: reasons.length > 0 ? reasons : ["it writes where the sandbox would not let it"] };
+}
+
 /** Undefined if the command could not succeed there. */
-function confine(services: SessionServices, id: string, command: string): SandboxPolicy | undefined {
-  const permissions = permissionsOf(services, id);
-  const sandboxPolicy = sandboxPolicyOf(permissions, boundsOf(services.ledger.state, id));
-  return isBoundToFail(sandboxPolicy, permissions.disk, command) ? undefined : sandboxPolicy;
+function confine(
+  services: SessionServices,
+  run: RunContext,
+  text: string,
+  isBackground = false,
+): SandboxPolicy | undefined {
+  const permissions = () => permissionsOf(services, run.id);
+  const sandboxPolicy = sandboxPolicyOf(permissions(), boundsOf(services.ledger.state, run.id), text);
+  if (isBoundToFail(sandboxPolicy, permissions().disk, text)) return undefined;
+  return { ...sandboxPolicy, hosts: hostGateFor(services, { run, text, isBackground, permissions }) };
 }
 
 /** A command that no tool call carries, such as a check, falls under the rules of the shell's tool. */
@@ -116,10 +143,14 @@ export async function authorizeCheck(
     isForSandbox() &&
     !(await services.workspaces.sandbox.whyUnavailable()) &&
     isForSandbox() &&
-    confine(services, run.id, command);
+    confine(services, run, command);
   if (sandboxPolicy) return sandboxPolicy;
   const site = { call, tool: services.agents.shell?.name ?? "" };
-  const action = { label: command, preview: () => command };
+  const action = {
+    label: command,
+    preview: () => command,
+    ...onLeavingSandbox(permissionsOf(services, run.id, true), judge),
+  };
   for (let isGranted = false; ; isGranted = await seekApproval(services, run, site, action, objections)) {
     throwIfDenied(objections());
     if (isGranted || objections().length === 0) return undefined;

@@ -3,6 +3,7 @@ export * from "./controls.ts";
 export * from "./delegation.ts";
 export * from "./fleet.ts";
 export { objectionsToCommand } from "./gate.ts";
+export { closeHostQuestions } from "./host-approvals.ts";
 export { compileSchema } from "./output-schema.ts";
 export { ask } from "./questions.ts";
 export * from "./services.ts";

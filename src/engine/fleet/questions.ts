@@ -7,10 +7,13 @@ import { limitsIn, type SessionServices } from "./services.ts";
 
 export type Query = Pick<Question, "kind" | "text" | "detail" | "options" | "rules">;
 
+/** What asking needs of a run. */
+export type Asker = Pick<RunContext, "id" | "state" | "commit" | "until" | "wait">;
+
 /** Null if nobody answers in time, if nobody is there to, or once the question `isMoot`. */
 export async function ask(
   services: SessionServices,
-  run: RunContext,
+  run: Asker,
   call: string,
   query: Query,
   isMoot: () => boolean = () => false,
@@ -32,7 +35,7 @@ export async function ask(
   return state.answers[id] ?? null;
 }
 
-function pose(services: SessionServices, { id: agent, state }: RunContext, id: string, query: Query): NewEvent[] {
+function pose(services: SessionServices, { id: agent, state }: Asker, id: string, query: Query): NewEvent[] {
   const { personTimeoutMs, agentTimeoutMs } = limitsIn(services);
   const record = (to: Question["to"], timeoutMs: number | null): NewEvent => ({
     type: "question_asked",
@@ -48,19 +51,27 @@ function pose(services: SessionServices, { id: agent, state }: RunContext, id: s
   return [record("agent", agentTimeoutMs), messageTo(state.mainId, { kind: "question", from: agent, text }, id)];
 }
 
+export interface Proposal extends Pick<Action, "label" | "preview"> {
+  /** A sentence on what a yes means. */
+  consequence?: string;
+  /** Shown in place of the objections' own. */
+  reasons?: string[];
+  isMoot?(): boolean;
+}
+
 type Request = Extract<Objection, { type: "ask" }>;
 
 /** Puts what a call needs to the user. False if the rules changed meanwhile, so that there is nothing left to ask. Throws on a no. */
 export async function seekApproval(
   services: SessionServices,
-  run: RunContext,
+  run: Asker,
   site: CallSite,
-  action: Pick<Action, "label" | "preview">,
+  action: Proposal,
   objections: () => Objection[],
 ): Promise<boolean> {
-  const { state } = run.ledger;
+  const { state } = run;
   const requests = objections().filter((objection): objection is Request => objection.type === "ask");
-  const reasons = [...new Set(requests.map(({ reason }) => reason))].join("; ");
+  const reasons = [...new Set(action.reasons ?? requests.map(({ reason }) => reason))].join("; ");
   const rules = requests.every(({ grant }) => grant)
     ? [...new Set(requests.flatMap(({ grant }) => grant ?? []))]
     : undefined;
@@ -69,10 +80,12 @@ export async function seekApproval(
   const rulesNow = () => JSON.stringify([state.grants.length, state.choices]);
   const rulesThen = rulesNow();
   const isMoot = () =>
-    rulesNow() !== rulesThen && (objections().length === 0 || objections().some(({ type }) => type === "deny"));
+    action.isMoot?.() ||
+    (rulesNow() !== rulesThen && (objections().length === 0 || objections().some(({ type }) => type === "deny")));
   const detail = action.preview?.();
   const subject = detail === action.label ? "" : ` ${oneLine(action.label, 120)}`;
-  const text = `Allow ${site.tool}${subject}? It needs approval because ${reasons}.`;
+  const consequence = action.consequence ? ` ${action.consequence}` : "";
+  const text = `Allow ${site.tool}${subject}? It needs approval because ${reasons}.${consequence}`;
   const answer = await ask(services, run, site.call, { kind: "approval", text, detail, options, rules }, isMoot);
   if (answer === null) {
     if (isMoot()) return false;

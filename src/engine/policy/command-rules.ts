@@ -1,6 +1,8 @@
 // Who may run which command.
 import { oneLine } from "../../text/index.ts";
 import type { ResolvedPath } from "../../util/index.ts";
+import { asAllowed, ruleForPart } from "./command-grants.ts";
+import { withoutGitOptions } from "./git-options.ts";
 import { judgeChange, judgeRead } from "./path-rules.ts";
 import {
   isReadOnly,
@@ -10,7 +12,8 @@ import {
   possiblePathsIn,
   readsWholeFolders,
 } from "./programs.ts";
-import { READING, ruleForCommand, WRITING } from "./rule-set.ts";
+import type { Route } from "./routes.ts";
+import { READING, WRITING } from "./rule-set.ts";
 import { type Argument, everyCommandIn, type Part, parseScript, type Script } from "./shell.ts";
 import { CONFINED, type Disk, deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
 
@@ -41,8 +44,24 @@ class Locator {
     }
   }
 
-  pathsOf({ value, kind }: Argument): ResolvedPath[] {
-    return this.#folders.flatMap((from) => {
+  /** Undefined if a `cd` on the way may fail, or passes a symlink, after which bash reads `..` in its own way. */
+  #folderAt(route: Route): string | undefined {
+    let folder = this.#disk.root;
+    for (const step of route) {
+      const resolved = this.#disk.resolve(step, folder);
+      const canEnter = this.#disk.kindOf({
+        ...resolved,
+        real: step.startsWith("/") ? `${step}/.` : `${folder}/${step}/.`,
+      });
+      if (!canEnter || resolved.real !== resolved.written) return undefined;
+      folder = resolved.real;
+    }
+    return folder;
+  }
+
+  pathsOf({ value, kind, route }: Argument): ResolvedPath[] {
+    const folder = route && this.#folderAt(route);
+    return (folder ? [folder] : this.#folders).flatMap((from) => {
       const matches = kind === "glob" ? this.#disk.expand(value, from) : [];
       if (!matches) this.unsure = true;
       return [value, ...(matches ?? [])].map((path) => this.#disk.resolve(path, from));
@@ -80,7 +99,7 @@ export function judgeCommand(permissions: Permissions, tool: string, command: st
   const texts = [
     command.trim(),
     ...script.parts.map(({ text }) => text),
-    ...everyCommandIn(script).map((words) => words.join(" ")),
+    ...everyCommandIn(script).flatMap((words) => [words.join(" "), withoutGitOptions(words).join(" ")]),
   ];
   const named = deny.hasRuleOn(READING) ? mentionsIn(command, script).flatMap((word) => locator.pathsOf(word)) : [];
   const objections = [
@@ -125,9 +144,9 @@ function judgeSandboxed(
     opensNoFile(part) ? part.words.filter(({ kind }) => kind === "glob") : possiblePathsIn(part),
   );
   // In code, a lone slash divides or starts a comment.
-  const inCode = mentionsIn(words.map(({ value }) => value).join(" "), NO_SCRIPT).filter(({ value }) =>
-    /\w/.test(value),
-  );
+  const inCode = words
+    .flatMap(({ value, route }) => mentionsIn(value, NO_SCRIPT).map((mention) => ({ ...mention, route })))
+    .filter(({ value }) => /\w/.test(value));
   const visible = [...words, ...words.flatMap(spellingsOf).filter(({ value }) => /\w/.test(value)), ...inCode]
     .filter(({ value }) => !programs.has(value) && !HARMLESS_DEVICE.test(value))
     .flatMap((word) => locator.pathsOf(word))
@@ -150,8 +169,9 @@ function judgeSandboxed(
 
 function judgePart(permissions: Permissions, tool: string, part: Part, script: Script, locator: Locator): Objection[] {
   const { mode, allow, deny, disk } = permissions;
-  if (allow.forSubject(tool, part.text)) return [];
-  const ask = (reason: string): Objection[] => [{ type: "ask", reason, grant: ruleForCommand(tool, part.text) }];
+  const text = asAllowed(part, (word) => locator.pathsOf(word).every(({ outside }) => !outside));
+  if (allow.forSubject(tool, part.text) || allow.forSubject(tool, text)) return [];
+  const ask = (reason: string): Objection[] => [{ type: "ask", reason, grant: ruleForPart(tool, part, text) }];
   if (mode === "ask") return ask("the permission mode is ask");
   const loose = part.words.filter(mayBecomeOption);
   const matchesOption = loose.flatMap((word) => locator.pathsOf(word)).some(({ written }) => /\/-[^/]*$/.test(written));
@@ -176,6 +196,13 @@ function judgePart(permissions: Permissions, tool: string, part: Part, script: S
     return ask("it reads whole folders, which may hold denied files (search_files leaves those out)");
   }
   return paths.flatMap((resolved) => judgeRead(permissions, READING, resolved));
+}
+
+/** Every path that a word of the command could stand for. */
+export function pathsNamedIn(disk: Disk, command: string): ResolvedPath[] {
+  const script = parseScript(command);
+  const locator = new Locator(disk, script);
+  return mentionsIn(command, script).flatMap((word) => locator.pathsOf(word));
 }
 
 /** The files that a command visibly writes to, by redirection. */

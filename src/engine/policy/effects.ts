@@ -8,6 +8,8 @@ export interface Effects {
   command?: string;
   /** The command is not to be tried in the sandbox. */
   unsandboxed?: boolean;
+  /** The command goes on after the call has ended. */
+  background?: boolean;
   /** The web host that it fetches from. */
   host?: string;
   /** The MCP server that it calls. */

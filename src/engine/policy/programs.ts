@@ -1,4 +1,5 @@
 // What is known about particular programs: which only read, and which throw work away.
+import { gitCallOf, withoutGitOptions } from "./git-options.ts";
 import { type Argument, everyCommandIn, type Part, parseScript } from "./shell.ts";
 
 const NEVER = /(?!)/;
@@ -126,13 +127,10 @@ export function readsWholeFolders({ words }: Part): boolean {
 }
 
 export function discardsChanges(command: string): boolean {
-  return everyCommandIn(parseScript(command)).some(([program, ...words]) => {
-    const isOptionValue = (index: number) => /^(-C|-c|--git-dir|--work-tree)$/.test(words[index - 1] ?? "");
-    const start = words.findIndex((word, index) => !word.startsWith("-") && !isOptionValue(index));
-    if (program !== "git" || start < 0) return false;
-    const args = words.slice(start + 1);
+  return everyCommandIn(parseScript(command)).some((words) => {
+    const [subcommand, ...args] = gitCallOf(words)?.rest ?? [];
     const has = (pattern: RegExp) => args.some((arg) => pattern.test(arg));
-    switch (words[start]) {
+    switch (subcommand) {
       case "stash":
         return !/^(list|show|pop|apply)$/.test(args[0] ?? "");
       case "reset":
@@ -155,5 +153,5 @@ export function discardsChanges(command: string): boolean {
 /** Whether it would add to git's stash, or take from it. */
 export const touchesStash = (command: string): boolean =>
   everyCommandIn(parseScript(command)).some((words) =>
-    /^git( -[Cc] \S+| -\S+)* stash($| (?!list\b|show\b))/.test(words.join(" ")),
+    /^git stash($| (?!list\b|show\b))/.test(withoutGitOptions(words).join(" ")),
   );

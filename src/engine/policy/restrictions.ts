@@ -3,8 +3,9 @@ import type { Definition, Restriction } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
 import type { ResolvedPath } from "../../util/index.ts";
 import type { Effects } from "./effects.ts";
+import { withoutGitOptions } from "./git-options.ts";
 import { matchesWildcard, namesTool, RuleSet } from "./rule-set.ts";
-import { parseScript } from "./shell.ts";
+import { type Part, parseScript } from "./shell.ts";
 import type { Disk, Objection } from "./verdict.ts";
 
 export function judgeRestrictions(
@@ -13,10 +14,11 @@ export function judgeRestrictions(
 ): Objection[] {
   const own = restrictions.filter((restriction) => namesTool(restriction.tool, tool));
   if (own.length === 0) return [];
-  return subjectsOf(effects).flatMap(({ subject, resolved }): Objection[] => {
+  return subjectsOf(effects).flatMap(({ subject, plain = subject, resolved }): Objection[] => {
     // OpenCode means a pattern as a wildcard, and Claude Code as a line of .gitignore.
     const matches = (restriction: Restriction) =>
       matchesWildcard(restriction.pattern, subject) ||
+      (restriction.action !== "allow" && matchesWildcard(restriction.pattern, plain)) ||
       (resolved && ruleSetOf(restriction, disk).forPath([tool], resolved));
     const action = own.findLast(matches)?.action ?? "allow";
     if (action === "allow") return [];
@@ -31,13 +33,15 @@ function subjectsOf({
   writes = [],
   host,
   delegates,
-}: Effects): { subject: string; resolved?: ResolvedPath }[] {
+}: Effects): { subject: string; plain?: string; resolved?: ResolvedPath }[] {
   if (command !== undefined) {
     const { parts, writes: redirects, obscure } = parseScript(command);
-    // What cannot be told from its parts matches no pattern but `*`.
-    return [...parts.map(({ text }) => text), ...(obscure || redirects.length > 0 ? [""] : [])].map((subject) => ({
-      subject,
-    }));
+    const plainOf = ({ words }: Part) => withoutGitOptions(words.map(({ value }) => value)).join(" ");
+    return [
+      ...parts.map((part) => ({ subject: part.text, plain: plainOf(part) })),
+      // What cannot be told from its parts matches no pattern but `*`.
+      ...(obscure || redirects.length > 0 ? [{ subject: "" }] : []),
+    ];
   }
   const paths = [...reads, ...writes].map((resolved) => ({ subject: resolved.name, resolved }));
   return paths.length > 0 ? paths : [{ subject: host ?? delegates?.kind ?? "" }];

@@ -8,6 +8,9 @@ import { isMcpName, toolPattern } from "./tool-names.ts";
 export const READING = "read_file";
 export const WRITING = "edit_file";
 
+/** No tool has this name. A rule on it covers the hosts that commands in the sandbox connect to. */
+export const NETWORK = "network";
+
 /** A permission rule: `tool`, or `tool(pattern)`. */
 export interface Rule {
   tool: string;
@@ -16,7 +19,9 @@ export interface Rule {
 
 export function parseRule(text: string): Rule | undefined {
   const [, tool, pattern] = /^([\w*-]+)\s*(?:\((\s*\S.*)\))?$/s.exec(text.trim()) ?? [];
-  return tool ? { tool: tool.toLowerCase(), pattern: pattern?.trim() } : undefined;
+  if (!tool) return undefined;
+  const name = tool.toLowerCase();
+  return { tool: name, pattern: name === NETWORK ? pattern?.trim().toLowerCase() : pattern?.trim() };
 }
 
 export interface Folders {
@@ -78,6 +83,10 @@ export class RuleSet {
     return this.#on([tool]).length > 0;
   }
 
+  patternsOn(tool: string): string[] {
+    return this.#on([tool]).flatMap(({ pattern }) => pattern ?? []);
+  }
+
   /** The absolute globs of the rules on a kind of access. */
   globsOn(tool: string): string[] {
     return [...new Set(this.#on([tool]).flatMap(({ pattern }) => this.#globsOf(pattern ?? "/**", this.#folders)))];
@@ -85,7 +94,11 @@ export class RuleSet {
 
   /** A rule on the whole tool, or on its subject, such as a command or a kind of agent. */
   forSubject(tool: string, subject?: string): string | undefined {
-    const matches = (pattern: string) => subject !== undefined && matchesWildcard(pattern, subject);
+    const matches = (pattern: string) =>
+      subject !== undefined &&
+      // An allowed `npm test *` needs no arguments.
+      (matchesWildcard(pattern, subject) ||
+        (!this.#denies && pattern.endsWith(" *") && matchesWildcard(pattern, `${subject} `)));
     return this.#on([tool]).find(({ pattern }) => pattern === undefined || matches(pattern))?.text;
   }
 

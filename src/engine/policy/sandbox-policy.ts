@@ -1,9 +1,10 @@
 // Which commands run in the OS sandbox, and what they can touch there.
 import { posix } from "node:path";
 import { agentOf, type FleetState, runOf } from "../../protocol/index.ts";
-import { isIn } from "../../util/index.ts";
+import { isIn, type ResolvedPath } from "../../util/index.ts";
 import { holdersAgainst, scopesOf } from "./claims.ts";
-import { redirectTargets } from "./command-rules.ts";
+import { pathsNamedIn, redirectTargets } from "./command-rules.ts";
+import type { HostGate } from "./host-rules.ts";
 import { READING, WRITING } from "./rule-set.ts";
 import { covers, fixedPartOf, overlap } from "./scopes.ts";
 import type { Disk, Permissions } from "./verdict.ts";
@@ -19,6 +20,10 @@ export interface SandboxPolicy {
   readable: string[];
   /** The globs of the `deny` rules. */
   denied: { reading: string[]; writing: string[] };
+  /** The entries of other agents' claims that keep it from writing. */
+  claimed: string[];
+  /** Without it, the command reaches no host. */
+  hosts?: HostGate;
 }
 
 /** The scopes that bind an agent, and the entries of the claims that keep it out. */
@@ -26,6 +31,8 @@ export interface Bounds {
   scopes: readonly string[][];
   claimed: readonly string[];
 }
+
+const MAX_CLOSED_MATCHES = 200;
 
 /** Below the user's home. */
 const USUAL_SECRETS = [
@@ -41,14 +48,20 @@ export function boundsOf(state: FleetState, id: string): Bounds {
   return { scopes: scopesOf(state, id), claimed: others.flatMap((holder) => runOf(holder).paths ?? []) };
 }
 
-export function sandboxPolicyOf({ disk, deny, home, outputFolder }: Permissions, bounds: Bounds): SandboxPolicy {
+export function sandboxPolicyOf(
+  { disk, deny, home, outputFolder }: Permissions,
+  bounds: Bounds,
+  command: string,
+): SandboxPolicy {
   const writable = writableWithin(disk, bounds.scopes);
   const inTheWay = bounds.claimed.filter((entry) => overlap([entry], writable));
+  const absent = inTheWay.length > 0 ? pathsNamedIn(disk, command).filter((path) => !disk.kindOf(path)) : [];
   const secrets = USUAL_SECRETS.map((name) => disk.resolve(`~/${name}`).real);
   return {
     root: disk.root,
     writable: writable.map((name) => posix.join(disk.root, name)),
-    readOnly: inTheWay.map((entry) => enclosing(disk, entry)),
+    readOnly: inTheWay.flatMap((entry) => closedBy(disk, entry, absent)),
+    claimed: inTheWay,
     hidden: [...new Set([home, ...secrets])],
     readable: [disk.root, outputFolder],
     denied: { reading: deny.globsOn(READING), writing: deny.globsOn(WRITING) },
@@ -71,7 +84,24 @@ function writableWithin(disk: Disk, scopes: Bounds["scopes"]): string[] {
   return [...new Set(names)].filter((name) => scopes.every((scope) => isWhollyIn(scope, name)));
 }
 
-/** A glob, or a file that is yet to be made, can be kept safe only by the nearest folder above it. */
+/**
+ * What a claim makes read-only. A file that is yet to be made can be kept safe only by closing the folder above it,
+ * which stops all other work there. So that is done only to a command that names such a file.
+ */
+function closedBy(disk: Disk, entry: string, absent: readonly ResolvedPath[]): string[] {
+  const literal = disk.resolve(entry);
+  if (disk.kindOf(literal)) return [literal.real];
+  const glob = entry.replace(/\/\*\*(\/\*)?$/, "");
+  const matches = glob.includes("**")
+    ? undefined
+    : [glob, ...(disk.expand(glob, disk.root) ?? [enclosing(disk, entry)])];
+  if (!matches || matches.length > MAX_CLOSED_MATCHES) return [enclosing(disk, entry)];
+  const present = matches.map((path) => disk.resolve(path)).filter((path) => disk.kindOf(path));
+  const named = absent.filter(({ name }) => covers([entry], name)).map(({ real }) => enclosing(disk, real));
+  return [...new Set([...present.map(({ real }) => real), ...named])];
+}
+
+/** The nearest thing at or above it that exists. */
 function enclosing(disk: Disk, entry: string): string {
   let resolved = disk.resolve(entry);
   if (!disk.kindOf(resolved)) resolved = disk.resolve(fixedPartOf(entry) || ".");

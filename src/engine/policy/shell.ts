@@ -1,11 +1,14 @@
 // Takes a shell command apart, so that each part can be judged by itself.
 import { type Command, forEachChild, parse, type Redirect, type SyntaxNode, type Word } from "unbash";
 import { refusal } from "../../protocol/index.ts";
+import { type Route, routesIn } from "./routes.ts";
 
 export interface Argument {
   value: string;
   /** `dynamic`: only running it would tell its value. */
   kind: "literal" | "glob" | "dynamic";
+  /** The `cd`s that lead to the folder in which it is used, if they are known. */
+  route?: Route;
 }
 
 /** One simple command. */
@@ -34,9 +37,11 @@ const DEEPEST_NODE = 500;
 
 export function parseScript(command: string): Script {
   const script: Script = { parts: [], reads: [], writes: [], obscure: false };
-  walk(parse(command), (node) => {
-    if (node.type === "Command") script.parts.push(partOf(node));
-    if (node.type === "Redirect") addRedirect(script, node);
+  const tree = parse(command);
+  const routes = routesIn(tree);
+  walk(tree, (node) => {
+    if (node.type === "Command") script.parts.push(partOf(node, routes.get(node)));
+    if (node.type === "Redirect") addRedirect(script, node, routes.get(node));
     const computes = node.type === "ParameterExpansion" && (node.operation || node.index || node.prefix === "!");
     if (OBSCURE.test(node.type) || computes || (node.type === "Script" && node.errors?.length)) script.obscure = true;
   });
@@ -58,9 +63,12 @@ function argumentOf(word: Word): Argument {
   return { value: word.value, kind: dynamic ? "dynamic" : has(PATTERN) ? "glob" : "literal" };
 }
 
-function partOf({ name, args, prefix }: Command): Part {
+function partOf({ name, args, prefix }: Command, route?: Route): Part {
   const words = [...(name ? [name] : []), ...args].map(
-    (word): Argument => (word.type === "Word" ? argumentOf(word) : { value: word.text, kind: "dynamic" }),
+    (word): Argument => ({
+      ...(word.type === "Word" ? argumentOf(word) : { value: word.text, kind: "dynamic" }),
+      route,
+    }),
   );
   const assignments = prefix.flatMap((item) => (item.type === "Assignment" ? item.text : []));
   return {
@@ -70,12 +78,12 @@ function partOf({ name, args, prefix }: Command): Part {
   };
 }
 
-function addRedirect(script: Script, { operator, target }: Redirect): void {
+function addRedirect(script: Script, { operator, target }: Redirect, route?: Route): void {
   if (!target || /^\/dev\/(null|stdout|stderr)$/.test(target.value)) return;
   if (operator.endsWith("&") && /^(\d+-?|-)$/.test(target.value)) return;
   // Bash opens a connection for these, though no such file exists.
   if (/^\/dev\/(tcp|udp)\//.test(target.value)) script.obscure = true;
-  (operator === "<" ? script.reads : script.writes).push(argumentOf(target));
+  (operator === "<" ? script.reads : script.writes).push({ ...argumentOf(target), route });
 }
 
 const WRAPPERS = /^(sudo|doas|env|command|builtin|exec|nohup|nice|time|timeout|stdbuf|xargs|setsid|watch|find|npx)$/;

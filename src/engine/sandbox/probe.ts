@@ -1,13 +1,14 @@
 // Runs a small program in the sandbox, to check that each restriction is enforced.
 import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { oneLine } from "../../text/index.ts";
-import { type Programs, wrap } from "./runtime.ts";
+import { Gateway } from "./gateway.ts";
+import type { Backend } from "./runtime.ts";
+import { makeScratch } from "./scratch.ts";
 
 const TIMEOUT_MS = 20_000;
 
@@ -25,8 +26,10 @@ net.createServer().listen("open/socket", report("open a Unix socket")).on("error
 `;
 
 /** Throws the reason if the sandbox does not work. */
-export async function probe(programs: Programs): Promise<void> {
-  const cwd = realpathSync(mkdtempSync(join(tmpdir(), "flotilla-probe-")));
+export async function probe(backend: Backend): Promise<void> {
+  const scratch = makeScratch();
+  const cwd = scratch.path;
+  const gateway = new Gateway();
   const server = createServer((socket) => socket.destroy());
   try {
     const [open, kept, hidden] = [join(cwd, "open"), join(cwd, "open", "kept"), join(cwd, "hidden")];
@@ -35,16 +38,22 @@ export async function probe(programs: Programs): Promise<void> {
     writeFileSync(join(cwd, "probe.cjs"), SCRIPT);
     await once(server.listen(0, "127.0.0.1"), "listening");
 
-    const env = { PROBE_NODE: process.execPath, PROBE_PORT: String((server.address() as AddressInfo).port) };
-    const mounts = { writable: [], readOnly: [kept], hidden: [hidden], readable: [] };
-    const { line, release } = await wrap('"$PROBE_NODE" probe.cjs', mounts, programs, open);
-    const { stdout } = await promisify(execFile)(programs.bash, ["--norc", "-c", line], {
+    const env = {
+      PATH: "/usr/bin:/bin",
+      PROBE_NODE: process.execPath,
+      PROBE_PORT: String((server.address() as AddressInfo).port),
+    };
+    const mounts = { writable: [open], readOnly: [kept], hidden: [hidden], readable: [] };
+    const { line, release } = await backend.wrap('"$PROBE_NODE" probe.cjs', mounts, scratch, gateway);
+    const { stdout } = await promisify(execFile)(backend.bash, ["--norc", "-c", line], {
       cwd,
       env,
       timeout: TIMEOUT_MS,
     })
       .catch(({ stderr, code, signal }) => {
-        throw new Error(`bubblewrap could not run a command (${oneLine(stderr || `it ended with ${code ?? signal}`)})`);
+        throw new Error(
+          `${backend.name} could not run a command (${oneLine(stderr || `it ended with ${code ?? signal}`)})`,
+        );
       })
       .finally(release);
 
@@ -53,6 +62,7 @@ export async function probe(programs: Programs): Promise<void> {
     if (!existsSync(join(open, "file"))) throw new Error("a trial command in it could not write to its own folder");
   } finally {
     server.close();
-    rmSync(cwd, { recursive: true, force: true });
+    gateway.close();
+    await scratch.remove();
   }
 }

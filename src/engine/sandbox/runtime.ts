@@ -1,14 +1,10 @@
-// The one place that knows @anthropic-ai/sandbox-runtime. Its Linux module is used without the manager above it, which
-// is one for the whole process, starts proxies, opens folders of its own, and drops a path that looks like a glob.
-import { accessSync, constants, statSync } from "node:fs";
-import { createRequire } from "node:module";
-import { delimiter, dirname, isAbsolute, join } from "node:path";
-import { isIn } from "../../util/index.ts";
-
-export interface Programs {
-  bwrap: string;
-  bash: string;
-}
+// What the sandboxes of Linux and macOS have in common. Each uses its module of @anthropic-ai/sandbox-runtime without the
+// manager above it, which is one for the whole process, starts proxies, and drops a path that looks like a glob.
+import { accessSync, constants } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
+import type { Gateway } from "./gateway.ts";
+import type { RunningJob } from "./running-job.ts";
+import type { Scratch } from "./scratch.ts";
 
 /** Real paths, taken as they stand. */
 export interface Mounts {
@@ -18,6 +14,16 @@ export interface Mounts {
   readable: string[];
 }
 
+/** One system's way to confine a command. */
+export interface Backend {
+  name: string;
+  /** What the user can do if it fails its probe. */
+  remedy: string;
+  bash: string;
+  /** The gateway is the command's only way to the network. */
+  wrap(command: string, mounts: Mounts, scratch: Scratch, gateway: Gateway): Promise<WrappedCommand>;
+}
+
 export interface WrappedCommand {
   /** A line for bash that runs the command in the sandbox. */
   line: string;
@@ -25,13 +31,6 @@ export interface WrappedCommand {
   attach?(job: RunningJob): void;
   /** To be called once, when that has ended. */
   release(): void;
-}
-
-export interface RunningJob {
-  /** Adds a line to its output. */
-  note(text: string): void;
-  /** Its timeout, if it has one, stands still until the result is called. */
-  holdTimeout(): (() => void) | undefined;
 }
 
 export const foldersOn = (path = ""): string[] => path.split(delimiter).filter((folder) => isAbsolute(folder));
@@ -49,52 +48,41 @@ function isExecutable(path: string): boolean {
   }
 }
 
-export async function wrap(command: string, mounts: Mounts, programs: Programs, temp: string): Promise<WrappedCommand> {
-  const runtime = await import("@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js");
-  // Its helper program applies the last restriction, and may be installed in the very workspace.
-  const ownFolder = dirname(createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime/package.json"));
-  const line = await withFakeCwd(() =>
-    runtime.wrapCommandWithSandboxLinux({
-      command,
-      // No proxy is given, so this blocks all network access.
-      needsNetworkRestriction: true,
-      readConfig: { denyOnly: [...mounts.hidden, ...shadowedMounts(mounts)], allowWithinDeny: mounts.readable },
-      writeConfig: { allowOnly: [...mounts.writable, temp], denyWithinAllow: [...mounts.readOnly, ownFolder] },
-      setEnvVars: variablesFor(temp),
-      bwrapPath: programs.bwrap,
-      binShell: programs.bash,
-      // Its search of the current folder has nothing to find.
-      ripgrepConfig: { command: "true" },
-    }),
-  );
-  return { line, release: () => runtime.cleanupBwrapMountPoints() };
-}
-
-const variablesFor = (temp: string): Record<string, string> => ({
+export const cacheVariables = (temp: string): Record<string, string> => ({
   TMPDIR: temp,
-  // These programs fail if they cannot write to their cache.
+  // These programs fail or complain if they cannot write to their cache.
   npm_config_cache: join(temp, "npm-cache"),
   GOCACHE: join(temp, "go-cache"),
   UV_CACHE_DIR: join(temp, "uv-cache"),
-  // With no network, npm would try for over a minute before it said so.
+  PIP_CACHE_DIR: join(temp, "pip-cache"),
+  // With a host out of reach, npm would try for over a minute before it said so.
   npm_config_fetch_retries: "0",
+  // It would have the user asked about the registry for a command that needs none.
   npm_config_update_notifier: "false",
+  PIP_DISABLE_PIP_VERSION_CHECK: "1",
 });
 
-/**
- * Inside a hidden folder, such as the one that holds the worktrees, the runtime mounts what is readable over what is
- * writable. A writable folder that is itself listed as hidden is mounted once more, on top.
- */
-function shadowedMounts({ writable, readable, hidden }: Mounts): string[] {
-  const restored = readable.filter((path) => !writable.includes(path) && hidden.some((folder) => isIn(folder, path)));
-  return writable.filter((path) => restored.some((folder) => isIn(folder, path)) && statSync(path).isDirectory());
+export function proxyVariables(port: number, direct: string): Record<string, string> {
+  const proxy = `http://127.0.0.1:${port}`;
+  const usual = { http_proxy: proxy, https_proxy: proxy, all_proxy: proxy, no_proxy: direct };
+  return {
+    ...usual,
+    ...Object.fromEntries(Object.entries(usual).map(([name, value]) => [name.toUpperCase(), value])),
+    // These would win over the above, and name a proxy that is out of reach.
+    npm_config_proxy: proxy,
+    npm_config_https_proxy: proxy,
+    // By default they give up sooner than a person answers.
+    PIP_DEFAULT_TIMEOUT: "600",
+    UV_HTTP_TIMEOUT: "600",
+    CARGO_HTTP_TIMEOUT: "600",
+  };
 }
 
 /**
  * The runtime guards a dozen names such as .bashrc in `process.cwd()` by making empty files there, which other agents and
  * git would see. It has no option for that, but asks for the folder before its first await, so no other code sees this.
  */
-function withFakeCwd<T>(start: () => T): T {
+export function withFakeCwd<T>(start: () => T): T {
   const { cwd } = process;
   process.cwd = () => "/dev";
   try {

@@ -1,16 +1,18 @@
 // One session's sandbox. Nothing is loaded or run until a command needs it.
-import { mkdtempSync, realpathSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { refusal } from "../../protocol/index.ts";
 import { isIn, messageOf } from "../../util/index.ts";
 import type { SandboxPolicy } from "../policy/index.ts";
+import { Gateway } from "./gateway.ts";
+import { Bubblewrap } from "./linux.ts";
+import { seatbelt } from "./macos.ts";
 import { createAhead, pathsToCreate } from "./missing-paths.ts";
-import { resolveMounts } from "./mounts.ts";
+import { MountResolver } from "./mounts.ts";
 import { holdPlaceholder, removeStalePlaceholder } from "./placeholders.ts";
 import { probe } from "./probe.ts";
-import { findProgram, foldersOn, type Programs, type WrappedCommand, wrap } from "./runtime.ts";
+import { type Backend, findProgram, foldersOn, type WrappedCommand } from "./runtime.ts";
+import { makeScratch, type Scratch } from "./scratch.ts";
 
 export interface SandboxSetup {
   isOn: boolean;
@@ -30,34 +32,35 @@ export interface Unavailable {
 export class Sandbox {
   readonly #path: string[];
   readonly #keyFiles: () => string[];
-  readonly #programs: Programs | Unavailable;
+  readonly #backend: Backend | Unavailable;
+  /** By root. */
+  readonly #resolvers = new Map<string, { rules: string; resolver: MountResolver }>();
   #probed?: Promise<Unavailable | undefined>;
-  #temp?: string;
+  #scratch?: Scratch;
   #hasFailed = false;
   #isClosed = false;
 
   constructor(setup: SandboxSetup) {
     this.#path = foldersOn(setup.path);
     this.#keyFiles = setup.keyFiles;
-    this.#programs = programsFor(setup);
+    this.#backend = backendFor(setup);
     if (this.mayWork) this.#protectedFolders(setup.workspace).forEach(removeStalePlaceholder);
   }
 
-  /** It is switched on, is installed, and has not failed its probe. `hindrance` runs the probe. */
+  /** It is switched on, is installed, and has not failed its probe. `whyUnavailable` runs the probe. */
   get mayWork(): boolean {
-    return "bwrap" in this.#programs && !this.#hasFailed;
+    return "wrap" in this.#backend && !this.#hasFailed;
   }
 
   /** Why the sandbox is unavailable, or undefined if it works. The probe runs once. */
   whyUnavailable(): Promise<Unavailable | undefined> {
-    const programs = this.#programs;
-    if (!("bwrap" in programs)) return Promise.resolve(programs);
-    const remedy = "It needs unprivileged user namespaces, which a container or AppArmor may refuse, on x64 or arm64.";
-    this.#probed ??= probe(programs).then(
+    const backend = this.#backend;
+    if (!("wrap" in backend)) return Promise.resolve(backend);
+    this.#probed ??= probe(backend).then(
       () => undefined,
       (error) => {
         this.#hasFailed = true;
-        return { reason: messageOf(error), remedy };
+        return { reason: messageOf(error), remedy: backend.remedy };
       },
     );
     return this.#probed;
@@ -70,11 +73,15 @@ export class Sandbox {
       for (const step of cleanups) step();
     };
     try {
-      const programs = this.#programs;
+      const backend = this.#backend;
       const unavailable = await this.whyUnavailable();
-      if (unavailable || !("bwrap" in programs)) throw new Error(unavailable?.reason);
+      if (unavailable || !("wrap" in backend)) throw new Error(unavailable?.reason);
+      if (this.#isClosed) throw new Error("the session has closed");
       for (const each of pathsToCreate(sandboxPolicy, command)) cleanups.push(createAhead(each));
-      const mounts = await resolveMounts({ ...sandboxPolicy, hidden: [...sandboxPolicy.hidden, ...this.#keyFiles()] });
+      const mounts = await this.#resolverFor(sandboxPolicy).resolve({
+        ...sandboxPolicy,
+        hidden: [...sandboxPolicy.hidden, ...this.#keyFiles()],
+      });
       if (this.#isClosed) throw new Error("the session has closed");
       for (const folder of this.#protectedFolders(sandboxPolicy.root, foldersOn(ownPath))) {
         if (!mounts.writable.some((open) => isIn(open, folder))) continue;
@@ -82,10 +89,12 @@ export class Sandbox {
         mounts.readOnly.push(path);
         cleanups.push(release);
       }
-      this.#temp ??= realpathSync(mkdtempSync(join(tmpdir(), "flotilla-sandbox-")));
-      const { line, release } = await wrap(command, mounts, programs, this.#temp);
+      this.#scratch ??= makeScratch();
+      const gateway = new Gateway(sandboxPolicy.hosts);
+      cleanups.push(() => gateway.close());
+      const { line, release } = await backend.wrap(command, mounts, this.#scratch, gateway);
       cleanups.unshift(release);
-      return { line, release: cleanUp };
+      return { line, attach: (job) => gateway.attach(job), release: cleanUp };
     } catch (error) {
       cleanUp();
       throw refusal(
@@ -97,7 +106,23 @@ export class Sandbox {
   async close(): Promise<void> {
     this.#isClosed = true;
     await this.#probed;
-    if (this.#temp) await rm(this.#temp, { recursive: true, force: true });
+    for (const { resolver } of this.#resolvers.values()) resolver.close();
+    await this.#scratch?.remove();
+  }
+
+  #resolverFor({ root, denied }: SandboxPolicy): MountResolver {
+    const rules = JSON.stringify(denied);
+    const known = this.#resolvers.get(root);
+    if (known?.rules === rules) return known.resolver;
+    for (const [other, { resolver }] of this.#resolvers) {
+      // A worktree goes when it is merged.
+      if (other !== root && existsSync(other)) continue;
+      resolver.close();
+      this.#resolvers.delete(other);
+    }
+    const resolver = new MountResolver(denied);
+    this.#resolvers.set(root, { rules, resolver });
+    return resolver;
   }
 
   /** A program put on the PATH as `ls` would later run unasked, outside the sandbox. */
@@ -107,12 +132,22 @@ export class Sandbox {
   }
 }
 
-function programsFor({ isOn, workspace, path }: SandboxSetup): Programs | Unavailable {
+function backendFor({ isOn, workspace, path }: SandboxSetup): Backend | Unavailable {
   if (!isOn) return { reason: "permissions.sandbox is false" };
-  if (process.platform !== "linux") return { reason: "Flotilla has one only on Linux" };
+  const { platform } = process;
+  if (platform !== "linux" && platform !== "darwin") return { reason: "Flotilla has one only on Linux and macOS" };
   // A project must not bring its own.
-  const folders = foldersOn(path).filter((folder) => !isIn(workspace, folder));
-  const [bwrap, bash] = [findProgram("bwrap", folders), findProgram("bash", folders)];
-  if (bwrap && bash) return { bwrap, bash };
-  return { reason: `${bwrap ? "bash" : "bwrap"} is not on the PATH`, remedy: "Install the package bubblewrap." };
+  const find = (name: string, first: string[] = []) =>
+    findProgram(
+      name,
+      [...first, ...foldersOn(path)].filter((folder) => !isIn(workspace, folder)),
+    );
+  const [bwrap, bash] = [find("bwrap"), find("bash")];
+  if (platform === "linux" && !bwrap)
+    return { reason: "bwrap is not on the PATH", remedy: "Install the package bubblewrap." };
+  if (!bash) return { reason: "bash is not on the PATH" };
+  // A version manager's stand-in for perl is slow to start.
+  return platform === "linux" && bwrap
+    ? new Bubblewrap({ bwrap, bash, perl: find("perl", ["/usr/bin"]) })
+    : seatbelt(bash);
 }

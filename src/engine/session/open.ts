@@ -16,6 +16,7 @@ import {
 } from "../../protocol/index.ts";
 import { KindRegistry, ModelRegistry } from "../agents/index.ts";
 import type { SessionSetup } from "../fleet/index.ts";
+import { closeHostQuestions } from "../fleet/index.ts";
 import {
   createSession,
   discardIfBlank,
@@ -94,7 +95,7 @@ async function reopen(given: OpenOptions, { folder }: SessionSummary): Promise<S
     const events: NewEvent[] = liveAgents(state).length > 0 ? [{ type: "session_recovered" }] : [];
     if (!isDeepStrictEqual({ ...state.choices, ...choices }, state.choices))
       events.push({ type: "choices_changed", choices });
-    ledger.commit(events);
+    ledger.commit([...events, ...closeHostQuestions(state)]);
     await wired.wiring.workspaces.jobs.endOrphans();
     return await sessionOn(wired, options);
   } catch (error) {

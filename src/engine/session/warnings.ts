@@ -4,7 +4,7 @@ import type { SessionOverrides } from "../../protocol/index.ts";
 import { counted, didYouMean } from "../../text/index.ts";
 import { type FileNote, fitInstructions } from "../agents/index.ts";
 import type { SessionServices } from "../fleet/index.ts";
-import { isMcpName, isOnServer, parseRule } from "../policy/index.ts";
+import { isMcpName, isOnServer, NETWORK, parseRule } from "../policy/index.ts";
 import { ORCHESTRATOR, splitModelName } from "../settings/index.ts";
 
 const MAX_FILES_NAMED = 5;
@@ -25,7 +25,10 @@ export function warningsAtOpening(services: SessionServices, choices: SessionOve
     if (isMcpName(tool) && pattern)
       warnings.push(`The rule ${rule} does nothing: one on an MCP tool takes no pattern.`);
     const isKnown =
-      tool.includes("*") || isOnServer(tool, toolNames) || toolNames.some((name) => name.toLowerCase() === tool);
+      tool.includes("*") ||
+      tool === NETWORK ||
+      isOnServer(tool, toolNames) ||
+      toolNames.some((name) => name.toLowerCase() === tool);
     if (!isKnown) warnings.push(`The rule ${rule} names no tool, so it does nothing.${didYouMean(tool, toolNames)}`);
   }
 

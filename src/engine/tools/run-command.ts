@@ -1,7 +1,9 @@
 import * as z from "zod";
 import { describeJobState } from "../../display/index.ts";
 import type { Job } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
 import { defineTool, type InputSchema, type Tool } from "../loop/index.ts";
+import { HOST_REFUSED } from "../policy/index.ts";
 import { commandText, flag, seconds } from "./arguments.ts";
 import type { ToolServices } from "./services.ts";
 
@@ -29,7 +31,7 @@ export const runCommand = ({ jobs, hasSandbox }: ToolServices): Tool =>
       const timeoutMs = 1000 * (timeout_seconds || (background ? 0 : DEFAULT_TIMEOUT_SECONDS));
       return {
         label: command,
-        effects: { command, unsandboxed, repeatable: false },
+        effects: { command, unsandboxed, background, repeatable: false },
         preview: () => command,
         async run(_approved, sandboxPolicy) {
           const request = { agent: agent.id, command, background, timeoutMs, sandboxPolicy };
@@ -41,7 +43,8 @@ export const runCommand = ({ jobs, hasSandbox }: ToolServices): Tool =>
           const { id, end } = await jobs.run({ ...request, onOutput: stream }, signal);
           const job = { end, sandboxed: sandboxPolicy && (true as const) };
           const output = jobs.read(id, agent.id, room);
-          const text = `${output}\n[${describeJobState(job)}]${sandboxAdvice(job, output)}`.trimStart();
+          const text =
+            `${output}\n[${describeJobState(job)}]${sandboxAdvice(job, output, sandboxPolicy?.claimed)}`.trimStart();
           return { ok: end.exitCode === 0, text, fitted: true, fingerprintText: text.replace(/^\[Cut.*/, "") };
         },
       };
@@ -53,12 +56,22 @@ const SIGNS =
 /** A pipe or a later command may have hidden the exit code. */
 const SURE_SIGNS = /read-only file system|network is unreachable|could not resolve host|\bE(ROFS|AI_AGAIN)\b/i;
 
+const READ_ONLY = /read-only file system|resource busy|not permitted|\bE(ROFS|BUSY|PERM)\b/i;
+
 const ADVICE =
-  "\n[The sandbox may be the cause. It has no network, hides secrets, and lets you write only to $TMPDIR and your own part of the workspace, never to .git. If so, repeat the command with unsandboxed: true, which asks the user.]";
+  "\n[The sandbox may be the cause. It passes only proxied HTTP(S), hides secrets, and lets you write only to $TMPDIR and the workspace, not .git. If so, repeat with unsandboxed: true, which asks the user, but never to get past a claim.]";
 
 /** Tells a model when the sandbox may be why its command failed. */
-export function sandboxAdvice({ sandboxed, end }: Pick<Job, "sandboxed" | "end">, output: string): string {
-  const hasFailed = Boolean(end?.exitCode);
+export function sandboxAdvice(
+  { sandboxed, end }: Pick<Job, "sandboxed" | "end">,
+  output: string,
+  claimed: readonly string[] = [],
+): string {
+  const hasFailed = Boolean(end?.exitCode || end?.failedParts);
   const isSuspect = hasFailed ? SIGNS.test(output) || output.trim() === "" : SURE_SIGNS.test(output);
-  return sandboxed && isSuspect ? ADVICE : "";
+  // A refused host has its own note, and leaving the sandbox is no way around the refusal.
+  if (!sandboxed || !isSuspect || output.includes(`[${HOST_REFUSED}`)) return "";
+  const isAboutClaim = output.split("\n").some((line) => READ_ONLY.test(line) && !/\.git\b/.test(line));
+  if (claimed.length === 0 || !isAboutClaim) return ADVICE;
+  return `\n[Other agents have claimed ${oneLine(claimed.join(", "), 200)}, so the sandbox keeps that read-only, with the folder around a new file. Leave it to them, or wait until they end.]`;
 }

@@ -36,7 +36,7 @@ const CHECK_OUTPUT_SHOWN = 6000;
 
 const MAX_FILES_LISTED = 20_000;
 
-export const SANDBOX_SUMMARY = "commands run unasked, with no network and writing only to the workspace";
+export const SANDBOX_SUMMARY = "commands run unasked, write only to the workspace, and ask for each host";
 
 export const sandboxOf = (request: SettingsRequest, { settings }: Configuration): Sandbox =>
   new Sandbox({

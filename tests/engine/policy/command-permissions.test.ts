@@ -34,6 +34,9 @@ describe("in auto mode", () => {
     "find . -name '*.txt' | sort | uniq -c",
     "sed -n 1,5p a.txt",
     "cd src && ls",
+    "cd src && ls ..",
+    "cd src; cat ../a.txt; cd ..; ls",
+    "(cd src && wc < ../a.txt) && ls",
     "test -f a.txt && echo yes || echo no",
     "ls nope 2>/dev/null; ls nope 2>&1",
     "wc -l < a.txt",
@@ -138,6 +141,17 @@ describe("in auto mode", () => {
     "cat < ../outside/o.txt",
     "ls ..",
     "cd .. && ls",
+    "ls .. && cd src",
+    "cd nope; ls ..",
+    "cd a.txt; ls ..",
+    "(cd src); ls ..",
+    "cd src | ls ..",
+    "cd src & ls ..",
+    "cd src <nope; ls ..",
+    "false && cd src; ls ..",
+    "false && cd src || ls ..",
+    "true || cd src && ls ..",
+    "if false; then cd src; fi; ls ..",
     "cd src && cat ../../outside/o.txt",
     "grep -r o ../outside",
     "grep --file=../outside/o.txt a.txt",
@@ -167,6 +181,39 @@ describe("with allow rules", () => {
   ]);
 
   judge("in ask mode even a read-only part needs a rule", { ...permissions, mode: "ask" }, "asks", ["touch -c x; ls"]);
+});
+
+describe("a rule on a git subcommand", () => {
+  const permissions = { allow: ["run_command(git add *)"], deny: ["run_command(git tag*)"] };
+
+  judge("denies through all of git's own options", permissions, "is denied", [
+    "git -C . tag x",
+    "git -c a.b=c --no-pager --git-dir .git --work-tree=. tag x",
+    "env git -C src -C .. tag x",
+  ]);
+  judge("allows through the harmless ones", permissions, "runs", [
+    "git add",
+    "git -C src add .",
+    "git --no-pager -c user.name=A add tag",
+  ]);
+  judge("does not allow through the others", permissions, "asks", [
+    "git -c core.fsmonitor=x add .",
+    "git -C ../outside add .",
+    "git -C out add .",
+    "git -C $HOME add .",
+    "git --git-dir=x add .",
+  ]);
+});
+
+test.each([
+  [`git add -A && git -C . commit -m "$(cat <<'EOF'\nFix it\nEOF\n)"`, ["git add *", "git commit *"]],
+  ["npm run build -- --watch", ["npm run build *"]],
+  ["rm -rf build", ["rm -rf build"]],
+  ["git -c core.editor=x commit", ["git -c core.editor=x commit"]],
+])("the approval of `%s` offers the rules %j", async (command, patterns) => {
+  const { use, questions } = await openRepository({});
+  await use(runCommand(command));
+  expect(questions[0]?.rules).toEqual(patterns.map((pattern) => `run_command(${pattern})`));
 });
 
 describe("with deny rules, in mode all and with every command allowed", () => {

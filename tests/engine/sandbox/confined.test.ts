@@ -28,7 +28,7 @@ test("an agent with the shell is told of the walls beforehand, in mode auto only
   await use(runCommand("true"));
 
   expect(heard("main").match(/It is \d{4}-.*/g)).toEqual([
-    expect.stringContaining("they have no network"),
+    expect.stringContaining("each new host"),
     expect.not.stringContaining("sandbox"),
   ]);
 });
@@ -185,8 +185,8 @@ test("a command cannot put a program on the PATH", async () => {
 
 test("a command that cannot be wrapped does not run", async () => {
   const { use, read } = await openSandboxed();
-  // Quoted twice over, it outgrows the longest argument that Linux takes.
-  const { text } = await use(runCommand(`touch ran # ${"'".repeat(20_000)}`));
+  // Quoted, it outgrows the longest argument that Linux takes.
+  const { text } = await use(runCommand(`touch ran # ${"'".repeat(30_000)}`));
   expect(text).toContain("the sandbox could not be set up");
   expect(read("ran")).toBeUndefined();
 });
@@ -194,4 +194,72 @@ test("a command that cannot be wrapped does not run", async () => {
 test("doctor says that it works", async () => {
   const world = await openWorld({ scripts: { main: [{ text: "OK" }] }, settings: { permissions: { sandbox: true } } });
   expect((await world.run(["doctor"])).stdout).toMatch(/✓ Sandbox +works/);
+});
+
+test("the walls follow what changes between commands, in a tree large enough to be watched", async () => {
+  const script = "find . -name .env | xargs cat; for d in $(find . -name .git); do touch $d/hook; done";
+  const { use, shell } = await openSandboxed({
+    files: { "script.sh": script },
+    permissions: { deny: ["read_file(.env)"] },
+  });
+  shell("mkdir -p d{1..300}/sub");
+  for (const change of [
+    "true",
+    "for d in d{1,150,300}/sub; do mkdir $d/.git; echo SECRET > $d/.env; done",
+    "mv d1 moved; mv d2 d1; mv d150 d2; rm -r d300; mkdir -p d300/sub/.git",
+    "echo SECRET | tee d{1,2,300}/sub/.env",
+    // More events than the kernel keeps, and then the one that counts.
+    "for d in d{10..99}; do touch $d/{1..200}; done; echo SECRET | tee d{200..220}/.env",
+  ]) {
+    shell(change);
+    const { text } = await use(SCRIPT);
+    expect(text).toContain("in the sandbox");
+    expect(text + shell("find . -name hook"), change).not.toMatch(/SECRET|^\.\/.*hook$/m);
+  }
+});
+
+test("a claim on a new file leaves its folder open, and its hint does not lead out of the sandbox", async () => {
+  const hold = gate();
+  const { subAgent, read, session } = await openSandboxed({
+    files: { "src/old": "" },
+    scripts: { owner: [hold.before("done")] },
+  });
+  await session.delegate({ task: "@@owner", paths: ["src/new"] });
+  await hold.reached;
+  const { use } = subAgent();
+  expect((await use(runCommand("cp src/old src/other"))).ok).toBe(true);
+  const { text } = await use(runCommand("cp src/old src/new"));
+  expect(text).toContain("Other agents have claimed src/new");
+  expect(text).not.toContain("unsandboxed");
+  expect(read("src/new")).toBeUndefined();
+  hold.open();
+});
+
+test("an approval says that the command leaves the sandbox, and why", async () => {
+  const { use, questions } = await openSandboxed({ answer: "no", files: { "../outside": "" } });
+  await use(runCommand("git commit -m x", { unsandboxed: true }));
+  await use(runCommand("cp ../outside ."));
+  expect(questions.map(({ text }) => text)).toEqual([
+    expect.stringMatching(/because the agent asks to leave the sandbox\. .* outside the sandbox, with the network/),
+    expect.stringMatching(/because \S+ is outside the workspace\. .* outside the sandbox/),
+  ]);
+});
+
+test("a command can open /dev/stderr, and a failure that its pipeline hides is named", async () => {
+  const { use } = await openSandboxed();
+  expect((await use(runCommand("sh -c 'echo a > /dev/stderr; exit 3' | cat"))).text).toMatch(
+    /^a\n\[exit code 0, in the sandbox, but in a pipeline .* failed with exit code 3\]$/,
+  );
+});
+
+test("the temporary folder goes even after kill -9", async () => {
+  const world = await openWorld({
+    scripts: { main: [{ calls: [["run_command", { command: "echo $TMPDIR > temp; sh -c 'sleep 100'" }]] }] },
+    settings: { permissions: { sandbox: true } },
+  });
+  const { child } = world.start(["-p", "go"]);
+  const temp = await eventually(() => world.read("temp")?.trim());
+  expect(existsSync(temp)).toBe(true);
+  child.kill("SIGKILL");
+  await eventually(() => !existsSync(join(temp, "..")));
 });

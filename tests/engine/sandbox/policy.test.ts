@@ -34,8 +34,8 @@ function setUp({ deny = [], planning = false }: { deny?: string[]; planning?: bo
     outputFolder: join(home, "output"),
     disk: new PathResolver(cwd, env.HOME),
   };
-  const confine = (bounds: Partial<Bounds> = {}) =>
-    sandboxPolicyOf(permissions, { scopes: [], claimed: [], ...bounds });
+  const confine = (bounds: Partial<Bounds> = {}, command = "make") =>
+    sandboxPolicyOf(permissions, { scopes: [], claimed: [], ...bounds }, command);
   const names = (paths: string[]) => paths.map((path) => relative(cwd, path) || ".").sort();
   function verdictOn(command: string) {
     const types = objectionsTo(permissions, "run_command", { command, repeatable: false }).map(({ type }) => type);
@@ -61,15 +61,19 @@ describe("what may be written", () => {
   });
 
   test.each([
-    ["src/a", "src/a"],
-    ["src/b/y.ts", "src/b/y.ts"],
-    ["app/[id]", "app/[id]"],
-    ["src/b/*.ts", "src/b"],
-    ["src/new/z.ts", "src"],
-    ["*.md", "."],
-  ])("a claim on %s closes %s", (entry, closed) => {
+    ["src/a", "make", ["src/a"]],
+    ["src/a/**", "make", ["src/a"]],
+    ["src/b/y.ts", "make", ["src/b/y.ts"]],
+    ["app/[id]", "make", ["app/[id]"]],
+    ["src/b/*.ts", "make", ["src/b/y.ts"]],
+    ["src/b/*.ts", "touch src/b/z.ts", ["src/b", "src/b/y.ts"]],
+    ["src/**/*.ts", "make", ["src"]],
+    ["src/new/z.ts", "touch src/other.ts", []],
+    ["src/new/z.ts", "cd src && cp a/x.ts new/z.ts", ["src"]],
+    ["*.md", "make", []],
+  ])("a claim on %s closes, to `%s`, %j", (entry, command, closed) => {
     const { confine, names } = setUp();
-    expect(names(confine({ claimed: [entry] }).readOnly)).toEqual([closed]);
+    expect(names(confine({ claimed: [entry] }, command).readOnly)).toEqual(closed);
   });
 
   test("a claim beside an agent's paths closes nothing of its own", () => {
@@ -102,6 +106,7 @@ describe("what asks in spite of the sandbox", () => {
     ["cp up/outside.txt .", "asks"],
     ["python3 -c \"open('../outside.txt')\"", "asks"],
     ["make --file=../outside.txt", "asks"],
+    ["cd src && make -C .. && cp ../src/a/x.ts ..", "runs"],
     ["cd .. && make", "asks"],
     ["find / -delete", "asks"],
     ["make > ../log", "asks"],

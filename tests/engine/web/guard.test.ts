@@ -1,6 +1,6 @@
 // Requests here name only the test's own servers. Other addresses are given to functions that send nothing.
 import { expect, onTestFinished, test, vi } from "vitest";
-import { isLocalName, isPublicAddress } from "../../../src/engine/web/pages/addresses.ts";
+import { isLocalName, isPublicAddress } from "../../../src/engine/network/addresses.ts";
 import { fetchUrl, openReader, redirecting, resolveNames, sending, serve } from "./site.ts";
 
 const words = (text: string) => text.trim().split(/\s+/);

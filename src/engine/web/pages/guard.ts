@@ -1,10 +1,9 @@
 // Keeps requests away from private addresses.
-import dns, { type LookupAddress } from "node:dns";
+import dns from "node:dns";
 import { isIP, type LookupFunction } from "node:net";
 import { refusal } from "../../../protocol/index.ts";
-import { proxyFor } from "../../network/index.ts";
+import { loadAddresses, pinnedTo, proxyFor } from "../../network/index.ts";
 import { hostOf } from "../urls.ts";
-import { isLocalName, isPublicAddress } from "./addresses.ts";
 
 /** Throws if the URL leads to a private address. Else it returns the lookup that the connection must use, if any. */
 export async function checkAddress(url: URL, allowHosts: readonly string[]): Promise<LookupFunction | undefined> {
@@ -13,6 +12,7 @@ export async function checkAddress(url: URL, allowHosts: readonly string[]): Pro
   if (allowHosts.some((entry) => [host, `${host}:${port}`].includes(entry.replace(/\.(?=:\d+$|$)/, ""))))
     return undefined;
 
+  const { isLocalName, isPublicAddress } = await loadAddresses();
   const isPrivate = refusal(
     `${host} is a private or link-local address, or leads to one, and is refused. The user can allow it by adding "${host}:${port}" to fetch.allowHosts in the settings.`,
   );
@@ -32,9 +32,3 @@ export async function checkAddress(url: URL, allowHosts: readonly string[]): Pro
   if (!addresses.every(({ address }) => isPublicAddress(address))) throw isPrivate;
   return isProxied ? undefined : pinnedTo(addresses);
 }
-
-/** A second lookup could get another answer. */
-const pinnedTo =
-  (addresses: LookupAddress[]): LookupFunction =>
-  (_host, { all }, answer) =>
-    process.nextTick(() => answer(null, all ? addresses : (addresses[0]?.address ?? ""), addresses[0]?.family));
