@@ -18,7 +18,7 @@ const ENGINE = {
   mcp: ["network", "policy", "settings", "workspace"],
   loop: ["policy", "journal", "models"],
   agents: ["os", "policy", "journal", "settings", "models", "local-model", "workspace", "loop"],
-  changes: ["journal", "workspace", "loop"],
+  changes: ["policy", "journal", "workspace", "loop"],
   fleet: ["panes", "policy", "journal", "settings", "models", "workspace", "mcp", "loop", "agents", "changes"],
   tools: ["policy", "web", "github", "workspace", "mcp", "loop", "agents", "fleet"],
   remote: ["panes", "policy", "journal", "settings", "loop", "fleet"],

@@ -63,9 +63,11 @@ export function progressOf(view: View, agent: Agent): string {
 /** An entry that is only a one-line notice. */
 export function describeNotice(
   state: FleetState,
-  entry: Extract<Entry, { type: "answered" | "retried" | "compacted" }>,
+  entry: Extract<Entry, { type: "answered" | "retried" | "compacted" | "rewound" }>,
 ): string {
   if (entry.type === "compacted") return "The conversation was compacted here.";
+  if (entry.type === "rewound")
+    return `Rewound: the agent has forgotten the ${entry.turns > 1 ? `${entry.turns} turns` : "turn"} above.`;
   if (entry.type === "retried") return `Trying again: ${oneLine(entry.reason, 300)}`;
   const { ref } = agentOf(state, entry.agent);
   return entry.answer === null ? `${ref} got no answer in time.` : `You answered ${ref}: ${oneLine(entry.answer)}`;

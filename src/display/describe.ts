@@ -41,9 +41,11 @@ export function describeCheck(run: Run): string {
 
 /** Where the changes of an isolated run are. */
 export function describeWorktree(agent: Agent, run: Run): string | undefined {
-  const { names, folder } = run.leftOut ?? {};
-  if (run.isMerged)
-    return `merged into the workspace${names ? `, but for ignored files, which are in ${folder}: ${oneLine(names.join(", "), 300)}` : ""}`;
+  const { names = [], dropped = [], folder } = run.leftOut ?? {};
+  const list = (paths: string[]) => oneLine(paths.join(", "), 300);
+  const kept = names.length > 0 ? `, but for ignored files, which are in ${folder}: ${list(names)}` : "";
+  const deleted = dropped.length > 0 ? `; ignored output that was too large to keep is deleted: ${list(dropped)}` : "";
+  if (run.isMerged) return `merged into the workspace${kept}${deleted}`;
   return run.isolated && agent.worktree ? `not merged; its changes are only in ${agent.worktree.root}` : undefined;
 }
 

@@ -21,11 +21,17 @@ const MAX_FILES = 30;
 const MAX_COMMANDS = 10;
 const MAX_SOURCES = 20;
 const MAX_STEERS = 5;
+const MAX_FAILED_COMMANDS = 40;
+
+const EARLIER = "Earlier in the run it wrote this, which is longer than its last reply:";
 
 function resultText(state: FleetState, id: ResultId): string {
-  const { result } = runOfResult(state, id);
-  return result ? quote(result) : "";
+  const { result, earlierReport } = runOfResult(state, id);
+  return [result && quote(result), earlierReport && `${EARLIER}\n${quote(earlierReport)}`].filter(Boolean).join("\n");
 }
+
+const wholeReport = ({ result, earlierReport }: Run): string =>
+  [result, earlierReport && `${EARLIER}\n${earlierReport}`].filter(Boolean).join("\n\n");
 
 export const roomForResult = (state: FleetState, id: ResultId): RoomNeeded => ({
   frame: weightOf(renderResult(state, id, 0)),
@@ -40,7 +46,7 @@ export function renderResults(state: FleetState, ids: readonly ResultId[], room:
 
 /** A part of the agent's latest result. `offset` is in characters. */
 export function resultPage(agent: Agent, offset: number, room: number): string {
-  const { result } = runOf(agent);
+  const result = wholeReport(runOf(agent));
   if (!result) return `${describeAgent(agent)}. It has no result${isLive(agent) ? " yet" : ""}.`;
   if (offset >= result.length) throw refusal(`The result of ${agent.ref} has only ${result.length} characters.`);
   const page = headWithin(result.slice(offset), room);
@@ -54,15 +60,18 @@ export function renderResult(state: FleetState, id: ResultId, room: number): str
   const [agent, run] = [agentOf(state, id.from), runOfResult(state, id)];
   const text = resultText(state, id);
   const shown = headWithin(text, room);
+  // The lines of a conflict follow the reason.
+  const [reason = "", conflict] = agent.worktree?.conflicts ? (run.reason?.split(/\n(.*)/s) ?? []) : [run.reason ?? ""];
   const resumed = run === runOf(agent) ? "" : " (it has since been resumed)";
   const lines = [
     `[Flotilla] Result of ${agent.ref} (${agent.kind}: ${inLine(run.description, 80)}): ${run.status}${resumed}`,
-    run.reason && `Reason: ${inLine(run.reason, 700)}`,
+    run.reason && `Reason: ${inLine(reason, 700)}`,
+    conflict && quote(conflict),
     run.outage &&
       "That is no fault of its task. Its work is kept, and a resume goes on with it once the model is back.",
     run.warning && `Warning: ${run.warning}`,
     shown,
-    shown !== text && `[Cut. read_agent pages through all ${formatCount(run.result?.length ?? 0)} characters.]`,
+    shown !== text && `[Cut. read_agent pages through all ${formatCount(wholeReport(run).length)} characters.]`,
     ...evidenceOf(state, agent, run),
     `agent id: ${agent.id} (pass as resume)`,
   ];
@@ -81,6 +90,13 @@ function evidenceOf(state: FleetState, agent: Agent, run: Run): string[] {
   const { sources, citations } = run;
   const listed = (links: readonly string[] = []) => latest(links, MAX_SOURCES, (link) => inLine(link, 300)).join(" ");
   const read = (kind: Source["kind"]) => listed(sources.flatMap((source) => (source.kind === kind ? source.name : [])));
+  const uncertain = run.uncertainFiles ?? [];
+  const overwrites = (own: "by" | "of", other: "by" | "of") =>
+    latest(
+      run.overwrites?.filter((each) => each[own] === agent.id) ?? [],
+      MAX_FILES,
+      (each) => `${file(each.path)} (${agentOf(state, each[other]).ref})`,
+    ).join(", ");
   const optional = {
     Check: run.check && `${inLine(run.check.command, 100)} ${describeCheck(run)}`,
     Worktree: describeWorktree(agent, run),
@@ -90,17 +106,53 @@ function evidenceOf(state: FleetState, agent: Agent, run: Run): string[] {
     "Cited, but never seen, so perhaps invented": listed(citations?.unseen),
     "Cited, but seen only as a link": listed(citations?.unopened),
     "Files read on GitHub": read("file"),
+    "Files that changed while its commands overlapped with others, so that their author is not certain": latest(
+      uncertain,
+      MAX_FILES,
+      file,
+    ).join(", "),
+    "Its commands overwrote work that it had not seen": overwrites("by", "of"),
+    "Its work was overwritten by another's command": overwrites("of", "by"),
     "Files changed by its sub-agents": latest(run.filesBelow, MAX_FILES, file).join(", "),
-    "Commands run": latest(jobs, MAX_COMMANDS, (job) => `${inLine(job.command, 100)} (${stateOf(job)})`).join("; "),
+    "Commands run": commandsWorthTelling(jobs, (job) => `${inLine(job.command, 100)} (${stateOf(job)})`).join("; "),
     "Steers that came too late": latest(run.lateSteers, MAX_STEERS, (steer) => inLine(steer, 200)).join("; "),
     "Results that it never read": run.unread.map((id) => agentOf(state, id).ref).join(", "),
   };
   return [
-    `Files changed: ${latest(run.files, MAX_FILES, file).join(", ") || "none"}`,
+    `Files changed: ${describeFiles(state, run, latest(run.files, MAX_FILES, file).join(", "))}`,
     ...Object.entries(optional).flatMap(([title, items]) => (items ? `${title}: ${items}` : [])),
     `Used: ${counted(run.steps, "step")}, ${formatUsage(run.usage)}, ${formatDuration(run.activeMs)}`,
   ];
 }
+
+/** It says "none" only when that is known. */
+function describeFiles(state: FleetState, run: Run, known: string): string {
+  const jobs = run.isMerged ? [] : run.jobs.flatMap((id) => state.jobs[id] ?? []);
+  const unseen = jobs.filter(({ unwatched, watchedRoot, end }) => unwatched || (watchedRoot && !end));
+  if (unseen.length === 0) return known || (run.uncertainFiles ? "not certain" : "none");
+  const why = unseen.some(({ unwatched }) => unwatched) ? "could not be watched" : "had not ended";
+  return `${known ? `${known}, and perhaps more` : "not known"}, since ${counted(unseen.length, "command")} ${why}`;
+}
+
+/** The latest, and before them every one that failed. */
+function commandsWorthTelling<Command extends Pick<Job, "end">>(
+  jobs: readonly Command[],
+  show: (job: Command) => string,
+): string[] {
+  const earlier = jobs.slice(0, -MAX_COMMANDS);
+  const failures = earlier.filter(hasFailed);
+  const failed = [...new Set(failures.map(show))];
+  const succeeded = earlier.length - failures.length;
+  return [
+    ...failed.slice(-MAX_FAILED_COMMANDS),
+    ...jobs.slice(-MAX_COMMANDS).map(show),
+    ...(failed.length > MAX_FAILED_COMMANDS ? [`and ${failed.length - MAX_FAILED_COMMANDS} more that failed`] : []),
+    ...(succeeded > 0 ? [`and ${succeeded} more that did not fail`] : []),
+  ];
+}
+
+const hasFailed = ({ end }: Pick<Job, "end">): boolean =>
+  end !== undefined && (end.exitCode !== 0 || end.failedParts !== undefined);
 
 function latest<Item>(items: readonly Item[], most: number, show: (item: Item) => string): string[] {
   return [...items.slice(-most).map(show), ...(items.length > most ? [`and ${items.length - most} more`] : [])];

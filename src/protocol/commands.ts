@@ -110,6 +110,8 @@ export interface Reply {
   job?: string;
   /** A surface that can show it does so in place of `text`. */
   menu?: Menu;
+  /** Text for the surface to put into its input box. */
+  draft?: string;
   /** The agent whose conversation the surface should open, in place of `text`. */
   view?: string;
   /** The session that the surface should move to. */

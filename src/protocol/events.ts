@@ -79,6 +79,8 @@ export interface Ending {
   /** Set by `/halt`. */
   keepsClaim?: boolean;
   citations?: Citations;
+  /** A longer text that it wrote earlier in the run, such as a report before a last call or a failed check. */
+  earlierReport?: string;
 }
 
 /** Links in a result that are not among the pages read. */
@@ -132,6 +134,14 @@ export interface Worktree {
   branch: string;
   /** The commit of the parent's state that it started from. */
   base: string;
+  /** The time, and the latest event, when it was made. Format 1 has neither. */
+  openedAt?: number;
+  seq?: number;
+  /** The files that have conflicted, from its top. Until `isBehind` is false, the parent's side of them is not in it. */
+  conflicts?: string[];
+  isBehind?: boolean;
+  /** The tree that its files are about to become. */
+  nextTree?: string;
   dependencies?: Dependencies;
 }
 
@@ -157,14 +167,45 @@ export interface Dependencies {
   awaitsSetup?: boolean;
 }
 
-/** Changes to many files that are made all or none: an agent's worktree merged, or its changes undone. */
+/** The files of a workspace or a worktree at one moment, as a tree in the session's own git directory. */
+export interface WorkspaceSnapshot {
+  root: string;
+  tree: string;
+  /** The latest event, and the time, when it was begun. */
+  seq: number;
+  at: number;
+}
+
+/** What commands changed between two snapshots. */
+export interface CommandChanges {
+  /** The jobs that may have made them. If those belong to several agents, the author is not certain. */
+  jobs: string[];
+  changes: FileChange[];
+  /** The jobs had been running for so long that the user is as likely an author. */
+  mayBeUsers?: true;
+  /** The work of other agents that they replaced or deleted, and that their author had not seen. */
+  overwrote?: { path: string; agent: string }[];
+}
+
+/** The main agent's conversation is cut back to before one of the user's messages. */
+export interface Rewind {
+  /** The event that added that message to the conversation, and how many of the user's turns go. */
+  toSeq: number;
+  turns: number;
+}
+
+/** Changes to many files that are made all or none: an agent's worktree merged, its changes undone, or turns rewound. */
 export interface Batch {
-  purpose: "merge" | "undo";
+  purpose: "merge" | "undo" | "rewind";
   /** The workspace that is changed. */
   root: string;
   changes: FileChange[];
-  /** Of a merge: the ignored files that it leaves out, and the folder that they are moved to. */
-  leftOut?: { names: string[]; folder: string };
+  /** Of a merge: the ignored files that it leaves out. `names` are moved to the folder, and `dropped` are too large to keep. */
+  leftOut?: { names: string[]; folder: string; dropped?: string[] };
+  /** Of a rewind: the event that it goes back to, what is committed with its end, and the runs whose changes it takes back. */
+  fromSeq?: number;
+  events?: NewEvent[];
+  runs?: { agent: string; run: number }[];
   /** Of a merge: why dependencies need installing after it. */
   whyInstall?: string;
 }
@@ -207,6 +248,13 @@ export interface Job {
   background: boolean;
   sandboxed?: true;
   process: ProcessIdentity;
+  startedAt: number;
+  /** The number of its agent's run. */
+  run: number;
+  /** The folder whose changes are watched for it. A command that only reads has none. */
+  watchedRoot?: string;
+  /** It may have changed files, and which is not known. */
+  unwatched?: true;
   end?: JobEnd;
 }
 
@@ -277,11 +325,13 @@ export type NewEvent =
   | { type: "usage_counted"; agent: string; usage: Usage; cachedTokens: number }
   /** `text` replaces the agent's conversation. */
   | { type: "compacted"; agent: string; text: string }
+  /** `letters` leave the inbox, since they belong to the turns that go. */
+  | ({ type: "rewound"; agent: string; letters: string[] } & Rewind)
   | { type: "call_started"; agent: string; call: string; tool: string; label: string }
   | ({ type: "call_ended"; agent: string } & CallEnd)
   /** Journaled just before the change is made, so that recovery can tell whether it was. */
   | { type: "files_changed"; agent: string; call: string; changes: FileChange[] }
-  | { type: "worktree_opened"; agent: string; worktree: Worktree }
+  | { type: "worktree_opened" | "worktree_changed"; agent: string; worktree: Worktree }
   /** One that has begun and not ended is finished, or taken back, when the session is next opened. */
   | { type: "batch_began"; agent: string; batch: Batch }
   | { type: "batch_ended"; agent: string; isMade: boolean }
@@ -295,7 +345,12 @@ export type NewEvent =
       background: boolean;
       sandboxed?: true;
       process: ProcessIdentity;
+      snapshot?: WorkspaceSnapshot;
+      unwatched?: true;
     }
+  | ({ type: "changes_found"; snapshot: WorkspaceSnapshot } & CommandChanges)
+  /** A snapshot failed while these jobs were running. */
+  | { type: "watch_lost"; jobs: string[] }
   | ({ type: "job_ended"; job: string } & JobEnd)
   | { type: "terms_changed"; agent: string; session: SessionTerms }
   | { type: "session_reported"; agent: string; report: SessionReport }

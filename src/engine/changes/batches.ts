@@ -2,23 +2,24 @@
 
 import { join } from "node:path";
 import { agentOf, type Batch, type FileChange, type FleetState, labelOf, type NewEvent } from "../../protocol/index.ts";
-import { oneLine } from "../../text/index.ts";
-import type { Ledger } from "../journal/index.ts";
-import { noteTo } from "../loop/index.ts";
+import { firstFew, oneLine } from "../../text/index.ts";
+import { type Ledger, noteTo } from "../journal/index.ts";
 import { applyBatch, type Workspaces } from "../workspace/index.ts";
 
-export const pathsIn = ({ root, changes }: Batch): { real: string }[] =>
+const MAX_NAMED = 30;
+
+export const pathsIn = ({ root, changes }: Pick<Batch, "root" | "changes">): { real: string }[] =>
   changes.map(({ path }) => ({ real: path.startsWith("/") ? path : join(root, path) }));
 
 export const namesIn = (changes: readonly FileChange[]): string =>
-  oneLine([...new Set(changes.map(({ path }) => path))].join(", "), 600);
+  firstFew([...new Set(changes.map(({ path }) => oneLine(path, 200)))], MAX_NAMED);
 
 /** To be called with the files locked. Returns why nothing was changed, if so. */
 export function makeBatch(ledger: Ledger, { blobs }: Workspaces, agent: string, batch: Batch): string | undefined {
   if (!ledger.state.batch) ledger.commit([{ type: "batch_began", agent, batch }], true);
   const problem = applyBatch(batch, blobs);
-  const notes = !problem && batch.purpose === "undo" ? [noteOfUndo(ledger.state, agent, batch)] : [];
-  ledger.commit([{ type: "batch_ended", agent, isMade: !problem }, ...notes]);
+  const sequel = batch.purpose === "undo" ? [noteOfUndo(ledger.state, agent, batch)] : (batch.events ?? []);
+  ledger.commit([{ type: "batch_ended", agent, isMade: !problem }, ...(problem ? [] : sequel)]);
   return problem;
 }
 

@@ -1,7 +1,8 @@
-// What one agent has changed, read from the journal when somebody asks.
+// What a session's agents have changed and nobody has taken back, read from the journal when somebody asks.
 import {
-  type Agent,
-  type DurableEvent,
+  agentOf,
+  type Batch,
+  callKey,
   emptyFleet,
   type FileChange,
   foldFleet,
@@ -9,49 +10,124 @@ import {
   rootOf,
 } from "../../protocol/index.ts";
 import { readEvents } from "../journal/index.ts";
+import { isReadOnlyCommand } from "../policy/index.ts";
 
-export interface History {
-  /** The workspace that they were made in, if any were. */
-  root?: string;
-  /** Oldest first. Changes to a file that follow straight on one another are joined. */
+export interface LogEntry {
+  /** The event that made it, or that started its command. */
+  seq: number;
+  /** The workspace that it was made in. */
+  root: string;
+  /** Who may have made it. With more than one, the author is not certain. */
+  authors: { agent: string; run: number }[];
   changes: FileChange[];
-  /** It had changes before these, which have been undone. */
-  wasUndone: boolean;
-  /** Those that it ran where their changes are not seen. */
-  commands: string[];
+  isByCommand?: boolean;
+  mayBeUsers?: boolean;
 }
 
-/** Of the main agent, only those since the user last wrote. */
-export function historyOf(folder: string, { id }: Agent, isMain: boolean): History {
-  const state = emptyFleet();
-  let history: History = { changes: [], wasUndone: false, commands: [] };
-  /** A call that a crash cut short is made again, and journaled again. */
-  let steps = new Map<string, FileChange[]>();
+export interface ChangeLog {
+  /** Oldest first. What an agent does in its own worktree counts once that is merged. */
+  entries: LogEntry[];
+  /** The commands that may have changed files while no snapshot was taken. */
+  unwatched: { seq: number; agent: string; command: string }[];
+  /** By agent: the last event that took back changes of its own, and the last message that it read from the user. */
+  undoneAt: Map<string, number>;
+  turnAt: Map<string, number>;
+}
 
-  function note(event: DurableEvent & { agent: string }): void {
-    const isInOwnWorktree = isolatorOf(state, id)?.id === id;
-    if (isMain && event.type === "message_added" && event.blocks.some(({ kind }) => kind === "user")) {
-      [history, steps] = [{ changes: [], wasUndone: false, commands: [] }, new Map()];
-    } else if (event.type === "job_started" && !isInOwnWorktree) history.commands.push(event.command);
-    else if (event.type === "files_changed" && !isInOwnWorktree) {
-      history.root = rootOf(state, id);
-      steps.set(event.call, event.changes);
-    } else if (event.type === "batch_ended" && event.isMade && state.batch?.purpose === "merge") {
-      history.root = state.batch.root;
-      steps.set(String(event.seq), state.batch.changes);
-    } else if (event.type === "batch_ended" && event.isMade) {
-      history.wasUndone = true;
-      steps.clear();
+export function readChangeLog(folder: string): ChangeLog {
+  const state = emptyFleet();
+  const log: ChangeLog = { entries: [], unwatched: [], undoneAt: new Map(), turnAt: new Map() };
+  /** A call that a crash cut short is made again, and journaled again. */
+  const byCall = new Map<string, LogEntry>();
+  const jobStarts = new Map<string, number>();
+  const latestRun = (agent: string) => ({ agent, run: agentOf(state, agent).runs.length });
+  const isInOwnWorktree = (agent: string) => isolatorOf(state, agent)?.id === agent;
+
+  function noteUnwatched(id: string): void {
+    const { agent = "", command = "" } = state.jobs[id] ?? {};
+    if (!isInOwnWorktree(agent)) log.unwatched.push({ seq: jobStarts.get(id) ?? 0, agent, command });
+  }
+
+  function takeBack(seq: number, isTaken: (entry: LogEntry, agent: string) => boolean): void {
+    for (const entry of log.entries) {
+      for (const { agent } of entry.authors) if (isTaken(entry, agent)) log.undoneAt.set(agent, seq);
+      entry.authors = entry.authors.filter(({ agent }) => !isTaken(entry, agent));
     }
+    log.entries = log.entries.filter(({ authors }) => authors.length > 0);
+  }
+
+  function noteBatch(seq: number, agent: string, batch: Batch): void {
+    const { purpose, root, changes, fromSeq = agent === state.mainId ? (log.turnAt.get(agent) ?? 0) : 0 } = batch;
+    if (purpose === "merge") log.entries.push({ seq, root, authors: [latestRun(agent)], changes });
+    else takeBack(seq, (entry, author) => entry.seq >= fromSeq && (purpose === "rewind" || author === agent));
   }
 
   readEvents(folder, (event) => {
-    if ("agent" in event && event.agent === id && state.agents[id]) note(event);
+    const { seq } = event;
+    if (event.type === "batch_ended" && event.isMade && state.batch) noteBatch(seq, event.agent, state.batch);
     foldFleet(state, event);
+    if (event.type === "message_added" && event.blocks.some(({ kind }) => kind === "user"))
+      log.turnAt.set(event.agent, seq);
+    if (event.type === "job_started") {
+      jobStarts.set(event.job, seq);
+      if (!event.snapshot && !isReadOnlyCommand(event.command)) noteUnwatched(event.job);
+    }
+    if (event.type === "watch_lost") event.jobs.forEach(noteUnwatched);
+    if (event.type === "files_changed" && !isInOwnWorktree(event.agent)) {
+      const { agent, call, changes } = event;
+      const entry = { seq, root: rootOf(state, agent), authors: [latestRun(agent)], changes };
+      const earlier = byCall.get(callKey(agent, call));
+      if (earlier) earlier.changes = [];
+      byCall.set(callKey(agent, call), entry);
+      log.entries.push(entry);
+    }
+    if (event.type === "changes_found") {
+      const { snapshot, changes, mayBeUsers } = event;
+      const jobs = new Map(event.jobs.flatMap((id) => state.jobs[id] ?? []).map((job) => [job.agent, job]));
+      const authors = [...jobs.values()].map(({ agent, run }) => ({ agent, run }));
+      const startedAt = Math.max(...event.jobs.map((id) => jobStarts.get(id) ?? 0));
+      if (!authors.every(({ agent }) => isInOwnWorktree(agent)))
+        log.entries.push({ seq: startedAt, root: snapshot.root, authors, changes, isByCommand: true, mayBeUsers });
+    }
   });
-  return { ...history, changes: joined([...steps.values()].flat()) };
+  return log;
 }
 
+/** The part of the log that one command of the user's is about. */
+export interface Selection {
+  /** Those that can be taken back, and those whose author is too uncertain for that. */
+  certain: LogEntry[];
+  uncertain: LogEntry[];
+  unwatched: string[];
+}
+
+/** Of the main agent, only those since the user last wrote. */
+export function changesOfAgent(log: ChangeLog, id: string, isMain: boolean): Selection & { wasUndone: boolean } {
+  const fromSeq = isMain ? (log.turnAt.get(id) ?? 0) : 0;
+  const own = log.entries.filter(({ seq, authors }) => seq >= fromSeq && authors.some(({ agent }) => agent === id));
+  const isCertain = ({ authors, mayBeUsers }: LogEntry) => authors.length === 1 && !mayBeUsers;
+  return {
+    certain: own.filter(isCertain),
+    uncertain: own.filter((entry) => !isCertain(entry)),
+    unwatched: log.unwatched.flatMap(({ seq, agent, command }) => (agent === id && seq >= fromSeq ? command : [])),
+    wasUndone: (log.undoneAt.get(id) ?? -1) >= fromSeq,
+  };
+}
+
+/** Those of all agents in one workspace. It does not matter which of them made a change. */
+export function changesSince(log: ChangeLog, root: string, fromSeq: number): Selection {
+  const entries = log.entries.filter((entry) => entry.seq >= fromSeq && entry.root === root);
+  return {
+    certain: entries.filter(({ mayBeUsers }) => !mayBeUsers),
+    uncertain: entries.filter(({ mayBeUsers }) => mayBeUsers),
+    unwatched: log.unwatched.flatMap(({ seq, command }) => (seq >= fromSeq ? command : [])),
+  };
+}
+
+export const changesIn = (entries: readonly LogEntry[]): FileChange[] =>
+  joined(entries.flatMap(({ changes }) => changes));
+
+/** Changes to a file that follow straight on one another become one. */
 function joined(changes: readonly FileChange[]): FileChange[] {
   const result: FileChange[] = [];
   const latest = new Map<string, FileChange>();
@@ -61,8 +137,9 @@ function joined(changes: readonly FileChange[]): FileChange[] {
       Object.assign(last, { after: change.after, afterMode: change.afterMode ?? last.afterMode });
       last.beforeMode ??= change.beforeMode;
     } else {
-      result.push(change);
-      latest.set(change.path, change);
+      const copy = { ...change };
+      result.push(copy);
+      latest.set(change.path, copy);
     }
   }
   return result.filter(

@@ -52,7 +52,7 @@ export async function setUpWorktree(
   const provided = [...new Set([...worktree.dependencies.provided, ...made])];
   const installed = await fingerprintOf(worktree.path, provided);
   const dependencies = { ...worktree.dependencies, provided, installed, readyAt: Date.now(), awaitsSetup: undefined };
-  run.commit([{ type: "worktree_opened", agent: run.id, worktree: { ...worktree, dependencies } }]);
+  run.commit([{ type: "worktree_changed", agent: run.id, worktree: { ...worktree, dependencies } }]);
 }
 
 /** Why dependencies need installing after a merge, if they do. */

@@ -1,7 +1,7 @@
 // The life of an agent's worktree: opened as its run starts, merged as it completes, and removed only then.
 
 import { existsSync, readdirSync, realpathSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import pLimit from "p-limit";
 import {
   type Agent,
@@ -9,42 +9,44 @@ import {
   FlotillaError,
   isConfined,
   labelOf,
+  type NewEvent,
   refusal,
   rootOf,
   runOf,
   subagentsOf,
   type Worktree,
 } from "../../protocol/index.ts";
-import { shortId } from "../../text/index.ts";
-import type { Ledger } from "../journal/index.ts";
+import { firstFew, oneLine, shortId } from "../../text/index.ts";
+import { type Ledger, noteTo } from "../journal/index.ts";
 import type { RunContext } from "../loop/index.ts";
 import {
-  checkOnCourse,
-  commitWork,
+  Conflict,
+  checkWork,
+  commitBase,
   dropWorktree,
-  ignoredIn,
   installedOnlyIn,
   isInRepository,
   keepOnBranch,
-  leftoversIn,
+  mergeTrees,
+  moveHead,
   openWorktree,
   planMerge,
-  Repository,
-  removeFolder,
+  sortLeftovers,
+  treeOfWork,
   type Workspaces,
   withoutDependencies,
 } from "../workspace/index.ts";
+
 import { makeBatch, pathsIn, recoverBatch } from "./batches.ts";
 import { dependenciesFor, setUpWorktree, whyInstall } from "./worktree-setup.ts";
 
 /** Others may keep changing a file between the plan and the lock. */
 const MAX_TRIES = 8;
+const MAX_NAMED = 30;
 
 export class Worktrees {
   readonly #workspaces: Workspaces;
   readonly #ledger: Ledger;
-  /** By a folder within each. */
-  readonly #repositories = new Map<string, Promise<Repository>>();
   /** Siblings would otherwise spoil one another's plans. */
   readonly #oneMergeAtATime = pLimit(1);
   /** By agent. */
@@ -67,29 +69,29 @@ export class Worktrees {
 
   async open(run: RunContext): Promise<void> {
     await this.#make(run);
-    await setUpWorktree(run, this.#workspaces, (worktree) => ignoredIn(this.repositoryOf(worktree)));
+    await setUpWorktree(run, this.#workspaces, (worktree) => this.#ignoredIn(worktree));
   }
 
   async #make(run: RunContext): Promise<void> {
     const { agent } = run;
     if (agent.worktree && !existsSync(agent.worktree.root))
       throw refusal(`its worktree ${agent.worktree.path} is gone. Give the task to a new agent`);
-    if (agent.worktree) return;
+    if (agent.worktree) return this.#oneMergeAtATime(() => this.#catchUp(agent));
     await this.#removals.get(agent.id);
     const root = this.#parentRootOf(agent);
-    const parent = await this.#repositoryAt(root);
-    const [worktree, ignored] = await Promise.all([
-      openWorktree(parent, root, this.#placeFor(agent)),
-      ignoredIn(parent),
-    ]);
+    const store = await this.#workspaces.snapshots();
+    const parent = await store.scannerOf(root);
+    const [worktree, ignored] = await Promise.all([openWorktree(store, root, this.#placeFor(agent)), parent.ignored()]);
     worktree.dependencies = await dependenciesFor(run, this.#workspaces, worktree, parent.top, ignored).catch(
       (error) => {
-        this.#remove(agent);
+        this.#remove(agent, worktree.root);
         throw error;
       },
     );
     // Even if the run has been stopped meanwhile, so that the worktree is not forgotten.
-    this.#ledger.commit([{ type: "worktree_opened", agent: agent.id, worktree }]);
+    this.#ledger.commit([
+      { type: "worktree_opened", agent: agent.id, worktree: { ...worktree, seq: this.#ledger.state.seq } },
+    ]);
   }
 
   /**
@@ -101,25 +103,24 @@ export class Worktrees {
     if (!worktree) return undefined;
     const { blobs, files } = this.#workspaces;
     const root = this.#parentRootOf(agent);
-    const [parent, own] = [await this.#repositoryAt(root), this.repositoryOf(worktree)];
-    const work = Promise.all([this.commit(agent, worktree), checkOnCourse(own, worktree)]).then(([commit]) => commit);
-    const leftovers = leftoversIn(own);
-    const installed = leftovers.then((ignored) => installedOnlyIn(worktree, ignored));
-    for (const early of [work, leftovers, installed]) early.catch(() => {});
+    const store = await this.#workspaces.snapshots();
+    const work = this.treeOf(worktree).then((tree) => checkWork(store, worktree).then(() => tree));
+    const ignored = work.then(() => this.#ignoredIn(worktree));
+    const leftovers = ignored.then((names) => sortLeftovers(worktree, withoutDependencies(worktree, names)));
+    const installed = ignored.then((names) => installedOnlyIn(worktree, names));
+    for (const early of [leftovers, installed]) early.catch(() => {});
 
     const planAndMake = async (tries: number): Promise<string[] | undefined> => {
-      const changes = await planMerge({ parent, root, worktree, work, expected: runOf(agent).files, blobs });
+      const changes = await planMerge({ store, root, worktree, work }, blobs);
       const paths = changes.map(({ path }) => path);
-      const merged = paths.map((path) => join(worktree.root, path));
-      const names = withoutDependencies(worktree, await leftovers).filter(
-        (name) => !merged.includes(join(worktree.path, name)),
-      );
+      const { names, dropped } = await leftovers;
       const folder = join(this.#folder, `ignored-${agent.ref}-${runOf(agent).number}`);
+      const leftOut = names.length + dropped.length > 0 ? { names, dropped, folder } : undefined;
       const batch: Batch = {
         purpose: "merge",
         root,
         changes,
-        leftOut: names.length > 0 ? { names, folder } : undefined,
+        leftOut,
         whyInstall: whyInstall(changes, await installed, blobs),
       };
       const make = () =>
@@ -131,38 +132,52 @@ export class Worktrees {
     };
     try {
       const heldUp = await this.#oneMergeAtATime(() => planAndMake(1));
-      if (!heldUp) this.#remove(agent);
+      if (!heldUp) this.#remove(agent, worktree.root);
       return heldUp;
     } catch (error) {
       if (signal.aborted || !(error instanceof FlotillaError) || error.code === "storage") throw error;
-      const kept = await work
-        .then((commit) => keepOnBranch(own, worktree, commit))
-        .then(
-          () => `The branch ${worktree.branch} keeps its work, as its last commit`,
-          () => `Its work is in ${worktree.root}`,
-        );
-      throw refusal(`${error.message.replace(/\.$/, "")}. Nothing was merged. ${kept}`);
+      const isConflict = error instanceof Conflict;
+      const conflicts = [...new Set([...(worktree.conflicts ?? []), ...(isConflict ? error.paths : [])])];
+      if (isConflict) this.#update(agent, { ...worktree, conflicts, isBehind: true });
+      const kept = (await this.keep(agent))
+        ? `The branch ${worktree.branch} keeps its work, as its last commit`
+        : `Its work is in ${worktree.root}`;
+      const wayOut = isConflict
+        ? `. A resume gives it the parent's side with conflict markers, to resolve:\n${error.lines}`
+        : "";
+      throw refusal(`${error.message.replace(/\.$/, "")}. Nothing was merged. ${kept}${wayOut}`);
     }
   }
 
-  /** A commit of its work so far, on no branch. */
-  commit(agent: Agent, worktree: Worktree): Promise<string> {
-    const since = agent.runs
-      .slice(agent.runs.findLastIndex(({ isMerged }) => isMerged) + 1)
-      .filter(({ isolated }) => isolated);
-    const written = since.flatMap(({ files, filesBelow }) => [...files, ...filesBelow]);
-    return commitWork(this.repositoryOf(worktree), worktree, `The work of ${labelOf(agent)}`, [...new Set(written)]);
+  /** The tree of its work so far. */
+  async treeOf(worktree: Worktree): Promise<string> {
+    const { state } = this.#ledger;
+    // What a file tool wrote is work even if git ignores it. What a command made is not.
+    const written = this.#ledger.eventsAfter(worktree.seq ?? 0, ["files_changed", "batch_began"]).flatMap((event) => {
+      if (event.type === "batch_began") return event.batch.root === worktree.root ? event.batch.changes : [];
+      return event.type === "files_changed" && rootOf(state, event.agent) === worktree.root ? event.changes : [];
+    });
+    return treeOfWork(
+      await this.#workspaces.snapshots(),
+      worktree,
+      written.map(({ path }) => path),
+    );
   }
 
-  repositoryOf({ path }: Worktree): Repository {
-    return new Repository(path, this.#gitSetup);
+  /** Puts unmerged work on a branch of the user's repository. False if there is none, or that fails: the worktree has it all the same. */
+  async keep(agent: Agent): Promise<boolean> {
+    const { worktree } = agent;
+    if (!worktree) return false;
+    const message = `The work of ${labelOf(agent)}`;
+    return Promise.all([this.#workspaces.snapshots(), this.treeOf(worktree)])
+      .then(([store, work]) => keepOnBranch(store, worktree, work, message))
+      .catch(() => false);
   }
 
   /** Finishes what the session's last owner left half done. */
   async recover(): Promise<void> {
     await recoverBatch(this.#ledger, this.#workspaces);
     const left = existsSync(this.#folder) ? readdirSync(this.#folder) : [];
-    if (left.includes("scratch")) await removeFolder(this.#gitSetup.scratch);
     for (const agent of subagentsOf(this.#ledger.state))
       if (!agent.worktree && left.some((name) => name.replace(/\.trash$/, "") === agent.ref)) this.#remove(agent);
   }
@@ -171,11 +186,48 @@ export class Worktrees {
     await Promise.all(this.#removals.values());
   }
 
-  #remove(agent: Agent): void {
+  /** After a conflict: brings the parent's present files into the worktree, with markers where the two sides clash. */
+  async #catchUp(agent: Agent): Promise<void> {
+    const store = await this.#workspaces.snapshots();
+    if (agent.worktree?.isBehind) {
+      const { worktree } = agent;
+      const merge = { store, root: this.#parentRootOf(agent), worktree, work: this.treeOf(worktree) };
+      const { present, merged, conflicts } = await mergeTrees(merge);
+      const base = await commitBase(store, present);
+      const names = conflicts.map((path) => oneLine(relative(worktree.root, join(worktree.path, path)), 200));
+      const task = `These files conflict: ${firstFew(names, MAX_NAMED)}. Read each, and resolve its markers (<<<<<<< parent, =======, >>>>>>> agent). One without markers is binary, or one side deleted it.`;
+      const note = `Your worktree now has your parent's present files, together with your work. ${names.length > 0 ? task : "Nothing conflicts any more."} The merge is tried again when you report.`;
+      const all = [...new Set([...(worktree.conflicts ?? []), ...conflicts])];
+      this.#update(agent, { ...worktree, base, conflicts: all, isBehind: false, nextTree: merged }, [
+        noteTo(agent.id, note),
+      ]);
+    }
+    // It is journaled first, so that a crash in the middle is finished, and not merged a second time.
+    const { nextTree } = agent.worktree ?? {};
+    if (!agent.worktree || !nextTree) return;
+    const { root, branch, base } = agent.worktree;
+    const scanner = await store.scannerOf(root);
+    await scanner.take();
+    await scanner.checkOut(nextTree);
+    await moveHead(scanner, branch, base);
+    await scanner.repository?.git.run(["reset", "--quiet"]);
+    this.#update(agent, { ...agent.worktree, nextTree: undefined });
+  }
+
+  async #ignoredIn({ root }: Worktree): Promise<string[]> {
+    const scanner = await (await this.#workspaces.snapshots()).scannerOf(root);
+    return (await scanner.ignored()).filter((name) => !/(^|\/)__pycache__\//.test(name));
+  }
+
+  #update({ id }: Agent, worktree: Worktree, more: readonly NewEvent[] = []): void {
+    this.#ledger.commit([{ type: "worktree_changed", agent: id, worktree }, ...more]);
+  }
+
+  #remove(agent: Agent, root = ""): void {
     const { leftOut } = agent.runs.findLast(({ isMerged }) => isMerged) ?? {};
-    const removal = this.#repositoryAt(this.#ledger.state.cwd).then((repository) =>
-      dropWorktree(repository, this.#placeFor(agent), leftOut),
-    );
+    const removal = this.#workspaces
+      .snapshots()
+      .then((store) => dropWorktree(store, { ...this.#placeFor(agent), root }, leftOut));
     // What is left is tried again when the session is next opened.
     this.#removals.set(
       agent.id,
@@ -185,17 +237,6 @@ export class Worktrees {
 
   get #folder(): string {
     return join(realpathSync(this.#ledger.folder), "worktrees");
-  }
-
-  get #gitSetup(): Repository["setup"] {
-    return { env: this.#workspaces.commandEnv, scratch: join(this.#folder, "scratch") };
-  }
-
-  #repositoryAt(folder: string): Promise<Repository> {
-    const known = this.#repositories.get(folder) ?? Repository.containing(folder, this.#gitSetup);
-    this.#repositories.set(folder, known);
-    known.catch(() => this.#repositories.delete(folder));
-    return known;
   }
 
   #placeFor({ ref }: Agent): Pick<Worktree, "path" | "branch"> {

@@ -13,7 +13,7 @@ import {
   transcriptOf,
   type View,
 } from "../../protocol/index.ts";
-import { oneLine, plainText } from "../../text/index.ts";
+import { counted, oneLine, plainText } from "../../text/index.ts";
 import { findSession, readView } from "../journal/index.ts";
 
 const SPEAKERS = {
@@ -82,6 +82,8 @@ function paragraphsOf(entry: Entry, agent: Agent): string[] {
         ...callParagraphs(entry, entry.ok ? "" : " (failed)"),
         fenced(entry.diff ?? entry.text, entry.diff ? "diff" : "text"),
       ];
+    case "rewound":
+      return [`*Here the user took back ${counted(entry.turns, "turn")}.*`];
     case "compacted":
       return ["*The conversation was compacted here.*"];
     case "ended": {

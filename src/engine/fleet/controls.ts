@@ -16,7 +16,8 @@ import {
   runOf,
 } from "../../protocol/index.ts";
 import { oneLine, shortId } from "../../text/index.ts";
-import { endingEvents, endRun, messageTo, noteTo } from "../loop/index.ts";
+import { messageTo, noteTo } from "../journal/index.ts";
+import { endingEvents, endRun } from "../loop/index.ts";
 import type { Fleet } from "./fleet.ts";
 import { resumeAfterOutage, settleOutage } from "./resuming.ts";
 import { prepareTask, restartEvents, startTurn } from "./runs.ts";

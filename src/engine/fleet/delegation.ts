@@ -16,7 +16,8 @@ import {
   runOfResult,
 } from "../../protocol/index.ts";
 import { counted } from "../../text/index.ts";
-import { messageTo, type RunContext, readMessages, type ToolContext } from "../loop/index.ts";
+import { messageTo } from "../journal/index.ts";
+import { type RunContext, readMessages, type ToolContext } from "../loop/index.ts";
 import { checkSteerable } from "./controls.ts";
 import type { Fleet } from "./fleet.ts";
 import { type NewRun, type Origin, prepareSession, prepareTask } from "./runs.ts";

@@ -240,7 +240,10 @@ export class Fleet {
 
   #launch(agent: Agent): void {
     if (agent.runs.at(-1)?.status !== "running" || this.#runs.has(agent.id)) return;
-    this.#withRun(agent, (run) => run.perform(() => this.#work(run))).catch(this.services.ledger.onFault);
+    this.#withRun(agent, async (run) => {
+      await run.perform(() => this.#work(run));
+      if (agent.worktree && !isLive(agent)) await this.services.worktrees.keep(agent);
+    }).catch(this.services.ledger.onFault);
   }
 
   async #work(run: RunContext): Promise<void> {

@@ -14,7 +14,9 @@ const SHARED_STASH: Objection = {
 export async function guardGit(services: SessionServices, self: string, command: string): Promise<Objection[]> {
   const astray = guardCheckout(services, self, command);
   if (astray.length > 0) return astray;
-  if (isolatorOf(services.ledger.state, self) && touchesStash(command)) return [SHARED_STASH];
+  // A worktree from journal format 1 is linked to the user's repository.
+  const { worktree } = isolatorOf(services.ledger.state, self) ?? {};
+  if (worktree && worktree.openedAt === undefined && touchesStash(command)) return [SHARED_STASH];
   return discardsChanges(command) ? othersWork(services, self) : [];
 }
 

@@ -1,7 +1,8 @@
 // Questions and approvals are records with deadlines, so they outlive a crash, and any surface can answer.
 import { APPROVAL_OPTIONS, lineageOf, type NewEvent, type Question, refusal, runOf } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
-import { type Action, type CallSite, digest, messageTo, type RunContext } from "../loop/index.ts";
+import { messageTo } from "../journal/index.ts";
+import { type Action, type CallSite, digest, type RunContext } from "../loop/index.ts";
 import type { Objection } from "../policy/index.ts";
 import { limitsIn, type SessionServices } from "./services.ts";
 

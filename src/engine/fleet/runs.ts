@@ -20,7 +20,7 @@ import {
 } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
 import { assign } from "../agents/index.ts";
-import { messageTo, noteTo } from "../loop/index.ts";
+import { messageTo, noteTo } from "../journal/index.ts";
 import { NO_PANES, paneBackendIn } from "../panes/index.ts";
 import { covers, refusedByGuard, scopesOf, shareOf } from "../policy/index.ts";
 import { checkWorkspace } from "../workspace/index.ts";

@@ -60,6 +60,8 @@ export interface RunProgress {
   fingerprints: Set<string>;
   /** The latest text that the model wrote. */
   text: string;
+  /** The longest that could be a report: an answer, or a long text beside a call. */
+  longestText: string;
   /** Its latest reply had no calls, and it has been told nothing since. */
   answered: boolean;
   /** What it was told since its latest reply has been withdrawn. */
@@ -71,6 +73,7 @@ const newRun = (): RunProgress => ({
   progressAt: 0,
   fingerprints: new Set(),
   text: "",
+  longestText: "",
   answered: false,
 });
 
@@ -165,6 +168,7 @@ function pendingCall(context: AgentContext, id: string): PendingCall {
 }
 
 const FRAMING = 80;
+const SHORTEST_REPORT = 200;
 
 function sizeOf(message: Message): number {
   const sum = (texts: string[]) => texts.reduce((size, text) => size + FRAMING + weightOf(text), 0);
@@ -205,6 +209,10 @@ function addReply(context: AgentContext, reply: Extract<Message, { role: "assist
   const [text, commentary] = [textIn(reply.parts), commentaryIn(reply.parts)];
   context.progress.text = text || commentary || context.progress.text;
   context.progress.answered = context.pending.size === 0;
+  for (const each of [text, commentary]) {
+    const mayBeReport = context.progress.answered || each.length >= SHORTEST_REPORT;
+    if (mayBeReport && each.length > context.progress.longestText.length) context.progress.longestText = each;
+  }
   context.outline = outlineIn(text) ?? outlineIn(commentary) ?? outlineIn(reasoningIn(reply.parts)) ?? context.outline;
 }
 
@@ -248,15 +256,4 @@ function shorten(context: AgentContext, id: string, input: string): void {
   const { call } = pendingCall(context, id);
   context.size += weightOf(input) - weightOf(call.input);
   context.messages.push({ ...reply, parts: reply.parts.with(reply.parts.indexOf(call), { ...call, input }) });
-}
-
-/** What the successor of a main agent starts with: the conversation up to the first message of the latest run. */
-export function copyToOpening(source: AgentContext): AgentContext {
-  const copy = {
-    ...newContext(),
-    callIds: new Set(source.callIds),
-    pinned: source.pinned.slice(0, source.taskIndex + 1),
-  };
-  for (const message of source.messages.slice(0, source.progress.opening)) append(copy, message);
-  return copy;
 }

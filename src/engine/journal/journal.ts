@@ -84,6 +84,14 @@ export class Journal {
     return (select.all(agent, lastSeq) as Row[]).map(decode);
   }
 
+  /** The events of these types that came after `seq`. */
+  eventsAfter(seq: number, types: readonly NewEvent["type"][]): DurableEvent[] {
+    const select = this.#statement(
+      "SELECT * FROM events WHERE seq > ? AND fact ->> 'type' IN (SELECT value FROM json_each(?)) ORDER BY seq",
+    );
+    return (select.all(seq, JSON.stringify(types)) as Row[]).map(decode);
+  }
+
   close(): void {
     const summary = attempt(() => readSummary(this.#database));
     this.#database.close();

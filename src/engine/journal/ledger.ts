@@ -19,7 +19,7 @@ import {
 } from "../../protocol/index.ts";
 import { timeSkipped } from "../../util/index.ts";
 import { Broadcast } from "./broadcast.ts";
-import { type AgentContext, copyToOpening, foldContext, newContext } from "./context.ts";
+import { type AgentContext, foldContext, newContext } from "./context.ts";
 import { Journal } from "./journal.ts";
 import { readView } from "./read.ts";
 import { Waiters } from "./waiters.ts";
@@ -57,9 +57,24 @@ export class Ledger {
   }
 
   contextOf(id: string): AgentContext {
-    const context = this.#contexts.get(id) ?? this.#readContext(id, this.state.seq);
+    const context = this.#contexts.get(id) ?? this.#readContext(id);
     if (id === this.state.mainId || isLive(agentOf(this.state, id))) this.#contexts.set(id, context);
     return context;
+  }
+
+  /** The events that make up an agent's conversation: those that it took over, and its own, less any that were rewound. */
+  conversationOf(id: string, lastSeq: number = this.state.seq): DurableEvent[] {
+    const { predecessor } = agentOf(this.state, id);
+    const events = predecessor ? upToOpening(this.conversationOf(predecessor.agent, predecessor.seq)) : [];
+    for (const event of this.#journal.eventsOf(id, lastSeq)) {
+      if (event.type !== "rewound") events.push(event);
+      else events.length = events.findLastIndex(({ seq }) => seq < event.toSeq) + 1;
+    }
+    return events;
+  }
+
+  eventsAfter(seq: number, types: readonly NewEvent["type"][]): DurableEvent[] {
+    return this.#journal.eventsAfter(seq, types);
   }
 
   /**
@@ -117,14 +132,20 @@ export class Ledger {
     const context = this.#contexts.get(agent);
     if (context) foldContext(context, event);
     if (type === "replied" || type === "run_ended") this.#streaming.delete(agent);
-    if (type === "run_ended" && agent !== mainId) this.#contexts.delete(agent);
+    if (type === "rewound" || (type === "run_ended" && agent !== mainId)) this.#contexts.delete(agent);
     if (type === "agent_created" && agent === this.state.mainId) this.#contexts.delete(mainId);
   }
 
-  #readContext(id: string, lastSeq: number): AgentContext {
-    const { predecessor } = agentOf(this.state, id);
-    const context = predecessor ? copyToOpening(this.#readContext(predecessor.agent, predecessor.seq)) : newContext();
-    for (const event of this.#journal.eventsOf(id, lastSeq)) foldContext(context, event);
+  #readContext(id: string): AgentContext {
+    const context = newContext();
+    for (const event of this.conversationOf(id)) foldContext(context, event);
     return context;
   }
+}
+
+/** What the successor of a main agent starts with: the conversation up to the first message of the latest run. */
+function upToOpening(events: DurableEvent[]): DurableEvent[] {
+  const start = events.findLastIndex(({ type }) => type === "run_started");
+  const opening = events.findIndex(({ type }, index) => index > start && type === "message_added");
+  return opening < 0 ? events : events.slice(0, opening + 1);
 }

@@ -10,8 +10,7 @@ import {
   runOf,
 } from "../../protocol/index.ts";
 import { linksIn, pageKey } from "../../text/index.ts";
-import type { Ledger, PendingCall } from "../journal/index.ts";
-import { messageTo } from "./inbox.ts";
+import { type Ledger, messageTo, type PendingCall } from "../journal/index.ts";
 
 /** Does nothing if the run has ended already. */
 export function endRun(ledger: Ledger, agent: Agent, ending: Ending, before: readonly NewEvent[] = []): void {
@@ -22,9 +21,11 @@ export function endRun(ledger: Ledger, agent: Agent, ending: Ending, before: rea
 export function endingEvents(ledger: Ledger, agent: Agent, ending: Ending): NewEvent[] {
   const { state } = ledger;
   const { id } = agent;
-  const { parent, by, number, closing } = runOf(agent);
+  const { parent, by, number, closing, outputSchema } = runOf(agent);
   const { progress, pending, links } = ledger.contextOf(id);
   const result = ending.result ?? (parent === null ? null : progress.text || null);
+  const wroteMore = parent !== null && progress.longestText.length > (result?.length ?? 0) && !outputSchema;
+  const earlierReport = wroteMore ? progress.longestText : undefined;
   // Children share their parent's budget, halt or outage, so that they go on with it.
   const orphaned =
     (ending.status === "incomplete" && !closing) || ending.keepsClaim || ending.outage
@@ -38,7 +39,14 @@ export function endingEvents(ledger: Ledger, agent: Agent, ending: Ending): NewE
     ...children.flatMap((child) => endingEvents(ledger, child, { ...orphaned, result: null })),
     ...[...pending.values()].filter(({ result }) => !result).map((call) => cutShort(id, call)),
     ...unanswerable.map((question): NewEvent => ({ type: "question_closed", question: question.id, answer: null })),
-    { type: "run_ended", agent: id, ...ending, result, citations: citationsIn(result ?? "", agent, links) },
+    {
+      type: "run_ended",
+      agent: id,
+      ...ending,
+      result,
+      earlierReport,
+      citations: citationsIn(result ?? "", agent, links),
+    },
     ...(parent === null || by === "program" ? [] : [messageTo(parent, { kind: "result", from: id, run: number })]),
   ];
 }

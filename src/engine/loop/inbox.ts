@@ -1,26 +1,6 @@
-// An agent's inbox: sending to it, and how its messages read to the model.
-import { randomUUID } from "node:crypto";
 import { renderResult, roomForResult, shareRoom } from "../../display/index.ts";
-import {
-  type Agent,
-  agentOf,
-  type Block,
-  type FleetState,
-  type InboxMessage,
-  labelOf,
-  type NewEvent,
-} from "../../protocol/index.ts";
+import { type Agent, agentOf, type Block, type FleetState, type InboxMessage, labelOf } from "../../protocol/index.ts";
 import { quote, weightOf } from "../../text/index.ts";
-
-type Unsent<Each = InboxMessage> = Each extends InboxMessage ? Omit<Each, "id"> : never;
-
-export const messageTo = (agent: string, message: Unsent, id: string = randomUUID()): NewEvent => ({
-  type: "letter_queued",
-  agent,
-  letter: { id, ...message },
-});
-
-export const noteTo = (agent: string, text: string): NewEvent => messageTo(agent, { kind: "note", text });
 
 /** These may wait for the next step when there is no room. Instructions never do. */
 const canWait = ({ kind }: InboxMessage): boolean => kind === "result" || kind === "finding" || kind === "question";

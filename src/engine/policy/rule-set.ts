@@ -102,7 +102,7 @@ export class RuleSet {
     return this.#on([tool]).find(({ pattern }) => pattern === undefined || matches(pattern))?.text;
   }
 
-  forPath(tools: readonly string[], { real, written }: ResolvedPath): string | undefined {
+  forPath(tools: readonly string[], { real, written }: Pick<ResolvedPath, "real" | "written">): string | undefined {
     // A symlink neither hides a denied file nor lends its name to one that is not allowed.
     return this.#on(tools).find(({ matchesPath }) => matchesPath(real) || (this.#denies && matchesPath(written)))?.text;
   }

@@ -33,6 +33,8 @@ export interface Permissions {
   home: string;
   /** Where long output is kept, which agents are sent to read. */
   outputFolder: string;
+  /** Those that git needs to read in a worktree. They lie in `home`, which the sandbox hides. */
+  gitFolders?: string[];
   disk: Disk;
 }
 

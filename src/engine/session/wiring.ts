@@ -53,7 +53,7 @@ export function wire(setup: SessionSetup, ledger: Ledger): Wiring {
       web.close(),
       mcp.close(),
       backgroundSessions.close(),
-    ]);
+    ]).then(() => workspaces.discardSnapshots().catch(() => {}));
   return { ...services, fleet, stop };
 }
 

@@ -8,12 +8,14 @@ import type { WrappedCommand } from "../sandbox/index.ts";
 import { type CommandEnd, RunningCommand } from "./command.ts";
 import { checkWorkspace } from "./paths.ts";
 import { birthOf, endGroup, groupCarries, signalGroup } from "./process-groups.ts";
+import type { CommandWatcher } from "./snapshots/watcher.ts";
 
 export interface JobsSetup {
   state: FleetState;
   envFor(command: string, agent: string): NodeJS.ProcessEnv;
   /** Gives the line that runs a command in the sandbox, or throws. */
   wrap(command: string, sandboxPolicy: SandboxPolicy, agent: string): Promise<WrappedCommand>;
+  watcher: CommandWatcher;
   logFolder: string;
   commit(events: NewEvent[]): void;
 }
@@ -38,7 +40,7 @@ export class Jobs {
   readonly #cursors = new Map<string, number>();
   /** Jobs with processes still alive, which may have outlasted their shell. */
   readonly #alive = new Set<RunningCommand>();
-  /** How often all were stopped, which also holds for one whose sandbox was still being set up. */
+  /** How often all were stopped, which also holds for one that was still being set up. */
   #sweeps = 0;
 
   constructor(setup: JobsSetup) {
@@ -49,13 +51,14 @@ export class Jobs {
     { agent, command: text, background, timeoutMs, sandboxPolicy, onOutput }: JobRequest,
     signal?: AbortSignal,
   ): Promise<{ id: string; ended: Promise<CommandEnd> }> {
-    const { state, envFor, wrap, commit } = this.#setup;
+    const { state, envFor, wrap, watcher, commit } = this.#setup;
     checkWorkspace(rootOf(state, agent));
     const sweeps = this.#sweeps;
     const pipelines = new PipelineWatch(text);
+    const watch = await watcher.before(agent, text);
     const wrapped = sandboxPolicy && (await wrap(pipelines.script, sandboxPolicy, agent));
-    if (wrapped && (signal?.aborted || sweeps !== this.#sweeps)) {
-      wrapped.release();
+    if (signal?.aborted || sweeps !== this.#sweeps) {
+      wrapped?.release();
       throw refusal("The command was stopped before it began.");
     }
     const cwd = rootOf(state, agent);
@@ -73,16 +76,18 @@ export class Jobs {
     if (pid === undefined) throw refusal(`bash could not be started in ${cwd}: ${await command.ended.catch(String)}`);
     this.#alive.add(command);
     const started = { agent, job: id, command: text, background, process: { pid, birth: birthOf(pid) } };
-    commit([{ type: "job_started", ...started, ...(wrapped && { sandboxed: true }) }]);
+    commit([{ type: "job_started", ...started, ...watch, ...(wrapped && { sandboxed: true }) }]);
+    watcher.watch(id);
     command.begin();
     const timer = timeoutMs
       ? new Timeout(timeoutMs, () => this.stop(id, `timed out after ${formatDuration(timeoutMs)}`)).unref()
       : undefined;
     wrapped?.attach?.({ note: (line) => command.note(line), holdTimeout: () => timer?.hold() });
-    const recorded = command.ended.then((end) => {
+    const recorded = command.ended.then(async (end) => {
       const isGone = !signalGroup(pid, 0);
       if (!background || isGone) timer?.clear();
       if (isGone) this.#alive.delete(command);
+      await watcher.after(id);
       commit([{ type: "job_ended", job: id, ...end }]);
       return end;
     });
@@ -143,6 +148,7 @@ export class Jobs {
     await Promise.all(alive.map(({ process }) => endGroup(process.pid)));
     const orphans = jobs.filter(({ end }) => !end);
     if (orphans.length === 0) return;
+    await this.#setup.watcher.recover(orphans);
     const reason = "interrupted when Flotilla ended; outcome unknown";
     this.#setup.commit(orphans.map(({ id }) => ({ type: "job_ended", job: id, exitCode: null, reason })));
   }

@@ -1,8 +1,9 @@
 // The folders that a session's agents work in, its own and their worktrees, with the rules that hold in each.
-import { realpathSync } from "node:fs";
-import { join } from "node:path";
-import { type Agent, type PermissionMode, rootOf } from "../../protocol/index.ts";
-import type { Ledger } from "../journal/index.ts";
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { type Agent, isolatorOf, type PermissionMode, rootOf } from "../../protocol/index.ts";
+import { attempt } from "../../util/index.ts";
+import { type Ledger, workspaceKey } from "../journal/index.ts";
 import {
   hasReadOnlyGit,
   type Permissions,
@@ -30,6 +31,8 @@ import { refusingBareRepositories } from "./git.ts";
 import { Jobs } from "./jobs.ts";
 import { PathResolver } from "./paths.ts";
 import { search } from "./search.ts";
+import { removeFolder, SnapshotStore } from "./snapshots/store.ts";
+import { CommandWatcher } from "./snapshots/watcher.ts";
 
 const CHECK_TIMEOUT_MS = 10 * 60_000;
 const CHECK_OUTPUT_SHOWN = 6000;
@@ -60,9 +63,11 @@ export class Workspaces {
   readonly jobs: Jobs;
   readonly sandbox: Sandbox;
   readonly blobs: BlobStore;
+  readonly watcher: CommandWatcher;
   readonly #home: string;
   readonly #setup: WorkspaceSetup;
   readonly #ledger: Ledger;
+  #snapshots?: Promise<SnapshotStore>;
   readonly #folderRules: readonly string[];
   /** By root. */
   readonly #ruleSets = new Map<string, Pick<Permissions, "allow" | "deny" | "disk"> & { grants: number }>();
@@ -76,7 +81,11 @@ export class Workspaces {
     this.blobs = new BlobStore(join(ledger.folder, "versions"));
     this.files = new Files(join(home, "write.lock"), this.blobs);
     this.sandbox = sandboxOf(setup.request, setup.configuration);
+    const userHome = attempt(() => realpathSync(userHomeOf(setup.request.env))) ?? "";
+    const { blobs, pathsOf, snapshots } = this;
+    this.watcher = new CommandWatcher({ ledger, blobs, userHome, pathsOf, store: snapshots });
     this.jobs = new Jobs({
+      watcher: this.watcher,
       state: ledger.state,
       envFor: (command, agent) =>
         hasReadOnlyGit(command) ? refusingBareRepositories(this.commandEnvOf(agent)) : this.commandEnvOf(agent),
@@ -91,6 +100,37 @@ export class Workspaces {
     const { cwd, env } = this.#setup.request;
     return new PathResolver(this.#rootOf(agent), userHomeOf(env), cwd);
   };
+
+  /** Nothing is made before a command or a worktree needs it. */
+  readonly snapshots = (): Promise<SnapshotStore> => {
+    const { cwd: workspace } = this.#setup.request;
+    const isDenied = (root: string, real: string) => {
+      const { deny } = this.#ruleSetsIn(root);
+      return deny.hasRuleOn(READING) && deny.forPath([READING], { real, written: real }) !== undefined;
+    };
+    const env = () => this.commandEnv;
+    this.#snapshots ??= SnapshotStore.open({
+      folder: this.#snapshotFolder,
+      workspace,
+      home: this.#home,
+      env,
+      isDenied,
+    });
+    this.#snapshots.catch(() => (this.#snapshots = undefined));
+    return this.#snapshots;
+  };
+
+  /** Once no command runs, only unmerged worktrees need snapshots. Undo has its own copies. */
+  async discardSnapshots(): Promise<void> {
+    const { agents, jobs } = this.#ledger.state;
+    const isNeeded =
+      Object.values(agents).some(({ worktree }) => worktree) || Object.values(jobs).some(({ end }) => !end);
+    if (!isNeeded && existsSync(this.#snapshotFolder)) await removeFolder(this.#snapshotFolder);
+  }
+
+  get #snapshotFolder(): string {
+    return join(dirname(this.#ledger.outputFolder), "snapshots", workspaceKey(this.#setup.request.cwd));
+  }
 
   get commandEnv(): NodeJS.ProcessEnv {
     const { request, configuration, models } = this.#setup;
@@ -140,12 +180,14 @@ export class Workspaces {
   permissions(agent?: string): SessionPermissions {
     const { choices } = this.#ledger.state;
     const { subagents } = this.#setup.configuration.settings;
+    const worktree = agent === undefined ? undefined : isolatorOf(this.#ledger.state, agent)?.worktree;
     const { allow, deny, disk } = this.#ruleSetsIn(this.#rootOf(agent));
     return {
       allow,
       deny,
       disk,
       home: this.#home,
+      gitFolders: worktree ? [join(worktree.path, ".git"), this.#snapshotFolder] : [],
       outputFolder: this.#ledger.outputFolder,
       mode: this.mode,
       planning: choices.code === "plan",

@@ -12,6 +12,7 @@ import type {
   Source,
   Status,
   Waiting,
+  WorkspaceSnapshot,
   Worktree,
 } from "../events.ts";
 import type { SessionOverrides } from "../overrides.ts";
@@ -49,6 +50,11 @@ export interface Run extends RunSpec {
   files: string[];
   /** Those changed by the agents below it. */
   filesBelow: string[];
+  /** Those that changed while its commands ran, where another agent or the user may be the author. */
+  uncertainFiles?: string[];
+  /** Files in which a command of one agent replaced another's unseen work, where this run's agent is either. */
+  overwrites?: { path: string; by: string; of: string }[];
+  earlierReport?: string;
   jobs: string[];
   /** Those of a background session, whose jobs are its own. */
   commands?: SessionReport["commands"];
@@ -121,8 +127,10 @@ export interface FleetState {
   answers: Record<string, string | null>;
   /** One that is under way. */
   batch?: Batch & { agent: string };
-  /** By `fileKey`: who last changed each file and to what, and which other agent did before. */
-  writers: Record<string, { agent: string; hash: string | null; earlier?: string }>;
+  /** By `fileKey`: who last changed each file and to what, what it was before that agent began, and which other agent changed it before. */
+  writers: Record<string, { agent: string; hash: string | null; base?: string | null; earlier?: string }>;
+  /** By root: the latest snapshot that an event has named. */
+  snapshots: Record<string, WorkspaceSnapshot>;
   choices: SessionOverrides;
   /** The model that has answered the main agent. The session keeps it, unless `choices` names one. */
   model?: string;
@@ -163,6 +171,7 @@ export const emptyFleet = (): FleetState => ({
   questions: emptyRecord(),
   answers: emptyRecord(),
   writers: emptyRecord(),
+  snapshots: emptyRecord(),
   choices: {},
   grants: [],
   received: [],

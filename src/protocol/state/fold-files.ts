@@ -1,35 +1,98 @@
 // Folds changes to files into the fleet's state: who wrote what, and each run's evidence.
-import type { Batch, FileChange } from "../events.ts";
-import { type Agent, type FleetState, fileKey, lineageOf, runOf } from "./fleet.ts";
 
-export function noteChanges(state: FleetState, agent: Agent, changes: readonly FileChange[]): void {
-  const { writers } = state;
+import type { Batch, CommandChanges, FileChange, WorkspaceSnapshot } from "../events.ts";
+import { type Agent, agentOf, type FleetState, fileKey, lineageOf, type Run, runOf } from "./fleet.ts";
+
+function addAll(list: string[], more: readonly string[]): string[] {
+  const known = new Set(list);
+  for (const item of new Set(more)) if (!known.has(item)) list.push(item);
+  return list;
+}
+
+export function noteChanges(
+  state: FleetState,
+  agent: Agent,
+  changes: readonly FileChange[],
+  run: Run | undefined = agent.runs.at(-1),
+): void {
   const above = lineageOf(state, agent.id).slice(1, -1);
-  const lists = [runOf(agent).files, ...above.map((member) => runOf(member).filesBelow)];
+  const paths = changes.map(({ path }) => path);
+  noteWriter(state, agent, changes);
+  for (const files of [run?.files ?? [], ...above.map((member) => runOf(member).filesBelow)]) addAll(files, paths);
+}
+
+function noteWriter(state: FleetState, { id }: Agent, changes: readonly FileChange[]): void {
+  const { writers } = state;
+  const gone = new Map(changes.flatMap(({ path, before, after }) => (after === null ? [[before, path]] : [])));
   for (const { path, before, after } of changes) {
     // A file that is moved takes its history along, and a new one has none.
-    const source = before === null ? changes.find((other) => other.before === after)?.path : path;
-    const last = source === undefined ? undefined : writers[fileKey(state, agent.id, source)];
-    const earlier = last?.agent === agent.id ? last.earlier : last?.agent;
-    writers[fileKey(state, agent.id, path)] = { agent: agent.id, hash: after, earlier };
-    for (const files of lists) if (!files.includes(path)) files.push(path);
+    const source = before === null ? gone.get(after) : path;
+    const last = source === undefined ? undefined : writers[fileKey(state, id, source)];
+    const { earlier, base } = last?.agent === id ? last : { earlier: last?.agent, base: before };
+    writers[fileKey(state, id, path)] = { agent: id, hash: after, base, earlier };
   }
 }
 
-export function noteBatch(state: FleetState, agent: Agent, { purpose, changes, leftOut, whyInstall }: Batch): void {
-  if (purpose === "undo") {
-    for (const { path, after } of changes) {
-      const key = fileKey(state, agent.id, path);
-      const last = state.writers[key];
-      const other = last?.agent === agent.id ? last.earlier : last?.agent;
-      if (other) state.writers[key] = { agent: other, hash: after };
-      else delete state.writers[key];
+export function noteSnapshot({ snapshots }: FleetState, snapshot: WorkspaceSnapshot): void {
+  if (snapshot.seq >= (snapshots[snapshot.root]?.seq ?? 0)) snapshots[snapshot.root] = snapshot;
+}
+
+/** A change counts for the run that started the command, also if that has ended since. */
+export function noteCommandChanges(
+  state: FleetState,
+  { jobs, changes, mayBeUsers, overwrote = [] }: CommandChanges,
+): void {
+  const authors = new Map(
+    jobs.flatMap((id) => state.jobs[id] ?? []).map(({ agent, run }) => [agentOf(state, agent), run] as const),
+  );
+  for (const [agent, number] of authors) {
+    const run = agent.runs[number - 1];
+    if (authors.size === 1 && !mayBeUsers) noteChanges(state, agent, changes, run);
+    else {
+      if (!mayBeUsers) noteWriter(state, agent, changes);
+      if (run)
+        run.uncertainFiles = addAll(
+          run.uncertainFiles ?? [],
+          changes.map(({ path }) => path),
+        );
     }
-    for (const run of agent.runs) run.isUndone = true;
+    for (const { path, agent: victim } of overwrote) {
+      for (const each of [run, agentOf(state, victim).runs.at(-1)].filter((one) => one !== undefined)) {
+        each.overwrites ??= [];
+        each.overwrites.push({ path, by: agent.id, of: victim });
+      }
+    }
+  }
+}
+
+export function noteBatch(
+  state: FleetState,
+  agent: Agent,
+  { purpose, changes, leftOut, whyInstall, runs = [] }: Batch,
+): void {
+  if (purpose === "merge") {
+    // What the merge changed is the evidence, whether a tool or a command made it.
+    agent.worktree = undefined;
+    Object.assign(runOf(agent), {
+      isMerged: true,
+      leftOut,
+      whyInstall,
+      files: [],
+      filesBelow: [],
+      uncertainFiles: undefined,
+    });
+    noteChanges(state, agent, changes);
     return;
   }
-  // What the merge changed is the evidence, whether a tool or a command made it.
-  agent.worktree = undefined;
-  Object.assign(runOf(agent), { isMerged: true, leftOut, whyInstall, files: [], filesBelow: [] });
-  noteChanges(state, agent, changes);
+  const undone = new Set([agent.id, ...runs.map((each) => each.agent)]);
+  for (const { path, after } of changes) {
+    const key = fileKey(state, agent.id, path);
+    const { agent: last, earlier } = state.writers[key] ?? {};
+    const other = [last, earlier].find((id) => id !== undefined && !undone.has(id));
+    if (other) state.writers[key] = { agent: other, hash: after };
+    else delete state.writers[key];
+  }
+  const undoneRuns =
+    purpose === "undo" ? agent.runs : runs.flatMap((each) => agentOf(state, each.agent).runs[each.run - 1] ?? []);
+  for (const run of undoneRuns) run.isUndone = true;
 }

@@ -13,7 +13,7 @@ import {
   type Run,
   runOf,
 } from "./fleet.ts";
-import { noteBatch, noteChanges } from "./fold-files.ts";
+import { noteBatch, noteChanges, noteCommandChanges, noteSnapshot } from "./fold-files.ts";
 import { addAgent, changeStatus, dismiss, finishRun, moveToBackground, reindexAfter, startRun } from "./fold-runs.ts";
 
 type AgentEvent = Exclude<Extract<DurableEvent, { agent: string }>, { type: "agent_created" }>;
@@ -70,6 +70,13 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
       if (job) job.end = { exitCode, reason, ...(failedParts && { failedParts }) };
       break;
     }
+    case "changes_found":
+      noteSnapshot(state, event.snapshot);
+      noteCommandChanges(state, event);
+      break;
+    case "watch_lost":
+      for (const job of event.jobs.flatMap((id) => state.jobs[id] ?? [])) job.unwatched = true;
+      break;
     case "question_asked":
       state.questions[event.question.id] = event.question;
       break;
@@ -140,14 +147,17 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       noteChanges(state, agent, event.changes);
       break;
     case "job_started": {
-      const { job: id, command, background, sandboxed, process } = event;
-      state.jobs[id] = { id, agent: agent.id, command, background, process, ...(sandboxed && { sandboxed }) };
+      const { job: id, command, background, sandboxed, process, snapshot, unwatched, at: startedAt } = event;
+      const watch = { startedAt, run: agent.runs.length, watchedRoot: snapshot?.root, unwatched };
+      if (snapshot) noteSnapshot(state, snapshot);
+      state.jobs[id] = { id, agent: agent.id, command, background, process, ...watch, ...(sandboxed && { sandboxed }) };
       state.jobCount += 1;
       if (background) state.board.push(id);
       if (isLive(agent)) runOf(agent).jobs.push(id);
       break;
     }
     case "worktree_opened":
+    case "worktree_changed":
       agent.worktree = event.worktree;
       break;
     case "batch_began":
@@ -165,6 +175,9 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       break;
     case "session_reported":
       Object.assign(runOf(agent), structuredClone(event.report));
+      break;
+    case "rewound":
+      takeMessages(agent, event.letters);
       break;
     case "agent_defined":
     case "compacted":

@@ -114,7 +114,7 @@ export function changeStatus(run: Run, status: LiveStatus, waiting?: Waiting): v
 }
 
 export function finishRun(state: FleetState, agent: Agent, ending: Ending): void {
-  const { status, reason, result, exhausted, outage, keepsClaim, citations } = ending;
+  const { status, reason, result, exhausted, outage, keepsClaim, citations, earlierReport } = ending;
   const run = runOf(agent);
   Object.assign(run, {
     status,
@@ -123,6 +123,7 @@ export function finishRun(state: FleetState, agent: Agent, ending: Ending): void
     exhausted,
     outage,
     citations,
+    earlierReport,
     halted: keepsClaim,
     waiting: undefined,
     pausing: false,

@@ -16,8 +16,10 @@ export interface AgentReport {
   status: Status;
   reason: string | null;
   result: string | null;
-  /** The files that it changed with the file tools, relative to the workspace. */
+  /** The files that it changed, with tools or commands, relative to the workspace. */
   files: string[];
+  /** Only where there are any: the files that changed while its commands overlapped with others, so that it may be their author. */
+  uncertainFiles?: string[];
   /** Only of a run that used the web: the pages that it read, and the links in its result that it never saw. */
   sources?: { read: string[]; unseen: string[] };
   /** Only of a run that was given one. `passed` is null until it has been run. A `caveat` says why it may not have tested the agent's code. */
@@ -51,6 +53,7 @@ export function reportAgent(agent: Agent, run: Run = runOf(agent)): AgentReport 
     reason: reasonOf(run),
     result,
     files: [...files],
+    ...(run.uncertainFiles && { uncertainFiles: [...run.uncertainFiles] }),
     ...(run.citations && { sources: { read: pagesOf(run), unseen: [...run.citations.unseen] } }),
     ...(run.check && { check: { command: run.check.command, passed, ...(caveat && { caveat }) } }),
     steps,

@@ -41,12 +41,16 @@ export type Entry =
   | { type: "answered"; agent: string; answer: string | null }
   | { type: "retried"; reason: string }
   | { type: "compacted" }
+  /** The turns before this, from the entry at `from` on, have been taken back. */
+  | { type: "rewound"; turns: number; from: number }
   | { type: "ended"; agent: string; run: number; seq: number };
 
 /** A message from the user, and all up to the next. */
 export interface Exchange {
   /** Where the message is in `entries`. */
   start: number;
+  /** The event that added it. */
+  seq: number;
   /** The agent's own. */
   usage: Usage;
 }
@@ -129,7 +133,7 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
       break;
     case "message_added":
       for (const block of event.blocks) {
-        if (block.kind === "user") exchanges.push({ start: entries.length, usage: noUsage() });
+        if (block.kind === "user") exchanges.push({ start: entries.length, seq: event.seq, usage: noUsage() });
         if (block.kind !== "facts") entries.push(heard(block, transcript));
       }
       transcript.opening ??= entries.length;
@@ -186,6 +190,11 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
       for (const taken of event.letters ?? []) delete letters[taken];
       break;
     }
+    case "rewound": {
+      const from = exchanges.find(({ seq }) => seq >= event.toSeq)?.start ?? entries.length;
+      entries.push({ type: "rewound", turns: event.turns, from });
+      break;
+    }
     case "compacted":
       entries.push({ type: "compacted" });
       break;
@@ -210,7 +219,7 @@ function handOver({ entries, exchanges, opening = entries.length }: Transcript, 
   // What the turn has used so far now counts as a sub-agent's.
   successor.exchanges = exchanges
     .filter(({ start }) => start < opening)
-    .map(({ start, usage }, index, kept) => ({ start, usage: index < kept.length - 1 ? usage : noUsage() }));
+    .map(({ start, seq, usage }, index, kept) => ({ start, seq, usage: index < kept.length - 1 ? usage : noUsage() }));
 }
 
 function closeQuestion(

@@ -4,7 +4,7 @@ import { describeJobState } from "../../../display/index.ts";
 import { type Agent, agentOf, findAgent, labelOf, MAIN_REF, refusal, runOf } from "../../../protocol/index.ts";
 import { counted, formatTable, oneLine, shortId } from "../../../text/index.ts";
 import { backgroundMain, halt, objectionsToCommand, stopAgent } from "../../fleet/index.ts";
-import { noteTo } from "../../loop/index.ts";
+import { noteTo } from "../../journal/index.ts";
 import type { CommandContext, Handlers } from "../context.ts";
 
 export const boardCommands: Handlers<"bg" | "bg current" | "bg list" | "bg cancel" | "halt" | "stop"> = {

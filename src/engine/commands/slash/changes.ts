@@ -1,107 +1,231 @@
-// Commands that show one agent's changes, and take them back.
+// Commands that show what agents have changed, and take it back.
 
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, relative } from "node:path";
+import { namesOf } from "../../../display/index.ts";
 import {
   type Agent,
-  type Batch,
+  agentOf,
   type FileChange,
+  FlotillaError,
   findAgent,
   isLive,
   labelOf,
+  liveAgents,
   MAIN_REF,
   mainOf,
+  misuse,
   type Reply,
   refusal,
+  subagentsOf,
   type Worktree,
 } from "../../../protocol/index.ts";
-import { counted, oneLine, shortId } from "../../../text/index.ts";
-import { type History, historyOf, makeBatch, namesIn, pathsIn } from "../../changes/index.ts";
+import { counted, formatLocalTime, formatTable, oneLine, shortId } from "../../../text/index.ts";
+import { keywordIn } from "../../../util/index.ts";
+import {
+  type ChangeLog,
+  changesIn,
+  changesOfAgent,
+  changesSince,
+  type LogEntry,
+  namesIn,
+  readChangeLog,
+  rewindEvents,
+  type Selection,
+  type Turn,
+  takeBack,
+  turnsOf,
+} from "../../changes/index.ts";
 import type { SessionServices } from "../../fleet/index.ts";
-import { covers, holdersAgainst, isReadOnlyCommand } from "../../policy/index.ts";
-import { type BlobStore, checkWorkspace, diffOf, isBinary, withoutChange } from "../../workspace/index.ts";
+import { noteTo } from "../../journal/index.ts";
+import { covers, holdersAgainst } from "../../policy/index.ts";
+import { type BlobStore, checkWorkspace, diffOf, isBinary } from "../../workspace/index.ts";
 import type { Handlers } from "../context.ts";
 
 const MAX_FILES_SHOWN = 100;
+
 const EMPTY = Buffer.alloc(0);
 
-export const changeCommands: Handlers<"agents diff" | "agents undo"> = {
+const FILES_STAYED =
+  "The user took back later turns of this conversation, but not their changes to files. Read a file again before you rely on it.";
+
+type Name = "agents diff" | "agents undo" | "diff" | "rewind";
+
+export const changeCommands: Handlers<Name> = {
   async "agents diff"(services, id) {
-    const { agent, history, who } = lookUp(services, id);
-    const diffs = [
-      ...history.changes.map((change) => () => ({
-        path: change.path,
-        diff: diffFor(change, services.workspaces.blobs),
-      })),
-      ...(agent.worktree && existsSync(agent.worktree.root)
-        ? await unmergedDiffs(services, agent, agent.worktree)
-        : []
-      ).map((each) => () => each),
+    const { agent, selection, who } = await lookUp(services, id);
+    const { worktree } = agent;
+    const unmerged = worktree && existsSync(worktree.root) ? await unmergedChanges(services, worktree) : [];
+    const changes = [
+      ...changesIn([...selection.certain, ...selection.uncertain].sort((a, b) => a.seq - b.seq)),
+      ...unmerged,
     ];
-    const remarks = [
-      diffs.length === 0 &&
-        (history.wasUndone ? `The changes of ${who} have been undone.` : `No file was changed by ${who}.`),
-      diffs.length > MAX_FILES_SHOWN && `${counted(diffs.length - MAX_FILES_SHOWN, "more change")} are not shown.`,
-      agent.worktree && `Its latest work is not merged, and is only in ${agent.worktree.root}.`,
-      unseenIn(history),
-    ];
-    return replyWith(
-      diffs.slice(0, MAX_FILES_SHOWN).map((make) => make()),
-      remarks.filter(Boolean).join(" "),
-    );
+    const nothing = selection.wasUndone ? `The changes of ${who} have been undone.` : `No file was changed by ${who}.`;
+    return showChanges(services, changes, [
+      changes.length === 0 && (selection.unwatched.length > 0 ? `No change by ${who} was seen.` : nothing),
+      worktree && `Its latest work is not merged, and is only in ${worktree.root}.`,
+      ...caveatsOf(services, selection),
+    ]);
+  },
+
+  async diff(services) {
+    const selection = changesSince(await logOf(services), services.ledger.state.cwd, 0);
+    const changes = changesIn([...selection.certain, ...selection.uncertain].sort((a, b) => a.seq - b.seq));
+    const unmerged = subagentsOf(services.ledger.state).filter(({ worktree }) => worktree);
+    return showChanges(services, changes, [
+      changes.length === 0 &&
+        (selection.unwatched.length > 0 ? "No change was seen." : "This session has changed no file."),
+      unmerged.length > 0 && `The work of ${namesOf(unmerged)} is not merged: /agents diff <id> shows it.`,
+      ...caveatsOf(services, selection),
+    ]);
   },
 
   async "agents undo"(services, id) {
     const { ledger, workspaces } = services;
-    const { agent, history, who } = lookUp(services, id);
-    const { root = "", changes } = history;
-    if (changes.length === 0) {
-      const why = history.wasUndone
-        ? "its changes have been undone already"
-        : agent.worktree
-          ? "its worktree was never merged"
+    const { agent, selection, who } = await lookUp(services, id);
+    const changes = changesIn(selection.certain);
+    const caveats = caveatsOf(services, selection, true);
+    const isShared = selection.uncertain.some(({ mayBeUsers }) => !mayBeUsers);
+    if (changes.length === 0 && !isShared) {
+      const unmerged = agent.worktree
+        ? "its worktree was never merged"
+        : caveats.length > 0
+          ? "no change is known to be its own"
           : "it changed no file";
-      throw refusal(`There is nothing of ${who} to undo: ${why}. ${unseenIn(history)}`.trim());
+      const why = selection.wasUndone ? "its changes have been undone already" : unmerged;
+      throw refusal([`There is nothing of ${who} to undo: ${why}.`, ...caveats].join(" "));
     }
     checkWorkspace(ledger.state.cwd);
+    const root = (selection.certain.at(-1) ?? selection.uncertain.at(-1))?.root ?? "";
     if (!existsSync(root))
       throw refusal(`${who} worked in its parent's worktree, which has been merged. Undo the parent.`);
-    await workspaces.files.exclusively(pathsIn({ purpose: "undo", root, changes }), () => {
+    const check = () => {
       if (isLive(agent)) throw refusal(`Stop ${who} first, or wait for it: it is still at work.`);
       checkUnclaimed(services, agent, changes);
-      const batch: Batch = { purpose: "undo", root, changes: reversalOf(root, changes, workspaces.blobs) };
-      const problem = makeBatch(ledger, workspaces, agent.id, batch);
-      if (problem) throw refusal(`Nothing was undone: ${problem}.`);
-    });
-    return `Undid the changes of ${who} to ${namesIn(changes)}. ${unseenIn(history)}`.trim();
+    };
+    const remark = await explaining(
+      "Nothing was undone.",
+      takeBack(ledger, workspaces, selection, { purpose: "undo", root, agent: agent.id, check }),
+    );
+    const done =
+      changes.length > 0
+        ? `Undid the changes of ${who} to ${namesIn(changes)}.`
+        : `No change is known to be that of ${who} alone.`;
+    return [done, remark, ...caveats].filter(Boolean).join(" ");
+  },
+
+  async rewind(services, count?: string, scope?: string) {
+    const { ledger, workspaces } = services;
+    const { state } = ledger;
+    const turns = turnsOf(ledger);
+    if (turns.length === 0) throw refusal("There is no turn to take back.");
+    if (!count) return rewindMenu(turns);
+    if (!/^[1-9]\d*$/.test(count) || (scope && !keywordIn(["chat"], scope)))
+      throw misuse("Usage: /rewind [n] [chat], where n is a number of turns.");
+    const turn = turns[Number(count) - 1];
+    if (!turn) throw refusal(`This conversation has only ${counted(turns.length, "turn")}. /rewind lists them.`);
+    const check = () => {
+      const live = liveAgents(state);
+      if (live.length > 0)
+        throw refusal(
+          `A rewind needs the work to have ended, and ${namesOf(live)} has not. Wait, or end it with /stop.`,
+        );
+      if (turnsOf(ledger)[0]?.seq !== turns[0]?.seq) throw refusal("A new message has come meanwhile. Try again.");
+    };
+    check();
+    const events = () => rewindEvents(ledger, { toSeq: turn.seq, turns: Number(count) });
+    const rewound = `Rewound to before "${oneLine(turn.text, 60)}".`;
+    if (scope) {
+      ledger.commit([...events(), noteTo(state.mainId, FILES_STAYED)]);
+      return { text: `${rewound} The files stay as they are.`, draft: turn.text };
+    }
+    checkWorkspace(state.cwd);
+    const selection = changesSince(await logOf(services), state.cwd, turn.seq);
+    const changes = changesIn(selection.certain);
+    const runs = [
+      ...new Map(
+        selection.certain.flatMap(({ authors }) => authors).map((each) => [`${each.agent} ${each.run}`, each]),
+      ).values(),
+    ];
+    const undoing = {
+      purpose: "rewind",
+      root: state.cwd,
+      agent: state.mainId,
+      fromSeq: turn.seq,
+      runs,
+      events: events(),
+      check,
+    } as const;
+    const remark = await explaining(
+      `Nothing was rewound; /rewind ${count} chat leaves the files alone.`,
+      takeBack(ledger, workspaces, selection, undoing),
+    );
+    const restored = changes.length > 0 ? `Restored ${namesIn(changes)}.` : "No file had to be restored.";
+    return {
+      text: [rewound, restored, remark, ...caveatsOf(services, selection, true)].filter(Boolean).join(" "),
+      draft: turn.text,
+    };
   },
 };
 
-function lookUp(
-  { ledger: { state, folder } }: SessionServices,
-  id: string,
-): { agent: Agent; history: History; who: string } {
+/** What running jobs have changed so far is in it. */
+async function logOf({ ledger, workspaces }: SessionServices): Promise<ChangeLog> {
+  await workspaces.watcher.catchUp();
+  return readChangeLog(ledger.folder);
+}
+
+async function lookUp(services: SessionServices, id: string) {
+  const { state } = services.ledger;
   const isMain = id.toLowerCase() === MAIN_REF;
   const agent = isMain ? mainOf(state) : findAgent(state, id);
   if (agent.runs[0]?.session)
     throw refusal(`${labelOf(agent)} is a session of its own. Ask there: flotilla attach ${shortId(agent.id)}`);
+  const selection = changesOfAgent(await logOf(services), agent.id, isMain);
+  return { agent, selection, who: isMain ? "the main agent's last turn" : labelOf(agent) };
+}
+
+const explaining = (outcome: string, work: Promise<string>): Promise<string> =>
+  work.catch((error: unknown) => {
+    throw error instanceof FlotillaError && error.code === "refused" ? refusal(`${error.message} ${outcome}`) : error;
+  });
+
+/** What the changes that are shown, or taken back, are not sure to cover. */
+function caveatsOf(
+  { ledger: { state } }: SessionServices,
+  { uncertain, unwatched }: Selection,
+  areLeft = false,
+): string[] {
+  const [users, shared] = [true, false].map((wanted) =>
+    uncertain.filter(({ mayBeUsers = false }) => mayBeUsers === wanted),
+  );
+  const authors = [...new Set(shared?.flatMap((entry) => entry.authors.map(({ agent }) => agentOf(state, agent))))];
+  const names = (entries: readonly LogEntry[] = []) => namesIn(entries.flatMap(({ changes }) => changes));
+  const left = areLeft ? ", so they stay" : "";
+  return [
+    authors.length > 0 &&
+      `The changes to ${names(shared)} came while commands of ${namesOf(authors)} overlapped, and their author is not certain${left && `${left} until all of those agents are undone`}.`,
+    users?.length && `The changes to ${names(users)} came while a long-running job was on, and may be your own${left}.`,
+    unwatched.length > 0 &&
+      `What ${counted(unwatched.length, "command")} changed was not seen: ${oneLine(unwatched.join("; "), 300)}`,
+  ].filter((caveat) => typeof caveat === "string");
+}
+
+function showChanges(
+  { workspaces }: SessionServices,
+  changes: readonly FileChange[],
+  remarks: readonly unknown[],
+): Reply {
+  const diffs = changes
+    .slice(0, MAX_FILES_SHOWN)
+    .map((change) => ({ path: change.path, diff: diffFor(change, workspaces.blobs) }));
+  const rest = changes.slice(MAX_FILES_SHOWN);
+  const more = rest.length > 0 && `${counted(rest.length, "more change")} are not shown: ${namesIn(rest)}.`;
+  const remark = [more, ...remarks].filter(Boolean).join(" ");
   return {
-    agent,
-    history: historyOf(folder, agent, isMain),
-    who: isMain ? "the main agent's last turn" : labelOf(agent),
+    text: [...diffs.map(({ diff }) => diff.trimEnd()), remark].filter(Boolean).join("\n\n"),
+    changes: { diffs, remark },
   };
 }
-
-function unseenIn({ commands }: History): string {
-  const writing = commands.filter((command) => !isReadOnlyCommand(command));
-  if (writing.length === 0) return "";
-  return `What commands changed is not seen, and it ran ${counted(writing.length, "command")} that may have: ${oneLine(writing.join("; "), 300)}`;
-}
-
-const replyWith = (diffs: { path: string; diff: string }[], remark: string): Reply => ({
-  text: [...diffs.map(({ diff }) => diff.trimEnd()), remark].filter(Boolean).join("\n\n"),
-  changes: { diffs, remark },
-});
 
 function diffFor({ path, before, after }: FileChange, blobs: BlobStore): string {
   const verb = before === null ? "created" : after === null ? "deleted" : "changed";
@@ -113,62 +237,36 @@ function diffFor({ path, before, after }: FileChange, blobs: BlobStore): string 
   return diffOf(path, before === null ? undefined : old, after === null ? undefined : now);
 }
 
-async function unmergedDiffs(
-  { worktrees }: SessionServices,
-  agent: Agent,
-  worktree: Worktree,
-): Promise<{ path: string; diff: string }[]> {
-  const range = ["-r", "--no-renames", worktree.base, await worktrees.commit(agent, worktree)];
-  const repository = worktrees.repositoryOf(worktree);
-  const paths = await repository.list(["diff-tree", "-z", "--name-only", ...range]);
-  const sections = (await repository.git(["diff-tree", "--patch", "--no-prefix", ...range])).split(/^(?=diff --git )/m);
-  // A file that became a link has two sections, under the same first line.
-  const patches = new Map<string, string>();
-  for (const section of sections) {
-    const header = section.slice(0, section.indexOf("\n"));
-    patches.set(header, (patches.get(header) ?? "") + (/^--- [\s\S]*/m.exec(section)?.[0] ?? ""));
-  }
-  const diffs = [...patches.values()];
-  return paths.map((path, index) => ({ path, diff: diffs[index] || `${path} was changed.` }));
+async function unmergedChanges({ workspaces, worktrees }: SessionServices, worktree: Worktree): Promise<FileChange[]> {
+  const store = await workspaces.snapshots();
+  const changes = await store.asFileChanges(
+    await store.differences(worktree.base, await worktrees.treeOf(worktree)),
+    workspaces.blobs,
+  );
+  return changes.map((change) => ({ ...change, path: relative(worktree.root, join(worktree.path, change.path)) }));
 }
 
 function checkUnclaimed({ ledger: { state } }: SessionServices, agent: Agent, changes: readonly FileChange[]): void {
   for (const holder of holdersAgainst(state, agent, true)) {
     const claimed = changes.find(({ path }) => covers(holder.runs.at(-1)?.paths ?? [], path));
-    if (claimed)
-      throw refusal(`Nothing was undone: ${claimed.path} is claimed by ${labelOf(holder)}. Wait for it, or stop it.`);
+    if (claimed) throw refusal(`${claimed.path} is claimed by ${labelOf(holder)}. Wait for it, or stop it.`);
   }
 }
 
-/** One change a file. Throws where a later change by another overlaps. */
-function reversalOf(root: string, changes: readonly FileChange[], blobs: BlobStore): FileChange[] {
-  const reversal = new Map<string, FileChange>();
-  const overlapping = new Set<string>();
-  const bytesOf = (path: string, hash: string) => {
-    const bytes = blobs.read(hash);
-    if (!bytes) throw refusal(`Nothing was undone: no copy of ${path} was kept, as of none over 16 MB.`);
-    return bytes;
+function rewindMenu(turns: readonly Turn[]): Reply {
+  const options = turns.map(({ text, at }, index) => ({
+    value: String(index + 1),
+    label: oneLine(text, 80),
+    detail: `${formatLocalTime(at).slice(5, -3)}  ${counted(index + 1, "turn")} back`,
+  }));
+  const list = formatTable(options.map(({ value, label }) => [value, label]));
+  return {
+    text: `${list}\n\n/rewind <n> goes back to before that message, files included. /rewind <n> chat leaves the files.`,
+    menu: {
+      title: "Go back to before which message? Files are restored too",
+      command: "/rewind",
+      options,
+      search: "filter",
+    },
   };
-  for (const { path, before, after, beforeMode } of changes.toReversed()) {
-    const now = reversal.has(path) ? undefined : blobs.keepAt(resolve(root, path));
-    const hash = now ? (now.hash ?? "too large") : null;
-    const step = reversal.get(path) ?? { path, before: hash, after: hash, beforeMode: now?.mode, afterMode: now?.mode };
-    reversal.set(path, step);
-    if (step.after === after || step.after === before) step.after = before;
-    else {
-      const rest =
-        step.after &&
-        before &&
-        after &&
-        withoutChange(bytesOf(path, step.after), bytesOf(path, before), bytesOf(path, after));
-      if (rest) step.after = blobs.keep(rest);
-      else overlapping.add(path);
-    }
-    step.afterMode = beforeMode ?? step.afterMode;
-  }
-  if (overlapping.size > 0)
-    throw refusal(
-      `Nothing was undone: later changes overlap these in ${oneLine([...overlapping].join(", "), 600)}. Undo those first.`,
-    );
-  return [...reversal.values()];
 }

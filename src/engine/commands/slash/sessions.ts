@@ -1,21 +1,42 @@
 // Commands that take the surface out of this session.
 
-import { type FleetState, liveAgents, type Menu, mainOf, refusal, runOf } from "../../../protocol/index.ts";
+import { cpSync } from "node:fs";
+import {
+  type FleetState,
+  isLive,
+  liveAgents,
+  type Menu,
+  mainOf,
+  type NewEvent,
+  refusal,
+  runOf,
+} from "../../../protocol/index.ts";
 import { counted, formatLocalTime, formatTable, shortId } from "../../../text/index.ts";
+import { copyOfConversation, turnsOf } from "../../changes/index.ts";
+import type { SessionServices } from "../../fleet/index.ts";
 import { createSession, findSession, listSessions, seemsOwned } from "../../journal/index.ts";
 import type { Handlers } from "../context.ts";
 
-export const sessionCommands: Handlers<"new" | "resume" | "quit" | "detach"> = {
+export const sessionCommands: Handlers<"new" | "fork" | "resume" | "quit" | "detach"> = {
   new(services) {
-    const { state } = services.ledger;
-    checkFree(state);
-    const { code: _, agentConcurrency: __, ...choices } = state.choices;
-    const { home, cwd } = services.setup.request;
-    const { id } = createSession(
-      { home, cwd: state.ownFolder ? undefined : cwd },
-      { kind: mainOf(state).kind, follows: state.sessionId, choices },
-    );
-    return { text: `Started session ${id}.${leftBehind(state)}`, switchTo: id };
+    const { id } = createNext(services);
+    return { text: `Started session ${id}.${leftBehind(services.ledger.state)}`, switchTo: id };
+  },
+
+  fork(services) {
+    const { ledger } = services;
+    const { state } = ledger;
+    if (turnsOf(ledger).length === 0) throw refusal("There is no conversation to copy yet.");
+    if (isLive(mainOf(state)))
+      throw refusal("The main agent is in the middle of a turn. Wait for it, or stop it with Esc or /halt.");
+    const { id, workspace } = createNext(services, (main) => copyOfConversation(ledger, main));
+    // A private chat's documents belong to its conversation.
+    if (state.ownFolder) cpSync(state.ownFolder, workspace, { recursive: true, verbatimSymlinks: true });
+    const back = `/resume ${shortId(state.sessionId)} goes back to the original.`;
+    return {
+      text: `This is session ${id}, a copy of the conversation.${leftBehind(state) || ` ${back}`}`,
+      switchTo: id,
+    };
   },
 
   resume(services, prefix?: string) {
@@ -36,6 +57,20 @@ export const sessionCommands: Handlers<"new" | "resume" | "quit" | "detach"> = {
 
   detach: () => ({ text: "The session goes on without you. There is nothing to detach it from.", detach: true }),
 };
+
+/** A copy keeps every override. A fresh session leaves out those that belong to the work in hand. */
+function createNext(
+  { ledger: { state }, setup }: SessionServices,
+  copy?: (main: string) => NewEvent[],
+): ReturnType<typeof createSession> {
+  checkFree(state);
+  const { code: _, agentConcurrency: __, ...lasting } = state.choices;
+  const { home, cwd } = setup.request;
+  return createSession(
+    { home, cwd: state.ownFolder ? undefined : cwd },
+    { kind: mainOf(state).kind, follows: state.sessionId, choices: copy ? state.choices : lasting, copy },
+  );
+}
 
 function checkFree({ starter }: FleetState): void {
   if (starter) throw refusal("Another session started this one, and waits for its result. Use another terminal.");

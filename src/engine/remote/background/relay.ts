@@ -17,7 +17,8 @@ import {
 import { shortId } from "../../../text/index.ts";
 import { messageOf } from "../../../util/index.ts";
 import { limitsIn, type SessionServices } from "../../fleet/index.ts";
-import { noteTo, type RunContext } from "../../loop/index.ts";
+import { noteTo } from "../../journal/index.ts";
+import type { RunContext } from "../../loop/index.ts";
 import { isStuck } from "../../policy/index.ts";
 import { type ChildConnection, ChildSession } from "./child.ts";
 import { hasNewTerms, passQuestions, passTerms } from "./passing.ts";

@@ -1,106 +1,110 @@
-import { join, relative, resolve } from "node:path";
-import { type FileChange, refusal, type Worktree } from "../../../protocol/index.ts";
-import { firstFew, oneLine } from "../../../text/index.ts";
-import type { BlobStore } from "../blob-store.ts";
-import { type Difference, differences, MODES } from "./differences.ts";
-import { Repository } from "./repository.ts";
-import { snapshot } from "./snapshot.ts";
-import { checkSubmodules } from "./work.ts";
+// Joins an agent's work with its parent's present files: into the parent's, or after a conflict into the worktree.
+import { writeFile } from "node:fs/promises";
+import { join, relative } from "node:path";
+import { type FileChange, FlotillaError, refusal, type Worktree } from "../../../protocol/index.ts";
+import { firstFew, headOf, oneLine } from "../../../text/index.ts";
+import { foldersUpFrom } from "../../os/index.ts";
+import { type BlobStore, lstatIfFile } from "../blob-store.ts";
+import type { SnapshotStore } from "../snapshots/store.ts";
 
 const MAX_NAMED = 8;
+const MAX_FILES_SHOWN = 3;
+const MAX_LINES_SHOWN = 20;
+const MARKER = /^(<{7} .*|={7}|>{7} .*)\r?$/gm;
+const OWN_MARKER = /^(<{7} parent|>{7} agent)\b/m;
 
 interface Merge {
-  parent: Repository;
+  store: SnapshotStore;
   /** The parent's workspace. */
   root: string;
   worktree: Worktree;
-  /** What `commitWork` returns, and the files that it is known to have changed. */
+  /** What `treeOfWork` returns. */
   work: Promise<string>;
-  expected: readonly string[];
-  blobs: BlobStore;
 }
 
-/** The changes hold for as long as each file is as its `before` says. Rejects with why there is no merging. */
-export async function planMerge({ parent, root, worktree, work, expected, blobs }: Merge): Promise<FileChange[]> {
-  const own = new Repository(worktree.path, parent.setup);
-  // Files are looked at before git does, so that a change in between fails the last check and is not overwritten.
-  const seen = new Map<string, ReturnType<BlobStore["keepAt"]>>();
-  for (let paths = expected.map((name) => relative(parent.top, resolve(root, name))); ; ) {
-    for (const path of paths) seen.set(path, await afterYielding(() => blobs.keepAt(join(parent.top, path))));
-    const [present, commit] = await Promise.all([
-      snapshot(parent, { parent: worktree.base, message: "The state that work was merged into" }),
-      work,
-      work.then((saved) => checkSubmodules(own, saved)),
-    ]);
-    const [merged = "", ...conflicts] = await parent.list(
-      ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", present, commit],
-      { orCode: 1 },
+interface Merged {
+  /** The trees of the parent's files, and of those with the work. Where the two conflict, it has markers. */
+  present: string;
+  merged: string;
+  conflicts: string[];
+}
+
+export class Conflict extends FlotillaError {
+  readonly paths: string[];
+  readonly lines: string;
+
+  constructor(paths: string[], lines: string) {
+    super(
+      "refused",
+      `its changes conflict with others in ${firstFew(
+        paths.map((path) => oneLine(path, 100)),
+        MAX_NAMED,
+      )}`,
     );
-    if (conflicts.length > 0)
-      throw refusal(
-        `its changes conflict with others in ${firstFew(
-          conflicts.map((path) => oneLine(path, 100)),
-          MAX_NAMED,
-        )}`,
-      );
-    const wanted = await differences(parent, present, merged);
-    if (wanted.every(({ path }) => seen.has(path))) return changesOf({ parent, root, blobs }, merged, wanted, seen);
-    paths = wanted.map(({ path }) => path);
+    this.paths = paths;
+    this.lines = lines;
   }
 }
 
-/** Lets other agents run between files. */
-const afterYielding = <Result>(work: () => Result): Promise<Result> => new Promise(setImmediate).then(work);
-
-function changesOf(
-  { parent, root, blobs }: Pick<Merge, "parent" | "root" | "blobs">,
-  tree: string,
-  wanted: readonly Difference[],
-  seen: ReadonlyMap<string, ReturnType<BlobStore["keepAt"]>>,
-): Promise<FileChange[]> {
-  // Git writes the files out itself, so that line ends and filters are as in any checkout.
-  return parent.withScratch((index) =>
-    parent.withScratch(async (staging) => {
-      const kept = wanted.filter(({ modes }) => modes[1] !== MODES.absent).map(({ path }) => `${path}\0`);
-      await parent.git(["read-tree", tree], { index });
-      await parent.git(["checkout-index", "-z", "--stdin", `--prefix=${staging}/`], { index, input: kept.join("") });
-      const changes: FileChange[] = [];
-      for (const { path: inRepository, modes } of wanted) {
-        const path = relative(root, join(parent.top, inRepository));
-        const [before, after] = [
-          seen.get(inRepository),
-          await afterYielding(() => blobs.keepAt(join(staging, inRepository))),
-        ];
-        if (modes.includes(MODES.submodule)) throw refusal(`${path} is a submodule, which cannot be merged`);
-        if (path.startsWith("../")) throw refusal(`${path} is outside the workspace`);
-        if (before && modes[0] === MODES.absent)
-          throw refusal(`its changes conflict with others in ${path}, which git ignores`);
-        if ([before, after].some((version) => version && !version.hash)) throw refusal(`${path} is larger than 16 MB`);
-        if (before?.hash && after?.hash)
-          after.hash = await withOwnLineEnds(parent, inRepository, blobs, [before.hash, after.hash]);
-        // Git knows only whether a file is executable, so any other keeps the mode that it has.
-        const keepsMode = modes[0] === modes[1] && modes[1] !== MODES.symlink;
-        changes.push({
-          path,
-          before: before?.hash ?? null,
-          after: after?.hash ?? null,
-          ...(!keepsMode && { beforeMode: before?.mode, afterMode: after?.mode }),
-        });
-      }
-      return changes;
-    }),
+/** Only one may run at a time, since the two refs give the markers their labels. */
+export async function mergeTrees({ store, root, worktree, work }: Merge): Promise<Merged> {
+  const present = store.scannerOf(root).then((parent) => parent.take());
+  await Promise.all(
+    Object.entries({ parent: present, agent: work }).map(async ([name, tree]) =>
+      writeFile(join(store.folder, "refs", "heads", name), await store.commit(await tree, name, worktree.base)),
+    ),
   );
+  const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "parent", "agent"];
+  const [merged = "", ...conflicts] = await store.git.list(args, { orCode: 1 });
+  return { present: await present, merged, conflicts };
 }
 
-/** With `core.autocrlf=input`, git writes LF to a file that the user keeps with CRLF. */
-async function withOwnLineEnds(
-  parent: Repository,
-  path: string,
-  blobs: BlobStore,
-  [before, after]: [string, string],
-): Promise<string> {
-  const text = blobs.read(before)?.includes("\r\n") ? blobs.read(after)?.toString("latin1") : undefined;
-  if (text === undefined || text.includes("\r")) return after;
-  const isConverted = /^i\/lf +w\/crlf/.test(await parent.git(["ls-files", "--eol", "--", path]));
-  return isConverted ? blobs.keep(Buffer.from(text.replaceAll("\n", "\r\n"), "latin1")) : after;
+/** The changes hold for as long as each file is as its `before` says. Rejects with why there is no merging. */
+export async function planMerge(merge: Merge, blobs: BlobStore): Promise<FileChange[]> {
+  const { store, root, worktree } = merge;
+  const { present, merged, conflicts } = await mergeTrees(merge);
+  if (conflicts.length > 0) throw new Conflict(conflicts, await conflictingLines(store, merged, conflicts));
+  const { top } = await store.scannerOf(root);
+  const changes = await store.asFileChanges(await store.differences(present, merged), blobs);
+  const deleted = new Set(changes.flatMap(({ path, after }) => (after === null ? path : [])));
+  return changes.map((change) => {
+    const path = relative(root, join(top, change.path));
+    if (path.startsWith("../")) throw refusal(`${path} is outside the workspace`);
+    // What seems to be there may lie behind a link that the merge replaces with a folder.
+    const isBehindLink = () => foldersUpFrom(change.path).some((folder) => deleted.has(folder));
+    if (change.before === null && lstatIfFile(join(root, path)) && !isBehindLink())
+      throw refusal(`its changes conflict with others in ${path}, which git ignores`);
+    if (worktree.conflicts && addsMarkers(change, blobs, worktree.conflicts.includes(change.path)))
+      throw refusal(`${path} still has conflict markers. Resume it, and have it resolve them`);
+    return { ...change, path };
+  });
+}
+
+function addsMarkers({ before, after }: FileChange, blobs: BlobStore, hasConflicted: boolean): boolean {
+  const [old = "", now = ""] = [before, after].map((hash) => (hash && blobs.read(hash)?.toString("latin1")) || "");
+  const count = (text: string) => text.match(MARKER)?.length ?? 0;
+  return (hasConflicted || OWN_MARKER.test(now)) && count(now) > count(old);
+}
+
+/** The first conflict in each of the first files. */
+async function conflictingLines(store: SnapshotStore, tree: string, conflicts: readonly string[]): Promise<string> {
+  const paths = conflicts.filter((path) => !path.includes("\n")).slice(0, MAX_FILES_SHOWN);
+  const parts: string[] = [];
+  for await (const bytes of store.git.read(paths.map((path) => `${tree}:${path}`))) {
+    const path = paths[parts.length];
+    const lines = String(bytes ?? "").split(/\r?\n/);
+    const start = lines.findIndex((line) => line.startsWith("<<<<<<< parent"));
+    const end = lines.findIndex((line, index) => index > start && line.startsWith(">>>>>>> agent"));
+    const hunk = lines.slice(start, end + 1).map((line) => headOf(line, 200));
+    const middle = hunk.indexOf("=======");
+    const shown = [hunk.slice(0, middle), hunk.slice(middle)].flatMap((side) =>
+      side.length > MAX_LINES_SHOWN / 2 ? [...side.slice(0, MAX_LINES_SHOWN / 2), "…"] : side,
+    );
+    parts.push(
+      start < 0
+        ? `${path}: it is binary, or one side deleted or moved it`
+        : [`${path}, line ${start + 1}:`, ...shown].join("\n"),
+    );
+  }
+  return parts.join("\n");
 }

@@ -64,6 +64,7 @@ export function drawItem(item: Item, context: RenderContext): string[] {
     case "retried":
       return aside("↻", attention, describeNotice(state, item), width);
     case "compacted":
+    case "rewound":
       return aside("⋯", dim, describeNotice(state, item), width);
     case "command":
       return [

@@ -44,6 +44,7 @@ export const StepRow: NamedExoticComponent<{ entry: Entry; isCompact?: boolean }
     case "retried":
       return aside(RotateCw, describeNotice(state, entry));
     case "compacted":
+    case "rewound":
       return aside(FoldVertical, describeNotice(state, entry));
     case "ended":
       return null;

@@ -1,0 +1,106 @@
+// What commands did between two snapshots: the difference, less what Flotilla's own tools and batches did meanwhile.
+
+import { join, relative } from "node:path";
+import { type Batch, type FileChange, rootOf, type WorkspaceSnapshot } from "../../../protocol/index.ts";
+import { isIn } from "../../../util/index.ts";
+import type { Ledger } from "../../journal/index.ts";
+import { type BlobStore, lstatIfFile } from "../blob-store.ts";
+import { isIgnoreFile } from "./scanner.ts";
+import { type Difference, MODES, type SnapshotStore } from "./store.ts";
+
+/** `leftOut` is known only of one that this process took. */
+export type Baseline = WorkspaceSnapshot & { leftOut?: ReadonlySet<string> };
+
+interface Comparison {
+  ledger: Ledger;
+  blobs: BlobStore;
+  store: SnapshotStore;
+  /** The folder that the snapshots' paths start from. */
+  top: string;
+}
+
+/** A change that a file tool, a merge or an undo made. One that `isLate` may have come after the snapshot read the file. */
+export type KnownChange = FileChange & { isLate: boolean };
+
+const KNOWN_CHANGES = ["files_changed", "batch_began", "batch_ended"] as const;
+
+export async function changesBetween(
+  comparison: Comparison,
+  earlier: Baseline,
+  { root, tree, seq, at }: WorkspaceSnapshot,
+): Promise<FileChange[]> {
+  const { ledger, blobs, store, top } = comparison;
+  const all = await store.differences(earlier.tree, tree);
+  const hasNewIgnores = all.some(({ path }) => isIgnoreFile(path));
+  // A file also comes into a snapshot, or leaves it, when it crosses the size limit or a .gitignore changes.
+  const isReal = ({ path, before, after }: Difference) => {
+    const stats = lstatIfFile(join(top, path));
+    if (after.mode === MODES.absent) return !stats || stats.ctimeMs >= at;
+    const wasHidden = earlier.leftOut?.has(path) || (hasNewIgnores && (stats?.birthtimeMs || Infinity) < earlier.at);
+    return before.mode !== MODES.absent || !wasHidden;
+  };
+  const inside = all.filter((difference) => isIn(root, join(top, difference.path)) && isReal(difference));
+  const nameOf = (path: string) => relative(root, join(top, path));
+  const found = (await store.asFileChanges(inside, blobs)).map((each) => ({ ...each, path: nameOf(each.path) }));
+  // A tool may have changed a file, and a command have changed it back.
+  const changed = new Set(all.map(({ path }) => nameOf(path)));
+  const unchanged = [...knownChanges(ledger, root, earlier.seq, seq).keys()].filter((path) => !changed.has(path));
+  const restored = await asUnchanged(comparison, root, tree, unchanged);
+  const known = knownChanges(ledger, root, earlier.seq, seq);
+  return [...found, ...restored].flatMap((change) => unexplained(change, known.get(change.path) ?? []));
+}
+
+/** What both snapshots hold of these files. One that exists and is in neither is ignored, and is left out. */
+async function asUnchanged(
+  { blobs, store, top }: Comparison,
+  root: string,
+  tree: string,
+  names: readonly string[],
+): Promise<FileChange[]> {
+  const plain = names.filter((name) => !name.includes("\n"));
+  const changes: FileChange[] = [];
+  let index = 0;
+  for await (const bytes of store.git.read(plain.map((name) => `${tree}:${relative(top, join(root, name))}`))) {
+    const path = plain[index++] ?? "";
+    const stats = lstatIfFile(join(root, path));
+    const hash = bytes && !stats?.isSymbolicLink() ? blobs.keep(bytes) : null;
+    if (hash || !stats) changes.push({ path, before: hash, after: hash });
+  }
+  return changes;
+}
+
+/** By path, oldest first: what the file tools and batches have changed since the earlier snapshot began. */
+function knownChanges(ledger: Ledger, root: string, sinceSeq: number, lateSeq: number): Map<string, KnownChange[]> {
+  const known = new Map<string, KnownChange[]>();
+  let batch: Batch | undefined;
+  for (const event of ledger.eventsAfter(sinceSeq, KNOWN_CHANGES)) {
+    if (event.type === "batch_began") batch = event.batch;
+    const made =
+      event.type === "files_changed"
+        ? { root: rootOf(ledger.state, event.agent), changes: event.changes }
+        : event.type === "batch_ended" && event.isMade && batch;
+    if (!made || made.root !== root) continue;
+    for (const change of made.changes.filter(({ path }) => !path.startsWith("/"))) {
+      if (!known.has(change.path)) known.set(change.path, []);
+      known.get(change.path)?.push({ isLate: event.seq > lateSeq, ...change });
+    }
+  }
+  return known;
+}
+
+/** The steps from `change.before` to `change.after` that the known changes to that file do not account for. */
+export function unexplained(change: FileChange, known: readonly KnownChange[]): FileChange[] {
+  // The earlier snapshot may hold some of them already.
+  const first = known[0]?.before === change.before ? 0 : known.findIndex(({ after }) => after === change.before) + 1;
+  const last = known.findLastIndex(({ isLate, after }) => !isLate || after === change.after);
+  const between = known.slice(first, last + 1);
+  if (between.length === 0) {
+    return change.before !== change.after || change.beforeMode !== change.afterMode ? [change] : [];
+  }
+  const starts = [{ after: change.before, afterMode: change.beforeMode }, ...between];
+  const ends = [...between, { before: change.after, beforeMode: change.afterMode }];
+  return starts.flatMap(({ after: before, afterMode: beforeMode }, index) => {
+    const { before: after = null, beforeMode: afterMode } = ends[index] ?? {};
+    return before === after ? [] : { path: change.path, before, after, beforeMode, afterMode };
+  });
+}

@@ -1,0 +1,193 @@
+// Takes snapshots of one folder. An index of its own tells which files are unchanged, so one costs about a `git status`.
+import { accessSync, constants, cpSync, existsSync, rmSync } from "node:fs";
+import { basename, join, relative } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import pLimit from "p-limit";
+import { formatCount } from "../../../text/index.ts";
+import { attempt } from "../../../util/index.ts";
+import { lstatIfFile } from "../blob-store.ts";
+import { MAX_FILE_BYTES } from "../versions.ts";
+import { type Git, nulTerminated, TooLarge } from "./git.ts";
+import type { Repository } from "./repository.ts";
+
+/** Of the files that one snapshot has to copy. Those that a repository has committed need no copy. */
+const MAX_NEW_FILES = 100_000;
+const MAX_NEW_BYTES = 1024 ** 3;
+const MAX_LISTING_MS = 20_000;
+/** A file that is being written can make git give up. */
+const ATTEMPTS = 3;
+const FILES_BETWEEN_YIELDS = 500;
+
+/** Left out wherever they are not tracked, also if no .gitignore says so. */
+const ALWAYS_IGNORED = ["node_modules/", ".venv/", "__pycache__/", ".flotilla-*.tmp"];
+const INDEX_ENTRY = /(\S) (\d+) (\w+) (\d)\t([^\0]*)\0(?: {2}.*\n){4} {2}size: (\d+).*\n?/g;
+
+interface ScannerSetup {
+  /** Runs in the session's git directory, with the folder's top as its work tree and with the scanner's index. */
+  git: Git;
+  indexPath: string;
+  /** The repository whose top the folder is, if any. */
+  repository?: Repository;
+  /** The id that stands for no object, in this repository's format. */
+  zeroId: string;
+  /** Flotilla's own home, as a pattern, if that lies within. */
+  excluded: string[];
+  isDenied(path: string): boolean;
+}
+
+export class Scanner {
+  readonly top: string;
+  readonly git: Git;
+  readonly indexPath: string;
+  readonly repository?: Repository;
+  /** The files that are denied or too large, as far as snapshots have met them. Paths are from the top. */
+  readonly leftOut: Set<string> = new Set();
+  readonly #setup: ScannerSetup;
+  readonly #oneAtATime = pLimit(1);
+  /** Tracked files that the index does not hold yet. Unset until the index has been made. */
+  #unseen?: string[];
+  #tree?: string;
+
+  constructor(setup: ScannerSetup) {
+    this.#setup = setup;
+    this.top = setup.git.cwd;
+    this.git = setup.git;
+    this.indexPath = setup.indexPath;
+    this.repository = setup.repository;
+  }
+
+  /** Returns the tree of the whole top. Only what lies `within` is brought up to date. `forced` are taken even if ignored. */
+  take(within: string = this.top, forced: readonly string[] = []): Promise<string> {
+    return this.#oneAtATime(async () => {
+      for (let attempt = 1; ; attempt++) {
+        try {
+          return await this.#take(relative(this.top, within) || ".", forced);
+        } catch (error) {
+          [this.#unseen, this.#tree] = [undefined, undefined];
+          if (attempt === ATTEMPTS || error instanceof TooLarge) throw error;
+        }
+      }
+    });
+  }
+
+  /** Makes the files those of a tree. Files that no snapshot holds stay. */
+  checkOut(tree: string): Promise<void> {
+    return this.#oneAtATime(async () => {
+      await this.git.run(["read-tree", "-u", "--reset", tree]);
+      [this.#unseen, this.#tree] = [this.#unseen ?? [], tree];
+    });
+  }
+
+  /** The ignored files and folders that no snapshot holds. */
+  ignored(): Promise<string[]> {
+    return this.#oneAtATime(() =>
+      this.git.list(["ls-files", "-z", "--others", "--ignored", "--directory", ...this.#excludes]),
+    );
+  }
+
+  async #take(within: string, forced: readonly string[]): Promise<string> {
+    const unseen = this.#unseen ?? (await this.#startIndex());
+    const [statuses, untracked] = await Promise.all([
+      this.git.list(["diff-files", "-z", "--name-status", "--", within]),
+      this.#untracked(within),
+    ]);
+    const indexed = statuses.filter((_, index) => index % 2 === 1);
+    const deleted = new Set(indexed.filter((_, index) => statuses[2 * index] === "D"));
+    const present = [...new Set([...indexed, ...untracked, ...unseen, ...forced])].filter((path) => !deleted.has(path));
+    const added = await this.#worthTaking(present);
+    const removed = indexed.filter((path) => !added.has(path));
+    await this.#remove(removed);
+    const input = nulTerminated([...added]);
+    if (input) await this.git.run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input });
+    if ([...added].some(isIgnoreFile)) await this.#dropIgnored(forced);
+    if (added.size + removed.length > 0) this.#tree = undefined;
+    this.#unseen = [];
+    this.#tree ??= await this.git.run(["write-tree"]);
+    return this.#tree;
+  }
+
+  /**
+   * Starts from a copy of the repository's index, so that no committed file is read. Returns the files that it cannot
+   * vouch for: those that git was told to overlook, and those whose stored size shows a filter or other line ends.
+   */
+  async #startIndex(): Promise<string[]> {
+    const { repository, isDenied } = this.#setup;
+    for (const path of [this.indexPath, `${this.indexPath}.lock`]) rmSync(path, { force: true });
+    if (!repository || !existsSync(repository.index)) return [];
+    cpSync(repository.index, this.indexPath, { preserveTimestamps: true });
+    const listing = await this.git.run(["ls-files", "-z", "--stage", "-v", "--debug"]).catch(() => undefined);
+    if (listing === undefined) {
+      // It is split, or in some other way of no use outside its repository.
+      rmSync(this.indexPath);
+      return repository.git.list(["ls-files", "-z"]);
+    }
+    const entries: { id: string; path: string; size: string; isPlain: boolean }[] = [];
+    for (const [, tag, mode, id = "", stage, path = "", size = ""] of listing.matchAll(INDEX_ENTRY)) {
+      const isPlain = tag === "H" && stage === "0" && mode !== "160000" && Number(size) <= MAX_FILE_BYTES;
+      if (entries.push({ id, path, size, isPlain: isPlain && !isDenied(path) }) % FILES_BETWEEN_YIELDS === 0)
+        await nextTurn();
+    }
+    const input = entries.map(({ id }) => `${id}\n`).join("");
+    const sizes = (await this.git.run(["cat-file", "--batch-check=%(objectsize)", "--buffer"], { input })).split("\n");
+    const doubtful = entries.flatMap(({ path, size, isPlain }, index) =>
+      isPlain && sizes[index] === size ? [] : path,
+    );
+    await this.#remove(doubtful);
+    return doubtful;
+  }
+
+  /** Git does not look into a nested repository unless the index has an entry there, so each gets one for a moment. */
+  async #untracked(within: string): Promise<string[]> {
+    const found = await this.git.list(["ls-files", "-z", "--others", ...this.#excludes, "--", within], {
+      timeoutMs: MAX_LISTING_MS,
+    });
+    const markers = found.flatMap((path) => (path.endsWith("/") ? `${path}.flotilla-nested` : []));
+    if (markers.length === 0) return found;
+    const input = nulTerminated(markers.map((path) => `100644 ${this.#setup.zeroId.replace(/0$/, "1")}\t${path}`));
+    await this.git.run(["update-index", "--replace", "-z", "--index-info"], { input });
+    return this.#untracked(within).finally(() => this.#remove(markers));
+  }
+
+  async #worthTaking(paths: readonly string[]): Promise<Set<string>> {
+    const tooMany = `it has more than ${formatCount(MAX_NEW_FILES)} files, or 1 GB, that git neither tracks nor ignores`;
+    if (paths.length > MAX_NEW_FILES) throw new TooLarge(tooMany);
+    const taken = new Set<string>();
+    let bytes = 0;
+    for (const [index, path] of paths.entries()) {
+      if (index % FILES_BETWEEN_YIELDS === FILES_BETWEEN_YIELDS - 1) await nextTurn();
+      const real = join(this.top, path);
+      const stats = lstatIfFile(real);
+      const isReadable = stats && (stats.isSymbolicLink() || attempt(() => accessSync(real, constants.R_OK) ?? true));
+      this.leftOut.delete(path);
+      if (!isReadable) continue;
+      if (stats.size > MAX_FILE_BYTES || this.#setup.isDenied(path)) this.leftOut.add(path);
+      else {
+        taken.add(path);
+        bytes += stats.size;
+      }
+    }
+    if (bytes > MAX_NEW_BYTES) throw new TooLarge(tooMany);
+    return taken;
+  }
+
+  /** What a snapshot took before a .gitignore named it, such as build output, is let go again. */
+  async #dropIgnored(forced: readonly string[]): Promise<void> {
+    const args = ["ls-files", "-z", "--cached", "--ignored", ...this.#excludes];
+    const [ignored, tracked = []] = await Promise.all([this.git.list(args), this.#setup.repository?.git.list(args)]);
+    const kept = new Set([...tracked, ...forced]);
+    await this.#remove(ignored.filter((path) => !kept.has(path)));
+  }
+
+  async #remove(paths: readonly string[]): Promise<void> {
+    const input = nulTerminated(paths.map((path) => `0 ${this.#setup.zeroId}\t${path}`));
+    if (input) await this.git.run(["update-index", "-z", "--index-info"], { input });
+  }
+
+  get #excludes(): string[] {
+    const { repository, excluded } = this.#setup;
+    const own = repository && existsSync(repository.exclude) ? [`--exclude-from=${repository.exclude}`] : [];
+    return ["--exclude-standard", ...own, ...[...ALWAYS_IGNORED, ...excluded].map((pattern) => `--exclude=${pattern}`)];
+  }
+}
+
+export const isIgnoreFile = (path: string): boolean => basename(path) === ".gitignore";
