@@ -7,7 +7,7 @@ import { checkTelegram } from "./telegram/index.mjs";
 import { measureTerminal } from "./terminal/index.mjs";
 import { checkTerminal } from "./terminal/targets.mjs";
 import { checkWeb } from "./web/index.mjs";
-import { checkWorktrees } from "./worktrees/index.mjs";
+import { checkSnapshots, checkWorktrees } from "./worktrees/index.mjs";
 
 const titled = (title, measure) => async () => {
   const checks = await measure();
@@ -24,6 +24,7 @@ const PARTS = new Map([
   ["telegram", titled("Telegram", checkTelegram)],
   ["sessions", titled("Background sessions", checkSessions)],
   ["worktrees", titled("Worktrees, with 10,000 files", checkWorktrees)],
+  ["snapshots", titled("Commands, with 50,000 files", checkSnapshots)],
   ["scale", titled("Scale", () => checkScale(measurement, Number(factor)))],
 ]);
 // The fleet's part includes the wires, so a full run does not repeat them.

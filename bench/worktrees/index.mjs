@@ -1,42 +1,25 @@
-// A worktree's start and merge against a plain git worktree add, in a large repository.
+// In a large repository: a worktree against a plain git worktree add, and what snapshots and the sandbox add to a command.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { scrubbedEnvironment } from "../environment.mjs";
 import { median } from "../statistics.mjs";
 import { check, show } from "../targets.mjs";
 import { range } from "../workload.mjs";
+import { withRepository } from "./repository.mjs";
 
-const FOLDERS = 100;
-const FILES_EACH = 100;
 const ROUNDS = 5;
 
-export async function checkWorktrees() {
-  console.error("Worktrees");
-  const scratch = mkdtempSync(join(tmpdir(), "bench-"));
-  const options = { cwd: join(scratch, "repository"), env: scrubbedEnvironment(scratch), stdio: "pipe" };
-  const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=B", "-c", "user.email=b@example.test", "-c", "gc.auto=0", ...args], options);
-  try {
-    for (const folder of range(FOLDERS)) {
-      mkdirSync(join(options.cwd, `part${folder}`), { recursive: true });
-      for (const file of range(FILES_EACH))
-        writeFileSync(join(options.cwd, `part${folder}/${file}.txt`), `Line of ${folder}/${file}\n`.repeat(100));
-    }
-    // Git doubts every file that is as new as its index, which no repository in use has.
-    await sleep(1100);
-    for (const args of [["init"], ["add", "."], ["commit", "-m", "All"], ["gc"]]) git(...args);
-    const rounds = range(ROUNDS).map((round) => {
-      const startedAt = performance.now();
-      git("worktree", "add", "--detach", join(scratch, `plain${round}`));
-      const plainMs = performance.now() - startedAt;
-      return {
-        plainMs,
-        ...JSON.parse(execFileSync(process.execPath, [join(import.meta.dirname, "agent.mjs")], options)),
-      };
-    });
+function time(work) {
+  const startedAt = performance.now();
+  work();
+  return performance.now() - startedAt;
+}
+
+export const checkWorktrees = () =>
+  withRepository(10_000, ({ scratch, git, run }) => {
+    const rounds = range(ROUNDS).map((round) => ({
+      plainMs: time(() => git("worktree", "add", "--detach", join(scratch, `plain${round}`))),
+      ...run("agent.mjs"),
+    }));
     const of = (name) => rounds.map((round) => round[name]);
     return [
       check("Starting and merging a worktree / git worktree add", median(of("ms")) / median(of("plainMs")), 2, 2),
@@ -44,7 +27,22 @@ export async function checkWorktrees() {
       show("  git, ms", median(of("plainMs")), 0),
       check("Longest stall meanwhile, ms", Math.max(...of("stallMs")), 100, 0),
     ];
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
-}
+  });
+
+export const checkSnapshots = () =>
+  withRepository(50_000, ({ git, run }) => {
+    const statusMs = median(range(9).map(() => time(() => git("status", "--porcelain"))));
+    const bareMs = median(range(9).map(() => time(() => execFileSync("bash", ["-c", "echo | tee /dev/null"]))));
+    const { firstMs, readingMs, writingMs, parallelMs, isSandboxed, stallMs } = run("commands.mjs", "auto");
+    if (!isSandboxed) throw new Error("This part needs the sandbox. flotilla doctor says why there is none.");
+    return [
+      check("Added to a command that writes / git status", (writingMs - readingMs) / statusMs, 3, 2),
+      show("  git status, ms", statusMs, 0),
+      show("  an agent with a command that writes, ms", writingMs, 0),
+      show("  an agent with one that only reads, ms", readingMs, 0),
+      show("  a bare shell, ms", bareMs, 0),
+      show("  the first command that writes, ms", firstMs, 0),
+      check("Eight agents that each write after 1 s, s", parallelMs / 1000, 2, 2),
+      check("Longest stall after the first snapshot, ms", stallMs, 100, 0),
+    ];
+  });

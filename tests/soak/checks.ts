@@ -6,7 +6,7 @@ import { expect } from "vitest";
 import type { NewEvent } from "../../src/protocol/index.ts";
 import type { openWorld } from "../support/cli.ts";
 import { eventually } from "../support/wait.ts";
-import { COMMAND_LOG, FILES_AFTER, parentOf, STEPS } from "./work.ts";
+import { COMMAND_LOG, FILES_AFTER, FILES_BEFORE, parentOf, STEPS } from "./work.ts";
 
 export type World = Awaited<ReturnType<typeof openWorld>>;
 
@@ -46,10 +46,29 @@ export function checkCommands(world: World): number {
   return cutShort;
 }
 
-export function checkFiles({ cwd, read }: World) {
+function filesIn({ cwd, read }: World): [string, string][] {
   const paths = readdirSync(cwd, { recursive: true, encoding: "utf8" });
-  const files = paths.filter((path) => !path.startsWith(".git/") && statSync(join(cwd, path)).isFile());
-  expect(Object.fromEntries(files.map((path) => [path, read(path)]))).toEqual(FILES_AFTER);
+  return paths
+    .filter((path) => !path.startsWith(".git/") && statSync(join(cwd, path)).isFile())
+    .map((path) => [path, read(path)]);
+}
+
+export function checkFiles(world: World, events: NewEvent[]) {
+  const isOfCommand = ([path]: string[]) => /command\d\.txt$/.test(path);
+  const files = filesIn(world);
+  expect(Object.fromEntries(files.filter((file) => !isOfCommand(file)))).toEqual(FILES_AFTER);
+  const changed = files.filter((file) => isOfCommand(file) && file[1] !== "");
+  const seen = events.flatMap((event) => (event.type === "changes_found" ? event.changes.map(({ path }) => path) : []));
+  expect(
+    changed.filter(([, text]) => text !== "ran\n"),
+    "files that a command changed twice",
+  ).toEqual([]);
+  expect(seen.toSorted(), "the changes of commands that were seen").toEqual(changed.map(([path]) => path).sort());
+}
+
+export function checkRewound(world: World, events: NewEvent[]) {
+  expect(events.filter(({ type }) => type === "rewound")).toHaveLength(1);
+  expect(Object.fromEntries(filesIn(world)), "the files after the rewind").toEqual(FILES_BEFORE);
 }
 
 /** Those that work in the world's scratch folder, where nothing else has a reason to be. */

@@ -4,7 +4,15 @@ import fc from "fast-check";
 import { expect, inject, test } from "vitest";
 import { openWorld } from "../support/cli.ts";
 import { makeRepository } from "../support/git.ts";
-import { checkCommands, checkFiles, checkProcesses, checkResults, processesIn, type World } from "./checks.ts";
+import {
+  checkCommands,
+  checkFiles,
+  checkProcesses,
+  checkResults,
+  checkRewound,
+  processesIn,
+  type World,
+} from "./checks.ts";
 import { MOMENTS, type Moment, Tail } from "./moments.ts";
 import { FILES_BEFORE, PROMPT, SCRIPTS } from "./work.ts";
 
@@ -21,17 +29,19 @@ const SETTINGS = { permissions: { mode: "all" }, subagents: { maxConcurrent: 4, 
 
 type Aim = [moment: string, thousandths: number];
 
-const anAim = fc.noBias(fc.tuple(fc.constantFrom(...Object.keys(MOMENTS)), fc.nat(1000)));
+const anAim = fc.noBias(
+  fc.tuple(fc.constantFrom(...Object.keys(MOMENTS).filter((name) => name !== "rewind")), fc.nat(1000)),
+);
 const aims: Aim[] = fc.sample(anAim, { seed, numRuns: kills });
 
 /** Runs the command once, until it ends or is killed. */
-async function live(world: World, tail: Tail, aim?: Aim) {
+async function live(world: World, tail: Tail, aim?: Aim, words: string[] = []) {
   // A prompt that was killed before it was stored has to be typed again.
   const isStored = JSON.stringify(tail.events).includes(PROMPT);
   if (!isStored) tail.awaitNewSession();
   const { sign, withinMs }: Moment = aim ? MOMENTS[aim[0]] : { sign: () => 0, withinMs: 0 };
   const before = sign?.(world, tail.events);
-  const { child, exited } = world.start(isStored ? ["-c", "-p"] : ["-p", PROMPT]);
+  const { child, exited } = world.start(isStored ? ["-c", "-p", ...words] : ["-p", PROMPT]);
   const deadline = Date.now() + HUNG_MS;
   while (sign && child.exitCode === null && sign(world, tail.read()) === before) {
     if (Date.now() > deadline) throw new Error(`It hangs after ${JSON.stringify(tail.events.slice(-5))}`);
@@ -46,7 +56,15 @@ async function live(world: World, tail: Tail, aim?: Aim) {
   return end;
 }
 
-/** Takes one fleet to its end, and returns how many of its commands were cut short. */
+/** Takes the fleet's turn back. The first try is killed once its batch has begun, and the next opening has to finish that. */
+async function rewind(world: World, tail: Tail, landed: string[]) {
+  const { code } = await live(world, tail, ["rewind", aims[landed.length % kills][1]], ["/rewind 1"]);
+  if (code === null) landed.push("rewind");
+  const { code: reopened, stderr } = await live(world, tail, undefined, ["/cost"]);
+  expect([code ?? 0, reopened], stderr).toEqual([0, 0]);
+}
+
+/** Takes one fleet to its end and back, and returns how many of its commands were cut short. */
 async function runFleet(world: World, landed: string[]): Promise<number> {
   const git = makeRepository(world);
   const gitState = () => [git("ls-files", "--stage"), git("show-ref"), git("worktree", "list")];
@@ -62,7 +80,9 @@ async function runFleet(world: World, landed: string[]): Promise<number> {
     if (code === 0) break;
   }
   checkResults(world, tail.events);
-  checkFiles(world);
+  checkFiles(world, tail.events);
+  await rewind(world, tail, landed);
+  checkRewound(world, tail.events);
   expect(gitState(), "git's index, branches and worktrees").toEqual(before);
   await checkProcesses(world);
   return checkCommands(world);

@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
+import { globSync } from "tinyglobby";
 import type { NewEvent } from "../../src/protocol/index.ts";
 import type { World } from "./checks.ts";
 import { COMMAND_LOG } from "./work.ts";
@@ -62,6 +63,15 @@ const after = (type: NewEvent["type"], withinMs: number): Moment => ({
   withinMs,
 });
 
+/** Git makes a lock file beside the index for each step of a snapshot. */
+const snapshotActivity = (home: string) =>
+  globSync(".flotilla/sessions/*/*/snapshots/*/scratch", {
+    cwd: home,
+    absolute: true,
+    onlyDirectories: true,
+    expandDirectories: false,
+  }).reduce((sum, folder) => sum + (statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0), 0);
+
 export const MOMENTS: Record<string, Moment> = {
   "start-up": { withinMs: 300 },
   recovery: after("session_recovered", 30),
@@ -72,9 +82,12 @@ export const MOMENTS: Record<string, Moment> = {
     withinMs: 0,
   },
   command: after("job_started", 120),
+  snapshot: { sign: ({ home }) => snapshotActivity(home), withinMs: 10 },
+  "changes found": after("changes_found", 3),
   "file change": after("files_changed", 2),
   worktree: after("worktree_opened", 40),
   merge: after("batch_began", 3),
   "after a merge": after("batch_ended", 20),
   result: after("run_ended", 10),
+  rewind: after("batch_began", 15),
 };

@@ -18,8 +18,10 @@ const forWriters = (files: (name: string) => [string, string][]) => Object.fromE
 export const FILES_BEFORE = {
   "shared.txt": shared(""),
   ...forWriters((name) => ["list", "old", "junk"].map((file) => [`${name}/${file}.txt`, `${file}\n`])),
+  ...forWriters((name) => LAPS.map((lap) => [`${name}/command${lap}.txt`, ""])),
 };
 
+/** Less the files of commands, which may have been cut short before their change. */
 export const FILES_AFTER = {
   "shared.txt": shared(" done"),
   ...forWriters((name) => [
@@ -31,9 +33,9 @@ export const FILES_AFTER = {
 
 const logged = (name: string) => `echo ${name} >> ~/${COMMAND_LOG}`;
 // One that outlives Flotilla stays, so that it is found unless recovery ends it.
-const command = (name: string): Call => [
+const command = (name: string, change = "true"): Call => [
   "run_command",
-  { command: `${logged(name)}; sleep 0.1; kill -0 $PPID || sleep 600; echo "RAN ${name}"` },
+  { command: `${logged(name)}; ${change}; sleep 0.1; kill -0 $PPID || sleep 600; echo "RAN ${name}"` },
 ];
 const server = (name: string): Call => ["run_command", { command: `${logged(name)}; sleep 600`, background: true }];
 const leaver = (name: string): Call => [
@@ -50,7 +52,7 @@ const writing = (name: string): Call[][] => [
   ...LAPS.map((lap): Call[] => [
     edit(`${name}/list.txt`, "list", String(lap)),
     ["create_file", { path: `${name}/new/${lap}.txt`, content: `${name} ${lap}\n` }],
-    command(`${name}-${lap}`),
+    command(`${name}-${lap}`, `echo ran >> ${name}/command${lap}.txt`),
   ]),
   [
     ["move_file", { from: `${name}/old.txt`, to: `${name}/moved.txt` }],

@@ -22,7 +22,7 @@ test("one agent's changes are shown and taken back after a restart, and those of
     together(
       call("move_file", { from: "old.txt", to: "moved.txt" }),
       call("delete_file", { path: "logo.png" }),
-      call("run_command", { command: "touch unseen" }),
+      call("run_command", { command: "touch touched" }),
     ),
     "ok",
   ];
@@ -44,18 +44,17 @@ test("one agent's changes are shown and taken back after a restart, and those of
     "+made",
     "--- old.txt\n+++ /dev/null",
     "logo.png, a binary or empty file, was deleted",
-    "not seen",
-    "touch unseen",
+    "touched, a binary or empty file, was created",
   ])
     expect(diff).toContain(part);
   expect(diff).not.toContain("TWO");
-  expect(await session.command("/agents undo a1")).toContain("touch unseen");
-  expect(["a.txt", "old.txt", "moved.txt", "new", "unseen"].map(read)).toEqual([
+  expect(await session.command("/agents undo a1")).toContain("Commands had changed touched.");
+  expect(["a.txt", "old.txt", "moved.txt", "new", "touched"].map(read)).toEqual([
     TEXT.replace("two", "TWO"),
     "old\n",
     undefined,
     undefined,
-    "",
+    undefined,
   ]);
   expect([readFileSync(join(cwd, "logo.png")), statSync(join(cwd, "logo.png")).mode & 0o777]).toEqual([logo, 0o750]);
   await expect(session.command("/agents undo a1")).rejects.toThrow("undone already");
@@ -92,7 +91,7 @@ test("an overlap, a claim or an agent still at work refuses all of it", async ()
   holding.open();
   await session.settle();
   write("a.txt", TEXT.replace("one", "ONE, edited by hand"));
-  await expect(undo()).rejects.toThrow("later changes overlap these in a.txt");
+  await expect(undo()).rejects.toThrow("overlap these in a.txt");
   expect(read("b.txt")).toBe("b");
 });
 

@@ -63,16 +63,18 @@ test("a worktree starts from the present state, and its merge leaves the branch,
   expect([gitState(), git("status", "--porcelain")]).toEqual([before, "M  a.txt\n?? new.txt\n"]);
 });
 
-test("a conflict changes nothing and keeps both sides, and a resume goes on in the same worktree", async () => {
+test("a conflict changes nothing and keeps both sides, and a resume resolves its markers", async () => {
   const slow = gate();
   const w = [
     edit("one", "THEIRS"),
     call("create_file", { path: "b.txt", content: "b" }),
     slow.before("ok"),
-    edit("THEIRS", "one"),
-    "gave way",
+    "I changed nothing.",
+    edit("<<<<<<< parent\nOURS\n=======\nTHEIRS\n>>>>>>> agent", "BOTH"),
+    "resolved",
   ];
-  const { git, begin, write, read, session } = await openRepository({ w });
+  const { git, begin, write, read, session, heard } = await openRepository({ w });
+  write("untracked.txt", "mine");
   const agent = await begin("w");
   await slow.reached;
   write("a.txt", TEXT.replace("one", "OURS"));
@@ -81,16 +83,24 @@ test("a conflict changes nothing and keeps both sides, and a resume goes on in t
   const [branch] = /flotilla\/\S+/.exec(reason);
   expect([status, reason, read("a.txt"), read("b.txt")]).toEqual([
     "failed",
-    expect.stringContaining("conflict with others in a.txt"),
+    expect.stringMatching(/conflict with others in a\.txt.*\na\.txt, line 1:\n<{7} parent\nOURS\n={7}\nTHEIRS\n/),
     TEXT.replace("one", "OURS"),
     undefined,
   ]);
   expect(git("show", `${branch}:a.txt`)).toContain("THEIRS");
+  expect(git("diff", "--name-only", "HEAD", branch)).toBe("a.txt\nb.txt\n");
   expect(await session.command("/agents diff a1")).toMatch(/-one\n\+THEIRS[\s\S]*not merged/);
   await expect(session.command("/agents undo a1")).rejects.toThrow("never merged");
 
-  expect((await (await session.delegate({ resume: "a1", task: "give way" })).result).status).toBe("completed");
-  expect([read("a.txt"), read("b.txt")]).toEqual([TEXT.replace("one", "OURS"), "b"]);
+  const resume = async () => (await session.delegate({ resume: "a1", task: "go on" })).result;
+  expect((await resume()).reason).toContain("a.txt still has conflict markers");
+  expect([heard("w"), read("a.txt")]).toEqual([
+    expect.stringContaining("These files conflict: a.txt"),
+    TEXT.replace("one", "OURS"),
+  ]);
+  expect((await resume()).status).toBe("completed");
+  await session.close();
+  expect([read("a.txt"), read("b.txt"), git("branch")]).toEqual([TEXT.replace("one", "BOTH"), "b", "* main\n"]);
 });
 
 test("a check there finds the dependencies, a monorepo's own packages, and no other ignored file", async () => {
@@ -157,7 +167,7 @@ test("a command's change that keeps a file's size and time is merged all the sam
   expect([(await finish("w")).files, read("a.txt")]).toEqual([["a.txt"], TEXT.replace("one", "ONE")]);
 });
 
-test("a repository with no commit works, and a change in a submodule is refused by name", async () => {
+test("a repository with no commit works, and so does a change in a submodule", async () => {
   const empty = await openRepository({ w: [edit("one", "ONE"), "ok"] }, {}, false);
   expect([(await empty.finish("w")).status, empty.read("a.txt")]).toEqual(["completed", TEXT.replace("one", "ONE")]);
 
@@ -169,7 +179,7 @@ test("a repository with no commit works, and a change in a submodule is refused 
   makeRepository({ ...outer, cwd: join(outer.cwd, "lib") });
   outer.git("add", "lib");
   expect((await outer.finish("w")).status).toBe("completed");
-  expect((await outer.finish("inside")).reason).toMatch(/^lib is a submodule/);
+  expect((await outer.finish("inside")).files).toEqual(["lib/new"]);
   expect(outer.read("lib/code")).toBe("code");
 });
 
@@ -211,7 +221,7 @@ test("each diff stands under its own file, also after a file that became a link"
     { files: { "b.txt": "old\n" } },
   );
   await finish("w", { check: "false" });
-  expect(await session.command("/agents diff a1")).toMatch(/-nine[\s\S]*\+b\.txt[\s\S]*-old\n\+new/);
+  expect(await session.command("/agents diff a1")).toMatch(/-nine[\s\S]*\+link to b\.txt[\s\S]*-old\n\+new/);
 });
 
 test("ten agents that edit one file at once all land, beside edits that git was told to overlook, in the file's line ends", async () => {
@@ -278,7 +288,42 @@ test("the user's stash is out of an isolated agent's reach", async () => {
   git("stash");
   await finish("w");
   expect([heard("w"), git("stash", "list")]).toEqual([
-    expect.stringMatching(/stash@[\s\S]*share one stash/),
+    expect.stringMatching(/No stash entries/),
     expect.stringContaining("stash@{0}"),
   ]);
+});
+
+test("nothing of a merged worktree reaches the user's .git, and large build output is not kept", async () => {
+  const w = [
+    run("test -s data.bin && git status --porcelain && mkdir out && head -c 6000000 /dev/zero > out/big"),
+    edit("one", "ONE"),
+    "ok",
+  ];
+  const main = [call("delegate_task", { task: "@@w go", isolation: "worktree", background: false }), "ok"];
+  const { session, git, write, heard, home } = await openRepository({ main, w }, { files: { ".gitignore": "out\n" } });
+  write("data.bin", Buffer.alloc(17 * 2 ** 20));
+  write("draft.txt", "not committed");
+  for (const setting of ["clean=false", "smudge=false", "required=true"])
+    git("config", ...`filter.x.${setting}`.split("="));
+  write(".git/info/attributes", "* filter=x\n");
+  const objects = git("count-objects", "-v");
+
+  expect((await session.send("go")).agents).toMatchObject([{ status: "completed", files: ["a.txt"] }]);
+  await session.close();
+  expect([git("count-objects", "-v"), heard("main")]).toEqual([
+    objects,
+    expect.stringContaining("too large to keep is deleted: out/"),
+  ]);
+  expect(readdirSync(home, { recursive: true }).filter((path) => /big|objects/.test(String(path)))).toEqual([]);
+});
+
+test("the work of an agent that fails is on a branch of the user's, and a change to a large file is refused by name", async () => {
+  const scripts = { w: [edit("one", "ONE"), "ok"], large: [run("echo more >> data.bin"), "ok"] };
+  const { finish, session, git, write } = await openRepository(scripts);
+  write("data.bin", Buffer.alloc(17 * 2 ** 20));
+  await finish("w", { check: "false" });
+  expect((await finish("large")).reason).toMatch(/^data\.bin is larger than 16 MB/);
+  await session.settle();
+  expect(git("show", `${git("branch", "--list", "flotilla/*").trim()}:a.txt`)).toContain("ONE");
+  expect(git("fsck", "--no-dangling")).toBe("");
 });
