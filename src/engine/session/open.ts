@@ -15,8 +15,7 @@ import {
   type SessionOverrides,
 } from "../../protocol/index.ts";
 import { KindRegistry, ModelRegistry } from "../agents/index.ts";
-import type { SessionSetup } from "../fleet/index.ts";
-import { closeHostQuestions } from "../fleet/index.ts";
+import { closeHostQuestions, type SessionSetup } from "../fleet/index.ts";
 import {
   createSession,
   discardIfBlank,

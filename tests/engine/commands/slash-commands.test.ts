@@ -53,6 +53,8 @@ const REPLIES: Record<string, RegExp> = {
   "/teams on": /Teams are on/,
   "/agents diff a1": /No file was changed by a1/,
   "/cost": /main[\s\S]*a1[\s\S]*a2[\s\S]*Total/,
+  "/diff": /changed no file/,
+  "/rewind": /^1 /,
   "/help": /\/agents steer <id> <text>/,
 };
 
@@ -68,7 +70,8 @@ describe("while the main agent is busy", () => {
   test("the commands above are all that /help lists", async () => {
     const { session } = await openFleet({});
     const listed = (await session.command("/help")).match(/^\/[a-z:]+( [a-z]+)*/gm) ?? [];
-    expect(listed.splice(listed.indexOf("/agents undo"), 1)).toEqual(["/agents undo"]);
+    // These two are refused while work is under way.
+    for (const name of ["/agents undo", "/fork"]) expect(listed.splice(listed.indexOf(name), 1)).toEqual([name]);
     expect(listed).toHaveLength(Object.keys(REPLIES).length);
     for (const name of listed) expect(Object.keys(REPLIES)).toContainEqual(expect.stringMatching(`^${name}( |$)`));
   });

@@ -125,7 +125,9 @@ test("a rich run, crashed at every journal commit, finishes with nothing lost or
       [status, steps, files.toSorted()],
     ]);
     expect(outcomes, where).toHaveLength(Object.keys(EXPECTED).length);
-    expect(Object.fromEntries(outcomes), where).toEqual(EXPECTED);
+    // The command may have been cut short, and its change is in the evidence exactly if it was made.
+    const shell = ["completed", 2, read("log.txt") === undefined ? [] : ["log.txt"]];
+    expect(Object.fromEntries(outcomes), where).toEqual({ ...EXPECTED, "job shell": shell });
 
     const children = agents.filter(({ description }) => description !== "job hand");
     for (const agent of children)
