@@ -1,5 +1,5 @@
 // Finds the paths of interest below some folders. It reads each folder once, and again only after that has changed.
-import { type FSWatcher, lstatSync, readFileSync, watch } from "node:fs";
+import { type FSWatcher, lstatSync, readFileSync, type Stats, watch } from "node:fs";
 import { opendir } from "node:fs/promises";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
@@ -8,6 +8,8 @@ import { formatCount } from "../../text/index.ts";
 const MAX_FOLDERS = 200_000;
 /** A few folders are quicker to check one by one than to watch, and watches are scarce. */
 const UNWATCHED_FOLDERS = 200;
+/** A folder whose own size is above this has thousands of entries, and is too slow to read again after each change. */
+const LARGE_FOLDER_BYTES = 64 * 1024;
 const READ_AT_ONCE = 16;
 const CHECKED_AT_ONCE = 1000;
 /** The kernel drops events when 16,384 are waiting, and Node does not say so. */
@@ -22,7 +24,7 @@ interface Folder {
   inode: number;
   /** Undefined if it changed so lately that another change could leave the same time. */
   changedAt: number | undefined;
-  subfolders: string[];
+  subfolders: Set<string>;
   watcher?: FSWatcher;
 }
 
@@ -33,9 +35,11 @@ export class FolderIndex {
   readonly #search: Search;
   readonly #folders = new Map<string, Folder>();
   /** By folder. */
-  readonly #found = new Map<string, string[]>();
+  readonly #found = new Map<string, Set<string>>();
   readonly #unwatched = new Set<string>();
   readonly #stale = new Set<string>();
+  /** By watched folder, the entries that have come or gone. */
+  readonly #touched = new Map<string, Set<string>>();
   #overflows = watching.overflows;
   #latest: Promise<unknown> = Promise.resolve();
   #isClosed = false;
@@ -68,6 +72,15 @@ export class FolderIndex {
       const [known, now] = [this.#folders.get(path), statOf(path)];
       if (!now || now.ino !== known?.inode || now.ctimeMs !== known.changedAt) this.#stale.add(path);
     }
+    let looks = 0;
+    for (const [path, names] of [...this.#touched]) {
+      this.#touched.delete(path);
+      this.#update(path, names);
+      looks += names.size;
+      if (looks < CHECKED_AT_ONCE) continue;
+      looks = 0;
+      await nextTurn();
+    }
     const queue = [...new Set([...this.#stale, ...starts.filter((path) => !this.#folders.has(path))])];
     this.#stale.clear();
     while (queue.length > 0 && !this.#isClosed) {
@@ -80,7 +93,7 @@ export class FolderIndex {
       for (const path of starts) if (queue.length === 0 && this.#isLost(path)) queue.push(path);
     }
     if (this.#isClosed) throw new Error("it was closed");
-    return [...this.#found.values()].flat();
+    return [...this.#found.values()].flatMap((paths) => [...paths]);
   }
 
   /** It was forgotten with a folder above it, which does not lead back to it. */
@@ -100,17 +113,18 @@ export class FolderIndex {
     const folder: Folder = {
       inode: stats.ino,
       changedAt: isSettled ? stats.ctimeMs : undefined,
-      subfolders: earlier?.subfolders ?? [],
-      watcher: this.#watch(path),
+      subfolders: earlier?.subfolders ?? new Set(),
+      watcher: this.#watch(path, stats.size),
     };
     this.#folders.set(path, folder);
     this.#unwatched[folder.watcher ? "delete" : "add"](path);
 
-    const [found, subfolders]: [string[], Set<string>] = [[], new Set()];
+    const [found, subfolders] = [new Set<string>(), new Set<string>()];
+    const prefix = join(path, "/");
     try {
       for await (const entry of await opendir(path, { bufferSize: 1024 })) {
-        const child = join(path, entry.name);
-        if (this.#search.isWanted(child)) found.push(child);
+        const child = prefix + entry.name;
+        if (this.#search.isWanted(child)) found.add(child);
         if (entry.isDirectory() && this.#search.shouldEnter(child)) subfolders.add(child);
       }
     } catch {
@@ -120,10 +134,38 @@ export class FolderIndex {
     }
     if (this.#folders.get(path) !== folder) return [];
     for (const gone of folder.subfolders) if (!subfolders.has(gone)) this.#forget(gone);
-    folder.subfolders = [...subfolders];
-    if (found.length > 0) this.#found.set(path, found);
+    folder.subfolders = subfolders;
+    this.#keepFound(path, found);
+    return [...subfolders].filter((child) => !this.#folders.has(child));
+  }
+
+  /** Looks at these entries alone. A subfolder among them is left to be read. */
+  #update(path: string, names: ReadonlySet<string>): void {
+    const folder = this.#folders.get(path);
+    if (!folder) return;
+    const found = this.#found.get(path) ?? new Set<string>();
+    for (const name of names) {
+      const child = join(path, name);
+      const stats = entryAt(child);
+      if (stats && this.#search.isWanted(child)) found.add(child);
+      else found.delete(child);
+      if (stats?.isDirectory() && this.#search.shouldEnter(child)) {
+        folder.subfolders.add(child);
+        this.#stale.add(child);
+      } else if (folder.subfolders.delete(child)) this.#forget(child);
+    }
+    this.#keepFound(path, found);
+  }
+
+  #keepFound(path: string, found: Set<string>): void {
+    if (found.size > 0) this.#found.set(path, found);
     else this.#found.delete(path);
-    return folder.subfolders.filter((child) => !this.#folders.has(child));
+  }
+
+  #notice(path: string, name: string | null): void {
+    const names = this.#touched.get(path) ?? new Set<string>();
+    if (!name || name === "." || names.size >= CHECKED_AT_ONCE) this.#stale.add(path);
+    else this.#touched.set(path, names.add(name));
   }
 
   #forget(path: string): void {
@@ -133,14 +175,15 @@ export class FolderIndex {
     for (const child of folder?.subfolders ?? []) this.#forget(child);
   }
 
-  #watch(path: string): FSWatcher | undefined {
-    if (this.#unwatched.size < UNWATCHED_FOLDERS) return undefined;
+  #watch(path: string, size: number): FSWatcher | undefined {
+    if (this.#unwatched.size < UNWATCHED_FOLDERS && size < LARGE_FOLDER_BYTES) return undefined;
     watching.left ??= watchAllowance();
     if (watching.left <= 0) return undefined;
     try {
-      const watcher = watch(path, { persistent: false }, (event) => {
+      // An event about the folder itself is named after the end of this path, and no entry can be named so.
+      const watcher = watch(`${path}/.`, { persistent: false }, (event, name) => {
         countEvent();
-        if (event === "rename") this.#stale.add(path);
+        if (event === "rename") this.#notice(path, name);
       });
       watching.left -= 1;
       return watcher.on("error", () => this.#stale.add(path));
@@ -157,13 +200,17 @@ export class FolderIndex {
   }
 }
 
-function statOf(path: string): { ino: number; ctimeMs: number } | undefined {
+function entryAt(path: string): Stats | undefined {
   try {
-    const stats = lstatSync(path);
-    return stats.isDirectory() ? stats : undefined;
+    return lstatSync(path, { throwIfNoEntry: false });
   } catch {
     return undefined;
   }
+}
+
+function statOf(path: string): Stats | undefined {
+  const stats = entryAt(path);
+  return stats?.isDirectory() ? stats : undefined;
 }
 
 /** Most of the user's allowance is left to editors. Only Linux queues an event before the change returns. */

@@ -56,6 +56,7 @@ export class MountResolver {
 const existing = (paths: readonly string[]): string[] => [...new Set(paths)].filter((path) => existsSync(path));
 
 function matcherOf(globs: string[]): Matcher {
-  const matches = picomatch(globs, { dot: true, flags: "is" });
-  return (path) => matches(path);
+  // This runs for every file, and picomatch's own matcher costs several times as much.
+  const patterns = globs.map((glob) => picomatch.makeRe(glob, { dot: true, flags: "is" }));
+  return (path) => globs.includes(path) || patterns.some((pattern) => pattern.test(path));
 }

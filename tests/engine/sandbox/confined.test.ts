@@ -6,9 +6,10 @@ import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { openWorld } from "../../support/cli.ts";
+import { stored } from "../../support/journal.ts";
 import { call, delegate, scratchFolders } from "../../support/library.ts";
 import { COMMIT_ALL, runCommand } from "../../support/tools.ts";
-import { eventually, gate } from "../../support/wait.ts";
+import { eventually, gate, never } from "../../support/wait.ts";
 import { openSandboxed, useRealDisk, whyNoSandbox } from "./support.ts";
 
 useRealDisk();
@@ -208,6 +209,8 @@ test("the walls follow what changes between commands, in a tree large enough to 
     "for d in d{1,150,300}/sub; do mkdir $d/.git; echo SECRET > $d/.env; done",
     "mv d1 moved; mv d2 d1; mv d150 d2; rm -r d300; mkdir -p d300/sub/.git",
     "echo SECRET | tee d{1,2,300}/sub/.env",
+    "for d in d{100..140}; do mkdir -p $d/new/deep/.git; mv $d/sub $d/.flotilla; mkdir $d/sub; done",
+    "echo SECRET | tee d{100..140}/{sub,new/deep}/.env",
     // More events than the kernel keeps, and then the one that counts.
     "for d in d{10..99}; do touch $d/{1..200}; done; echo SECRET | tee d{200..220}/.env",
   ]) {
@@ -262,4 +265,13 @@ test("the temporary folder goes even after kill -9", async () => {
   expect(existsSync(temp)).toBe(true);
   child.kill("SIGKILL");
   await eventually(() => !existsSync(join(temp, "..")));
+});
+
+test("a question about a host does not outlive its session", async () => {
+  const { use, questions, home, session, another } = await openSandboxed({ answer: never });
+  void use(runCommand("curl example.org")).catch(() => {});
+  await eventually(() => questions.length > 0);
+  await session.close();
+  await another({ resume: session.id });
+  await eventually(() => stored(home, "question_closed").length === stored(home, "question_asked").length);
 });

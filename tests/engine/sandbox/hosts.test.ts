@@ -1,14 +1,17 @@
 // The hosts that commands in the real sandbox reach. Every server is on loopback, and no name is really looked up.
 import { execFileSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import dns from "node:dns";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
+import { join } from "node:path";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { stored } from "../../support/journal.ts";
 import { call, delegate, scratchFolders } from "../../support/library.ts";
 import { runCommand } from "../../support/tools.ts";
-import { eventually, never } from "../../support/wait.ts";
+import { eventually, gate, never } from "../../support/wait.ts";
 import { openSandboxed, useRealDisk, whyNoSandbox } from "./support.ts";
 
 useRealDisk();
@@ -157,4 +160,27 @@ test("the question goes when its command does", async () => {
   await eventually(() => questions.length > 0);
   await use(call("shell_job", { id: "j1", stop: true }));
   await eventually(() => stored(home, "question_closed").length === stored(home, "question_asked").length);
+});
+
+test("a question that the end of a turn closes is asked again for the command that still waits", async () => {
+  await serveInternet();
+  const turn = gate();
+  const answers = [never, () => "once"];
+  const { session, questions, read } = await openSandboxed({
+    answer: () => answers.shift()?.() ?? "no",
+    scripts: { main: [curl("-o got example.org", { background: true }), turn.before("done")] },
+  });
+  const reply = session.send("Go.");
+  await eventually(() => questions.length > 0);
+  turn.open();
+  await reply;
+  await eventually(() => read("got") === "hello");
+});
+
+test("many large transfers at once arrive whole", async () => {
+  const body = randomBytes(4_000_000);
+  await serveInternet((_, response) => response.end(body));
+  const { use, cwd } = await openSandboxed({ permissions: { allow: ["network(example.org)"] } });
+  expect((await use(curl("--parallel -o 'got#1' 'example.org/[1-8]'"))).ok).toBe(true);
+  for (let n = 1; n <= 8; n++) expect(readFileSync(join(cwd, `got${n}`)).equals(body)).toBe(true);
 });
