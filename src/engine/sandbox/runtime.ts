@@ -25,7 +25,7 @@ export interface Backend {
 }
 
 export interface WrappedCommand {
-  /** A line for bash that runs the command in the sandbox. */
+  /** One program and its arguments, quoted for bash, which run the command in the sandbox. */
   line: string;
   /** To be called when it has begun. */
   attach?(job: RunningJob): void;

@@ -15,6 +15,8 @@ export type CommandEnd = NonNullable<Job["end"]>;
 
 export interface CommandSetup {
   command: string;
+  /** It is one call of the sandbox, which starts a shell of its own. */
+  isWrapped?: boolean;
   cwd: string;
   env: NodeJS.ProcessEnv;
   pipelines: PipelineWatch;
@@ -37,10 +39,11 @@ const PIPE_DESCRIPTOR = 4;
 const MAKE_PIPE = process.platform === "linux" ? `exec ${PIPE_DESCRIPTOR}> >(:); wait $! 2>/dev/null` : ":";
 
 /** Waits for a line on descriptor 3, and gives up if Flotilla dies first. */
-const holder = (reports: boolean): string => `${MAKE_PIPE}
+const holder = ({ isWrapped, pipelines }: CommandSetup): string => `${MAKE_PIPE}
 echo >&3; read -r -u 3 || exit
 [ "$REPLY" = pipe ] && exec >&${PIPE_DESCRIPTOR} 2>&1
-exec bash -c "$1" ${reports ? `${REPORT_DESCRIPTOR}>&3` : ""} 3<&- ${PIPE_DESCRIPTOR}>&-`;
+exec ${pipelines.isWatching ? `${REPORT_DESCRIPTOR}>&3` : ""} 3<&- ${PIPE_DESCRIPTOR}>&-
+${isWrapped ? 'eval "exec $1"' : 'exec bash -c "$1"'}`;
 
 export class RunningCommand {
   /** Undefined if it could not be started, in which case `ended` rejects. */
@@ -58,10 +61,10 @@ export class RunningCommand {
   #stopped?: Promise<void>;
 
   constructor(setup: CommandSetup) {
-    const { command, cwd, env, pipelines } = setup;
+    const { command, cwd, env } = setup;
     this.#setup = setup;
     // `-p` leaves BASH_ENV to the real shell.
-    this.#child = spawn("bash", ["-p", "-c", holder(pipelines.isWatching), "bash", command], {
+    this.#child = spawn("bash", ["-p", "-c", holder(setup), "bash", command], {
       cwd,
       env: { ...env, ...UNATTENDED },
       detached: true,

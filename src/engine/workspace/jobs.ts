@@ -65,6 +65,7 @@ export class Jobs {
     const id = `j${state.jobCount + 1}`;
     const command = new RunningCommand({
       command: wrapped?.line ?? pipelines.script,
+      isWrapped: Boolean(wrapped),
       pipelines,
       cwd,
       env: { ...envFor(text, agent), [MARK]: state.sessionId },
