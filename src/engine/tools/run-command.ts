@@ -59,7 +59,7 @@ const SURE_SIGNS = /read-only file system|network is unreachable|could not resol
 const READ_ONLY = /read-only file system|resource busy|not permitted|\bE(ROFS|BUSY|PERM)\b/i;
 
 const ADVICE =
-  "\n[The sandbox may be the cause. It passes only proxied HTTP(S), hides secrets, and lets you write only to $TMPDIR and the workspace, not .git. If so, repeat with unsandboxed: true, which asks the user, but never to get past a claim.]";
+  "\n[The sandbox may be the cause. It passes only proxied HTTP(S), hides secrets, and allows writes only to $TMPDIR and your part of the workspace, not .git. If so, pass unsandboxed: true (asks the user), never for a claim.]";
 
 /** Tells a model when the sandbox may be why its command failed. */
 export function sandboxAdvice(
