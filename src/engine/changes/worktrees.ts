@@ -26,6 +26,7 @@ import {
   dropWorktree,
   installedOnlyIn,
   isInRepository,
+  isProvided,
   keepOnBranch,
   mergeTrees,
   moveHead,
@@ -106,7 +107,13 @@ export class Worktrees {
     const store = await this.#workspaces.snapshots();
     const work = this.treeOf(worktree).then((tree) => checkWork(store, worktree).then(() => tree));
     const ignored = work.then(() => this.#ignoredIn(worktree));
-    const leftovers = ignored.then((names) => sortLeftovers(worktree, withoutDependencies(worktree, names)));
+    // An edit to a copy of the user's ignored files is set aside, like a new one.
+    const edited = this.#writtenIn(worktree)
+      .filter((name) => isProvided(worktree, name))
+      .map((name) => relative(worktree.path, join(worktree.root, name)));
+    const leftovers = ignored.then((names) =>
+      sortLeftovers(worktree, [...withoutDependencies(worktree, names), ...edited]),
+    );
     const installed = ignored.then((names) => installedOnlyIn(worktree, names));
     for (const early of [leftovers, installed]) early.catch(() => {});
 
@@ -151,17 +158,19 @@ export class Worktrees {
 
   /** The tree of its work so far. */
   async treeOf(worktree: Worktree): Promise<string> {
-    const { state } = this.#ledger;
     // What a file tool wrote is work even if git ignores it. What a command made is not.
+    const written = this.#writtenIn(worktree).filter((name) => !isProvided(worktree, name));
+    return treeOfWork(await this.#workspaces.snapshots(), worktree, written);
+  }
+
+  /** By file tools and merges, from its root. */
+  #writtenIn(worktree: Worktree): string[] {
+    const { state } = this.#ledger;
     const written = this.#ledger.eventsAfter(worktree.seq ?? 0, ["files_changed", "batch_began"]).flatMap((event) => {
       if (event.type === "batch_began") return event.batch.root === worktree.root ? event.batch.changes : [];
       return event.type === "files_changed" && rootOf(state, event.agent) === worktree.root ? event.changes : [];
     });
-    return treeOfWork(
-      await this.#workspaces.snapshots(),
-      worktree,
-      written.map(({ path }) => path),
-    );
+    return [...new Set(written.map(({ path }) => path))];
   }
 
   /** Puts unmerged work on a branch of the user's repository. False if there is none, or that fails: the worktree has it all the same. */

@@ -49,7 +49,7 @@ export function boundsOf(state: FleetState, id: string): Bounds {
 }
 
 export function sandboxPolicyOf(
-  { disk, deny, home, outputFolder, gitFolders = [] }: Permissions,
+  { disk, deny, home, outputFolder, worktreeFolders = [] }: Permissions,
   bounds: Bounds,
   command: string,
 ): SandboxPolicy {
@@ -63,7 +63,7 @@ export function sandboxPolicyOf(
     readOnly: inTheWay.flatMap((entry) => closedBy(disk, entry, absent)),
     claimed: inTheWay,
     hidden: [...new Set([home, ...secrets])],
-    readable: [disk.root, outputFolder, ...gitFolders],
+    readable: [disk.root, outputFolder, ...worktreeFolders],
     denied: { reading: deny.globsOn(READING), writing: deny.globsOn(WRITING) },
   };
 }

@@ -33,8 +33,8 @@ export interface Permissions {
   home: string;
   /** Where long output is kept, which agents are sent to read. */
   outputFolder: string;
-  /** Those that git needs to read in a worktree. They lie in `home`, which the sandbox hides. */
-  gitFolders?: string[];
+  /** A worktree's top, and the objects that its git reads. They lie in `home`, which the sandbox hides. */
+  worktreeFolders?: string[];
   disk: Disk;
 }
 

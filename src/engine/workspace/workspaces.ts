@@ -187,7 +187,7 @@ export class Workspaces {
       deny,
       disk,
       home: this.#home,
-      gitFolders: worktree ? [join(worktree.path, ".git"), this.#snapshotFolder] : [],
+      worktreeFolders: worktree ? [worktree.path, this.#snapshotFolder] : [],
       outputFolder: this.#ledger.outputFolder,
       mode: this.mode,
       planning: choices.code === "plan",

@@ -141,6 +141,22 @@ test("worktree.copy brings ignored files, and worktree.setup runs once, before t
   expect(result).toContain("Worktree: merged into the workspace\n");
 });
 
+test("an edit to a copied file is set aside, and the rest of the work is merged", async () => {
+  const { work, read } = await openProject({ ".env": "old", "node_modules/dep/index.js": "old" }, { copy: [".env"] });
+  const steps = [".env", "node_modules/dep/index.js", "src/code"].flatMap((path) => [
+    call("read_file", { path }),
+    create(path, "new"),
+  ]);
+  const { result } = await work(steps);
+  const folder = /which are in (\S+): \.env, node_modules\/dep\/index\.js/.exec(result)?.[1];
+  expect([".env", "node_modules/dep/index.js", "src/code", `${folder}/.env`].map(read), result).toEqual([
+    "old",
+    "old",
+    "new",
+    "new",
+  ]);
+});
+
 test("a setup that fails ends the run with its output, and a resume tries it again until it has worked", async () => {
   const setup = "mkdir -p out; echo >> out/tries; [ $(wc -l < out/tries) -gt 1 ] || { echo no $((6 * 7)); exit 3; }";
   const settings = { permissions: { mode: "all" as const }, worktree: { setup } };

@@ -1,9 +1,9 @@
 // Which packages are installed in a checkout.
 import { createHash } from "node:crypto";
 import { stat } from "node:fs/promises";
-import { basename, dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Move, Worktree } from "../../../protocol/index.ts";
-import { isRecord, jsonIn } from "../../../util/index.ts";
+import { isIn, isRecord, jsonIn } from "../../../util/index.ts";
 import { entriesOf, fewAtATime, find, scriptAt } from "./copy.ts";
 import { distributionsIn, isVenv, sitesOf } from "./python.ts";
 
@@ -75,6 +75,10 @@ async function patchedIn({ from, to }: Move, since: number): Promise<string[]> {
   });
   return patched.flat();
 }
+
+/** `name` is from the worktree's root. */
+export const isProvided = ({ path, root, dependencies }: Worktree, name: string): boolean =>
+  dependencies?.provided.some((each) => isIn(join(path, each), resolve(root, name))) ?? false;
 
 /** Of a worktree's ignored files and folders, those that are the agent's work, and not installed or provided. */
 export function withoutDependencies({ path, dependencies }: Worktree, ignored: readonly string[]): string[] {
