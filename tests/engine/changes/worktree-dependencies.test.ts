@@ -222,6 +222,21 @@ test("no command is aimed at the parent's checkout, however it is spelled", asyn
   expect((await work([], { check: `cd ${cwd} && true` })).result).toMatch(/would not test .* use relative paths/);
 });
 
+test("a worktree made from another has its own dependencies and variables, and may name neither parent", async () => {
+  const scripts: Scripts = { outer: [delegate("inner", { isolation: "worktree", background: false }), "ok"] };
+  const files = { ".gitignore": "node_modules", "node_modules/dep/code": "dep" };
+  const fleet = await openFleet(scripts, {
+    files,
+    settings: { permissions: { mode: "all" }, subagents: { maxDepth: 2 } },
+  });
+  makeRepository(fleet);
+  const commands = ['echo "$NODE_PATH/$(cat $NODE_PATH/dep/code)"', "ls ../a1", `ls ${fleet.cwd}`];
+  scripts.inner = [...commands.map((command) => runCommand(command)), "ok"];
+  const session = await fleet.open({ env: { ...fleet.env, NODE_PATH: join(fleet.cwd, "node_modules") } });
+  await (await session.delegate({ task: "@@outer go", isolation: "worktree" })).result;
+  expect(fleet.heard("inner")).toMatch(/a2\/node_modules\/dep\n.*a1 is your parent's.*workspace is your parent's/s);
+});
+
 test("a file tool says when the parent's path has meant the worktree's copy", async () => {
   const { work, cwd } = await openProject({});
   const { heard } = await work([join(cwd, "src/code"), "src/code"].map((path) => call("read_file", { path })));
