@@ -38,7 +38,7 @@ import {
   withoutDependencies,
 } from "../workspace/index.ts";
 
-import { makeBatch, pathsIn, recoverBatch } from "./batches.ts";
+import { makeBatch, pathsIn } from "./batches.ts";
 import { dependenciesFor, setUpWorktree, whyInstall } from "./worktree-setup.ts";
 
 /** Others may keep changing a file between the plan and the lock. */
@@ -183,9 +183,8 @@ export class Worktrees {
       .catch(() => false);
   }
 
-  /** Finishes what the session's last owner left half done. */
-  async recover(): Promise<void> {
-    await recoverBatch(this.#ledger, this.#workspaces);
+  /** Removes the merged worktrees that the session's last owner left behind. */
+  recover(): void {
     const left = existsSync(this.#folder) ? readdirSync(this.#folder) : [];
     for (const agent of subagentsOf(this.#ledger.state))
       if (!agent.worktree && left.some((name) => name.replace(/\.trash$/, "") === agent.ref)) this.#remove(agent);

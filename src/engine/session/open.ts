@@ -15,6 +15,7 @@ import {
   type SessionOverrides,
 } from "../../protocol/index.ts";
 import { KindRegistry, ModelRegistry } from "../agents/index.ts";
+import { recoverBatch } from "../changes/index.ts";
 import { closeHostQuestions, type SessionSetup } from "../fleet/index.ts";
 import {
   createSession,
@@ -95,6 +96,8 @@ async function reopen(given: OpenOptions, { folder }: SessionSummary): Promise<S
     if (!isDeepStrictEqual({ ...state.choices, ...choices }, state.choices))
       events.push({ type: "choices_changed", choices });
     ledger.commit([...events, ...closeHostQuestions(state)]);
+    // First, or half a merge would pass for the doing of a command that was running.
+    await recoverBatch(ledger, wired.wiring.workspaces);
     await wired.wiring.workspaces.jobs.endOrphans();
     return await sessionOn(wired, options);
   } catch (error) {

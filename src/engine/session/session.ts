@@ -50,7 +50,7 @@ export class Session implements Connection {
   #clients = 0;
 
   static async open(parts: SessionParts): Promise<Session> {
-    await parts.wiring.worktrees.recover();
+    parts.wiring.worktrees.recover();
     const session = new Session(parts);
     const warning = await session.#server.open(() => session.#admit(), parts.wiring.setup.role);
     if (warning) session.#warnings.push(warning);

@@ -6,16 +6,18 @@ import { LOG, type World } from "../world.ts";
 export function* stepsAreKept({ history, home }: World): Generator<string> {
   const finished = new Map<string, string[]>();
   const prompts = new Map<string, string>();
-  /** Only a crash at its own commit may cost a reply that has arrived. */
+  /** Only a crash at its own commit, or a stop in that very moment, may cost a reply that has arrived. */
   let unstored: string | undefined;
+  let author: string | undefined;
   for (const [entry, roster] of replay(history)) {
     if (entry.type === "answered") {
       if (unstored) yield `${unstored} arrived, and was never stored`;
-      unstored = entry.reply.label;
+      [unstored, author] = [entry.reply.label, entry.agent];
     }
     if (entry.type === "replied" && unstored)
       finished.set(entry.agent, [...(finished.get(entry.agent) ?? []), unstored]);
     if (entry.type === "replied" || entry.type === "crashed") unstored = undefined;
+    if (entry.type === "abandoned" && entry.agent === author) unstored = undefined;
     if (entry.type !== "request") continue;
     const { ref } = roster.runOf(entry.agent);
     const missing = finished.get(entry.agent)?.find((label) => !entry.replies.includes(label));

@@ -19,10 +19,10 @@ interface Comparison {
   top: string;
 }
 
-/** A change that a file tool, a merge or an undo made. One that `isLate` may have come after the snapshot read the file. */
-export type KnownChange = FileChange & { isLate: boolean };
+/** A change that a file tool, a merge or an undo made. One in doubt may have come after the snapshot read the file, or been cut off by a crash. */
+export type KnownChange = FileChange & { isInDoubt: boolean };
 
-const KNOWN_CHANGES = ["files_changed", "batch_began", "batch_ended"] as const;
+const KNOWN_CHANGES = ["files_changed", "batch_began", "batch_ended", "session_recovered"] as const;
 
 export async function changesBetween(
   comparison: Comparison,
@@ -73,7 +73,9 @@ async function asUnchanged(
 function knownChanges(ledger: Ledger, root: string, sinceSeq: number, lateSeq: number): Map<string, KnownChange[]> {
   const known = new Map<string, KnownChange[]>();
   let batch: Batch | undefined;
-  for (const event of ledger.eventsAfter(sinceSeq, KNOWN_CHANGES)) {
+  const events = ledger.eventsAfter(sinceSeq, KNOWN_CHANGES);
+  const lastBeforeCrashes = new Set(events.flatMap(({ type, seq }) => (type === "session_recovered" ? seq - 1 : [])));
+  for (const event of events) {
     if (event.type === "batch_began") batch = event.batch;
     const made =
       event.type === "files_changed"
@@ -82,7 +84,7 @@ function knownChanges(ledger: Ledger, root: string, sinceSeq: number, lateSeq: n
     if (!made || made.root !== root) continue;
     for (const change of made.changes.filter(({ path }) => !path.startsWith("/"))) {
       if (!known.has(change.path)) known.set(change.path, []);
-      known.get(change.path)?.push({ isLate: event.seq > lateSeq, ...change });
+      known.get(change.path)?.push({ isInDoubt: event.seq > lateSeq || lastBeforeCrashes.has(event.seq), ...change });
     }
   }
   return known;
@@ -92,7 +94,7 @@ function knownChanges(ledger: Ledger, root: string, sinceSeq: number, lateSeq: n
 export function unexplained(change: FileChange, known: readonly KnownChange[]): FileChange[] {
   // The earlier snapshot may hold some of them already.
   const first = known[0]?.before === change.before ? 0 : known.findIndex(({ after }) => after === change.before) + 1;
-  const last = known.findLastIndex(({ isLate, after }) => !isLate || after === change.after);
+  const last = known.findLastIndex(({ isInDoubt, after }) => !isInDoubt || after === change.after);
   const between = known.slice(first, last + 1);
   if (between.length === 0) {
     return change.before !== change.after || change.beforeMode !== change.afterMode ? [change] : [];

@@ -1,7 +1,10 @@
 // Takes snapshots of one folder. An index of its own tells which files are unchanged, so one costs about a `git status`.
-import { accessSync, constants, cpSync, existsSync, rmSync } from "node:fs";
+
+import { execFile } from "node:child_process";
+import { accessSync, constants, cpSync, existsSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, join, relative } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
 import pLimit from "p-limit";
 import { formatCount } from "../../../text/index.ts";
 import { attempt } from "../../../util/index.ts";
@@ -20,6 +23,7 @@ const FILES_BETWEEN_YIELDS = 500;
 
 /** Left out wherever they are not tracked, also if no .gitignore says so. */
 const ALWAYS_IGNORED = ["node_modules/", ".venv/", "__pycache__/", ".flotilla-*.tmp"];
+const NOT_SOURCES = ["-name", ".git", "-prune", "-o", "!", "-type", "d"];
 const INDEX_ENTRY = /(\S) (\d+) (\w+) (\d)\t([^\0]*)\0(?: {2}.*\n){4} {2}size: (\d+).*\n?/g;
 
 interface ScannerSetup {
@@ -47,6 +51,8 @@ export class Scanner {
   /** Tracked files that the index does not hold yet. Unset until the index has been made. */
   #unseen?: string[];
   #tree?: string;
+  /** A file that was written just after the last checkout, while git cannot yet tell that from what followed. */
+  #mark?: { path: string; at: number };
 
   constructor(setup: ScannerSetup) {
     this.#setup = setup;
@@ -61,9 +67,11 @@ export class Scanner {
     return this.#oneAtATime(async () => {
       for (let attempt = 1; ; attempt++) {
         try {
-          return await this.#take(relative(this.top, within) || ".", forced);
+          return await this.#afterCheckout((doubtful) =>
+            this.#take(relative(this.top, within) || ".", forced, doubtful),
+          );
         } catch (error) {
-          [this.#unseen, this.#tree] = [undefined, undefined];
+          [this.#unseen, this.#tree, this.#mark] = [undefined, undefined, undefined];
           if (attempt === ATTEMPTS || error instanceof TooLarge) throw error;
         }
       }
@@ -75,6 +83,8 @@ export class Scanner {
     return this.#oneAtATime(async () => {
       await this.git.run(["read-tree", "-u", "--reset", tree]);
       [this.#unseen, this.#tree] = [this.#unseen ?? [], tree];
+      this.#mark = { path: `${this.indexPath}.mark`, at: Date.now() };
+      await writeMark(this.#mark.path);
     });
   }
 
@@ -85,22 +95,52 @@ export class Scanner {
     );
   }
 
-  async #take(within: string, forced: readonly string[]): Promise<string> {
+  /**
+   * Git tells time by the second, and so reads again every file that is as new as its index: all of a fresh checkout.
+   * The mark tells by the file system's own clock which have changed, and git is made to trust the rest.
+   */
+  async #afterCheckout(take: (doubtful: ReadonlySet<string>) => Promise<string>): Promise<string> {
+    const [mark, began] = [this.#mark, new Date()];
+    if (!mark) return take(new Set());
+    const { stdout } = await promisify(execFile)("find", [".", ...NOT_SOURCES, "-cnewer", mark.path, "-print0"], {
+      cwd: this.top,
+      maxBuffer: 2 ** 28,
+    });
+    utimesSync(this.indexPath, began, began.getTime() / 1000 + 60);
+    const tree = await take(
+      new Set(
+        stdout
+          .split("\0")
+          .slice(0, -1)
+          .map((path) => path.slice("./".length)),
+      ),
+    );
+    utimesSync(this.indexPath, began, began);
+    if (began.getTime() - mark.at > 2000) this.#mark = undefined;
+    return tree;
+  }
+
+  async #take(within: string, forced: readonly string[], doubtful: ReadonlySet<string>): Promise<string> {
     const unseen = this.#unseen ?? (await this.#startIndex());
-    const [statuses, untracked] = await Promise.all([
+    const [statuses, untracked, held] = await Promise.all([
       this.git.list(["diff-files", "-z", "--name-status", "--", within]),
       this.#untracked(within),
+      doubtful.size > 0 ? this.git.list(["ls-files", "-z"]) : [],
     ]);
+    const recent = held.filter((path) => doubtful.has(path));
     const indexed = statuses.filter((_, index) => index % 2 === 1);
     const deleted = new Set(indexed.filter((_, index) => statuses[2 * index] === "D"));
-    const present = [...new Set([...indexed, ...untracked, ...unseen, ...forced])].filter((path) => !deleted.has(path));
+    const present = [...new Set([...indexed, ...untracked, ...unseen, ...recent, ...forced])].filter(
+      (path) => !deleted.has(path),
+    );
     const added = await this.#worthTaking(present);
     const removed = indexed.filter((path) => !added.has(path));
-    await this.#remove(removed);
+    // An entry that is written anew has no time, so git reads its file.
+    await this.#remove([...removed, ...recent]);
     const input = nulTerminated([...added]);
     if (input) await this.git.run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input });
     if ([...added].some(isIgnoreFile)) await this.#dropIgnored(forced);
-    if (added.size + removed.length > 0) this.#tree = undefined;
+    if (added.size + removed.length + recent.length > 0) this.#tree = undefined;
     this.#unseen = [];
     this.#tree ??= await this.git.run(["write-tree"]);
     return this.#tree;
@@ -191,3 +231,12 @@ export class Scanner {
 }
 
 export const isIgnoreFile = (path: string): boolean => basename(path) === ".gitignore";
+
+/** Resolves once any later change to a file is sure to be newer than the mark. */
+async function writeMark(path: string): Promise<void> {
+  function stamp(file: string): number {
+    writeFileSync(file, "x");
+    return statSync(file).ctimeMs;
+  }
+  for (const at = stamp(path); stamp(`${path}.later`) <= at; ) await sleep(1);
+}
