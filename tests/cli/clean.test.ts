@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { SessionHub } from "../../src/engine/index.ts";
@@ -75,6 +75,9 @@ test("it keeps sessions that are open, unfinished, paused, unmerged or unreadabl
   ] as const;
   for (const [{ id }, why] of reasons) expect(said).toMatch(new RegExp(`${id.slice(0, 8)}.*${why}`));
   expect(readdirSync(dirname(folder)).sort()).toEqual(reasons.map(([{ id }]) => id).sort());
+
+  rmSync(join(dirname(folder), unmerged.id, "worktrees"), { recursive: true });
+  expect(await clean(), "once the user has discarded the worktree").toContain("Removed 1 session");
 });
 
 test("a background session stays as long as its starter does", async () => {

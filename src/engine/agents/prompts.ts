@@ -89,7 +89,7 @@ export function environmentNote(state: FleetState, agent: Agent, { git, isSandbo
     code && MODES[code][agent.depth === 0 ? "main" : "sub"],
     maxPages && `You have ${maxSteps} steps, and may read ${maxPages} pages.`,
     isolatorOf(state, agent.id) &&
-      `It is a git worktree, merged at the end into ${state.cwd}, which no command may name. Do not commit. It has its own copy of dependencies, few other ignored files, and empty submodules.`,
+      `It is a git worktree, merged at the end into ${state.cwd}, which no command may name. Do not commit. It has its own copy of dependencies, and few other ignored files.`,
     check && `When you report, the runtime runs \`${check.command}\`, which must pass.`,
     outputSchema && `Your report must be JSON and nothing else, and fit this schema: ${JSON.stringify(outputSchema)}`,
     scope && `You may write only to: ${scope.join(", ")}.`,

@@ -97,7 +97,7 @@ function setAside({ id, folder }: SessionSummary, before: number): string | unde
 function whyNeeded(state: FleetState, folder: string): string | undefined {
   const { ownFolder, starter, batch } = state;
   const agents = Object.values(state.agents);
-  const unmerged = agents.flatMap(({ ref, worktree }) => (worktree ? ref : []));
+  const unmerged = agents.flatMap(({ ref, worktree }) => (worktree && existsSync(worktree.path) ? ref : []));
   if (unmerged.length > 0) return `it has unmerged work of ${unmerged.join(", ")}`;
   if (hasHeldAgents(state)) return "it has paused or halted work";
   const { runs, inbox } = mainOf(state);
