@@ -48,8 +48,8 @@ const MUTANTS = [
     promise: 3,
     flaw: "having read any version of a file counts as having seen it",
     file: "src/engine/tools/changing.ts",
-    from: "sighting !== undefined && sighting.hash === hash",
-    to: "sighting !== undefined",
+    from: "read !== undefined && read.hash === hash",
+    to: "read !== undefined",
   },
   {
     promise: 3,

@@ -146,6 +146,7 @@ export class Ledger {
 /** What the successor of a main agent starts with: the conversation up to the first message of the latest run. */
 function upToOpening(events: DurableEvent[]): DurableEvent[] {
   const start = events.findLastIndex(({ type }) => type === "run_started");
-  const opening = events.findIndex(({ type }, index) => index > start && type === "message_added");
-  return opening < 0 ? events : events.slice(0, opening + 1);
+  const opening = events.findIndex(({ type }, index) => index > start && ["message_added", "replied"].includes(type));
+  // A run that only tries again has no first message. Its reply's calls must not be made by the successor too.
+  return opening < 0 ? events : events.slice(0, events[opening]?.type === "replied" ? opening : opening + 1);
 }

@@ -155,6 +155,19 @@ describe("/bg current", () => {
     return { ...fleet, turn, chat, newsOf };
   }
 
+  test("a turn that went on without a new message leaves its calls to the sub-agent alone", async () => {
+    const work = gate();
+    const steps = [call("delegate_task", { task: "@@w", background: false })];
+    const options = { settings: { budget: { tokens: 10 } } };
+    const { session } = await openTurn(steps, { w: [work.before("done")] }, options);
+    await session.settle();
+    await session.command("/budget off");
+    await work.reached;
+    await session.command("/bg current");
+    work.open();
+    expect((await session.settle()).agents).toHaveLength(2);
+  });
+
   test("moves the turn, which repeats nothing, and frees the chat with a copy and a note", async () => {
     const step = gate();
     const { session, turn, chat, newsOf, read } = await openTurn([look, step.before(write("a.txt"))]);
