@@ -46,7 +46,7 @@ export function describeWorktree(agent: Agent, run: Run): string | undefined {
   const kept = names.length > 0 ? `, but for ignored files, which are in ${folder}: ${list(names)}` : "";
   const deleted = dropped.length > 0 ? `; ignored output that was too large to keep is deleted: ${list(dropped)}` : "";
   if (run.isMerged) return `merged into the workspace${kept}${deleted}`;
-  return run.isolated && agent.worktree ? `not merged; its changes are only in ${agent.worktree.root}` : undefined;
+  return run.isolated && agent.worktree ? `not merged; its changes are in ${agent.worktree.root}` : undefined;
 }
 
 /** Their refs, or only how many they are. */

@@ -111,6 +111,11 @@ function evidenceOf(state: FleetState, agent: Agent, run: Run): string[] {
       MAX_FILES,
       file,
     ).join(", "),
+    "Files that changed while its commands ran, and cannot be shown or undone": latest(
+      unkeptIn(state, run),
+      MAX_FILES,
+      file,
+    ).join(", "),
     "Its commands overwrote work that it had not seen": overwrites("by", "of"),
     "Its work was overwritten by another's command": overwrites("of", "by"),
     "Files changed by its sub-agents": latest(run.filesBelow, MAX_FILES, file).join(", "),
@@ -125,11 +130,16 @@ function evidenceOf(state: FleetState, agent: Agent, run: Run): string[] {
   ];
 }
 
+const unkeptIn = (state: FleetState, run: Run): string[] => [
+  ...new Set(run.jobs.flatMap((id) => state.jobs[id]?.unkept ?? [])),
+];
+
 /** It says "none" only when that is known. */
 function describeFiles(state: FleetState, run: Run, known: string): string {
   const jobs = run.isMerged ? [] : run.jobs.flatMap((id) => state.jobs[id] ?? []);
   const unseen = jobs.filter(({ unwatched, watchedRoot, end }) => unwatched || (watchedRoot && !end));
-  if (unseen.length === 0) return known || (run.uncertainFiles ? "not certain" : "none");
+  if (unseen.length === 0)
+    return known || (run.uncertainFiles || unkeptIn(state, run).length > 0 ? "not certain" : "none");
   const why = unseen.some(({ unwatched }) => unwatched) ? "could not be watched" : "had not ended";
   return `${known ? `${known}, and perhaps more` : "not known"}, since ${counted(unseen.length, "command")} ${why}`;
 }

@@ -255,6 +255,8 @@ export interface Job {
   watchedRoot?: string;
   /** It may have changed files, and which is not known. */
   unwatched?: true;
+  /** Files that changed while it ran, and that no snapshot holds. */
+  unkept?: string[];
   end?: JobEnd;
 }
 
@@ -350,7 +352,8 @@ export type NewEvent =
     }
   | ({ type: "changes_found"; snapshot: WorkspaceSnapshot } & CommandChanges)
   /** A snapshot failed while these jobs were running. */
-  | { type: "watch_lost"; jobs: string[] }
+  /** With `paths`, only the changes to those files were lost. */
+  | { type: "watch_lost"; jobs: string[]; paths?: string[] }
   | ({ type: "job_ended"; job: string } & JobEnd)
   | { type: "terms_changed"; agent: string; session: SessionTerms }
   | { type: "session_reported"; agent: string; report: SessionReport }

@@ -24,11 +24,22 @@ export interface LogEntry {
   mayBeUsers?: boolean;
 }
 
+/** What a command changed and the log does not hold: anything at all, one file, or git's branches and commits. */
+export interface Gap {
+  kind: "unwatched" | "file" | "git";
+  /** The command, or the file. */
+  name: string;
+  seq: number;
+  agent: string;
+}
+
+const MOVES_HEAD =
+  /\bgit\b[^;&|]* (switch|checkout(?![^;&|]* -- )|commit|reset|merge|rebase|pull|cherry-pick|revert)( |$)/;
+
 export interface ChangeLog {
   /** Oldest first. What an agent does in its own worktree counts once that is merged. */
   entries: LogEntry[];
-  /** The commands that may have changed files while no snapshot was taken. */
-  unwatched: { seq: number; agent: string; command: string }[];
+  gaps: Gap[];
   /** By agent: the last event that took back changes of its own, and the last message that it read from the user. */
   undoneAt: Map<string, number>;
   turnAt: Map<string, number>;
@@ -36,16 +47,16 @@ export interface ChangeLog {
 
 export function readChangeLog(folder: string): ChangeLog {
   const state = emptyFleet();
-  const log: ChangeLog = { entries: [], unwatched: [], undoneAt: new Map(), turnAt: new Map() };
+  const log: ChangeLog = { entries: [], gaps: [], undoneAt: new Map(), turnAt: new Map() };
   /** A call that a crash cut short is made again, and journaled again. */
   const byCall = new Map<string, LogEntry>();
   const jobStarts = new Map<string, number>();
   const latestRun = (agent: string) => ({ agent, run: agentOf(state, agent).runs.length });
   const isInOwnWorktree = (agent: string) => isolatorOf(state, agent)?.id === agent;
 
-  function noteUnwatched(id: string): void {
+  function noteGap(id: string, kind: Gap["kind"], path?: string): void {
     const { agent = "", command = "" } = state.jobs[id] ?? {};
-    if (!isInOwnWorktree(agent)) log.unwatched.push({ seq: jobStarts.get(id) ?? 0, agent, command });
+    if (!isInOwnWorktree(agent)) log.gaps.push({ kind, name: path ?? command, seq: jobStarts.get(id) ?? 0, agent });
   }
 
   function takeBack(seq: number, isTaken: (entry: LogEntry, agent: string) => boolean): void {
@@ -70,9 +81,14 @@ export function readChangeLog(folder: string): ChangeLog {
       log.turnAt.set(event.agent, seq);
     if (event.type === "job_started") {
       jobStarts.set(event.job, seq);
-      if (!event.snapshot && !isReadOnlyCommand(event.command)) noteUnwatched(event.job);
+      if (!event.snapshot && !isReadOnlyCommand(event.command)) noteGap(event.job, "unwatched");
+      if (!event.sandboxed && MOVES_HEAD.test(event.command)) noteGap(event.job, "git");
     }
-    if (event.type === "watch_lost") event.jobs.forEach(noteUnwatched);
+    if (event.type === "watch_lost")
+      for (const id of event.jobs) {
+        if (!event.paths) noteGap(id, "unwatched");
+        for (const path of event.paths ?? []) noteGap(id, "file", path);
+      }
     if (event.type === "files_changed" && !isInOwnWorktree(event.agent)) {
       const { agent, call, changes } = event;
       const entry = { seq, root: rootOf(state, agent), authors: [latestRun(agent)], changes };
@@ -98,7 +114,7 @@ export interface Selection {
   /** Those that can be taken back, and those whose author is too uncertain for that. */
   certain: LogEntry[];
   uncertain: LogEntry[];
-  unwatched: string[];
+  gaps: Gap[];
 }
 
 /** Of the main agent, only those since the user last wrote. */
@@ -109,7 +125,7 @@ export function changesOfAgent(log: ChangeLog, id: string, isMain: boolean): Sel
   return {
     certain: own.filter(isCertain),
     uncertain: own.filter((entry) => !isCertain(entry)),
-    unwatched: log.unwatched.flatMap(({ seq, agent, command }) => (agent === id && seq >= fromSeq ? command : [])),
+    gaps: log.gaps.filter(({ seq, agent }) => agent === id && seq >= fromSeq),
     wasUndone: (log.undoneAt.get(id) ?? -1) >= fromSeq,
   };
 }
@@ -120,7 +136,7 @@ export function changesSince(log: ChangeLog, root: string, fromSeq: number): Sel
   return {
     certain: entries.filter(({ mayBeUsers }) => !mayBeUsers),
     uncertain: entries.filter(({ mayBeUsers }) => mayBeUsers),
-    unwatched: log.unwatched.flatMap(({ seq, command }) => (seq >= fromSeq ? command : [])),
+    gaps: log.gaps.filter(({ seq }) => seq >= fromSeq),
   };
 }
 

@@ -19,6 +19,9 @@ const CONVERSATION: ReadonlySet<NewEvent["type"]> = new Set([
   "withdrawn",
 ] as const);
 
+const END_OF_COPY =
+  "This is a copy of the conversation. The sub-agents and jobs named above stayed in the original, and cannot be reached.";
+
 /** Newest first. Messages that the agent read together are one turn. */
 export const turnsOf = (ledger: Ledger): Turn[] =>
   ledger
@@ -85,9 +88,12 @@ export function copyOfConversation(ledger: Ledger, agent: string): NewEvent[] {
     },
     ...events,
     { type: "run_ended", agent, status: "completed", reason: null, result },
-    noteTo(
-      agent,
-      "This is a copy of the conversation. The sub-agents and jobs named above stayed in the original, and cannot be reached.",
-    ),
+    noteTo(agent, END_OF_COPY),
   ];
 }
+
+/** Whether the turn came from the session that this one was forked from, which has its changes to files. */
+export const isCopied = (ledger: Ledger, { seq }: Turn): boolean =>
+  ledger
+    .eventsAfter(seq, ["letter_queued"])
+    .some((event) => event.type === "letter_queued" && "text" in event.letter && event.letter.text === END_OF_COPY);

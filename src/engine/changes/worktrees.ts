@@ -34,7 +34,9 @@ import {
   planMerge,
   sortLeftovers,
   treeOfWork,
+  unlinkWorktree,
   type Workspaces,
+  withBothSides,
   withoutDependencies,
 } from "../workspace/index.ts";
 
@@ -200,10 +202,10 @@ export class Worktrees {
     if (agent.worktree?.isBehind) {
       const { worktree } = agent;
       const merge = { store, root: this.#parentRootOf(agent), worktree, work: this.treeOf(worktree) };
-      const { present, merged, conflicts } = await mergeTrees(merge);
+      const { present, merged, conflicts } = await withBothSides(merge, await mergeTrees(merge));
       const base = await commitBase(store, present);
       const names = conflicts.map((path) => oneLine(relative(worktree.root, join(worktree.path, path)), 200));
-      const task = `These files conflict: ${firstFew(names, MAX_NAMED)}. Read each, and resolve its markers (<<<<<<< parent, =======, >>>>>>> agent). One without markers is binary, or one side deleted it.`;
+      const task = `These files conflict: ${firstFew(names, MAX_NAMED)}. Read each, and resolve its markers (<<<<<<< parent, =======, >>>>>>> agent). One without markers is binary, or one side deleted it: it is as your parent has it, and yours is beside it as <name>~agent, to move or delete.`;
       const note = `Your worktree now has your parent's present files, together with your work. ${names.length > 0 ? task : "Nothing conflicts any more."} The merge is tried again when you report.`;
       const all = [...new Set([...(worktree.conflicts ?? []), ...conflicts])];
       this.#update(agent, { ...worktree, base, conflicts: all, isBehind: false, nextTree: merged }, [
@@ -214,6 +216,7 @@ export class Worktrees {
     const { nextTree } = agent.worktree ?? {};
     if (!agent.worktree || !nextTree) return;
     const { root, branch, base } = agent.worktree;
+    await unlinkWorktree(store, agent.worktree);
     const scanner = await store.scannerOf(root);
     await scanner.take();
     await scanner.checkOut(nextTree);

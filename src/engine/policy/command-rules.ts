@@ -1,8 +1,9 @@
 // Who may run which command.
+
 import { oneLine } from "../../text/index.ts";
 import type { ResolvedPath } from "../../util/index.ts";
 import { asAllowed, ruleForPart } from "./command-grants.ts";
-import { withoutGitOptions } from "./git-options.ts";
+import { gitCallOf, withoutGitOptions } from "./git-options.ts";
 import { judgeChange, judgeRead } from "./path-rules.ts";
 import {
   isReadOnly,
@@ -164,7 +165,17 @@ function judgeSandboxed(
   return [
     ...visible.flatMap((resolved) => judgeRead(permissions, READING, resolved)),
     ...(mayEvadeRule ? [{ type: "ask" as const, reason: "the sandbox cannot hold it to every rule" }] : []),
+    ...(script.parts.some(cleansIgnored)
+      ? [{ type: "ask" as const, reason: "it deletes ignored files for good" }]
+      : []),
   ];
+}
+
+/** No snapshot holds an ignored file, such as `.env`. */
+function cleansIgnored({ words }: Part): boolean {
+  const [subcommand, ...args] = gitCallOf(words.map(({ value }) => value))?.rest ?? [];
+  const has = (option: RegExp) => args.some((arg) => option.test(arg));
+  return subcommand === "clean" && has(/^-\w*x/i) && !has(/^(-\w*n|--dry-run)/);
 }
 
 function judgePart(permissions: Permissions, tool: string, part: Part, script: Script, locator: Locator): Objection[] {

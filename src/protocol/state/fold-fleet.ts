@@ -75,7 +75,9 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
       noteCommandChanges(state, event);
       break;
     case "watch_lost":
-      for (const job of event.jobs.flatMap((id) => state.jobs[id] ?? [])) job.unwatched = true;
+      for (const job of event.jobs.flatMap((id) => state.jobs[id] ?? []))
+        if (event.paths) job.unkept = [...new Set([...(job.unkept ?? []), ...event.paths])];
+        else job.unwatched = true;
       break;
     case "question_asked":
       state.questions[event.question.id] = event.question;

@@ -1,5 +1,5 @@
 // What commands change: seen, put down to the right agent, and taken back.
-import { existsSync, readdirSync, readlinkSync, statSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readlinkSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { makeRepository } from "../../support/git.ts";
@@ -223,4 +223,36 @@ test("the evidence lists an early failure among many commands, and a report writ
   expect(heard("main")).toMatch(
     /> Fixed\.\n.*\n> The whole report, at length\.[\s\S]*exit 47 \(exit code 47\).*and \d+ more that did not fail/,
   );
+});
+
+test.each([
+  ["rm big.bin", "big.bin"],
+  ["head -c 17000000 /dev/zero >> a.txt", "a.txt"],
+  ["echo new > a.txt; echo a.txt > .gitignore", "a.txt"],
+  ["touch $'caf\\xe9'", "caf"],
+])("a change that no snapshot can hold is named: %s", async (command, name) => {
+  const files = { "a.txt": "a", "big.bin": "x".repeat(17_000_000) };
+  const main = [delegate("w", { background: false }), "done"];
+  const { session, heard } = await openWorkspace({ main, w: [runCommand(command), "ok"] }, { files });
+  await session.send("go");
+  expect(heard("main")).toContain(`cannot be shown or undone: ${name}`);
+  expect(heard("main")).not.toContain("Files changed: none");
+  expect(await session.command("/rewind 1")).toContain(`No copy was kept of the changes to ${name}`);
+});
+
+test("a new ignore rule hides no other change, and a private file comes back private", async () => {
+  const command = "mv src lib; echo more >> lib/a.txt; echo dist >> .gitignore; rm key.pem";
+  const files = { ".gitignore": "out\n", "src/a.txt": "a", "key.pem": "key" };
+  const { finish, session, cwd, read } = await openWorkspace({ w: [runCommand(command), "ok"] }, { files });
+  chmodSync(join(cwd, "key.pem"), 0o600);
+  expect((await finish("w")).files).toEqual([".gitignore", "key.pem", "lib/a.txt", "src/a.txt"]);
+  await session.command("/agents undo a1");
+  expect([read("lib/a.txt"), statSync(join(cwd, "key.pem")).mode & 0o777]).toEqual([undefined, 0o600]);
+});
+
+test("a rewind says that a switch of branch stays", async () => {
+  const fleet = await openWorkspace({ main: [runCommand("git switch -c other"), "done"] }, { files: { a: "a" } });
+  makeRepository(fleet);
+  await fleet.session.send("go");
+  expect(await fleet.session.command("/rewind 1")).toContain("commits stay as they are after: git switch -c other");
 });

@@ -122,6 +122,7 @@ test("a fork has the conversation and nothing else, and each goes its own way", 
   expect(sent()).toMatch(/FIRST.*THE RESULT.*IN THE FORK/);
   expect(sent()).not.toContain("DROPPED");
   expect(await fork.command("/rewind")).toMatch(/^1 +IN THE FORK\n2 +FIRST/);
+  expect(await fork.command("/rewind 2")).toContain("What was changed before the fork stays");
   await session.send("in the original");
   expect(sent()).not.toContain("IN THE FORK");
   expect(await session.command("/resume")).toContain("FIRST");

@@ -103,6 +103,70 @@ test("a conflict changes nothing and keeps both sides, and a resume resolves its
   expect([read("a.txt"), read("b.txt"), git("branch")]).toEqual([TEXT.replace("one", "BOTH"), "b", "* main\n"]);
 });
 
+/** The agent runs one command, and meanwhile the user changes the same files. Later steps follow at each resume. */
+async function openConflict(command: string, files: Record<string, string>, later: Scripts[string]) {
+  const slow = gate();
+  const fleet = await openRepository({ w: [run(command), slow.before("ok"), ...later] }, { files });
+  const conflict = async (meanwhile: () => void) => {
+    const agent = await fleet.begin("w");
+    await slow.reached;
+    meanwhile();
+    slow.open();
+    return /flotilla\/\S+/.exec((await agent.result).reason)[0];
+  };
+  const resume = async () => (await fleet.session.delegate({ resume: "a1", task: "go on" })).result;
+  return { ...fleet, conflict, resume };
+}
+
+test("a conflict without markers keeps both versions, and is not merged until the agent has chosen", async () => {
+  const { conflict, resume, write, read, git } = await openConflict(
+    "printf 'AGENT\\0' > i.png; echo more >> old.txt",
+    { "i.png": "\0", "old.txt": "old\n" },
+    ["I changed nothing.", run("mv i.png~agent i.png; rm old.txt~agent"), "chosen"],
+  );
+  await conflict(() => [write("i.png", "USER\0"), git("rm", "old.txt")]);
+  expect((await resume()).reason).toContain("i.png~agent is one side of a conflict");
+  expect((await resume()).files).toEqual(["i.png"]);
+  expect([read("i.png"), read("old.txt")]).toEqual(["AGENT\0", undefined]);
+});
+
+test.each([
+  ["committed on", ["commit", "--allow-empty", "-m", "mine"], "main"],
+  ["checked out", ["status"], undefined],
+])("a branch that the user has %s is theirs, and outlives the merge", async (_, use, back) => {
+  const { conflict, resume, write, git, session } = await openConflict("echo agent > a.txt", {}, [
+    run("echo both > a.txt"),
+    "resolved",
+  ]);
+  const branch = await conflict(() => [write("a.txt", "user\n"), git("commit", "-am", "user")]);
+  git("switch", branch);
+  git(...use);
+  const tip = git("rev-parse", "HEAD");
+  if (back) git("switch", back);
+  expect((await resume()).status).toBe("completed");
+  await session.close();
+  expect(git("rev-parse", branch)).toBe(tip);
+});
+
+test("the branch takes files through the repository's filters", async () => {
+  const files = { ".gitattributes": "secret filter=crypt\n" };
+  const { conflict, write, git } = await openConflict("echo agent > a.txt; echo password > secret", files, []);
+  git("config", "filter.crypt.clean", "tr a-z n-za-m");
+  const branch = await conflict(() => write("a.txt", "user\n"));
+  expect(git("show", `${branch}:secret`)).toBe("cnffjbeq\n");
+});
+
+test.each([
+  ["git switch -qc side; echo x > a.txt; git commit -qam x; git switch -q -", "it left work in refs/heads/side"],
+  ["echo x > a.txt; git stash", "it left work in refs/stash"],
+  ["touch $'caf\\xe9'", "is not UTF-8"],
+])("work that a merge would lose stops it: %s", async (command, reason) => {
+  const { finish, git } = await openRepository({ w: [run(command), "ok"] });
+  git("config", "user.name", "Local");
+  git("config", "user.email", "local@example.test");
+  expect(await finish("w")).toMatchObject({ status: "failed", reason: expect.stringContaining(reason) });
+});
+
 test("a check there finds the dependencies, a monorepo's own packages, and no other ignored file", async () => {
   const files = {
     ".gitignore": "node_modules/\n.env\nout/\n",

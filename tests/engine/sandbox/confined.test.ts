@@ -119,6 +119,12 @@ test("an agent writes only in its paths, others stay out, and the git guard stil
   expect(heard("owner")).toContain("in the sandbox");
 });
 
+test("cleaning away ignored files asks, since no snapshot holds them", async () => {
+  const { verdictOn } = (await openSandboxed({ answer: "no" })).subAgent();
+  expect(await verdictOn(runCommand("git -C . clean -fdx"))).toBe("asks");
+  expect(await verdictOn(runCommand("git clean -ndx"))).not.toBe("asks");
+});
+
 test("an agent's commands can make those of its paths that are missing, and no others", async () => {
   const { subAgent, read, cwd } = await openSandboxed();
   const { use } = subAgent({ paths: ["out", "gen/**", "new.txt", "empty.txt", "never.txt"] });

@@ -27,6 +27,7 @@ import {
   changesIn,
   changesOfAgent,
   changesSince,
+  isCopied,
   type LogEntry,
   namesIn,
   readChangeLog,
@@ -62,7 +63,7 @@ export const changeCommands: Handlers<Name> = {
     ];
     const nothing = selection.wasUndone ? `The changes of ${who} have been undone.` : `No file was changed by ${who}.`;
     return showChanges(services, changes, [
-      changes.length === 0 && (selection.unwatched.length > 0 ? `No change by ${who} was seen.` : nothing),
+      changes.length === 0 && (selection.gaps.length > 0 ? `No change by ${who} was seen.` : nothing),
       worktree && `Its latest work is not merged, and is only in ${worktree.root}.`,
       ...caveatsOf(services, selection),
     ]);
@@ -73,8 +74,7 @@ export const changeCommands: Handlers<Name> = {
     const changes = changesIn([...selection.certain, ...selection.uncertain].sort((a, b) => a.seq - b.seq));
     const unmerged = subagentsOf(services.ledger.state).filter(({ worktree }) => worktree);
     return showChanges(services, changes, [
-      changes.length === 0 &&
-        (selection.unwatched.length > 0 ? "No change was seen." : "This session has changed no file."),
+      changes.length === 0 && (selection.gaps.length > 0 ? "No change was seen." : "This session has changed no file."),
       unmerged.length > 0 && `The work of ${namesOf(unmerged)} is not merged: /agents diff <id> shows it.`,
       ...caveatsOf(services, selection),
     ]);
@@ -160,9 +160,12 @@ export const changeCommands: Handlers<Name> = {
       `Nothing was rewound; /rewind ${count} chat leaves the files alone.`,
       takeBack(ledger, workspaces, selection, undoing),
     );
-    const restored = changes.length > 0 ? `Restored ${namesIn(changes)}.` : "No file had to be restored.";
+    const copied =
+      isCopied(ledger, turn) && "What was changed before the fork stays: rewind the original session for that.";
+    const nothing = !copied && selection.gaps.length === 0 && "No file had to be restored.";
+    const restored = changes.length > 0 ? `Restored ${namesIn(changes)}.` : nothing;
     return {
-      text: [rewound, restored, remark, ...caveatsOf(services, selection, true)].filter(Boolean).join(" "),
+      text: [rewound, restored, remark, copied, ...caveatsOf(services, selection, true)].filter(Boolean).join(" "),
       draft: turn.text,
     };
   },
@@ -190,16 +193,15 @@ const explaining = (outcome: string, work: Promise<string>): Promise<string> =>
   });
 
 /** What the changes that are shown, or taken back, are not sure to cover. */
-function caveatsOf(
-  { ledger: { state } }: SessionServices,
-  { uncertain, unwatched }: Selection,
-  areLeft = false,
-): string[] {
+function caveatsOf({ ledger: { state } }: SessionServices, { uncertain, gaps }: Selection, areLeft = false): string[] {
   const [users, shared] = [true, false].map((wanted) =>
     uncertain.filter(({ mayBeUsers = false }) => mayBeUsers === wanted),
   );
   const authors = [...new Set(shared?.flatMap((entry) => entry.authors.map(({ agent }) => agentOf(state, agent))))];
   const names = (entries: readonly LogEntry[] = []) => namesIn(entries.flatMap(({ changes }) => changes));
+  const [unwatched = [], files = [], git = []] = ["unwatched", "file", "git"].map((wanted) =>
+    gaps.flatMap(({ kind, name }) => (kind === wanted ? name : [])),
+  );
   const left = areLeft ? ", so they stay" : "";
   return [
     authors.length > 0 &&
@@ -207,6 +209,9 @@ function caveatsOf(
     users?.length && `The changes to ${names(users)} came while a long-running job was on, and may be your own${left}.`,
     unwatched.length > 0 &&
       `What ${counted(unwatched.length, "command")} changed was not seen: ${oneLine(unwatched.join("; "), 300)}`,
+    files.length > 0 &&
+      `No copy was kept of the changes to ${oneLine([...new Set(files)].join(", "), 300)} (too large, ignored, denied, or not named in UTF-8)${left}.`,
+    areLeft && git.length > 0 && `Git's branches and commits stay as they are after: ${oneLine(git.join("; "), 300)}`,
   ].filter((caveat) => typeof caveat === "string");
 }
 

@@ -5,7 +5,7 @@ import { type Batch, type FileChange, rootOf, type WorkspaceSnapshot } from "../
 import { isIn } from "../../../util/index.ts";
 import type { Ledger } from "../../journal/index.ts";
 import { type BlobStore, lstatIfFile } from "../blob-store.ts";
-import { isIgnoreFile } from "./scanner.ts";
+import { isIgnoreFile, type Scanner } from "./scanner.ts";
 import { type Difference, MODES, type SnapshotStore } from "./store.ts";
 
 /** `leftOut` is known only of one that this process took. */
@@ -15,8 +15,7 @@ interface Comparison {
   ledger: Ledger;
   blobs: BlobStore;
   store: SnapshotStore;
-  /** The folder that the snapshots' paths start from. */
-  top: string;
+  scanner: Scanner;
 }
 
 /** A change that a file tool, a merge or an undo made. One in doubt may have come after the snapshot read the file, or been cut off by a crash. */
@@ -24,35 +23,62 @@ export type KnownChange = FileChange & { isInDoubt: boolean };
 
 const KNOWN_CHANGES = ["files_changed", "batch_began", "batch_ended", "session_recovered"] as const;
 
+/** `unkept` are the files that changed, or may have, and that a snapshot does not hold. */
 export async function changesBetween(
   comparison: Comparison,
   earlier: Baseline,
   { root, tree, seq, at }: WorkspaceSnapshot,
-): Promise<FileChange[]> {
-  const { ledger, blobs, store, top } = comparison;
+): Promise<{ changes: FileChange[]; unkept: string[] }> {
+  const { ledger, blobs, store, scanner } = comparison;
+  const { top } = scanner;
   const all = await store.differences(earlier.tree, tree);
-  const hasNewIgnores = all.some(({ path }) => isIgnoreFile(path));
+  const ignoresLess = await dropsIgnoreRule(store, all);
+  const deleted = new Set(all.flatMap(({ before, after }) => (after.mode === MODES.absent ? before.id : [])));
   // A file also comes into a snapshot, or leaves it, when it crosses the size limit or a .gitignore changes.
   const isReal = ({ path, before, after }: Difference) => {
     const stats = lstatIfFile(join(top, path));
     if (after.mode === MODES.absent) return !stats || stats.ctimeMs >= at;
-    const wasHidden = earlier.leftOut?.has(path) || (hasNewIgnores && (stats?.birthtimeMs || Infinity) < earlier.at);
-    return before.mode !== MODES.absent || !wasHidden;
+    const wasIgnored = ignoresLess && !deleted.has(after.id) && (stats?.birthtimeMs || Infinity) < earlier.at;
+    return before.mode !== MODES.absent || !(earlier.leftOut?.has(path) || wasIgnored);
   };
-  const inside = all.filter((difference) => isIn(root, join(top, difference.path)) && isReal(difference));
+  const isInside = (path: string) => isIn(root, join(top, path));
   const nameOf = (path: string) => relative(root, join(top, path));
-  const found = (await store.asFileChanges(inside, blobs)).map((each) => ({ ...each, path: nameOf(each.path) }));
+  const real = new Set(all.filter((difference) => isInside(difference.path) && isReal(difference)));
+  const found = (await store.asFileChanges([...real], blobs)).map((each) => ({
+    ...each,
+    path: nameOf(each.path),
+    ...(each.after === null && { beforeMode: scanner.privateModes.get(each.path) ?? each.beforeMode }),
+  }));
+  const crossed = all.flatMap((difference) => (real.has(difference) ? [] : difference.path));
+  const unkept = [...new Set([...(earlier.leftOut ?? []), ...scanner.leftOut, ...crossed])].filter(
+    (path) => isInside(path) && (lstatIfFile(join(top, path))?.ctimeMs ?? Infinity) >= earlier.at,
+  );
   // A tool may have changed a file, and a command have changed it back.
   const changed = new Set(all.map(({ path }) => nameOf(path)));
   const unchanged = [...knownChanges(ledger, root, earlier.seq, seq).keys()].filter((path) => !changed.has(path));
   const restored = await asUnchanged(comparison, root, tree, unchanged);
   const known = knownChanges(ledger, root, earlier.seq, seq);
-  return [...found, ...restored].flatMap((change) => unexplained(change, known.get(change.path) ?? []));
+  return {
+    changes: [...found, ...restored].flatMap((change) => unexplained(change, known.get(change.path) ?? [])),
+    unkept: unkept.map(nameOf).filter((name) => !known.has(name)),
+  };
+}
+
+/** Whether a file that was ignored may have ceased to be. */
+async function dropsIgnoreRule({ git }: SnapshotStore, differences: readonly Difference[]): Promise<boolean> {
+  for (const { before, after } of differences.filter(({ path }) => isIgnoreFile(path))) {
+    const sides: string[][] = [];
+    for await (const bytes of git.read([before.id, after.id])) sides.push(String(bytes ?? "").split(/\r?\n/));
+    const [old = [], now = []] = sides;
+    if (old.some((line) => line && !now.includes(line))) return true;
+    if (now.some((line) => line.startsWith("!") && !old.includes(line))) return true;
+  }
+  return false;
 }
 
 /** What both snapshots hold of these files. One that exists and is in neither is ignored, and is left out. */
 async function asUnchanged(
-  { blobs, store, top }: Comparison,
+  { blobs, store, scanner: { top } }: Comparison,
   root: string,
   tree: string,
   names: readonly string[],

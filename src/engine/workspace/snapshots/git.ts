@@ -1,8 +1,10 @@
-// Runs git for Flotilla's own purposes. No program of the repository's runs, and nothing depends on who the user is.
+// Runs git for Flotilla's own purposes. None of the repository's hooks runs, and nothing depends on who the user is.
 import { execFile, spawn } from "node:child_process";
 import { FlotillaError, refusal } from "../../../protocol/index.ts";
 import { oneLine } from "../../../text/index.ts";
 import { systemCodeOf } from "../../../util/index.ts";
+
+export const COMMITTER = "flotilla@localhost";
 
 const SETTINGS = [
   "core.hooksPath=/dev/null",
@@ -16,7 +18,7 @@ const SETTINGS = [
   "checkout.workers=0",
   "commit.gpgSign=false",
   "user.name=Flotilla",
-  "user.email=flotilla@localhost",
+  `user.email=${COMMITTER}`,
 ].flatMap((setting) => ["-c", setting]);
 
 const MAX_OUTPUT_BYTES = 2 ** 28;
@@ -41,7 +43,12 @@ export class Git {
   static in(cwd: string, env: NodeJS.ProcessEnv): Git {
     const redirects = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)$/;
     const inherited = Object.fromEntries(Object.entries(env).filter(([name]) => !redirects.test(name)));
-    return new Git(cwd, { ...inherited, GIT_LITERAL_PATHSPECS: "1", GIT_NO_LAZY_FETCH: "1" });
+    return new Git(cwd, {
+      ...inherited,
+      GIT_LITERAL_PATHSPECS: "1",
+      GIT_NO_LAZY_FETCH: "1",
+      GIT_COMMITTER_EMAIL: COMMITTER,
+    });
   }
 
   with(variables: NodeJS.ProcessEnv, cwd: string = this.cwd): Git {

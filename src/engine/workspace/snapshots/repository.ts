@@ -3,6 +3,7 @@
 import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isRepositoryTop } from "../../os/index.ts";
+import { lstatIfFile } from "../blob-store.ts";
 import { isInRepository } from "../git.ts";
 import { Git } from "./git.ts";
 
@@ -15,6 +16,9 @@ export interface Repository {
   exclude: string;
   shallow: string;
 }
+
+/** A worktree from journal format 1 is linked to the user's repository, and has its branch there checked out. */
+export const isLinked = (top: string): boolean => Boolean(lstatIfFile(join(top, ".git")));
 
 /** Undefined outside a repository, and for a folder that its repository ignores. */
 export async function repositoryOf(folder: string, env: NodeJS.ProcessEnv): Promise<Repository | undefined> {

@@ -44,8 +44,10 @@ export class Scanner {
   readonly git: Git;
   readonly indexPath: string;
   readonly repository?: Repository;
-  /** The files that are denied or too large, as far as snapshots have met them. Paths are from the top. */
+  /** The files that are denied, too large or misnamed, as far as snapshots have met them. Paths are from the top. */
   readonly leftOut: Set<string> = new Set();
+  /** The modes of the files that snapshots have copied and that only their owner may read. A tree has no place for those. */
+  readonly privateModes: Map<string, number> = new Map();
   readonly #setup: ScannerSetup;
   readonly #oneAtATime = pLimit(1);
   /** Tracked files that the index does not hold yet. Unset until the index has been made. */
@@ -134,6 +136,8 @@ export class Scanner {
       (path) => !deleted.has(path),
     );
     const added = await this.#worthTaking(present);
+    for (const path of this.leftOut) if (!lstatIfFile(join(this.top, path))) this.leftOut.delete(path);
+    for (const path of [...indexed, ...untracked].filter(isMisnamed)) if (!added.has(path)) this.leftOut.add(path);
     const removed = indexed.filter((path) => !added.has(path));
     // An entry that is written anew has no time, so git reads its file.
     await this.#remove([...removed, ...recent]);
@@ -204,6 +208,8 @@ export class Scanner {
       else {
         taken.add(path);
         bytes += stats.size;
+        if (stats.mode & 0o077) this.privateModes.delete(path);
+        else this.privateModes.set(path, stats.mode);
       }
     }
     if (bytes > MAX_NEW_BYTES) throw new TooLarge(tooMany);
@@ -231,6 +237,9 @@ export class Scanner {
 }
 
 export const isIgnoreFile = (path: string): boolean => basename(path) === ".gitignore";
+
+/** A name that is not UTF-8 reaches Flotilla damaged, and cannot be opened. */
+export const isMisnamed = (path: string): boolean => path.includes("\uFFFD");
 
 /** Resolves once any later change to a file is sure to be newer than the mark. */
 async function writeMark(path: string): Promise<void> {

@@ -104,9 +104,10 @@ export class CommandWatcher {
     const [seq, at, earlier] = [this.#state.seq, Date.now(), watched.latest];
     const snapshot = { root, tree: await scanner.take(root), seq, at };
     if (earlier && watched.jobs.size > 0) {
-      const changes = await changesBetween({ ledger, blobs, store, top: scanner.top }, earlier, snapshot);
+      const { changes, unkept } = await changesBetween({ ledger, blobs, store, scanner }, earlier, snapshot);
       const suspects = changes.length > 0 ? [...watched.jobs].flatMap((id) => this.#suspect(id)) : [];
-      ledger.commit(attribute(ledger, blobs, { changes, suspects, snapshot }));
+      const lost = unkept.length > 0 ? [{ type: "watch_lost" as const, jobs: [...watched.jobs], paths: unkept }] : [];
+      ledger.commit([...attribute(ledger, blobs, { changes, suspects, snapshot }), ...lost]);
     }
     watched.latest = { ...snapshot, leftOut: new Set(scanner.leftOut) };
     return snapshot;

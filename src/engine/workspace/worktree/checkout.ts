@@ -4,10 +4,11 @@ import { constants, existsSync } from "node:fs";
 import { cp, mkdir, rename, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { type Batch, refusal, type Worktree } from "../../../protocol/index.ts";
-import { lstatIfFile } from "../blob-store.ts";
-import { createRepository, type Repository } from "../snapshots/repository.ts";
+import { foldersUpFrom } from "../../os/index.ts";
+import { createRepository, isLinked, type Repository } from "../snapshots/repository.ts";
 import type { Scanner } from "../snapshots/scanner.ts";
 import { removeFolder, type SnapshotStore } from "../snapshots/store.ts";
+import { dropBranch } from "./branch.ts";
 
 /** Ignored files that an agent has made are kept up to this size in all. Beyond it they are build output. */
 const MAX_KEPT_KB = 5 * 1024;
@@ -28,8 +29,7 @@ export async function openWorktree(
     // A crash may have left the start of one.
     if (existsSync(path)) await dropWorktree(store, { path, root: own, branch });
     await mkdir(own, { recursive: true });
-    await createRepository(user.git, join(path, ".git"), { ...user, objects: join(store.folder, "objects") });
-    await copyRefs(user, join(path, ".git"));
+    await createOwnRepository(store, user, path);
     return store.scannerOf(own);
   }
   const tree = parent.take();
@@ -54,17 +54,31 @@ export async function commitBase(store: SnapshotStore, tree: string): Promise<st
   return store.commit(tree, "The state that a Flotilla agent started from", head);
 }
 
-/** For `git diff main` and `git describe`. */
-async function copyRefs({ git, exclude }: Repository, gitFolder: string): Promise<void> {
-  const refs = await git.run([
-    "for-each-ref",
-    "--format=%(objectname) %(refname)",
-    "refs/heads",
-    "refs/tags",
-    "refs/remotes",
+/** With the user's refs, name and remotes, for `git diff main`, `git describe` and `git commit`. */
+async function createOwnRepository(store: SnapshotStore, user: Repository, path: string): Promise<void> {
+  const { git, exclude } = user;
+  const folder = join(path, ".git");
+  const [refs, settings] = await Promise.all([
+    git.run(["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"]),
+    git.list(["config", "-z", "--local", "--get-regexp", "^(user\\.(name|email)|remote\\..*\\.url)$"], { orCode: 1 }),
+    createRepository(git, folder, { ...user, objects: join(store.folder, "objects") }),
   ]);
-  if (refs) await writeFile(join(gitFolder, "packed-refs"), `${refs}\n`);
-  if (existsSync(exclude)) await cp(exclude, join(gitFolder, "info", "exclude"), { dereference: true });
+  if (refs) await writeFile(join(folder, "packed-refs"), `${refs}\n`);
+  if (existsSync(exclude)) await cp(exclude, join(folder, "info", "exclude"), { dereference: true });
+  for (const setting of settings)
+    await git.run(["config", "--file", join(folder, "config"), ...setting.split(/\n(.*)/s, 2)]);
+}
+
+/** Makes a linked worktree a repository of its own, which can read the store's commits. A second call finishes one that was cut off. */
+export async function unlinkWorktree(store: SnapshotStore, { path, root }: Worktree): Promise<void> {
+  const link = join(path, ".git");
+  if (!store.repository || existsSync(join(link, "index"))) return;
+  if (isLinked(path)) {
+    await removeFolder(await store.repository.git.with({}, path).run(["rev-parse", "--absolute-git-dir"]));
+    await removeFolder(link);
+  }
+  await store.forget(root);
+  await createOwnRepository(store, store.repository, path);
 }
 
 /** Has the worktree's own git agree with what the scanner has just checked out. */
@@ -80,8 +94,11 @@ export async function moveHead({ top, indexPath, repository }: Scanner, branch: 
 /** Of the ignored files and folders that have been made in a worktree, the smallest are kept. */
 export async function sortLeftovers(
   { path }: Worktree,
-  made: readonly string[],
+  listed: readonly string[],
 ): Promise<{ names: string[]; dropped: string[] }> {
+  // Git lists both a folder that ignores itself and what is in it.
+  const folders = new Set(listed);
+  const made = listed.filter((name) => !foldersUpFrom(dirname(name)).some((folder) => folders.has(`${folder}/`)));
   if (made.length === 0) return { names: [], dropped: [] };
   const usage = await new Promise<string>((resolve) =>
     execFile("du", ["-sk", "--", ...made.slice(0, MAX_MEASURED)], { cwd: path }, (_, stdout) => resolve(stdout)),
@@ -113,10 +130,7 @@ export async function dropWorktree(
   }
   await store.forget(root);
   const { git } = store.repository ?? {};
-  // A worktree from journal format 1 is linked to the user's repository.
-  if (lstatIfFile(join(trash, ".git")))
-    await git?.run(["worktree", "remove", "--force", "--force", path], { orCode: 128 });
-  if (await git?.run(["for-each-ref", `refs/heads/${branch}`]))
-    await git?.run(["update-ref", "-d", `refs/heads/${branch}`]);
+  if (isLinked(trash)) await git?.run(["worktree", "remove", "--force", "--force", path], { orCode: 128 });
+  if (git) await dropBranch(git, branch);
   await removeFolder(trash);
 }

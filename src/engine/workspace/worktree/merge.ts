@@ -5,6 +5,7 @@ import { type FileChange, FlotillaError, refusal, type Worktree } from "../../..
 import { firstFew, headOf, oneLine } from "../../../text/index.ts";
 import { foldersUpFrom } from "../../os/index.ts";
 import { type BlobStore, lstatIfFile } from "../blob-store.ts";
+import { nulTerminated } from "../snapshots/git.ts";
 import type { SnapshotStore } from "../snapshots/store.ts";
 
 const MAX_NAMED = 8;
@@ -12,6 +13,7 @@ const MAX_FILES_SHOWN = 3;
 const MAX_LINES_SHOWN = 20;
 const MARKER = /^(<{7} .*|={7}|>{7} .*)\r?$/gm;
 const OWN_MARKER = /^(<{7} parent|>{7} agent)\b/m;
+const SIDE_FILE = /~(agent|parent)$/;
 
 interface Merge {
   store: SnapshotStore;
@@ -59,6 +61,26 @@ export async function mergeTrees({ store, root, worktree, work }: Merge): Promis
   return { present: await present, merged, conflicts };
 }
 
+/** Where a conflict has no markers, the file is as the parent has it, and the agent's version lies beside it. */
+export async function withBothSides({ store, work }: Merge, result: Merged): Promise<Merged> {
+  const conflicts = new Set(result.conflicts);
+  const sides = (await store.differences(result.present, await work)).filter(({ path }) => conflicts.has(path));
+  const unmarked = sides.filter(({ path }) => !path.includes("\n"));
+  const entries: string[] = [];
+  let index = 0;
+  for await (const bytes of store.git.read(unmarked.map(({ path }) => `${result.merged}:${path}`))) {
+    const each = unmarked[index++];
+    if (!each || OWN_MARKER.test(String(bytes))) continue;
+    const { path, before, after } = each;
+    entries.push(`${before.mode} ${before.id}\t${path}`, `${after.mode} ${after.id}\t${path}~agent`);
+  }
+  if (entries.length === 0) return result;
+  const git = store.git.with({ GIT_INDEX_FILE: store.scratchPath() });
+  await git.run(["read-tree", result.merged]);
+  await git.run(["update-index", "-z", "--index-info"], { input: nulTerminated(entries) });
+  return { ...result, merged: await git.run(["write-tree"]) };
+}
+
 /** The changes hold for as long as each file is as its `before` says. Rejects with why there is no merging. */
 export async function planMerge(merge: Merge, blobs: BlobStore): Promise<FileChange[]> {
   const { store, root, worktree } = merge;
@@ -76,6 +98,8 @@ export async function planMerge(merge: Merge, blobs: BlobStore): Promise<FileCha
       throw refusal(`its changes conflict with others in ${path}, which git ignores`);
     if (worktree.conflicts && addsMarkers(change, blobs, worktree.conflicts.includes(change.path)))
       throw refusal(`${path} still has conflict markers. Resume it, and have it resolve them`);
+    if (worktree.conflicts && change.before === null && SIDE_FILE.test(path))
+      throw refusal(`${path} is one side of a conflict. Resume it, and have it move or delete that file`);
     return { ...change, path };
   });
 }

@@ -1,10 +1,10 @@
-// What an agent has done in its worktree, and the branch that keeps it while it is not merged.
+// What an agent has done in its worktree.
 
-import { rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { refusal, type Worktree } from "../../../protocol/index.ts";
 import { lstatIfFile } from "../blob-store.ts";
-import { nulTerminated } from "../snapshots/git.ts";
+import type { Git } from "../snapshots/git.ts";
+import { isMisnamed } from "../snapshots/scanner.ts";
 import { MODES, type SnapshotStore } from "../snapshots/store.ts";
 import { MAX_FILE_BYTES } from "../versions.ts";
 
@@ -27,10 +27,17 @@ export async function treeOfWork(
 /** Throws if its tree is not a true picture of the agent's work. To be called after `treeOfWork`. */
 export async function checkWork(store: SnapshotStore, { base, branch, path, root, openedAt }: Worktree): Promise<void> {
   const { repository, leftOut } = await store.scannerOf(root);
+  const [leftBehind, setAside = []] = await Promise.all([
+    repository?.git.run(["rev-list", "--max-count=1", base, `refs/heads/${branch}`, "--not", "HEAD"]),
+    repository && refsSetAside(store, repository.git),
+  ]);
   // After a switch to another commit, what is missing from the files is no change of the agent's.
-  if (await repository?.git.run(["rev-list", "--max-count=1", base, `refs/heads/${branch}`, "--not", "HEAD"]))
+  if (leftBehind)
     throw refusal(`it switched or reset its worktree away from ${branch}, which began at ${base.slice(0, 10)}`);
+  if (setAside.length > 0)
+    throw refusal(`it left work in ${setAside.join(" and ")}. Resume it, and have it bring that back or delete it`);
   for (const name of leftOut) {
+    if (isMisnamed(name)) throw refusal(`the name of ${name} is not UTF-8, so its change cannot be merged`);
     const stats = lstatIfFile(join(path, name));
     if (!stats || Math.floor(stats.ctimeMs) <= (openedAt ?? Infinity)) continue;
     throw refusal(
@@ -39,40 +46,14 @@ export async function checkWork(store: SnapshotStore, { base, branch, path, root
   }
 }
 
-/**
- * Puts the work on a branch of the user's repository, as its last commit. Only the files that the agent changed go
- * there: if the user had uncommitted changes in them, a commit before it holds those.
- */
-export async function keepOnBranch(
-  store: SnapshotStore,
-  { base, branch, path }: Worktree,
-  work: string,
-  message: string,
-): Promise<boolean> {
-  const { repository } = store;
-  const differences = await store.differences(base, work);
-  // A worktree from journal format 1 has that branch checked out.
-  if (!repository || differences.length === 0 || lstatIfFile(join(path, ".git"))) return false;
-  const indexPath = store.scratchPath();
-  const git = store.git.with({ GIT_INDEX_FILE: indexPath, GIT_WORK_TREE: path }, path);
-  const head = await git.run(["rev-parse", "--quiet", "--verify", `${base}^`], { orCode: 1 });
-  await git.run(["read-tree", head || "--empty"]);
-  let [commit, tree] = [head, await git.run(["write-tree"])];
-  for (const [side, text] of [
-    ["before", "The uncommitted changes that a Flotilla agent started from"],
-    ["after", message],
-  ] as const) {
-    const input = nulTerminated(differences.map((each) => `${each[side].mode} ${each[side].id}\t${each.path}`));
-    await git.run(["update-index", "--replace", "-z", "--index-info"], { input });
-    const next = await git.run(["write-tree"]);
-    if (next !== tree) commit = await store.commit(next, text, commit);
-    tree = next;
-  }
-  rmSync(indexPath);
-  const revisions = [commit, ...(head ? [`^${head}`] : [])].map((each) => `${each}\n`).join("");
-  await store.git.run(["pack-objects", "--quiet", "--revs", join(repository.objects, "pack", "pack")], {
-    input: revisions,
-  });
-  await repository.git.run(["update-ref", `refs/heads/${branch}`, commit]);
-  return true;
+/** The branches and the stash that hold commits of the agent's own which its HEAD lacks. They would go with the worktree. */
+async function refsSetAside(store: SnapshotStore, git: Git): Promise<string[]> {
+  const input = await git.run(["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/stash"]);
+  // The store reads the user's commits, and not the agent's.
+  const known = await store.git.run(["cat-file", "--batch-check=%(rest)"], { input });
+  const names = new Set(known.split("\n"));
+  const own = [...input.matchAll(/ (.*)/g)].flatMap(([, name = ""]) => (names.has(name) ? [] : name));
+  const unmerged =
+    own.length > 0 && (await git.run(["for-each-ref", "--format=%(refname)", "--no-merged=HEAD", ...own]));
+  return unmerged ? unmerged.split("\n") : [];
 }
