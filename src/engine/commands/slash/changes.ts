@@ -20,7 +20,7 @@ import {
   subagentsOf,
   type Worktree,
 } from "../../../protocol/index.ts";
-import { counted, formatLocalTime, formatTable, oneLine, shortId } from "../../../text/index.ts";
+import { counted, oneLine, shortId } from "../../../text/index.ts";
 import { keywordIn } from "../../../util/index.ts";
 import {
   type ChangeLog,
@@ -33,7 +33,6 @@ import {
   readChangeLog,
   rewindEvents,
   type Selection,
-  type Turn,
   takeBack,
   turnsOf,
 } from "../../changes/index.ts";
@@ -42,6 +41,7 @@ import { noteTo } from "../../journal/index.ts";
 import { covers, holdersAgainst } from "../../policy/index.ts";
 import { type BlobStore, checkWorkspace, diffOf, isBinary } from "../../workspace/index.ts";
 import type { Handlers } from "../context.ts";
+import { rewindMenu, typedOut } from "./rewind-menu.ts";
 
 const MAX_FILES_SHOWN = 100;
 
@@ -114,12 +114,14 @@ export const changeCommands: Handlers<Name> = {
     return [done, remark, ...caveats].filter(Boolean).join(" ");
   },
 
-  async rewind(services, count?: string, scope?: string) {
+  async rewind(services, which?: string, what?: string) {
     const { ledger, workspaces } = services;
     const { state } = ledger;
     const turns = turnsOf(ledger);
     if (turns.length === 0) throw refusal("There is no turn to take back.");
-    if (!count) return rewindMenu(turns);
+    const menu = rewindMenu(turns, which, what);
+    if (menu) return menu;
+    const [count = "", scope] = typedOut(turns, which, what);
     if (!/^[1-9]\d*$/.test(count) || (scope && !keywordIn(["chat"], scope)))
       throw misuse("Usage: /rewind [n] [chat], where n is a number of turns.");
     const turn = turns[Number(count) - 1];
@@ -256,22 +258,4 @@ function checkUnclaimed({ ledger: { state } }: SessionServices, agent: Agent, ch
     const claimed = changes.find(({ path }) => covers(holder.runs.at(-1)?.paths ?? [], path));
     if (claimed) throw refusal(`${claimed.path} is claimed by ${labelOf(holder)}. Wait for it, or stop it.`);
   }
-}
-
-function rewindMenu(turns: readonly Turn[]): Reply {
-  const options = turns.map(({ text, at }, index) => ({
-    value: String(index + 1),
-    label: oneLine(text, 80),
-    detail: `${formatLocalTime(at).slice(5, -3)}  ${counted(index + 1, "turn")} back`,
-  }));
-  const list = formatTable(options.map(({ value, label }) => [value, label]));
-  return {
-    text: `${list}\n\n/rewind <n> goes back to before that message, files included. /rewind <n> chat leaves the files.`,
-    menu: {
-      title: "Go back to before which message? Files are restored too",
-      command: "/rewind",
-      options,
-      search: "filter",
-    },
-  };
 }
