@@ -15,6 +15,7 @@ import {
   type View,
 } from "../protocol/index.ts";
 import { capitalized, oneLine } from "../text/index.ts";
+import { splitReason } from "./cautions.ts";
 import { namesOf } from "./describe.ts";
 import { toolDisplay } from "./tools.ts";
 
@@ -24,7 +25,8 @@ export function activityOf({ state, transcripts }: View, agent: Agent): string {
   const run = runOf(agent);
   const question = questionsForUser(state).find((each) => each.agent === agent.id);
   if (question && run.status === "waiting") return `for your ${question.kind === "approval" ? "approval" : "answer"}`;
-  const reason = reasonOf(run);
+  const { reason: ending, conflict } = splitReason(run);
+  const reason = conflict ? ending : reasonOf(run);
   if (reason || !isLive(agent)) return oneLine(reason ?? "").replace(/^(waiting|paused) /, "");
   if (run.session) return run.activity || "starting";
   const { calls, draft, entries, stage } = transcriptOf(transcripts, agent.id);
@@ -67,7 +69,7 @@ export function describeNotice(
 ): string {
   if (entry.type === "compacted") return "The conversation was compacted here.";
   if (entry.type === "rewound")
-    return `Rewound: the agent has forgotten the ${entry.turns > 1 ? `${entry.turns} turns` : "turn"} above.`;
+    return `Rewound: the agent has forgotten its last ${entry.turns > 1 ? `${entry.turns} turns` : "turn"}.`;
   if (entry.type === "retried") return `Trying again: ${oneLine(entry.reason, 300)}`;
   const { ref } = agentOf(state, entry.agent);
   return entry.answer === null ? `${ref} got no answer in time.` : `You answered ${ref}: ${oneLine(entry.answer)}`;

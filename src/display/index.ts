@@ -1,5 +1,6 @@
 // A session's state in words, for people and for models. Every surface shares these. No Node imports.
 export * from "./activity.ts";
+export * from "./cautions.ts";
 export * from "./completion.ts";
 export * from "./describe.ts";
 export * from "./results.ts";
