@@ -161,17 +161,27 @@ export class Chat {
     if (!isSent) draft.prompt.restore(text);
   }
 
-  async #runCommand(input: string): Promise<void> {
+  /** `typed` is what the user wrote, without what menus have added to it. */
+  async #runCommand(input: string, typed = input): Promise<void> {
     const reply = await this.session.send({ type: "input", text: input });
-    const { text = "", menu, view, switchTo, quit, detach } = reply;
+    const { text = "", menu, view, switchTo, quit, detach, draft } = reply;
+    if (draft !== undefined) this.#offer(draft);
     if (quit || switchTo || detach) await this.#setup.leave(reply);
     else if (view) this.open(view);
     else if (menu) {
       this.picker = new Picker(menu, (option) => {
         this.picker = undefined;
-        if (option?.value) void this.#attempt(() => this.#runCommand(`${menu.command} ${option.value}`));
+        if (option?.value) void this.#attempt(() => this.#runCommand(`${menu.command} ${option.value}`, typed));
       });
-    } else this.note({ type: "command", input, reply: text, changes: reply.changes });
+    } else this.note({ type: "command", input: typed, reply: text, changes: reply.changes });
+  }
+
+  /** The text is for the main agent, so it must not land in a box that steers or answers. */
+  #offer(text: string): void {
+    this.viewer = undefined;
+    if (this.prompt.text) return;
+    this.#draft.question = undefined;
+    this.prompt.restore(text);
   }
 
   async #attempt(work: () => Promise<unknown>): Promise<boolean> {

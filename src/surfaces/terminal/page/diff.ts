@@ -1,9 +1,10 @@
 import type { Changes } from "../../../protocol/index.ts";
 import { countChanges, diffLines, isDiff, oneLine } from "../../../text/index.ts";
 import { clean, clip, wrapHanging } from "../tty/lines.ts";
-import { bad, bold, dim, good, plain, type Style } from "../tty/style.ts";
+import { attention, bad, bold, dim, good, plain, type Style } from "../tty/style.ts";
 
 const STYLES: Record<string, Style> = { "+": good, "-": bad, " ": plain };
+const CONFLICT_MARKER = /^([<=>|])\1{6}( |$)/;
 
 export function diffStat(diff: string): string {
   const { added, removed } = countChanges(diff);
@@ -23,6 +24,12 @@ export function drawDiff(diff: string, width: number, wraps: boolean): string[] 
       : lead + style(clip(text.slice(1, width * 8), width - gutter - 3));
   });
 }
+
+/** The clashing lines of a merge, with git's markers set off. */
+export const drawConflict = (lines: string, width: number): string[] =>
+  clean(lines)
+    .split("\n")
+    .map((line) => (CONFLICT_MARKER.test(line) ? attention : plain)(clip(line, width)));
 
 export function drawChanges({ diffs, remark }: Changes, width: number): string[] {
   const files = diffs.flatMap(({ path, diff }) =>

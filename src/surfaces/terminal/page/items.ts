@@ -1,7 +1,7 @@
 // Draws what a page holds: the entries of a transcript, and what the terminal itself has to say.
 
-import { type AgentRun, describeNotice, runAt } from "../../../display/index.ts";
-import { agentOf, type Changes, type Entry, type FleetState, type Run, tokensOf } from "../../../protocol/index.ts";
+import { type AgentRun, cautionsOf, describeNotice, runAt, splitReason } from "../../../display/index.ts";
+import { agentOf, type Changes, type Entry, type FleetState, tokensOf } from "../../../protocol/index.ts";
 import {
   capitalized,
   counted,
@@ -15,7 +15,7 @@ import { clean, clip, prefixLines, wrapHanging, wrapTable } from "../tty/lines.t
 import { accent, attention, bad, bold, dim, italic, type Style, statusStyle } from "../tty/style.ts";
 import type { Fence } from "./blocks.ts";
 import { drawCall, drawJob } from "./cards.ts";
-import { drawChanges } from "./diff.ts";
+import { drawChanges, drawConflict } from "./diff.ts";
 import { drawMarkdown } from "./markdown.ts";
 
 export type Item =
@@ -56,9 +56,9 @@ export function drawItem(item: Item, context: RenderContext): string[] {
     case "delegated":
       return drawStart(runAt(state, item), width);
     case "returned":
-      return drawResult(runAt(state, item), width);
+      return drawResult(runAt(state, item), context);
     case "ended":
-      return drawEnding(runAt(state, item).run, width);
+      return drawEnding(runAt(state, item), context);
     case "answered":
       return aside("·", dim, describeNotice(state, item), width);
     case "retried":
@@ -112,33 +112,46 @@ function drawStart(
   return [clip(`${accent("○")} ${bold(ref)} ${verb} ${dim(`· ${kind} ·`)} ${oneLine(description)}`, width)];
 }
 
-function drawResult({ agent: { ref }, run }: AgentRun, width: number): string[] {
-  const { status, description, activeMs, reason, result, files } = run;
+function drawResult(ended: AgentRun, context: RenderContext): string[] {
+  const { agent, run } = ended;
+  const { width } = context;
+  const { status, description, activeMs, result, files } = run;
+  const { reason } = splitReason(run);
   const { sign, style } = statusStyle(status);
   const changed =
     files.length > 0
       ? `, ${counted(files.length, "file")} ${run.isolated ? (run.isMerged ? "merged" : "not merged") : "changed"}`
       : "";
   const took = `${status === "completed" ? "in" : "after"} ${formatDuration(activeMs)}${changed}${run.check && status === "completed" ? ", check passed" : ""} ·`;
-  const head = `${style(sign)} ${bold(ref)} ${style(status)} ${dim(took)} ${oneLine(description)}`;
+  const head = `${style(sign)} ${bold(agent.ref)} ${style(status)} ${dim(took)} ${oneLine(description)}`;
   // An outage ends many agents at once, and its cause is already on the screen.
   if (run.outage) return [clip(`${head} ${dim("· its model was out")}`, width)];
   // A failure's reason gets lines of its own, but a stop by the user does not.
   const why = reason && status !== "stopped" ? wrapHanging("  ", oneLine(reason, 400), width).map(style) : [];
   const rest = oneLine([why.length === 0 && reason, withoutMarkup(result ?? "")].filter(Boolean).join(" · "));
-  return [clip(head, width), ...why, ...(rest ? [`  ${dim(clip(rest, width - 2))}`] : [])];
+  const gist = rest ? [`  ${dim(clip(rest, width - 2))}`] : [];
+  return [clip(head, width), ...why, ...drawFileTrouble(ended, context), ...gist];
 }
 
-function drawEnding(
-  { parent, status, reason, activeMs, steps, usage, lateSteers, outage }: Run,
-  width: number,
-): string[] {
+function drawFileTrouble({ agent, run }: AgentRun, { state, width }: RenderContext): string[] {
+  const { conflict } = splitReason(run);
+  return [
+    ...(conflict ? prefixLines("    ", drawConflict(conflict, width - 4)) : []),
+    ...cautionsOf(state, agent, run).flatMap((text) => wrapHanging(`  ${attention("!")} `, text, width)),
+  ];
+}
+
+function drawEnding(ended: AgentRun, context: RenderContext): string[] {
+  const { parent, status, activeMs, steps, usage, lateSteers, outage } = ended.run;
+  const { reason } = splitReason(ended.run);
+  const { width } = context;
   if (parent === null && status === "completed") return [];
   const { sign, style } = statusStyle(status);
   const used = ` after ${formatDuration(activeMs)}, ${counted(steps, "step")} and ${formatCompact(tokensOf(usage))} tokens`;
   const headline = capitalized(status) + (parent === null ? "" : used);
   return [
     ...wrapHanging(`${style(sign)} `, style(`${headline}${reason ? `: ${oneLine(reason, 1000)}` : ""}`), width),
+    ...drawFileTrouble(ended, context),
     ...(outage && parent === null
       ? wrapHanging("  ", dim("Nothing is lost. Your next message takes up all of the work."), width)
       : []),
