@@ -10,8 +10,16 @@ import { useSignal } from "../ui/signal.ts";
 import { Details } from "./details.tsx";
 import { useEarlier } from "./earlier.tsx";
 import { EntryRow } from "./entry-row.tsx";
+import { type Rewind, RewoundTurns, rewindsIn, UserMessage } from "./rewind.tsx";
 import { rowsOf } from "./rows.ts";
 import { Tail } from "./tail.tsx";
+
+interface Part {
+  position: number;
+  /** The one that took it back. */
+  rewind?: Rewind;
+  node: ReactNode;
+}
 
 /** The chat with the main agent. */
 export const Conversation: NamedExoticComponent<{ agent: string }> = memo(({ agent }) => {
@@ -26,26 +34,45 @@ export const Conversation: NamedExoticComponent<{ agent: string }> = memo(({ age
 
   const settled = useMemo(() => {
     const from = first > 0 ? (rows[first]?.index ?? 0) : 0;
+    const rewinds = rewindsIn(entries);
+    const rewindAt = (index: number) => rewinds.find((rewind) => rewind.from <= index && index <= rewind.index);
+    const turns = new Map(exchanges.map(({ start, seq }) => [start, seq]));
     // Each part has its position among the entries. A message's details come just before the next message.
-    const parts = [
+    const parts: Part[] = [
       ...exchanges.flatMap((exchange, index) => {
-        const end = exchanges[index + 1]?.start ?? (isAtWork ? 0 : length);
-        return end > from
-          ? {
-              position: end - 0.5,
-              node: <Details key={`details ${index}`} agent={agent} exchange={exchange} end={end} />,
-            }
-          : [];
+        const rewind = rewindAt(exchange.start);
+        const end = Math.min(
+          exchanges[index + 1]?.start ?? (isAtWork && !rewind ? 0 : length),
+          rewind?.index ?? length,
+        );
+        const node = <Details key={`details ${index}`} agent={agent} exchange={exchange} end={end} />;
+        return end > from ? { position: end - 0.5, rewind, node } : [];
       }),
       ...notes
         .filter((note) => note.agent === agent && note.position >= from)
-        .map((note) => ({ position: note.position - 0.25, node: <NoteRow key={note.id} note={note} /> })),
-      ...rows
-        .slice(first)
-        .map(({ entry, index }) => ({ position: index, node: <EntryRow key={index} entry={entry} /> })),
+        .map((note) => ({
+          position: note.position - 0.25,
+          // The reply to a rewind may come before its event, and has to stay in sight.
+          rewind: rewinds.find((rewind) => rewind.from < note.position && note.position < rewind.index),
+          node: <NoteRow key={note.id} note={note} />,
+        })),
+      ...rows.slice(first).map(({ entry, index }) => {
+        const rewind = rewindAt(index);
+        const seq = rewind ? undefined : turns.get(index);
+        const node =
+          seq === undefined ? (
+            <EntryRow key={index} entry={entry} />
+          ) : (
+            <UserMessage key={index} entry={entry} seq={seq} />
+          );
+        return { position: index, rewind, node: index === rewind?.index ? null : node };
+      }),
     ];
-    return parts.sort((a, b) => a.position - b.position).map(({ node }) => node);
-  }, [agent, rows, first, exchanges, notes, isAtWork, length]);
+    return foldRewound(
+      agent,
+      parts.sort((a, b) => a.position - b.position),
+    );
+  }, [agent, entries, rows, first, exchanges, notes, isAtWork, length]);
 
   return (
     <>
@@ -57,12 +84,27 @@ export const Conversation: NamedExoticComponent<{ agent: string }> = memo(({ age
   );
 });
 
+/** The parts that a rewind took back become one, in the place of the first. */
+function foldRewound(agent: string, parts: readonly Part[]): ReactNode[] {
+  const seen = new Set<Rewind>();
+  return parts.flatMap(({ rewind, node }): ReactNode[] => {
+    if (!rewind) return [node];
+    if (seen.has(rewind)) return [];
+    seen.add(rewind);
+    return [
+      <RewoundTurns key={`rewound ${rewind.index}`} agent={agent} rewind={rewind}>
+        {parts.filter((part) => part.rewind === rewind).map((part) => part.node)}
+      </RewoundTurns>,
+    ];
+  });
+}
+
 function NoteRow({ note }: { note: Note }): ReactNode {
   if (note.type === "warning") return <Warning text={note.text} />;
   return (
     <div className="note card" role="status">
       <code className="clip">{plainText(note.title)}</code>
-      {note.text && <pre tabIndex={0}>{plainText(note.text)}</pre>}
+      {note.text && (note.isProse ? <p>{plainText(note.text)}</p> : <pre tabIndex={0}>{plainText(note.text)}</pre>)}
       {note.changes && <ChangeList {...note.changes} />}
     </div>
   );

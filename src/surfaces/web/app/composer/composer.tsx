@@ -1,6 +1,6 @@
 import "./composer.css";
 import { ArrowUp, Square } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useId, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState } from "react";
 import type { Completion } from "../../../../display/index.ts";
 import { isLive, isSlashCommand, mainOf, transcriptOf, type View } from "../../../../protocol/index.ts";
 import { oneLine } from "../../../../text/index.ts";
@@ -8,12 +8,13 @@ import { useSession } from "../session/context.ts";
 import { runSlash } from "../session/slash.ts";
 import { stepOf } from "../ui/keyboard.ts";
 import { Problem } from "../ui/notices.tsx";
+import { useSignal } from "../ui/signal.ts";
 import { useAction } from "../ui/use-action.ts";
 import { Pickers } from "./pickers.tsx";
 import { StatusLine } from "./status-line.tsx";
 import { TextBox } from "./text-box.tsx";
 import { useCompletions } from "./use-completions.ts";
-import { type Draft, useDraft } from "./use-draft.ts";
+import { type Draft, draftOffers, useDraft } from "./use-draft.ts";
 
 const reveal = (option: HTMLElement | null): void => void option?.scrollIntoView({ block: "nearest" });
 
@@ -29,6 +30,12 @@ export function Composer({ onSend }: { onSend(): void }): ReactNode {
   const current = suggestions[selected ?? 0];
   const isAtWork = isLive(mainOf(session.state));
   const interrupt = () => action.run(() => session.send({ type: "interrupt" }));
+  const frame = useRef<HTMLDivElement>(null);
+  const offers = useSignal(draftOffers);
+  const [earlierOffers] = useState(offers);
+  useEffect(() => {
+    if (offers > earlierOffers) frame.current?.querySelector("textarea")?.focus();
+  }, [offers, earlierOffers]);
 
   function submit(typed?: string): void {
     setSelected(null);
@@ -62,7 +69,7 @@ export function Composer({ onSend }: { onSend(): void }): ReactNode {
   return (
     <>
       <Problem text={draft.problem ?? action.problem} />
-      <div className="composer">
+      <div ref={frame} className="composer">
         {current && (
           <div id={listId} className="suggestions card" role="listbox" aria-label="Suggestions" tabIndex={0}>
             {suggestions.map((item, index) => (

@@ -3,7 +3,8 @@ import { useEffect, useSyncExternalStore } from "react";
 import { isSlashCommand } from "../../../../protocol/index.ts";
 import { messageOf } from "../../../../util/index.ts";
 import { useSession } from "../session/context.ts";
-import { useSignal } from "../ui/signal.ts";
+import type { LiveSession } from "../session/live-session.ts";
+import { type Signal, signal, useSignal } from "../ui/signal.ts";
 import { stored } from "../ui/storage.ts";
 
 const CUT_SHORT = "The page was closed before this was confirmed.";
@@ -34,9 +35,21 @@ export interface Draft {
 
 const inFlight = new Set<string>();
 
+const boxOf = ({ id }: LiveSession, name: string): Signal<string> => stored(`${id}/draft/${name}`, "", "localStorage");
+
+/** How often the chat's box has been offered a text. It takes the focus each time. */
+export const draftOffers: Signal<number> = signal(0);
+
+/** Puts the text into the chat's box, unless something is typed there. */
+export function offerDraft(session: LiveSession, text: string): void {
+  const box = boxOf(session, "chat");
+  if (!box.get().trim()) box.set(text);
+  draftOffers.set(draftOffers.get() + 1);
+}
+
 export function useDraft(name: string): Draft {
   const session = useSession();
-  const box = stored(`${session.id}/draft/${name}`, "", "localStorage");
+  const box = boxOf(session, name);
   const latest = stored<Attempt | null>(`${session.id}/sent/${name}`, null, "localStorage");
   const attempt = useSignal(latest);
   const hasArrived = useSyncExternalStore(

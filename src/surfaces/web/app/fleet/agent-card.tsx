@@ -1,7 +1,8 @@
 import "./card.css";
 import { ChevronRight } from "lucide-react";
 import { memo, type NamedExoticComponent, useMemo } from "react";
-import { ownDelegations, type RunId } from "../../../../display/index.ts";
+import { describeOverwrites, ownDelegations, type RunId } from "../../../../display/index.ts";
+import { Warning } from "../session/banners.tsx";
 import { useUnfolded } from "../session/context.ts";
 import { AgentDetail } from "./agent-detail.tsx";
 import { AgentSummary } from "./agent-summary.tsx";
@@ -14,6 +15,8 @@ export const AgentCard: NamedExoticComponent<RunId> = memo((id) => {
   const [isOpen, toggle] = useUnfolded(`${id.agent}/${id.run}`);
   const { state } = session;
   const children = useMemo(() => ownDelegations(state, entries), [state, entries]);
+  // Lost work must not wait for the card to be opened.
+  const overwrites = isOpen ? [] : describeOverwrites(state, agent, run);
   return (
     <div className="agent">
       <article aria-label={`Agent ${agent.ref}`} data-status={displayStatusOf(session, agent, run)}>
@@ -21,6 +24,13 @@ export const AgentCard: NamedExoticComponent<RunId> = memo((id) => {
           <AgentSummary {...id} />
           <ChevronRight className="chevron" />
         </button>
+        {overwrites.length > 0 && (
+          <div className="cautions">
+            {overwrites.map((text) => (
+              <Warning key={text} text={text} />
+            ))}
+          </div>
+        )}
         {isOpen && <AgentDetail {...id} />}
       </article>
       {children.map((child) => (

@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo } from "react";
-import { describeCheck, describeWorktree, type RunId } from "../../../../display/index.ts";
+import { cautionsOf, describeCheck, describeWorktree, type RunId, splitReason } from "../../../../display/index.ts";
 import { type Entry, hasEnded, type Run } from "../../../../protocol/index.ts";
-import { oneLine } from "../../../../text/index.ts";
+import { oneLine, plainText } from "../../../../text/index.ts";
 import { useEarlier } from "../chat/earlier.tsx";
 import { rowsOf } from "../chat/rows.ts";
 import { StepRow } from "../chat/step-row.tsx";
@@ -9,6 +9,7 @@ import { Tail } from "../chat/tail.tsx";
 import { useFollowing } from "../chat/use-following.ts";
 import { Warning } from "../session/banners.tsx";
 import { Link } from "../shell/router.tsx";
+import { CodeBlock } from "../text/code-block.tsx";
 import { Excerpt } from "../text/excerpt.tsx";
 import { Markdown } from "../text/markdown.tsx";
 import { Problem } from "../ui/notices.tsx";
@@ -19,7 +20,8 @@ import { type FollowedRun, useRun } from "./use-run.ts";
 
 export function AgentDetail(id: RunId): ReactNode {
   const followed = useRun(id);
-  const { agent, run, entries } = followed;
+  const { session, agent, run, entries } = followed;
+  const cautions = cautionsOf(session.state, agent, run);
   const about = [
     agent.name,
     run.model,
@@ -42,8 +44,15 @@ export function AgentDetail(id: RunId): ReactNode {
           <code>{oneLine(run.check.command)}</code> {describeCheck(run)}
         </Part>
       )}
-      {(run.files.length > 0 || run.isolated) && (
+      {(run.files.length > 0 || run.isolated || cautions.length > 0) && (
         <Part title="Files">
+          {cautions.length > 0 && (
+            <div className="cautions">
+              {cautions.map((text) => (
+                <Warning key={text} text={text} />
+              ))}
+            </div>
+          )}
           <TouchedFiles files={run.files} entries={entries} />
           {!run.session && <AgentChanges {...followed} />}
         </Part>
@@ -96,12 +105,21 @@ function Timeline({ session: { state }, agent, run, entries }: FollowedRun): Rea
   );
 }
 
-function Outcome({ run: { status, reason, result, lateSteers, citations } }: { run: Run }): ReactNode {
+function Outcome({ run }: { run: Run }): ReactNode {
+  const { status, result, earlierReport, lateSteers, citations } = run;
+  const { reason, conflict } = splitReason(run);
   const why = reason ? oneLine(reason, 1000) : undefined;
   return (
     <div className="stack">
       {status === "failed" ? <Problem text={why} /> : why && <p className="muted">{why}</p>}
+      {conflict && <CodeBlock code={plainText(conflict)} language="" />}
       {result && <Markdown text={result} />}
+      {earlierReport && (
+        <details className="reasoning">
+          <summary>A longer report from earlier in the run</summary>
+          <Markdown text={earlierReport} />
+        </details>
+      )}
       {citations && citations.unseen.length > 0 && (
         <Warning text={`It cites pages that it never saw: ${citations.unseen.join(", ")}`} />
       )}

@@ -9,7 +9,7 @@ import {
 } from "../../../../text/index.ts";
 import "./summary.css";
 import type { ReactNode } from "react";
-import { activityOf, liveTokens, type RunId } from "../../../../display/index.ts";
+import { activityOf, liveTokens, type RunId, splitReason } from "../../../../display/index.ts";
 import { activeMsOf, hasEnded, tokensOf } from "../../../../protocol/index.ts";
 import { useNow } from "../ui/time.ts";
 import { displayStatusOf } from "./display-status.ts";
@@ -45,7 +45,7 @@ export function AgentSummary(id: RunId): ReactNode {
 }
 
 function summaryOf({ session, agent, run }: FollowedRun): string {
-  if (hasEnded(run.status)) return oneLine(run.reason ?? withoutMarkup(run.result?.slice(0, 400) ?? ""));
+  if (hasEnded(run.status)) return oneLine(splitReason(run).reason || withoutMarkup(run.result?.slice(0, 400) ?? ""));
   if (run.pausing) return "Pauses at the end of this step";
   const activity = activityOf(session.view, agent);
   return capitalized(

@@ -18,7 +18,7 @@ export function MenuDialog({ menu }: { menu: Menu }): ReactNode {
 
   const choose = (value: string | undefined) =>
     action.run(async () => {
-      if (value) await runSlash(session, `${menu.command} ${value}`);
+      if (value) await runSlash(session, `${menu.command} ${value}`, menu.command);
       if (openMenu.get() === menu) openMenu.set(undefined);
     });
 
@@ -36,10 +36,11 @@ export function MenuDialog({ menu }: { menu: Menu }): ReactNode {
           onKeyDown={(event) => event.key === "Enter" && options[0] && choose(options[0].value)}
         />
       )}
-      <ul className="choices">
+      <ul className="choices options">
         {options.map(({ value, label, detail }) => (
           <li key={value ?? label}>
-            <button type="button" data-autofocus data-stop onClick={() => choose(value)}>
+            {/* The second half of a double click must not choose from the menu that the first half opened. */}
+            <button type="button" data-autofocus data-stop onClick={(event) => event.detail < 2 && choose(value)}>
               <span className="clip">{oneLine(label)}</span>
               <span className="muted small clip">{detail}</span>
             </button>

@@ -10,7 +10,9 @@ import type { LiveSession } from "./live-session.ts";
 const MAX_KEPT = 50;
 
 type NoteContent =
-  { type: "output"; title: string; text: string; changes?: Changes } | { type: "warning"; text: string };
+  /** Prose is wrapped. Other text may be a table, and keeps its lines. */
+  | { type: "output"; title: string; text: string; changes?: Changes; isProse?: boolean }
+  | { type: "warning"; text: string };
 
 /** It is shown before that agent's entry at `position`. */
 export type Note = NoteContent & { id: string; agent: string; position: number };
@@ -24,13 +26,27 @@ export function addNote(session: LiveSession, content: NoteContent): void {
   notes.set([...notes.get().slice(1 - MAX_KEPT), { ...content, id: crypto.randomUUID(), agent, position }]);
 }
 
+const awaitingArrival = new Map<string, NoteContent>();
+
+/** For a session that the page is about to open. */
+export function noteOnArrival(sessionId: string, content: NoteContent): void {
+  awaitingArrival.set(sessionId, content);
+}
+
+export function noteSnapshot(session: LiveSession): void {
+  const content = awaitingArrival.get(session.id);
+  awaitingArrival.delete(session.id);
+  if (content) addNote(session, content);
+  noteEndedJobs(session);
+}
+
 export function noteEvent(session: LiveSession, event: SessionEvent): void {
   if (event.type === "warning") addNote(session, event);
   if (event.type === "job_ended") noteEndedJobs(session);
 }
 
 /** Also those that ended while the page was not connected, but not those that had before its first visit. */
-export function noteEndedJobs(session: LiveSession): void {
+function noteEndedJobs(session: LiveSession): void {
   const noted = stored<string[] | null>(`${session.id}/noted-jobs`, null);
   const before = noted.get();
   const ended = Object.values(session.state.jobs).filter(({ background, end }) => background && end);

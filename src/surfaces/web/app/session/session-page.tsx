@@ -15,8 +15,9 @@ import { useSignal } from "../ui/signal.ts";
 import { SessionContext, useSession } from "./context.ts";
 import { LiveSession } from "./live-session.ts";
 import { MenuDialog } from "./menu-dialog.tsx";
-import { noteEndedJobs, noteEvent } from "./notes.ts";
+import { noteEvent, noteSnapshot } from "./notes.ts";
 import { openMenu, panelOf } from "./overlays.ts";
+import { SessionActions } from "./session-actions.tsx";
 import { SidePanel } from "./side-panel.tsx";
 
 interface SessionPageProps {
@@ -29,7 +30,7 @@ export function SessionPage({ id, onUsed }: SessionPageProps): ReactNode {
   const [session] = useState(() => new LiveSession(id));
   useEffect(() => {
     session.onEvent = (event) => noteEvent(session, event);
-    session.onSnapshot = () => noteEndedJobs(session);
+    session.onSnapshot = () => noteSnapshot(session);
     openMenu.set(undefined);
     return session.connect();
   }, [session]);
@@ -94,6 +95,7 @@ function Session({ isUsed }: { isUsed: boolean }): ReactNode {
       title={oneLine(listing?.title ?? "") || (isUsed ? "Session" : "New chat")}
       actions={
         <>
+          {isUsed && <SessionActions />}
           {state.ownFolder && opener("documents", "Documents", <FileText />, documents.data?.length)}
           {opener("fleet", "Fleet", <ChartGantt />, state.liveIds.length)}
         </>

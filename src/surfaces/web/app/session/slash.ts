@@ -1,15 +1,31 @@
+import { parseSlash } from "../../../../protocol/index.ts";
+import { offerDraft } from "../composer/use-draft.ts";
 import { navigate } from "../shell/router.tsx";
 import type { LiveSession } from "./live-session.ts";
-import { addNote } from "./notes.ts";
+import { addNote, noteOnArrival } from "./notes.ts";
 import { openMenu, panelOf } from "./overlays.ts";
 
 const NO_QUITTING = "There is nothing to quit here. Close the tab, and the work goes on.";
 
-/** Runs a slash command, and does what its reply asks of a surface. */
-export async function runSlash(session: LiveSession, input: string): Promise<void> {
-  const { text = "", menu, view, switchTo, quit, changes } = await session.send({ type: "input", text: input });
+/** Runs a slash command, and does what its reply asks of a surface. `title` heads the reply. */
+export async function runSlash(session: LiveSession, input: string, title: string = input): Promise<void> {
+  const { text = "", menu, view, switchTo, quit, changes, draft } = await session.send({ type: "input", text: input });
+  // A copy looks just like its original, so it has to say what it is.
+  if (switchTo && parseSlash(input)?.name === "fork")
+    noteOnArrival(switchTo, { type: "output", title, text, isProse: true });
   if (switchTo) navigate(`/sessions/${switchTo}`);
   else if (view) panelOf(session).set({ agent: view });
   else if (menu) openMenu.set(menu);
-  else addNote(session, { type: "output", title: input, text: quit ? NO_QUITTING : changes ? "" : text, changes });
+  else
+    addNote(session, {
+      type: "output",
+      title,
+      text: quit ? NO_QUITTING : changes ? "" : text,
+      changes,
+      isProse: draft !== undefined,
+    });
+  if (draft === undefined) return;
+  // The box cannot take the focus from an open dialog.
+  openMenu.set(undefined);
+  offerDraft(session, draft);
 }
