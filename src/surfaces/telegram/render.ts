@@ -1,11 +1,12 @@
 // Renders a session's replies, questions and results as messages to send.
 
 import { basename, isAbsolute, join } from "node:path";
-import { formatUsage, writesDocument } from "../../display/index.ts";
+import { cautionsOf, describeOverwrites, formatUsage, splitReason, writesDocument } from "../../display/index.ts";
 import {
   type Agent,
   agentOf,
   answersTo,
+  type Changes,
   labelOf,
   type Question,
   type Reply,
@@ -13,7 +14,7 @@ import {
   transcriptOf,
   type View,
 } from "../../protocol/index.ts";
-import { counted, formatDuration, oneLine, spelledOut } from "../../text/index.ts";
+import { counted, formatDuration, headOf, oneLine, spelledOut } from "../../text/index.ts";
 import { partsOf } from "./markup/parts.ts";
 import { bold, plain, preformatted, type Span, spansOf } from "./markup/spans.ts";
 import { STATUS_ICONS } from "./progress.ts";
@@ -37,14 +38,29 @@ export function renderText(
 }
 
 /** A reply to these goes to `agent`, or to the one that the command started or showed. */
-export function renderReply({ text = "", menu, started, view }: Reply, session?: string, agent?: string): Outgoing[] {
+export function renderReply(reply: Reply, session?: string, agent?: string): Outgoing[] {
+  const { text = "", menu, started, view, changes, draft } = reply;
+  if (changes && changes.diffs.length > 0) return renderChanges(changes, session);
   const buttons = menu?.options
     .slice(0, MAX_CHOICES)
     .map(({ label, value }): Button[] => [
       { label, action: value ? { type: "input", text: `${menu.command} ${value}` } : { type: "cancel" } },
     ]);
   const spans = view ? spansOf(text) : [tableOrText(menu?.title ?? text)];
+  // A bot cannot fill the input box, but a tap copies a block.
+  if (draft) spans.push(plain("\n\nYour message was:\n"), preformatted(headOf(draft, MAX_DETAIL)));
   return renderText(spans, { isUrgent: true, buttons, session, agent: agent ?? started?.agent ?? view });
+}
+
+/** A long diff goes as a file, and not as a flood of messages. */
+function renderChanges({ diffs, remark }: Changes, session?: string): Outgoing[] {
+  const text = diffs.map(({ diff }) => diff.trimEnd()).join("\n\n");
+  const isFile = text.length > MAX_DETAIL;
+  const file: Outgoing[] = isFile ? [{ file: { name: "changes.diff", text: `${text}\n` }, isUrgent: true }] : [];
+  const body = isFile
+    ? plain(`The file above has the changes to ${counted(diffs.length, "file")}.`)
+    : preformatted(text);
+  return [...file, ...renderText([body, plain(remark && `\n${remark}`)], { isUrgent: true, session })];
 }
 
 /** A table keeps its columns, unless a phone would break its every row. */
@@ -86,9 +102,10 @@ const headlineOf = (agent: Agent, { status, description }: Run): Span[] => [
 ];
 
 export function renderEnding({ state }: View, agent: Agent, run: Run): Outgoing {
-  const { reason, result, files, number, activeMs, usage } = run;
+  const { result, files, number, activeMs, usage } = run;
+  const { reason, conflict } = splitReason(run);
   const buttonsNamed = (read: string, resume: string): Button[] => [
-    ...(result ? [{ label: read, action: { type: "read", agent: agent.id, run: number } } as const] : []),
+    ...(result || conflict ? [{ label: read, action: { type: "read", agent: agent.id, run: number } } as const] : []),
     { label: resume, action: { type: "resume", agent: agent.id, run: number } },
   ];
   const words = spansOf((result ?? "").slice(0, 3000)).map(({ text }) => text);
@@ -101,6 +118,7 @@ export function renderEnding({ state }: View, agent: Agent, run: Run): Outgoing 
   const [html = ""] = partsOf([
     ...headlineOf(agent, run),
     plain(`\n${gist(500)}\n`),
+    ...describeOverwrites(state, agent, run).map((text) => plain(`⚠️ ${oneLine(text, 300)}\n`)),
     { text: stats.join(" · "), tags: ["i"] },
   ]);
   const [brief = ""] = partsOf([...headlineOf(agent, run), plain(`\n${gist(120)}`)]);
@@ -115,11 +133,15 @@ export function renderEnding({ state }: View, agent: Agent, run: Run): Outgoing 
 
 export function renderResult({ state }: View, agent: Agent, run: Run): Outgoing[] {
   const files = run.files.length > 0 ? `\n\nFiles changed: ${oneLine(run.files.join(", "), 1000)}` : "";
+  const { reason, conflict } = splitReason(run);
   const spans = [
     ...headlineOf(agent, run),
-    plain(run.reason ? `\n${run.reason}\n\n` : "\n\n"),
+    plain(reason && `\n${reason}`),
+    ...(conflict ? [plain("\n"), preformatted(conflict)] : []),
+    plain("\n\n"),
     ...spansOf(run.result ?? ""),
     plain(files),
+    ...cautionsOf(state, agent, run).map((text) => plain(`\n⚠️ ${text}`)),
   ];
   return renderText(spans, { session: state.sessionId, agent: agent.id, isUrgent: true });
 }

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { EDITING } from "../../support/changes.ts";
 import { fleetOf } from "../../support/chat.ts";
 import { botWorld, openBot } from "../../support/telegram/bot.ts";
 import { eventually, held, never } from "../../support/wait.ts";
@@ -37,4 +38,27 @@ test("a reply to the progress message steers its one agent, and /new retires tha
   await bot.told("w1", "only the tests");
   bot.write("/new");
   await eventually(() => progress.text.includes("the chat has left"));
+});
+
+test("/diff keeps its lines, a button of /rewind keeps to its message, and /fork moves the chat", async () => {
+  const bot = await openBot({ ...EDITING, speed: 20 });
+  const answers = (count: number) =>
+    eventually(() => bot.messages.filter(({ text }) => text === "Noted.").length === count);
+  bot.write("edit it");
+  await answers(1);
+  bot.write("/diff");
+  await bot.hears("\n same\n-old\n\\+new");
+  bot.write("/rewind");
+  const turns = await bot.hears("before which message");
+  bot.write("later");
+  await answers(2);
+  bot.write("/fork");
+  const [, original] = /\/resume (\w+)/.exec((await bot.hears("a copy of the conversation")).text) ?? [];
+  bot.write(`/resume ${original}`);
+  await bot.hears("Moved to session");
+  bot.press(turns, "edit it");
+  bot.press(await bot.hears('Go back 2 turns, to before "edit it"'), "Conversation and files");
+  await bot.hears(/Restored a\.txt.*Your message was:\nedit it/s);
+  expect(bot.world.read("a.txt")).toContain("old");
+  await answers(2);
 });
