@@ -13,6 +13,7 @@ test("a command does nothing until its start is in the journal, where recovery c
     state: { ...newFleet().state, cwd },
     envFor: () => ({ PATH: process.env.PATH }),
     wrap: () => Promise.reject(new Error("no sandbox here")),
+    watcher: { before: async () => ({}), watch() {}, async after() {} },
     logFolder: home,
     commit([{ type }]) {
       // A slow disk. The thread is blocked, as it is in a real commit.

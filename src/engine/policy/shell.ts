@@ -8,7 +8,7 @@ export interface Argument {
   /** `dynamic`: only running it would tell its value. */
   kind: "literal" | "glob" | "dynamic";
   /** The `cd`s that lead to the folder in which it is used, if they are known. */
-  route?: Route;
+  route?: readonly string[];
 }
 
 /** One simple command. */

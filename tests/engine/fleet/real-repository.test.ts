@@ -76,7 +76,7 @@ test("the final tree is exactly right", async () => {
     "exports.add = (a, b) => a + b;\n\nexports.double = (a) => exports.add(a, a);\n\nexports.name = 'unsaved';\n",
   ]);
   expect(git("show", `${/flotilla\/\S+/.exec(by("loser").reason)}:README.md`)).toBe("# Sums\n");
-  expect([git("rev-list", "--count", "HEAD"), git("worktree", "list").trim().split("\n").length]).toEqual(["1\n", 3]);
+  expect([git("rev-list", "--count", "HEAD"), git("worktree", "list").trim().split("\n").length]).toEqual(["1\n", 1]);
   expect(execFileSync(process.execPath, ["--test"], { cwd: world.cwd, env: world.env, encoding: "utf8" })).toMatch(
     /pass 2/,
   );

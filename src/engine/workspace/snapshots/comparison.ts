@@ -37,7 +37,8 @@ export async function changesBetween(
   // A file also comes into a snapshot, or leaves it, when it crosses the size limit or a .gitignore changes.
   const isReal = ({ path, before, after }: Difference) => {
     const stats = lstatIfFile(join(top, path));
-    if (after.mode === MODES.absent) return !stats || stats.ctimeMs >= at;
+    // It may have been made again since. `at` is in whole milliseconds, and a file's time is not.
+    if (after.mode === MODES.absent) return !stats || Math.floor(stats.ctimeMs) > at;
     const wasIgnored = ignoresLess && !deleted.has(after.id) && (stats?.birthtimeMs || Infinity) < earlier.at;
     return before.mode !== MODES.absent || !(earlier.leftOut?.has(path) || wasIgnored);
   };

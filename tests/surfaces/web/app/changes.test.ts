@@ -44,7 +44,7 @@ test("buttons show the changes, rewind after asking, and fork", async () => {
 });
 
 test("a card shows a conflict's lines, overwritten work and uncertain files", async () => {
-  const { page, chat, say, card, unfold } = await withTrouble((options) => openApp({ ...options, attached: true }));
+  const { chat, say, card, unfold } = await withTrouble((options) => openApp({ ...options, attached: true }));
   await say("go");
   await shows(chat, "All over.");
   await shows(card("a2"), "Its work was overwritten: b.txt (by a3)");
