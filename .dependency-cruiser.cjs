@@ -20,7 +20,8 @@ const ENGINE = {
   agents: ["os", "policy", "journal", "settings", "models", "local-model", "workspace", "loop"],
   changes: ["policy", "journal", "workspace", "loop"],
   fleet: ["panes", "policy", "journal", "settings", "models", "workspace", "mcp", "loop", "agents", "changes"],
-  tools: ["policy", "web", "github", "workspace", "mcp", "loop", "agents", "fleet"],
+  map: ["policy", "journal", "workspace", "loop", "agents", "fleet"],
+  tools: ["policy", "web", "github", "workspace", "mcp", "loop", "agents", "fleet", "map"],
   remote: ["panes", "policy", "journal", "settings", "loop", "fleet"],
   commands: [
     "panes",
@@ -33,6 +34,7 @@ const ENGINE = {
     "agents",
     "changes",
     "fleet",
+    "map",
     "tools",
   ],
   session: ["(?!hub|setup)[^/]+"],

@@ -17,6 +17,7 @@ export type {
 export { scriptedModel } from "./engine/index.ts";
 export type {
   AgentReport,
+  MapReport,
   OwnDefinition as AgentDefinition,
   PublicEvent as SessionEvent,
   Question,
@@ -25,7 +26,15 @@ export type {
   Usage,
 } from "./protocol/index.ts";
 export { FlotillaError } from "./protocol/index.ts";
-export type { Delegated, QuestionHandler, Session, TypedDelegation as Delegation } from "./surfaces/library/index.ts";
+export type {
+  Delegated,
+  Mapped,
+  QuestionHandler,
+  Session,
+  TypedDelegation as Delegation,
+  TypedMapRequest as MapRequest,
+  TypedRow as MapRow,
+} from "./surfaces/library/index.ts";
 
 export interface SessionOptions {
   /** The workspace. The default is the current folder. */

@@ -13,7 +13,7 @@ const TAKES_PIPED_INPUT = /^\/(bg\s*:|code\s+agent\b|agents\s+steer\s+\S)/i;
  * A fleet runs much code a few hundred times. Node 20 would optimize it all, which costs a seventh of a run's CPU time
  * and gains nothing. Later versions have other flags. It is set late, since Node's own modules then lose their code cache.
  */
-function optimizeOnlyHotCode(): void {
+export function optimizeOnlyHotCode(): void {
   if (process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=1000000");
 }
 

@@ -50,6 +50,37 @@ program
 
 function addSubcommands(): void {
   program
+    .command("map")
+    .description("run one task over many files or rows, each by an agent of its own")
+    .usage("(--files <glob> | --items <file>) [options] <task>\n       flotilla map -c [--retry]")
+    .argument("[task...]", "with {{item}}, {{a column}}, or for --files {{content}}")
+    .option("--files <glob>", "each file that matches is an item; put it in quotes")
+    .option("--items <file>", "lines, CSV, TSV, JSON Lines or a JSON list; - is lines on stdin")
+    .option("--out <file>", "a .jsonl or .csv file for the rows, in place of stdout")
+    .option("--agent <kind>", "such as explore, or answer, which has no tools")
+    .option("--schema <file>", "a JSON Schema that each result must fit")
+    .option("--check <command>", "must pass for an item to complete")
+    .option("--paths <path>", "where an item may write; repeat it for more", (path, earlier: string[] = []) => [
+      ...earlier,
+      path,
+    ])
+    .option("--isolation <worktree>", "each item works in a git worktree, merged when it completes")
+    .option("--max-steps <n>", "for each item")
+    .option("--max-tokens <count>", "for each item")
+    .option("--concurrency <n>", "how many items run at once")
+    .option("--first <n>", "run so many, and stop with the projected cost")
+    .option("--retry", "with -c: also run again the items that did not complete")
+    .addHelpText(
+      "after",
+      "\n-c goes on with this folder's latest map. --model, --permissions and the budgets hold for the whole map.",
+    )
+    .action(async (words: string[], own: object) => {
+      // `flotilla map the routes` is a prompt.
+      if (words.length > 0 && Object.keys(own).length === 0) return chat(["map", ...words]);
+      process.exitCode = await (await import("./map.ts")).map(flags(), own, words);
+    });
+
+  program
     .command("setup")
     .description("choose a model: a key, a local server, or one to download")
     .action(async () => {

@@ -27,13 +27,29 @@ function flush(): void {
   pending = "";
 }
 
+/** A line that is being redrawn stands at the end of the terminal. */
+let hasStatus = false;
+
+function clearStatus(): void {
+  if (hasStatus) writeErr("\r\x1b[K");
+  hasStatus = false;
+}
+
+/** For a terminal. It replaces the last one, and whatever is written next replaces it. */
+export function status(line: string): void {
+  writeErr(`\r${line.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
+  hasStatus = line !== "";
+}
+
 export function out(line: string): void {
   flush();
+  if (process.stdout.isTTY) clearStatus();
   writeOut(`${line}\n`);
 }
 
 export function err(line: string): void {
   flush();
+  clearStatus();
   writeErr(`${line}\n`);
 }
 
@@ -44,7 +60,13 @@ export function progress(line: string): void {
 }
 
 export async function pipedInput(): Promise<string> {
-  if (process.stdin.isTTY) return "";
+  const tooLong =
+    "The piped input is longer than 2 MB. Put it in a file in the workspace, and name that in the prompt.";
+  const bytes = process.stdin.isTTY ? Buffer.alloc(0) : await readStdin(MAX_MESSAGE_BYTES, tooLong);
+  return new TextDecoder().decode(bytes);
+}
+
+export async function readStdin(maxBytes: number, tooLong: string): Promise<Buffer> {
   const notice = setTimeout(
     () => err("flotilla: waiting for piped input to end. If there is none, add < /dev/null."),
     NOTICE_AFTER_MS,
@@ -54,15 +76,12 @@ export async function pipedInput(): Promise<string> {
   try {
     for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
       bytes += chunk.length;
-      if (bytes > MAX_MESSAGE_BYTES)
-        throw misuse(
-          "The piped input is longer than 2 MB. Put it in a file in the workspace, and name that in the prompt.",
-        );
+      if (bytes > maxBytes) throw misuse(tooLong);
       if (chunk.includes(0)) throw misuse("The piped input is binary. Pipe in UTF-8 text.");
       chunks.push(chunk);
     }
   } finally {
     clearTimeout(notice);
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  return Buffer.concat(chunks);
 }

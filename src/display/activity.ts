@@ -17,6 +17,7 @@ import {
 import { capitalized, oneLine } from "../text/index.ts";
 import { splitReason } from "./cautions.ts";
 import { namesOf } from "./describe.ts";
+import { describeProgress } from "./maps.ts";
 import { toolDisplay } from "./tools.ts";
 
 const CHARACTERS_A_TOKEN = 4;
@@ -25,6 +26,7 @@ export function activityOf({ state, transcripts }: View, agent: Agent): string {
   const run = runOf(agent);
   const question = questionsForUser(state).find((each) => each.agent === agent.id);
   if (question && run.status === "waiting") return `for your ${question.kind === "approval" ? "approval" : "answer"}`;
+  if (agent.map && run.status === "running") return describeProgress(agent);
   const { reason: ending, conflict } = splitReason(run);
   const reason = conflict ? ending : reasonOf(run);
   if (reason || !isLive(agent)) return oneLine(reason ?? "").replace(/^(waiting|paused) /, "");

@@ -11,6 +11,7 @@ import {
   type Usage,
 } from "../protocol/index.ts";
 import { counted, formatUsd, oneLine, quote } from "../text/index.ts";
+import { describeCounts } from "./maps.ts";
 
 export const formatUsage = (usage: Usage): string =>
   counted(tokensOf(usage), "token") + (usage.costUsd === null ? "" : `, ${formatUsd(usage.costUsd)}`);
@@ -18,7 +19,8 @@ export const formatUsage = (usage: Usage): string =>
 /** An agent and how it stands, in a line. */
 export function describeAgent(agent: Agent): string {
   const run = runOf(agent);
-  const detail = reasonOf(run) ?? (run.status === "running" ? run.activity : "");
+  const doing = reasonOf(run) ?? (run.status === "running" ? run.activity : "");
+  const detail = agent.map ? [describeCounts(agent), doing].filter(Boolean).join("; ") : doing;
   return `${labelOf(agent)} ${run.status}${detail ? `: ${oneLine(detail, 300)}` : ""}`;
 }
 

@@ -3,6 +3,7 @@ export * from "./activity.ts";
 export * from "./cautions.ts";
 export * from "./completion.ts";
 export * from "./describe.ts";
+export * from "./maps.ts";
 export * from "./results.ts";
 export * from "./room.ts";
 export * from "./tally.ts";

@@ -4,8 +4,10 @@ import {
   type Agent,
   agentOf,
   type FleetState,
+  finishedOf,
   isLive,
   type Job,
+  mapOf,
   type ResultId,
   type Run,
   refusal,
@@ -15,6 +17,7 @@ import {
 } from "../protocol/index.ts";
 import { counted, formatCount, formatDuration, headWithin, oneLine, quote, weightOf } from "../text/index.ts";
 import { describeAgent, describeCheck, describeJobState, describeWorktree, formatUsage } from "./describe.ts";
+import { describeCounts, describeProjection } from "./maps.ts";
 import { type RoomNeeded, shareRoom } from "./room.ts";
 
 const MAX_FILES = 30;
@@ -60,6 +63,7 @@ export function renderResult(state: FleetState, id: ResultId, room: number): str
   const [agent, run] = [agentOf(state, id.from), runOfResult(state, id)];
   const text = resultText(state, id);
   const shown = headWithin(text, room);
+  if (agent.map) return renderMapResult(agent, run, shown === text ? text : shown.replace(/\n?.*$/, ""));
   // The lines of a conflict follow the reason.
   const [reason = "", conflict] = agent.worktree?.conflicts ? (run.reason?.split(/\n(.*)/s) ?? []) : [run.reason ?? ""];
   const resumed = run === runOf(agent) ? "" : " (it has since been resumed)";
@@ -74,6 +78,25 @@ export function renderResult(state: FleetState, id: ResultId, room: number): str
     shown !== text && `[Cut. read_agent pages through all ${formatCount(wholeReport(run).length)} characters.]`,
     ...evidenceOf(state, agent, run),
     `agent id: ${agent.id} (pass as resume)`,
+  ];
+  return lines.filter(Boolean).join("\n");
+}
+
+/** `rows` are the whole lines that fit. */
+function renderMapResult(agent: Agent, run: Run, rows: string): string {
+  const map = mapOf(agent);
+  const shown = rows ? rows.split("\n").length : 0;
+  const files = latest(run.filesBelow, MAX_FILES, (name) => inLine(name, 200)).join(", ");
+  const lines = [
+    `[Flotilla] Result of ${agent.ref} (map of ${agent.kind}: ${inLine(run.description, 80)}): ${run.status}`,
+    run.reason && `Reason: ${inLine(run.reason, 700)}`,
+    `Items: ${describeCounts(agent)}. ${describeProjection(agent)}`.trimEnd(),
+    map.output && `Every row, with its whole result and files, is in ${inLine(map.output.path, 1000)}`,
+    `Rows, failures first (${formatCount(shown)} of ${formatCount(finishedOf(map))}; read_agent takes ${agent.ref}.<index>):`,
+    rows,
+    files && `Files changed by its items: ${files}`,
+    run.isUndone && "Its changes: were undone by the user",
+    `Used: ${formatUsage(agent.usage)}, ${formatDuration(run.activeMs)}`,
   ];
   return lines.filter(Boolean).join("\n");
 }

@@ -20,6 +20,7 @@ const DISPLAYS: Record<string, [title: string, preview: ResultPreview]> = {
   github_map: ["Map", "count"],
   github_read: ["Read", "count"],
   delegate_task: ["Delegate", "none"],
+  map_task: ["Map", "none"],
   start_session: ["Start a session", "none"],
   wait_agents: ["Wait for agents", "none"],
   list_agents: ["List agents", "none"],

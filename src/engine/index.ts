@@ -7,11 +7,13 @@ export {
   diskUsage,
   inputHistory,
   isOwned,
+  latestSessionWithMap,
   listSessions,
   type SessionSummary,
   seemsOwned,
 } from "./journal/index.ts";
 export { DEFAULT_MODEL, formatBytes, type LocalInstaller, type LocalPlan } from "./local-model/index.ts";
+export { MAX_ITEMS_MB, textLines } from "./map/index.ts";
 export {
   type Endpoint,
   inspectModel,

@@ -1,15 +1,8 @@
 import type { Command, Reply } from "./commands.ts";
-import { isDurable, type Overview, type SessionEvent } from "./events.ts";
+import { isDurable, type SessionEvent } from "./events.ts";
 import type { FleetState } from "./state/fleet.ts";
 import { foldFleet } from "./state/fold-fleet.ts";
-import { foldTranscripts, type Transcripts } from "./state/transcript.ts";
-
-export interface View {
-  state: FleetState;
-  /** Empty, and with no overview, unless transcripts were asked for. */
-  transcripts: Transcripts;
-  overview?: Overview;
-}
+import { foldView, type View } from "./state/view.ts";
 
 export interface Snapshot extends View {
   type: "snapshot";
@@ -43,13 +36,6 @@ export interface Connection extends Client {
   readonly closed: Promise<unknown>;
   /** Set where closing would stop the work. It closes too, but moves the work to a process of its own. */
   detach?(): Promise<void>;
-}
-
-export function foldView(view: View, event: SessionEvent): void {
-  const { state, transcripts } = view;
-  if (event.type === "overview_changed") view.overview = event.overview;
-  if (isDurable(event)) foldFleet(state, event);
-  foldTranscripts(transcripts, event, state);
 }
 
 /** It changes in place as events arrive. */

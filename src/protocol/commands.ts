@@ -3,7 +3,9 @@
 import type { JsonSchema } from "./conversation.ts";
 import { misuse } from "./errors.ts";
 import type { Question } from "./events.ts";
+import type { ItemFilter, MapRequest, MapResumption, MapRow } from "./maps.ts";
 import type { ResearchDepth, SessionOverrides } from "./overrides.ts";
+import type { View } from "./state/view.ts";
 
 export const APPROVAL_OPTIONS = ["once", "session", "always", "no"] as const;
 
@@ -62,6 +64,13 @@ export type Command =
   | { type: "interrupt" }
   /** Starts a sub-agent whose result goes to the caller alone. */
   | { type: "delegate"; delegation: Delegation }
+  /** The same for a map. A `user` has typed its check, which approves it. A `model` is asked for consent to a long one. */
+  | { type: "map"; request: MapRequest; from: "user" | "program" | "model" }
+  | ({ type: "resume_map"; map: string } & MapResumption)
+  /** Replies with up to `limit` of a map's rows, in order, from the index `from` on. */
+  | { type: "rows"; map: string; from: number; limit: number; filter?: ItemFilter }
+  /** Replies with a view that holds one item of a map, which the session's own does not once it has finished. */
+  | { type: "item"; item: string }
   | { type: "steer"; agent: string; text: string; key?: string }
   | { type: "answer"; question: string; text: string }
   /** From the session that started this one. */
@@ -114,12 +123,16 @@ export interface Reply {
   draft?: string;
   /** The agent whose conversation the surface should open, in place of `text`. */
   view?: string;
+  /** If that is a map, the items to show of it. */
+  filter?: ItemFilter;
   /** The session that the surface should move to. */
   switchTo?: string;
   quit?: boolean;
   /** The surface should leave, with the work going on. One that the work does not depend on shows `text`. */
   detach?: boolean;
   files?: string[];
+  rows?: MapRow[];
+  item?: View;
 }
 
 /** A folder as a person types it where there is no current one. */

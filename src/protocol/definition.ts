@@ -31,6 +31,8 @@ export interface Definition extends OwnDefinition {
   readOnly?: boolean;
   /** As a sub-agent it starts no others, whatever its depth. */
   leaf?: boolean;
+  /** It has no tools, and its request holds only its own prompt and the task. */
+  bare?: boolean;
   /** It is not offered to models, but can be asked for by name. */
   unlisted?: "hidden" | "primary";
   depths?: Record<ResearchDepth, { maxSteps: number; maxPages: number }>;

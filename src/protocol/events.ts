@@ -4,12 +4,10 @@
 
 import type { Block, CallResult, InboxMessage, JsonSchema, ReplyPart } from "./conversation.ts";
 import type { Definition } from "./definition.ts";
+import type { MapEvent } from "./maps.ts";
 import type { PermissionMode, SessionOverrides } from "./overrides.ts";
+import type { EndStatus, LiveStatus } from "./status.ts";
 import type { Usage } from "./usage.ts";
-
-export type LiveStatus = "queued" | "running" | "waiting" | "paused";
-export type EndStatus = "completed" | "incomplete" | "failed" | "stopped";
-export type Status = LiveStatus | EndStatus;
 
 export interface Waiting {
   on: "agents" | "answer" | "claim" | "model";
@@ -26,8 +24,8 @@ export interface Waiting {
 export interface RunSpec {
   /** Null for the main agent. */
   parent: string | null;
-  /** The result of a run that a `program` started goes to that program instead of the parent. */
-  by: "user" | "agent" | "program" | "runtime";
+  /** The result of a run that a `program` started goes to that program instead of the parent, and that of a `map` to its row. */
+  by: "user" | "agent" | "program" | "runtime" | "map";
   /** The parent's call that started it. */
   call?: string;
   description: string;
@@ -78,6 +76,8 @@ export interface Ending {
   outage?: boolean;
   /** Set by `/halt`. */
   keepsClaim?: boolean;
+  /** Of an item: it ends only because its map does. */
+  isCutShort?: boolean;
   citations?: Citations;
   /** A longer text that it wrote earlier in the run, such as a report before a last call or a failed check. */
   earlierReport?: string;
@@ -310,7 +310,7 @@ export type NewEvent =
   /** The agent keeps to this, whatever becomes of the file that it is from. */
   | { type: "agent_defined"; agent: string; definition: Definition }
   | { type: "run_started"; agent: string; spec: RunSpec }
-  | { type: "status_changed"; agent: string; status: LiveStatus; waiting?: Waiting }
+  | { type: "status_changed"; agent: string; status: LiveStatus; waiting?: Waiting; reason?: string }
   | { type: "pause_changed"; agent: string; pausing: boolean }
   | ({ type: "run_ended"; agent: string } & Ending)
   | { type: "letter_queued"; agent: string; letter: InboxMessage }
@@ -351,15 +351,15 @@ export type NewEvent =
       unwatched?: true;
     }
   | ({ type: "changes_found"; snapshot: WorkspaceSnapshot } & CommandChanges)
-  /** A snapshot failed while these jobs were running. */
-  /** With `paths`, only the changes to those files were lost. */
+  /** A snapshot failed while these jobs were running. With `paths`, only the changes to those files were lost. */
   | { type: "watch_lost"; jobs: string[]; paths?: string[] }
   | ({ type: "job_ended"; job: string } & JobEnd)
   | { type: "terms_changed"; agent: string; session: SessionTerms }
   | { type: "session_reported"; agent: string; report: SessionReport }
   | { type: "question_asked"; question: Question }
   /** A null answer means that nobody gave one. */
-  | { type: "question_closed"; question: string; answer: string | null };
+  | { type: "question_closed"; question: string; answer: string | null }
+  | MapEvent;
 
 export type DurableEvent = NewEvent & { seq: number; at: number };
 

@@ -1,15 +1,16 @@
 // What each agent of a session works with at this moment: its definition, model, prompt and tools.
 
-import { type Agent, type Definition, isLive, mainOf, runOf } from "../../protocol/index.ts";
+import { type Agent, agentOf, type Definition, isLive, mainOf, runOf } from "../../protocol/index.ts";
 import { messageOf } from "../../util/index.ts";
 import type { Ledger } from "../journal/index.ts";
 import { type AgentConfig, buildConfig, type Tool } from "../loop/index.ts";
 import type { Model } from "../models/index.ts";
+import { DELEGATING } from "../policy/index.ts";
 import { DEFAULT_KIND, type Instructions, loadSettings, ORCHESTRATOR, readInstructions } from "../settings/index.ts";
 import { describeRepository, isInRepository, type WorkspaceSetup, type Workspaces } from "../workspace/index.ts";
 import type { KindRegistry } from "./kinds.ts";
 import type { ModelRegistry } from "./model-registry.ts";
-import { environmentNote, fitInstructions, systemPrompt } from "./prompts.ts";
+import { environmentNote, fitInstructions, schemaNote, systemPrompt } from "./prompts.ts";
 import { type AgentProfile, mayDelegate, type Toolbox, toolsFor } from "./toolbox.ts";
 
 export interface AgentSetup extends WorkspaceSetup {
@@ -55,14 +56,16 @@ export class AgentConfigs {
     return this.setup.models.ofSession(this.ledger.state);
   }
 
-  definitionOf({ id, kind, runs }: Agent): Definition {
+  definitionOf({ id, kind, runs, item }: Agent): Definition {
     const { ledger, setup } = this;
+    if (item) return this.definitionOf(agentOf(ledger.state, item.map));
     if (runs[0]?.session) return this.definitionOf(mainOf(ledger.state));
     return ledger.contextOf(id).definition ?? (kind === ORCHESTRATOR.name ? ORCHESTRATOR : setup.kinds.get(kind));
   }
 
   profileOf(agent: Agent): AgentProfile {
-    return { definition: this.definitionOf(agent), depth: agent.depth, tools: agent.tools };
+    const { depth, tools, map, item } = agent;
+    return { definition: this.definitionOf(agent), depth, tools, isItem: Boolean(map ?? item) };
   }
 
   configFor(agent: Agent): AgentConfig {
@@ -77,6 +80,7 @@ export class AgentConfigs {
     const key = [
       profile.depth,
       profile.tools,
+      profile.isItem,
       model.name,
       this.setup.kinds.promptList,
       this.toolbox.workspace.length,
@@ -94,6 +98,7 @@ export class AgentConfigs {
   }
 
   environmentNote(agent: Agent): string {
+    if (this.definitionOf(agent).bare) return schemaNote(agent);
     const { mode, hasSandbox } = this.#workspaces;
     const { tools, denied } = this.configFor(agent);
     const isSandboxed =
@@ -137,9 +142,13 @@ export class AgentConfigs {
     const { deny } = this.#workspaces.permissions();
     return buildConfig({
       model,
-      system: systemPrompt({ prompt, isSubAgent: depth > 0, leadsFleet, delegation }, instructions),
+      system: definition.bare
+        ? prompt
+        : systemPrompt({ prompt, isSubAgent: depth > 0, leadsFleet, delegation }, instructions),
       tools,
-      denied: tools.filter((tool) => deny.forSubject(tool.name)),
+      denied: tools.filter(
+        (tool) => deny.forSubject(tool.name) || (tool === this.toolbox.mapTask && deny.forSubject(DELEGATING)),
+      ),
       effort: agents[definition.name]?.effort ?? definition.effort ?? effort,
       inactivityMs: subagents.inactivityTimeout,
       outageTimeoutMs: subagents.outageTimeout,

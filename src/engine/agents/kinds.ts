@@ -19,12 +19,15 @@ export interface FileNote {
 const lineOf = ({ name, description }: Definition, length: number): string =>
   `- ${name}: ${oneLine(description, length)}`;
 
+/** Users may have had an agent called `answer` before it was built in. */
+const isReplaceable = ({ bare }: Definition): boolean => bare === true;
+
 export class KindRegistry {
   all: readonly Definition[] = [];
   notes: readonly FileNote[] = [];
   /** The list for a system prompt. */
   promptList = "";
-  readonly #fixed: Definition[] = [...BUILT_IN_AGENTS];
+  readonly #fixed: Definition[] = BUILT_IN_AGENTS.filter((kind) => !isReplaceable(kind));
   readonly #files: AgentFiles;
   #found?: readonly AgentFile[];
   #unlisted: readonly Definition[] = [];
@@ -41,7 +44,8 @@ export class KindRegistry {
     if (found.length === this.#found?.length && found.every((each, index) => each === this.#found?.[index])) return;
     const kinds = new Map(this.#fixed.map((definition) => [definition.name, definition]));
     this.notes = found.flatMap((each) => this.#add(kinds, each));
-    this.all = [...kinds.values()];
+    const builtIn = BUILT_IN_AGENTS.filter((kind) => (kinds.get(kind.name) ?? kind) === kind);
+    this.all = [...new Set([...builtIn, ...kinds.values()])];
     this.#found = found;
     this.#describe();
   }
@@ -114,7 +118,7 @@ export class KindRegistry {
     this.#unlisted = offered.slice(described.length);
     const more = `There are ${counted(this.#unlisted.length, "more kind")}: list_agents finds them.`;
     this.promptList = [
-      ...this.#fixed.map((kind) => lineOf(kind, 300)),
+      ...this.all.flatMap((kind) => (kind.file ? [] : lineOf(kind, 300))),
       ...described.map((kind) => lineOf(kind, length)),
       ...(this.#unlisted.length > 0 ? [more] : []),
     ].join("\n");

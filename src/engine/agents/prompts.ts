@@ -32,7 +32,7 @@ export function systemPrompt(
     isSubAgent && SUB_AGENT,
     delegation && !isSubAgent && !leadsFleet && ON_REQUEST,
     delegation &&
-      `At most ${delegation.maxPerTurn} sub-agent runs can start per user message, so group small pieces. ${QUOTED}`,
+      `At most ${delegation.maxPerTurn} sub-agent runs can start per user message, so group small pieces. A longer map needs the user's consent. ${QUOTED}`,
     delegation && `Kinds of sub-agent:\n${delegation.kinds}`,
     ...instructions.map(({ name, text }) => `The project's instructions, from ${name}:\n\n${text}`),
   ];
@@ -75,7 +75,7 @@ export function environmentNote(state: FleetState, agent: Agent, { git, isSandbo
   const [today] = formatLocalTime(Date.now()).split(" ");
   const { code } = state.choices;
   const [scope] = scopesOf(state, agent.id);
-  const { maxSteps, maxPages, check, outputSchema } = agent.runs.at(-1) ?? {};
+  const { maxSteps, maxPages, check } = agent.runs.at(-1) ?? {};
   const sentences = [
     // A small model copies a tag at the start of its first message, and calls no tool unless told to (docs/evaluation.md).
     `It is ${today}, on ${process.platform}. The workspace is "${rootOf(state, agent.id)}". Call your tools to work on its files, and give paths relative to it.`,
@@ -91,8 +91,16 @@ export function environmentNote(state: FleetState, agent: Agent, { git, isSandbo
     isolatorOf(state, agent.id) &&
       `It is a git worktree, merged at the end into ${state.cwd}, which no command may name. Do not commit. It has its own copy of dependencies, and few other ignored files.`,
     check && `When you report, the runtime runs \`${check.command}\`, which must pass.`,
-    outputSchema && `Your report must be JSON and nothing else, and fit this schema: ${JSON.stringify(outputSchema)}`,
+    schemaNote(agent),
     scope && `You may write only to: ${scope.join(", ")}.`,
   ];
   return sentences.filter(Boolean).join(" ");
+}
+
+/** Empty for a run with no schema. */
+export function schemaNote({ runs }: Agent): string {
+  const { outputSchema } = runs.at(-1) ?? {};
+  return outputSchema
+    ? `Your report must be JSON and nothing else, and fit this schema: ${JSON.stringify(outputSchema)}`
+    : "";
 }

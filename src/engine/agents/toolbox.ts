@@ -12,6 +12,8 @@ export interface Toolbox {
   /** An agent that may delegate gets the first, and with it those that act on its sub-agents. */
   delegateTask: Tool;
   fleet: Tool[];
+  /** Unset where a program has a tool of that name. */
+  mapTask?: Tool;
   /** Unset where no other process could do this session's work. */
   startSession?: Tool;
   sendMessage: Tool;
@@ -19,22 +21,24 @@ export interface Toolbox {
 }
 
 /** All that decides an agent's prompt and tools. */
-export type AgentProfile = Pick<Agent, "depth" | "tools"> & { definition: Definition };
+export type AgentProfile = Pick<Agent, "depth" | "tools"> & { definition: Definition; isItem?: boolean };
 
 const isWithout = ({ without = [] }: Definition, { name }: Tool): boolean => without.includes(name);
 
-export const mayDelegate = ({ definition, depth }: AgentProfile, toolbox: Toolbox): boolean =>
-  !(definition.leaf && depth > 0) && !isWithout(definition, toolbox.delegateTask);
+export const mayDelegate = ({ definition, depth, isItem }: AgentProfile, toolbox: Toolbox): boolean =>
+  !isItem && !definition.bare && !(definition.leaf && depth > 0) && !isWithout(definition, toolbox.delegateTask);
 
 export function toolsFor(profile: AgentProfile, toolbox: Toolbox, delegates: boolean): Tool[] {
-  const { definition, depth } = profile;
-  const { delegateTask, fleet, startSession, sendMessage, askUser } = toolbox;
+  const { definition, depth, isItem } = profile;
+  if (definition.bare) return [];
+  const { delegateTask, mapTask, fleet, startSession, sendMessage, askUser } = toolbox;
   const unlessWithout = (tool?: Tool) => (tool && !isWithout(definition, tool) ? [tool] : []);
   return [
     ...workToolsOf(profile, toolbox),
-    ...(delegates ? [delegateTask, ...fleet] : []),
+    ...(delegates ? [delegateTask, ...unlessWithout(mapTask), ...fleet] : []),
     ...(delegates && depth === 0 ? unlessWithout(startSession) : []),
-    ...(delegates || depth > 0 ? [sendMessage] : []),
+    // The parent of a map hears of it once.
+    ...(delegates || (depth > 0 && !isItem) ? [sendMessage] : []),
     ...unlessWithout(askUser),
   ];
 }

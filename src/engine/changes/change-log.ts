@@ -7,6 +7,7 @@ import {
   type FileChange,
   foldFleet,
   isolatorOf,
+  mapIdOf,
   rootOf,
 } from "../../protocol/index.ts";
 import { readEvents } from "../journal/index.ts";
@@ -45,6 +46,8 @@ export interface ChangeLog {
   turnAt: Map<string, number>;
 }
 
+const isOrIsItemOf = (author: string, id: string): boolean => author === id || mapIdOf(author) === id;
+
 export function readChangeLog(folder: string): ChangeLog {
   const state = emptyFleet();
   const log: ChangeLog = { entries: [], gaps: [], undoneAt: new Map(), turnAt: new Map() };
@@ -61,7 +64,8 @@ export function readChangeLog(folder: string): ChangeLog {
 
   function takeBack(seq: number, isTaken: (entry: LogEntry, agent: string) => boolean): void {
     for (const entry of log.entries) {
-      for (const { agent } of entry.authors) if (isTaken(entry, agent)) log.undoneAt.set(agent, seq);
+      for (const { agent } of entry.authors)
+        if (isTaken(entry, agent)) log.undoneAt.set(agent, seq).set(mapIdOf(agent), seq);
       entry.authors = entry.authors.filter(({ agent }) => !isTaken(entry, agent));
     }
     log.entries = log.entries.filter(({ authors }) => authors.length > 0);
@@ -70,7 +74,8 @@ export function readChangeLog(folder: string): ChangeLog {
   function noteBatch(seq: number, agent: string, batch: Batch): void {
     const { purpose, root, changes, fromSeq = agent === state.mainId ? (log.turnAt.get(agent) ?? 0) : 0 } = batch;
     if (purpose === "merge") log.entries.push({ seq, root, authors: [latestRun(agent)], changes });
-    else takeBack(seq, (entry, author) => entry.seq >= fromSeq && (purpose === "rewind" || author === agent));
+    else
+      takeBack(seq, (entry, author) => entry.seq >= fromSeq && (purpose === "rewind" || isOrIsItemOf(author, agent)));
   }
 
   readEvents(folder, (event) => {
@@ -117,15 +122,16 @@ export interface Selection {
   gaps: Gap[];
 }
 
-/** Of the main agent, only those since the user last wrote. */
+/** Of the main agent, only those since the user last wrote. Of a map, those of all its items. */
 export function changesOfAgent(log: ChangeLog, id: string, isMain: boolean): Selection & { wasUndone: boolean } {
   const fromSeq = isMain ? (log.turnAt.get(id) ?? 0) : 0;
-  const own = log.entries.filter(({ seq, authors }) => seq >= fromSeq && authors.some(({ agent }) => agent === id));
-  const isCertain = ({ authors, mayBeUsers }: LogEntry) => authors.length === 1 && !mayBeUsers;
+  const isOwn = ({ agent }: { agent: string }) => isOrIsItemOf(agent, id);
+  const own = log.entries.filter(({ seq, authors }) => seq >= fromSeq && authors.some(isOwn));
+  const isCertain = ({ authors, mayBeUsers }: LogEntry) => authors.every(isOwn) && !mayBeUsers;
   return {
     certain: own.filter(isCertain),
     uncertain: own.filter((entry) => !isCertain(entry)),
-    gaps: log.gaps.filter(({ seq, agent }) => agent === id && seq >= fromSeq),
+    gaps: log.gaps.filter((gap) => isOwn(gap) && gap.seq >= fromSeq),
     wasUndone: (log.undoneAt.get(id) ?? -1) >= fromSeq,
   };
 }

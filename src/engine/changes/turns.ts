@@ -40,7 +40,9 @@ export function rewindEvents(ledger: Ledger, rewind: Rewind): NewEvent[] {
   const starts = ledger.eventsAfter(rewind.toSeq, ["run_started", "agent_backgrounded"]);
   /** By agent: how many of its latest runs began after the cut. */
   const laterRuns = new Map<string, number>();
-  for (const event of starts) if ("agent" in event) laterRuns.set(event.agent, (laterRuns.get(event.agent) ?? 0) + 1);
+  for (const event of starts)
+    if ("agent" in event && !agentOf(state, event.agent).item)
+      laterRuns.set(event.agent, (laterRuns.get(event.agent) ?? 0) + 1);
   const isEarlier = ({ from, run }: ResultId) => run <= agentOf(state, from).runs.length - (laterRuns.get(from) ?? 0);
 
   const taken = new Set(

@@ -13,7 +13,6 @@ import {
   refusal,
   rootOf,
   runOf,
-  subagentsOf,
   type Worktree,
 } from "../../protocol/index.ts";
 import { firstFew, oneLine, shortId } from "../../text/index.ts";
@@ -188,8 +187,14 @@ export class Worktrees {
   /** Removes the merged worktrees that the session's last owner left behind. */
   recover(): void {
     const left = existsSync(this.#folder) ? readdirSync(this.#folder) : [];
-    for (const agent of subagentsOf(this.#ledger.state))
+    for (const agent of Object.values(this.#ledger.state.agents))
       if (!agent.worktree && left.some((name) => name.replace(/\.trash$/, "") === agent.ref)) this.#remove(agent);
+  }
+
+  /** Resolves once the agent's worktree is gone, if it has been merged. */
+  async removed({ id }: Agent): Promise<void> {
+    await this.#removals.get(id);
+    this.#removals.delete(id);
   }
 
   async close(): Promise<void> {

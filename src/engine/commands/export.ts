@@ -1,6 +1,6 @@
 // Writes a session out as Markdown. It only reads, so it works on a session that is open elsewhere.
 
-import { formatUsage } from "../../display/index.ts";
+import { describeCounts, formatUsage } from "../../display/index.ts";
 import {
   type Agent,
   agentOf,
@@ -59,7 +59,9 @@ function headingOf(agent: Agent): string[] {
     Model: model,
     Status: status,
     Used: formatUsage(agent.usage),
-    "Files changed": files || "none",
+    ...(agent.map
+      ? { Items: describeCounts(agent), Rows: agent.map.output?.path ?? "in the session alone" }
+      : { "Files changed": files || "none" }),
   };
   return [
     `## ${agent.ref}: ${description}`,

@@ -6,6 +6,7 @@ import { compileSchema, continueWork, delegate, interruptMain, steerAgent, tellM
 import { checkFits } from "../loop/index.ts";
 import { checkDelegation } from "../tools/index.ts";
 import type { CommandContext } from "./context.ts";
+import { handleMapCommand } from "./maps.ts";
 import { runSlash } from "./slash/index.ts";
 
 const JOB_OUTPUT_SHOWN = 50_000;
@@ -40,6 +41,11 @@ export async function handle(
       if (delegation.outputSchema) await compileSchema(delegation.outputSchema);
       return { started: delegate(services.fleet, delegation, "program") };
     }
+    case "map":
+    case "resume_map":
+    case "rows":
+    case "item":
+      return handleMapCommand(services, command, signal);
     case "steer": {
       const agent = findAgent(ledger.state, command.agent);
       checkFits(command.text, services.agents.configFor(agent));

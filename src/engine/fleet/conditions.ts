@@ -29,6 +29,8 @@ export function conditionsOf(
   if (after.some(isItself))
     throw refusal(`${resumed ? labelOf(resumed) : name} cannot start after itself: that is a cycle.`);
   const earlier = [...new Set(after.map((handle) => findAgent(state, handle)))];
+  const item = earlier.find((agent) => agent.item);
+  if (item) throw refusal(`Nothing can start after one item, such as ${item.ref}. Name its map instead.`);
   const former = resumed && runOf(resumed);
   if (resumed) checkSameTree(state, resumed, parent);
   const command = check?.trim();

@@ -5,9 +5,15 @@ import {
   type Agent,
   type Delegation,
   type Ending,
+  endedItem,
+  failuresOf,
+  finishedOf,
   isLive,
   labelOf,
+  limitOnResuming,
   liveAgents,
+  liveChildren,
+  type MapState,
   mainOf,
   type NewEvent,
   nextRef,
@@ -19,6 +25,7 @@ import { oneLine, shortId } from "../../text/index.ts";
 import { messageTo, noteTo } from "../journal/index.ts";
 import { endingEvents, endRun } from "../loop/index.ts";
 import type { Fleet } from "./fleet.ts";
+import { mapResumptionEvents, pauseEvents, unpauseEvents } from "./map-controls.ts";
 import { resumeAfterOutage, settleOutage } from "./resuming.ts";
 import { prepareTask, restartEvents, startTurn } from "./runs.ts";
 import { limitsIn, type SessionServices } from "./services.ts";
@@ -51,6 +58,10 @@ export function interruptMain({ ledger }: SessionServices): void {
 /** Returns when the steer will be read. */
 export function checkSteerable(agent: Agent): string {
   const { status, closing } = runOf(agent);
+  if (agent.map)
+    throw refusal(
+      `${labelOf(agent)} runs no model, so it takes no message. Steer one of its items, such as ${agent.ref}.0.`,
+    );
   if (!isLive(agent))
     throw refusal(
       `${labelOf(agent)} has ended (${status}), so it cannot be steered. Resume it with the message instead.`,
@@ -86,20 +97,36 @@ export function pauseAgent({ ledger }: SessionServices, agent: Agent): string {
   if (!isLive(agent)) throw refusal(`${labelOf(agent)} has ended (${status}), so it cannot be paused.`);
   if (runOf(agent).session)
     return `${labelOf(agent)} is a session of its own, and works on. Stop it, or pause its agents with flotilla attach ${shortId(agent.id)}.`;
-  if (status === "running") {
-    ledger.commit([{ type: "pause_changed", agent: agent.id, pausing: true }]);
-    return `${labelOf(agent)} will pause at the end of its step.`;
+  ledger.commit(pauseEvents(ledger.state, agent));
+  if (agent.map) return `Paused ${labelOf(agent)}. Its items pause at the end of their steps.`;
+  return status === "running" ? `${labelOf(agent)} will pause at the end of its step.` : `Paused ${labelOf(agent)}.`;
+}
+
+/** Whether resuming the map would run anything. */
+export const hasItemsLeft = (map: MapState): boolean => finishedOf(map) < map.spec.total || Boolean(map.retry?.left);
+
+function resumeMap(services: SessionServices, agent: Agent, map: MapState, message?: string): string {
+  const { status } = runOf(agent);
+  if (message) checkSteerable(agent);
+  const isHeld = [agent, ...liveChildren(services.ledger.state, agent.id)].some(
+    (each) => unpauseEvents(each).length > 0,
+  );
+  if (isLive(agent) && !isHeld) throw refusal(`${labelOf(agent)} is ${status}, not paused.`);
+  if (!isLive(agent) && !hasItemsLeft(map)) {
+    const retry = failuresOf(map) > 0 ? ` /map retry ${agent.ref} runs those again that did not complete.` : "";
+    throw refusal(`Every item of ${labelOf(agent)} has finished.${retry}`);
   }
-  if (status !== "paused") ledger.commit([{ type: "status_changed", agent: agent.id, status: "paused" }]);
-  return `Paused ${labelOf(agent)}.`;
+  services.ledger.commit(mapResumptionEvents(services, agent, isLive(agent) ? {} : { limit: limitOnResuming(map) }));
+  return `Resumed ${labelOf(agent)}.`;
 }
 
 export function resumeAgent(services: SessionServices, agent: Agent, message?: string): string {
+  if (agent.map) return resumeMap(services, agent, agent.map, message);
   const { id } = agent;
   const { status, pausing } = runOf(agent);
   let events: NewEvent[];
-  if (status === "paused") events = [{ type: "status_changed", agent: id, status: "queued" }];
-  else if (pausing) events = [{ type: "pause_changed", agent: id, pausing: false }];
+  if (status === "paused" || pausing) events = unpauseEvents(agent);
+  else if (agent.item && !isLive(agent)) throw endedItem(services.ledger.state, agent);
   else if (isLive(agent))
     throw refusal(`${labelOf(agent)} is ${status}, not paused. /agents steer ${agent.ref} <text> tells it something.`);
   else if (status === "completed" && !message)

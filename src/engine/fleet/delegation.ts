@@ -29,11 +29,15 @@ type Caller = Pick<ToolContext, "run" | "call">;
 const LONGEST_FINDING = 8000;
 
 /** A start is keyed by its call, so a call that is made again after a crash finds the run that it started. */
-const spawnOf = ({ run, call }: Caller): FleetState["spawns"][string] | undefined =>
+export const spawnOf = ({ run, call }: Caller): FleetState["spawns"][string] | undefined =>
   run.state.spawns[callKey(run.id, call)];
 
-export function findBelow({ state, agent: self, isMain }: RunContext, handle: string): Agent {
-  const agent = findAgent(state, handle);
+export function findBelow(
+  { state, agent: self, isMain }: RunContext,
+  handle: string,
+  find: typeof findAgent = findAgent,
+): Agent {
+  const agent = find(state, handle);
   if (lineageOf(state, agent.id).indexOf(self) > 0) return agent;
   const instead = isMain ? "" : ' Send what it should know to "parent".';
   throw refusal(`${labelOf(agent)} is not one of your sub-agents.${instead}`);

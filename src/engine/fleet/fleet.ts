@@ -32,10 +32,21 @@ export interface Relays {
   cancel(agent: Agent): void;
 }
 
+/** For an agent that is a map. */
+export interface Maps {
+  /** Takes the place of the loop. */
+  run(run: RunContext): Promise<void>;
+  /** Called whenever an item may have ended, or its loop has. */
+  notice(hasLoop: (id: string) => boolean): void;
+  /** Rows are still being stored or written. */
+  readonly isBusy: boolean;
+}
+
 export class Fleet {
   readonly services: SessionServices;
   readonly #state: FleetState;
   readonly #relays: Relays;
+  readonly #maps: Maps;
   readonly #scheduler: Scheduler;
   readonly #policy: RunPolicy;
   readonly #runs = new Map<string, { run: RunContext; done: Promise<unknown> }>();
@@ -51,12 +62,13 @@ export class Fleet {
   /** What woke the main agent last. If it fails before reading those, waking it for them again would never end. */
   #wokenBy: ReadonlySet<InboxMessage> = new Set();
 
-  constructor(services: SessionServices, relays: Relays) {
+  constructor(services: SessionServices, relays: Relays, maps: Maps) {
     const { agents, ledger } = services;
     const reservations = new Set<Reservation>();
     this.services = services;
     this.#state = ledger.state;
     this.#relays = relays;
+    this.#maps = maps;
     this.#scheduler = new Scheduler(ledger.state);
     this.#policy = {
       configFor: (agent) => agents.configFor(agent),
@@ -127,7 +139,7 @@ export class Fleet {
   /** Nothing more will happen until the user acts. */
   get isQuiet(): boolean {
     const state = this.#state;
-    if (this.#phase !== "started" || this.#tickDue || this.#gathering) return false;
+    if (this.#phase !== "started" || this.#tickDue || this.#gathering || this.#maps.isBusy) return false;
     const isWindingUp = ({ signal, agent }: RunContext) => signal.aborted || !isLive(agent);
     // This is asked after every commit, and in a busy fleet one of the first agents settles it.
     return (
@@ -157,9 +169,9 @@ export class Fleet {
   }
 
   /** Commits the start of a run, and gives it a slot at once if there is one, so that its parent hears how it stands. */
-  enqueue({ id, events }: NewRun): Agent {
+  enqueue({ id, events, items }: NewRun): Agent {
     const { ledger } = this.services;
-    ledger.commit(events);
+    ledger.commit(events, false, items);
     const agent = agentOf(ledger.state, id);
     const { warning } = runOf(agent);
     if (warning) ledger.publish({ type: "warning", text: `${agent.ref}: ${warning}` });
@@ -204,6 +216,7 @@ export class Fleet {
       this.#admit();
       for (const id of this.#toLaunch) this.#launch(agentOf(this.#state, id));
       this.#toLaunch.clear();
+      this.#maps.notice((id) => this.#runs.has(id));
       ledger.waiters.recheck();
     } catch (error) {
       ledger.onFault(error);
@@ -253,6 +266,7 @@ export class Fleet {
     if (parent === null) await agents.beginTurn(run.signal);
     // No agent takes a step before the servers are ready, so that all of them get the same tools.
     if (!mcp.isReady) await run.wait({ on: "model", text: "the MCP servers to start" }, () => mcp.ready(run.signal));
+    if (run.agent.map) return this.#maps.run(run);
     if (isolated && !isMerged) await worktrees.open(run);
     return runAgent(run, this.#policy);
   }

@@ -24,7 +24,7 @@ import type { SessionServices } from "./services.ts";
 
 /** A check is the parent's command, run in the agent's workspace, so the agent's own definition does not bind it. */
 export function permissionsOf(services: SessionServices, id: string, isCheck = false): Permissions {
-  const lineage = lineageOf(services.ledger.state, id);
+  const lineage = lineageOf(services.ledger.state, id).filter(({ map }) => !map);
   const definitions = lineage.slice(isCheck ? 1 : 0).map((agent) => services.agents.definitionOf(agent));
   const session = services.workspaces.permissions(id);
   return {

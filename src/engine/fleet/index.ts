@@ -1,9 +1,12 @@
 // The agents together: the queue, delegation, questions and approvals, budgets, checks, and what the user can do to them.
+
+export { conditionsOf } from "./conditions.ts";
 export * from "./controls.ts";
 export * from "./delegation.ts";
 export * from "./fleet.ts";
 export { objectionsToCommand } from "./gate.ts";
 export { closeHostQuestions } from "./host-approvals.ts";
+export * from "./map-controls.ts";
 export { compileSchema } from "./output-schema.ts";
 export { ask } from "./questions.ts";
 export * from "./services.ts";

@@ -9,7 +9,16 @@ const MAX_PROBLEMS = 8;
 /** The JSON in an answer, or what is wrong with it. */
 export type Fit = (answer: string) => { json: string } | { problem: string };
 
-export async function compileSchema({ $schema, ...schema }: JsonSchema): Promise<Fit> {
+/** The items of a map share theirs. */
+let latest: { json: string; fit: Promise<Fit> } | undefined;
+
+export function compileSchema(schema: JsonSchema): Promise<Fit> {
+  const json = JSON.stringify(schema);
+  if (latest?.json !== json) latest = { json, fit: compile(JSON.parse(json)) };
+  return latest.fit;
+}
+
+async function compile({ $schema, ...schema }: JsonSchema): Promise<Fit> {
   if (JSON.stringify(schema).length > LONGEST_SCHEMA)
     throw refusal("output_schema is longer than 20,000 characters. Simplify it.");
   const { Ajv, Ajv2020 } = await import("./validators.ts");

@@ -46,7 +46,7 @@ function pose(services: SessionServices, { id: agent, state }: Asker, id: string
 
   const knownToMain = lineageOf(state, agent)
     .slice(0, -1)
-    .every((member) => runOf(member).by !== "program");
+    .every((member) => !["program", "map"].includes(runOf(member).by));
   if (query.kind === "approval" || agent === state.mainId || !knownToMain) return [];
   const text = query.options.length > 0 ? `${query.text}\nOptions: ${query.options.join(" | ")}` : query.text;
   return [record("agent", agentTimeoutMs), messageTo(state.mainId, { kind: "question", from: agent, text }, id)];

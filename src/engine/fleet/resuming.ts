@@ -1,7 +1,7 @@
 // Runs that ended for want of budget or of a model go on by themselves once that may have changed.
 
 import { namesOf } from "../../display/index.ts";
-import { type Agent, labelOf, mainOf, type Run, runOf, subagentsOf } from "../../protocol/index.ts";
+import { type Agent, labelOf, mainOf, type Run, runOf, subagentsOf, tokensOf } from "../../protocol/index.ts";
 import { messageOf } from "../../util/index.ts";
 import { isToppedUp } from "../policy/index.ts";
 import { restartEvents, startTurn } from "./runs.ts";
@@ -33,7 +33,7 @@ export function resumeAfterOutage(services: SessionServices): void {
   const runs = Object.values(services.ledger.state.agents).flatMap((agent) => agent.runs);
   if (!runs.some(({ outage }) => outage)) return;
   // The server may still be away, and is then waited for again.
-  for (const name of new Set(runs.flatMap(({ steps, model }) => (steps > 0 ? model : []))))
+  for (const name of new Set(runs.flatMap(({ usage, model }) => (tokensOf(usage) > 0 ? model : []))))
     services.setup.models.find(name)?.limiter.recallAnswer();
   resumeWhere(services, ({ outage }) => outage, "The model was out, and is tried again now, so");
 }

@@ -8,6 +8,7 @@ import {
   type FleetState,
   findAgent,
   isLive,
+  type Json,
   labelOf,
   type NewEvent,
   nextRef,
@@ -33,6 +34,8 @@ export type Origin = Pick<RunSpec, "by" | "call" | "background" | "approved">;
 export interface NewRun {
   id: string;
   events: NewEvent[];
+  /** Those of a map. */
+  items?: readonly Json[];
 }
 
 const FOR_A_SESSION = /^(task|context|description|resume|agent|name)$/;
@@ -55,6 +58,8 @@ export function prepareTask(services: SessionServices, parent: Agent, delegation
   const { state } = services.ledger;
   const { task, context, name, resume, maxTokens } = delegation;
   const resumed = resume ? findAgent(state, resume) : undefined;
+  if (resumed?.map || resumed?.item)
+    throw refusal(`${labelOf(resumed)} cannot be given another task. Start a new map or agent for what is left.`);
   if (resumed && isLive(resumed)) {
     const instead =
       runOf(resumed).status === "paused"
@@ -101,6 +106,7 @@ function clockOrSession(
   services: SessionServices,
   resumed?: Agent,
 ): Pick<RunSpec, "timeoutMs" | "session" | "warning"> {
+  if (resumed?.map) return {};
   const session = resumed && runOf(resumed).session;
   return session ? sessionTerms(services, session) : { timeoutMs: limitsIn(services).timeoutMs };
 }
@@ -145,7 +151,7 @@ export function restartEvents(
   };
   return [
     { type: "run_started", agent: agent.id, spec },
-    noteTo(agent.id, `${why} you go on with your task from where you stopped.`),
+    ...(agent.map ? [] : [noteTo(agent.id, `${why} you go on with your task from where you stopped.`)]),
     ...(spec.by === "program"
       ? []
       : [noteTo(parent.id, `${why} ${agent.ref} goes on. Its new result will come by itself.`)]),
@@ -164,7 +170,7 @@ export function waitingEvents(agent: Agent, waiting: Waiting | undefined, isNew:
   if (waiting?.text === before?.text) return [];
   // A line that moves up is not worth a message, but a holder that stalls is.
   const isWorthTelling = !before || String(before.agents) === String(waiting?.agents);
-  const tellsParent = waiting?.on === "claim" && isWorthTelling && !isNew && parent;
+  const tellsParent = waiting?.on === "claim" && isWorthTelling && !isNew && !agent.item && parent;
   return [
     { type: "status_changed", agent: agent.id, status: "queued", waiting },
     ...(tellsParent ? [noteTo(parent, `${labelOf(agent)} is waiting for ${waiting.text}.`)] : []),

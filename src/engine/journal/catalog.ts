@@ -40,6 +40,12 @@ export function latestSession(home: string, cwd: string): SessionSummary {
   return latest;
 }
 
+export function latestSessionWithMap(home: string, cwd: string): SessionSummary {
+  const [latest] = listSessions(home, cwd).sort((a, b) => (b.mapAt ?? 0) - (a.mapAt ?? 0));
+  if (!latest?.mapAt) throw misuse(`There is no map to go on with in ${cwd}. Start one with --files or --items.`);
+  return latest;
+}
+
 export function findSession(home: string, prefix: string): SessionSummary {
   const all = sessionFolders(home).map((folder) => ({ id: basename(folder), folder }));
   const found = findByPrefix(all, prefix.trim(), ({ folder }) => summarize(folder).title);

@@ -1,23 +1,14 @@
 // Measures what Flotilla keeps on disk, and removes the sessions that nobody needs any more.
 import { existsSync, lstatSync, readdirSync, renameSync, rmdirSync, rmSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
-import {
-  emptyFleet,
-  type FleetState,
-  finalTurnOf,
-  foldFleet,
-  hasHeldAgents,
-  liveAgents,
-  mainOf,
-  wakes,
-} from "../../protocol/index.ts";
+import { type FleetState, finalTurnOf, hasHeldAgents, liveAgents, mainOf, wakes } from "../../protocol/index.ts";
 import { shortId } from "../../text/index.ts";
 import { attempt, messageOf } from "../../util/index.ts";
 import { tryLock } from "../os/index.ts";
 import { foldersIn, listSessions } from "./catalog.ts";
 import { lockPath } from "./format.ts";
 import { readPresence } from "./presence.ts";
-import { readEvents } from "./read.ts";
+import { readState } from "./read.ts";
 import { type SessionSummary, summarize } from "./summary.ts";
 
 export interface Cleaning {
@@ -81,8 +72,7 @@ function setAside({ id, folder }: SessionSummary, before: number): string | unde
   try {
     if (Date.now() - (readPresence(folder).movingSince ?? 0) < LONGEST_HAND_OVER_MS) return OPEN;
     if (summarize(folder).updatedAt >= before) return "it has just been used";
-    const state = emptyFleet();
-    readEvents(folder, (event) => foldFleet(state, event));
+    const state = readState(folder);
     const why = whyNeeded(state, folder);
     if (why) return why;
     renameSync(folder, join(dirname(folder), REMOVED + id));

@@ -15,7 +15,10 @@ const MIGRATIONS: readonly string[] = [
    ALTER TABLE events ADD COLUMN ends_commit INTEGER;
    UPDATE events SET agent = fact ->> 'agent',
      ends_commit = at IS NOT (SELECT at FROM events AS later WHERE later.seq = events.seq + 1);
-   CREATE INDEX events_by_agent ON events (agent);`,
+   CREATE INDEX events_by_agent ON events (agent);
+   CREATE TABLE items (map INTEGER, position INTEGER, value TEXT NOT NULL, crc INTEGER NOT NULL, status TEXT, seq INTEGER,
+     PRIMARY KEY (map, position)) STRICT, WITHOUT ROWID;
+   CREATE TABLE checkpoint (version INTEGER PRIMARY KEY, state TEXT NOT NULL, crc INTEGER NOT NULL) STRICT;`,
 ];
 
 export const FORMAT_VERSION: number = MIGRATIONS.length;

@@ -1,27 +1,44 @@
 import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
-import { type DurableEvent, FlotillaError, type NewEvent, refusal } from "../../protocol/index.ts";
+import {
+  type DurableEvent,
+  type FleetState,
+  FlotillaError,
+  type Json,
+  type NewEvent,
+  refusal,
+} from "../../protocol/index.ts";
 import { shortId } from "../../text/index.ts";
 import { attempt, messageOf } from "../../util/index.ts";
 import { tryLock } from "../os/index.ts";
+import { storeCheckpoint } from "./checkpoint.ts";
 import { checksum, FORMAT_VERSION, journalPath, lockPath, migrate, type Row } from "./format.ts";
-import { decode, readEvents } from "./read.ts";
+import { ItemTable } from "./items.ts";
+import { decode, readState } from "./read.ts";
 import { readSummary, stampOf, storeSummary } from "./summary.ts";
 
 /** Long enough to outlast `flotilla sessions` looking at the lock. */
 const LOCK_PATIENCE_MS = 250;
 
+const EVENTS_BETWEEN_CHECKPOINTS = 2000;
+const CHECKPOINT_BYTES_AN_EVENT = 100;
+
 const INSERT = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)";
 
 /** The writing end of one session's journal. Holding it is owning the session. */
 export class Journal {
+  /** As it was when the journal was opened. Its owner folds it on. */
+  readonly state: FleetState;
+  readonly items: ItemTable = new ItemTable((sql) => this.#statement(sql));
   readonly #folder: string;
   readonly #unlock: () => void;
   readonly #database: DatabaseSyncInstance;
   readonly #statements = new Map<string, StatementSyncInstance>();
   #version: number;
-  #seq = 0;
+  #seq: number;
+  /** The event from which the next checkpoint is due. */
+  #checkpointDue = 0;
 
   /** Builds the session beside its place and moves it in, so that a crash leaves all of it or none. */
   static create(folder: string, events: readonly NewEvent[]): void {
@@ -42,14 +59,12 @@ export class Journal {
   }
 
   /** Takes ownership, and replays what is stored. */
-  constructor(folder: string, onEvent: (event: DurableEvent) => void) {
+  constructor(folder: string) {
     this.#folder = folder;
     this.#unlock = lock(folder);
     try {
-      readEvents(folder, (event) => {
-        this.#seq = event.seq;
-        onEvent(event);
-      });
+      this.state = readState(folder);
+      this.#seq = this.state.seq;
       this.#database = new DatabaseSync(journalPath(folder), { timeout: 2000 });
       this.#database.exec("PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL");
       this.#version = this.#database.prepare("PRAGMA user_version").get().user_version;
@@ -60,7 +75,7 @@ export class Journal {
   }
 
   /** Stores all the events or none. Any commit outlives the process; a `flushed` one outlives a power cut too. */
-  append(events: readonly NewEvent[], flushed = false): DurableEvent[] {
+  append(events: readonly NewEvent[], flushed = false, items?: readonly Json[]): DurableEvent[] {
     const at = Date.now();
     try {
       if (flushed) this.#database.exec("PRAGMA synchronous = FULL");
@@ -68,6 +83,7 @@ export class Journal {
       // Until it is added to, an older journal stays as it is, and the Flotilla that wrote it can still open it.
       if (this.#version < FORMAT_VERSION) migrate(this.#database, this.#version);
       insertCommit(this.#statement(INSERT), this.#seq + 1, at, events);
+      for (const [index, event] of events.entries()) this.items.update(event, this.#seq + 1 + index, items);
       this.#statement("COMMIT").run();
       this.#version = FORMAT_VERSION;
       if (flushed) this.#database.exec("PRAGMA synchronous = NORMAL");
@@ -84,12 +100,18 @@ export class Journal {
     return (select.all(agent, lastSeq) as Row[]).map(decode);
   }
 
-  /** The events of these types that came after `seq`. */
-  eventsAfter(seq: number, types: readonly NewEvent["type"][]): DurableEvent[] {
-    const select = this.#statement(
-      "SELECT * FROM events WHERE seq > ? AND fact ->> 'type' IN (SELECT value FROM json_each(?)) ORDER BY seq",
-    );
-    return (select.all(seq, JSON.stringify(types)) as Row[]).map(decode);
+  /** The events of these types that came after `seq`, up to and including `lastSeq`. */
+  eventsAfter(seq: number, types: readonly NewEvent["type"][], lastSeq: number): DurableEvent[] {
+    const select = this.#statement(`SELECT * FROM events
+      WHERE seq > ? AND seq <= ? AND fact ->> 'type' IN (SELECT value FROM json_each(?)) ORDER BY seq`);
+    return (select.all(seq, lastSeq, JSON.stringify(types)) as Row[]).map(decode);
+  }
+
+  /** To be called between commits. The larger the state, the rarer its checkpoints, so that they cost each event the same. */
+  checkpointIfDue(): void {
+    if (this.state.mapIds.length === 0 || this.state.seq !== this.#seq || this.#seq < this.#checkpointDue) return;
+    const size = attempt(() => storeCheckpoint(this.#database, this.state)) ?? 0;
+    this.#checkpointDue = this.#seq + Math.max(EVENTS_BETWEEN_CHECKPOINTS, size / CHECKPOINT_BYTES_AN_EVENT);
   }
 
   close(): void {

@@ -6,10 +6,10 @@ import {
   addDelta,
   agentOf,
   type DurableEvent,
-  emptyFleet,
   type FleetState,
   foldFleet,
   isLive,
+  type Json,
   type LiveEvent,
   liveAgents,
   type NewEvent,
@@ -20,6 +20,7 @@ import {
 import { timeSkipped } from "../../util/index.ts";
 import { Broadcast } from "./broadcast.ts";
 import { type AgentContext, foldContext, newContext } from "./context.ts";
+import type { ItemTable } from "./items.ts";
 import { Journal } from "./journal.ts";
 import { readView } from "./read.ts";
 import { Waiters } from "./waiters.ts";
@@ -28,8 +29,9 @@ export class Ledger {
   readonly folder: string;
   /** Where output that is too long for a model is kept. */
   readonly outputFolder: string;
-  readonly state: FleetState = emptyFleet();
-  readonly waiters: Waiters = new Waiters(this.state);
+  readonly state: FleetState;
+  readonly items: Pick<ItemTable, "find" | "get">;
+  readonly waiters: Waiters;
   readonly broadcast: Broadcast = new Broadcast();
   /** The engine hears of each event within its commit; surfaces hear through `broadcast`, just after. */
   onEvent: (event: DurableEvent) => void = () => {};
@@ -45,7 +47,10 @@ export class Ledger {
 
   constructor(folder: string) {
     this.folder = folder;
-    this.#journal = new Journal(folder, (event) => foldFleet(this.state, event));
+    this.#journal = new Journal(folder);
+    this.state = this.#journal.state;
+    this.items = this.#journal.items;
+    this.waiters = new Waiters(this.state);
     this.outputFolder = join(realpathSync(folder), "output");
   }
 
@@ -67,26 +72,31 @@ export class Ledger {
     const { predecessor } = agentOf(this.state, id);
     const events = predecessor ? upToOpening(this.conversationOf(predecessor.agent, predecessor.seq)) : [];
     for (const event of this.#journal.eventsOf(id, lastSeq)) {
-      if (event.type !== "rewound") events.push(event);
-      else events.length = events.findLastIndex(({ seq }) => seq < event.toSeq) + 1;
+      if (event.type === "rewound") events.length = events.findLastIndex(({ seq }) => seq < event.toSeq) + 1;
+      else if (isFreshTry(event)) events.length = 0;
+      else events.push(event);
     }
     return events;
   }
 
-  eventsAfter(seq: number, types: readonly NewEvent["type"][]): DurableEvent[] {
-    return this.#journal.eventsAfter(seq, types);
+  eventsOf(id: string): DurableEvent[] {
+    return this.#journal.eventsOf(id, this.state.seq);
+  }
+
+  eventsAfter(seq: number, types: readonly NewEvent["type"][], lastSeq: number = this.state.seq): DurableEvent[] {
+    return this.#journal.eventsAfter(seq, types, lastSeq);
   }
 
   /**
-   * Stores, folds and publishes the events, all or none. `flushed` ones outlive a power cut.
+   * Stores, folds and publishes the events, all or none. `flushed` ones outlive a power cut. `items` are those of a new map.
    * After one failure every later commit fails too, so that no effect can start unrecorded.
    */
-  commit(events: readonly NewEvent[], flushed?: boolean): void {
+  commit(events: readonly NewEvent[], flushed?: boolean, items?: readonly Json[]): void {
     if (this.#fault) throw this.#fault;
     if (events.length === 0) return;
     let stored: DurableEvent[];
     try {
-      stored = this.#journal.append([...this.#skip(), ...events], flushed);
+      stored = this.#journal.append([...this.#skip(), ...events], flushed, items);
     } catch (error) {
       this.#fault = error;
       this.onFault(error);
@@ -98,6 +108,7 @@ export class Ledger {
       this.broadcast.send(event);
       this.waiters.notice(event);
     }
+    this.#journal.checkpointIfDue();
   }
 
   publish(event: LiveEvent): void {
@@ -128,7 +139,7 @@ export class Ledger {
     foldFleet(this.state, event);
     if (!("agent" in event)) return;
     const { agent, type } = event;
-    if (type === "agent_created") this.#contexts.set(agent, newContext());
+    if (type === "agent_created" || isFreshTry(event)) this.#contexts.set(agent, newContext());
     const context = this.#contexts.get(agent);
     if (context) foldContext(context, event);
     if (type === "replied" || type === "run_ended") this.#streaming.delete(agent);
@@ -142,6 +153,8 @@ export class Ledger {
     return context;
   }
 }
+
+const isFreshTry = (event: DurableEvent): boolean => event.type === "item_started" && !event.goesOn;
 
 /** What the successor of a main agent starts with: the conversation up to the first message of the latest run. */
 function upToOpening(events: DurableEvent[]): DurableEvent[] {

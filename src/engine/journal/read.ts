@@ -1,27 +1,66 @@
 // Reads a journal without changing it, so that a damaged or newer one is left exactly as it was found.
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
-import { type DurableEvent, emptyFleet, FlotillaError, foldView, type View } from "../../protocol/index.ts";
+import {
+  type DurableEvent,
+  emptyFleet,
+  type FleetState,
+  FlotillaError,
+  foldFleet,
+  foldView,
+  type View,
+} from "../../protocol/index.ts";
 import { messageOf } from "../../util/index.ts";
+import { readCheckpoint } from "./checkpoint.ts";
 import { APPLICATION_ID, checksum, FORMAT_VERSION, journalPath, type Row } from "./format.ts";
 
-export function readEvents(folder: string, onEvent: (event: DurableEvent) => void): void {
-  inspect(folder, (database) => {
-    let last: Row | undefined;
-    for (const row of database.prepare("SELECT * FROM events ORDER BY seq").iterate() as Iterable<Row>) {
-      const expected = (last?.seq ?? 0) + 1;
-      if (row.seq !== expected) throw new Error(`event ${expected} is missing`);
-      onEvent(decode(row));
-      last = row;
+const NOT_IN_TRANSCRIPTS = "'job_ended', 'changes_found', 'watch_lost'";
+
+type Listener = (event: DurableEvent) => void;
+
+export function readEvents(folder: string, onEvent: Listener): void {
+  inspect(folder, (database) => replay(database, 0, onEvent));
+}
+
+export const readState = (folder: string): FleetState =>
+  inspect(folder, (database) => stateFrom(database, readCheckpoint(database)));
+
+/** It has no transcripts of finished items. */
+export function readView(folder: string): View {
+  return inspect(folder, (database) => {
+    const view: View = { state: emptyFleet(), transcripts: {} };
+    const checkpoint = readCheckpoint(database);
+    if (!checkpoint) {
+      replay(database, 0, (event) => foldView(view, event));
+      return view;
     }
-    if (!last) throw new Error("it has no events");
-    if (last.ends_commit === 0) throw new Error(`the events after ${last.seq} are missing`);
+    const state = stateFrom(database, checkpoint);
+    const select = database.prepare(`SELECT * FROM events
+      WHERE (agent IN (SELECT value FROM json_each(?)) OR (agent IS NULL AND fact ->> 'type' NOT IN (${NOT_IN_TRANSCRIPTS})))
+        AND seq <= ? ORDER BY seq`);
+    for (const row of select.iterate(JSON.stringify(Object.keys(state.agents)), state.seq) as Iterable<Row>)
+      foldView(view, decode(row));
+    // A question of a finished item has brought its transcript back.
+    for (const id in view.transcripts) if (!state.agents[id]) delete view.transcripts[id];
+    return { state, transcripts: view.transcripts };
   });
 }
 
-export function readView(folder: string): View {
-  const view: View = { state: emptyFleet(), transcripts: {} };
-  readEvents(folder, (event) => foldView(view, event));
-  return view;
+function stateFrom(database: DatabaseSyncInstance, state: FleetState = emptyFleet()): FleetState {
+  replay(database, state.seq, (event) => foldFleet(state, event));
+  return state;
+}
+
+function replay(database: DatabaseSyncInstance, afterSeq: number, onEvent: Listener): void {
+  const rows = database.prepare("SELECT * FROM events WHERE seq >= ? ORDER BY seq").iterate(afterSeq) as Iterable<Row>;
+  let last: Row | undefined;
+  for (const row of rows) {
+    const expected = last ? last.seq + 1 : Math.max(1, afterSeq);
+    if (row.seq !== expected) throw new Error(`event ${expected} is missing`);
+    if (row.seq > afterSeq) onEvent(decode(row));
+    last = row;
+  }
+  if (!last) throw new Error(afterSeq > 0 ? `event ${afterSeq} is missing` : "it has no events");
+  if (last.ends_commit === 0) throw new Error(`the events after ${last.seq} are missing`);
 }
 
 export function decode({ seq, at, fact, crc, agent }: Row): DurableEvent {

@@ -22,6 +22,8 @@ export interface SessionSummary {
   isPrivate?: boolean;
   /** The id of the session that started it. */
   starter?: string;
+  /** When its latest map was started. */
+  mapAt?: number;
   /** Why its journal cannot be read. */
   problem?: string;
 }
@@ -73,15 +75,17 @@ export function readSummary(database: DatabaseSyncInstance): StoredSummary {
   if (start?.type !== "session_started" || !last) throw new Error("it has no start");
   const { cwd, isPrivate, starter, follows } = start;
   const blank = last.seq <= EVENTS_AT_BIRTH && !follows;
-  return { cwd, title: titleIn(first), updatedAt: last.at, blank, isPrivate, starter };
+  // Format 1 has no items.
+  const [map] = attempt(() => select("WHERE seq = (SELECT max(map) FROM items)")) ?? [];
+  return { cwd, title: titleIn(first), updatedAt: last.at, blank, isPrivate, starter, mapAt: map?.at };
 }
 
 function titleIn(events: readonly DurableEvent[]): string {
-  const texts = events.flatMap((event) =>
-    event.type === "letter_queued" && (event.letter.kind === "user" || event.letter.kind === "task")
-      ? event.letter.text
-      : [],
-  );
+  const texts = events.flatMap((event) => {
+    if (event.type === "map_created") return `map: ${event.spec.task}`;
+    const letter = event.type === "letter_queued" ? event.letter : undefined;
+    return letter?.kind === "user" || letter?.kind === "task" ? letter.text : [];
+  });
   const command = events.find((event) => event.type === "job_started")?.command;
   return oneLine(texts[0] ?? command ?? "", 60);
 }

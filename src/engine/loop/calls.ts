@@ -151,8 +151,11 @@ class Call {
   #fit(text: string): string {
     const start = headWithin(text, this.#room);
     if (start === text) return text;
-    const { id, ledger } = this.#run;
-    const path = join(ledger.outputFolder, `${shortId(id)}-${this.#pending.call.id}.txt`);
+    const { agent, ledger } = this.#run;
+    const path = join(
+      ledger.outputFolder,
+      `${agent.item ? agent.ref : shortId(agent.id)}-${this.#pending.call.id}.txt`,
+    );
     mkdirSync(ledger.outputFolder, { recursive: true });
     writeFileSync(path, text);
     return `${start}\n[Cut after ${formatCount(start.length)} of ${formatCount(text.length)} characters. All of it is in ${path}]`;

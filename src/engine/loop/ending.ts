@@ -36,7 +36,9 @@ export function endingEvents(ledger: Ledger, agent: Agent, ending: Ending): NewE
     ({ agent: asker, to }) => asker === id || (to === "agent" && parent === null && ending.status !== "completed"),
   );
   return [
-    ...children.flatMap((child) => endingEvents(ledger, child, { ...orphaned, result: null })),
+    ...children.flatMap((child) =>
+      endingEvents(ledger, child, { ...orphaned, result: null, ...(agent.map && { isCutShort: true }) }),
+    ),
     ...[...pending.values()].filter(({ result }) => !result).map((call) => cutShort(id, call)),
     ...unanswerable.map((question): NewEvent => ({ type: "question_closed", question: question.id, answer: null })),
     {
@@ -47,7 +49,9 @@ export function endingEvents(ledger: Ledger, agent: Agent, ending: Ending): NewE
       earlierReport,
       citations: citationsIn(result ?? "", agent, links),
     },
-    ...(parent === null || by === "program" ? [] : [messageTo(parent, { kind: "result", from: id, run: number })]),
+    ...(parent === null || by === "program" || by === "map"
+      ? []
+      : [messageTo(parent, { kind: "result", from: id, run: number })]),
   ];
 }
 

@@ -18,8 +18,8 @@ export interface Effects {
   opaque?: "reads" | "writes";
   /** It acts on the fleet, and either `returns` at once or `waits` for other agents. */
   fleet?: "returns" | "waits";
-  /** It starts an agent, which will write to `scope`. */
-  delegates?: { kind: string; scope: ResolvedPath[] };
+  /** It starts an agent, or many, which will write to `scope`. */
+  delegates?: { kind: string; scope: ResolvedPath[]; isMany?: boolean };
   /** Running it again after a crash does no harm. */
   repeatable: boolean;
 }

@@ -4,11 +4,11 @@ import { judgeCommand } from "./command-rules.ts";
 import type { Effects } from "./effects.ts";
 import { judgeChange, judgeRead } from "./path-rules.ts";
 import { judgeRestrictions } from "./restrictions.ts";
-import { ruleForCommand } from "./rule-set.ts";
+import { DELEGATING, ruleForCommand } from "./rule-set.ts";
 import { deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
 
 export { redirectTargets } from "./command-rules.ts";
-export { namesTool, READING, RuleSet } from "./rule-set.ts";
+export { DELEGATING, namesTool, READING, RuleSet } from "./rule-set.ts";
 export { type Disk, type Objection, type Permissions, type SessionPermissions, throwIfDenied } from "./verdict.ts";
 
 /** With no objection, the call may run. */
@@ -18,10 +18,8 @@ export function objectionsTo(permissions: Permissions, tool: string, effects: Ef
   const scope = (delegates?.scope ?? []).flatMap((resolved) => judgeChange(permissions, "", resolved));
   const manual: Objection = { type: "ask", reason: "the delegation mode is manual" };
   return [
-    ...deniedBy(permissions.deny.forSubject(tool, host ?? delegates?.kind)),
-    ...permissions.definitions.flatMap((definition) =>
-      judgeRestrictions(definition, { tool, effects, disk: permissions.disk }),
-    ),
+    ...judgeTool(permissions, tool, effects),
+    ...(delegates?.isMany ? judgeTool(permissions, DELEGATING, { delegates, repeatable: true }) : []),
     ...(host === undefined ? [] : judgeHost(permissions, tool, host)),
     ...(server === undefined ? [] : judgeServer(permissions, tool, server)),
     ...reads.flatMap((resolved) => judgeRead(permissions, tool, resolved)),
@@ -32,6 +30,11 @@ export function objectionsTo(permissions: Permissions, tool: string, effects: Ef
     ...scope.filter(({ type }) => type === "ask"),
   ];
 }
+
+const judgeTool = ({ deny, definitions, disk }: Permissions, tool: string, effects: Effects): Objection[] => [
+  ...deniedBy(deny.forSubject(tool, effects.host ?? effects.delegates?.kind)),
+  ...definitions.flatMap((definition) => judgeRestrictions(definition, { tool, effects, disk })),
+];
 
 function judgeServer({ mode, planning, allow }: Permissions, tool: string, server: string): Objection[] {
   if (planning) return [PLANNING];

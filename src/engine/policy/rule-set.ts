@@ -7,6 +7,8 @@ import { isMcpName, toolPattern } from "./tool-names.ts";
 /** A rule on either of these tools covers that kind of access by every tool. */
 export const READING = "read_file";
 export const WRITING = "edit_file";
+/** A rule on this tool covers maps too. */
+export const DELEGATING = "delegate_task";
 
 /** No tool has this name. A rule on it covers the hosts that commands in the sandbox connect to. */
 export const NETWORK = "network";

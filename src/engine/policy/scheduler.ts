@@ -28,9 +28,12 @@ export interface Schedule {
   fail: { agent: Agent; reason: string; outage?: boolean }[];
 }
 
+/** A map and the proxy of a background session make no requests of their own. */
+const needsSlot = ({ session, isMap }: Run): boolean => !session && !isMap;
+
 /** Waiting for the model keeps the slot: starting another agent would only add to the crowd. */
-export const holdsSlot = ({ status, waiting, session }: Run): boolean =>
-  !session && (status === "running" || waiting?.on === "model");
+export const holdsSlot = (run: Run): boolean =>
+  needsSlot(run) && (run.status === "running" || run.waiting?.on === "model");
 
 /** Of the runs that want the same paths, only so many follow each new holder. All would cost the square of their number. */
 const FRONT_OF_THE_LINE = 4;
@@ -107,7 +110,7 @@ export class Scheduler {
     const changed = new Set([...this.#changed].filter(({ run }) => run.status === "queued").sort(byNumber));
     const round: Round = { start: [], stay: [], fail: [], holders, blocked: new Map(), changed };
     this.#changed.clear();
-    for (const ticket of changed) if (!ticket.run.session) this.#enterLane(ticket);
+    for (const ticket of changed) if (needsSlot(ticket.run)) this.#enterLane(ticket);
 
     let free = maxConcurrent - this.#running.size;
     let freeInBackground = free > 0 ? maxBackground - [...this.#running].filter((run) => run.background).length : 0;
@@ -127,7 +130,7 @@ export class Scheduler {
         if (ticket.run.status === "queued" && overlap(claimed, ticket.run.paths ?? [])) changed.add(ticket);
     }
     for (const ticket of changed) {
-      if (ticket.run.session) round.start.push(ticket.agent);
+      if (!needsSlot(ticket.run)) round.start.push(ticket.agent);
       else if (!this.#holdBack(ticket, round)) round.stay.push({ agent: ticket.agent });
     }
     return round;

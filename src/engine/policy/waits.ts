@@ -14,10 +14,13 @@ import {
 } from "../../protocol/index.ts";
 import { firstFew } from "../../text/index.ts";
 
+/** A running map waits for its items, without saying so each time that they change. */
+const awaitedIds = (agent: Agent): string[] => runOf(agent).waiting?.agents ?? (agent.map ? agent.childIds : []);
+
 /** A set visits what is added to it on the way, so each agent is looked at once, however many wait for it. */
 export function waitsFor(state: FleetState, waiter: Agent, target: Agent): boolean {
-  const reached = new Set(runOf(waiter).waiting?.agents);
-  for (const id of reached) for (const next of runOf(agentOf(state, id)).waiting?.agents ?? []) reached.add(next);
+  const reached = new Set(awaitedIds(waiter));
+  for (const id of reached) for (const next of awaitedIds(agentOf(state, id))) reached.add(next);
   return reached.has(target.id);
 }
 
@@ -31,7 +34,7 @@ export function areStuck(state: FleetState, ids: readonly string[]): boolean {
     const { status, holdsClaim, waiting } = runOf(agent);
     if (!isLive(agent)) return holdsClaim ? [] : undefined;
     if (status === "paused") return [];
-    const awaited = waiting?.until ? [] : (waiting?.agents ?? []);
+    const awaited = waiting?.until ? [] : awaitedIds(agent);
     const live = waiting?.on === "claim" ? awaited : awaited.filter((other) => isLive(agentOf(state, other)));
     return live.length > 0 ? live : undefined;
   }

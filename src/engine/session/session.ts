@@ -21,8 +21,8 @@ import { userHomeOf, workspaceOf } from "../settings/index.ts";
 import { StatusTracker } from "./status-tracker.ts";
 import type { Wiring } from "./wiring.ts";
 
-const STARTS_NO_WORK: readonly Command["type"][] = ["output", "files", "terms", "decline"];
-const USES_A_MODEL: readonly Command["type"][] = ["input", "message", "continue", "delegate"];
+const STARTS_NO_WORK: readonly Command["type"][] = ["output", "files", "rows", "item", "terms", "decline"];
+const USES_A_MODEL: readonly Command["type"][] = ["input", "message", "continue", "delegate", "map", "resume_map"];
 
 /** A starter that detaches is back by then, so the questions that wait for it stay open. */
 const STARTER_GRACE_MS = 3000;
@@ -86,7 +86,7 @@ export class Session implements Connection {
   async request(command: Command): Promise<Reply> {
     const { mcp } = this.#wiring;
     // Which tools a sub-agent inherits is settled as it is delegated.
-    if (command.type === "delegate" && !mcp.isReady) await mcp.ready(this.#open.signal);
+    if (["delegate", "map"].includes(command.type) && !mcp.isReady) await mcp.ready(this.#open.signal);
     this.#open.signal.throwIfAborted();
     if (USES_A_MODEL.includes(command.type)) {
       this.#wiring.agents.reloadModels();

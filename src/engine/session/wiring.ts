@@ -6,6 +6,7 @@ import type { CommandContext } from "../commands/index.ts";
 import { Fleet, type SessionServices, type SessionSetup } from "../fleet/index.ts";
 import { GitHub } from "../github/index.ts";
 import type { Ledger } from "../journal/index.ts";
+import { MapRunner } from "../map/index.ts";
 import { McpServers } from "../mcp/index.ts";
 import { BackgroundSessions } from "../remote/index.ts";
 import { adoptMcpTool, toolboxFor } from "../tools/index.ts";
@@ -45,11 +46,12 @@ export function wire(setup: SessionSetup, ledger: Ledger): Wiring {
   const mcp = mcpServersFor(setup, workspaces, agents);
   const services: SessionServices = { setup, ledger, agents, workspaces, worktrees, mcp };
   const backgroundSessions = new BackgroundSessions(services);
-  const fleet = new Fleet(services, backgroundSessions);
+  const maps = new MapRunner(services);
+  const fleet = new Fleet(services, backgroundSessions, maps);
   const stop = () =>
     Promise.allSettled([
       workspaces.jobs.stopAll("ended with the session").then(() => workspaces.sandbox.close()),
-      fleet.close().then(() => worktrees.close()),
+      fleet.close().then(() => Promise.all([maps.close(), worktrees.close()])),
       web.close(),
       mcp.close(),
       backgroundSessions.close(),

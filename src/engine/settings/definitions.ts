@@ -1,6 +1,7 @@
 // The built-in kinds of agent.
 import type { Definition } from "../../protocol/index.ts";
 import { type Field, listOf, mapOf, splitFrontMatter, wordsOf } from "./agent-files/front-matter.ts";
+import answer from "./built-in/answer.md?raw";
 import architect from "./built-in/architect.md?raw";
 import build from "./built-in/build.md?raw";
 import developer from "./built-in/developer.md?raw";
@@ -38,4 +39,6 @@ export const BUILT_IN_AGENTS: readonly Definition[] = [
   research,
   github,
   build,
-].map(parseDefinition);
+]
+  .map(parseDefinition)
+  .concat({ ...parseDefinition(answer), bare: true });

@@ -13,6 +13,7 @@ import { githubMap } from "./github-map.ts";
 import { githubRead } from "./github-read.ts";
 import { listAgents } from "./list-agents.ts";
 import { listDir } from "./list-dir.ts";
+import { mapTask } from "./map-task.ts";
 import { moveFile } from "./move-file.ts";
 import { readAgent } from "./read-agent.ts";
 import { readFile } from "./read-file.ts";
@@ -29,7 +30,7 @@ import { webSearch } from "./web-search.ts";
 import { writeSection } from "./write-section.ts";
 
 export { adoptTool, type CustomTool } from "./custom.ts";
-export { checkDelegation } from "./delegation.ts";
+export { checkDelegation, checkMapRequest } from "./delegation.ts";
 export { adoptMcpTool } from "./mcp-tool.ts";
 
 // By name, so that settings and agent files can be checked before there is a session to make the tools for.
@@ -70,6 +71,9 @@ const OTHERS = {
   ask_user: askUser,
 };
 
+/** A program may have had a tool of this name before it was built in, and keeps it. */
+const MAP_TASK = "map_task";
+
 export const toolboxFor = (
   services: ToolServices,
   own: readonly Tool[],
@@ -83,6 +87,7 @@ export const toolboxFor = (
   ],
   special: Object.values(SPECIAL).map(({ make, like }) => ({ tool: make(services), like })),
   delegateTask: delegateTask(services),
+  mapTask: own.some(({ name }) => name === MAP_TASK) ? undefined : mapTask(services),
   fleet: Object.values(FLEET).map((make) => make(services)),
   startSession: startsSessions ? startSession(services) : undefined,
   sendMessage: sendMessage(),
@@ -93,5 +98,5 @@ export function toolNamesWith(own: readonly Tool[]): string[] {
   const names = [...Object.keys({ ...WORKSPACE, ...SPECIAL, ...FLEET, ...OTHERS }), ...own.map(({ name }) => name)];
   const twice = names.find((name, index) => names.indexOf(name) < index);
   if (twice) throw misuse(`There is already a tool called ${twice}.`);
-  return names;
+  return [...new Set([...names, MAP_TASK])];
 }

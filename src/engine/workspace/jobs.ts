@@ -114,6 +114,13 @@ export class Jobs {
     this.#alive.delete(running.command);
   }
 
+  /** Stops it if need be, and resolves once all that it changed is journaled. */
+  async forget(id: string, reason: string): Promise<void> {
+    await this.stop(id, reason);
+    await this.#commands.get(id)?.recorded.catch(() => {});
+    this.#commands.delete(id);
+  }
+
   isBusy(where?: "foreground"): boolean {
     return Object.values(this.#setup.state.jobs).some(({ end, background }) => !end && !(where && background));
   }

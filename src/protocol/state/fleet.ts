@@ -10,12 +10,13 @@ import type {
   RunSpec,
   SessionReport,
   Source,
-  Status,
   Waiting,
   WorkspaceSnapshot,
   Worktree,
 } from "../events.ts";
+import { indexOfItem, type MapChange, type MapSpec, mapIdOf } from "../maps.ts";
 import type { SessionOverrides } from "../overrides.ts";
+import type { EndStatus, Status } from "../status.ts";
 import { noUsage, type Usage } from "../usage.ts";
 
 export const MAIN_REF = "main";
@@ -39,6 +40,7 @@ export interface Run extends RunSpec {
   formerModels?: string[];
   /** It was stopped by `/halt`. */
   halted?: boolean;
+  isMap: boolean;
   activity: string;
   steps: number;
   usage: Usage;
@@ -88,8 +90,32 @@ export interface Agent {
   predecessor?: { agent: string; seq: number };
   /** Until it is merged, over however many runs. */
   worktree?: Worktree;
-  /** Over all its runs. */
+  /** Over all its runs. That of a map is its items'. */
   usage: Usage;
+  map?: MapState;
+  /** Of an item: its map's id, and how long the map had been running when it started. */
+  item?: { map: string; index: number; startedMs: number };
+}
+
+export interface MapState extends Pick<MapChange, "output"> {
+  /** The event that created it. */
+  seq: number;
+  spec: MapSpec;
+  /** The first item that has never started, and the one at which to stop. */
+  next: number;
+  limit: number;
+  concurrency: number;
+  /** The items to run again: so many, of those that had ended before the event `seq`, from the index `from` on. */
+  retry?: { left: number; from: number; seq: number };
+  /** The items that have started and have no row yet: those at work or winding up, and those that go on when the map does. */
+  activeIds: string[];
+  cutShortIds: string[];
+  counts: Record<EndStatus, number>;
+  /** How many have failed since the last that completed, and why the latest did. */
+  failuresInARow: number;
+  lastFailure?: string;
+  /** What the tries that have ended took, which projections go by. */
+  sample: { count: number; ms: number; usage: Usage };
 }
 
 export interface FleetState {
@@ -104,9 +130,10 @@ export interface FleetState {
   /** The agent in the foreground. */
   mainId: string;
   agents: Record<string, Agent>;
-  /** Every sub-agent, oldest first. */
+  /** Every sub-agent and map, oldest first, and the maps alone. A map's items are in neither. */
   subagentIds: string[];
-  /** The sub-agents whose run has not ended, in queue order. */
+  mapIds: string[];
+  /** The sub-agents, maps and items whose run has not ended, in queue order. */
   liveIds: string[];
   /** The live sub-agents that are paused, and those that are proxies for a background session. */
   pausedIds: string[];
@@ -114,7 +141,7 @@ export interface FleetState {
   /** The sub-agents that hold a claim, and those of them that have ended. */
   holderIds: string[];
   haltedIds: string[];
-  /** The ids of the sub-agents that have a name, by that name in lower case. */
+  /** The ids of the sub-agents and maps, by ref and by name, in lower case. */
   names: Record<string, string>;
   /** The run that each call started, by `callKey`. */
   spawns: Record<string, { agent: string; run: number }>;
@@ -158,6 +185,7 @@ export const emptyFleet = (): FleetState => ({
   mainId: "",
   agents: emptyRecord(),
   subagentIds: [],
+  mapIds: [],
   liveIds: [],
   pausedIds: [],
   proxyIds: [],
@@ -181,6 +209,14 @@ export const emptyFleet = (): FleetState => ({
   longestReply: 0,
 });
 
+/** For a state that has been through JSON. */
+export function reviveFleet(state: FleetState): FleetState {
+  const records = ["agents", "names", "spawns", "jobs", "questions", "answers", "writers", "snapshots"] as const;
+  for (const record of [...records.map((key) => state[key]), state.turn.failures, state.turn.worstStreak])
+    Object.setPrototypeOf(record, null);
+  return state;
+}
+
 export const isConfined = ({ ownFolder, choices }: FleetState): boolean => ownFolder !== undefined && !choices.computer;
 
 /** The model that the session is bound to, whatever the settings say by now. */
@@ -190,10 +226,60 @@ export const boundModel = ({ choices, model }: Pick<FleetState, "choices" | "mod
 export const callKey = (agentId: string, callId: string): string => `${agentId}/${callId}`;
 
 export function agentOf(state: FleetState, id: string): Agent {
-  const agent = state.agents[id];
+  const agent = state.agents[id] ?? standInFor(state, id);
   if (!agent) throw new Error(`no agent has the id ${id}`);
   return agent;
 }
+
+/** A finished item has left the state, but files and jobs may still name it. This has its name and place, and no more. */
+function standInFor({ agents }: FleetState, id: string): Agent | undefined {
+  const map = agents[mapIdOf(id)];
+  if (!map?.map) return undefined;
+  const { description, model, maxSteps } = runOf(map);
+  const run = newRun({ parent: map.id, by: "map", description, model, background: false, maxSteps }, 1, 0);
+  return { ...newItem(map, id, 0), runs: [Object.assign(run, { status: "stopped" })] };
+}
+
+export function newItem({ id: map, ref, kind, depth, tools }: Agent, id: string, startedMs: number): Agent {
+  const item = { map, index: indexOfItem(id), startedMs };
+  return {
+    id,
+    ref: `${ref}.${item.index}`,
+    kind,
+    depth,
+    tools,
+    runs: [],
+    inbox: [],
+    childIds: [],
+    usage: noUsage(),
+    item,
+  };
+}
+
+export const newRun = (spec: RunSpec, number: number, at: number): Run => ({
+  number,
+  status: "queued",
+  pausing: false,
+  holdsClaim: false,
+  isMap: false,
+  reason: null,
+  result: null,
+  activity: "",
+  steps: 0,
+  usage: noUsage(),
+  treeTokens: 0,
+  activeMs: 0,
+  clockAt: at,
+  files: [],
+  filesBelow: [],
+  jobs: [],
+  sources: [],
+  verdicts: [],
+  lateSteers: [],
+  unread: [],
+  // Last, because V8 gives each object that starts with a spread a hidden class of its own, which is slow and large.
+  ...spec,
+});
 
 /** The latest run. Only a main agent that nobody has written to has none. */
 export function runOf(agent: Agent): Run {

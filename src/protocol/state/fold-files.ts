@@ -1,11 +1,16 @@
 // Folds changes to files into the fleet's state: who wrote what, and each run's evidence.
 
 import type { Batch, CommandChanges, FileChange, WorkspaceSnapshot } from "../events.ts";
+import { mapIdOf } from "../maps.ts";
 import { type Agent, agentOf, type FleetState, fileKey, lineageOf, type Run, runOf } from "./fleet.ts";
 
+/** A map's list of files grows with every item, so it is not read again each time. */
+const members = new WeakMap<string[], Set<string>>();
+
 function addAll(list: string[], more: readonly string[]): string[] {
-  const known = new Set(list);
-  for (const item of new Set(more)) if (!known.has(item)) list.push(item);
+  const known = members.get(list) ?? new Set(list);
+  members.set(list, known);
+  for (const item of more) if (known.size < known.add(item).size) list.push(item);
   return list;
 }
 
@@ -72,6 +77,7 @@ export function noteBatch(
 ): void {
   if (purpose === "merge") {
     // What the merge changed is the evidence, whether a tool or a command made it.
+    delete state.snapshots[agent.worktree?.root ?? ""];
     agent.worktree = undefined;
     Object.assign(runOf(agent), {
       isMerged: true,
@@ -85,10 +91,11 @@ export function noteBatch(
     return;
   }
   const undone = new Set([agent.id, ...runs.map((each) => each.agent)]);
+  const isUndone = (id: string) => undone.has(id) || undone.has(mapIdOf(id));
   for (const { path, after } of changes) {
     const key = fileKey(state, agent.id, path);
     const { agent: last, earlier } = state.writers[key] ?? {};
-    const other = [last, earlier].find((id) => id !== undefined && !undone.has(id));
+    const other = [last, earlier].find((id) => id !== undefined && !isUndone(id));
     if (other) state.writers[key] = { agent: other, hash: after };
     else delete state.writers[key];
   }

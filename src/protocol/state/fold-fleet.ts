@@ -14,9 +14,10 @@ import {
   runOf,
 } from "./fleet.ts";
 import { noteBatch, noteChanges, noteCommandChanges, noteSnapshot } from "./fold-files.ts";
+import { changeMap, createMap, endItem, startItem } from "./fold-maps.ts";
 import { addAgent, changeStatus, dismiss, finishRun, moveToBackground, reindexAfter, startRun } from "./fold-runs.ts";
 
-type AgentEvent = Exclude<Extract<DurableEvent, { agent: string }>, { type: "agent_created" }>;
+type AgentEvent = Exclude<Extract<DurableEvent, { agent: string }>, { type: "agent_created" | "item_started" }>;
 
 const KEYS_KEPT = 200;
 
@@ -64,6 +65,9 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
       addAgent(state, { id, ref, kind, name, depth, tools });
       break;
     }
+    case "item_started":
+      startItem(state, event);
+      break;
     case "job_ended": {
       const job = state.jobs[event.job];
       const { exitCode, reason, failedParts } = event;
@@ -104,7 +108,7 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       reindexAfter(state, agent, () => startRun(state, agent, event.spec, event.at));
       break;
     case "status_changed":
-      reindexAfter(state, agent, () => changeStatus(runOf(agent), event.status, event.waiting));
+      reindexAfter(state, agent, () => changeStatus(agent, event));
       break;
     case "pause_changed":
       runOf(agent).pausing = event.pausing;
@@ -154,7 +158,7 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       if (snapshot) noteSnapshot(state, snapshot);
       state.jobs[id] = { id, agent: agent.id, command, background, process, ...watch, ...(sandboxed && { sandboxed }) };
       state.jobCount += 1;
-      if (background) state.board.push(id);
+      if (background && !agent.item) state.board.push(id);
       if (isLive(agent)) runOf(agent).jobs.push(id);
       break;
     }
@@ -180,6 +184,15 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       break;
     case "rewound":
       takeMessages(agent, event.letters);
+      break;
+    case "map_created":
+      createMap(state, agent, event);
+      break;
+    case "map_changed":
+      changeMap(state, agent, event);
+      break;
+    case "item_ended":
+      endItem(state, agent, event);
       break;
     case "agent_defined":
     case "compacted":
@@ -214,8 +227,10 @@ function countUsage(state: FleetState, agent: Agent, usage: Usage): void {
   state.usage = addUsage(state.usage, usage);
   state.longestReply = Math.max(state.longestReply, usage.outputTokens);
   state.spentUsd += usage.costUsd ?? 0;
-  agent.usage = addUsage(agent.usage, usage);
-  const run = agent.runs.at(-1);
-  if (run) run.usage = addUsage(run.usage, usage);
+  for (const spender of agent.item ? [agent, agentOf(state, agent.item.map)] : [agent]) {
+    const run = spender.runs.at(-1);
+    spender.usage = addUsage(spender.usage, usage);
+    if (run) run.usage = addUsage(run.usage, usage);
+  }
   for (const member of lineageOf(state, agent.id).filter(isLive)) runOf(member).treeTokens += tokensOf(usage);
 }

@@ -1,7 +1,7 @@
 // Folds the life of agents and runs into the fleet's state, and keeps the lists that spare others a scan of the fleet.
 
 import { isSteer } from "../conversation.ts";
-import type { DurableEvent, Ending, LiveStatus, RunSpec, Waiting } from "../events.ts";
+import type { DurableEvent, Ending, RunSpec } from "../events.ts";
 import { noUsage } from "../usage.ts";
 import {
   type Agent,
@@ -11,10 +11,11 @@ import {
   isLive,
   liveSubagents,
   MAIN_REF,
+  newRun,
   newTurn,
-  type Run,
   runOf,
 } from "./fleet.ts";
+import { activateItem, cutItemShort } from "./fold-maps.ts";
 
 /** The lists that the agent belongs on. */
 function indexesOf(state: FleetState, agent: Agent): string[][] {
@@ -43,7 +44,12 @@ export function addAgent(state: FleetState, agent: Omit<Agent, "runs" | "inbox" 
   state.agents[agent.id] = { runs: [], inbox: [], childIds: [], usage: noUsage(), ...agent };
   if (agent.name) state.names[agent.name.toLowerCase()] = agent.id;
   if (agent.ref === MAIN_REF) state.mainId = agent.id;
-  else state.subagentIds.push(agent.id);
+  else addSubagent(state, agent);
+}
+
+function addSubagent(state: FleetState, { id, ref }: Pick<Agent, "id" | "ref">): void {
+  state.subagentIds.push(id);
+  state.names[ref] = id;
 }
 
 export function moveToBackground(
@@ -60,54 +66,37 @@ export function moveToBackground(
   const run = runOf(agent);
   agent.ref = ref;
   Object.assign(run, { parent: successor, background: true, model, description, timeoutMs: run.activeMs + timeoutMs });
-  for (const list of [state.subagentIds, state.board]) list.push(agent.id);
+  addSubagent(state, agent);
+  state.board.push(agent.id);
 }
 
 export function startRun(state: FleetState, agent: Agent, spec: RunSpec, at: number): void {
   const number = agent.runs.length + 1;
   // A halted agent that goes on in the same scope never lets go of it.
   const holdsClaim = agent.runs.at(-1)?.holdsClaim === true && String(runOf(agent).paths) === String(spec.paths);
+  const run = Object.assign(newRun(spec, number, at), { holdsClaim, isMap: agent.map !== undefined });
   // After a top-up or an outage it is the same piece of work, so the evidence goes on too.
-  const {
-    files = [],
-    filesBelow = [],
-    jobs = [],
-    sources = [],
-  } = spec.by === "runtime" && spec.parent ? runOf(agent) : {};
+  if (number > 1 && spec.parent && (spec.by === "runtime" || agent.map || agent.item)) {
+    const { files, filesBelow, jobs, sources } = runOf(agent);
+    Object.assign(run, structuredClone({ files, filesBelow, jobs, sources }));
+  }
   if (number > 1) dismiss(agent);
-  agent.runs.push({
-    number,
-    status: "queued",
-    pausing: false,
-    holdsClaim,
-    reason: null,
-    result: null,
-    activity: "",
-    steps: 0,
-    usage: noUsage(),
-    treeTokens: 0,
-    activeMs: 0,
-    clockAt: at,
-    files: [...files],
-    filesBelow: [...filesBelow],
-    jobs: [...jobs],
-    sources: [...sources],
-    verdicts: [],
-    lateSteers: [],
-    unread: [],
-    // Last, because V8 gives each object that starts with a spread a hidden class of its own, which is slow and large.
-    ...spec,
-  });
-  if (spec.parent === null) return;
+  agent.runs.push(run);
+  if (agent.item) activateItem(state, agent);
+  if (spec.parent === null || agent.item) return;
   if (number === 1 || !state.board.includes(agent.id)) state.board.push(agent.id);
   if (spec.call) state.spawns[callKey(spec.parent, spec.call)] = { agent: agent.id, run: number };
   if (spec.by === "user") state.turn = newTurn();
-  if (spec.by === "agent") state.turn.runs += 1;
+  if (spec.by === "agent" && !agent.map) state.turn.runs += 1;
 }
 
-export function changeStatus(run: Run, status: LiveStatus, waiting?: Waiting): void {
+export function changeStatus(agent: Agent, event: Extract<DurableEvent, { type: "status_changed" }>): void {
+  const { status, waiting, reason = null } = event;
+  const run = runOf(agent);
+  if (agent.map && run.status === "paused") agent.map.failuresInARow = 0;
   run.status = status;
   run.waiting = waiting;
+  run.reason = reason;
   if (status === "running" && run.paths) run.holdsClaim = true;
   if (status === "running") run.after = undefined;
   if (status === "paused") run.pausing = false;
@@ -137,6 +126,9 @@ export function finishRun(state: FleetState, agent: Agent, ending: Ending): void
   run.unread = agent.inbox.flatMap((message) => (message.kind === "result" ? message.from : []));
   if (late.length > 0) agent.inbox = agent.inbox.filter((message) => !isSteer(message));
 
+  if (agent.item && (ending.isCutShort || exhausted || outage || keepsClaim)) cutItemShort(state, agent);
+  // A map has a guard of its own.
+  if (agent.item) return;
   const { failures, worstStreak } = state.turn;
   if (status === "completed") failures[agent.kind] = 0;
   // One that never started, or that met an outage, is no fault of its kind.

@@ -2,9 +2,10 @@
 
 import { formatLocalTime, oneLine } from "../../text/index.ts";
 import { wakes } from "../conversation.ts";
-import type { Status } from "../events.ts";
+import type { Status } from "../status.ts";
 import type { Usage } from "../usage.ts";
 import { type Agent, type FleetState, liveAgents, mainOf, type Run, runOf, subagentsOf } from "./fleet.ts";
+import { finishedOf, mapOf, mapsOf, type Projection, projectionOf } from "./maps.ts";
 
 export interface AgentReport {
   ref: string;
@@ -28,6 +29,30 @@ export interface AgentReport {
   usage: Usage;
 }
 
+export interface MapReport {
+  ref: string;
+  id: string;
+  /** The kind of its items. */
+  agent: string;
+  description: string;
+  model: string;
+  /** It is `completed` only if every item is. */
+  status: Status;
+  reason: string | null;
+  total: number;
+  completed: number;
+  failed: number;
+  incomplete: number;
+  stopped: number;
+  /** The items that have not finished. */
+  pending: number;
+  /** The file that has its rows. */
+  output: string | null;
+  usage: Usage;
+  /** What the whole map will cost, and how long the rest will take, if it goes on as it began. */
+  projection: Projection | null;
+}
+
 export interface SessionResult {
   type: "result";
   /** How the main agent's latest turn went. It is `waiting` when it waits on a paused agent. */
@@ -36,7 +61,9 @@ export interface SessionResult {
   sessionId: string;
   text: string;
   usage: Usage;
+  /** A map's items are not among them. */
   agents: AgentReport[];
+  maps: MapReport[];
 }
 
 export function reportAgent(agent: Agent, run: Run = runOf(agent)): AgentReport {
@@ -63,6 +90,28 @@ export function reportAgent(agent: Agent, run: Run = runOf(agent)): AgentReport 
 
 const pagesOf = ({ sources }: Run): string[] => sources.flatMap(({ kind, name }) => (kind === "page" ? name : []));
 
+export function reportMap(agent: Agent): MapReport {
+  const [map, run] = [mapOf(agent), runOf(agent)];
+  const { ref, id, kind, usage } = agent;
+  const { description, model, status } = run;
+  const { total } = map.spec;
+  return {
+    ref,
+    id,
+    agent: kind,
+    description,
+    model,
+    status,
+    reason: reasonOf(run),
+    total,
+    ...map.counts,
+    pending: total - finishedOf(map),
+    output: map.output?.path ?? null,
+    usage,
+    projection: projectionOf(agent) ?? null,
+  };
+}
+
 export function reportSession(state: FleetState): SessionResult {
   const turn = mainOf(state).runs.at(-1);
   return {
@@ -72,12 +121,13 @@ export function reportSession(state: FleetState): SessionResult {
     sessionId: state.sessionId,
     text: turn?.result ?? "",
     usage: state.usage,
-    agents: subagentsOf(state).map((agent) => reportAgent(agent)),
+    agents: subagentsOf(state).flatMap((agent) => (agent.map ? [] : reportAgent(agent))),
+    maps: mapsOf(state).map(reportMap),
   };
 }
 
 export function reasonOf(run: Run): string | null {
-  if (run.status === "paused") return "paused by the user";
+  if (run.status === "paused") return run.reason ?? "paused by the user";
   const { text, until, isOutage } = run.waiting ?? {};
   if (text)
     return `waiting for ${text}${until ? `, ${isOutage ? "at most " : ""}until ${formatLocalTime(until).slice(11)}` : ""}`;
@@ -88,7 +138,7 @@ export function reasonOf(run: Run): string | null {
 export function labelOf(agent: Agent, longestDescription = 60): string {
   const run = agent.runs.at(-1);
   if (!run?.parent) return "the main agent";
-  return `${agent.ref} (${agent.name ? `${agent.name}, ` : ""}${agent.kind}: ${oneLine(run.description, longestDescription)})`;
+  return `${agent.ref} (${agent.name ? `${agent.name}, ` : ""}${agent.map ? "map" : agent.kind}: ${oneLine(run.description, longestDescription)})`;
 }
 
 export const checksOf = ({ verdicts }: Run): Run["verdicts"] => verdicts.filter(({ by }) => by === "check");

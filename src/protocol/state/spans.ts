@@ -1,5 +1,6 @@
 // Folds events into when each agent was queued, running, waiting and paused.
-import type { DurableEvent, LiveStatus } from "../events.ts";
+import type { DurableEvent } from "../events.ts";
+import type { LiveStatus } from "../status.ts";
 
 export interface Span {
   status: LiveStatus;

@@ -104,12 +104,15 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
   if (event.type === "session_recovered") for (const { spans } of Object.values(transcripts)) foldSpans(spans, event);
   if (!("agent" in event)) return;
   const { agent } = event;
+  // A finished item is read from the journal when somebody opens it.
+  if (!state.agents[agent]) return void delete transcripts[agent];
   const transcript = transcriptOf(transcripts, agent);
   const { entries, exchanges, calls, letters } = transcript;
   if (isDurable(event)) foldSpans(transcript.spans, event);
   const call = "call" in event ? calls.find(({ id }) => id === event.call) : undefined;
   const tellThoseAbove = (type: "delegated" | "returned", seq?: number) => {
-    const run = runOf(agentOf(state, agent)).number;
+    const { number: run, by } = runOf(agentOf(state, agent));
+    if (by === "map") return;
     for (const { id } of lineageOf(state, agent).slice(1))
       transcriptOf(transcripts, id).entries.push({ type, agent, run, seq });
   };

@@ -1,2 +1,3 @@
-// `flotilla -p`: sends one prompt, reports progress until the fleet is quiet, and gives the answer.
+// `flotilla -p` and `flotilla map`: each sends one command, reports progress until the fleet is quiet, and gives the outcome.
+export * from "./map.ts";
 export * from "./run.ts";

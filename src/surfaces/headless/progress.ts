@@ -1,10 +1,18 @@
 // What goes to stderr: a line for each thing that happens.
 
-import { errorIn, formatUsage } from "../../display/index.ts";
+import {
+  describeCounts,
+  describeEstimate,
+  describeSpend,
+  errorIn,
+  formatUsage,
+  progressBar,
+} from "../../display/index.ts";
 import {
   type Agent,
   agentOf,
   type FleetState,
+  mapIdOf,
   runOf,
   type SessionEvent,
   type SessionResult,
@@ -12,11 +20,14 @@ import {
 } from "../../protocol/index.ts";
 import { counted, formatDuration, oneLine } from "../../text/index.ts";
 
-/** Turns events into lines. A cool-down holds every agent, but is told once. */
-export function progressReporter(): typeof progressLine {
+const MAX_TROUBLES_TOLD = 10;
+
+/** Turns events into lines. A cool-down holds every agent, but is told once. `mapLineMs` is the time between a map's lines. */
+export function progressReporter(mapLineMs = 5000): typeof progressLine {
   let coolDown = 0;
   /** The model that is out. */
   let awaited: string | undefined;
+  const itemLine = itemReporter(mapLineMs);
   return (event, state) => {
     const waiting = event.type === "status_changed" ? event.waiting : undefined;
     if (event.type === "status_changed" && waiting?.isOutage) awaited = runOf(agentOf(state, event.agent)).model;
@@ -32,9 +43,38 @@ export function progressReporter(): typeof progressLine {
       if (Math.abs(waiting.until - coolDown) < 500) return undefined;
       coolDown = waiting.until;
     }
+    const isOfItem = "agent" in event && agentOf(state, event.agent).item;
+    return isOfItem && waiting?.on !== "model" ? itemLine(event, state) : progressLine(event, state);
+  };
+}
+
+/** Of a map's items, only the first few troubles are told, and now and then how far the map has come. */
+function itemReporter(mapLineMs: number): typeof progressLine {
+  const [told, counts] = [new Set<string>(), { failures: 0, toldAt: Date.now() }];
+  return (event, state) => {
+    if (event.type === "item_ended" && event.outcome.status !== "completed" && ++counts.failures <= MAX_TROUBLES_TOLD) {
+      const { status, reason } = event.outcome;
+      const more =
+        counts.failures === MAX_TROUBLES_TOLD
+          ? "\nFurther failures are only counted. The rows have their reasons."
+          : "";
+      return `${agentOf(state, event.agent).ref} ${status}: ${oneLine(reason ?? "", 400)}${more}`;
+    }
+    if (event.type === "item_ended" && Date.now() - counts.toldAt >= mapLineMs) {
+      counts.toldAt = Date.now();
+      return mapLine(agentOf(state, mapIdOf(event.agent)));
+    }
+    const trouble = event.type === "call_ended" ? errorIn(event) : event.type === "retrying" ? event.reason : undefined;
+    // A denial or a failing server would otherwise be told once for every item.
+    const kind = trouble?.slice(0, 30);
+    if (!kind || told.size >= MAX_TROUBLES_TOLD || told.has(kind)) return undefined;
+    told.add(kind);
     return progressLine(event, state);
   };
 }
+
+export const mapLine = (map: Agent): string =>
+  `${map.ref.padEnd(4)} ${progressBar(map, 20)} ${describeCounts(map)} · ${describeSpend(map)}`;
 
 function progressLine(event: SessionEvent, state: FleetState): string | undefined {
   if (event.type === "warning") return `warning: ${event.text}`;
@@ -48,12 +88,16 @@ function describeEvent(event: SessionEvent, agent: Agent, isMain: boolean): stri
   switch (event.type) {
     case "run_started": {
       const { description, model } = event.spec;
+      if (agent.map && agent.runs.length === 1)
+        return `started: ${counted(agent.map.spec.total, "item")} for ${agent.kind} on ${model}. ${describeEstimate(agent)}`;
       return isMain
         ? undefined
         : `${agent.runs.length > 1 ? "resumed" : "started"}: ${description} (${agent.kind} on ${model})`;
     }
     case "status_changed":
-      return event.status === "paused" ? "paused" : event.waiting && describeWaiting(event.waiting, event.at);
+      return event.status === "paused"
+        ? `paused${event.reason ? `: ${event.reason}` : ""}`
+        : event.waiting && describeWaiting(event.waiting, event.at);
     case "call_started":
       return `${event.tool} ${event.label}`.trimEnd();
     case "call_ended": {
@@ -69,6 +113,8 @@ function describeEvent(event: SessionEvent, agent: Agent, isMain: boolean): stri
       return `asks: ${oneLine(event.question.text)}`;
     case "run_ended": {
       const { activeMs, steps, usage } = runOf(agent);
+      if (agent.map)
+        return `${event.status} (${formatDuration(activeMs)}, ${formatUsage(usage)}): ${event.reason ?? describeCounts(agent)}`;
       const used = `${formatDuration(activeMs)}, ${counted(steps, "step")}, ${formatUsage(usage)}`;
       return isMain
         ? undefined

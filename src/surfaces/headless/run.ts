@@ -15,6 +15,7 @@ import {
 } from "../../protocol/index.ts";
 import { firstFew, plainText, shortId } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
+import { toJson } from "./json.ts";
 import { closingLines, progressReporter } from "./progress.ts";
 
 interface HeadlessOptions {
@@ -54,7 +55,7 @@ export async function runHeadless(client: Connection, options: HeadlessOptions):
   const { state, warnings, stop } = await mirror(client, { attended: false }, report);
   if (json) out(toJson({ type: "session", sessionId: state.sessionId }));
   for (const text of warnings) report({ type: "warning", text }, state);
-  const unfinished = liveAgents(state).filter((agent) => runOf(agent).status !== "paused");
+  const unfinished = liveAgents(state).filter((agent) => runOf(agent).status !== "paused" && !agent.item);
   if (!json && unfinished.length > 0)
     err(`Reopened with interrupted work: ${unfinished.map(({ ref }) => ref).join(", ")}.`);
 
@@ -79,7 +80,9 @@ export async function runHeadless(client: Connection, options: HeadlessOptions):
   for (const line of closingLines(result, json || !(fleetHasWorked || state.liveIds.length > 0))) err(plainText(line));
   if (Object.values(state.agents).some(({ runs }) => runs.at(-1)?.outage))
     err("A model was out. Nothing is lost: flotilla -c -p goes on with all that it cut short.");
-  const incomplete = result.agents.flatMap(({ ref, status }) => (status === "completed" ? [] : `${ref} (${status})`));
+  const incomplete = [...result.agents, ...result.maps].flatMap(({ ref, status }) =>
+    status === "completed" ? [] : `${ref} (${status})`,
+  );
   if (!strict || code !== 0 || incomplete.length === 0) return code;
   err(`flotilla: not every sub-agent completed: ${firstFew(incomplete, 10)}.`);
   return 3;
@@ -93,7 +96,7 @@ function outcomeOf(state: FleetState, replies: readonly Reply[], mainHasAnswered
     return { code: report.status === "completed" ? 0 : 1, result: { ...report, text } };
   }
   const sessionId = replies[0]?.switchTo;
-  const moved = sessionId && { sessionId, usage: noUsage(), agents: [] };
+  const moved = sessionId && { sessionId, usage: noUsage(), agents: [], maps: [] };
   return { code: 0, result: { ...report, ...moved, status: "completed", reason: null, text: texts.join("\n") } };
 }
 
@@ -107,10 +110,3 @@ function failureOf(state: FleetState, error: unknown, interrupted: boolean): Out
   const code = error instanceof FlotillaError && error.code === "usage" ? 2 : 1;
   return { code, result: { ...report, status: "failed", reason: messageOf(error) } };
 }
-
-/** JSON leaves these control codes raw, and a terminal may act on them. */
-const toJson = (value: object): string =>
-  JSON.stringify(value).replace(
-    /[\x7f-\x9f\u2028\u2029]/g,
-    (code) => `\\u${code.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );

@@ -1,2 +1,3 @@
 // A session as a program sees it.
+export type { Mapped, TypedMapRequest, TypedRow } from "./map.ts";
 export * from "./session.ts";

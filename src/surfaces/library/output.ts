@@ -18,13 +18,19 @@ export type TypedReport<Output> = AgentReport & {
   outputError?: string;
 };
 
+export async function outputIn<Output>(
+  result: string | null,
+  schema: OutputSchema<Output>,
+): Promise<{ output: Output } | { outputError: string }> {
+  const value = JSON.parse(result ?? "null");
+  const checked = isStandard(schema) ? await schema["~standard"].validate(value) : { value, issues: undefined };
+  if (!checked.issues) return { output: checked.value };
+  return { outputError: checked.issues.map(({ message }) => message).join("; ") };
+}
+
 export async function withOutput<Output>(
   report: AgentReport,
   schema: OutputSchema<Output>,
 ): Promise<TypedReport<Output>> {
-  if (report.status !== "completed") return report;
-  const value = JSON.parse(report.result ?? "null");
-  const checked = isStandard(schema) ? await schema["~standard"].validate(value) : { value, issues: undefined };
-  if (!checked.issues) return { ...report, output: checked.value };
-  return { ...report, outputError: checked.issues.map(({ message }) => message).join("; ") };
+  return report.status === "completed" ? { ...report, ...(await outputIn(report.result, schema)) } : report;
 }

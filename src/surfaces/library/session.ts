@@ -1,5 +1,4 @@
 import {
-  type AgentReport,
   agentOf,
   type Client,
   type Connection,
@@ -12,11 +11,16 @@ import {
   publicEventOf,
   type Question,
   questionsForUser,
+  type Run,
   reportAgent,
+  reportMap,
   reportSession,
+  runNumbered,
+  runOf,
   type SessionResult,
 } from "../../protocol/index.ts";
 import { messageOf } from "../../util/index.ts";
+import { type Mapped, type TypedMapRequest, typedRows } from "./map.ts";
 import { jsonSchemaOf, type OutputSchema, type TypedReport, withOutput } from "./output.ts";
 
 export interface Delegated<Output = unknown> {
@@ -39,6 +43,8 @@ export interface Session {
   settle(): Promise<SessionResult>;
   /** Starts a sub-agent whose result comes to you, and not to the main agent. */
   delegate<Output = unknown>(delegation: TypedDelegation<Output>): Promise<Delegated<Output>>;
+  /** Runs one task over many items, each by a sub-agent of its own. The rows come to you, and not to the main agent. */
+  map<Output = unknown>(request: TypedMapRequest<Output>): Promise<Mapped<Output>>;
   /** Rejects if the agent will make no further request. */
   steer(agent: string, text: string): Promise<void>;
   /** Runs a slash command, such as `/agents pause a1`, and resolves with its reply, which is for people and may be reworded. */
@@ -56,13 +62,14 @@ export type QuestionHandler = (question: Question) => string | Promise<string>;
 
 export async function createSession(connection: Connection, onQuestion?: QuestionHandler): Promise<Session> {
   const listeners = new Set<(event: PublicEvent) => void>();
-  /** By agent: the delegations whose run has not ended. */
-  const awaited = new Map<string, { resolve(report: AgentReport): void; reject(reason: unknown): void }>();
+  /** By agent: the delegations and maps that are still at work. */
+  const awaited = new Map<string, { resolve(): void; reject(reason: unknown): void }>();
   const answer = (question: Question) => onQuestion && void answerWith(onQuestion, connection, question);
   const { state, warnings } = await mirror(connection, { attended: onQuestion !== undefined }, (event, current) => {
     if (event.type === "question_asked") answer(event.question);
-    if (event.type === "run_ended") {
-      awaited.get(event.agent)?.resolve(structuredClone(reportAgent(agentOf(current, event.agent))));
+    const pausesMap = event.type === "status_changed" && event.status === "paused" && agentOf(current, event.agent).map;
+    if (event.type === "run_ended" || pausesMap) {
+      awaited.get(event.agent)?.resolve();
       awaited.delete(event.agent);
     }
     for (const listener of listeners) notify(listener, publicEventOf(event, current));
@@ -73,6 +80,13 @@ export async function createSession(connection: Connection, onQuestion?: Questio
   });
 
   const report = () => structuredClone(reportSession(state));
+
+  const reportOnEnd = <Report>(id: string, { status }: Run, reportOf: () => Report) =>
+    new Promise<Report>((resolve, reject) => {
+      const finish = () => resolve(structuredClone(reportOf()));
+      if (hasEnded(status)) finish();
+      else awaited.set(id, { resolve: finish, reject });
+    });
 
   async function settle(): Promise<SessionResult> {
     await connection.request({ type: "settle" });
@@ -89,13 +103,21 @@ export async function createSession(connection: Connection, onQuestion?: Questio
       const { started } = await connection.request({ type: "delegate", delegation });
       const agent = agentOf(state, started?.agent ?? "");
       const { id, ref } = agent;
-      const initialReport = structuredClone(reportAgent(agent, agent.runs[(started?.run ?? 0) - 1]));
-      const result = new Promise<AgentReport>((resolve, reject) =>
-        hasEnded(initialReport.status) ? resolve(initialReport) : awaited.set(id, { resolve, reject }),
-      ).then((report) => (outputSchema ? withOutput(report, outputSchema) : report));
+      const run = runNumbered(agent, started?.run ?? 0);
+      const result = reportOnEnd(id, run, () => reportAgent(agent, run)).then((report) =>
+        outputSchema ? withOutput(report, outputSchema) : report,
+      );
       // A caller need not wait for it.
       result.catch(() => {});
       return { id, ref, result };
+    },
+    async map({ outputSchema, ...rest }) {
+      const request = { ...rest, outputSchema: outputSchema && jsonSchemaOf(outputSchema) };
+      const { started } = await connection.request({ type: "map", request, from: "program" });
+      const map = agentOf(state, started?.agent ?? "");
+      const result = reportOnEnd(map.id, runOf(map), () => reportMap(map));
+      result.catch(() => {});
+      return { id: map.id, ref: map.ref, result, rows: () => typedRows(connection, map, result, outputSchema) };
     },
     steer: async (agent, text) => void (await connection.request({ type: "steer", agent, text })),
     async command(text) {

@@ -25,6 +25,7 @@ const REPLIES: Record<string, RegExp> = {
   "/agents resume a2": /Resumed a2/,
   "/agents steer a1 go north": /a1 will read it/,
   "/agents view a1": /## a1: job kid1/,
+  "/map": /has no map/,
   "/resume": /no other session/,
   "/detach": /nothing to detach/,
   "/quit": /^$/,
@@ -70,8 +71,10 @@ describe("while the main agent is busy", () => {
   test("the commands above are all that /help lists", async () => {
     const { session } = await openFleet({});
     const listed = (await session.command("/help")).match(/^\/[a-z:]+( [a-z]+)*/gm) ?? [];
-    // These two are refused while work is under way.
-    for (const name of ["/agents undo", "/fork"]) expect(listed.splice(listed.indexOf(name), 1)).toEqual([name]);
+    // The first two are refused while work is under way, and the rest need a map.
+    const onMaps = ["items", "pause", "resume", "stop", "retry"].map((verb) => `/map ${verb}`);
+    for (const name of ["/agents undo", "/fork", ...onMaps])
+      expect(listed.splice(listed.indexOf(name), 1)).toEqual([name]);
     expect(listed).toHaveLength(Object.keys(REPLIES).length);
     for (const name of listed) expect(Object.keys(REPLIES)).toContainEqual(expect.stringMatching(`^${name}( |$)`));
   });

@@ -258,7 +258,7 @@ test("with 200 installed the prompt stays bounded, and each can be found and use
   });
   await session.send("go");
   const [first, second, child] = server.requests;
-  expect(first.bytes).toBeLessThan(12_000);
+  expect(first.bytes).toBeLessThan(14_000);
   for (let index = 0; index < 200; index++) expect(first.system + second.latest).toMatch(new RegExp(`kind${index}\\b`));
   expect(second.latest).toContain("- kind99: Knows topic99x.");
   expect(child.system).toContain("You are number 99.");

@@ -175,7 +175,7 @@ describe("ids", () => {
 });
 
 describe("tools by definition and depth", () => {
-  const delegationTools = ["delegate_task", "wait_agents", "list_agents", "read_agent", "stop_agent"];
+  const delegationTools = ["delegate_task", "map_task", "wait_agents", "list_agents", "read_agent", "stop_agent"];
 
   test("a sub-agent has its parent's workspace tools and send_message, and cannot delegate", async () => {
     const { session, from, heard } = await openFleet({ main: [delegate("kid"), "ok"], kid: [delegate("deep"), "no"] });

@@ -42,6 +42,7 @@ test("the result line has the documented shape", async () => {
   expect((await world.json("go")).events.at(-1)).toEqual({
     ...{ type: "result", status: "completed", reason: null, sessionId: id, text: "the answer", usage },
     agents: [{ ...agent, status: "completed", reason: null, result: "nothing here", files: [], steps: 2, usage }],
+    maps: [],
   });
 });
 

@@ -50,6 +50,8 @@ test("commands act at once while the main agent is busy, and make no request for
 test("no command is left out of these tests", () => {
   const elsewhere = [
     "/teams",
+    "/map",
+    ...["items", "pause", "resume", "stop", "retry"].map((verb) => `/map ${verb}`),
     "/agents diff",
     "/agents undo",
     "/agents view",

@@ -12,7 +12,7 @@ import {
   type Status,
   subagentsInChat,
 } from "../../../protocol/index.ts";
-import { delegate, pauseAgent, resumeAgent, steerAgent, stopAgent } from "../../fleet/index.ts";
+import { delegate, hasItemsLeft, pauseAgent, resumeAgent, steerAgent, stopAgent } from "../../fleet/index.ts";
 import { checkFits } from "../../loop/index.ts";
 import type { CommandContext, Handlers } from "../context.ts";
 
@@ -52,7 +52,8 @@ function resumable(state: FleetState): (agent: Agent) => boolean {
   const isHeld = ({ status, pausing, halted }: Run) => status === "paused" || pausing || halted === true;
   const revivesStopped = !subagentsInChat(state).map(runOf).some(isHeld);
   const ends: Status[] = revivesStopped ? ["failed", "incomplete", "stopped"] : ["failed", "incomplete"];
-  return (agent) => isHeld(runOf(agent)) || ends.includes(runOf(agent).status);
+  const hasWork = ({ map }: Agent) => !map || hasItemsLeft(map);
+  return (agent) => isHeld(runOf(agent)) || (ends.includes(runOf(agent).status) && hasWork(agent));
 }
 
 /** Acts on one agent, or for `all` on each that it applies to when its turn comes. */

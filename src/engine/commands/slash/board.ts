@@ -84,9 +84,11 @@ export async function stopEverything(services: CommandContext): Promise<string> 
 }
 
 function tally(verb: string, agents: readonly Agent[], jobs: number): string {
-  const subagents = agents.filter(({ ref }) => ref !== MAIN_REF).length;
+  const subagents = agents.filter(({ ref, map, item }) => ref !== MAIN_REF && !map && !item).length;
+  const maps = agents.filter(({ map }) => map).length;
   const parts = [
-    agents.length > subagents && "the main agent",
+    agents.some(({ ref }) => ref === MAIN_REF) && "the main agent",
+    maps > 0 && counted(maps, "map"),
     subagents > 0 && counted(subagents, "sub-agent"),
     jobs > 0 && counted(jobs, "shell job"),
   ].filter(Boolean);

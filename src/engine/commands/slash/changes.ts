@@ -8,7 +8,7 @@ import {
   agentOf,
   type FileChange,
   FlotillaError,
-  findAgent,
+  findAgentOrItem,
   isLive,
   labelOf,
   liveAgents,
@@ -17,7 +17,6 @@ import {
   misuse,
   type Reply,
   refusal,
-  subagentsOf,
   type Worktree,
 } from "../../../protocol/index.ts";
 import { counted, oneLine, shortId } from "../../../text/index.ts";
@@ -56,6 +55,9 @@ export const changeCommands: Handlers<Name> = {
   async "agents diff"(services, id) {
     const { agent, selection, who } = await lookUp(services, id);
     const { worktree } = agent;
+    const unmergedItems = Object.values(services.ledger.state.agents).filter(
+      (each) => each.worktree && each.item?.map === agent.id,
+    );
     const unmerged = worktree && existsSync(worktree.root) ? await unmergedChanges(services, worktree) : [];
     const changes = [
       ...changesIn([...selection.certain, ...selection.uncertain].sort((a, b) => a.seq - b.seq)),
@@ -65,6 +67,7 @@ export const changeCommands: Handlers<Name> = {
     return showChanges(services, changes, [
       changes.length === 0 && (selection.gaps.length > 0 ? `No change by ${who} was seen.` : nothing),
       worktree && `Its latest work is not merged, and is only in ${worktree.root}.`,
+      unmergedItems.length > 0 && `The work of ${namesOf(unmergedItems)} is not merged: /agents diff <id> shows it.`,
       ...caveatsOf(services, selection),
     ]);
   },
@@ -72,7 +75,7 @@ export const changeCommands: Handlers<Name> = {
   async diff(services) {
     const selection = changesSince(await logOf(services), services.ledger.state.cwd, 0);
     const changes = changesIn([...selection.certain, ...selection.uncertain].sort((a, b) => a.seq - b.seq));
-    const unmerged = subagentsOf(services.ledger.state).filter(({ worktree }) => worktree);
+    const unmerged = Object.values(services.ledger.state.agents).filter(({ worktree }) => worktree);
     return showChanges(services, changes, [
       changes.length === 0 && (selection.gaps.length > 0 ? "No change was seen." : "This session has changed no file."),
       unmerged.length > 0 && `The work of ${namesOf(unmerged)} is not merged: /agents diff <id> shows it.`,
@@ -127,7 +130,7 @@ export const changeCommands: Handlers<Name> = {
     const turn = turns[Number(count) - 1];
     if (!turn) throw refusal(`This conversation has only ${counted(turns.length, "turn")}. /rewind lists them.`);
     const check = () => {
-      const live = liveAgents(state);
+      const live = liveAgents(state).filter(({ item }) => !item);
       if (live.length > 0)
         throw refusal(
           `A rewind needs the work to have ended, and ${namesOf(live)} has not. Wait, or end it with /stop.`,
@@ -182,7 +185,7 @@ async function logOf({ ledger, workspaces }: SessionServices): Promise<ChangeLog
 async function lookUp(services: SessionServices, id: string) {
   const { state } = services.ledger;
   const isMain = id.toLowerCase() === MAIN_REF;
-  const agent = isMain ? mainOf(state) : findAgent(state, id);
+  const agent = isMain ? mainOf(state) : findAgentOrItem(state, id);
   if (agent.runs[0]?.session)
     throw refusal(`${labelOf(agent)} is a session of its own. Ask there: flotilla attach ${shortId(agent.id)}`);
   const selection = changesOfAgent(await logOf(services), agent.id, isMain);

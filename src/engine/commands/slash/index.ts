@@ -7,6 +7,7 @@ import { agentCommands } from "./agents.ts";
 import { boardCommands } from "./board.ts";
 import { changeCommands } from "./changes.ts";
 import { conversationCommands } from "./conversation.ts";
+import { mapCommands } from "./maps.ts";
 import { overrideCommands } from "./overrides.ts";
 import { reportCommands } from "./reports.ts";
 import { sessionCommands } from "./sessions.ts";
@@ -15,6 +16,7 @@ const HANDLERS: Record<SlashName, Handler> = {
   ...agentCommands,
   ...boardCommands,
   ...changeCommands,
+  ...mapCommands,
   ...overrideCommands,
   ...conversationCommands,
   ...reportCommands,

@@ -1,8 +1,9 @@
 // Commands that only show something.
+import { describeCounts } from "../../../display/index.ts";
 import {
   type Agent,
   activeMsOf,
-  findAgent,
+  findAgentOrItem,
   isLive,
   MAIN_REF,
   mainOf,
@@ -14,6 +15,7 @@ import {
 } from "../../../protocol/index.ts";
 import { counted, formatCount, formatDuration, formatTable, formatUsd, oneLine } from "../../../text/index.ts";
 import { limitsIn } from "../../fleet/index.ts";
+import { readItem } from "../../map/index.ts";
 import { backgroundLimitOf, concurrencyOf, sourceOf } from "../../settings/index.ts";
 import type { Handlers } from "../context.ts";
 import { exportAgent } from "../export.ts";
@@ -40,8 +42,8 @@ export const reportCommands: Handlers<"agents" | "agents view" | "agents config"
   },
 
   "agents view"({ ledger }, id) {
-    const agent = id.toLowerCase() === MAIN_REF ? mainOf(ledger.state) : findAgent(ledger.state, id);
-    return { text: exportAgent(ledger.replay(), agent.id), view: agent.id };
+    const agent = id.toLowerCase() === MAIN_REF ? mainOf(ledger.state) : findAgentOrItem(ledger.state, id);
+    return { text: exportAgent(agent.item ? readItem(ledger, agent) : ledger.replay(), agent.id), view: agent.id };
   },
 
   "agents config"(services) {
@@ -80,10 +82,14 @@ export const reportCommands: Handlers<"agents" | "agents view" | "agents config"
       formatCount(outputTokens),
       costUsd === null ? (inputTokens > 0 ? "no price" : "") : formatUsd(costUsd),
     ];
-    const spenders = Object.values(state.agents).filter(({ runs }) => runs.length > 0);
+    const spenders = Object.values(state.agents).filter(({ runs, item }) => runs.length > 0 && !item);
     return formatTable([
       ["Agent", "Model", "Tokens in", "Tokens out", "Cost"],
-      ...spenders.map((agent) => [`${agent.ref} ${agent.kind}`, runOf(agent).model, ...figures(agent.usage)]),
+      ...spenders.map((agent) => [
+        `${agent.ref} ${agent.map ? "map of " : ""}${agent.kind}`,
+        runOf(agent).model,
+        ...figures(agent.usage),
+      ]),
       ["Total", "", ...figures(state.usage)],
     ]);
   },
@@ -92,7 +98,7 @@ export const reportCommands: Handlers<"agents" | "agents view" | "agents config"
 function rowOf(agent: Agent): string[] {
   const run = runOf(agent);
   const used = `${formatDuration(activeMsOf(run, Date.now()))}, ${counted(tokensOf(run.usage), "token")}`;
-  const doing = reasonOf(run) ?? (isLive(agent) ? run.activity : "");
+  const doing = reasonOf(run) ?? (agent.map ? describeCounts(agent) : isLive(agent) ? run.activity : "");
   const ref = agent.name ? `${agent.ref} ${agent.name}` : agent.ref;
   return [
     ref,

@@ -10,7 +10,7 @@ import {
   runOf,
 } from "../../../protocol/index.ts";
 import type { SessionServices } from "../../fleet/index.ts";
-import { Journal, newMainAgent, readPresence, readView, sessionFolder } from "../../journal/index.ts";
+import { Journal, newMainAgent, readPresence, readState, sessionFolder } from "../../journal/index.ts";
 import { connectToOwner } from "../connect.ts";
 import { launchDaemon } from "../daemon.ts";
 import { openPane } from "./pane.ts";
@@ -41,7 +41,7 @@ export class ChildSession {
   }
 
   read(): FleetState {
-    return readView(this.#folder).state;
+    return readState(this.#folder);
   }
 
   /** With its task in it, so that it needs nothing more of its starter. */

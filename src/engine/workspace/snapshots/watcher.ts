@@ -1,6 +1,7 @@
 // Sees what commands change. Each that may write lies between two snapshots, and commands at once share theirs.
 
-import { type FleetState, type Job, rootOf, type WorkspaceSnapshot } from "../../../protocol/index.ts";
+import { join } from "node:path";
+import { type FleetState, isLive, type Job, mapsOf, rootOf, type WorkspaceSnapshot } from "../../../protocol/index.ts";
 import { isIn, messageOf } from "../../../util/index.ts";
 import type { Ledger } from "../../journal/index.ts";
 import { isReadOnlyCommand, redirectTargets } from "../../policy/index.ts";
@@ -104,7 +105,14 @@ export class CommandWatcher {
     const [seq, at, earlier] = [this.#state.seq, Date.now(), watched.latest];
     const snapshot = { root, tree: await scanner.take(root), seq, at };
     if (earlier && watched.jobs.size > 0) {
-      const { changes, unkept } = await changesBetween({ ledger, blobs, store, scanner }, earlier, snapshot);
+      const found = await changesBetween({ ledger, blobs, store, scanner }, earlier, snapshot);
+      // A map writes its rows while the commands of its items run.
+      const outputs = mapsOf(this.#state).flatMap((agent) => (isLive(agent) && agent.map?.output?.path) || []);
+      const isByCommand = (path: string) => !outputs.includes(join(root, path));
+      const [changes, unkept] = [
+        found.changes.filter(({ path }) => isByCommand(path)),
+        found.unkept.filter(isByCommand),
+      ];
       const suspects = changes.length > 0 ? [...watched.jobs].flatMap((id) => this.#suspect(id)) : [];
       const lost = unkept.length > 0 ? [{ type: "watch_lost" as const, jobs: [...watched.jobs], paths: unkept }] : [];
       ledger.commit([...attribute(ledger, blobs, { changes, suspects, snapshot }), ...lost]);

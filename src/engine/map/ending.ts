@@ -1,0 +1,66 @@
+// How a map's run ends, and what its parent reads of the rows.
+
+import { describeItem, describeProjection } from "../../display/index.ts";
+import {
+  type Agent,
+  agentOf,
+  type Ending,
+  failuresOf,
+  type MapRow,
+  mapOf,
+  pendingOf,
+  runOf,
+} from "../../protocol/index.ts";
+import { counted, formatCount, headOf } from "../../text/index.ts";
+import type { Ledger } from "../journal/index.ts";
+import { readRows } from "./rows.ts";
+
+const MAX_FAILURES_SHOWN = 20;
+const ROOM_FOR_ROWS = 40_000;
+const LEAST_FOR_A_ROW = 400;
+
+/** A map has completed only if every item has. `whyHeld` says why the rest were not to start. */
+export function endingOf(ledger: Ledger, agent: Agent, whyHeld?: string): Ending {
+  const map = mapOf(agent);
+  const { total } = map.spec;
+  const result = rowsInBrief(ledger, agent);
+  const cause = map.cutShortIds
+    .map((id) => runOf(agentOf(ledger.state, id)))
+    .find((run) => run.exhausted || run.outage);
+  if (cause) {
+    const { exhausted, outage, reason } = cause;
+    return { status: outage ? "failed" : "incomplete", reason, result, exhausted, outage };
+  }
+  const failures =
+    failuresOf(map) > 0 && `${formatCount(failuresOf(map))} of ${counted(total, "item")} did not complete`;
+  const held = pendingOf(map) > 0 && (whyHeld ?? `it stopped after the first ${counted(map.limit, "item")}, as asked`);
+  const reason = [held, failures].filter(Boolean).join("; ");
+  return { status: reason ? "incomplete" : "completed", reason: reason || null, result };
+}
+
+/** The failures first, a line of JSON each, so that no item's words can pass for another's. */
+function rowsInBrief(ledger: Ledger, agent: Agent): string | null {
+  const failures = readRows(ledger, agent, { from: 0, limit: MAX_FAILURES_SHOWN, filter: "failures" });
+  const completed = readRows(ledger, agent, { from: 0, limit: ROOM_FOR_ROWS / LEAST_FOR_A_ROW, filter: "completed" });
+  const share = Math.floor(ROOM_FOR_ROWS / Math.max(1, completed.length));
+  const cut = (text: string | null, length: number) =>
+    text && text.length > length ? `${headOf(text, length)}…` : text;
+  function lineOf({ index, item, status, reason, result, output }: MapRow): string {
+    const isWhole = output !== null && (result?.length ?? 0) <= share;
+    const rest =
+      status === "completed"
+        ? isWhole
+          ? { output }
+          : { result: cut(result, share) }
+        : { status, reason: cut(reason, LEAST_FOR_A_ROW) };
+    return JSON.stringify({ index, item: describeItem(item), ...rest });
+  }
+  return [...failures, ...completed].map(lineOf).join("\n") || null;
+}
+
+export function consentQuestion(agent: Agent): string {
+  const map = mapOf(agent);
+  const failed = failuresOf(map) > 0 ? `, of which ${failuresOf(map)} did not complete` : "";
+  const done = `The map ${agent.ref} has run ${map.next} of its ${counted(map.spec.total, "item")}${failed}.`;
+  return [done, describeProjection(agent), `Run the other ${formatCount(pendingOf(map))}?`].filter(Boolean).join(" ");
+}

@@ -1,0 +1,20 @@
+// All that a surface shows of a session.
+
+import { isDurable, type Overview, type SessionEvent } from "../events.ts";
+import type { FleetState } from "./fleet.ts";
+import { foldFleet } from "./fold-fleet.ts";
+import { foldTranscripts, type Transcripts } from "./transcript.ts";
+
+export interface View {
+  state: FleetState;
+  /** Empty, and with no overview, unless transcripts were asked for. */
+  transcripts: Transcripts;
+  overview?: Overview;
+}
+
+export function foldView(view: View, event: SessionEvent): void {
+  const { state, transcripts } = view;
+  if (event.type === "overview_changed") view.overview = event.overview;
+  if (isDurable(event)) foldFleet(state, event);
+  foldTranscripts(transcripts, event, state);
+}
