@@ -27,18 +27,20 @@ function flush(): void {
   pending = "";
 }
 
-/** A line that is being redrawn stands at the end of the terminal. */
+/** Lines that are being redrawn stand below the cursor. */
 let hasStatus = false;
 
 function clearStatus(): void {
-  if (hasStatus) writeErr("\r\x1b[K");
+  if (hasStatus) writeErr("\r\x1b[J");
   hasStatus = false;
 }
 
-/** For a terminal. It replaces the last one, and whatever is written next replaces it. */
-export function status(line: string): void {
-  writeErr(`\r${line.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
-  hasStatus = line !== "";
+/** For a terminal. They replace the last ones, and whatever is written next replaces them. */
+export function status(lines: readonly string[]): void {
+  if (lines.length === 0) return void clearStatus();
+  const fitted = lines.map((line) => `${line.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K\n`);
+  writeErr(`\r${fitted.join("")}\x1b[${lines.length}A`);
+  hasStatus = true;
 }
 
 export function out(line: string): void {

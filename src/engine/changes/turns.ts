@@ -53,9 +53,8 @@ export function rewindEvents(ledger: Ledger, rewind: Rewind): NewEvent[] {
     }),
   );
   const unread = new Set(main.inbox.map(({ id }) => id));
-  const again = ledger
-    .eventsAfter(0, ["letter_queued"])
-    .flatMap((event) => (event.type === "letter_queued" && event.letter.kind === "result" ? event.letter : []))
+  const again = messagesToMain(ledger)
+    .flatMap(({ letter }) => (letter.kind === "result" ? letter : []))
     .filter((result) => (taken.has(result.id) || unread.has(result.id)) && isEarlier(result));
   const dismissed = [...laterRuns.keys()].filter((id) => agentOf(state, id).runs.length > 0);
   return [
@@ -96,6 +95,12 @@ export function copyOfConversation(ledger: Ledger, agent: string): NewEvent[] {
 
 /** Whether the turn came from the session that this one was forked from, which has its changes to files. */
 export const isCopied = (ledger: Ledger, { seq }: Turn): boolean =>
-  ledger
-    .eventsAfter(seq, ["letter_queued"])
-    .some((event) => event.type === "letter_queued" && "text" in event.letter && event.letter.text === END_OF_COPY);
+  messagesToMain(ledger).some(
+    (event) => event.seq > seq && "text" in event.letter && event.letter.text === END_OF_COPY,
+  );
+
+/** Those to earlier main agents too. */
+const messagesToMain = (ledger: Ledger) =>
+  Object.values(ledger.state.agents)
+    .flatMap(({ id, depth }) => (depth === 0 ? ledger.eventsOf(id) : []))
+    .filter((event) => event.type === "letter_queued");

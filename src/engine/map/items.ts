@@ -138,7 +138,9 @@ function valuesOf(services: SessionServices, map: Agent, item: Json): Values {
 }
 
 function contentOf({ workspaces }: SessionServices, map: Agent, name: string): string {
-  const { real } = workspaces.pathsOf(map.id).resolve(name);
+  const { real, written } = workspaces.pathsOf(map.id).resolve(name);
+  // The list had no links, and one that an earlier item has made could lead to a denied file.
+  if (real !== written) throw misuse(`${name} has become a symbolic link`);
   const instead = "Without {{content}}, an agent with tools can look at it";
   const stats = attempt(() => statSync(real));
   if (!stats?.isFile()) throw misuse(`${name} is gone`);

@@ -41,6 +41,9 @@ export function readTable(
   const repeated = columns.find((column) => keys.size === keys.add(keyOf(column)).size);
   if (repeated) throw misuse(`${placeOf(header)}: two columns are called "${repeated}". Rename one of them.`);
 
+  // A header that is typed with a space after each delimiter shows that the rows are too.
+  const isSpaced = columns.length > 1 && header.cells.slice(1, columns.length).every((cell) => cell.startsWith(" "));
+  const cellOf = ({ cells }: Row, at: number) => (isSpaced ? cells[at]?.replace(/^ /, "") : cells[at]) ?? "";
   const items: Json[] = [];
   eachRow(text, delimiter, (row) => {
     if (row.start < header.start) return true;
@@ -50,7 +53,7 @@ export function readTable(
       throw misuse(
         `${placeOf(row)}: it has ${counted(widthOf(row), "cell")}, and the header only ${columns.length}. Name every column, and put a cell that holds ${JSON.stringify(delimiter)} in quotes.`,
       );
-    if (row.start > header.start) items.push(Object.fromEntries(columns.map((key, at) => [key, row.cells[at] ?? ""])));
+    if (row.start > header.start) items.push(Object.fromEntries(columns.map((key, at) => [key, cellOf(row, at)])));
     return items.length <= MAX_ITEMS;
   });
   return { columns, items };

@@ -8,7 +8,7 @@ import { DELEGATING, ruleForCommand } from "./rule-set.ts";
 import { deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
 
 export { redirectTargets } from "./command-rules.ts";
-export { DELEGATING, namesTool, READING, RuleSet } from "./rule-set.ts";
+export { DELEGATING, namesTool, READING, RuleSet, WRITING } from "./rule-set.ts";
 export { type Disk, type Objection, type Permissions, type SessionPermissions, throwIfDenied } from "./verdict.ts";
 
 /** With no objection, the call may run. */

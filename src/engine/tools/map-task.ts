@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { describeEstimate, runAt } from "../../display/index.ts";
-import { type Json, labelOf, MAX_ITEMS, type MapRequest, mapOf, runOf } from "../../protocol/index.ts";
+import { type Json, labelOf, MAX_ITEMS, type MapRequest, mapOf, refusal, runOf } from "../../protocol/index.ts";
 import { counted, firstFew, oneLine } from "../../text/index.ts";
 import { jsonIn } from "../../util/index.ts";
 import { kindOf } from "../agents/index.ts";
 import { spawnOf } from "../fleet/index.ts";
 import { defineTool, type Tool } from "../loop/index.ts";
 import { fixedFolderOf, startMap } from "../map/index.ts";
+import { READING, WRITING } from "../policy/index.ts";
 import { commandText, filePath, jsonObject, listOf, path, wholeNumber, words } from "./arguments.ts";
 import type { ToolServices } from "./services.ts";
 
@@ -48,6 +49,10 @@ export const mapTask = ({ pathsOf, fleet }: ToolServices): Tool =>
       const resolver = pathsOf(agent.id);
       const scope = paths.map((entry) => resolver.scopeEntry(fixedFolderOf(entry)).base);
       const source = glob ? resolver.scopeEntry(glob).base : itemsFile && resolver.resolve(itemsFile);
+      const { tools } = fleet.services.agents.configFor(agent);
+      const lacks = (tool: string) => !tools.some(({ name }) => name === tool);
+      if (source && lacks(READING)) throw refusal("You cannot read files, so give the items as a list.");
+      if (output && lacks(WRITING)) throw refusal("You cannot write files, so leave out output.");
       return {
         label: task,
         effects: {

@@ -21,7 +21,7 @@ import {
 } from "../../protocol/index.ts";
 import { counted, formatDuration, oneLine, plainText } from "../../text/index.ts";
 import { toJson } from "./json.ts";
-import { mapLine, progressReporter } from "./progress.ts";
+import { mapLines, progressReporter } from "./progress.ts";
 
 const REDRAW_MS = 100;
 
@@ -32,8 +32,8 @@ interface MapOptions {
   interrupted: AbortSignal;
   out(line: string): void;
   err(line: string): void;
-  /** Where stderr is a terminal: shows a line below all others, in place of the last one. */
-  status?(line: string): void;
+  /** Where stderr is a terminal: shows lines below all others, in place of the last ones. */
+  status?(lines: readonly string[]): void;
 }
 
 /** Returns the exit code. */
@@ -54,7 +54,7 @@ export async function runMap(client: Connection, options: MapOptions): Promise<n
     throw error.code === "refused" && !interrupted.aborted ? misuse(error.message) : error;
   });
   const map = agentOf(state, started?.agent ?? "");
-  const redraw = status && setInterval(() => status(mapLine(map)), REDRAW_MS);
+  const redraw = status && setInterval(() => status(mapLines(map)), REDRAW_MS);
   try {
     const settled = client.request({ type: "settle" });
     if (!mapOf(map).output)
@@ -65,19 +65,19 @@ export async function runMap(client: Connection, options: MapOptions): Promise<n
     await client.closed;
   } finally {
     clearInterval(redraw);
-    status?.("");
+    status?.([]);
   }
   if (json) out(toJson(reportSession(state)));
-  for (const line of closingLines(map, interrupted.aborted)) err(plainText(line));
+  for (const line of closingLines(map)) err(plainText(line));
   const isDone = mapOf(map).counts.completed >= mapOf(map).limit && runOf(map).status !== "failed";
   return interrupted.aborted ? 130 : isDone ? 0 : 3;
 }
 
-function closingLines(agent: Agent, isInterrupted: boolean): string[] {
+function closingLines(agent: Agent): string[] {
   const [map, run] = [mapOf(agent), runOf(agent)];
   const left = map.spec.total - finishedOf(map);
   const isOwnReason = run.exhausted || run.status === "paused" || run.status === "failed" || run.status === "stopped";
-  const why = isInterrupted ? "it was interrupted" : isOwnReason && reasonOf(run)?.replace(/; raise it with .*/, "");
+  const why = isOwnReason && reasonOf(run)?.replace(/; raise it with .*/, "");
   const budget = run.exhausted ? ` --budget-${run.exhausted.usd === null ? "tokens" : "usd"} <more>` : "";
   const lines = [
     `${agent.ref.padEnd(4)} ${describeCounts(agent).replace("running", "interrupted")} · ${formatUsage(agent.usage)} · ${formatDuration(run.activeMs)}`,

@@ -62,7 +62,7 @@ function itemReporter(mapLineMs: number): typeof progressLine {
     }
     if (event.type === "item_ended" && Date.now() - counts.toldAt >= mapLineMs) {
       counts.toldAt = Date.now();
-      return mapLine(agentOf(state, mapIdOf(event.agent)));
+      return mapLines(agentOf(state, mapIdOf(event.agent))).join("\n");
     }
     const trouble = event.type === "call_ended" ? errorIn(event) : event.type === "retrying" ? event.reason : undefined;
     // A denial or a failing server would otherwise be told once for every item.
@@ -73,8 +73,10 @@ function itemReporter(mapLineMs: number): typeof progressLine {
   };
 }
 
-export const mapLine = (map: Agent): string =>
-  `${map.ref.padEnd(4)} ${progressBar(map, 20)} ${describeCounts(map)} · ${describeSpend(map)}`;
+export const mapLines = (map: Agent): string[] => [
+  `${map.ref.padEnd(4)} ${progressBar(map, 20)} ${describeCounts(map)}`,
+  `     ${describeSpend(map)}`,
+];
 
 function progressLine(event: SessionEvent, state: FleetState): string | undefined {
   if (event.type === "warning") return `warning: ${event.text}`;
@@ -89,7 +91,7 @@ function describeEvent(event: SessionEvent, agent: Agent, isMain: boolean): stri
     case "run_started": {
       const { description, model } = event.spec;
       if (agent.map && agent.runs.length === 1)
-        return `started: ${counted(agent.map.spec.total, "item")} for ${agent.kind} on ${model}. ${describeEstimate(agent)}`;
+        return `started: ${counted(agent.map.spec.total, "item")} for ${agent.kind} on ${model}\n     ${describeEstimate(agent)}`;
       return isMain
         ? undefined
         : `${agent.runs.length > 1 ? "resumed" : "started"}: ${description} (${agent.kind} on ${model})`;
@@ -133,8 +135,13 @@ function describeWaiting({ on, text, until, isOutage }: Waiting, now: number): s
 }
 
 /** What must not be missed: a main agent that did not answer, and sub-agents that did not complete. */
-export function closingLines({ status, reason, agents, usage }: SessionResult, brief: boolean): string[] {
-  const failure = status === "completed" ? [] : [`flotilla: ${reason ?? status}`];
+export function closingLines({ status, reason, agents, maps, usage }: SessionResult, brief: boolean): string[] {
+  const failure = [
+    ...(brief ? [] : maps).flatMap((map) =>
+      map.status === "completed" ? [] : `The map ${map.ref} is ${map.status}: ${oneLine(map.reason ?? "", 500)}`,
+    ),
+    ...(status === "completed" ? [] : [`flotilla: ${reason ?? status}`]),
+  ];
   if (brief || agents.length === 0) return failure;
   const statuses = [...new Set(agents.map((agent) => agent.status))];
   const tally = statuses.map((each) => {

@@ -57,6 +57,11 @@ test("ask.ts follows the orchestrator's sub-agents and prints its answer", async
   expect(await runExample(world, "ask")).toBe("a1 started: Look around\nOne folder.\n");
 });
 
+test("map.ts prints a typed row for each item", async () => {
+  const world = await openWorld({ scripts: { main: [{ text: '{"kind":"bug"}' }] } });
+  expect(await runExample(world, "map")).toBe("0 bug\n1 bug\n");
+});
+
 test("fan-out.ts reports on each folder, failures included", async () => {
   const world = await openWorld({ scripts: { src: [{ text: "The source." }], docs: [{ fault: "no-credit" }] } });
   expect(await runExample(world, "fan-out", "@@src", "@@docs")).toMatch(

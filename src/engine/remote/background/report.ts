@@ -29,12 +29,12 @@ export function usageEvents({ id, usage: known }: Agent, { usage }: FleetState):
 }
 
 export function reportEvents(proxy: Agent, child: FleetState): NewEvent[] {
-  const runs = Object.values(child.agents).flatMap((agent) => agent.runs);
+  const runs = Object.values(child.agents).flatMap((agent) => (agent.item ? [] : agent.runs));
   const earlierSteps = proxy.runs.slice(0, -1).reduce((sum, { steps }) => sum + steps, 0);
   const report: SessionReport = {
     activity: activityIn(child),
     steps: runs.reduce((sum, { steps }) => sum + steps, 0) - earlierSteps,
-    files: [...new Set(runs.flatMap(({ files }) => files))],
+    files: [...new Set(runs.flatMap(({ files, filesBelow }) => [...files, ...filesBelow]))],
     commands: Object.values(child.jobs)
       .slice(-MAX_COMMANDS)
       .map(({ command, background, sandboxed, end }) => ({

@@ -1,0 +1,62 @@
+import { readdirSync } from "node:fs";
+import { expect, test } from "vitest";
+import { openWorld } from "../support/cli.ts";
+import { jsonLines, numbers, TASK } from "../support/maps.ts";
+import { held } from "../support/wait.ts";
+
+const say = (text: string) => ({ text });
+
+test("piped lines become rows on stdout, --first projects, and -c goes on past a later chat", async () => {
+  const world = await openWorld({ scripts: { w: [say("ok")], main: [say("hello")] } });
+  const trial = await world.run(["map", "--items", "-", "--first", "2", TASK], { stdin: numbers(5).join("\r\n") });
+  expect([
+    trial.code,
+    jsonLines(trial.stdout)
+      .map(({ status }) => status[0])
+      .join(""),
+  ]).toEqual([0, "ccppp"]);
+  expect(trial.stderr).toMatch(/5 items [\s\S]*first requests alone[\s\S]*projected to cost[\s\S]*flotilla map -c/);
+  await world.run(["-p", "hello"]);
+  expect(await world.run(["map", "-c", "--out", "out.csv"])).toMatchObject({ code: 0, stdout: "" });
+  expect([world.read("out.csv").split("\r\n")[5], world.server.requests.length]).toEqual(["4,completed,,ok", 6]);
+});
+
+test.each(["SIGINT", "SIGKILL"] as const)("after %s, -c repeats no finished item", async (signal) => {
+  const last = held(say("ok"));
+  const world = await openWorld({
+    scripts: { w: [say("ok")], w3: [last] },
+    files: { "list.txt": numbers(6).join("\n") },
+  });
+  const first = world.start(["map", "--items", "list.txt", "--concurrency", "1", "--out", "out.jsonl", TASK]);
+  await last.reached;
+  first.child.kill(signal);
+  const { code } = await first.exited;
+  if (signal === "SIGINT") expect([code, jsonLines(world.read("out.jsonl"))[2].status]).toEqual([130, "completed"]);
+  last.release();
+  expect((await world.run(["map", "-c"])).code).toBe(0);
+  expect(world.server.requests.map(({ name }) => name).join()).toBe("w0,w1,w2,w3,w3,w4,w5");
+});
+
+test("a check that the user typed needs no approval, and its failure is exit code 3", async () => {
+  const world = await openWorld({ scripts: { w: [say("ok")] }, files: { "-a b.txt": "", "c.txt": "" } });
+  const { code, stdout, stderr } = await world.run([
+    "map",
+    "--files",
+    "*.txt",
+    "--check",
+    "ls {{item}} | grep a",
+    "@@w",
+  ]);
+  expect([code, jsonLines(stdout).map(({ status }) => status)]).toEqual([3, ["completed", "failed"]]);
+  expect(stderr).toMatch(/m1\.1 failed: its check[\s\S]*flotilla map -c --retry/);
+});
+
+test.each([
+  [["--files", "a", "b", "task"], "the glob too"],
+  [["--files", "*.none", "task"], "No file matches *.none"],
+  [["-c"], "no map to go on with"],
+])("map %j is refused, and leaves no session", async (words, message) => {
+  const world = await openWorld();
+  expect(await world.run(["map", ...words])).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+  expect(readdirSync(world.home, { recursive: true }).join()).not.toContain("journal.db");
+});

@@ -1,0 +1,60 @@
+import { expect, test } from "vitest";
+import { write } from "../../support/fleet.ts";
+import { makeRepository } from "../../support/git.ts";
+import { call, openFleet } from "../../support/library.ts";
+import { numbers, runMap, TASK } from "../../support/maps.ts";
+
+const settings = { permissions: { mode: "all" } } as const;
+const itemIn = (task: string) => /@@w(\d+)/.exec(task)?.[1];
+
+test("each row has its item's files, and one item or the whole map can be taken back", async () => {
+  const w = ({ task, step }) =>
+    [write(`${itemIn(task)}.txt`), call("run_command", { command: `echo more >> ${itemIn(task)}.txt` })][step] ?? "ok";
+  const { session, open, read } = await openFleet({ w }, { settings });
+  const { rows } = await runMap(session, {
+    items: numbers(4),
+    paths: ["{{item}}.txt"],
+    check: "grep more {{item}}.txt",
+    output: "out.csv",
+  });
+  expect(rows.map(({ status, files }) => [status, files])).toEqual(numbers(4).map((n) => ["completed", [`${n}.txt`]]));
+  await session.close();
+
+  const again = await open({ resume: session.id });
+  expect(await again.command("/agents diff m1.2")).toMatch(/^[^3]*\+textmore[^3]*$/);
+  expect(await again.command("/agents undo m1.2")).toContain("2.txt");
+  expect([read("1.txt"), read("2.txt")]).toEqual(["textmore\n", undefined]);
+  await again.command("/agents undo m1");
+  expect(numbers(4).map((n) => read(`${n}.txt`))).toEqual(Array(4).fill(undefined));
+  await expect(again.command("/agents undo m1")).rejects.toThrow("undone already");
+});
+
+test("a rewind takes back a map that the turn started", async () => {
+  const main = [call("map_task", { task: TASK, items: numbers(3) }), "noted"];
+  const { session, read } = await openFleet({
+    main,
+    w: ({ task, step }) => (step ? "ok" : write(`${itemIn(task)}.txt`)),
+  });
+  await session.send("go");
+  expect(await session.command("/rewind 1")).toContain("Restored");
+  expect(numbers(3).map((n) => read(`${n}.txt`))).toEqual(Array(3).fill(undefined));
+});
+
+test("in worktrees, an item that fails its check merges nothing, and a retry goes on with its work", async () => {
+  const w = ({ task, step, news }) => {
+    if (news.includes("tried again")) return call("edit_file", { path: "1.txt", old_text: "bad", new_text: "good" });
+    return step === 0 ? write(`${itemIn(task)}.txt`, itemIn(task) === "1" ? "bad" : "good") : "ok";
+  };
+  const fleet = await openFleet({ w }, { settings, files: { "keep.txt": "" } });
+  makeRepository(fleet);
+  const { session, read } = fleet;
+  const { rows } = await runMap(session, { items: numbers(2), isolation: "worktree", check: "grep good {{item}}.txt" });
+  expect(rows.map(({ status, files }) => [status, files])).toEqual([
+    ["completed", ["0.txt"]],
+    ["failed", []],
+  ]);
+  expect(await session.command("/agents diff m1")).toContain("The work of m1.1 is not merged");
+  await session.command("/map retry m1");
+  expect((await session.settle()).maps).toMatchObject([{ status: "completed", completed: 2 }]);
+  expect([read("0.txt"), read("1.txt")]).toEqual(["good", "good"]);
+});
