@@ -1,6 +1,18 @@
-// Completes slash commands, their first argument and @files, and filters menus.
-import { type FleetState, type Menu, type MenuOption, runOf, SLASH_COMMANDS, subagentsOf } from "../protocol/index.ts";
+// Completes slash commands, their arguments and @files, and filters menus.
+import {
+  type Agent,
+  type FleetState,
+  ITEM_FILTERS,
+  liveSubagents,
+  type Menu,
+  type MenuOption,
+  mapsOf,
+  runOf,
+  SLASH_COMMANDS,
+  subagentsOf,
+} from "../protocol/index.ts";
 import { oneLine } from "../text/index.ts";
+import { describeProgress } from "./maps.ts";
 
 export interface Completion {
   /** One that ends in a space needs more after it. */
@@ -20,7 +32,7 @@ export function completeMention(path: string): Completion {
 
 export function completeCommand(typed: string, state: FleetState): Completion[] {
   const wanted = typed.toLowerCase();
-  const items = SLASH_COMMANDS.flatMap(({ name, takes = "", does }) => {
+  const items = SLASH_COMMANDS.flatMap(({ name, takes = "", does }): Completion | Completion[] => {
     if (!wanted.startsWith(`/${name} `) || !takes)
       return {
         value: `/${name}${takes.startsWith("<") ? " " : ""}`,
@@ -29,7 +41,11 @@ export function completeCommand(typed: string, state: FleetState): Completion[] 
       };
     const [slot = "", next = ""] = takes.split(" ");
     const more = next.startsWith("<") ? " " : "";
-    const words = wanted === `/${name} ` && slot.startsWith("[") ? [] : argumentsFor(slot.slice(1, -1), name, state);
+    const [first = "", second] = wanted.slice(name.length + 2).split(" ");
+    if (next === "[status]" && second)
+      return ITEM_FILTERS.map((label) => ({ label, value: `/${name} ${first} ${label}` }));
+    const words =
+      wanted === `/${name} ` && slot.startsWith("[") ? [] : argumentsFor(slot.slice(1, -1), name, first, state);
     return words.map((word) => ({ ...word, value: `/${name} ${word.label}${more}` }));
   });
   const isExact = ({ value }: Completion) => value.trim() === wanted.trim();
@@ -37,14 +53,24 @@ export function completeCommand(typed: string, state: FleetState): Completion[] 
   return [...found.filter(isExact), ...found.filter((item) => !isExact(item))];
 }
 
-function argumentsFor(slot: string, command: string, state: FleetState): Omit<Completion, "value">[] {
+function argumentsFor(slot: string, command: string, typed: string, state: FleetState): Omit<Completion, "value">[] {
   const words = slot.split("|");
-  const agents = (words.includes("id") && command !== "resume" ? subagentsOf(state) : []).map((agent) => {
+  const agents = agentsFor(words, command, typed, state).map((agent) => {
     const { status, description } = runOf(agent);
-    return { label: agent.ref, description: `${status} · ${oneLine(description)}` };
+    const progress = agent.map ? ` · ${describeProgress(agent)}` : "";
+    return { label: agent.ref, description: `${status}${progress} · ${oneLine(description)}` };
   });
   const keywords = words.length > 1 ? words.filter((word) => word !== "id") : [];
   return [...agents, ...keywords.map((label) => ({ label }))];
+}
+
+/** Items are too many to offer unasked, so those at work come after the dot of `m1.`. A map cannot be steered. */
+function agentsFor(words: readonly string[], command: string, typed: string, state: FleetState): Agent[] {
+  if (words.includes("ref")) return mapsOf(state);
+  if (!words.includes("id") || command === "resume") return [];
+  // Enter would turn the ref of a finished item, m1.7, into that of one at work, m1.70.
+  if (typed.endsWith(".")) return liveSubagents(state).filter(({ item }) => item);
+  return subagentsOf(state).filter(({ map }) => !map || command !== "agents steer");
 }
 
 /** An exact match comes first. Where the menu allows it, what was typed is offered last. */

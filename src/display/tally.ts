@@ -1,4 +1,4 @@
-// What a run, or one message of the user's, led to.
+// What a run, a map, or one message of the user's, led to.
 
 import {
   type Agent,
@@ -7,6 +7,8 @@ import {
   type Entry,
   type Exchange,
   type FleetState,
+  type MapRow,
+  mapOf,
   noUsage,
   type Run,
   runNumbered,
@@ -16,6 +18,8 @@ import {
   transcriptOf,
   type Usage,
 } from "../protocol/index.ts";
+import { headOf, oneLine, withoutMarkup } from "../text/index.ts";
+import { isRecord } from "../util/index.ts";
 import { isWebSearch } from "./tools.ts";
 
 export interface RunId {
@@ -31,6 +35,20 @@ export interface AgentRun {
 export function runAt(state: FleetState, id: RunId): AgentRun {
   const agent = agentOf(state, id.agent);
   return { agent, run: runNumbered(agent, id.run) };
+}
+
+/** The file that has a map's rows, by its name in the workspace if it is there. */
+export function outputOf({ cwd }: FleetState, agent: Agent): string | undefined {
+  const path = mapOf(agent).output?.path;
+  return path && oneLine(path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : path, 1000);
+}
+
+/** In a line, why an item did not complete, or else its result: a record as in `topic: fares · urgent: true`. */
+export function describeOutcome({ reason, result, output }: MapRow, length: number): string {
+  const field = ([name, value]: [string, unknown]) =>
+    `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`;
+  const text = isRecord(output) ? Object.entries(output).map(field).join(" · ") : undefined;
+  return oneLine(reason ?? text ?? withoutMarkup(headOf(result ?? "", length * 4)), length);
 }
 
 export interface Tally {

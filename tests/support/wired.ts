@@ -14,6 +14,12 @@ export const delegating = (name: string, input: object = {}): Call => [
   { task: `@@${name} do your part`, description: `job ${name}`, ...input },
 ];
 
+/** Each item is answered by the script of its name. */
+export const mapping = (items: string[], input: object = {}): Call => [
+  "map_task",
+  { task: "@@{{item}} do your part", items, agent: "answer", ...input },
+];
+
 export const names = (stem: string, length: number) => Array.from({ length }, (_, index) => `${stem}${index + 1}`);
 
 /** Goes by the count of requests, where a list goes by steps, which a retry repeats and compaction resets. */

@@ -5,7 +5,7 @@ import { SLASH_COMMANDS } from "../../../src/protocol/index.ts";
 import { fleetOf, openChat, rowsOn } from "../../support/chat.ts";
 import { count } from "../../support/library.ts";
 import { eventually, held, never } from "../../support/wait.ts";
-import { calling } from "../../support/wired.ts";
+import { calling, mapping } from "../../support/wired.ts";
 
 const AT_ONCE: [string, string | RegExp][] = [
   ["/help", "Show this list"],
@@ -47,11 +47,34 @@ test("commands act at once while the main agent is busy, and make no request for
   expect(chat.from("main")).toHaveLength(2);
 });
 
+const ON_A_MAP: [string, string | RegExp][] = [
+  ["/map", /m1 running.*\n.*0 completed, 1 failed, 1 running/],
+  ["/map pause m1", "‖ paused m1"],
+  ["/map resume m1", /\S running m1/],
+  ["/map stop m1", /■ m1 stopped[\s\S]*\/map retry m1 · \/map resume m1/],
+  ["/map retry m1", "m1 resumed · map of 2 items"],
+  ["/map items m1 failures", /\[failures 1\]\n─+\n❯ ✗ failed +m1\.0/],
+];
+
+test("/map and its verbs act on a map, whose ref is completed", async () => {
+  const chat = await openChat({
+    on: { go: calling(mapping(["bad", "w"])) },
+    scripts: { bad: () => ({ refusal: "No." }) },
+  });
+  await chat.send("go");
+  await chat.shows("1 failed");
+  chat.type("/map stop ");
+  await chat.shows(/m1 +running · 1\/2, 1 failed/);
+  chat.press("ctrl+c");
+  for (const [command, effect] of ON_A_MAP) {
+    await chat.send(command);
+    await chat.shows(effect);
+  }
+});
+
 test("no command is left out of these tests", () => {
   const elsewhere = [
     "/teams",
-    "/map",
-    ...["items", "pause", "resume", "stop", "retry"].map((verb) => `/map ${verb}`),
     "/agents diff",
     "/agents undo",
     "/agents view",
@@ -66,7 +89,7 @@ test("no command is left out of these tests", () => {
     "/quit",
     "/detach",
   ];
-  const tried = [...AT_ONCE.map(([command]) => command), ...elsewhere];
+  const tried = [...[...AT_ONCE, ...ON_A_MAP].map(([command]) => command), ...elsewhere];
   for (const { name } of SLASH_COMMANDS) expect(tried).toContainEqual(expect.stringMatching(`^/${name}( |$)`));
 });
 

@@ -1,7 +1,8 @@
 // The banner at the start of a chat, and the message at its exit.
 
+import { describeProgress } from "../../../display/index.ts";
 import { type FleetState, liveAgents, mainOf, runOf } from "../../../protocol/index.ts";
-import { counted, oneLine, shortId } from "../../../text/index.ts";
+import { capitalized, counted, oneLine, shortId } from "../../../text/index.ts";
 import type { Item } from "../page/items.ts";
 import { accent, bold, dim } from "../tty/style.ts";
 
@@ -19,13 +20,18 @@ export function bannerFor(state: FleetState, version: string): Item {
 /** Nothing, unless work is left unfinished. */
 export function exitMessageFor(state: FleetState): string[] {
   const sessions = liveAgents(state).filter((agent) => runOf(agent).session);
-  const unfinished = liveAgents(state).length - sessions.length;
-  if (unfinished + sessions.length === 0) return [];
+  const maps = liveAgents(state).filter(({ map }) => map);
+  const agents = liveAgents(state).filter(({ item }) => !item).length - sessions.length - maps.length;
+  const unfinished = [
+    ...(agents > 0 ? [counted(agents, "agent")] : []),
+    ...maps.map((map) => `the map ${map.ref} (${describeProgress(map)})`),
+  ];
+  if (unfinished.length + sessions.length === 0) return [];
   return [
     "",
     ...sessions.map(({ ref, id }) => `The session of ${ref} works on. To join it: flotilla attach ${shortId(id)}`),
-    unfinished > 0
-      ? `${counted(unfinished, "agent")} had not finished. Nothing is lost. To go on:`
+    unfinished.length > 0
+      ? `${capitalized(unfinished.join(" and "))} had not finished. Nothing is lost. To go on:`
       : "To collect the results:",
     `  flotilla -c   (or --resume ${shortId(state.sessionId)})`,
   ];

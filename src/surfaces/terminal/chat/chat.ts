@@ -2,7 +2,10 @@
 
 import {
   type Agent,
+  agentOf,
   type Command,
+  type ItemFilter,
+  isDurable,
   isLive,
   isSlashCommand,
   mainOf,
@@ -19,8 +22,10 @@ import type { Item } from "../page/items.ts";
 import { Page } from "../page/page.ts";
 import type { Key } from "../tty/keyboard.ts";
 import type { Screen } from "../tty/screen.ts";
+import { SPINNER_MS } from "../tty/style.ts";
 import { alerter } from "./alerts.ts";
 import { FleetList } from "./fleet-list.ts";
+import { MapTable } from "./map-table.ts";
 import { Questions } from "./questions.ts";
 import type { SessionHandle } from "./session-handle.ts";
 import { Viewer } from "./viewer.ts";
@@ -47,12 +52,14 @@ export class Chat {
   readonly questions: Questions;
   page: Page;
   viewer?: Viewer;
+  /** It stays under the viewer of one of its items. */
+  table?: MapTable;
   picker?: Picker;
   /** Shown above the prompt until the next key. */
   flash?: { text: string; isError: boolean };
   readonly #setup: ChatSetup;
   /** The chat and each viewed agent keep what was typed to them. */
-  readonly #drafts = new Map<Agent | undefined, Draft>();
+  readonly #drafts = new Map<string | undefined, Draft>();
 
   constructor(setup: ChatSetup) {
     const { session, screen, opening } = setup;
@@ -75,7 +82,9 @@ export class Chat {
     session.listen((event) => {
       this.#follow(event);
       alert(event);
-      this.update();
+      // A map's items are many, and show only as figures.
+      if (!this.#isOfUnseenItem(event)) this.update();
+      else if (isDurable(event)) screen.refresh(SPINNER_MS);
     });
     this.update();
   }
@@ -100,7 +109,7 @@ export class Chat {
 
   get #draft(): Draft {
     const { screen, session, history } = this.#setup;
-    const key = this.isSteering ? this.agent : undefined;
+    const key = this.isSteering ? this.agent.id : undefined;
     const onSubmit = (text: string) => this.submit(text);
     const draft = this.#drafts.get(key) ?? {
       prompt: new Prompt({ screen, history, completion: completion(session.view.state, session.files), onSubmit }),
@@ -111,7 +120,7 @@ export class Chat {
 
   /** After anything that may have changed what is to be shown. */
   update(): void {
-    this.questions.update(this.agent.id);
+    this.questions.update((this.viewer ?? this.table ?? this).agent.id);
     this.#setup.screen.refresh();
   }
 
@@ -123,8 +132,30 @@ export class Chat {
     if (draft.prompt.text !== before) this.questions.delayInput();
   }
 
-  open(agent: string, expanded = false): void {
-    this.viewer = new Viewer(this.session.view, agent, expanded);
+  open(id: string, { expanded = false, filter }: { expanded?: boolean; filter?: ItemFilter } = {}): void {
+    const { view } = this.session;
+    const agent = agentOf(view.state, id);
+    if (agent.item?.map !== this.table?.agent.id) this.table = undefined;
+    if (agent.map) this.#openTable(agent, filter);
+    else if (view.state.agents[id]) this.viewer = new Viewer(view, id, expanded);
+    else void this.#attempt(() => this.#openFinishedItem(id));
+  }
+
+  #openTable(map: Agent, filter?: ItemFilter): void {
+    this.viewer = undefined;
+    this.table = new MapTable(this.session, map, filter, {
+      open: (item) => this.open(item),
+      command: (text) => this.act({ type: "input", text }),
+      refresh: () => this.#setup.screen.refresh(0),
+    });
+  }
+
+  async #openFinishedItem(id: string): Promise<void> {
+    const { session, table, viewer } = this;
+    const { item } = await session.send({ type: "item", item: id });
+    // Meanwhile the user may have gone elsewhere, or the item may have started again.
+    if (item && table === this.table && viewer === this.viewer)
+      this.viewer = new Viewer(session.view.state.agents[id] ? session.view : item, id, false);
   }
 
   note(item: Item, page: Page = this.viewer?.page ?? this.page): void {
@@ -152,6 +183,7 @@ export class Chat {
     const { question } = draft;
     draft.question = undefined;
     this.viewer?.follow();
+    if (!this.viewer && !question && !isSlashCommand(text)) this.table = undefined;
     const isSent = await this.#attempt(async () => {
       const answer = question?.kind === "approval" ? refusalWith(text) : text;
       if (isSlashCommand(text)) await this.#runCommand(text);
@@ -164,21 +196,27 @@ export class Chat {
   /** `typed` is what the user wrote, without what menus have added to it. */
   async #runCommand(input: string, typed = input): Promise<void> {
     const reply = await this.session.send({ type: "input", text: input });
-    const { text = "", menu, view, switchTo, quit, detach, draft } = reply;
+    const { text = "", menu, view, filter, switchTo, quit, detach, draft } = reply;
     if (draft !== undefined) this.#offer(draft);
     if (quit || switchTo || detach) await this.#setup.leave(reply);
-    else if (view) this.open(view);
+    else if (view) this.open(view, { filter });
     else if (menu) {
       this.picker = new Picker(menu, (option) => {
         this.picker = undefined;
         if (option?.value) void this.#attempt(() => this.#runCommand(`${menu.command} ${option.value}`, typed));
       });
-    } else this.note({ type: "command", input: typed, reply: text, changes: reply.changes });
+    } else {
+      this.note({ type: "command", input: typed, reply: text, changes: reply.changes });
+      // The table has no page of its own, so a long reply is read in the chat.
+      if (this.table && !this.viewer && text.includes("\n")) this.table = undefined;
+      else if (this.table && !this.viewer) this.flash = { text, isError: false };
+    }
   }
 
   /** The text is for the main agent, so it must not land in a box that steers or answers. */
   #offer(text: string): void {
     this.viewer = undefined;
+    this.table = undefined;
     if (this.prompt.text) return;
     this.#draft.question = undefined;
     this.prompt.restore(text);
@@ -196,14 +234,23 @@ export class Chat {
     }
   }
 
+  #isOfUnseenItem(event: SessionEvent): boolean {
+    if (!("agent" in event) || event.agent === this.viewer?.agent.id) return false;
+    return event.type === "item_ended" || this.session.view.state.agents[event.agent]?.item !== undefined;
+  }
+
   #follow(event: SessionEvent): void {
     const { view } = this.session;
     const { mainId } = view.state;
     if (event.type === "agent_backgrounded") this.page.handOver(event.successor);
     const isFleets = event.type === "run_started" || event.type === "agent_backgrounded";
     if (isFleets && event.agent !== mainId) this.fleet.add(event.agent);
+    if (event.type === "item_ended" && event.agent === this.viewer?.agent.id) this.viewer.keepItem();
+    if (event.type === "item_started" && event.agent === this.viewer?.agent.id)
+      this.viewer = new Viewer(view, event.agent, this.viewer.page.expanded);
     if (this.page.agent === mainId) return;
     this.page = new Page(view, mainId, { opening: this.#setup.opening.slice(0, 1) });
     this.viewer = undefined;
+    this.table = undefined;
   }
 }

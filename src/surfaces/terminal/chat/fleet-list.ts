@@ -39,10 +39,11 @@ export class FleetList {
     return Math.min(...this.#rows.map(({ endedAt = Infinity }) => endedAt + FADE_MS - Date.now()));
   }
 
+  /** A map stands for its items. */
   add(id: string): void {
     this.#dropFaded();
     const agent = agentOf(this.#view.state, id);
-    if (this.#rows.some((row) => row.agent === agent)) return;
+    if (agent.item || this.#rows.some((row) => row.agent === agent)) return;
     const gap = this.#rows.findIndex(({ number }, index) => number > index + 1);
     const index = gap < 0 ? this.#rows.length : gap;
     this.#keepSelection(this.#rows.toSpliced(index, 0, { number: index + 1, agent }));

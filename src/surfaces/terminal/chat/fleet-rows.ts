@@ -3,6 +3,7 @@
 import { activityOf, liveTokens } from "../../../display/index.ts";
 import { type Agent, activeMsOf, isLive, runOf, transcriptOf, type View } from "../../../protocol/index.ts";
 import { formatClock, formatCompact, oneLine } from "../../../text/index.ts";
+import { drawMapFigures } from "../page/maps.ts";
 import { pad, spread, widthOf } from "../tty/lines.ts";
 import { accent, attention, bold, dim, plain, statusStyle } from "../tty/style.ts";
 
@@ -13,6 +14,10 @@ export interface Row {
 
 /** The narrowest screen that has room for each. */
 const MIN_WIDTHS = { activity: 50, kind: 64, state: 76, unit: 100 };
+const SHARED = ["number", "state", "ref", "kind"];
+const MIN_MAP_LABEL = 10;
+/** A map's label gets more than its least only once the figures have this much. */
+const MAP_FIGURES = 70;
 
 export function drawRows(
   view: View,
@@ -21,7 +26,11 @@ export function drawRows(
   width: number,
 ): string[] {
   const cells = rows.map((row) => cellsOf(view, row, width));
-  const widest = (name: keyof (typeof cells)[number]) => Math.max(...cells.map((each) => widthOf(each[name])));
+  // A map's row shares only the first columns with the others.
+  const widest = (name: keyof (typeof cells)[number]) =>
+    Math.max(
+      ...cells.map((each, index) => (rows[index]?.agent.map && !SHARED.includes(name) ? 0 : widthOf(each[name]))),
+    );
   const hasRoom = (name: keyof typeof MIN_WIDTHS) => width >= MIN_WIDTHS[name];
   return cells.map((each, index) => {
     const column = (name: keyof typeof each) => pad(each[name], widest(name));
@@ -33,11 +42,20 @@ export function drawRows(
       bold(column("ref")),
       ...(hasRoom("kind") ? [dim(column("kind"))] : []),
     ].join(" ");
+    const marked = (label: string) => (rows[index] === selected ? accent(bold(label)) : label);
+    const agent = rows[index]?.agent;
+    if (agent?.map) {
+      const room = width - widthOf(start) - 3;
+      const figures = drawMapFigures(
+        agent,
+        room - Math.min(widthOf(each.label), Math.max(MIN_MAP_LABEL, room - MAP_FIGURES)),
+      );
+      return spread(`${start} ${marked(each.label)}`, ` ${figures}`, width);
+    }
     const end = `${each.retries} ${dim(`${each.time.padStart(Math.max(3, widest("time")))} ${each.tokens.padStart(Math.max(5, widest("tokens")))}`)}`;
     const room = width - widthOf(start) - widthOf(end) - widest("retries") + widthOf(each.retries) - 2;
     const label = pad(each.label, hasRoom("activity") ? Math.min(widest("label"), Math.ceil(room * 0.55)) : room);
-    const middle =
-      (rows[index] === selected ? accent(bold(label)) : label) + (hasRoom("activity") ? `  ${each.activity}` : "");
+    const middle = marked(label) + (hasRoom("activity") ? `  ${each.activity}` : "");
     return spread(`${start} ${middle}`.trimEnd(), end.trimStart(), width);
   });
 }
@@ -53,7 +71,7 @@ function cellsOf(view: View, { number, agent }: Row, width: number) {
     sign: style(needsUser ? "?" : sign),
     state: style(run.pausing ? "pausing" : run.status),
     ref: agent.ref,
-    kind: agent.kind,
+    kind: agent.map ? "map" : agent.kind,
     label: (isLive(agent) ? plain : dim)(nesting + oneLine(run.description)),
     activity: (needsUser ? attention : dim)(activityOf(view, agent)),
     retries: retries > 0 ? attention(`↻${retries}`) : "",

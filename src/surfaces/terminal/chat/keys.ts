@@ -2,6 +2,7 @@
 import { formatTable } from "../../../text/index.ts";
 import type { Key } from "../tty/keyboard.ts";
 import type { Chat } from "./chat.ts";
+import type { MapTable } from "./map-table.ts";
 
 const KEYS: readonly (readonly [string, string])[] = [
   ["Enter", "Send. While the agent works, it is delivered at its next step"],
@@ -11,12 +12,17 @@ const KEYS: readonly (readonly [string, string])[] = [
   ["Esc", "Interrupt the main agent; sub-agents go on"],
   ["↓ ←", "Select the fleet list: Enter opens, p pauses, s stops, x hides"],
   ["1-9", "Open that agent. What you type there steers it"],
+  ["In a map", "Enter opens an item, f shows the failures, ← → filter, r retries"],
   ["Ctrl+O", "Show every output and diff in full"],
   ["Shift+Tab", "Programming mode: off, plan, execute"],
   ["Ctrl+C", "Clear the prompt; twice at an empty one, quit"],
 ];
 
 const QUIT_HINT = { text: "Press Ctrl+C again to quit. Esc interrupts.", isError: false };
+const TABLE_HINT = {
+  text: "A map takes no message. Esc goes back to the chat, and / starts a command.",
+  isError: false,
+};
 
 export function pressIn(chat: Chat, key: Key): void {
   const { prompt, picker, fleet, questions, flash } = chat;
@@ -31,14 +37,24 @@ export function pressIn(chat: Chat, key: Key): void {
 
 /** False if the key is the editor's. */
 function atEmptyPrompt(chat: Chat, key: Key): boolean {
-  const { questions, viewer, fleet } = chat;
+  const { questions, viewer, table, fleet } = chat;
   if (questions.take(key)) return true;
   if (key.text !== undefined && chat.recipient) return false;
-  if (viewer?.scroll(key, true) || fleet.take(key)) return true;
+  if (table && !viewer) {
+    if (inTable(chat, table, key)) return true;
+  } else if (viewer?.scroll(key, true) || fleet.take(key)) return true;
   if (key.name === "ctrl+c") chat.flash = QUIT_HINT;
   else if (key.name === "ctrl+d") chat.quit();
   else if (key.name === "?") chat.note({ type: "command", input: "?", reply: formatTable(KEYS) });
   else return false;
+  return true;
+}
+
+/** Letters are the table's keys, so only a command can be typed there. */
+function inTable(chat: Chat, table: MapTable, key: Key): boolean {
+  if (table.take(key)) return true;
+  if (key.text === undefined || key.text.startsWith("/")) return false;
+  chat.flash = TABLE_HINT;
   return true;
 }
 
@@ -47,13 +63,14 @@ function anywhere(chat: Chat, key: Key): boolean {
   switch (key.name) {
     case "escape":
       if (viewer) chat.viewer = undefined;
+      else if (chat.table) chat.table = undefined;
       else chat.interrupt();
       return true;
     case "ctrl+c":
       chat.prompt.clear();
       return true;
     case "ctrl+o":
-      if (!viewer) chat.open(chat.agent.id, true);
+      if (!viewer) chat.open(chat.agent.id, { expanded: true });
       else if (chat.isSteering) viewer.toggleDetail();
       else chat.viewer = undefined;
       return true;

@@ -14,12 +14,17 @@ const MAX_FLASH_LINES = 16;
 const MIN_QUESTION_LINES = 14;
 
 export function drawChat(chat: Chat, size: Size): ReturnType<Component["draw"]> {
-  const { session, viewer, page, fleet, questions } = chat;
+  const { session, viewer, table, page, fleet, questions } = chat;
   const footer = drawFooter(chat, size);
   const isActive = liveAgents(session.view.state).some((agent) => runOf(agent).status === "running");
   const staleInMs = Math.min(isActive ? SPINNER_MS : Infinity, fleet.staleInMs, questions.staleInMs);
   const rest = { width: size.width, height: Math.max(1, size.height - footer.length) };
   if (viewer) return { history: NO_HISTORY, live: [...viewer.draw(rest), ...footer], usesAltScreen: true, staleInMs };
+  if (table) {
+    const drawn = table.draw(rest);
+    const live = [...drawn.lines, ...footer];
+    return { history: NO_HISTORY, live, usesAltScreen: true, staleInMs: Math.min(staleInMs, drawn.staleInMs) };
+  }
   return { history: page.settled(size.width), live: [...page.live(rest), ...footer], staleInMs };
 }
 
@@ -28,17 +33,33 @@ function drawFooter(chat: Chat, size: Size): string[] {
   const { width, height } = size;
   const status = session.view.overview ? [drawStatus(session.view, session.view.overview, width)] : [];
   if (picker) return ["", ...picker.draw(size), ...status];
+  if (chat.table && !viewer) return drawTableFooter(chat, size, status);
 
   const editor = [...drawFlash(chat, width), ...prompt.draw(width, promptProps(chat))];
   const isAsked = questions.shown !== undefined;
-  const list = fleet.draw(size, { viewed: viewer?.agent.id, isDownTaken: isAsked });
+  const list = fleet.draw(size, { viewed: viewer?.agent.item?.map ?? viewer?.agent.id, isDownTaken: isAsked });
   const below = prompt.isCompleting ? [] : [...status, ...list];
   const room = height - editor.length - (viewer ? 3 : 0);
   const isTight = isAsked && room - below.length < MIN_QUESTION_LINES && !fleet.hasFocus;
   const kept = isTight ? below.slice(0, 1) : below;
   const question = questions.draw({ width, height: room - kept.length }, prompt.text === "" && !fleet.hasFocus);
-  const progress = drawProgress(session.view, agent, viewer ? [] : ["Esc interrupts"], width);
+  const progress = drawProgress(viewer?.view ?? session.view, agent, viewer ? [] : ["Esc interrupts"], width);
   return [...(question.length > 0 ? question : progress.length > 0 ? progress : [""]), ...editor, ...kept];
+}
+
+/** The table has the keyboard, so the prompt shows only once there is a use for it. */
+function drawTableFooter(chat: Chat, { width, height }: Size, status: string[]): string[] {
+  const { prompt, questions, recipient } = chat;
+  const editor = [
+    ...drawFlash(chat, width),
+    ...(prompt.text || recipient ? prompt.draw(width, promptProps(chat)) : []),
+  ];
+  const below = [...editor, ...(prompt.isCompleting ? [] : status)];
+  const room = Math.max(MIN_QUESTION_LINES, Math.floor(height / 2));
+  return [
+    ...questions.draw({ width, height: Math.min(room, height - below.length - 1) }, prompt.text === ""),
+    ...below,
+  ];
 }
 
 function drawFlash({ flash }: Chat, width: number): string[] {
@@ -55,13 +76,16 @@ function promptProps({ session, fleet, recipient, agent, isSteering }: Chat): Pr
     return { hasFocus, style: attention, title, placeholder: isWhy ? "" : "Type an answer of your own" };
   }
   if (!isSteering) return { hasFocus, style: dim, placeholder: "" };
-  const { ref } = agent;
+  const { ref, item } = agent;
+  const mapRef = item && agentOf(session.view.state, item.map).ref;
+  const retry =
+    agent.runs.at(-1)?.status === "completed" ? "" : `/map retry ${mapRef} runs every item that has not completed`;
   return isLive(agent)
     ? { hasFocus, style: accent, title: `Steer ${ref}`, placeholder: "It reads this before its next request" }
     : {
         hasFocus,
         style: dim,
         title: `${ref} has ended`,
-        placeholder: `/agents resume ${ref} <message> gives it more to do`,
+        placeholder: item ? retry : `/agents resume ${ref} <message> gives it more to do`,
       };
 }

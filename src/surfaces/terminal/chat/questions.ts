@@ -52,14 +52,23 @@ export class Questions {
     return this.#viewed !== this.#state.mainId;
   }
 
+  /** The table needs the menu's keys, so there any question can be put off. */
+  get #isInTable(): boolean {
+    return this.#state.agents[this.#viewed]?.map !== undefined;
+  }
+
   /** The one that is shown stays until it closes, unless the user opens an agent that has one of its own. */
   update(viewed: string): void {
     const waiting = this.#waiting;
     const own = viewed === this.#viewed ? undefined : waiting.find(({ agent }) => agent === viewed);
     this.#viewed = viewed;
-    if (own) this.#postponed.delete(own);
+    if (own && !this.#isInTable) this.#postponed.delete(own);
     const due = waiting.filter((question) => !this.#postponed.has(question));
-    const next = own ?? due.find((each) => each === this.shown) ?? due.find(({ agent }) => agent === viewed) ?? due[0];
+    const next =
+      due.find((each) => each === own) ??
+      due.find((each) => each === this.shown) ??
+      due.find(({ agent }) => agent === viewed) ??
+      due[0];
     if (next === this.shown) return;
     this.#menu = next && new QuestionMenu(next);
     this.#wantsText = false;
@@ -94,7 +103,7 @@ export class Questions {
     const count = waiting.length > 1 ? `${waiting.indexOf(question) + 1} of ${waiting.length}` : "";
     const heading = this.#headingOf(question);
     if (!this.#menu) return ["", spread(heading, dim([count, "Tab shows it"].filter(Boolean).join(" · ")), width)];
-    const escapeDoes = this.#isInViewer ? "back" : question.agent === this.#viewed ? "interrupt" : "later";
+    const escapeDoes = this.#canPostpone(question) ? "later" : this.#isInViewer ? "back" : "interrupt";
     const hints = this.#isArmed ? ["↑↓ move", "Enter choose", `Esc ${escapeDoes}`] : ["↑↓ move"];
     const hint = isReachable ? joinFitting(hints, width - 2) : clip("It takes keys at an empty prompt", width - 2);
     return this.#menu.draw(size, { title: spread(heading, attention(count), width), hint, isActive: isReachable });
@@ -104,12 +113,19 @@ export class Questions {
     const agent = agentOf(this.#state, id);
     const isMain = id === this.#state.mainId;
     const needs = `? ${isMain ? "The main agent" : agent.ref} ${kind === "approval" ? "needs approval" : "asks"}`;
-    return attention(bold(needs)) + (isMain ? "" : ` ${dim(`· ${agent.kind} ·`)} ${oneLine(runOf(agent).description)}`);
+    return (
+      attention(bold(needs)) +
+      (isMain ? "" : ` ${dim(`· ${agent.map ? "map" : agent.kind} ·`)} ${oneLine(runOf(agent).description)}`)
+    );
+  }
+
+  #canPostpone({ agent }: Question): boolean {
+    return this.#isInTable || !(this.#isInViewer || agent === this.#viewed);
   }
 
   #escape(question: Question): boolean {
     if (this.#wantsText) this.#wantsText = false;
-    else if (this.#isInViewer || question.agent === this.#viewed) return false;
+    else if (!this.#canPostpone(question)) return false;
     else this.#postponed.add(question);
     return true;
   }

@@ -36,7 +36,7 @@ export function drawStatus({ state }: View, overview: Overview, width: number): 
   const { model, permissions, maxConcurrent, contextUsed, budget } = overview;
   const { code, mode } = state.choices;
   const running = liveSubagents(state).filter(
-    (agent) => runOf(agent).status === "running" && !runOf(agent).session,
+    (agent) => runOf(agent).status === "running" && !runOf(agent).session && !agent.map,
   ).length;
   const jobs = Object.values(state.jobs).filter(({ background, end }) => background && !end).length;
   const outOf = (used: string, limit: string | false) => (limit ? `${used}/${limit}` : used);

@@ -1,5 +1,5 @@
 // One agent's conversation in place of the chat. It is on the alternate screen, so it does its own scrolling.
-import { type Agent, agentOf, type View } from "../../../protocol/index.ts";
+import { type Agent, agentOf, type Transcript, transcriptOf, type View } from "../../../protocol/index.ts";
 import { counted, oneLine } from "../../../text/index.ts";
 import { Page } from "../page/page.ts";
 import type { Key } from "../tty/keyboard.ts";
@@ -10,6 +10,7 @@ import { accent, attention, bold, dim, statusStyle } from "../tty/style.ts";
 export class Viewer {
   readonly agent: Agent;
   readonly #view: View;
+  readonly #transcript: Transcript;
   #page: Page;
   /** The first line in sight. Without one, it follows the end. */
   #top?: number;
@@ -17,8 +18,22 @@ export class Viewer {
 
   constructor(view: View, id: string, expanded: boolean) {
     this.agent = agentOf(view.state, id);
-    this.#view = view;
-    this.#page = new Page(view, id, { expanded });
+    this.#view = { state: view.state, transcripts: view.transcripts };
+    this.#transcript = transcriptOf(view.transcripts, id);
+    this.#page = new Page(this.#view, id, { expanded });
+  }
+
+  /** What it shows. That of a finished item is not the session's own. */
+  get view(): View {
+    return this.#view;
+  }
+
+  /** Holds on to an item that has finished, and so has left the session's view. */
+  keepItem(): void {
+    const { agent } = this;
+    const { state } = this.#view;
+    this.#view.state = { ...state, agents: { ...state.agents, [agent.id]: agent } };
+    this.#view.transcripts = { [agent.id]: this.#transcript };
   }
 
   get page(): Page {

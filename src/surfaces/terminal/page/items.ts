@@ -16,6 +16,7 @@ import { accent, attention, bad, bold, dim, italic, type Style, statusStyle } fr
 import type { Fence } from "./blocks.ts";
 import { drawCall, drawJob } from "./cards.ts";
 import { drawChanges, drawConflict } from "./diff.ts";
+import { drawMapEnd, drawMapStart } from "./maps.ts";
 import { drawMarkdown } from "./markdown.ts";
 
 export type Item =
@@ -53,10 +54,14 @@ export function drawItem(item: Item, context: RenderContext): string[] {
       return item.spawned && !expanded ? [] : drawCall(item, width, expanded);
     case "job":
       return drawJob(item, width);
-    case "delegated":
-      return drawStart(runAt(state, item), width);
-    case "returned":
-      return drawResult(runAt(state, item), context);
+    case "delegated": {
+      const started = runAt(state, item);
+      return started.agent.map ? drawMapStart(started, width) : drawStart(started, width);
+    }
+    case "returned": {
+      const ended = runAt(state, item);
+      return ended.agent.map ? drawMapEnd(ended, state, width) : drawResult(ended, context);
+    }
     case "ended":
       return drawEnding(runAt(state, item), context);
     case "answered":
@@ -84,12 +89,13 @@ const aside = (sign: string, style: Style, text: string, width: number): string[
   wrapHanging(`${style(sign)} `, dim(text), width);
 
 function drawIncoming({ kind, text, from }: Extract<Entry, { type: "heard" }>, context: RenderContext): string[] {
-  const sender = from && agentOf(context.state, from).ref;
+  const sender = from ? agentOf(context.state, from) : undefined;
   const titled = (title: string) => [accent(`» ${title}`), ...excerpt("  ", text, context)];
   if (kind === "user") return drawTyped(text, context);
   if (kind === "task") return titled("Task");
-  if (kind === "steer" || kind === "finding")
-    return titled(`${kind === "steer" ? "Message" : "Finding"} from ${sender}`);
+  // What a map tells its parent is worded for a model. The user has had an alert.
+  if (kind === "steer" || (kind === "finding" && !sender?.map))
+    return titled(`${kind === "steer" ? "Message" : "Finding"} from ${sender?.ref}`);
   return context.expanded ? excerpt("  ", text, context, dim) : [];
 }
 

@@ -15,6 +15,14 @@ export const clip = (line: string, width: number): string =>
 /** Clips a line that may be very long, without measuring all of it. */
 export const clipLong = (line: string, width: number): string => clip(clean(headOf(line, width * 8)), width);
 
+/** For a path, whose end says most. The text has no styles. */
+export function clipStart(text: string, width: number): string {
+  const characters = [...text].slice(-width);
+  if (widthOf(text) <= width) return text;
+  while (characters.length > 0 && widthOf(characters.join("")) >= width) characters.shift();
+  return `…${characters.join("")}`;
+}
+
 export const pad = (line: string, width: number): string => {
   const clipped = clip(line, width);
   return clipped + " ".repeat(Math.max(0, width - widthOf(clipped)));

@@ -44,9 +44,9 @@ export class Screen {
     this.#render();
   }
 
-  /** Draws the component again soon. */
-  refresh(): void {
-    this.#renderBy(this.#renderedAt + FRAME_MS);
+  /** Draws the component again soon, and no sooner than `gapMs` after the last frame. */
+  refresh(gapMs: number = FRAME_MS): void {
+    this.#renderBy(this.#renderedAt + gapMs);
   }
 
   ring(): void {
