@@ -1,5 +1,5 @@
 // What a button does.
-import { agentOf, isLive, refusal, runNumbered, runOf } from "../../protocol/index.ts";
+import { agentOf, failuresOf, isLive, refusal, runNumbered, runOf } from "../../protocol/index.ts";
 import type { UpdateContext } from "./chat.ts";
 import { runCommand } from "./commands.ts";
 import { renderReply, renderResult } from "./render.ts";
@@ -35,6 +35,11 @@ export async function handleButton(context: UpdateContext, data: string): Promis
       return void (await chat.request({ type: "continue", retry: true }));
     case "read": {
       const agent = agentOf(state, action.agent);
+      if (agent.map)
+        return void (await runCommand(
+          context,
+          `/map items ${agent.ref}${failuresOf(agent.map) > 0 ? " failures" : ""}`,
+        ));
       return void chat.outbox.add(renderResult(view, agent, runNumbered(agent, action.run)));
     }
     case "resume": {

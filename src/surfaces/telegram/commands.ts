@@ -4,6 +4,7 @@ import { refusal } from "../../protocol/index.ts";
 import { formatLocalTime, shortId } from "../../text/index.ts";
 import type { Chat, UpdateContext } from "./chat.ts";
 import type { Bot } from "./context.ts";
+import { renderItems } from "./maps.ts";
 import { HELP } from "./menu.ts";
 import { renderReply } from "./render.ts";
 
@@ -25,7 +26,9 @@ export async function runCommand({ bot, chat, commit }: UpdateContext, text: str
   const reply = await chat.request({ type: "input", text });
   if (reply.quit || reply.detach) return chat.say("The work goes on whether you are here or not. /halt stops it.");
   if (reply.switchTo) await chat.moveTo(reply.switchTo);
-  chat.outbox.add(renderReply(reply, chat.record.session));
+  const viewed = view.state.agents[reply.view ?? ""];
+  if (viewed?.map) chat.outbox.add(await renderItems((command) => chat.request(command), viewed, reply.filter));
+  else chat.outbox.add(renderReply(reply, chat.record.session));
 }
 
 async function attach({ hub }: Bot, chat: Chat, prefix: string): Promise<void> {

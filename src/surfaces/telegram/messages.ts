@@ -1,6 +1,14 @@
 // Whom a user's message is for, and how it gets there.
 import type { Message } from "grammy/types";
-import { agentOf, isLive, isSlashCommand, type Question, refusal, type View } from "../../protocol/index.ts";
+import {
+  agentOf,
+  isLive,
+  isSlashCommand,
+  liveSubagents,
+  type Question,
+  refusal,
+  type View,
+} from "../../protocol/index.ts";
 import type { Chat, UpdateContext } from "./chat.ts";
 import { runCommand } from "./commands.ts";
 import { attachmentOf, receive } from "./files.ts";
@@ -51,12 +59,14 @@ async function route({ chat, commit }: UpdateContext, message: Message, text: st
   } else await chat.request({ type: "message", text, key });
 }
 
-/** Of the message that it replies to. The progress message stands for an agent while only that one works. */
+/** Of the message that it replies to. The progress message stands for an agent while only that one works, and never for a map. */
 function replyTargetOf(chat: Chat, { state }: View, { reply_to_message: repliedTo }: Message): ReplyTarget | undefined {
   if (!repliedTo) return undefined;
   const { progress, sent } = chat.record;
-  if (progress?.messageId === repliedTo.message_id)
-    return state.liveIds.length === 1 ? { agent: state.liveIds[0] } : undefined;
+  if (progress?.messageId === repliedTo.message_id) {
+    const [only, ...others] = liveSubagents(state);
+    return only && !only.map && others.length === 0 ? { agent: only.id } : undefined;
+  }
   const outgoing = sent.findLast(({ messageId, agent }) => agent && messageId === repliedTo.message_id);
   if (outgoing) chat.checkSession(outgoing);
   return outgoing;

@@ -1,9 +1,11 @@
-// The one message that shows the fleet at work.
+// The one message that shows the fleet and its maps at work.
 import { activityOf, formatUsage } from "../../display/index.ts";
-import { agentOf, isLive, runOf, type Status, type View } from "../../protocol/index.ts";
-import { oneLine } from "../../text/index.ts";
+import { type Agent, agentOf, isLive, runOf, type View } from "../../protocol/index.ts";
+import { counted, oneLine } from "../../text/index.ts";
+import { STATUS_ICONS } from "./icons.ts";
+import { mapProgress } from "./maps.ts";
 import { partsOf } from "./markup/parts.ts";
-import { bold, plain } from "./markup/spans.ts";
+import { bold, plain, type Span } from "./markup/spans.ts";
 import type { ChatRecord } from "./store.ts";
 
 export interface Progress {
@@ -14,21 +16,22 @@ export interface Progress {
 }
 
 const MAX_ROWS = 12;
-
-/** In the order in which they are listed. */
-export const STATUS_ICONS: Record<Status, string> = {
-  waiting: "⏳",
-  running: "▶️",
-  paused: "⏸",
-  queued: "🕓",
-  failed: "❌",
-  incomplete: "⚠️",
-  stopped: "⏹",
-  completed: "✅",
-};
+const MAX_MAPS = 4;
 
 export function progressMessage(view: View, kept: Progress["kept"]): Progress {
-  const agents = kept.agents.map((id) => agentOf(view.state, id));
+  const all = kept.agents.map((id) => agentOf(view.state, id));
+  const agents = all.filter(({ map }) => !map);
+  const maps = all.filter(({ map }) => map).sort((a, b) => Number(isLive(b)) - Number(isLive(a)));
+  const sections = [
+    ...maps.slice(0, MAX_MAPS).map(mapProgress),
+    ...(maps.length > MAX_MAPS ? [[plain(`+ ${counted(maps.length - MAX_MAPS, "more map")}`)]] : []),
+    ...(agents.length > 0 ? [fleetProgress(view, agents)] : []),
+  ];
+  const [html = ""] = partsOf(sections.flatMap((spans) => [plain("\n\n"), ...spans]).slice(1));
+  return { html, isLast: !all.some(isLive), kept };
+}
+
+function fleetProgress(view: View, agents: readonly Agent[]): Span[] {
   const groups = Object.keys(STATUS_ICONS)
     .map((status) => ({ status, members: agents.filter((agent) => runOf(agent).status === status) }))
     .filter(({ members }) => members.length > 0);
@@ -43,10 +46,5 @@ export function progressMessage(view: View, kept: Progress["kept"]): Progress {
     });
   const more = agents.length > MAX_ROWS ? `\n+ ${agents.length - MAX_ROWS} more` : "";
   const tally = groups.map(({ status, members }) => `${members.length} ${status}`).join(", ");
-  const [html = ""] = partsOf([
-    bold(`Fleet: ${tally}`),
-    ...rows,
-    plain(`${more}\n${formatUsage(view.state.usage)} in all`),
-  ]);
-  return { html, isLast: !agents.some(isLive), kept };
+  return [bold(`Fleet: ${tally}`), ...rows, plain(`${more}\n${formatUsage(view.state.usage)} in all`)];
 }

@@ -15,9 +15,9 @@ import {
   type View,
 } from "../../protocol/index.ts";
 import { counted, formatDuration, headOf, oneLine, spelledOut } from "../../text/index.ts";
+import { STATUS_ICONS } from "./icons.ts";
 import { partsOf } from "./markup/parts.ts";
 import { bold, plain, preformatted, type Span, spansOf } from "./markup/spans.ts";
-import { STATUS_ICONS } from "./progress.ts";
 import type { Button, Outgoing, OutgoingText } from "./store.ts";
 
 const DOCUMENT = /\.(md|markdown|txt|rst|tex|csv|tsv|html?|pdf|svg)$/i;

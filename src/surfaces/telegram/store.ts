@@ -1,4 +1,4 @@
-// What the bot must still know after a restart. To change its shape takes a new format.
+// What the bot must still know after a restart. Any change to its shape but an optional field takes a new format.
 import type { Update } from "grammy/types";
 import { FlotillaError } from "../../protocol/index.ts";
 import { messageOf } from "../../util/index.ts";
@@ -72,8 +72,8 @@ export interface ChatRecord {
   outbox: Outgoing[];
   /** The latest messages that can be replied to or have buttons. */
   sent: SentMessage[];
-  /** The progress message of the work under way, and the agents that it covers. */
-  progress?: { messageId?: number; agents: string[] };
+  /** The progress message of the work under way, the agents and maps that it covers, and the maps' pauses that have been told. */
+  progress?: { messageId?: number; agents: string[]; pauses?: string[] };
 }
 
 export interface PendingUpdate {
