@@ -5,6 +5,7 @@ import { delimiter, dirname, join } from "node:path";
 import type { OpenOptions } from "../engine/index.ts";
 import { FlotillaError } from "../protocol/index.ts";
 import { messageOf } from "../util/index.ts";
+import { COMMENT_COUNT, FEEDBACK_FILE, feedbackTable } from "./feedback.ts";
 import { demoModel } from "./model.ts";
 import { PROJECT, PROMPT, TEST_COMMAND } from "./project.ts";
 import { SUB_AGENTS } from "./sub-agents.ts";
@@ -18,7 +19,7 @@ interface Demo {
 export function prepareDemo(): Demo {
   const root = temporaryFolder();
   const cwd = join(root, "ferry");
-  for (const [name, text] of Object.entries(PROJECT)) {
+  for (const [name, text] of Object.entries({ ...PROJECT, [FEEDBACK_FILE]: feedbackTable() })) {
     mkdirSync(dirname(join(cwd, name)), { recursive: true });
     writeFileSync(join(cwd, name), text);
   }
@@ -31,7 +32,8 @@ export function prepareDemo(): Demo {
       env: { HOME: root, PATH: [dirname(process.execPath), process.env.PATH ?? []].flat().join(delimiter) },
       model: { model: demoModel() },
       settings: {
-        subagents: { maxConcurrent: SUB_AGENTS.length },
+        // The demo plays with no key press, so its map is not to ask for consent.
+        subagents: { maxConcurrent: SUB_AGENTS.length, maxPerTurn: COMMENT_COUNT * 2 },
         permissions: { allow: [`run_command(${TEST_COMMAND})`] },
       },
     },

@@ -1,21 +1,28 @@
 // The main agent's script. It goes by what has happened, since the user may talk, interrupt or stop agents at any time.
 import { counted } from "../text/index.ts";
 import { edit, type Reply, read, runTests, testsPassed, wasEdited } from "./calls.ts";
+import { COMMENT_COUNT, LABEL_MAP } from "./feedback.ts";
 import { SUB_AGENTS } from "./sub-agents.ts";
 
 const HINTS =
   "They are at work, in the list below. Press **1** to open an agent and watch it. What you type there steers it, and **Esc** comes back.";
+const MAP_HINTS =
+  "Each comment gets an agent of its own. Press **1** for the items, and **f** there for those that fail.";
+const FAILURE_HINTS = "`/map items m1 failures` shows what went wrong, and `/map retry m1` runs those again.";
 const NEXT =
   "That is the tour. `/agents` lists the fleet, and `/agents view a1` shows the fix. **Ctrl+D** quits, and `flotilla setup` connects a real model.";
 /** An agent's description, its status and the last line of its report. */
 const RESULT = /^\[Flotilla\] Result of a\d+ \([\w-]+: (.*)\): (\w+).*(?:\n> (.*))*/gm;
+const MAP_RESULT = /^\[Flotilla\] Result of m1 .*: (\w+).*\n(?:Reason: .*\n)?Items: ([^.]*)\./gm;
 const WAIT = { tool: "wait_agents" };
 
-const STAGES = ["look", "delegate", "hint", "collect", "test", "sum up", "over"] as const;
+const STAGES = ["look", "delegate", "hint", "collect", "test", "sum up", "follow map", "over"] as const;
 
 export class MainAgentScript {
   /** By the agent's description. */
   readonly #outcomes = new Map<string, string>();
+  /** How the map last ended. */
+  #map?: { status: string; counts: string };
   #stage = 0;
   #last?: { step: number; movesOn: boolean };
   #isBumped = false;
@@ -23,6 +30,7 @@ export class MainAgentScript {
   noteResults(input: string): void {
     for (const [, description = "", status, report = ""] of input.matchAll(RESULT))
       this.#outcomes.set(description, status === "completed" ? report : `It ended as ${status}.`);
+    for (const [, status = "", counts = ""] of input.matchAll(MAP_RESULT)) this.#map = { status, counts };
   }
 
   replyTo(step: number, input: string, wasAddressed: boolean): Reply {
@@ -30,9 +38,11 @@ export class MainAgentScript {
     if (this.#last?.movesOn && this.#last.step !== step) this.#stage++;
     const stage = STAGES[this.#stage] ?? "over";
     const missing = SUB_AGENTS.filter(({ delegation }) => !this.#outcomes.has(delegation.description)).length;
-    const isWaiting = stage === "collect" && missing > 0;
+    const isMapping = stage === "follow map" && !this.#map && !/^Error: /m.test(input);
+    const isWaiting = isMapping || (stage === "collect" && missing > 0);
     this.#last = { step, movesOn: !isWaiting && stage !== "over" };
     if (!isWaiting) return this.#play(stage, input);
+    if (isMapping) return { text: MAP_HINTS };
     return wasAddressed ? { calls: [WAIT] } : { text: `I have yet to hear from ${counted(missing, "agent")}.` };
   }
 
@@ -56,9 +66,10 @@ export class MainAgentScript {
         this.#isBumped = wasEdited(input);
         return { calls: [runTests] };
       case "sum up":
-        return { text: this.#summary(testsPassed(input)) };
+        return { text: this.#summary(testsPassed(input)), calls: [LABEL_MAP] };
+      case "follow map":
       case "over":
-        return { text: NEXT };
+        return { text: [this.#mapSummary(), NEXT].join("\n\n") };
     }
   }
 
@@ -68,6 +79,17 @@ export class MainAgentScript {
     const outcomes = SUB_AGENTS.map(
       ({ delegation }) => `- **${delegation.agent}**: ${this.#outcomes.get(delegation.description)}`,
     );
-    return [verdict, outcomes.join("\n"), NEXT].join("\n\n");
+    return [
+      verdict,
+      outcomes.join("\n"),
+      `That leaves ${COMMENT_COUNT} comments from passengers to sort, which is work for a **map**.`,
+    ].join("\n\n");
+  }
+
+  #mapSummary(): string {
+    if (!this.#map) return "The map could not start.";
+    const { status, counts } = this.#map;
+    if (status === "completed") return "**Every comment has its topic.**";
+    return `**The comments: ${counts}.** ${status === "incomplete" ? FAILURE_HINTS : "`/map retry m1` goes on."}`;
   }
 }

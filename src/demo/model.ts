@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { LanguageModelV3, LanguageModelV3Prompt, LanguageModelV3StreamPart } from "@ai-sdk/provider";
 import { type ScriptedRequest, scriptedModel } from "../engine/index.ts";
 import type { Reply } from "./calls.ts";
+import { FeedbackScript } from "./feedback.ts";
 import { MainAgentScript } from "./main-agent.ts";
 import { PROMPT } from "./project.ts";
 import { SUB_AGENTS, subAgentReply } from "./sub-agents.ts";
@@ -15,11 +16,14 @@ const CANNOT_FOLLOW = "Your message reached me, but I am a script and cannot act
 
 export function demoModel(): LanguageModelV3 {
   const mainAgent = new MainAgentScript();
+  const feedback = new FeedbackScript();
 
   function nextReply(
     { task, step, news, tools }: ScriptedRequest,
     wasAddressed: boolean,
   ): Reply & { thinkMs?: number } {
+    const label = feedback.replyTo(task, step);
+    if (label) return label;
     // Also from a request to compact, after which they are gone from the conversation.
     mainAgent.noteResults(news);
     if (tools.length === 0) return { text: "This is a scripted demo, and a script cannot sum up a conversation." };

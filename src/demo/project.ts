@@ -13,6 +13,7 @@ export const PROJECT: Record<string, string> = {
 - The changelog has nothing on night sailings.
 - The help bot makes up departure times.
 - Plan return tickets for 1.2.
+- Afterwards, sort the comments in feedback.csv by topic.
 `,
   "CHANGELOG.md": `# Changelog
 
