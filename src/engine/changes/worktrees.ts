@@ -28,10 +28,10 @@ import {
   isProvided,
   keepOnBranch,
   mergeTrees,
-  moveHead,
   openWorktree,
   planMerge,
   sortLeftovers,
+  switchTo,
   treeOfWork,
   unlinkWorktree,
   type Workspaces,
@@ -83,7 +83,11 @@ export class Worktrees {
     const root = this.#parentRootOf(agent);
     const store = await this.#workspaces.snapshots();
     const parent = await store.scannerOf(root);
-    const [worktree, ignored] = await Promise.all([openWorktree(store, root, this.#placeFor(agent)), parent.ignored()]);
+    // The scanner lists what is ignored after its snapshot, while the worktree is checked out.
+    const [worktree, ignored] = await Promise.all([
+      openWorktree(store, parent, root, this.#placeFor(agent)),
+      parent.ignored(),
+    ]);
     worktree.dependencies = await dependenciesFor(run, this.#workspaces, worktree, parent.top, ignored).catch(
       (error) => {
         this.#remove(agent, worktree.root);
@@ -106,7 +110,7 @@ export class Worktrees {
     const { blobs, files } = this.#workspaces;
     const root = this.#parentRootOf(agent);
     const store = await this.#workspaces.snapshots();
-    const work = this.treeOf(worktree).then((tree) => checkWork(store, worktree).then(() => tree));
+    const work = checkWork(store, worktree, this.treeOf(worktree));
     const ignored = work.then(() => this.#ignoredIn(worktree));
     // An edit to a copy of the user's ignored files is set aside, like a new one.
     const edited = this.#writtenIn(worktree)
@@ -224,8 +228,7 @@ export class Worktrees {
     await unlinkWorktree(store, agent.worktree);
     const scanner = await store.scannerOf(root);
     await scanner.take();
-    await scanner.checkOut(nextTree);
-    await moveHead(scanner, branch, base);
+    await switchTo(scanner, { tree: nextTree, branch, base });
     await scanner.repository?.git.run(["reset", "--quiet"]);
     this.#update(agent, { ...agent.worktree, nextTree: undefined });
   }

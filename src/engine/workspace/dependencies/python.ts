@@ -5,7 +5,6 @@ import { stat, writeFile } from "node:fs/promises";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { glob } from "tinyglobby";
 import { isRecord, jsonIn } from "../../../util/index.ts";
 import { entriesOf, fewAtATime, find, relocateScript, scriptAt } from "./copy.ts";
 import { type Relocation, realPathIfAny } from "./relocation.ts";
@@ -25,8 +24,9 @@ export function activeVenvs(env: NodeJS.ProcessEnv): string[] {
 }
 
 export async function isPythonProject(folder: string): Promise<boolean> {
-  const names = [...MANIFESTS, "requirements*.txt", "Pipfile"];
-  return (await glob(`{,*/,*/*/}{${names.join()}}`, { cwd: folder, deep: 3, followSymbolicLinks: false })).length > 0;
+  const named = [...MANIFESTS, "requirements*.txt", "Pipfile"].flatMap((name) => ["-o", "-name", name]).slice(1);
+  const visible = ["-mindepth", "1", "-maxdepth", "3", "-name", ".*", "-prune", "-o"];
+  return (await find(folder, [...visible, "(", ...named, ")", "!", "-type", "d"])).length > 0;
 }
 
 export async function sitesOf(venv: string): Promise<string[]> {

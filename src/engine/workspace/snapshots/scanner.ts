@@ -69,9 +69,7 @@ export class Scanner {
     return this.#oneAtATime(async () => {
       for (let attempt = 1; ; attempt++) {
         try {
-          return await this.#afterCheckout((doubtful) =>
-            this.#take(relative(this.top, within) || ".", forced, doubtful),
-          );
+          return await this.#afterCheckout(() => this.#take(relative(this.top, within) || ".", forced));
         } catch (error) {
           [this.#unseen, this.#tree, this.#mark] = [undefined, undefined, undefined];
           if (attempt === ATTEMPTS || error instanceof TooLarge) throw error;
@@ -101,35 +99,39 @@ export class Scanner {
    * Git tells time by the second, and so reads again every file that is as new as its index: all of a fresh checkout.
    * The mark tells by the file system's own clock which have changed, and git is made to trust the rest.
    */
-  async #afterCheckout(take: (doubtful: ReadonlySet<string>) => Promise<string>): Promise<string> {
+  async #afterCheckout(take: () => Promise<string>): Promise<string> {
     const [mark, began] = [this.#mark, new Date()];
-    if (!mark) return take(new Set());
-    const { stdout } = await promisify(execFile)("find", [".", ...NOT_SOURCES, "-cnewer", mark.path, "-print0"], {
-      cwd: this.top,
-      maxBuffer: 2 ** 28,
-    });
-    utimesSync(this.indexPath, began, began.getTime() / 1000 + 60);
-    const tree = await take(
-      new Set(
-        stdout
-          .split("\0")
-          .slice(0, -1)
-          .map((path) => path.slice("./".length)),
-      ),
-    );
+    if (!mark) return take();
+    this.#trustIndex();
+    const tree = await take();
     utimesSync(this.indexPath, began, began);
     if (began.getTime() - mark.at > 2000) this.#mark = undefined;
     return tree;
   }
 
-  async #take(within: string, forced: readonly string[], doubtful: ReadonlySet<string>): Promise<string> {
+  #trustIndex(): void {
+    if (this.#mark) utimesSync(this.indexPath, new Date(), Date.now() / 1000 + 60);
+  }
+
+  /** The files of the index that have changed since the mark. */
+  async #newerThanMark(): Promise<string[]> {
+    if (!this.#mark) return [];
+    const args = [".", ...NOT_SOURCES, "-cnewer", this.#mark.path, "-print0"];
+    const [{ stdout }, held] = await Promise.all([
+      promisify(execFile)("find", args, { cwd: this.top, maxBuffer: 2 ** 28 }),
+      this.git.list(["ls-files", "-z"]),
+    ]);
+    const newer = new Set(stdout.split("\0").map((path) => path.slice("./".length)));
+    return held.filter((path) => newer.has(path));
+  }
+
+  async #take(within: string, forced: readonly string[]): Promise<string> {
     const unseen = this.#unseen ?? (await this.#startIndex());
-    const [statuses, untracked, held] = await Promise.all([
+    const [recent, statuses, untracked] = await Promise.all([
+      this.#newerThanMark(),
       this.git.list(["diff-files", "-z", "--name-status", "--", within]),
       this.#untracked(within),
-      doubtful.size > 0 ? this.git.list(["ls-files", "-z"]) : [],
     ]);
-    const recent = held.filter((path) => doubtful.has(path));
     const indexed = statuses.filter((_, index) => index % 2 === 1);
     const deleted = new Set(indexed.filter((_, index) => statuses[2 * index] === "D"));
     const present = [...new Set([...indexed, ...untracked, ...unseen, ...recent, ...forced])].filter(
@@ -141,8 +143,7 @@ export class Scanner {
     const removed = indexed.filter((path) => !added.has(path));
     // An entry that is written anew has no time, so git reads its file.
     await this.#remove([...removed, ...recent]);
-    const input = nulTerminated([...added]);
-    if (input) await this.git.run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input });
+    await this.#updateIndex(["--add", "--remove", "--replace", "--stdin"], [...added]);
     if ([...added].some(isIgnoreFile)) await this.#dropIgnored(forced);
     if (added.size + removed.length + recent.length > 0) this.#tree = undefined;
     this.#unseen = [];
@@ -187,8 +188,8 @@ export class Scanner {
     });
     const markers = found.flatMap((path) => (path.endsWith("/") ? `${path}.flotilla-nested` : []));
     if (markers.length === 0) return found;
-    const input = nulTerminated(markers.map((path) => `100644 ${this.#setup.zeroId.replace(/0$/, "1")}\t${path}`));
-    await this.git.run(["update-index", "--replace", "-z", "--index-info"], { input });
+    const entries = markers.map((path) => `100644 ${this.#setup.zeroId.replace(/0$/, "1")}\t${path}`);
+    await this.#updateIndex(["--replace", "--index-info"], entries);
     return this.#untracked(within).finally(() => this.#remove(markers));
   }
 
@@ -224,9 +225,16 @@ export class Scanner {
     await this.#remove(ignored.filter((path) => !kept.has(path)));
   }
 
-  async #remove(paths: readonly string[]): Promise<void> {
-    const input = nulTerminated(paths.map((path) => `0 ${this.#setup.zeroId}\t${path}`));
-    if (input) await this.git.run(["update-index", "-z", "--index-info"], { input });
+  #remove(paths: readonly string[]): Promise<void> {
+    const entries = paths.map((path) => `0 ${this.#setup.zeroId}\t${path}`);
+    return this.#updateIndex(["--index-info"], entries);
+  }
+
+  async #updateIndex(args: readonly string[], items: readonly string[]): Promise<void> {
+    if (items.length === 0) return;
+    await this.git.run(["update-index", "-z", ...args], { input: nulTerminated(items) });
+    // The write has given the index the present time again.
+    this.#trustIndex();
   }
 
   get #excludes(): string[] {

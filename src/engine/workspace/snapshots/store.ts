@@ -1,6 +1,6 @@
 // A git directory of Flotilla's own, in the session's folder. It holds the snapshots of the workspace and its worktrees.
 import { execFile } from "node:child_process";
-import { mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { promisify } from "node:util";
 import type { FileChange } from "../../../protocol/index.ts";
@@ -52,7 +52,7 @@ export class SnapshotStore {
     const { folder, workspace } = setup;
     const repository = await repositoryOf(workspace, setup.env());
     // A kill may have left half of it, or indexes and their locks.
-    await removeFolder(join(folder, "scratch"));
+    if (existsSync(folder)) await removeFolder(join(folder, "scratch"));
     rmSync(join(folder, "config.lock"), { force: true });
     rmSync(join(folder, "HEAD.lock"), { force: true });
     mkdirSync(join(folder, "scratch"), { recursive: true });

@@ -14,16 +14,16 @@ import { dropBranch } from "./branch.ts";
 const MAX_KEPT_KB = 5 * 1024;
 const MAX_MEASURED = 1000;
 
-/** `root` is the parent's workspace. */
+/** `root` is the parent's workspace, and `parent` its scanner. */
 export async function openWorktree(
   store: SnapshotStore,
+  parent: Scanner,
   root: string,
   { path, branch }: Pick<Worktree, "path" | "branch">,
 ): Promise<Worktree> {
   const { repository } = store;
   if (!repository)
     throw refusal(`git ignores ${root}, or cannot read its repository, so a worktree would not have its files`);
-  const parent = await store.scannerOf(root);
   const own = join(path, relative(parent.top, root));
   async function makeRepository(user: Repository): Promise<Scanner> {
     // A crash may have left the start of one.
@@ -32,17 +32,13 @@ export async function openWorktree(
     await createOwnRepository(store, user, path);
     return store.scannerOf(own);
   }
-  const tree = parent.take();
-  const [base, scanner] = await Promise.all([
-    tree.then((present) => commitBase(store, present)),
-    makeRepository(repository),
-  ]);
-  await scanner.checkOut(await tree);
-  await moveHead(scanner, branch, base);
+  const [tree, scanner] = await Promise.all([parent.take(), makeRepository(repository)]);
+  const base = commitBase(store, tree);
+  await switchTo(scanner, { tree, branch, base });
   // A check may need the files that no snapshot holds.
   for (const name of parent.leftOut)
     if (existsSync(join(parent.top, name))) await copyAsIs(join(parent.top, name), join(path, name));
-  return { path, root: own, branch, base, openedAt: Date.now() };
+  return { path, root: own, branch, base: await base, openedAt: Date.now() };
 }
 
 const copyAsIs = (from: string, to: string): Promise<void> =>
@@ -81,14 +77,23 @@ export async function unlinkWorktree(store: SnapshotStore, { path, root }: Workt
   await createOwnRepository(store, store.repository, path);
 }
 
-/** Has the worktree's own git agree with what the scanner has just checked out. */
-export async function moveHead({ top, indexPath, repository }: Scanner, branch: string, commit: string): Promise<void> {
-  if (!repository) throw refusal(`${top} is no longer a git repository`);
-  await Promise.all([
-    cp(indexPath, repository.index, { preserveTimestamps: true }),
-    repository.git.run(["update-ref", `refs/heads/${branch}`, commit]),
-  ]);
-  await repository.git.run(["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
+/** Checks out a tree, and has the worktree's own git agree: the tree is its index, and `base` its HEAD. */
+export async function switchTo(
+  scanner: Scanner,
+  { tree, branch, base }: { tree: string; branch: string; base: string | Promise<string> },
+): Promise<void> {
+  const { top, indexPath, repository } = scanner;
+  async function moveHead(): Promise<Repository> {
+    const commit = await base;
+    if (!repository) throw refusal(`${top} is no longer a git repository`);
+    await repository.git.run(["update-ref", `refs/heads/${branch}`, commit]);
+    await repository.git.run(["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
+    return repository;
+  }
+  const files = scanner.checkOut(tree);
+  // Even after a failure, nothing is left writing there.
+  const [{ index }] = await Promise.all([moveHead(), files]).finally(() => files);
+  await cp(indexPath, index, { preserveTimestamps: true });
 }
 
 /** Of the ignored files and folders that have been made in a worktree, the smallest are kept. */

@@ -24,19 +24,29 @@ export async function treeOfWork(
   return forgotten.length > 0 ? own.take(path, [...forced, ...forgotten]) : tree;
 }
 
-/** Throws if its tree is not a true picture of the agent's work. To be called after `treeOfWork`. */
-export async function checkWork(store: SnapshotStore, { base, branch, path, root, openedAt }: Worktree): Promise<void> {
-  const { repository, leftOut } = await store.scannerOf(root);
-  const [leftBehind, setAside = []] = await Promise.all([
-    repository?.git.run(["rev-list", "--max-count=1", base, `refs/heads/${branch}`, "--not", "HEAD"]),
-    repository && refsSetAside(store, repository.git),
+/** Passes on what `treeOfWork` returns, and rejects if that is not a true picture of the agent's work. */
+export async function checkWork(store: SnapshotStore, worktree: Worktree, work: Promise<string>): Promise<string> {
+  const [tree] = await Promise.all([work, checkRefs(store, worktree)]);
+  await checkLeftOut(store, worktree);
+  return tree;
+}
+
+async function checkRefs(store: SnapshotStore, { base, branch, root }: Worktree): Promise<void> {
+  const { repository } = await store.scannerOf(root);
+  if (!repository) return;
+  const [leftBehind, setAside] = await Promise.all([
+    repository.git.run(["rev-list", "--max-count=1", base, `refs/heads/${branch}`, "--not", "HEAD"]),
+    refsSetAside(store, repository.git),
   ]);
   // After a switch to another commit, what is missing from the files is no change of the agent's.
   if (leftBehind)
     throw refusal(`it switched or reset its worktree away from ${branch}, which began at ${base.slice(0, 10)}`);
   if (setAside.length > 0)
     throw refusal(`it left work in ${setAside.join(" and ")}. Resume it, and have it bring that back or delete it`);
-  for (const name of leftOut) {
+}
+
+async function checkLeftOut(store: SnapshotStore, { path, root, openedAt }: Worktree): Promise<void> {
+  for (const name of (await store.scannerOf(root)).leftOut) {
     if (isMisnamed(name)) throw refusal(`the name of ${name} is not UTF-8, so its change cannot be merged`);
     const stats = lstatIfFile(join(path, name));
     if (!stats || Math.floor(stats.ctimeMs) <= (openedAt ?? Infinity)) continue;
