@@ -1,7 +1,9 @@
 import { checkFleet, checkOneSize, checkWires } from "./fleet/index.mjs";
+import { MAP } from "./map/index.mjs";
+import { checkMeasurements } from "./measurements.mjs";
 import { formatChecks, formatMachine } from "./report.mjs";
 import { checkRoster } from "./roster/index.mjs";
-import { checkScale, MEASUREMENTS } from "./scale/index.mjs";
+import { SCALE } from "./scale/index.mjs";
 import { checkSessions } from "./sessions/index.mjs";
 import { checkTelegram } from "./telegram/index.mjs";
 import { measureTerminal } from "./terminal/index.mjs";
@@ -16,6 +18,8 @@ const titled = (title, measure) => async () => {
 };
 
 const [, , word, measurement, factor = "1"] = process.argv;
+const MEASUREMENTS = new Map(Object.entries({ scale: SCALE, map: MAP }));
+const inMeasurements = (title, all) => titled(title, () => checkMeasurements(title, all, measurement, Number(factor)));
 const PARTS = new Map([
   ["fleet", titled("A fleet", checkFleet)],
   ["terminal", titled("The terminal", async () => checkTerminal(await measureTerminal()))],
@@ -25,7 +29,8 @@ const PARTS = new Map([
   ["sessions", titled("Background sessions", checkSessions)],
   ["worktrees", titled("Worktrees, with 10,000 files", checkWorktrees)],
   ["snapshots", titled("Commands, with 50,000 files", checkSnapshots)],
-  ["scale", titled("Scale", () => checkScale(measurement, Number(factor)))],
+  ["scale", inMeasurements("Scale", SCALE)],
+  ["map", inMeasurements("Map", MAP)],
 ]);
 // The fleet's part includes the wires, so a full run does not repeat them.
 const CHOICES = new Map([...PARTS, ["wires", checkWires]]);
@@ -36,10 +41,9 @@ if (word && !onlyPart) {
   );
   process.exit(2);
 }
-if (word === "scale" && measurement && !(MEASUREMENTS.has(measurement) && Number(factor) > 0)) {
-  console.error(
-    `Usage: npm run bench -- scale [${[...MEASUREMENTS.keys()].join(" | ")} [F]], where F multiplies the sizes`,
-  );
+const named = MEASUREMENTS.get(word);
+if (named && measurement && !(named.has(measurement) && Number(factor) > 0)) {
+  console.error(`Usage: npm run bench -- ${word} [${[...named.keys()].join(" | ")} [F]], where F multiplies the sizes`);
   process.exit(2);
 }
 

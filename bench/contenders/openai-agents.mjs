@@ -1,21 +1,9 @@
 // The OpenAI Agents SDK, with a sub-agent as a tool.
-import { readFile } from "node:fs/promises";
-import { Agent, OpenAIProvider, run, setDefaultModelProvider, setTracingDisabled, tool } from "@openai/agents";
+import { Agent, run } from "@openai/agents";
 import { z } from "zod";
+import { subAgent } from "./openai-sub-agent.mjs";
 
-const [baseURL, prompt] = process.argv.slice(2);
-
-setTracingDisabled(true);
-setDefaultModelProvider(new OpenAIProvider({ baseURL, apiKey: "unused", useResponses: false }));
-
-const readFileTool = tool({
-  name: "read_file",
-  description: "Read a text file.",
-  parameters: z.object({ path: z.string() }),
-  execute: ({ path }) => readFile(path, "utf8"),
-});
-
-const subAgent = new Agent({ name: "sub-agent", model: "bench", instructions: "Do the task.", tools: [readFileTool] });
+const prompt = process.argv[3];
 
 const delegateTool = subAgent.asTool({
   toolName: "delegate_task",

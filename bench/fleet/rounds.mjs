@@ -8,7 +8,7 @@ import { median } from "../statistics.mjs";
 
 const BENCH = join(import.meta.dirname, "..");
 
-function installOnFirstUse() {
+export function installOnFirstUse() {
   // npm writes this file last, so an interrupted install is done again.
   if (existsSync(join(BENCH, "node_modules/.package-lock.json"))) return;
   console.error(`Installing ${openaiAgents.name} for the benchmark`);

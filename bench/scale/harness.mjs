@@ -32,12 +32,15 @@ export const withWorkload = (workload, parts, work, linesEach = 1) =>
     [workload, parts],
   );
 
-/** `read` consumes stdout, and what it returns is the result's `output`. A `stdout` descriptor replaces the pipe. */
+/**
+ * `read` consumes stdout, and what it returns is the result's `output`. A `stdout` descriptor replaces the pipe, and a
+ * `script` the command.
+ */
 export async function runCli({ world, scratch }, args, options = {}) {
-  const { nodeFlags = [], stdout = "pipe", read = text, exitCodes = [0] } = options;
+  const { script = CLI, nodeFlags = [], stdout = "pipe", read = text, exitCodes = [0] } = options;
   const usageFile = join(scratch, "usage.json");
   const startedAt = performance.now();
-  const child = spawn(process.execPath, [...nodeFlags, "--import", PROBE, CLI, ...args], {
+  const child = spawn(process.execPath, [...nodeFlags, "--import", PROBE, script, ...args], {
     cwd: world.cwd,
     env: { ...world.env, BENCH_USAGE_FILE: usageFile },
     stdio: ["ignore", stdout, "pipe"],
@@ -50,7 +53,9 @@ export async function runCli({ world, scratch }, args, options = {}) {
     once(child, "exit"),
   ]).finally(() => child.kill("SIGKILL"));
   if (!exitCodes.includes(code))
-    throw new Error(`Flotilla ended with ${signal ?? `exit code ${code}`}:\n${stderr.slice(-STDERR_CHARACTERS_SHOWN)}`);
+    throw new Error(
+      `${script} ended with ${signal ?? `exit code ${code}`}:\n${stderr.slice(-STDERR_CHARACTERS_SHOWN)}`,
+    );
 
   const usage = JSON.parse(readFileSync(usageFile, "utf8"));
   return {

@@ -3,7 +3,7 @@ import { check, show } from "../targets.mjs";
 import { AGENT_COUNT, MESSAGE_COUNT } from "./workload.mjs";
 
 const BARE_STARTS = 10;
-const ECHO_MS = 50;
+export const ECHO_MS = 50;
 const NOISE_MS = 1;
 const IDLE_PERCENT = 1;
 

@@ -7,9 +7,8 @@ import { check, show } from "../targets.mjs";
 import { answerFor, questionFor } from "../terminal/workload.mjs";
 import { PROMPT, range } from "../workload.mjs";
 import { withSite } from "./site.mjs";
-import { AGENT_COUNT } from "./workload.mjs";
-
-const WATCHED_MS = 8000;
+import { delaysOfStamps } from "./stamps.mjs";
+import { AGENT_COUNT, DELAY_MS, WATCHED_MS } from "./workload.mjs";
 
 export const checkWeb = () =>
   withServer(new URL("server.mjs", import.meta.url), (setup) =>
@@ -20,7 +19,7 @@ export const checkWeb = () =>
       const delays = await lag(site, setup.server);
       return [
         check("Gzipped script of the first view, KB", short.scriptBytes / 1000, 250, 0),
-        check(`From the model to the screen, ${AGENT_COUNT} streaming, p95 ms`, percentile(delays, 0.95), 100, 0),
+        check(`From the model to the screen, ${AGENT_COUNT} streaming, p95 ms`, percentile(delays, 0.95), DELAY_MS, 0),
         show("  median, ms", median(delays), 0),
         check(`Opening ${long.events} events / ${short.events}`, long.ms / short.ms, 10, 1),
         show("  the long one, ms", long.ms, 0),
@@ -72,19 +71,4 @@ async function lag({ newChat, newPage }, server) {
   if ((await server.ask("finish")).streaming <= AGENT_COUNT) throw new Error("A stream ended early");
   if (delays.length < WATCHED_MS / 50) throw new Error(`Only ${delays.length} words reached the screen`);
   return delays;
-}
-
-/** Runs in the page. A word counts as shown when the frame after its change has been painted. */
-function delaysOfStamps(watchedMs) {
-  const now = () => performance.timeOrigin + performance.now();
-  const delays = [];
-  let latest = now();
-  new MutationObserver((changes) => {
-    const nodes = changes.flatMap(({ type, target, addedNodes }) => (type === "childList" ? [...addedNodes] : target));
-    const stamps = nodes.flatMap(({ textContent }) => textContent.match(/(?<=at)\d{13}(?=ms)/g) ?? []).map(Number);
-    const fresh = [...new Set(stamps)].filter((stamp) => stamp > latest);
-    latest = Math.max(latest, ...fresh);
-    requestAnimationFrame(() => setTimeout(() => delays.push(...fresh.map((stamp) => now() - stamp))));
-  }).observe(document.body, { subtree: true, childList: true, characterData: true });
-  return new Promise((resolve) => setTimeout(resolve, watchedMs, delays));
 }

@@ -5,21 +5,20 @@ import { serve } from "../server/wire.mjs";
 import { reviewing } from "../terminal/review.mjs";
 import { section } from "../terminal/workload.mjs";
 import { range } from "../workload.mjs";
-import { AGENT_COUNT, DELTAS_PER_SECOND, stampNow } from "./workload.mjs";
+import { AGENT_COUNT, DELTAS_PER_SECOND, stampAt } from "./workload.mjs";
 
 const WORDS = section(1).match(/\S+\s*/g);
 let streaming = 0;
 let isFinished = false;
 
 const inBackground = (part) => ({ ...delegation(part), input: { ...delegation(part).input, background: true } });
-const stamped = (count) => stampNow() + (count % 40 === 39 ? "\n\n" : "");
 
 serve(({ body: { messages } }) => {
   const { agent, step } = identify(messages);
   if (agent === undefined) return reviewing(messages);
   if (agent === MAIN && step === 0) return calling(range(AGENT_COUNT).map(inBackground));
   if (isFinished) return saying(["Done."]);
-  return { deltas: stream(agent === MAIN ? stamped : (count) => WORDS[count % WORDS.length]), finishReason: "stop" };
+  return { deltas: stream(agent === MAIN ? stampAt : (count) => WORDS[count % WORDS.length]), finishReason: "stop" };
 });
 
 async function* stream(wordAt) {

@@ -7,7 +7,7 @@ import { createWorld, LOCAL } from "../terminal/world.mjs";
 import { AGENT_COUNT } from "./workload.mjs";
 
 export async function withSite(setup, work) {
-  const world = createWorld(setup, LOCAL, { subagents: { maxConcurrent: AGENT_COUNT } });
+  const { world = createWorld(setup, LOCAL, { subagents: { maxConcurrent: AGENT_COUNT } }) } = setup;
   const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
   const server = spawn(process.execPath, [CLI, "web", "--port", "0"], {
     ...world,

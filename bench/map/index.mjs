@@ -1,0 +1,5 @@
+// One task over a long list: against the other contenders, as the list grows, and on the screens meanwhile.
+import { growth, long } from "./growth.mjs";
+import { peers } from "./peers.mjs";
+
+export const MAP = new Map(Object.entries({ peers, growth, long }));
