@@ -141,8 +141,9 @@ export class Fleet {
     const state = this.#state;
     if (this.#phase !== "started" || this.#tickDue || this.#gathering || this.#maps.isBusy) return false;
     const isWindingUp = ({ signal, agent }: RunContext) => signal.aborted || !isLive(agent);
-    // This is asked after every commit, and in a busy fleet one of the first agents settles it.
+    // This is asked after every commit, and in a busy fleet the newest agent settles it, or one of the first.
     return (
+      areStuck(state, state.liveIds.slice(-1)) &&
       areStuck(state, state.liveIds) &&
       (!isLive(mainOf(state)) || isStuck(state, mainOf(state))) &&
       ![...this.#runs.values()].some(({ run }) => isWindingUp(run))

@@ -24,10 +24,11 @@ export interface ItemQuery {
 
 type ItemRow = { position: number; value: string; value_crc: number } & (Row | { seq: null });
 
+// With a bare parameter as its limit, SQLite would compile the statement again for every call.
 const SELECT = `SELECT position, value, items.crc AS value_crc, events.* FROM items LEFT JOIN events USING (seq)
   WHERE map = :map AND position >= :from AND (:statuses IS NULL OR instr(:statuses, json_quote(status)))
     AND (:endedBefore IS NULL OR items.seq < :endedBefore)
-  ORDER BY position LIMIT :limit`;
+  ORDER BY position LIMIT :limit + 0`;
 
 export class ItemTable {
   readonly #statement: (sql: string) => StatementSyncInstance;

@@ -22,6 +22,9 @@ import { endRun } from "./ending.ts";
 /** Up to this many awaited agents, each one that ends is journaled. Above it, only every halving is. */
 const MAX_TRACKED = 48;
 
+/** Made once, since every run ends with it, and an error's stack is costly. */
+const INTERRUPTED = refusal("The run was interrupted.");
+
 /** Once `signal` is aborted the run is over or paused, and `commit` throws. */
 export class RunContext {
   readonly id: string;
@@ -75,7 +78,7 @@ export class RunContext {
   }
 
   abort(): void {
-    this.#controller.abort(refusal("The run was interrupted."));
+    this.#controller.abort(INTERRUPTED);
   }
 
   commit(events: readonly NewEvent[], flushed?: boolean): void {
