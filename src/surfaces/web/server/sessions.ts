@@ -1,7 +1,7 @@
 import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
 import * as z from "zod";
-import { type Command, type Hub, requestOf, type SessionListing } from "../../../protocol/index.ts";
+import { type Command, type Hub, ITEM_FILTERS, requestOf, type SessionListing } from "../../../protocol/index.ts";
 import { messageOf } from "../../../util/index.ts";
 import type { CreatedSession } from "../api.ts";
 import type { Backend } from "./backend.ts";
@@ -45,6 +45,7 @@ const text = z.string();
 const command = <Type extends Command["type"], Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.strictObject({ type: z.literal(type), ...shape });
 
+/** It lacks `map` and `resume_map`, which name files and a check that nobody is asked about. */
 const commandSchema: z.ZodType<Command> = z.discriminatedUnion("type", [
   command("input", { text }),
   command("message", { text, key: text.max(200).optional() }),
@@ -55,5 +56,7 @@ const commandSchema: z.ZodType<Command> = z.discriminatedUnion("type", [
   command("settle", { job: text.optional() }),
   command("output", { job: text }),
   command("files", {}),
+  command("rows", { map: text, from: z.int().min(0), limit: z.int().min(1), filter: z.enum(ITEM_FILTERS).optional() }),
+  command("item", { item: text }),
   command("computer", { folder: text.nullable() }),
 ]);

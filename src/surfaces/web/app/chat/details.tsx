@@ -1,7 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import { memo, type NamedExoticComponent, type ReactNode } from "react";
 import { tallyOf } from "../../../../display/index.ts";
-import { type Exchange, tokensOf, transcriptOf } from "../../../../protocol/index.ts";
+import { agentOf, type Exchange, tokensOf, transcriptOf } from "../../../../protocol/index.ts";
 import { formatCount, formatUsd } from "../../../../text/index.ts";
 import { useSession, useUnfolded } from "../session/context.ts";
 import { ExternalLink } from "../text/external-link.tsx";
@@ -37,8 +37,11 @@ export const Details: NamedExoticComponent<DetailsProps> = memo(({ agent, exchan
 function Figures({ agent, exchange }: Omit<DetailsProps, "end">): ReactNode {
   const { state, view } = useSession("fleet");
   const { dispatched, searches, pages, usage } = tallyOf(state, view.transcripts, agent, exchange);
+  const subagents = dispatched.filter((run) => !agentOf(state, run.agent).map);
+  const maps = [...new Set(dispatched.flatMap((run) => agentOf(state, run.agent).map ?? []))];
   const figures = {
-    "Sub-agents dispatched": formatCount(dispatched.length),
+    "Sub-agents dispatched": formatCount(subagents.length),
+    ...(maps.length > 0 && { "Map items started": formatCount(maps.reduce((sum, { next }) => sum + next, 0)) }),
     "Web searches": formatCount(searches),
     "Pages read": formatCount(pages.length),
     Tokens: formatCount(tokensOf(usage)),
@@ -56,6 +59,7 @@ function Figures({ agent, exchange }: Omit<DetailsProps, "end">): ReactNode {
       </dl>
       <p className="muted small">
         {formatCount(usage.inputTokens)} tokens in and {formatCount(usage.outputTokens)} out, sub-agents included.
+        {maps.length > 0 && " The searches and pages of a map's items are not counted."}
       </p>
       {pages.length > 0 && (
         <ul className="small" aria-label="Pages read">

@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
 import { namesOf, outageOf, progressOf } from "../../../../display/index.ts";
-import { activeMsOf, isLive, liveChildren, liveSubagents, mainOf, runOf } from "../../../../protocol/index.ts";
+import { activeMsOf, isLive, liveChildren, mainOf, runOf } from "../../../../protocol/index.ts";
 import { formatClock } from "../../../../text/index.ts";
+import { countedAgents } from "../fleet/counted-agents.ts";
 import { displayStatusOf } from "../fleet/display-status.ts";
 import { Spinner, StatusIcon, toneOf } from "../fleet/status-icon.tsx";
 import { useSession } from "../session/context.ts";
@@ -20,7 +21,7 @@ export function Progress(): ReactNode {
   const now = useNow(run?.status === "running");
   const working = isActive ? liveChildren(state, main.id) : [];
   const outage = isActive && run?.status !== "running" && outageOf(state);
-  const statuses = isActive ? liveSubagents(state).map((agent) => displayStatusOf(session, agent)) : [];
+  const statuses = isActive ? countedAgents(state).map((agent) => displayStatusOf(session, agent)) : [];
   return (
     <div className="progress">
       {run && (run.status === "running" ? <Spinner /> : <StatusIcon status={run.status} />)}

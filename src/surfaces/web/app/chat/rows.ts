@@ -1,6 +1,6 @@
 // Picks what a reader sees of a transcript, and in what order.
 
-import { ownDelegations } from "../../../../display/index.ts";
+import { ownDelegations, type RunId } from "../../../../display/index.ts";
 import { agentOf, type Entry, type FleetState } from "../../../../protocol/index.ts";
 
 export interface Row {
@@ -12,8 +12,18 @@ export interface Row {
 /** Other kinds are the runtime's notes to the model. */
 const SHOWN_MESSAGES = ["user", "steer", "finding"];
 
+/** Each run that the agent started has a card, but a map has one for all of its runs. */
+export function cardsOf(state: FleetState, entries: readonly Entry[]): (Entry & RunId)[] {
+  const maps = new Set<string>();
+  return ownDelegations(state, entries).filter(({ agent }) => {
+    if (maps.has(agent)) return false;
+    if (agentOf(state, agent).map) maps.add(agent);
+    return true;
+  });
+}
+
 export function rowsOf(state: FleetState, entries: readonly Entry[]): Row[] {
-  const own = new Set<Entry>(ownDelegations(state, entries));
+  const own = new Set<Entry>(cardsOf(state, entries));
   // A card already shows how its run ended, so a row repeats that only if the conversation has moved past the card.
   const inSight = new Set<string>();
   const passed = new Set<string>();

@@ -1,20 +1,27 @@
 import "./card.css";
 import { ChevronRight } from "lucide-react";
-import { memo, type NamedExoticComponent, useMemo } from "react";
-import { describeOverwrites, ownDelegations, type RunId } from "../../../../display/index.ts";
+import { memo, type NamedExoticComponent, type ReactNode, useMemo } from "react";
+import { describeOverwrites, type RunId } from "../../../../display/index.ts";
+import { agentOf } from "../../../../protocol/index.ts";
+import { cardsOf } from "../chat/rows.ts";
+import { MapCard } from "../map/map-card.tsx";
 import { Warning } from "../session/banners.tsx";
-import { useUnfolded } from "../session/context.ts";
+import { useSession, useUnfolded } from "../session/context.ts";
 import { AgentDetail } from "./agent-detail.tsx";
 import { AgentSummary } from "./agent-summary.tsx";
 import { displayStatusOf } from "./display-status.ts";
 import { useRun } from "./use-run.ts";
 
+export function AgentCard(id: RunId): ReactNode {
+  return agentOf(useSession().state, id.agent).map ? <MapCard id={id.agent} /> : <RunCard {...id} />;
+}
+
 /** One run of a sub-agent in the conversation, with those that it started under it. */
-export const AgentCard: NamedExoticComponent<RunId> = memo((id) => {
+const RunCard: NamedExoticComponent<RunId> = memo((id) => {
   const { session, agent, run, entries } = useRun(id);
   const [isOpen, toggle] = useUnfolded(`${id.agent}/${id.run}`);
   const { state } = session;
-  const children = useMemo(() => ownDelegations(state, entries), [state, entries]);
+  const children = useMemo(() => cardsOf(state, entries), [state, entries]);
   // Lost work must not wait for the card to be opened.
   const overwrites = isOpen ? [] : describeOverwrites(state, agent, run);
   return (

@@ -1,15 +1,16 @@
-import { GitCompare, Undo2 } from "lucide-react";
+import { Diff, Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { isLive, type Reply } from "../../../../protocol/index.ts";
+import { type Agent, isLive, type Reply } from "../../../../protocol/index.ts";
 import { plainText } from "../../../../text/index.ts";
+import { useSession } from "../session/context.ts";
 import { ChangeList } from "../text/change-list.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Problem } from "../ui/notices.tsx";
 import { useAction } from "../ui/use-action.ts";
-import type { FollowedRun } from "./use-run.ts";
 
 /** The agent's changes over all of its runs, and the way to take them back. */
-export function AgentChanges({ session, agent }: FollowedRun): ReactNode {
+export function AgentChanges({ agent }: { agent: Agent }): ReactNode {
+  const session = useSession();
   const { run, problem, isBusy } = useAction();
   const [reply, setReply] = useState<Reply>();
   const order = (verb: string) =>
@@ -18,8 +19,13 @@ export function AgentChanges({ session, agent }: FollowedRun): ReactNode {
   return (
     <div className="stack">
       <div className="row">
-        <button type="button" className="button" disabled={isBusy} onClick={() => order("diff")}>
-          {isLive(agent) ? <GitCompare /> : <Undo2 />} {isLive(agent) ? "All changes" : "Review or undo"}
+        <button
+          type="button"
+          className="button"
+          disabled={session.isUnfinished}
+          onClick={() => isBusy || order("diff")}
+        >
+          {isLive(agent) ? <Diff /> : <Undo2 />} {isLive(agent) ? "All changes" : "Review or undo"}
         </button>
       </div>
       {!changes && reply?.text && (

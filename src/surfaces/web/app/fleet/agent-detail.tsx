@@ -54,7 +54,7 @@ export function AgentDetail(id: RunId): ReactNode {
             </div>
           )}
           <TouchedFiles files={run.files} entries={entries} />
-          {!run.session && <AgentChanges {...followed} />}
+          {!run.session && <AgentChanges agent={agent} />}
         </Part>
       )}
       {hasEnded(run.status) && (
@@ -67,7 +67,7 @@ export function AgentDetail(id: RunId): ReactNode {
   );
 }
 
-function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
+export function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
     <div className="part">
       <h2>{title}</h2>
@@ -108,12 +108,13 @@ function Timeline({ session: { state }, agent, run, entries }: FollowedRun): Rea
 function Outcome({ run }: { run: Run }): ReactNode {
   const { status, result, earlierReport, lateSteers, citations } = run;
   const { reason, conflict } = splitReason(run);
+  const isJson = run.outputSchema !== undefined && status === "completed";
   const why = reason ? oneLine(reason, 1000) : undefined;
   return (
     <div className="stack">
       {status === "failed" ? <Problem text={why} /> : why && <p className="muted">{why}</p>}
       {conflict && <CodeBlock code={plainText(conflict)} language="" />}
-      {result && <Markdown text={result} />}
+      {result && (isJson ? <CodeBlock code={plainText(result)} language="json" /> : <Markdown text={result} />)}
       {earlierReport && (
         <details className="reasoning">
           <summary>A longer report from earlier in the run</summary>

@@ -6,7 +6,7 @@ import { AgentSummary } from "./agent-summary.tsx";
 
 /** An agent by itself, at its latest run unless another is picked. */
 export function AgentViewer({ id }: { id: string }): ReactNode {
-  const { runs } = agentOf(useSession(id).state, id);
+  const { runs } = agentOf(useSession(id).viewOf(id).state, id);
   const [picked, setPicked] = useState<number>();
   const run = picked ?? runs.length;
   return (

@@ -1,8 +1,16 @@
-import { type Agent, hasEnded, questionsForUser, type Run, runOf, type Status } from "../../../../protocol/index.ts";
+import {
+  type Agent,
+  hasEnded,
+  mapIdOf,
+  questionsForUser,
+  type Run,
+  runOf,
+  type Status,
+} from "../../../../protocol/index.ts";
 import type { LiveSession } from "../session/live-session.ts";
 
-/** The status shown to the user. An `unfinished` run is in a session that no process has open. */
-export type DisplayStatus = Status | "needs you" | "unfinished";
+/** The status shown to the user. An `unfinished` run is in a session that no process has open, and a `pending` item has none yet. */
+export type DisplayStatus = Status | "needs you" | "unfinished" | "pending";
 
 export function displayStatusOf(
   { state, view }: LiveSession,
@@ -10,6 +18,7 @@ export function displayStatusOf(
   { status }: Run = runOf(agent),
 ): DisplayStatus {
   if (hasEnded(status)) return status;
-  if (questionsForUser(state).some((question) => question.agent === agent.id)) return "needs you";
+  const askers = questionsForUser(state).map((question) => (agent.map ? mapIdOf(question.agent) : question.agent));
+  if (askers.includes(agent.id)) return "needs you";
   return view.isClosed && status !== "paused" ? "unfinished" : status;
 }

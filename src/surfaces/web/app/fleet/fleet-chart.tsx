@@ -1,6 +1,7 @@
 import "./chart.css";
 import { ChartGantt } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { describeProgress } from "../../../../display/index.ts";
 import {
   type Agent,
   type FleetState,
@@ -11,6 +12,7 @@ import {
   transcriptOf,
 } from "../../../../protocol/index.ts";
 import { capitalized, formatClock, formatDuration, oneLine } from "../../../../text/index.ts";
+import { ProgressBar } from "../map/progress-bar.tsx";
 import { useSession } from "../session/context.ts";
 import { panelOf } from "../session/overlays.ts";
 import { Empty } from "../ui/notices.tsx";
@@ -140,6 +142,12 @@ function Lane({
             />
           ))}
         </span>
+        {agent.map && (
+          <span className="lane-progress">
+            <ProgressBar agent={agent} />
+            {describeProgress(agent)}
+          </span>
+        )}
       </button>
     </li>
   );

@@ -8,8 +8,10 @@ import { useAction } from "../ui/use-action.ts";
 export function FleetControls(): ReactNode {
   const session = useSession("fleet");
   const action = useAction();
-  const statuses = liveSubagents(session.state).map((agent) => runOf(agent).status);
-  const running = statuses.filter((status) => status === "running").length;
+  const live = liveSubagents(session.state);
+  const statuses = live.filter(({ item }) => !item).map((agent) => runOf(agent).status);
+  // A map's items take slots, and the map takes none.
+  const running = live.filter((agent) => !agent.map && runOf(agent).status === "running").length;
   const slots = session.view.overview?.maxConcurrent;
   const control = (verb: string) => (
     <button

@@ -20,6 +20,7 @@ const STATUS_STYLES: Record<DisplayStatus, [icon: LucideIcon, tone: string]> = {
   waiting: [Hourglass, "plain"],
   paused: [CirclePause, "plain"],
   unfinished: [CircleDashed, "plain"],
+  pending: [CircleDashed, "plain"],
   "needs you": [Hand, "attention"],
   completed: [CircleCheck, "good"],
   incomplete: [CircleAlert, "attention"],

@@ -23,12 +23,15 @@ const passFocus = passingFocusTo((row) => row.querySelector("textarea"));
 /** The box that steers a sub-agent, and its controls. */
 export function Steering({ agent: id }: { agent: string }): ReactNode {
   const session = useSession(id);
-  const { ref } = agentOf(session.state, id);
-  const { status, pausing, session: standsIn } = runOf(agentOf(session.state, id));
+  const agent = agentOf(session.viewOf(id).state, id);
+  const { ref, item } = agent;
+  const { status, pausing, session: standsIn } = runOf(agent);
   const draft = useDraft(id);
   const action = useAction();
-  const question = questionsForUser(session.state).find(({ agent }) => agent === id);
+  const question = questionsForUser(session.state).find((each) => each.agent === id);
   const isOver = hasEnded(status);
+  // An item goes on only with its map.
+  const isFinal = isOver && item !== undefined;
   const order = (verb: string, text = "") => session.send({ type: "input", text: `/agents ${verb} ${ref} ${text}` });
 
   const steer = () =>
@@ -53,7 +56,7 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
   );
 
   // What was being typed as it finished stays, to be copied or sent.
-  if (status === "completed" && !draft.text) return null;
+  if ((status === "completed" || isFinal) && !draft.text) return null;
   return (
     <div className="steering">
       {question && (
@@ -77,7 +80,7 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
           </button>
         )}
         {isOver || status === "paused" || pausing
-          ? control("Resume", <Play />, resume)
+          ? !isFinal && control("Resume", <Play />, resume)
           : !standsIn && control("Pause", <Pause />, () => action.run(() => order("pause")))}
         {!isOver && control("Stop", <Square />, () => action.run(() => order("stop")))}
       </div>

@@ -14,8 +14,9 @@ export interface FollowedRun {
 
 export function useRun(id: RunId): FollowedRun {
   const session = useSession(id.agent);
-  const transcript = transcriptOf(session.view.transcripts, id.agent);
+  const view = session.viewOf(id.agent);
+  const transcript = transcriptOf(view.transcripts, id.agent);
   // The transcript grows in place, so its length is what tells of a change.
   const entries = useMemo(() => entriesOfRun(transcript, id.run), [transcript, transcript.entries.length, id.run]);
-  return { session, entries, ...runAt(session.state, id) };
+  return { session, entries, ...runAt(view.state, id) };
 }

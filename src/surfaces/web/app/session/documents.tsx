@@ -2,33 +2,22 @@ import { Download, FileText } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { formatCompact, formatLocalTime, oneLine } from "../../../../text/index.ts";
 import type { DocumentListing } from "../../api.ts";
-import { fetchApi } from "../net/api.ts";
+import { downloadDocument, fetchDocument } from "../net/documents.ts";
 import type { Resource } from "../net/use-resource.ts";
 import { Markdown } from "../text/markdown.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Empty, Problem } from "../ui/notices.tsx";
-import { baseName } from "../ui/paths.ts";
 import { useAction } from "../ui/use-action.ts";
 import { useSession } from "./context.ts";
 
 const LARGEST_PREVIEW = 200_000;
-const DOWNLOAD_BEGUN_MS = 60_000;
 
 export function Documents({ documents: { data, problem } }: { documents: Resource<DocumentListing[]> }): ReactNode {
   const { id } = useSession();
   const action = useAction();
   const [preview, setPreview] = useState<{ name: string; text: string }>();
-  const load = (name: string) =>
-    fetchApi(`/sessions/${id}/documents/${name.split("/").map(encodeURIComponent).join("/")}`);
-  const show = async (name: string) => setPreview({ name, text: await (await load(name)).text() });
-
-  // A plain link could not carry the token.
-  async function download(name: string): Promise<void> {
-    const bytes = new Blob([await (await load(name)).blob()], { type: "application/octet-stream" });
-    const href = URL.createObjectURL(bytes);
-    Object.assign(document.createElement("a"), { href, download: baseName(name) }).click();
-    setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_BEGUN_MS);
-  }
+  const show = async (name: string) => setPreview({ name, text: await (await fetchDocument(id, name)).text() });
+  const download = (name: string) => downloadDocument(id, name);
 
   return (
     <>

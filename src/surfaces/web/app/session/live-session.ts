@@ -6,11 +6,13 @@ import {
   type FleetState,
   isDurable,
   liveAgents,
+  mapIdOf,
   mirror,
   type Reply,
   type SessionEvent,
   type Snapshot,
   transcriptOf,
+  type View,
 } from "../../../../protocol/index.ts";
 import type { ApiFailure } from "../net/api.ts";
 import { clientOf } from "../net/client.ts";
@@ -20,7 +22,15 @@ export type ConnectionState = "connecting" | "connected" | "dropped" | ApiFailur
 /** What a component can follow: these, an agent's id, or `streamOf` that id. Only the last changes with every delta. */
 export type Topic = "fleet" | "files" | (string & {});
 
+type AgentEvent = Extract<SessionEvent, { agent: string }>;
+
 export const streamOf = (agent: string): Topic => `${agent}/stream`;
+
+/** A map's items send too many events for a frame each. */
+const ITEMS_INTERVAL_MS = 250;
+
+/** Also one that has left the state. */
+const isItem = ({ agents }: FleetState, id: string): boolean => !!agents[mapIdOf(id)]?.map && !agents[id]?.map;
 
 export class LiveSession {
   readonly id: string;
@@ -32,6 +42,9 @@ export class LiveSession {
   readonly #client: Client;
   readonly #listeners = new Set<() => void>();
   readonly #changedAt = new Map<Topic, number>();
+  readonly #dueSoon = new Set<Topic>();
+  /** The one item that is being looked at, and a view that still has it once it has left the state. */
+  #item?: { id: string; view?: View };
   #clock = 0;
   #resetAt = 0;
   #isFrameDue = false;
@@ -78,6 +91,30 @@ export class LiveSession {
     return this.#client.request(command);
   }
 
+  /** Of a map's items, only the open one has topics of its own. Returns the function that closes it. */
+  openItem(id: string): () => void {
+    this.#item = { id };
+    this.#keepItem();
+    this.#touch(id);
+    return () => {
+      this.#item = undefined;
+      for (const topic of [id, streamOf(id)]) this.#changedAt.delete(topic);
+    };
+  }
+
+  async readItem(id: string): Promise<void> {
+    const { item: view } = await this.send({ type: "item", item: id });
+    if (!view || this.#item?.id !== id || view.state.seq < (this.#item.view?.state.seq ?? 0)) return;
+    this.#item.view = view;
+    this.#touch(id);
+  }
+
+  /** The view to read that agent from. */
+  viewOf(id: string): View {
+    const kept = this.#item?.id === id && !this.state.agents[id]?.runs.length ? this.#item.view : undefined;
+    return kept ?? this.view;
+  }
+
   /** It grows whenever the topic changes. */
   revisionOf(topic: Topic): number {
     return Math.max(this.#resetAt, this.#changedAt.get(topic) ?? 0);
@@ -89,14 +126,47 @@ export class LiveSession {
   };
 
   readonly #handleEvent = (event: SessionEvent, state: FleetState): void => {
-    if ("agent" in event) this.#touch(streamOf(event.agent));
-    if ("agent" in event && !this.#isContinuation(event)) this.#touch(event.agent);
-    if (isDurable(event) || event.type === "overview_changed") this.#touch("fleet");
-    if ((event.type === "call_ended" && event.wrote) || event.type === "run_ended") this.#touch("files");
-    // These are rare, and change more agents than the one that they name.
-    if (/^(run_|question_|agents?_|session_|halted)/.test(event.type)) for (const id in state.agents) this.#touch(id);
+    if ("agent" in event && isItem(state, event.agent)) this.#handleItemEvent(event);
+    else this.#handleFleetEvent(event);
     this.onEvent?.(event);
   };
+
+  #handleFleetEvent(event: SessionEvent): void {
+    if ("agent" in event) this.#touchAgent(event);
+    // These name no agent, and come with every command that an item runs.
+    if (event.type === "job_ended" || event.type === "changes_found") this.#touchSoon("fleet");
+    else if (isDurable(event) || event.type === "overview_changed") this.#touch("fleet");
+    if ((event.type === "call_ended" && event.wrote) || event.type === "run_ended") this.#touch("files");
+    // These are rare, and change more agents than the one that they name.
+    if (!/^(run_|question_|agents?_|session_|halted)/.test(event.type)) return;
+    for (const { id, item } of Object.values(this.state.agents)) if (!item || id === this.#item?.id) this.#touch(id);
+  }
+
+  #handleItemEvent(event: AgentEvent): void {
+    if (event.agent === this.#item?.id) {
+      this.#keepItem();
+      this.#touchAgent(event);
+    }
+    if (!isDurable(event)) return;
+    this.#touchSoon("fleet");
+    this.#touchSoon(mapIdOf(event.agent));
+    if (event.type === "call_ended" && event.wrote) this.#touchSoon("files");
+  }
+
+  /** The item's last event takes it out of the state, and these objects then hold how it ended. */
+  #keepItem(): void {
+    const agent = this.#item && this.state.agents[this.#item.id];
+    if (!this.#item || !agent?.runs.length) return;
+    this.#item.view = {
+      state: { ...this.state, agents: { [agent.id]: agent } },
+      transcripts: { [agent.id]: transcriptOf(this.view.transcripts, agent.id) },
+    };
+  }
+
+  #touchAgent(event: AgentEvent): void {
+    this.#touch(streamOf(event.agent));
+    if (!this.#isContinuation(event)) this.#touch(event.agent);
+  }
 
   /** The first text of a reply is not a continuation: it changes the agent's activity from thinking. */
   #isContinuation(event: SessionEvent): boolean {
@@ -105,6 +175,7 @@ export class LiveSession {
   }
 
   readonly #reset = (): void => {
+    this.#keepItem();
     this.#setConnection("connected");
     if (this.state.mainId) this.onSnapshot?.();
   };
@@ -113,6 +184,15 @@ export class LiveSession {
     this.connection = connection;
     this.#touch("fleet");
     this.#resetAt = this.#clock;
+  }
+
+  #touchSoon(topic: Topic): void {
+    if (this.#dueSoon.size === 0)
+      setTimeout(() => {
+        for (const due of this.#dueSoon) this.#touch(due);
+        this.#dueSoon.clear();
+      }, ITEMS_INTERVAL_MS);
+    this.#dueSoon.add(topic);
   }
 
   #touch(topic: Topic): void {

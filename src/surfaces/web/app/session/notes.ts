@@ -1,7 +1,7 @@
 // What the page has to say that is in no transcript: replies to slash commands, warnings, and ended jobs.
 
 import { describeJobState } from "../../../../display/index.ts";
-import { type Changes, type Job, type SessionEvent, transcriptOf } from "../../../../protocol/index.ts";
+import { agentOf, type Changes, type Job, type SessionEvent, transcriptOf } from "../../../../protocol/index.ts";
 import { oneLine } from "../../../../text/index.ts";
 import type { Signal } from "../ui/signal.ts";
 import { stored } from "../ui/storage.ts";
@@ -49,7 +49,8 @@ export function noteEvent(session: LiveSession, event: SessionEvent): void {
 function noteEndedJobs(session: LiveSession): void {
   const noted = stored<string[] | null>(`${session.id}/noted-jobs`, null);
   const before = noted.get();
-  const ended = Object.values(session.state.jobs).filter(({ background, end }) => background && end);
+  const { state } = session;
+  const ended = Object.values(state.jobs).filter((job) => job.background && job.end && !agentOf(state, job.agent).item);
   noted.set(ended.map(({ id }) => id));
   for (const job of ended) if (before && !before.includes(job.id)) void noteJob(session, job);
 }

@@ -1,6 +1,6 @@
-import { GitBranch, GitCompare } from "lucide-react";
+import { Diff, GitBranch } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { Changes } from "../../../../protocol/index.ts";
+import { type Changes, transcriptOf } from "../../../../protocol/index.ts";
 import { messageOf } from "../../../../util/index.ts";
 import { ChangeList } from "../text/change-list.tsx";
 import { Dialog } from "../ui/dialog.tsx";
@@ -14,6 +14,7 @@ export function SessionActions(): ReactNode {
   const session = useSession("fleet");
   const action = useAction();
   const [shown, setShown] = useState<{ title: string; changes?: Changes; problem?: string }>();
+  const hasConversation = transcriptOf(session.view.transcripts, session.state.mainId).exchanges.length > 0;
 
   async function showChanges(): Promise<void> {
     const { changes } = await session.send({ type: "input", text: "/diff" });
@@ -24,7 +25,7 @@ export function SessionActions(): ReactNode {
     <button
       type="button"
       className="button quiet"
-      title={hint}
+      title={session.isUnfinished ? "Continue the unfinished work first" : hint}
       disabled={session.isUnfinished}
       onClick={() =>
         action.isBusy ||
@@ -38,8 +39,9 @@ export function SessionActions(): ReactNode {
 
   return (
     <>
-      {button("Changes", "Show what this session has changed", <GitCompare />, showChanges)}
-      {button("Fork", "Go on in a copy of this conversation", <GitBranch />, () => runSlash(session, "/fork"))}
+      {button("Changes", "Show what this session has changed", <Diff />, showChanges)}
+      {hasConversation &&
+        button("Fork", "Go on in a copy of this conversation", <GitBranch />, () => runSlash(session, "/fork"))}
       {shown && (
         <Dialog title={shown.title} onClose={() => setShown(undefined)}>
           {shown.changes && (

@@ -5,6 +5,7 @@ import { liveAgents, mainOf } from "../../../../protocol/index.ts";
 import { oneLine } from "../../../../text/index.ts";
 import type { DocumentListing } from "../../api.ts";
 import { Chat } from "../chat/chat.tsx";
+import { countedAgents } from "../fleet/counted-agents.ts";
 import { ApiFailure } from "../net/api.ts";
 import { useResource } from "../net/use-resource.ts";
 import { Frame, Page } from "../shell/page.tsx";
@@ -97,7 +98,7 @@ function Session({ isUsed }: { isUsed: boolean }): ReactNode {
         <>
           {isUsed && <SessionActions />}
           {state.ownFolder && opener("documents", "Documents", <FileText />, documents.data?.length)}
-          {opener("fleet", "Fleet", <ChartGantt />, state.liveIds.length)}
+          {opener("fleet", "Fleet", <ChartGantt />, countedAgents(state).length)}
         </>
       }
     >

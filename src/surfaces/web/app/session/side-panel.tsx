@@ -1,8 +1,11 @@
 import { ArrowLeft, X } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
+import { type Agent, agentOf, type FleetState, mapIdOf } from "../../../../protocol/index.ts";
 import type { DocumentListing } from "../../api.ts";
 import { AgentViewer } from "../fleet/agent-viewer.tsx";
 import { FleetChart } from "../fleet/fleet-chart.tsx";
+import { ItemViewer } from "../map/item-viewer.tsx";
+import { MapViewer } from "../map/map-card.tsx";
 import type { Resource } from "../net/use-resource.ts";
 import { useSession } from "./context.ts";
 import { Documents } from "./documents.tsx";
@@ -13,12 +16,17 @@ interface SidePanelProps {
   documents: Resource<DocumentListing[]>;
 }
 
+/** A finished item is not in the state, but its map is. */
+const findShown = (state: FleetState, id: string): Agent | undefined =>
+  state.agents[id] || state.agents[mapIdOf(id)]?.map ? agentOf(state, id) : undefined;
+
 export function SidePanel({ panel, documents }: SidePanelProps): ReactNode {
   const session = useSession();
   const { set: show } = panelOf(session);
   const element = useRef<HTMLElement>(null);
-  const agent = typeof panel === "object" ? session.state.agents[panel.agent] : undefined;
-  const title = agent ? `Agent ${agent.ref}` : panel === "documents" ? "Documents" : "Fleet";
+  const agent = typeof panel === "object" ? findShown(session.state, panel.agent) : undefined;
+  const [noun, Viewer] = agent?.map ? ["Map", MapViewer] : agent?.item ? ["Item", ItemViewer] : ["Agent", AgentViewer];
+  const title = agent ? `${noun} ${agent.ref}` : panel === "documents" ? "Documents" : "Fleet";
 
   useEffect(() => {
     const opener = document.activeElement;
@@ -42,8 +50,8 @@ export function SidePanel({ panel, documents }: SidePanelProps): ReactNode {
           <button
             type="button"
             className="button quiet icon"
-            aria-label="Back to the fleet"
-            onClick={() => show("fleet")}
+            aria-label={agent.item ? "Back to the map" : "Back to the fleet"}
+            onClick={() => show(agent.item ? { agent: agent.item.map } : "fleet")}
           >
             <ArrowLeft />
           </button>
@@ -55,7 +63,7 @@ export function SidePanel({ panel, documents }: SidePanelProps): ReactNode {
       </div>
       <div className="panel-body">
         {agent ? (
-          <AgentViewer key={agent.id} id={agent.id} />
+          <Viewer key={agent.id} id={agent.id} />
         ) : panel === "documents" ? (
           <Documents documents={documents} />
         ) : (

@@ -1,5 +1,6 @@
 import { parseSlash } from "../../../../protocol/index.ts";
 import { offerDraft } from "../composer/use-draft.ts";
+import { filterItems } from "../map/item-query.ts";
 import { navigate } from "../shell/router.tsx";
 import type { LiveSession } from "./live-session.ts";
 import { addNote, noteOnArrival } from "./notes.ts";
@@ -9,10 +10,20 @@ const NO_QUITTING = "There is nothing to quit here. Close the tab, and the work 
 
 /** Runs a slash command, and does what its reply asks of a surface. `title` heads the reply. */
 export async function runSlash(session: LiveSession, input: string, title: string = input): Promise<void> {
-  const { text = "", menu, view, switchTo, quit, changes, draft } = await session.send({ type: "input", text: input });
+  const {
+    text = "",
+    menu,
+    view,
+    filter,
+    switchTo,
+    quit,
+    changes,
+    draft,
+  } = await session.send({ type: "input", text: input });
   // A copy looks just like its original, so it has to say what it is.
   if (switchTo && parseSlash(input)?.name === "fork")
     noteOnArrival(switchTo, { type: "output", title, text, isProse: true });
+  if (view && session.state.agents[view]?.map) filterItems(session, view, filter);
   if (switchTo) navigate(`/sessions/${switchTo}`);
   else if (view) panelOf(session).set({ agent: view });
   else if (menu) openMenu.set(menu);

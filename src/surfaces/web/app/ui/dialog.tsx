@@ -28,9 +28,7 @@ export function Dialog(props: DialogProps): ReactNode {
       onCancel={props.onClose}
     >
       <div className="dialog-head">
-        <h2 id={titleId} className="clip" title={props.title}>
-          {props.title}
-        </h2>
+        <h2 id={titleId}>{props.title}</h2>
         <button type="button" className="button quiet icon" aria-label="Close" onClick={props.onClose}>
           <X />
         </button>

@@ -1,0 +1,65 @@
+import type { ReactNode } from "react";
+import { activityOf, describeItem, formatCost } from "../../../../display/index.ts";
+import { type Agent, isLive, itemIdOf, type MapRow, tokensOf } from "../../../../protocol/index.ts";
+import { capitalized, headOf, oneLine, withoutMarkup } from "../../../../text/index.ts";
+import { isRecord } from "../../../../util/index.ts";
+import { displayStatusOf } from "../fleet/display-status.ts";
+import { StatusIcon, toneOf } from "../fleet/status-icon.tsx";
+import { useSession } from "../session/context.ts";
+import { panelOf } from "../session/overlays.ts";
+import { passingFocusTo } from "../ui/keyboard.ts";
+import { useSignal } from "../ui/signal.ts";
+
+const LONGEST_RESULT = 300;
+
+/** A row leaves a filtered table when its status changes. */
+const passFocus = passingFocusTo((body) => body.querySelector("button") ?? body.closest(".items-scroller"));
+
+export function ItemRow({ map, row }: { map: Agent; row: MapRow }): ReactNode {
+  const session = useSession();
+  const id = itemIdOf(map.id, row.index);
+  const panel = useSignal(panelOf(session));
+  const agent = session.state.agents[id];
+  // The state is newer than the row, for as long as it has the item.
+  const live = agent && isLive(agent) ? agent : undefined;
+  const status = live ? displayStatusOf(session, live) : row.status;
+  const result = live ? (status === "running" ? capitalized(activityOf(session.view, live)) : "") : resultOf(row);
+  const { usage } = live ?? row;
+  const name = (
+    <>
+      <span className="ref">
+        {map.ref}.{row.index}
+      </span>{" "}
+      <span className="clip" title={describeItem(row.item)}>
+        {describeItem(row.item)}
+      </span>
+    </>
+  );
+  return (
+    <tr ref={passFocus} data-status={status} aria-current={typeof panel === "object" && panel?.agent === id}>
+      <td>
+        {agent || status !== "pending" ? (
+          <button type="button" className="item-name" data-stop onClick={() => panelOf(session).set({ agent: id })}>
+            {name}
+          </button>
+        ) : (
+          <span className="item-name">{name}</span>
+        )}
+      </td>
+      <td className={`toned ${toneOf(status)}`}>
+        <StatusIcon status={status} /> {capitalized(status)}
+      </td>
+      <td>{result && <span className="item-result">{result}</span>}</td>
+      <td>{tokensOf(usage) > 0 && formatCost(usage)}</td>
+    </tr>
+  );
+}
+
+function resultOf({ status, reason, result, output }: MapRow): string {
+  if (status !== "completed" && reason) return oneLine(reason, LONGEST_RESULT);
+  if (!isRecord(output)) return oneLine(withoutMarkup(headOf(result ?? "", 2 * LONGEST_RESULT)), LONGEST_RESULT);
+  const fields = Object.entries(output).map(
+    ([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
+  );
+  return oneLine(fields.join(" · "), LONGEST_RESULT);
+}
