@@ -53,7 +53,9 @@ test("a long map is asked about, can be looked through meanwhile, and pauses its
   await chat.shows("[all 1,000]");
   chat.press("escape");
   await chat.shows("Tab shows it");
-  chat.press("right", "right", "end");
+  chat.press("right", "right");
+  // End, as tmux sends it.
+  chat.type("\x1b[4~");
   await chat.shows(/\[pending 997\][\s\S]*❯ · pending +m1\.999 /);
   chat.press("pageUp", "pageUp");
   await chat.hides("m1.999");

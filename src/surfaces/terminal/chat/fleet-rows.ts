@@ -34,23 +34,27 @@ export function drawRows(
   const hasRoom = (name: keyof typeof MIN_WIDTHS) => width >= MIN_WIDTHS[name];
   return cells.map((each, index) => {
     const column = (name: keyof typeof each) => pad(each[name], widest(name));
-    const start = [
-      rows[index] === selected ? accent("❯") : rows[index] === viewed ? accent("•") : " ",
-      each.number.padStart(widest("number")),
-      each.sign,
-      ...(hasRoom("state") ? [column("state")] : []),
-      bold(column("ref")),
-      ...(hasRoom("kind") ? [dim(column("kind"))] : []),
-    ].join(" ");
+    const startWith = (kind: string) =>
+      [
+        rows[index] === selected ? accent("❯") : rows[index] === viewed ? accent("•") : " ",
+        each.number.padStart(widest("number")),
+        each.sign,
+        ...(hasRoom("state") ? [column("state")] : []),
+        bold(column("ref")),
+        ...(hasRoom("kind") ? [dim(kind)] : []),
+      ].join(" ");
+    const start = startWith(column("kind"));
     const marked = (label: string) => (rows[index] === selected ? accent(bold(label)) : label);
     const agent = rows[index]?.agent;
     if (agent?.map) {
-      const room = width - widthOf(start) - 3;
+      // On a narrow screen, the figures matter more than a label that lines up with the others.
+      const lead = hasRoom("unit") ? start : startWith(each.kind);
+      const room = width - widthOf(lead) - 3;
       const figures = drawMapFigures(
         agent,
         room - Math.min(widthOf(each.label), Math.max(MIN_MAP_LABEL, room - MAP_FIGURES)),
       );
-      return spread(`${start} ${marked(each.label)}`, ` ${figures}`, width);
+      return spread(`${lead} ${marked(each.label)}`, ` ${figures}`, width);
     }
     const end = `${each.retries} ${dim(`${each.time.padStart(Math.max(3, widest("time")))} ${each.tokens.padStart(Math.max(5, widest("tokens")))}`)}`;
     const room = width - widthOf(start) - widthOf(end) - widest("retries") + widthOf(each.retries) - 2;

@@ -98,12 +98,14 @@ export class RowWindow {
     const { spec, next, retry } = mapOf(this.#agent);
     const [steps, first, selected] = [this.#steps, this.rows?.[0]?.index ?? 0, this.selected?.index ?? 0];
     const at = this.#at + steps;
+    // Only pending items lie beyond those that have started.
+    const bound = !this.filter || this.filter === "pending" ? spec.total : next;
     this.#steps = 0;
     if (this.#isFollowing) {
       const end = Math.min(spec.total, (retry?.left ? retry.from : next) + LOOK_AHEAD);
       const rows = await this.#rowsFrom(Math.max(0, end - size), size);
       this.#show(rows, rows.find(({ status }) => status === "running")?.index ?? end - LOOK_AHEAD - 1);
-    } else if (at === Infinity) this.#show(await this.#rowsBefore(spec.total, size), Infinity);
+    } else if (at === Infinity) this.#show(await this.#rowsBefore(bound, size), Infinity);
     else if (at < 0) {
       const [top] = at === -Infinity ? [] : await this.#rowsBefore(first, Math.min(-at, size));
       this.#show(await this.#rowsFrom(top?.index ?? 0, size), 0);
@@ -111,7 +113,7 @@ export class RowWindow {
       const rows = await this.#rowsFrom(this.#from, Math.max(size, at + 1));
       const wanted = steps === 0 ? selected : (rows[at]?.index ?? Infinity);
       const isShort = rows.length < size && this.#from > 0;
-      this.#show(isShort ? await this.#rowsBefore(spec.total, size) : rows.slice(-size), wanted);
+      this.#show(isShort ? await this.#rowsBefore(bound, size) : rows.slice(-size), wanted);
     }
   }
 

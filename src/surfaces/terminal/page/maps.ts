@@ -24,6 +24,8 @@ import {
 import { clip, widthOf, wrapHanging } from "../tty/lines.ts";
 import { accent, attention, bad, bold, dim, statusStyle } from "../tty/style.ts";
 
+const SHORTEST_BAR = 5;
+
 /** Even one failure has a cell of its own. */
 function drawBar(agent: Agent, width: number): string {
   const map = mapOf(agent);
@@ -49,10 +51,14 @@ export function drawMapFigures(agent: Agent, room: number): string {
   const terse = spend.replace(" tokens", "");
   const isRunning = projection && runOf(agent).status === "running";
   const left = isRunning ? ` · ${formatClock(Math.max(1000, projection.leftMs))} left` : "";
-  const account = (bar: number, text: string) => `${drawBar(agent, bar)} ${drawFinished(agent)} ${dim(`· ${text}`)}`;
+  const account = (bar: number, text: string) =>
+    `${bar > 0 ? `${drawBar(agent, bar)} ` : ""}${drawFinished(agent)} ${dim(`· ${text}`)}`;
   // The bar's length goes by the room alone, so that it does not jump as the figures grow.
-  const bar = room >= 76 ? 20 : room >= 44 ? 10 : 5;
-  const accounts = [spend + left, terse + left, terse, soFar].map((text) => account(bar, text));
+  const bar = room >= 76 ? 20 : room >= 44 ? 10 : SHORTEST_BAR;
+  const accounts = [
+    ...[spend + left, terse + left, terse].map((text) => account(bar, text)),
+    ...[terse, soFar].flatMap((text) => [account(SHORTEST_BAR, text), account(0, text)]),
+  ];
   return accounts.find((text) => widthOf(text) <= room) ?? drawFinished(agent);
 }
 

@@ -12,6 +12,11 @@ export interface Key {
 }
 
 const [PASTE_START, PASTE_END] = ["\x1b[200~", "\x1b[201~"];
+/** As tmux, screen and the Linux console send them, which the parser does not know. */
+const MORE_KEYS: ReadonlyMap<string, string> = new Map([
+  ["\x1b[1~", "home"],
+  ["\x1b[4~", "end"],
+]);
 const MAX_TYPED_LENGTH = 200;
 const MAX_LINES_TYPED = 3;
 const PASTE_ENDS_AFTER_MS = 40;
@@ -24,7 +29,7 @@ export function pasteOf(pasted: string): Key {
 function keyOf(data: string): Key {
   if (data.startsWith(PASTE_START)) return pasteOf(data.slice(PASTE_START.length, -PASTE_END.length));
   const text = decodePrintableKey(data) ?? (/^\P{Cc}/u.test(data) ? data : undefined);
-  return { name: parseKey(data) ?? "", text, data };
+  return { name: parseKey(data) ?? MORE_KEYS.get(data) ?? "", text, data };
 }
 
 /** Gathers characters that arrive at once, which come from a paste that the terminal does not mark, or from a script. */
