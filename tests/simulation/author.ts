@@ -1,10 +1,12 @@
 // Makes up the model's replies. Whatever it writes is unique, so that a check can tell where each piece ended up.
 import type { Reply } from "./history.ts";
+import { makeList } from "./lists.ts";
 import { CONTESTED, LOG, type World } from "./world.ts";
 
 type Call = Omit<Reply["calls"][number], "id">;
 
 const MAX_DELEGATIONS = 8;
+const MAX_MAPS = 2;
 const MAX_BUSY_REPLIES = 40;
 const SCOPES = [["src"], ["src/a"], ["docs"], ["src/*.txt", "docs"]];
 
@@ -15,31 +17,41 @@ export class Author {
   readonly #lastRead = new Map<string, string>();
   #replies = 0;
   #delegations = 0;
+  #maps = 0;
 
   constructor(world: World) {
     this.#world = world;
   }
 
   reply(agent: string, tools: string[], isFirst: boolean): Reply {
-    const { random, isCalm } = this.#world;
+    const { random, isCalm, hasMaps } = this.#world;
+    const mostBusy = MAX_BUSY_REPLIES * (hasMaps ? 1.5 : 1);
     const number = ++this.#replies;
-    const isBusy = tools.length > 0 && !isCalm && number <= MAX_BUSY_REPLIES && (isFirst || random.chance(0.7));
+    const isBusy = tools.length > 0 && !isCalm && number <= mostBusy && (isFirst || random.chance(0.7));
     const calls = Array.from({ length: isBusy ? random.between(1, 3) : 0 }, (_, index) => {
       const id = `call_${number}_${index}`;
-      return { id, ...this.#call(agent, id, tools.includes("delegate_task")) };
+      return { id, ...this.#call(agent, id, tools) };
     });
     return { label: `<reply ${number}>`, calls };
   }
 
-  #call(agent: string, id: string, mayDelegate: boolean): Call {
-    const { random } = this.#world;
+  #call(agent: string, id: string, tools: string[]): Call {
+    const { random, hasMaps, history } = this.#world;
     const children = this.#children.get(agent) ?? [];
-    const hasFuel = mayDelegate && this.#delegations < MAX_DELEGATIONS;
+    const hasFuel = tools.includes("delegate_task") && this.#delegations < MAX_DELEGATIONS;
     const leads = children.length > 0 ? 1 : 0;
+    const mayMap = hasMaps && tools.includes("map_task") && this.#maps < MAX_MAPS;
+    const maps = history.flatMap((entry) =>
+      hasMaps && entry.type === "call_ended" && entry.agent === agent && entry.tool === "map_task" && entry.ok
+        ? (/\bm\d+/.exec(entry.text) ?? [])
+        : [],
+    );
     const kind = random.weighted({
       delegate: hasFuel ? (this.#delegations < 2 ? 60 : 8) : 0,
       resume: hasFuel ? leads : 0,
-      wait: 2 * leads,
+      map: mayMap ? 25 : 0,
+      "stop a map": maps.length,
+      wait: 2 * leads + 2 * maps.length,
       stop: leads,
       steer: leads,
       read: 5,
@@ -55,6 +67,10 @@ export class Author {
       case "resume":
         this.#delegations += 1;
         return { tool: "delegate_task", input: { task: "Do more.", resume: random.pick(children) } };
+      case "map":
+        return { tool: "map_task", input: this.#map() };
+      case "stop a map":
+        return { tool: "stop_agent", input: { id: random.pick(maps) } };
       case "wait":
         return { tool: "wait_agents", input: random.chance(0.3) ? { timeout_seconds: 2 } : {} };
       case "stop":
@@ -78,6 +94,12 @@ export class Author {
       case "ask":
         return { tool: "ask_user", input: { question: "Well?" } };
     }
+  }
+
+  #map(): Call["input"] {
+    const { task, items, paths, output, maxSteps, maxTokens } = makeList(this.#world, "model");
+    this.#maps += 1;
+    return { task, items, paths, output, max_steps: maxSteps, max_tokens: maxTokens };
   }
 
   #delegation(agent: string, siblings: string[]): Call["input"] {

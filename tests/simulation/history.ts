@@ -20,6 +20,8 @@ export interface Reply {
   calls: { id: string; tool: string; input: Record<string, unknown> }[];
 }
 
+export type Occasion = "ended" | "at rest" | "closed";
+
 export type Observation =
   | Request
   | { type: "answered"; agent: string; request: Request; reply: Reply }
@@ -28,6 +30,10 @@ export type Observation =
   | { type: "file_replaced"; path: string; before: string; after: string }
   | { type: "deployed"; call: string }
   | { type: "user_acted"; text: string }
+  | { type: "command_ended" }
+  /** A map's file: as its run ends, or once the session has come to rest or been closed. */
+  | { type: "output_read"; agent: string; text: string; when: Occasion }
+  | { type: "checkpoint_compared"; differences: string[] }
   | { type: "probed"; isAnswered: boolean }
   | { type: "clock_jumped"; ms: number }
   | { type: "crashed" }
@@ -43,30 +49,56 @@ export interface Run extends RunSpec {
   ref: string;
   /** It began as a turn of the main agent. */
   wasMain?: boolean;
+  isMap: boolean;
   hasStarted?: boolean;
+  isPaused?: boolean;
+  /** To its latest question. */
+  answer?: string | null;
   ending?: Ending;
 }
 
 /** Who is who at one point of a history. It shares no code with the engine's folds, which are under test. */
 export class Roster {
   readonly runs: Run[] = [];
+  /** The user's slash command, while it is being handled. */
+  command?: string;
   readonly #refs = new Map<string, string>();
+  /** By the event that created each. */
+  readonly #maps = new Map<number, string>();
+  readonly #askers = new Map<string, Run>();
 
   note(entry: Entry): void {
     if (entry.type === "agent_created") this.#refs.set(entry.agent, entry.ref);
+    if (entry.type === "map_created") this.#maps.set(entry.seq, entry.agent);
+    if (entry.type === "item_started")
+      this.#refs.set(entry.agent, `${this.refOf(this.mapAt(entry.map))}.${entry.index}`);
+    if (entry.type === "user_acted" && entry.text.startsWith("/")) this.command = entry.text;
+    if (entry.type === "command_ended") this.command = undefined;
+    if (entry.type === "question_asked") this.#askers.set(entry.question.id, this.runOf(entry.question.agent));
+    if (entry.type === "question_closed") (this.#askers.get(entry.question) as Run).answer = entry.answer;
     if (entry.type === "run_started")
       this.runs.push({
         ...entry.spec,
         agent: entry.agent,
-        ref: this.#refs.get(entry.agent) ?? "main",
+        ref: this.refOf(entry.agent),
+        isMap: [...this.#maps.values()].includes(entry.agent),
         wasMain: this.runOf(entry.agent)?.wasMain,
       });
     if (entry.type === "status_changed" && entry.status === "running") this.runOf(entry.agent).hasStarted = true;
+    if (entry.type === "status_changed") this.runOf(entry.agent).isPaused = entry.status === "paused";
     if (entry.type === "run_ended") this.runOf(entry.agent).ending = entry;
     if (entry.type === "agent_backgrounded") {
       this.#refs.set(entry.agent, entry.ref);
       Object.assign(this.runOf(entry.agent), { ref: entry.ref, parent: entry.successor, wasMain: true });
     }
+  }
+
+  refOf(agent: string): string {
+    return this.#refs.get(agent) ?? "main";
+  }
+
+  mapAt(seq: number): string {
+    return this.#maps.get(seq) as string;
   }
 
   runOf(agent: string): Run {

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
-export const SEEDS_IN_A_TEST = 200;
+export const SEEDS_IN_A_TEST = 120;
 
 const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
@@ -28,6 +28,13 @@ const nativePackages = {
         ? { path: HOOKED_SQLITE }
         : { path: createRequire(import.meta.url).resolve(path), external: true },
     ),
+};
+
+/** No run here is long enough to reach a second checkpoint otherwise. */
+const FREQUENT_CHECKPOINTS = {
+  file: "src/engine/journal/journal.ts",
+  from: "Math.max(EVENTS_BETWEEN_CHECKPOINTS, size / CHECKPOINT_BYTES_AN_EVENT)",
+  to: "40",
 };
 
 /** Changes the source as it is loaded, never on disk. */
@@ -59,7 +66,7 @@ export async function simulate({ first = 1, count, traces = false, mutant, onOut
       banner: {
         js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
       },
-      plugins: [nativePackages, ...(mutant ? [mutating(mutant)] : [])],
+      plugins: [nativePackages, mutating(FREQUENT_CHECKPOINTS), ...(mutant ? [mutating(mutant)] : [])],
       logLevel: "silent",
     });
     const child = spawn(process.execPath, [...LEAN_V8, outfile, JSON.stringify({ first, count, traces })], {

@@ -21,7 +21,9 @@ async function simulate(seed: number): Promise<string[]> {
     .then((hasFinished) => (hasFinished ? breachesIn(world) : ["promise 5: the fleet never finished"]))
     .catch((error) => [`thrown: ${error.stack}`]);
   for (const entry of world.history) {
-    const line = lineOf(entry).replaceAll(world.root, "");
+    const line = lineOf(entry)
+      .replaceAll(world.root, "")
+      .replace(/workspace-\w+/g, "workspace");
     if (traces) console.log(line);
     digest.update(line);
     const topic = topicOf(entry);
@@ -40,10 +42,14 @@ function lineOf({ at, type, ...details }: Entry): string {
 /** What is counted, to show that the seeds reach it. */
 function topicOf(entry: Entry): string | undefined {
   if (entry.type === "faulted") return entry.fault;
+  if (entry.type === "run_ended" && entry.isCutShort) return "item cut short";
+  if (entry.type === "status_changed" && /in a row/.test(entry.reason ?? "")) return "paused by failures";
   if (entry.type === "run_ended" && entry.outage) return "ended by an outage";
   if (entry.type === "run_ended" || (entry.type === "status_changed" && entry.status === "paused")) return entry.status;
   if (entry.type === "agent_created" && entry.depth > 0) return `depth ${entry.depth}`;
-  return ["request", "crashed", "halted", "file_replaced", "clock_jumped", "probed"].includes(entry.type)
+  if (entry.type === "item_started") return entry.earlier ? "item retried" : "item";
+  if (entry.type === "question_asked" && entry.question.kind === "approval") return "consent asked";
+  return ["request", "map_created", "crashed", "halted", "file_replaced", "clock_jumped", "probed"].includes(entry.type)
     ? entry.type
     : undefined;
 }

@@ -2,6 +2,7 @@
 import crypto from "node:crypto";
 import { syncBuiltinESMExports } from "node:module";
 import timers from "node:timers/promises";
+import { takeOverDisk } from "./disk.ts";
 import { hooks } from "./sqlite.ts";
 import type { World } from "./world.ts";
 
@@ -15,8 +16,10 @@ export function takeOverPlatform(world: World): void {
   });
   Object.assign(timers, {
     setTimeout: (ms: number, _: unknown, { signal }: { signal?: AbortSignal } = {}) => clock.sleep(ms, signal),
+    setImmediate: () => clock.sleep(0),
   });
   Object.assign(crypto, { randomUUID: () => random.uuid() });
+  takeOverDisk(world);
   syncBuiltinESMExports();
   hooks.commit = (events, store) => world.commit(events, store);
 }

@@ -86,12 +86,14 @@ function textOf({ content }: LanguageModelV3Message): string {
   return texts.join("\n");
 }
 
-/** A sub-agent is known by the name in its task, and a main agent by whom it took over from. */
+/** A sub-agent or item is known by the name in its task, and a main agent by whom it took over from. */
 function senderOf({ history }: World, prompt: string): string {
   const name = /@@(\w+) Do your part\.$/m.exec(prompt)?.[1];
   const predecessor = [...prompt.matchAll(TAKEOVER)].at(-1)?.[1];
   for (const entry of history) {
     if (entry.type === "agent_created" && !predecessor && entry.name === name) return entry.agent;
+    const isTask = entry.type === "letter_queued" && entry.letter.kind === "task";
+    if (isTask && !predecessor && entry.letter.text.includes(`@@${name} `)) return entry.agent;
     if (entry.type === "agent_backgrounded" && entry.ref === predecessor) return entry.successor;
   }
   return "an unknown agent";

@@ -1,7 +1,17 @@
 // Opens a session, meddles with it at random, and at last lets all its work finish.
 import * as z from "zod";
-import { FlotillaError, openSession, type Session, type SessionResult, type Tool } from "../../src/index.ts";
+import {
+  FlotillaError,
+  openSession,
+  type Question,
+  type Session,
+  type SessionResult,
+  type Tool,
+} from "../../src/index.ts";
 import { Author } from "./author.ts";
+import { checkpointDifferences } from "./checkpoint.ts";
+import { replay } from "./history.ts";
+import { makeList } from "./lists.ts";
 import { providerFor } from "./provider.ts";
 import { OUTAGE_TIMEOUT_MS, type World } from "./world.ts";
 
@@ -20,6 +30,9 @@ const MOVES = {
   jump: 2,
 };
 
+const MAP_MOVES = { "start a map": 3, "act on a map": 12, "act on an item": 6 };
+const MAX_MAPS = 3;
+
 export class User {
   readonly #world: World;
   readonly #author: Author;
@@ -34,7 +47,8 @@ export class User {
     const world = this.#world;
     await this.#open();
     this.#say("Begin.");
-    for (let left = world.random.between(0, 20); left > 0; left--) {
+    if (world.hasMaps && world.random.chance(0.4)) await this.#startMap();
+    for (let left = world.random.between(0, world.hasMaps ? 30 : 20); left > 0; left--) {
       await this.#bideTime();
       if (world.isDown) await this.#open();
       await this.#move(left);
@@ -43,6 +57,7 @@ export class User {
     world.crash = undefined;
     if (world.isDown) await this.#open();
     await this.#session.settle();
+    world.readOutputs("at rest");
 
     world.isCalm = true;
     world.outageUntil = 0;
@@ -51,9 +66,25 @@ export class User {
     await this.#command("/budget off");
     await this.#command("/agents resume all");
     await this.#session.settle();
+    await this.#finishMaps();
     const report = await this.#session.send("Finish.");
-    await this.#session.close();
+    world.readOutputs("at rest");
+    await this.#close();
     return report;
+  }
+
+  /** A map may stop at its `first` items, then for want of consent, and then at ten failures in a row. */
+  async #finishMaps(): Promise<void> {
+    for (let round = 0; round < 3; round++) {
+      for (const { ref } of this.#session.report().maps ?? []) await this.#command(`/map resume ${ref}`);
+      await this.#session.settle();
+    }
+  }
+
+  async #startMap(): Promise<void> {
+    const { name, ...request } = makeList(this.#world, "user");
+    this.#world.observe({ type: "user_acted", text: `a map over ${name}` });
+    await this.#session.map(request).catch(allowRefusal);
   }
 
   /** Some moves land a few microtasks after a commit, in the middle of what that set off. */
@@ -68,12 +99,24 @@ export class User {
   }
 
   async #move(number: number): Promise<void> {
-    const { random, clock } = this.#world;
-    const { agents, usage } = this.#session.report();
+    const { random, clock, hasMaps, lists, history } = this.#world;
+    const { agents, usage, maps = [] } = this.#session.report();
     const ref = agents.length > 0 && random.chance(0.85) ? random.pick(agents).ref : "all";
-    const budget = usage.inputTokens + usage.outputTokens + random.between(1, 20_000);
-    const move = random.weighted(MOVES);
+    const budget = usage.inputTokens + usage.outputTokens + random.between(1, hasMaps ? 60_000 : 20_000);
+    const move = random.weighted((hasMaps ? { ...MOVES, ...MAP_MOVES } : MOVES) as typeof MOVES & typeof MAP_MOVES);
     switch (move) {
+      case "start a map":
+        return lists.length < MAX_MAPS ? this.#startMap() : undefined;
+      case "act on a map": {
+        const verb = random.weighted({ pause: 2, resume: 4, stop: 1, retry: 3 });
+        return this.#command(`/map ${verb} ${random.pick(maps)?.ref ?? "m1"}`);
+      }
+      case "act on an item": {
+        const [, { runs }] = [...replay(history)][0];
+        const item = random.pick(runs.filter(({ by }) => by === "map").slice(-4))?.ref ?? "m1.0";
+        const verb = random.pick(["pause", "resume", "stop", "steer"]);
+        return this.#command(`/agents ${verb} ${item}${verb === "steer" ? ` <steer ${number}>` : ""}`);
+      }
       case "message":
         return this.#say(`<steer main ${number}>`);
       case "steer":
@@ -111,7 +154,7 @@ export class User {
     const { maxRequests, ...limits } = world.limits;
     const subagents = { ...limits, outageTimeout: `${OUTAGE_TIMEOUT_MS}ms` };
     do {
-      await this.#session?.close();
+      await this.#close();
       await world.clock.sleep(100);
       world.isDown = false;
       world.observe({ type: "opened" });
@@ -124,12 +167,27 @@ export class User {
           model: { model: providerFor(world, this.#author), maxRequests, contextWindow: 1_000_000 },
           settings: { subagents, permissions: { mode: "all", sandbox: false }, questions: { agentTimeout: "3s" } },
           tools: [deployTool(world)],
+          onQuestion: world.hasMaps && world.random.chance(0.5) ? (question) => this.#answer(question) : undefined,
         });
         await this.#command("/agents");
       } catch (error) {
         if (!world.isDown) throw error;
       }
     } while (world.isDown);
+  }
+
+  async #close(): Promise<void> {
+    const world = this.#world;
+    await this.#session?.close();
+    world.readOutputs("closed");
+    if (world.lists.length > 0)
+      world.observe({ type: "checkpoint_compared", differences: checkpointDifferences(world.home) });
+  }
+
+  async #answer({ kind }: Question): Promise<string> {
+    const { random, clock } = this.#world;
+    await clock.sleep(random.pick([0, 100, 3000]));
+    return kind === "approval" ? random.pick(["once", "once", "no"]) : "Go on.";
   }
 
   #say(text: string): void {
@@ -140,6 +198,7 @@ export class User {
   async #command(text: string): Promise<void> {
     this.#world.observe({ type: "user_acted", text });
     await this.#session.command(text).catch(allowRefusal);
+    this.#world.observe({ type: "command_ended" });
   }
 }
 

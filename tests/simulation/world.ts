@@ -1,10 +1,11 @@
 // All that is around the engine in one run: its folders, its limits, the clock, and the history of what happened.
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { DurableEvent } from "../../src/protocol/index.ts";
 import { Clock } from "./clock.ts";
-import type { Entry, Observation } from "./history.ts";
+import type { Entry, Observation, Occasion } from "./history.ts";
+import type { List } from "./lists.ts";
 import { Random } from "./random.ts";
 
 /** Agents replace these whole. */
@@ -22,6 +23,8 @@ export class World {
   readonly home = join(this.root, "home");
   readonly cwd = join(this.root, "workspace");
   readonly limits;
+  readonly hasMaps: boolean;
+  readonly lists: List[] = [];
   /** The share of requests that go wrong. */
   readonly faultRate: number;
   /** At the end, faults stop and agents wind up. */
@@ -32,10 +35,13 @@ export class World {
   crash?: { commitsLeft: number; isStored: boolean };
   onCommit = () => {};
   readonly #contents = new Map<string, string>();
+  /** By map: the file of its rows. */
+  readonly #outputs = new Map<string, string>();
 
   constructor(seed: number) {
     const random = new Random(seed);
     this.random = random;
+    this.hasMaps = seed % 3 === 0;
     this.faultRate = random.pick([0, 0.1, 0.2, 0.5]);
     this.limits = {
       maxRequests: random.pick([1, 3, 100, 100]),
@@ -61,6 +67,10 @@ export class World {
     return readFileSync(join(this.cwd, path), "utf8");
   }
 
+  readOutputs(when: Occasion): void {
+    for (const agent of this.#outputs.keys()) this.#readOutput(agent, when);
+  }
+
   /** A crash comes just before a commit or just after it. The engine hears an error, and can store or change nothing more. */
   commit(events: DurableEvent[], store: () => void): void {
     this.#lookAtFiles();
@@ -69,6 +79,10 @@ export class World {
     if (!crash || crash.isStored) {
       store();
       this.history.push(...events);
+      for (const event of events) {
+        if (event.type === "map_changed" && event.output) this.#outputs.set(event.agent, event.output.path);
+        if (event.type === "run_ended") this.#readOutput(event.agent, "ended");
+      }
     }
     this.onCommit();
     if (!crash) return;
@@ -76,6 +90,12 @@ export class World {
     this.isDown = true;
     this.observe({ type: "crashed" });
     throw new Error("the simulated process died");
+  }
+
+  #readOutput(agent: string, when: Occasion): void {
+    const path = this.#outputs.get(agent);
+    if (path)
+      this.observe({ type: "output_read", agent, text: existsSync(path) ? readFileSync(path, "utf8") : "", when });
   }
 
   #lookAtFiles(): void {

@@ -1,6 +1,15 @@
 import type { World } from "../world.ts";
 import { claimsHold, overwritesAreSeen } from "./files.ts";
 import { budgetsHold, guardsHold, slotsHold } from "./limits.ts";
+import {
+  checkpointsAreTrue,
+  itemsGetTheirPaths,
+  itemsRunOnce,
+  longMapsHaveConsent,
+  outputsHoldTheRows,
+  rowsAreTrue,
+  windowsHold,
+} from "./maps.ts";
 import { outagesAreProbed, outagesCostTime } from "./outages.ts";
 import { coolDownsHold, fleetFinishes } from "./pace.ts";
 import { resultsArriveOnce, statusesAreTrue, steersArriveOnce } from "./results.ts";
@@ -8,10 +17,10 @@ import { effectsHappenOnce, stepsAreKept } from "./work.ts";
 
 /** The checks of promises 1 to 5. Each yields what it finds wrong. */
 const PROMISES = [
-  [resultsArriveOnce, statusesAreTrue, steersArriveOnce],
-  [stepsAreKept, effectsHappenOnce, outagesCostTime],
-  [overwritesAreSeen, claimsHold],
-  [budgetsHold, slotsHold, guardsHold],
+  [resultsArriveOnce, statusesAreTrue, steersArriveOnce, rowsAreTrue, outputsHoldTheRows],
+  [stepsAreKept, effectsHappenOnce, outagesCostTime, itemsRunOnce, checkpointsAreTrue],
+  [overwritesAreSeen, claimsHold, itemsGetTheirPaths],
+  [budgetsHold, slotsHold, guardsHold, windowsHold, longMapsHaveConsent],
   [coolDownsHold, outagesAreProbed, fleetFinishes],
 ];
 

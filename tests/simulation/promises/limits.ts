@@ -46,7 +46,9 @@ export function* slotsHold({ history, limits }: World): Generator<string> {
     if (entry.status === "running") running.add(entry.agent);
     else running.delete(entry.agent);
     // A turn that is moved to the background goes on, whether or not a slot is free.
-    const inSlots = [...running].map((agent) => roster.runOf(agent)).filter((run) => run.parent && !run.wasMain);
+    const inSlots = [...running]
+      .map((agent) => roster.runOf(agent))
+      .filter((run) => run.parent && !run.wasMain && !run.isMap);
     if (inSlots.length > limits.maxConcurrent)
       yield `${inSlots.length} agents ran at once, of ${limits.maxConcurrent} allowed`;
   }
@@ -54,6 +56,7 @@ export function* slotsHold({ history, limits }: World): Generator<string> {
 
 export function* guardsHold({ history, limits }: World): Generator<string> {
   const steps = new Map<Run, number>();
+  const itemsAllowed = new Map<string, number>();
   let turn = { runs: 0, failures: 0, isTripped: false };
   for (const [entry, roster] of replay(history)) {
     if (entry.type === "agent_created" && entry.depth > limits.maxDepth)
@@ -65,11 +68,19 @@ export function* guardsHold({ history, limits }: World): Generator<string> {
     if (!run?.parent) continue;
 
     if (entry.type === "run_started" && run.by === "agent") {
-      if (++turn.runs > limits.maxPerTurn)
+      if (!run.isMap && ++turn.runs > limits.maxPerTurn)
         yield `${turn.runs} runs started in one turn, of ${limits.maxPerTurn} allowed`;
       if (turn.isTripped) yield `${run.ref} started after ${limits.maxFailures} failures in a row`;
     }
-    if (entry.type === "run_ended" && !run.wasMain) {
+    if (entry.type === "map_changed" && entry.limit !== undefined) {
+      const before = itemsAllowed.get(entry.agent);
+      itemsAllowed.set(entry.agent, entry.limit);
+      if (run.by === "agent") turn.runs += entry.limit - (before ?? 0);
+      // Any later limit needs consent, which `longMapsHaveConsent` looks at.
+      if (run.by === "agent" && before === undefined && turn.runs > limits.maxPerTurn)
+        yield `${run.ref} brought one turn to ${turn.runs} runs, of ${limits.maxPerTurn} allowed`;
+    }
+    if (entry.type === "run_ended" && !run.wasMain && run.by !== "map") {
       if (entry.status === "completed") turn.failures = 0;
       if (entry.status === "failed" && run.hasStarted && !entry.outage)
         turn.isTripped ||= ++turn.failures >= limits.maxFailures;

@@ -12,6 +12,10 @@ const CAUSES: Record<Fault, RegExp> = {
   "bad key": /key was refused/,
 };
 
+const MAP_RESULT = /^\[Flotilla\] Result of (m\d+) \(.*?\): (\w+)([\s\S]*?)^Used:/gm;
+
+const labelsIn = (rows: string): string => (rows.match(/<reply \d+>/g) ?? []).join(" ");
+
 export function* resultsArriveOnce({ history }: World): Generator<string> {
   const prompts = new Map<string, string>();
   for (const [entry, roster] of replay(history)) {
@@ -24,21 +28,25 @@ export function* resultsArriveOnce({ history }: World): Generator<string> {
       }
     }
     // A parent that is cut short has no request left in which to read them, and the main agent has further turns.
-    const isDone = entry.type === "run_ended" && entry.status === "completed";
+    const isDone = entry.type === "run_ended" && entry.status === "completed" && !roster.runOf(entry.agent).isMap;
     if (isDone && (roster.runOf(entry.agent).parent || entry === history.findLast(({ type }) => type === "run_ended")))
       yield* compareResults(roster, entry.agent, prompts.get(entry.agent) ?? "");
   }
 }
 
 function* compareResults(roster: Roster, parent: string, prompt: string): Generator<string> {
-  const runs = roster.runs.filter((run) => run.parent === parent);
+  // The result of a map that the user starts is the user's.
+  const runs = roster.runs.filter((run) => run.parent === parent && run.by !== "program");
   // After `/bg current`, what comes before the note is a copy of what another agent read.
   const own = prompt.split(TAKEOVER).at(-1) ?? "";
   const read = [...own.matchAll(/^\[Flotilla\] Result of (a\d+) \(.*?\): (\w+)[\s\S]*?^agent id:/gm)].map(
     ([text, ref, status]) => ({ ref, gist: `${status} ${/^> (<reply \d+>)/m.exec(text)?.[1] ?? null}` }),
   );
-  for (const ref of new Set(runs.map((run) => run.ref))) {
-    const owed = runs.flatMap(({ ending, ...run }) => (run.ref === ref ? `${ending?.status} ${ending?.result}` : []));
+  for (const [, ref, status, rows] of own.matchAll(MAP_RESULT)) read.push({ ref, gist: `${status} ${labelsIn(rows)}` });
+  for (const ref of new Set([...runs, ...read.filter(({ ref }) => ref.startsWith("m"))].map((each) => each.ref))) {
+    const owed = runs.flatMap(({ ending, isMap, ...run }) =>
+      run.ref === ref ? `${ending?.status} ${isMap ? labelsIn(ending?.result ?? "") : ending?.result}` : [],
+    );
     const got = read.flatMap((result) => (result.ref === ref ? result.gist : []));
     if (String(owed.sort()) !== String(got.sort()))
       yield `${roster.runOf(parent).ref} was owed [${owed}] by ${ref}, and read [${got}]`;
@@ -51,6 +59,8 @@ export function* statusesAreTrue({ history }: World): Generator<string> {
     if (entry.type === "answered" || entry.type === "faulted") lastWords.set(roster.runOf(entry.agent), entry);
     if (entry.type !== "run_ended") continue;
     const run = roster.runOf(entry.agent);
+    // `rowsAreTrue` looks at those.
+    if (run.isMap) continue;
     const last = lastWords.get(run);
     const reason = entry.reason ?? "";
     const isTrue = {
@@ -58,7 +68,9 @@ export function* statusesAreTrue({ history }: World): Generator<string> {
       // An outage is everyone's, and `outagesCostTime` looks at those.
       failed:
         entry.outage ||
-        (last?.type === "faulted" ? CAUSES[last.fault].test(reason) : !last && /to start after|deadlock/.test(reason)),
+        (last?.type === "faulted"
+          ? CAUSES[last.fault].test(reason)
+          : !last && /to start after|deadlock|outside the paths/.test(reason)),
       incomplete: /budget|limit of \d+ step|looping/.test(reason),
       stopped: /stopped|halted|parent \w+ ended/.test(reason),
     }[entry.status];

@@ -18,6 +18,8 @@ export function* stepsAreKept({ history, home }: World): Generator<string> {
       finished.set(entry.agent, [...(finished.get(entry.agent) ?? []), unstored]);
     if (entry.type === "replied" || entry.type === "crashed") unstored = undefined;
     if (entry.type === "abandoned" && entry.agent === author) unstored = undefined;
+    // A retry begins anew, and `itemsRunOnce` looks at whether one was due.
+    if (entry.type === "item_started") for (const earlier of [finished, prompts]) earlier.delete(entry.agent);
     if (entry.type !== "request") continue;
     const { ref } = roster.runOf(entry.agent);
     const missing = finished.get(entry.agent)?.find((label) => !entry.replies.includes(label));
@@ -32,10 +34,13 @@ export function* stepsAreKept({ history, home }: World): Generator<string> {
 export function* effectsHappenOnce(world: World): Generator<string> {
   const { history } = world;
   const log = world.read(LOG.path);
+  const runsStarted = (call: string) =>
+    history.filter((entry) => entry.type === "run_started" && entry.spec.call === call).length;
   const timesDone: Record<string, (call: string) => number> = {
     edit_file: (call) => count(log, `<${call}>`),
     deploy: (call) => history.filter((entry) => entry.type === "deployed" && entry.call === call).length,
-    delegate_task: (call) => history.filter((entry) => entry.type === "run_started" && entry.spec.call === call).length,
+    delegate_task: runsStarted,
+    map_task: runsStarted,
   };
   const calls = history.flatMap((entry) => (entry.type === "replied" ? entry.parts : []));
   for (const { id, tool } of calls.filter((part) => part.type === "call")) {
