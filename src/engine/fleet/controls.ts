@@ -102,10 +102,17 @@ export function pauseAgent({ ledger }: SessionServices, agent: Agent): string {
   return status === "running" ? `${labelOf(agent)} will pause at the end of its step.` : `Paused ${labelOf(agent)}.`;
 }
 
-/** Whether resuming the map would run anything. */
-export const hasItemsLeft = (map: MapState): boolean => finishedOf(map) < map.spec.total || Boolean(map.retry?.left);
+/** Whether resuming the map would run anything, up to that limit. */
+export const hasItemsLeft = (map: MapState, limit: number = map.spec.total): boolean =>
+  finishedOf(map) < limit || Boolean(map.retry?.left);
 
-function resumeMap(services: SessionServices, agent: Agent, map: MapState, message?: string): string {
+function resumeMap(
+  services: SessionServices,
+  agent: Agent,
+  map: MapState,
+  message?: string,
+  keepsLimit?: boolean,
+): string {
   const { status } = runOf(agent);
   if (message) checkSteerable(agent);
   const isHeld = [agent, ...liveChildren(services.ledger.state, agent.id)].some(
@@ -116,12 +123,14 @@ function resumeMap(services: SessionServices, agent: Agent, map: MapState, messa
     const retry = failuresOf(map) > 0 ? ` /map retry ${agent.ref} runs those again that did not complete.` : "";
     throw refusal(`Every item of ${labelOf(agent)} has finished.${retry}`);
   }
-  services.ledger.commit(mapResumptionEvents(services, agent, isLive(agent) ? {} : { limit: limitOnResuming(map) }));
+  const limit = keepsLimit ? map.limit : limitOnResuming(map);
+  services.ledger.commit(mapResumptionEvents(services, agent, isLive(agent) ? {} : { limit }));
   return `Resumed ${labelOf(agent)}.`;
 }
 
-export function resumeAgent(services: SessionServices, agent: Agent, message?: string): string {
-  if (agent.map) return resumeMap(services, agent, agent.map, message);
+/** Only naming a map is consent to the items past its limit, so one that `isAmongAll` stays within that. */
+export function resumeAgent(services: SessionServices, agent: Agent, message?: string, isAmongAll?: boolean): string {
+  if (agent.map) return resumeMap(services, agent, agent.map, message, isAmongAll);
   const { id } = agent;
   const { status, pausing } = runOf(agent);
   let events: NewEvent[];

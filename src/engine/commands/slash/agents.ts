@@ -34,7 +34,7 @@ export const agentCommands: Handlers<
   "agents resume": (services, id, message?: string) =>
     forEach(services.ledger.state, id, "resume", resumable(services.ledger.state), (agent) => {
       if (message) checkFits(message, services.agents.configFor(agent));
-      return resumeAgent(services, agent, message);
+      return resumeAgent(services, agent, message, id.toLowerCase() === "all");
     }),
 
   "agents steer"(services, id, text) {
@@ -52,7 +52,7 @@ function resumable(state: FleetState): (agent: Agent) => boolean {
   const isHeld = ({ status, pausing, halted }: Run) => status === "paused" || pausing || halted === true;
   const revivesStopped = !subagentsInChat(state).map(runOf).some(isHeld);
   const ends: Status[] = revivesStopped ? ["failed", "incomplete", "stopped"] : ["failed", "incomplete"];
-  const hasWork = ({ map }: Agent) => !map || hasItemsLeft(map);
+  const hasWork = ({ map }: Agent) => !map || hasItemsLeft(map, map.limit);
   return (agent) => isHeld(runOf(agent)) || (ends.includes(runOf(agent).status) && hasWork(agent));
 }
 
