@@ -72,6 +72,12 @@ const snapshotActivity = (home: string) =>
     expandDirectories: false,
   }).reduce((sum, folder) => sum + (statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0), 0);
 
+/** A draft of a map's rows is named after the map, whose id ends in zeros. */
+const draftActivity = (cwd: string) =>
+  readdirSync(cwd)
+    .filter((name) => /^\.flotilla-.*0{8}\.tmp$/.test(name))
+    .reduce((sum, name) => sum + (statSync(join(cwd, name), { throwIfNoEntry: false })?.mtimeMs ?? 0), 0);
+
 export const MOMENTS: Record<string, Moment> = {
   "start-up": { withinMs: 300 },
   recovery: after("session_recovered", 30),
@@ -89,5 +95,17 @@ export const MOMENTS: Record<string, Moment> = {
   merge: after("batch_began", 3),
   "after a merge": after("batch_ended", 20),
   result: after("run_ended", 10),
-  rewind: after("batch_began", 15),
+  "item start": after("item_started", 10),
+  check: {
+    sign: (_, events) => events.filter((event) => event.type === "job_started" && /test !/.test(event.command)).length,
+    withinMs: 80,
+  },
+  row: after("item_ended", 3),
+  "output draft": { sign: ({ cwd }) => draftActivity(cwd), withinMs: 0 },
+  // The hash of the new rows is stored just before the draft takes the file's place.
+  output: {
+    sign: (_, events) => events.filter((event) => event.type === "map_changed" && event.output?.hashes.length).length,
+    withinMs: 1,
+  },
+  "taking back": after("batch_began", 15),
 };

@@ -1,4 +1,4 @@
-// What the soak's fleet does, and the files that must come of it. Any edit here would show if it were made twice.
+// What the soak's agents do, and the files that must come of it. Any edit here would show if it were made twice.
 import type { Reply, Scripts } from "../support/servers/index.ts";
 
 type Call = NonNullable<Reply["calls"]>[number];
@@ -10,12 +10,17 @@ export const COMMAND_LOG = "commands.log";
 const IN_PLACE = ["plain1", "plain2", "plain3"];
 const IN_WORKTREES = ["tree1", "tree2", "tree3"];
 const WRITERS = [...IN_PLACE, ...IN_WORKTREES];
+/** A map's items do what the fleet's agents of these names do. */
+export const ITEMS = [...WRITERS, "hand"];
+export const ITEMS_FILE = "items.txt";
+export const OUTPUT = "rows.jsonl";
 const LAPS = [1, 2, 3];
 
 const shared = (mark: string) => WRITERS.map((name) => `${name}:${mark}\n${"-\n".repeat(8)}`).join("");
 const forWriters = (files: (name: string) => [string, string][]) => Object.fromEntries(WRITERS.flatMap(files));
 
 export const FILES_BEFORE = {
+  [ITEMS_FILE]: ITEMS.join("\n"),
   "shared.txt": shared(""),
   ...forWriters((name) => ["list", "old", "junk"].map((file) => [`${name}/${file}.txt`, `${file}\n`])),
   ...forWriters((name) => LAPS.map((lap) => [`${name}/command${lap}.txt`, ""])),
@@ -23,6 +28,7 @@ export const FILES_BEFORE = {
 
 /** Less the files of commands, which may have been cut short before their change. */
 export const FILES_AFTER = {
+  [ITEMS_FILE]: ITEMS.join("\n"),
   "shared.txt": shared(" done"),
   ...forWriters((name) => [
     [`${name}/list.txt`, "list 3 2 1\n"],
