@@ -17,6 +17,13 @@ const MUTANTS = [
     to: 'this.end({ status: "completed", reason: messageOf(error)',
   },
   {
+    promise: 1,
+    flaw: "an item that the session's budget cuts short gets a row",
+    file: "src/protocol/state/fold-runs.ts",
+    from: "ending.isCutShort || exhausted ||",
+    to: "ending.isCutShort ||",
+  },
+  {
     promise: 2,
     flaw: "a call that must not be repeated is run again after a crash",
     file: "src/engine/loop/calls.ts",
@@ -45,6 +52,20 @@ const MUTANTS = [
     to: "awakeNow() - disruption.since + longestWaitMs;",
   },
   {
+    promise: 2,
+    flaw: "a retry runs the completed items of a map too",
+    file: "src/engine/map/queue.ts",
+    from: '["failed", "incomplete", "stopped"]',
+    to: '["completed", "failed", "incomplete", "stopped"]',
+  },
+  {
+    promise: 2,
+    flaw: "a checkpoint leaves out the answers to questions",
+    file: "src/engine/journal/checkpoint.ts",
+    from: "JSON.stringify(state)",
+    to: "JSON.stringify({ ...state, answers: {} })",
+  },
+  {
     promise: 3,
     flaw: "having read any version of a file counts as having seen it",
     file: "src/engine/tools/changing.ts",
@@ -71,6 +92,13 @@ const MUTANTS = [
     file: "src/engine/policy/guards.ts",
     from: "turn.runs >= maxPerTurn",
     to: "turn.runs > maxPerTurn",
+  },
+  {
+    promise: 4,
+    flaw: "a long map goes on with nobody to ask and no budget",
+    file: "src/engine/map/runner.ts",
+    from: "answer === null && budget.tokens === null",
+    to: "false && budget.tokens === null",
   },
   {
     promise: 5,

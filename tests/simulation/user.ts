@@ -203,7 +203,8 @@ export class User {
 }
 
 function allowRefusal(error: unknown): void {
-  if (!(error instanceof FlotillaError)) throw error;
+  // Nobody but a map touches the file of its rows.
+  if (!(error instanceof FlotillaError) || /since the map wrote it/.test(error.message)) throw error;
 }
 
 /** Stands for a command: it takes a while, and must not be run twice. */

@@ -12,10 +12,11 @@ const OWN_REASONS = /did not complete|stopped after the first|did not want the r
 interface Item {
   agent: string;
   ref: string;
-  /** Those of all its tries. */
+  /** Those of all its tries, as the journal has them: a reply that is broken off counts by an estimate. */
   tokens: number;
   files: Set<string>;
-  tokensBeforeThisTry: number;
+  /** What the provider has charged for this try. */
+  charged: number;
   /** From the end of a try until the next begins. */
   outcome?: ItemOutcome;
 }
@@ -44,11 +45,14 @@ function* replayMaps({ history, lists }: World): Generator<[Entry, Roster, Mappi
     yield [entry, roster, map, entry.type === "item_started" ? map.items[entry.index] : item];
     if (entry.type === "item_started") {
       const { tokens = 0, files = new Set<string>() } = map.items[entry.index] ?? {};
-      map.items[entry.index] = { agent, ref: roster.refOf(agent), tokens, files, tokensBeforeThisTry: tokens };
+      map.items[entry.index] = { agent, ref: roster.refOf(agent), tokens, files, charged: 0 };
       byAgent.set(agent, [map, map.items[entry.index]]);
     }
     if (!item) continue;
-    if (entry.type === "usage_counted") item.tokens += bill;
+    if (entry.type === "usage_counted") {
+      item.tokens += entry.usage.inputTokens + entry.usage.outputTokens;
+      item.charged += bill;
+    }
     if (entry.type === "files_changed") for (const { path } of entry.changes) item.files.add(path);
     if (entry.type === "item_ended") item.outcome = entry.outcome;
   }
@@ -163,7 +167,7 @@ export function* windowsHold(world: World): Generator<string> {
   const failures = new Map<Mapping, number>();
   for (const [entry, roster, map, item] of replayMaps(world)) {
     if (entry.type === "request" && item) {
-      const tokens = item.tokens - item.tokensBeforeThisTry + entry.tokens;
+      const tokens = item.charged + entry.tokens;
       if (tokens > (map.list.maxTokens ?? Infinity))
         yield `${item.ref} asked for ${tokens} tokens, with max_tokens ${map.list.maxTokens}`;
     }
