@@ -92,7 +92,7 @@ export class Ledger {
    * After one failure every later commit fails too, so that no effect can start unrecorded.
    */
   commit(events: readonly NewEvent[], flushed?: boolean, items?: readonly Json[]): void {
-    if (this.#fault) throw this.#fault;
+    this.throwIfClosed();
     if (events.length === 0) return;
     let stored: DurableEvent[];
     try {
@@ -109,6 +109,10 @@ export class Ledger {
       this.waiters.notice(event);
     }
     this.#journal.checkpointIfDue();
+  }
+
+  throwIfClosed(): void {
+    if (this.#fault) throw this.#fault;
   }
 
   publish(event: LiveEvent): void {

@@ -35,13 +35,14 @@ export function claimOutput({ real: path, name }: Pick<ResolvedPath, "real" | "n
   return { path, hashes: [] };
 }
 
-export async function checkOutput({ path, hashes }: Output): Promise<void> {
+/** The map may write while the file is read, so what it has written by then counts too. */
+export async function checkOutput(agent: Agent, { path, hashes }: Output): Promise<void> {
   if (!existsSync(dirname(path)))
     throw misuse(`${path} cannot be written: its folder is gone. Name another file for the rows.`);
   if (!attempt(() => statSync(path).size)) return;
   const hash = createHash("sha1");
   await pipeline(createReadStream(path), hash);
-  if (!hashes.includes(hash.read().toString("hex")))
+  if (![...hashes, ...(mapOf(agent).output?.hashes ?? [])].includes(hash.read().toString("hex")))
     throw misuse(
       `${path} has been changed since the map wrote it, so it is not overwritten. Name another file for the rows, or remove it.`,
     );
@@ -67,7 +68,7 @@ export async function writeOutput(ledger: Ledger, agent: Agent): Promise<void> {
     await write(header);
     for (const rows of pagesOfRows(ledger, agent)) await write(format(rows.map(asStoredRow)));
     await file.sync();
-    await checkOutput(output);
+    await checkOutput(agent, output);
     // After a crash between this commit and the rename, the file still holds an earlier one.
     const hashes = [...new Set([...output.hashes, hash.digest("hex")])].slice(-KEPT_HASHES);
     if (mapOf(agent).output?.path !== path) return;

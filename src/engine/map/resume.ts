@@ -12,7 +12,8 @@ export async function resumeMap(services: SessionServices, agent: Agent, resumpt
   const map = mapOf(agent);
   const wanted = output === undefined ? undefined : workspaces.pathsOf().resolve(output);
   const isNew = wanted && wanted.real !== map.output?.path;
-  if (map.output && !isNew) await checkOutput(map.output);
+  if (map.output && !isNew) await checkOutput(agent, map.output);
+  ledger.throwIfClosed();
   const chosen = model ? setup.models.get(model) : undefined;
   checkPriced(chosen ?? setup.models.inUse(runOf(agent).model), limitsIn(services).budget.usd);
   const change: MapChange = {

@@ -24,6 +24,17 @@ test("resuming all agents does not run the items that the user said no to", asyn
   expect(from("item")).toHaveLength(9);
 });
 
+test("a retry that meets the closing of its session says so", async () => {
+  const { session } = await openFleet({ item: [call("list_dir", { path: "." })] });
+  await (await session.map({ task: TASK, items: numbers(1), maxSteps: 1, output: "rows.jsonl" })).result;
+  await session.settle();
+
+  const retry = session.command("/map retry m1").catch((error) => error.message);
+  await session.close();
+
+  expect(await retry).toBe("The session is closed.");
+});
+
 test("a map that was halted at its question asks again when all agents are resumed", async () => {
   let asked = 0;
   const onQuestion = () => (++asked === 1 ? new Promise<string>(() => {}) : "no");
