@@ -39,6 +39,8 @@ export interface MapResumption extends Pick<MapRequest, "first" | "output" | "mo
 /** What never changes about a map. The items' kind, model and steps are those of the map's own agent. */
 export interface MapSpec extends Pick<MapRequest, "task" | "paths" | "outputSchema" | "maxTokens"> {
   total: number;
+  /** So many characters at the start of the task are the same for every item. */
+  fixedLength?: number;
   /** The items are the names of files. */
   isOfFiles: boolean;
   /** The names of the fields, if the items are records. */

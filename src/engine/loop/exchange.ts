@@ -1,5 +1,5 @@
 // One request on the wire: watched for silence, and billed whatever becomes of it.
-import type { NewEvent } from "../../protocol/index.ts";
+import type { JsonSchema, NewEvent } from "../../protocol/index.ts";
 import { formatDuration, weightOf } from "../../text/index.ts";
 import { Timeout, timeSkipped, unlessAborted } from "../../util/index.ts";
 import { type Model, ModelError, type Prompt, type TokenCount, type WireReply } from "../models/index.ts";
@@ -12,7 +12,14 @@ const LONGEST_REPLY = 4 * 1024 * 1024;
 export async function exchange(
   run: RunContext,
   { model, effort, inactivityMs }: AgentConfig,
-  spec: { prompt(): Prompt; streams: boolean; estimate: number; onActivity?(): void; onOutput(): void },
+  spec: {
+    prompt(): Prompt;
+    outputSchema?: JsonSchema;
+    streams: boolean;
+    estimate: number;
+    onActivity?(): void;
+    onOutput(): void;
+  },
 ): Promise<{ reply: WireReply; bill: NewEvent }> {
   const { id: agent, ledger } = run;
   const prompt = spec.prompt();
@@ -46,6 +53,7 @@ export async function exchange(
   try {
     const sent = model.send({
       ...prompt,
+      outputSchema: spec.outputSchema,
       effort,
       maxOutputTokens: model.affordableTokens ?? model.maxOutputTokens,
       quirks: model.quirks,

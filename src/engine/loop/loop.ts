@@ -11,6 +11,7 @@ import { fallBack, withdrawRefused } from "./repair.ts";
 import { request, tidyReply } from "./request.ts";
 import type { RunContext } from "./run-context.ts";
 import type { RunPolicy } from "./run-policy.ts";
+import { sharedLengthOf, withNote } from "./shared-prefix.ts";
 import { recoverTextCalls } from "./text-calls.ts";
 
 /** Returns once the run has ended. Throws what made it fail. */
@@ -51,7 +52,7 @@ async function nextReply(run: RunContext, policy: RunPolicy): Promise<void> {
   function unread(room: number): Block[] {
     const text = policy.environmentNote(agent);
     const inbox = readInbox(run.state, agent, room);
-    return text === context.environment ? inbox : [{ kind: "facts", text }, ...inbox];
+    return text === context.environment ? inbox : withNote(run, { kind: "facts", text }, inbox);
   }
   // Messages are taken after compaction, so that none is summarised before it has been read.
   const toCome = unread(roomForInbox(config)).reduce((sum, { text }) => sum + weightOf(text), 0);
@@ -105,6 +106,7 @@ function step(run: RunContext, policy: RunPolicy, config: AgentConfig): Promise<
   const { id, agent, context } = run;
   const { closing, outputSchema } = run.record;
   const textOnly = closing !== undefined;
+  const hasTools = config.specs.length > 0;
   return request(run, policy, config, {
     prompt: () => ({
       system: config.system,
@@ -112,7 +114,11 @@ function step(run: RunContext, policy: RunPolicy, config: AgentConfig): Promise<
       messages: context.messages,
       textOnly,
       author: config.author,
+      sharedLength: sharedLengthOf(run),
+      isOneOff: !hasTools && agent.item !== undefined,
     }),
+    // On many servers a reply that is held to a schema can make no calls. A last report is prose.
+    outputSchema: hasTools || textOnly ? undefined : outputSchema,
     tokens: () => promptTokens(config, context),
     streams: true,
     isOutdated: () => agent.inbox.some(isSteer),

@@ -12,15 +12,23 @@ const QUIRKS: Record<Quirk, string> = {
   "no-reasoning-field": "does not take its reasoning back, so that is now left out",
   "no-stream-options": "cannot be asked for its token counts, so they may be estimates",
   "max-completion-tokens": "takes its output limit as max_completion_tokens, which is now sent",
+  "no-structured-output": "has no structured output, so a schema is now only stated in the prompt, and still checked",
+  "no-cache-breakpoints": "takes no cache breakpoints, so they are no longer sent",
   "strict-messages": "has Mistral's rules for messages, which are now kept",
   "reasoning-on-calls": "wants reasoning_content with every call, which is now sent",
 };
 
 /** Siblings meet the same refusal, and the first of them has told the user. */
-export function applyRepair(run: RunContext, model: Model, repair: Repair): void {
+export function applyRepair(run: RunContext, model: Model, repair: Repair, refusal: string): void {
   if (repair.type === "reasoning") {
     run.commit([{ type: "withdrawn", agent: run.id, what: "reasoning" }]);
     run.warn(`${model.name} would not take back its earlier reasoning, so ${labelOf(run.agent)} goes on without it.`);
+  } else if (repair.type === "schema") {
+    const { outputSchema } = run.record;
+    const trial = outputSchema && model.structuredOutput?.trialOf(outputSchema);
+    if (!trial || trial.verdict === "refused") return;
+    trial.verdict = "refused";
+    run.warn(`${model.name}: ${refusal}. So this schema is now only stated in the prompt, and still checked.`);
   } else if (repair.type === "output-limit") {
     const field = repair.isBalance ? "affordableTokens" : "maxOutputTokens";
     const why = repair.isBalance

@@ -1,9 +1,10 @@
 // Gets one usable reply from the model: through the limiter, within the budget, with bounded retries.
 import { randomUUID } from "node:crypto";
-import { callsIn, type NewEvent, type ReplyPart, textIn } from "../../protocol/index.ts";
+import { callsIn, type JsonSchema, type NewEvent, type ReplyPart, textIn } from "../../protocol/index.ts";
 
 import { formatCount, oneLine } from "../../text/index.ts";
-import { ModelError, type Prompt, type WireReply } from "../models/index.ts";
+import { unlessAborted } from "../../util/index.ts";
+import { type Model, ModelError, type Prompt, type SchemaTrial, type WireReply } from "../models/index.ts";
 import { type Admission, admit } from "./admission.ts";
 import type { AgentConfig } from "./config.ts";
 import { exchange } from "./exchange.ts";
@@ -16,6 +17,8 @@ const MAX_CALLS = 10_000;
 
 export interface RequestSpec {
   prompt(): Prompt;
+  /** The provider holds the reply to it, if it can. The prompt has to state it either way. */
+  outputSchema?: JsonSchema;
   /** The estimated size of the prompt. */
   tokens(): number;
   /** Its text is shown as it arrives. */
@@ -39,14 +42,27 @@ export async function request(
   spec: RequestSpec,
 ): Promise<void> {
   const retries = new Retries(run, policy, config.model);
-  for (;;) {
-    try {
-      return await attemptOnce(run, policy, config, spec, retries);
-    } catch (error) {
-      if (!(error instanceof ModelError) || run.signal.aborted) throw error;
-      await retries.after(error);
+  const first = trialOf(config.model, spec);
+  const letSiblingsGo = first && (await unlessAborted(first.enter(), run.signal));
+  try {
+    for (;;) {
+      const trial = trialOf(config.model, spec);
+      try {
+        return await attemptOnce(run, policy, config, spec, { retries, trial, onAccepted: letSiblingsGo });
+      } catch (error) {
+        if (!(error instanceof ModelError) || run.signal.aborted) throw error;
+        await retries.after(trial?.suspect(error) ?? error);
+      }
     }
+  } finally {
+    letSiblingsGo?.();
   }
+}
+
+/** Undefined if the request is to go with the plain prompt. */
+function trialOf({ structuredOutput, quirks }: Model, { outputSchema }: RequestSpec): SchemaTrial | undefined {
+  const trial = outputSchema && structuredOutput?.trialOf(outputSchema);
+  return trial?.verdict === "refused" || quirks.has("no-structured-output") ? undefined : trial;
 }
 
 async function attemptOnce(
@@ -54,7 +70,7 @@ async function attemptOnce(
   policy: RunPolicy,
   config: AgentConfig,
   spec: RequestSpec,
-  retries: Retries,
+  { retries, trial, onAccepted }: { retries: Retries; trial?: SchemaTrial; onAccepted?(): void },
 ): Promise<void> {
   const { model } = config;
   const estimate = spec.tokens();
@@ -65,16 +81,22 @@ async function attemptOnce(
       `the request needs ${sizes}; send less, or set the provider's contextWindow if it is larger`,
     );
   }
-  const letSiblingsGo = await model.warmUp?.enter(spec.prompt().author);
+  // Each map has a prefix of its own.
+  const letSiblingsGo = await model.warmUp?.enter(spec.prompt().author + (run.agent.item?.map ?? ""));
+  function onActivity(): void {
+    letSiblingsGo?.();
+    onAccepted?.();
+  }
   let admission: Admission | undefined;
   try {
     admission = await admit(run, policy, model, estimate);
     if (!admission || spec.isOutdated?.()) return;
     const { permit } = admission;
     await retries.confirmUp(permit);
-    const hooks = { onActivity: letSiblingsGo, onOutput: permit.accepted };
-    const { reply: written, bill } = await exchange(run, config, { ...spec, ...hooks, estimate });
+    const sending = { ...spec, outputSchema: trial?.schema, estimate, onActivity, onOutput: permit.accepted };
+    const { reply: written, bill } = await exchange(run, config, sending);
     permit.succeeded();
+    if (trial) trial.verdict ??= "accepted";
     const reply = spec.revise?.(written) ?? written;
     // The credit may have been topped up since, and the next refusal will say if not.
     if (reply.finish === "length") model.affordableTokens = undefined;

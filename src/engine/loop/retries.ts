@@ -75,7 +75,7 @@ export class Retries {
 
     if (repair && !this.#repairs.has(repair.type)) {
       this.#repairs.add(repair.type);
-      return applyRepair(this.#run, this.#model, repair);
+      return applyRepair(this.#run, this.#model, repair, message);
     }
     if (details.isUnavailable || (kind !== "transient" && kind !== "bad-reply" && kind !== "rate-limit"))
       throw giveUp("", details.isUnavailable);

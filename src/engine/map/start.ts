@@ -77,6 +77,7 @@ export async function startMap(fleet: Fleet, parent: Agent, request: MapRequest,
   const spec: MapSpec = {
     task,
     total: items.length,
+    fixedLength: headOf(task).length,
     ...shape,
     paths,
     check: conditions.check,

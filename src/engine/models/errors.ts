@@ -18,6 +18,8 @@ export interface ErrorDetails {
   isPerMinute?: boolean;
   /** A change with which the request may be accepted. */
   repair?: Repair;
+  /** The server refused the request's form, in words that are not recognized. */
+  isUnexplained?: boolean;
   /** The request never got to the server, so it cannot be the cause. */
   isUnsent?: boolean;
   /** The model was down or limited for as long as it was waited for. */
@@ -114,7 +116,7 @@ export function classify({ status: httpStatus, headers = {}, body }: Failure): M
     return error("invalid", "the model was not found; check its id, the baseUrl and the provider's type");
   if (status === 403) return error("credential", "the API key may not do this");
   if (status >= 500 || [0, 408, 409].includes(status)) return error("transient", "the server failed", { retryAfterMs });
-  return error("invalid", "the request was refused");
+  return error("invalid", "the request was refused", { isUnexplained: true });
 }
 
 export function connectionError(cause: unknown, url: string): ModelError {

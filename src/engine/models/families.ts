@@ -1,5 +1,6 @@
 // What a model's id says about it. Where this is wrong, the provider's refusal corrects it (`repairs.ts`).
-import type { Effort, Message } from "../../protocol/index.ts";
+import type { Effort, JsonSchema, Message } from "../../protocol/index.ts";
+import { isClosedSchema, isObjectSchema } from "./schemas.ts";
 import { type Endpoint, partsFor, type Quirk, type WireRequest } from "./wire.ts";
 
 type ReasoningOptions = Pick<WireRequest, "effort" | "quirks">;
@@ -70,6 +71,21 @@ export function geminiThinking(
 /** Claude caches nothing without them, whoever serves it. */
 export const supportsCacheControl = ({ type }: Endpoint, id: string): boolean =>
   type === "anthropic" || (["openrouter", "bedrock", "vertex"].includes(type) && id.includes("claude"));
+
+/** From GPT-5.6 a write to the cache costs extra, and a request can say what to write. */
+export function takesCacheBreakpoints(id: string, { quirks }: Pick<WireRequest, "quirks">): boolean {
+  const [, major = 0, minor = 0] = /\bgpt-(\d)(?!\d)(?:\.(\d+))?/.exec(id) ?? [];
+  return !quirks.has("no-cache-breakpoints") && (Number(major) > 5 || (Number(major) === 5 && Number(minor) >= 6));
+}
+
+/** Whether the schema is worth offering as it is written. `type` is the provider's, or `sdk` for a program's own model. */
+export function takesSchema(type: Endpoint["type"] | "sdk", id: string, schema: JsonSchema): boolean {
+  // For its other models, Bedrock's package imitates structured output with a tool or a prompt.
+  if (type === "bedrock") return /claude-(sonnet-4-5|opus-4-[56])/.test(id) && isClosedSchema(schema);
+  if (type === "anthropic" || id.includes("claude")) return (claudeVersion(id) ?? 5) >= 4.5 && isClosedSchema(schema);
+  if (type === "sdk") return isObjectSchema(schema) && isClosedSchema(schema);
+  return type === "openai" || type === "azure" ? isObjectSchema(schema) : true;
+}
 
 export function knownQuirks({ type }: Endpoint, id: string): Quirk[] {
   if (type !== "openai-compatible") return [];

@@ -6,4 +6,5 @@ export * from "./model.ts";
 export * from "./probe.ts";
 export type { Repair } from "./repairs.ts";
 export * from "./scripted.ts";
+export type { SchemaTrial } from "./structured-output.ts";
 export * from "./wire.ts";

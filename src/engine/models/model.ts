@@ -3,10 +3,11 @@ import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { misuse } from "../../protocol/index.ts";
 import { formatCount } from "../../text/index.ts";
 import { secretsOf } from "../../util/index.ts";
-import { knownQuirks, supportsCacheControl } from "./families.ts";
+import { knownQuirks, supportsCacheControl, takesSchema } from "./families.ts";
 import { Limiter } from "./limiter.ts";
 import { ollamaWindow } from "./local-server.ts";
 import { closestListing, costAt, isListedProvider, listingOf, type Price } from "./prices.ts";
+import { StructuredOutput } from "./structured-output.ts";
 import { WarmUp } from "./warm-up.ts";
 import type { Endpoint, Quirk, TokenCount, Wire } from "./wire.ts";
 import { sdkWire, wireFor } from "./wires/index.ts";
@@ -32,6 +33,8 @@ export interface Model {
   readonly limiter: Limiter;
   /** Present where a cache entry can be read only once the request that writes it has begun to answer. */
   readonly warmUp?: WarmUp;
+  /** Absent where the model has no such mode. */
+  readonly structuredOutput?: StructuredOutput;
   /** Absent where no price is known. */
   readonly costOf?: (tokens: TokenCount) => number;
   readonly send: Wire;
@@ -65,6 +68,7 @@ export function connectModel(endpoint: Endpoint & ModelLimits, id: string): Mode
     quirks: new Set(knownQuirks(endpoint, id)),
     limiter,
     warmUp: supportsCacheControl(endpoint, id) ? new WarmUp() : undefined,
+    structuredOutput: new StructuredOutput((schema) => takesSchema(type, id, schema)),
     send: wireFor(endpoint, id),
     thinksSilently: isListedProvider(type),
     // AWS quotes the session token when it finds fault with a signature.
@@ -106,6 +110,10 @@ export function adoptModel(model: LanguageModelV3, limits: ModelLimits): Model {
     quirks: new Set(),
     limiter,
     warmUp: type === "anthropic" ? new WarmUp() : undefined,
+    structuredOutput:
+      type === "scripted"
+        ? undefined
+        : new StructuredOutput((schema) => takesSchema(type === "amazon-bedrock" ? "bedrock" : "sdk", id, schema)),
     send: sdkWire(() => model),
     thinksSilently: isListedProvider(type),
   };

@@ -4,12 +4,24 @@ import type { Quirk } from "./wire.ts";
 export type Repair =
   /** The server rejects reasoning from earlier replies. */
   | { type: "reasoning" }
+  /** The server rejects this output schema, and may take others. */
+  | { type: "schema" }
   /** The output limit of the model, or with `isBalance` of the account's credit. */
   | { type: "output-limit"; tokens: number; isBalance: boolean }
   | { type: Quirk };
 
 /** The first match counts. */
 const BY_WORDING: [Exclude<Repair["type"], "output-limit">, RegExp][] = [
+  // These come first because they may quote a schema, whose fields can have any name.
+  [
+    "schema",
+    /invalid (json )?schema (for response_format|in format)|output_config\.format\.schema|response_?(json_?)?schema|schema conversion failed|failed to (generate|validate) JSON/i,
+  ],
+  [
+    "no-structured-output",
+    /response.format|text\.format|output_config\.format|not support (output format|structured output)|JSON mode is not enabled/i,
+  ],
+  ["no-cache-breakpoints", /prompt_cache_(breakpoint|options)/],
   ["reasoning-on-calls", /reasoning_content.{0,60}(must be passed|is missing)|missing .?reasoning_content/i],
   [
     "strict-messages",

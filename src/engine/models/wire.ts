@@ -1,6 +1,6 @@
 // One request and its reply, whatever the provider.
 
-import type { Effort, Message, ReplyPart } from "../../protocol/index.ts";
+import type { Effort, JsonSchema, Message, ReplyPart } from "../../protocol/index.ts";
 import { isRecord, jsonIn } from "../../util/index.ts";
 
 export interface Endpoint {
@@ -26,6 +26,9 @@ export type Quirk =
   | "no-reasoning-field"
   | "no-stream-options"
   | "max-completion-tokens"
+  | "no-structured-output"
+  /** OpenAI's: it caches by itself, and takes no marks. */
+  | "no-cache-breakpoints"
   /** Mistral's: no user message straight after a tool's, call ids of nine characters, and no extra fields. */
   | "strict-messages"
   /** DeepSeek's: every message with calls has `reasoning_content`. */
@@ -45,9 +48,15 @@ export interface Prompt {
   textOnly: boolean;
   /** Identifies the model, system prompt and tools. */
   author: string;
+  /** So many characters of the first message are the same in sibling requests. */
+  sharedLength?: number;
+  /** No request is expected to extend this one, so its end is not worth writing to the cache. */
+  isOneOff?: boolean;
 }
 
 export interface WireRequest extends Prompt {
+  /** For the provider's structured output. It is one that the model's `structuredOutput` has let through. */
+  outputSchema?: JsonSchema;
   effort?: Effort;
   /** Left out, it is the most that the model can write. */
   maxOutputTokens?: number;

@@ -12,6 +12,7 @@ import {
   TOOL_NAME,
   versionOf,
 } from "./rules.ts";
+import { checkClaudeSchema } from "./schema-rules.ts";
 import type { Answer, ServerOptions } from "./types.ts";
 
 export interface Block {
@@ -41,6 +42,7 @@ export interface Body {
     budget_tokens?: number;
     block_binding?: { prefix_mismatch_behavior?: string };
   };
+  output_config?: { format?: { type?: string; schema?: Schema } };
   temperature?: number;
   top_p?: number;
   top_k?: number;
@@ -114,6 +116,7 @@ export function check(body: Body, betas: string | string[] = "", options: Server
   );
   checkOptions(body);
   checkOutputLimit(body, options);
+  checkOutputFormat(body, options);
   checkTools(body);
   checkContent(body);
   checkCalls(body);
@@ -146,6 +149,14 @@ function checkOutputLimit({ model, max_tokens = 0 }: Body, { maxOutputTokens }: 
   if (max_tokens <= limit) return;
   const message = `max_tokens: ${max_tokens} > ${limit}, which is the maximum allowed number of output tokens for ${model}`;
   throw maxOutputTokens ? new Decline(message) : new Refusal(message);
+}
+
+function checkOutputFormat({ model, output_config: { format } = {} }: Body, options: ServerOptions) {
+  if (!format) return;
+  if (options.lacksStructuredOutput) throw new Decline("output_config.format: Extra inputs are not permitted");
+  demand(versionOf(model) === 0 || versionOf(model) >= 4.5, `'${model}' does not support output format.`);
+  demand(format.type === "json_schema" && format.schema, "output_config.format.type: Input should be 'json_schema'");
+  checkClaudeSchema(format.schema);
 }
 
 function checkTools({ tools = [] }: Body) {

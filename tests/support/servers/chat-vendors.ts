@@ -1,7 +1,7 @@
 // The services behind a compatible endpoint that have ways of their own. A model's id tells which one it is.
 import type { Body, Dialect } from "./chat.ts";
 import { newId } from "./encoding.ts";
-import { declined, Refusal, recast, textOf } from "./rules.ts";
+import { Decline, declined, Refusal, recast, textOf } from "./rules.ts";
 import type { HttpError, ServerOptions } from "./types.ts";
 
 type Vendor = ServerOptions["vendor"];
@@ -98,7 +98,8 @@ function checkKimi({ messages }: Body) {
   );
 }
 
-function checkDeepSeek({ messages }: Body) {
+function checkDeepSeek({ messages, response_format }: Body) {
+  if (response_format?.type === "json_schema") throw new Decline("This response_format type is unavailable now");
   if (messages.some(({ tool_calls, reasoning_content }) => tool_calls?.length && reasoning_content == null)) {
     throw new Refusal("The `reasoning_content` in the thinking mode must be passed back to the API.");
   }

@@ -1,6 +1,17 @@
 // Chat Completions, as far as the servers that speak it agree.
 import { data, halves, newId, paced, withNote } from "./encoding.ts";
-import { API_KEY, demand, isPlainObjectSchema, parseObject, type Schema, TOOL_NAME, textOf } from "./rules.ts";
+import {
+  API_KEY,
+  declined,
+  demand,
+  isPlainObjectSchema,
+  parseObject,
+  recast,
+  type Schema,
+  TOOL_NAME,
+  textOf,
+} from "./rules.ts";
+import { checkOpenaiFormat, type NamedSchema } from "./schema-rules.ts";
 import type { Answer, Entry, Format, ModelRequest, ServerOptions, Stream } from "./types.ts";
 
 export interface Message {
@@ -20,6 +31,7 @@ export interface Body {
   tools?: { function: { name: string; parameters?: Schema } }[];
   tool_choice?: unknown;
   reasoning_effort?: string;
+  response_format?: { type?: string; json_schema?: NamedSchema };
   max_tokens?: number;
   max_completion_tokens?: number;
 }
@@ -68,6 +80,9 @@ export function chat(dialect: Dialect): Format<Body> {
       checkTools(body);
       checkMessages(body);
       dialect.check(body);
+      // OpenAI's rules are the strictest, and a client cannot know whether this server has them.
+      const { type, json_schema: format = {} } = body.response_format ?? {};
+      if (type === "json_schema") recast(() => checkOpenaiFormat(format), declined);
     },
     invalid: dialect.invalid,
     faults: dialect.faults,

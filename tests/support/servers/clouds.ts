@@ -48,10 +48,10 @@ const vertexFaults = (model: string) => ({
   "rate-limit": googleError(429, "RESOURCE_EXHAUSTED", "Resource exhausted. Please try again later."),
 });
 
-export const vertex = (options: ServerOptions) => [geminiOnVertex(), claudeOnVertex(options)];
+export const vertex = (options: ServerOptions) => [geminiOnVertex(options), claudeOnVertex(options)];
 
-function geminiOnVertex(): Format<GeminiBody> {
-  const format = google();
+function geminiOnVertex(options: ServerOptions): Format<GeminiBody> {
+  const format = google(options);
   return {
     ...format,
     base: "",

@@ -1,7 +1,7 @@
 // The shape of a generateContent request, and what Gemini refuses in one.
 import { unseal } from "./encoding.ts";
-import { demand, firstDuplicate, isObject, isPlainObjectSchema, type Schema, versionOf } from "./rules.ts";
-import type { ModelRequest } from "./types.ts";
+import { Decline, demand, firstDuplicate, isObject, isPlainObjectSchema, type Schema, versionOf } from "./rules.ts";
+import type { ModelRequest, ServerOptions } from "./types.ts";
 
 export interface Part {
   text?: string;
@@ -21,6 +21,9 @@ export interface Body {
   systemInstruction?: Turn;
   tools?: { functionDeclarations?: { name: string; parameters?: Schema; parametersJsonSchema?: Schema }[] }[];
   generationConfig?: {
+    responseMimeType?: string;
+    responseSchema?: Schema;
+    responseJsonSchema?: Schema;
     thinkingConfig?: { thinkingLevel?: string; thinkingBudget?: number; includeThoughts?: boolean };
   };
 }
@@ -47,6 +50,17 @@ export function check({ body, model }: ModelRequest<Body>) {
   checkParts(body);
   checkOrder(body, version);
   checkSignatures(body, version);
+}
+
+export function checkOutputFormat({ body, model }: ModelRequest<Body>, options: ServerOptions) {
+  const { responseMimeType, responseSchema, responseJsonSchema } = body.generationConfig ?? {};
+  if (!responseSchema && !responseJsonSchema) return;
+  if (options.lacksStructuredOutput) throw new Decline(`JSON mode is not enabled for models/${model}`);
+  demand(responseMimeType === "application/json", "A response schema needs the mime type 'application/json'.");
+  checkSchema(responseSchema, "generation_config.response_schema");
+  // Gemini 3 says no more than this of a schema with too many states. Its real limit is not published.
+  if (/"maxItems":\d{4}/.test(JSON.stringify(responseJsonSchema ?? responseSchema)))
+    throw new Decline("Request contains an invalid argument.");
 }
 
 function checkTools(body: Body) {

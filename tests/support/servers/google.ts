@@ -1,9 +1,9 @@
 // Google's Gemini API.
 import { automaticCache } from "./cache.ts";
 import { data, newId, paced, seal, tokensIn, withNote } from "./encoding.ts";
-import { type Body, check, declarationsOf, type Part } from "./google-rules.ts";
+import { type Body, check, checkOutputFormat, declarationsOf, type Part } from "./google-rules.ts";
 import { API_KEY, isObject, parseObject, textOf, versionOf } from "./rules.ts";
-import type { Answer, Entry, Format, ModelRequest, Stream } from "./types.ts";
+import type { Answer, Entry, Format, ModelRequest, ServerOptions, Stream } from "./types.ts";
 
 const MODEL = /\/models\/([^/:]+):/;
 
@@ -30,7 +30,7 @@ function resultText({ name, response }: NonNullable<Part["functionResponse"]>) {
     .join("\n");
 }
 
-export function google(): Format<Body> {
+export function google(options: ServerOptions): Format<Body> {
   const lookUp = automaticCache(1);
   return {
     base: "/v1beta",
@@ -47,7 +47,10 @@ export function google(): Format<Body> {
         }),
       ),
     }),
-    check,
+    check(request) {
+      check(request);
+      checkOutputFormat(request, options);
+    },
     invalid,
     faults: ({ model, tokens, retryAfterSeconds }) => ({
       "bad-key": invalid("API key not valid. Please pass a valid API key.", [

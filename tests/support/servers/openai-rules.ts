@@ -4,16 +4,16 @@ import {
   Decline,
   demand,
   firstDuplicate,
-  isObject,
   isPlainObjectSchema,
   Refusal,
   type Schema,
   TOOL_NAME,
   versionOf,
 } from "./rules.ts";
+import { checkOpenaiFormat, isClosed, type NamedSchema } from "./schema-rules.ts";
 import type { ModelRequest, ServerOptions } from "./types.ts";
 
-type Content = string | { type?: string; text?: string; refusal?: string }[];
+type Content = string | { type?: string; text?: string; refusal?: string; prompt_cache_breakpoint?: object }[];
 
 export interface Item {
   type?: string;
@@ -39,11 +39,12 @@ export interface Body {
   include?: string[];
   tools?: { name: string; parameters?: Schema; strict?: boolean }[];
   reasoning?: { effort?: string; summary?: string };
+  text?: { format?: NamedSchema & { type?: string } };
   max_output_tokens?: number;
   temperature?: number;
   top_p?: number;
   prompt_cache_key?: string;
-  prompt_cache_options?: object;
+  prompt_cache_options?: { mode?: string };
 }
 
 /** The items that a server has sent, by id. */
@@ -71,6 +72,7 @@ export function check(body: Body, issued: Issued) {
   demand(body.stream, "This server only streams");
   demand(items.length > 0, "Missing required parameter: 'input'.");
   checkTools(body);
+  if (body.text?.format?.type === "json_schema") checkOpenaiFormat(body.text.format);
   checkMessages(items);
   checkCalls(items);
   checkReasoning(items, issued);
@@ -85,6 +87,10 @@ export function checkAccount({ body, model, usage }: ModelRequest<Body>, options
   if (requested > tokensPerMinute) {
     const message = `Request too large for ${model} in organization org-test on tokens per min (TPM): Limit ${tokensPerMinute}, Requested ${requested}. The input or output tokens must be reduced in order to run successfully.`;
     throw new Decline(message, error(429, "tokens", "rate_limit_exceeded", message));
+  }
+  if (options.lacksStructuredOutput && body.text?.format) {
+    const message = `Invalid parameter: 'text.format' of type 'json_schema' is not supported with model version \`${model}\`.`;
+    throw new Decline(message, unsupported(null, message, "text.format"));
   }
   if (isUnverified && body.reasoning?.summary) {
     const message = "Your organization must be verified to generate reasoning summaries.";
@@ -111,6 +117,10 @@ export function checkOptions(body: Body) {
     const message = `Unsupported parameter: '${param}' is not supported with this model.`;
     throw new Refusal(message, unsupported("unsupported_parameter", message, param));
   }
+  demand(
+    version >= 5.6 || !JSON.stringify(body.input).includes('"prompt_cache_breakpoint":'),
+    "prompt_cache_breakpoint is not supported on this model",
+  );
   if (!reasons && body.include?.includes("reasoning.encrypted_content")) {
     const message = "Encrypted content is not supported with this model.";
     throw new Refusal(message, unsupported(null, message, "include"));
@@ -129,15 +139,6 @@ function checkTools({ tools = [] }: Body) {
     );
     demand(!strict || isClosed(parameters), `${invalid}: strict objects must require every key and allow no others.`);
   }
-}
-
-function isClosed(schema: unknown): boolean {
-  if (!isObject(schema)) return true;
-  const properties = isObject(schema.properties) ? schema.properties : {};
-  const required = [schema.required].flat();
-  const isExact = schema.additionalProperties === false && Object.keys(properties).every((k) => required.includes(k));
-  const nested = [...Object.values(properties), schema.items, schema.anyOf].flat();
-  return (schema.type !== "object" || isExact) && nested.every(isClosed);
 }
 
 function checkMessages(items: Item[]) {

@@ -11,7 +11,7 @@ import {
   type Item,
   itemsOf,
 } from "./openai-rules.ts";
-import { API_KEY, declined, recast, textOf, versionOf } from "./rules.ts";
+import { API_KEY, declined, isObject, recast, textOf, versionOf } from "./rules.ts";
 import type { Answer, Entry, Format, ModelRequest, ServerOptions, Stream } from "./types.ts";
 
 const OVERLOADED = "Our servers are currently overloaded. Please try again later.";
@@ -65,7 +65,13 @@ export function openai(options: ServerOptions): Format<Body> {
       overflow: invalid("Your input exceeds the context window of this model.", "context_length_exceeded"),
     }),
     cache({ body, model }) {
-      const pieces = [body.tools, body.instructions, ...[body.input].flat()];
+      const parts = [body.input]
+        .flat()
+        .flatMap((item): unknown => (isObject(item) && item.role === "user" ? item.content : item));
+      const marked = parts.findLastIndex((part) => isObject(part) && part.prompt_cache_breakpoint);
+      // In explicit mode nothing after the last breakpoint is cached.
+      const isExplicit = body.prompt_cache_options?.mode === "explicit";
+      const pieces = [body.tools, body.instructions, ...(isExplicit ? parts.slice(0, marked + 1) : parts)];
       const use = lookUp(`${model} ${body.prompt_cache_key}`, pieces, 1024);
       // Older models neither report nor charge for writes.
       return versionOf(options.deployments?.[model] ?? model) >= 5.6 ? use : { ...use, written: 0 };

@@ -26,6 +26,8 @@ export interface ServerOptions {
   vendor?: "mistral" | "deepseek";
   /** Chat: reasoning comes in `content`. With `closing-tag`, the template has already written `<think>`. */
   reasoningAs?: "tags" | "closing-tag" | "parts";
+  /** The model has no structured output, whatever its id. */
+  lacksStructuredOutput?: boolean;
   /** Chat: a good stream ends with `[DONE]` and no finish reason. */
   omitsFinishReason?: boolean;
 }

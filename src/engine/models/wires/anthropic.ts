@@ -2,7 +2,8 @@
 import type { Message, ReplyPart } from "../../../protocol/index.ts";
 import { claudeOutputLimit, claudeThinking } from "../families.ts";
 import { argumentsOf, partsFor, type TokenCount, type WireReply, type WireRequest } from "../wire.ts";
-import { BLANK_TEXT, cacheBreakpoints, markCommentary } from "./claude.ts";
+import { cacheBreakpoints, splitShared } from "./cache.ts";
+import { BLANK_TEXT, markCommentary } from "./claude.ts";
 import type { Format, Reader } from "./stream.ts";
 
 type Block = { type: string; [field: string]: unknown };
@@ -38,18 +39,28 @@ export const anthropicFormat = (id: string, naming: object = { model: id }): For
 });
 
 function bodyOf(id: string, request: WireRequest): object {
-  const { tools, effort, maxOutputTokens = claudeOutputLimit(id) } = request;
+  const { tools, outputSchema: schema, maxOutputTokens = claudeOutputLimit(id) } = request;
   const messages = request.messages.map((message) => ({
     role: message.role === "assistant" ? "assistant" : "user",
     content: blocksOf(message, request.author),
   }));
-  for (const index of cacheBreakpoints(request.messages))
+  const [shared, own] = splitShared(request) ?? [];
+  if (shared)
+    messages[0]?.content.splice(
+      0,
+      1,
+      { type: "text", text: shared, cache_control: CACHE_CONTROL },
+      { type: "text", text: own },
+    );
+  for (const index of cacheBreakpoints(request))
     for (const block of messages[index]?.content.slice(-1) ?? []) block.cache_control = CACHE_CONTROL;
   const thinking = claudeThinking(id, request, maxOutputTokens);
+  const effort = thinking?.type === "adaptive" ? request.effort : undefined;
+  const format = schema && { type: "json_schema", schema };
   return {
     max_tokens: maxOutputTokens,
     thinking: thinking?.type === "enabled" ? { type: "enabled", budget_tokens: thinking.budgetTokens } : thinking,
-    output_config: thinking?.type === "adaptive" && effort ? { effort } : undefined,
+    output_config: effort || format ? { effort, format } : undefined,
     system: [{ type: "text", text: request.system, cache_control: CACHE_CONTROL }],
     messages,
     ...(tools.length > 0 && {

@@ -2,7 +2,9 @@
 import { createHash } from "node:crypto";
 import { callsIn, type Message, type ReplyPart, reasoningIn, textIn } from "../../../protocol/index.ts";
 import { supportsCacheControl } from "../families.ts";
+import { namedSchema } from "../schemas.ts";
 import { argumentsOf, type Endpoint, partsFor, type WireRequest } from "../wire.ts";
+import { splitShared } from "./cache.ts";
 
 interface ChatMessage {
   role: string;
@@ -14,17 +16,13 @@ interface ChatMessage {
 export const CHAT_DATA = "chat";
 
 export function chatRequest(endpoint: Endpoint, id: string, request: WireRequest): object {
-  const { system, tools, quirks } = request;
+  const { system, tools, quirks, outputSchema } = request;
   const effort = quirks.has("no-reasoning") ? undefined : request.effort;
   const messages = [
     { role: "system", content: system },
     ...request.messages.flatMap((each, index) => toChat(each, request, request.messages[index - 1])),
   ];
-  if (supportsCacheControl(endpoint, id)) {
-    for (const message of [messages[0], messages.at(-1)]) {
-      if (message) message.content = [{ type: "text", text: message.content, cache_control: { type: "ephemeral" } }];
-    }
-  }
+  if (supportsCacheControl(endpoint, id)) markForCache(messages, request);
   return {
     model: id,
     messages,
@@ -37,9 +35,24 @@ export function chatRequest(endpoint: Endpoint, id: string, request: WireRequest
     }),
     ...(endpoint.type === "openrouter" ? { reasoning: effort && { effort } } : { reasoning_effort: effort }),
     [quirks.has("max-completion-tokens") ? "max_completion_tokens" : "max_tokens"]: request.maxOutputTokens,
+    response_format: outputSchema && { type: "json_schema", json_schema: namedSchema(outputSchema) },
     stream: true,
     stream_options: quirks.has("no-stream-options") ? undefined : { include_usage: true },
   };
+}
+
+function markForCache(messages: ChatMessage[], request: WireRequest): void {
+  const split = splitShared(request);
+  const part = (text: unknown, isMarked: boolean) => ({
+    type: "text",
+    text,
+    cache_control: isMarked ? { type: "ephemeral" } : undefined,
+  });
+  for (const [index, message] of messages.entries()) {
+    const isMarked = index === 0 || (index === messages.length - 1 && !request.isOneOff);
+    if (split && index === 1) message.content = [part(split[0], true), part(split[1], isMarked)];
+    else if (isMarked) message.content = [part(message.content, true)];
+  }
 }
 
 function toChat(message: Message, { author, quirks }: WireRequest, previous?: Message): ChatMessage[] {

@@ -45,7 +45,11 @@ export const googleFormat = (id: string): Format<Chunk> => ({
       ],
       toolConfig: request.textOnly ? { functionCallingConfig: { mode: "NONE" } } : undefined,
     }),
-    generationConfig: { maxOutputTokens: request.maxOutputTokens, thinkingConfig: geminiThinking(id, request) },
+    generationConfig: {
+      maxOutputTokens: request.maxOutputTokens,
+      thinkingConfig: geminiThinking(id, request),
+      ...(request.outputSchema && { responseMimeType: "application/json", responseJsonSchema: request.outputSchema }),
+    },
   }),
   reader: (onDelta) => new GoogleReader(onDelta),
 });

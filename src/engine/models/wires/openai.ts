@@ -1,7 +1,9 @@
 // OpenAI's Responses format. Nothing is stored on the server, so reasoning travels encrypted.
 import type { Message, ReplyPart } from "../../../protocol/index.ts";
-import { openaiReasoning } from "../families.ts";
+import { openaiReasoning, takesCacheBreakpoints } from "../families.ts";
+import { namedSchema } from "../schemas.ts";
 import { argumentsOf, isBlank, partsFor, type WireReply, type WireRequest } from "../wire.ts";
+import { splitShared } from "./cache.ts";
 import type { Format, Reader } from "./stream.ts";
 
 interface Item {
@@ -35,14 +37,17 @@ type Event =
 
 const FINISHES: Record<string, WireReply["finish"]> = { max_output_tokens: "length", content_filter: "refused" };
 
+/** In characters: about the 1,024 tokens from which a prefix is cached. */
+const LEAST_CACHED = 4000;
+
 export const openaiFormat = (id: string): Format<Event> => ({
   body(request) {
-    const { tools } = request;
+    const { tools, outputSchema } = request;
     const reasoning = openaiReasoning(id, request);
     return {
       model: id,
       instructions: request.system,
-      input: request.messages.flatMap((message) => itemsOf(message, request.author)),
+      ...inputOf(id, request),
       ...(tools.length > 0 && {
         // Strict is the default, and would make every argument required.
         tools: tools.map(({ inputSchema, ...tool }) => ({
@@ -54,6 +59,7 @@ export const openaiFormat = (id: string): Format<Event> => ({
         tool_choice: request.textOnly ? "none" : undefined,
       }),
       ...(reasoning && { reasoning, include: ["reasoning.encrypted_content"] }),
+      text: outputSchema && { format: { type: "json_schema", ...namedSchema(outputSchema) } },
       max_output_tokens: request.maxOutputTokens,
       prompt_cache_key: request.cacheKey,
       store: false,
@@ -62,6 +68,19 @@ export const openaiFormat = (id: string): Format<Event> => ({
   },
   reader: (onDelta) => new OpenaiReader(onDelta),
 });
+
+function inputOf(id: string, request: WireRequest): object {
+  const input = request.messages.flatMap((message) => itemsOf(message, request.author));
+  if (!takesCacheBreakpoints(id, request)) return { input };
+  const [shared, own] = splitShared(request) ?? [];
+  if (shared) {
+    const marked = { type: "input_text", text: shared, prompt_cache_breakpoint: { mode: "explicit" } };
+    input[0] = { role: "user", content: [marked, { type: "input_text", text: own }] };
+  }
+  // Only what is marked is then written. Instructions take no mark, so long ones need a mark after them.
+  const isExplicit = request.isOneOff && (shared || request.system.length < LEAST_CACHED);
+  return { input, prompt_cache_options: isExplicit ? { mode: "explicit" } : undefined };
+}
 
 function itemsOf(message: Message, author: string): object[] {
   if (message.role === "user") return [{ role: "user", content: [{ type: "input_text", text: message.text }] }];

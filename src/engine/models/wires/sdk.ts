@@ -10,8 +10,10 @@ import { oneLine } from "../../../text/index.ts";
 import { messageOf } from "../../../util/index.ts";
 import { classify, ModelError } from "../errors.ts";
 import { claudeOutputLimit, claudeThinking, geminiThinking, openaiReasoning } from "../families.ts";
+import { isStrictSchema } from "../schemas.ts";
 import { argumentsOf, isBlank, partsFor, type Wire, type WireReply, type WireRequest } from "../wire.ts";
-import { BLANK_TEXT, cacheBreakpoints, markCommentary } from "./claude.ts";
+import { cacheBreakpoints, splitShared } from "./cache.ts";
+import { BLANK_TEXT, markCommentary } from "./claude.ts";
 import { withThinkTags } from "./think-tags.ts";
 
 type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
@@ -52,6 +54,7 @@ export const sdkWire = (modelFor: (request: WireRequest) => LanguageModelV3 | Pr
           strict: /^(openai|azure)/.test(provider) ? false : undefined,
         })),
         toolChoice: forbidsCalls ? { type: "none" } : undefined,
+        responseFormat: request.outputSchema && { type: "json", name: "answer", schema: request.outputSchema },
         abortSignal: request.signal,
         ...tuningFor(model, request),
       });
@@ -67,7 +70,7 @@ const isClaude = ({ provider, modelId }: LanguageModelV3): boolean =>
 
 function tuningFor(model: LanguageModelV3, request: WireRequest): Partial<LanguageModelV3CallOptions> {
   const { modelId: id } = model;
-  const { maxOutputTokens, cacheKey } = request;
+  const { maxOutputTokens, cacheKey, outputSchema } = request;
   if (isClaude(model)) {
     const limit = maxOutputTokens ?? claudeOutputLimit(id);
     const thinking = claudeThinking(id, request, limit);
@@ -76,25 +79,39 @@ function tuningFor(model: LanguageModelV3, request: WireRequest): Partial<Langua
     return {
       // The packages add the budget to the limit.
       maxOutputTokens: limit - (thinking?.type === "enabled" ? thinking.budgetTokens : 0),
-      providerOptions: { anthropic: { thinking, effort }, bedrock: { reasoningConfig } },
+      providerOptions: {
+        anthropic: { thinking, effort, structuredOutputMode: outputSchema && "outputFormat" },
+        bedrock: { reasoningConfig },
+      },
     };
   }
   const { effort, summary } = openaiReasoning(id, request) ?? {};
   return {
     maxOutputTokens,
     providerOptions: {
-      openai: { store: false, promptCacheKey: cacheKey, reasoningEffort: effort, reasoningSummary: summary },
+      openai: {
+        store: false,
+        promptCacheKey: cacheKey,
+        reasoningEffort: effort,
+        reasoningSummary: summary,
+        strictJsonSchema: outputSchema && isStrictSchema(outputSchema),
+      },
       google: { thinkingConfig: geminiThinking(id, request) },
     },
   };
 }
 
-function promptOf({ system, messages, author }: WireRequest, isCached: boolean): LanguageModelV3Message[] {
+function promptOf(request: WireRequest, isCached: boolean): LanguageModelV3Message[] {
+  const { system, messages, author } = request;
   const first: LanguageModelV3Message = { role: "system", content: system };
   const rest = messages.map((each) => toSdk(each, author));
-  const marked = isCached ? [first, ...cacheBreakpoints(messages).map((index) => rest[index])] : [];
-  for (const message of marked) if (message) message.providerOptions = CACHE_CONTROL;
-  return [first, ...rest];
+  if (!isCached) return [first, ...rest];
+  // The packages join neighbouring messages of the user, and keep the mark of each.
+  const [shared, own] = splitShared(request)?.map((text) => toSdk({ role: "user", text }, author)) ?? [];
+  if (own) rest[0] = own;
+  for (const message of [first, shared, ...cacheBreakpoints(request).map((index) => rest[index])])
+    if (message) message.providerOptions = CACHE_CONTROL;
+  return [first, ...(shared ? [shared] : []), ...rest];
 }
 
 function toSdk(message: Message, author: string): LanguageModelV3Message {
