@@ -1,7 +1,7 @@
 // The tools that return at once.
 import * as z from "zod";
 import { describeAgent, resultPage } from "../../display/index.ts";
-import { type Agent, findAgent, isLive, subagentsOf } from "../../protocol/index.ts";
+import { type Agent, agentOf, findAgent, findAgentOrItem, isLive, subagentsOf } from "../../protocol/index.ts";
 import { MAX_REPLY_CHARACTERS } from "./delivery.ts";
 import type { SessionHandle } from "./session-handle.ts";
 import { agentId, defineTool, reply, type Tool, words } from "./tool.ts";
@@ -52,9 +52,13 @@ export const stopAgent: Tool = defineTool({
 
 export const readAgent: Tool = defineTool({
   name: "read_agent",
-  description: "Page through a sub-agent's full result.",
+  description: "Page through the full result of a sub-agent, or of one item of a map (m1.0).",
   inputSchema: z.strictObject({ id: agentId, offset: z.int().min(0).optional().describe("In characters") }),
   annotations: { readOnlyHint: true },
-  run: ({ id, offset = 0 }, { session }) =>
-    reply(resultPage(findAgent(session.state, id), offset, MAX_REPLY_CHARACTERS)),
+  async run({ id, offset = 0 }, { session: { connection, state } }) {
+    const agent = findAgentOrItem(state, id);
+    // A finished item has left the session's state.
+    const view = agent.item && (await connection.request({ type: "item", item: agent.id })).item;
+    return reply(resultPage(view ? agentOf(view.state, agent.id) : agent, offset, MAX_REPLY_CHARACTERS));
+  },
 });

@@ -21,4 +21,4 @@ export const reply = (text: string, isError = false): CallToolResult => ({
 });
 
 export const words: z.ZodString = z.string().regex(/\S/, "must not be empty");
-export const agentId: z.ZodString = words.describe("An agent's ref (a1), name or id");
+export const agentId: z.ZodString = words.describe("An agent's ref (a1, or m1 for a map), name or id");

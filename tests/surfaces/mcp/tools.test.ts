@@ -18,7 +18,7 @@ test("results come once, with status and evidence, quoted and cut, and no main a
   });
   const { client, call } = await connect(world);
   expect((await client.listTools()).tools.map(({ name }) => name).join(" ")).toBe(
-    "delegate_task wait_agents list_agents send_message stop_agent read_agent",
+    "delegate_task map_task wait_agents list_agents send_message stop_agent read_agent",
   );
   expect(await call("delegate_task", { task: "@@writer" })).toMatch(/^a1 .*wait_agents/);
   await call("delegate_task", { task: "@@long", name: "long" });
