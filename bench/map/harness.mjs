@@ -15,11 +15,11 @@ const STALL_MS = 30_000;
 export const START = ["map", "--items", ITEMS_FILE, "--out", ROWS_FILE, TASK];
 
 /** `workload` is a key of `ANSWERS`. */
-export const withMap = ({ count, workload = "short", latencyMs = 0, settings }, work) =>
+export const withMap = ({ count, workload = "short", latencyMs = 0 }, work) =>
   withServer(
     new URL("server.mjs", import.meta.url),
     (setup) => {
-      const world = createWorld(setup, LOCAL, { subagents: { maxConcurrent: CONCURRENCY }, ...settings });
+      const world = createWorld(setup, LOCAL, { subagents: { maxConcurrent: CONCURRENCY, maxPerTurn: count } });
       writeFileSync(join(world.cwd, ITEMS_FILE), `${range(count).join("\n")}\n`);
       if (workload === "reads") writeWorkspace(world.cwd, count);
       return work({ ...setup, world, count, workload });
@@ -53,12 +53,14 @@ export async function checkWork({ server, world, count, workload }, { rowsFile =
   if (part !== count) throw new Error(`The map wrote ${part} of ${count} rows`);
 }
 
-/** Resolves with what the server knows, once the item has made its request. */
-export async function untilPart(server, part) {
-  for (let [latest, movedAt] = [-1, Date.now()]; Date.now() - movedAt < STALL_MS; await sleep(POLL_MS)) {
+/** Waits until `isReached` holds of what the server knows, for as long as the map moves on. */
+export async function until(server, isReached) {
+  for (let [requests, movedAt] = [0, Date.now()]; Date.now() - movedAt < STALL_MS; await sleep(POLL_MS)) {
     const progress = await server.ask({});
-    if (progress.latestPart >= part) return progress;
-    if (progress.latestPart > latest) [latest, movedAt] = [progress.latestPart, Date.now()];
+    if (isReached(progress)) return;
+    if (progress.requests > requests) [requests, movedAt] = [progress.requests, Date.now()];
   }
-  throw new Error(`The map stalled before item ${part}`);
+  throw new Error("The map stalled");
 }
+
+export const untilPart = (server, part) => until(server, ({ latestPart }) => latestPart >= part);

@@ -10,13 +10,17 @@ const [workload, latencyMs] = [process.argv[2], Number(process.argv[3])];
 const START = { id: "call_map", name: "map_task", input: { task: TASK, items_file: ITEMS_FILE } };
 /** What each item's tools sent back, by part. */
 const seen = new Map();
-let [requests, latestPart] = [0, -1];
-/** The parent process sets these. Requests for parts from `heldFrom` on are never answered. */
-const control = { firstRequestAt: null, heldFrom: null, isStamping: false };
+let [requests, latestPart, isReported] = [0, -1, false];
+/**
+ * The parent process sets these. Requests for parts from `heldFrom` on are never answered, and `stamps` is "later",
+ * "on" or "off".
+ */
+const control = { firstRequestAt: null, heldFrom: null, stamps: "off" };
 
 serve(async ({ body: { messages, stream }, receivedAt }) => {
   const { agent, step } = identify(messages);
   if (agent === undefined || !stream) throw new Error("This request is not part of the workload");
+  isReported ||= agent === MAIN && step > 1;
   if (agent === MAIN) return step === 0 ? calling([START]) : { deltas: stamps(), finishReason: "stop" };
   requests++;
   latestPart = Math.max(latestPart, agent);
@@ -29,8 +33,9 @@ serve(async ({ body: { messages, stream }, receivedAt }) => {
 });
 
 async function* stamps() {
+  while (control.stamps === "later") await sleep(20);
   const startedAt = performance.now();
-  for (let count = 0; control.isStamping; count++) {
+  for (let count = 0; control.stamps === "on"; count++) {
     yield { content: stampAt(count) };
     await sleep(Math.max(0, startedAt + ((count + 1) * 1000) / DELTAS_PER_SECOND - performance.now()));
   }
@@ -43,5 +48,5 @@ const isComplete = ([part, text]) =>
 
 process.on("message", (change) => {
   Object.assign(control, change);
-  process.send({ ...control, requests, latestPart, partsRead: [...seen].filter(isComplete).length });
+  process.send({ ...control, requests, latestPart, isReported, partsRead: [...seen].filter(isComplete).length });
 });
