@@ -38,7 +38,7 @@ const ENGINE = {
     "tools",
   ],
   session: ["(?!hub|setup)[^/]+"],
-  hub: ["journal", "settings", "remote", "session"],
+  hub: ["journal", "settings", "remote", "commands", "session"],
   setup: [
     "os",
     "network",

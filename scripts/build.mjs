@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { crc32 } from "node:zlib";
 import { DEFERRED, deferring, nativeAbort, usedZod } from "./bundle-plugins.mjs";
 import { noticesFor } from "./notices.mjs";
 
@@ -31,6 +32,10 @@ if (process.argv.includes("--if-stale") && inputs.every((path) => changedAt(path
 
 const { build } = await import("esbuild");
 const { version, dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const folds = inputs
+  .filter((path) => /^src\/protocol\/.*\.ts$/.test(path))
+  .sort()
+  .map((path) => readFileSync(path, "utf8"));
 rmSync("dist", { recursive: true, force: true });
 const options = {
   chunkNames: "chunks/[name]-[hash]",
@@ -44,7 +49,7 @@ const options = {
     .filter((name) => /sqlite|ripgrep|sandbox-runtime/.test(name))
     .concat("#deferred/*"),
   loader: { ".md": "text" },
-  define: { FLOTILLA_VERSION: JSON.stringify(version) },
+  define: { FLOTILLA_VERSION: JSON.stringify(version), FLOTILLA_FOLDS: String(crc32(folds.join(""))) },
   // Bundled CommonJS packages call require.
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',

@@ -48,14 +48,19 @@ program
   .argument("[words...]")
   .action((words: string[]) => chat(words, true));
 
+function once(value: string, earlier?: string): string {
+  if (earlier === undefined) return value;
+  throw misuse("A map takes one --files or --items. One glob can name several, as in '*.{js,md}'.");
+}
+
 function addSubcommands(): void {
   program
     .command("map")
     .description("run one task over many files or rows, each by an agent of its own")
     .usage("(--files <glob> | --items <file>) [options] <task>\n       flotilla map -c [--retry]")
     .argument("[task...]", "with {{item}}, {{a column}}, or for --files {{content}}")
-    .option("--files <glob>", "each file that matches is an item; put it in quotes")
-    .option("--items <file>", "lines, CSV, TSV, JSON Lines or a JSON list; - is lines on stdin")
+    .option("--files <glob>", "each file that matches is an item; put it in quotes", once)
+    .option("--items <file>", "lines, CSV, TSV, JSON Lines or a JSON list; - is lines on stdin", once)
     .option("--out <file>", "a .jsonl or .csv file for the rows, in place of stdout")
     .option("--agent <kind>", "such as explore, or answer, which has no tools")
     .option("--schema <file>", "a JSON Schema that each result must fit")

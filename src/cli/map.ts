@@ -8,13 +8,13 @@ import { parseAmount } from "../text/index.ts";
 import { isRecord, messageOf } from "../util/index.ts";
 import { optimizeOnlyHotCode } from "./headless.ts";
 import { type ChatFlags, interruption, optionsOf } from "./opening.ts";
-import { err, out, readStdin, status } from "./streams.ts";
+import { err, out, readerGone, readStdin, status } from "./streams.ts";
 
 type Text = "files" | "items" | "out" | "agent" | "schema" | "check" | "isolation";
 type Count = "maxSteps" | "maxTokens" | "concurrency" | "first";
 type MapFlags = Partial<Record<Text | Count, string>> & { paths?: string[]; retry?: boolean };
 
-const WITH_CONTINUE = ["out", "concurrency", "first", "retry"];
+const WITH_CONTINUE = ["out", "concurrency", "first", "retry", "maxSteps", "maxTokens"];
 
 const flagOf = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
@@ -32,15 +32,22 @@ export async function map(flags: ChatFlags, own: MapFlags, words: readonly strin
       discardIfUnused: true,
       role: "script",
     },
-    "anyone",
+    "servers",
   );
   optimizeOnlyHotCode();
   const interrupted = interruption();
-  interrupted.addEventListener("abort", () => session.close());
   try {
     const isLive = process.stderr.isTTY && process.env.TERM !== "dumb";
     const { json = false } = flags;
-    return await runMap(session, { commandFor, json, interrupted, out, err, status: isLive ? status : undefined });
+    return await runMap(session, {
+      commandFor,
+      json,
+      interrupted,
+      readerGone,
+      out,
+      err,
+      status: isLive ? status : undefined,
+    });
   } finally {
     await session.close();
   }
@@ -57,11 +64,11 @@ function resumption({ model }: ChatFlags, own: MapFlags, words: readonly string[
     throw misuse(
       `A map that goes on keeps its items and task, so it cannot take ${fixed}. Leave out -c to start a new one.`,
     );
-  const first = countIn(own, "first");
+  const limits = limitsIn(own);
   return ({ mapIds }) => {
     const map = mapIds.at(-1);
     if (!map) throw misuse("That session has no map.");
-    return { type: "resume_map", map, first, retry: own.retry, output: own.out, model };
+    return { type: "resume_map", map, ...limits, retry: own.retry, output: outputIn(own), model };
   };
 }
 
@@ -78,19 +85,25 @@ async function start(own: MapFlags, words: readonly string[], cwd: string): Prom
   const request: MapRequest = {
     task,
     glob: files,
-    output: own.out,
+    output: outputIn(own),
     agent,
     check,
     paths,
     isolation,
     outputSchema: own.schema === undefined ? undefined : schemaIn(resolve(cwd, own.schema)),
-    maxSteps: countIn(own, "maxSteps"),
-    maxTokens: countIn(own, "maxTokens"),
-    first: countIn(own, "first"),
+    ...limitsIn(own),
     ...(items === "-" ? { items: await pipedLines() } : { itemsFile: items }),
   };
   return () => ({ type: "map", request, from: "user" });
 }
+
+const outputIn = ({ out }: MapFlags): string | undefined => (out === "-" || out === "/dev/stdout" ? undefined : out);
+
+const limitsIn = (own: MapFlags): Pick<MapRequest, "maxSteps" | "maxTokens" | "first"> => ({
+  maxSteps: countIn(own, "maxSteps"),
+  maxTokens: countIn(own, "maxTokens"),
+  first: countIn(own, "first"),
+});
 
 function countIn(own: MapFlags, name: Count): number | undefined {
   const text = own[name];

@@ -16,6 +16,12 @@ process.stdout.once("error", (error) => {
   });
 });
 
+const reading = new AbortController();
+process.stdout.once("error", () => reading.abort());
+
+/** Aborted once nothing more can be written to stdout. */
+export const readerGone: AbortSignal = reading.signal;
+
 const writeOut = spooling(process.stdout);
 const writeErr = spooling(process.stderr);
 

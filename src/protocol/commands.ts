@@ -3,7 +3,7 @@
 import type { JsonSchema } from "./conversation.ts";
 import { misuse } from "./errors.ts";
 import type { Question } from "./events.ts";
-import type { ItemFilter, MapRequest, MapResumption, MapRow } from "./maps.ts";
+import { type ItemFilter, type MapRequest, type MapResumption, type MapRow, mapIdOf } from "./maps.ts";
 import type { ResearchDepth, SessionOverrides } from "./overrides.ts";
 import type { View } from "./state/view.ts";
 
@@ -13,11 +13,11 @@ export const APPROVAL_OPTIONS = ["once", "session", "always", "no"] as const;
 export const refusalWith = (reason: string): string => `no: ${reason}`;
 
 /** Those that can be picked. Free text is always accepted too. */
-export function answersTo({ kind, options, rules = [] }: Question): (MenuOption & { value: string })[] {
+export function answersTo({ agent, kind, options, rules = [] }: Question): (MenuOption & { value: string })[] {
   if (kind === "question") return options.map((option) => ({ value: option, label: option }));
   const detail = rules.join(", ");
   return [
-    { value: "once", label: "Yes, once" },
+    { value: "once", label: mapIdOf(agent) === agent ? "Yes, run the rest" : "Yes, once" },
     { value: "session", label: "Yes, for this session's whole fleet", detail },
     { value: "always", label: "Yes, always in this folder", detail },
     { value: "no", label: "No" },

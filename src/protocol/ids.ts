@@ -65,13 +65,10 @@ export function findMap(state: FleetState, handle: string): Agent {
 export function findAgent(state: FleetState, handle: string): Agent {
   const agent = findAgentOrItem(state, handle);
   if (!agent.item || state.agents[agent.id]) return agent;
-  throw endedItem(state, agent);
-}
-
-export const endedItem = (state: FleetState, { id, ref }: Agent): Error =>
-  refusal(
-    `${ref} has ended. /agents view ${ref} shows it, and /map retry ${agentOf(state, mapIdOf(id)).ref} runs every item that has not completed.`,
+  throw refusal(
+    `${agent.ref} has ended. /agents view ${agent.ref} shows it, and if it did not complete, /agents resume ${agent.ref} runs it again.`,
   );
+}
 
 /** The same, but of a finished item it gives the stand-in, which has only its name. */
 export function findAgentOrItem(state: FleetState, handle: string): Agent {

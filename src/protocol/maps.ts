@@ -31,12 +31,12 @@ export interface MapRequest {
 }
 
 /** How a map that has stopped short goes on. */
-export interface MapResumption extends Pick<MapRequest, "first" | "output" | "model"> {
-  /** The items that did not complete run again. */
+export interface MapResumption extends Pick<MapRequest, "first" | "output" | "model" | "maxSteps" | "maxTokens"> {
+  /** The items that did not complete run again. They count toward `first`. */
   retry?: boolean;
 }
 
-/** What never changes about a map. The items' kind, model and steps are those of the map's own agent. */
+/** The items' kind, model and steps are those of the map's own agent. */
 export interface MapSpec extends Pick<MapRequest, "task" | "paths" | "outputSchema" | "maxTokens"> {
   total: number;
   /** So many characters at the start of the task are the same for every item. */
@@ -53,7 +53,7 @@ export interface MapSpec extends Pick<MapRequest, "task" | "paths" | "outputSche
   approvedPaths?: string[];
   /** The prompts of the items' first requests together, which is the least that the map can cost. */
   estimate: Usage;
-  /** It has more items than an agent may start by itself, so it asks once it has reached its limit. */
+  /** It has more items than an agent may start by itself, so it began with a trial. */
   needsConsent?: boolean;
 }
 
@@ -83,6 +83,8 @@ export interface MapRow<Output = Json> extends Omit<ItemOutcome, "status"> {
 export const asStoredRow = (row: MapRow): MapRow =>
   ["queued", "running", "waiting", "paused"].includes(row.status) ? { ...row, status: "pending", reason: null } : row;
 
+export const FAILURES: readonly EndStatus[] = ["failed", "incomplete", "stopped"];
+
 /** `running` stands for every live status, and `failures` for every end but `completed`. */
 export const ITEM_FILTERS = ["running", "pending", "completed", "failures", "failed", "incomplete", "stopped"] as const;
 export type ItemFilter = (typeof ITEM_FILTERS)[number];
@@ -90,16 +92,21 @@ export type ItemFilter = (typeof ITEM_FILTERS)[number];
 export interface MapChange {
   /** No item starts from this index on. */
   limit?: number;
-  /** The items that have failed so far are to run again. */
-  retry?: true;
+  /** The limit is that of a trial, at whose end the user is asked. Any other was the user's own choice. */
+  isTrial?: boolean;
+  /** So many of the items that have failed so far, from this index on, are to run again. */
+  retry?: { count: number; from: number };
   /** How many items may be at work. */
   concurrency?: number;
+  /** For the items that start from now on. */
   model?: string;
+  maxSteps?: number;
+  maxTokens?: number;
   /** `hashes` are those of the contents that count as the map's own: the latest that it wrote, or was about to. */
   output?: { path: string; hashes: string[] };
 }
 
-/** `map` is the number of the event that created the map, under which the journal keeps its items. */
+/** `mapSeq` is the number of the event that created the map, under which the journal keeps its items. */
 export type MapEvent =
   | { type: "map_created"; agent: string; spec: MapSpec }
   | ({ type: "map_changed"; agent: string } & MapChange)
@@ -107,13 +114,13 @@ export type MapEvent =
   | {
       type: "item_started";
       agent: string;
-      map: number;
+      mapSeq: number;
       index: number;
       earlier?: Pick<ItemOutcome, "status" | "usage">;
       goesOn?: true;
     }
   /** The agent leaves the state, unless it has unmerged work. `isUnfit` says that the item could not even be tried. */
-  | { type: "item_ended"; agent: string; map: number; index: number; outcome: ItemOutcome; isUnfit?: true };
+  | { type: "item_ended"; agent: string; mapSeq: number; index: number; outcome: ItemOutcome; isUnfit?: true };
 
 const INDEX_DIGITS = 8;
 const NO_INDEX = "0".repeat(INDEX_DIGITS);

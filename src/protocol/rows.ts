@@ -28,6 +28,7 @@ export async function* rowsOf(client: Client, agent: Agent, rest: Promise<unknow
         from,
         limit: Math.min(PAGE, end - from),
       });
+      if (rows.length === 0) throw new Error(`${agent.ref} has no row ${from}`);
       yield* rows.map(asStoredRow);
       from += rows.length;
     }

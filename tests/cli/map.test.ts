@@ -33,8 +33,24 @@ test.each(["SIGINT", "SIGKILL"] as const)("after %s, -c repeats no finished item
   const { code } = await first.exited;
   if (signal === "SIGINT") expect([code, jsonLines(world.read("out.jsonl"))[2].status]).toEqual([130, "completed"]);
   last.release();
+  // To look at a map that the user has stopped costs nothing.
+  if (signal === "SIGINT") expect((await world.run(["-c", "-p", "/map"])).stdout).toContain("m1 paused");
   expect((await world.run(["map", "-c"])).code).toBe(0);
   expect(world.server.requests.map(({ name }) => name).join()).toBe("w0,w1,w2,w3,w3,w4,w5");
+});
+
+test("--first bounds an agent's long map even under a budget, and the main agent is not woken", async () => {
+  const main = [{ calls: [["map_task", { task: TASK, items: numbers(60) }]] }, say("noted")];
+  const world = await openWorld({ scripts: { main, w: [say("ok")] } });
+  await world.run(["-p", "go"]);
+  const before = world.server.requests.length;
+  expect((await world.run(["map", "-c", "--first", "2", "--budget-tokens", "5m"])).code).toBe(0);
+  expect(
+    world.server.requests
+      .slice(before)
+      .map(({ name }) => name)
+      .sort(),
+  ).toEqual(["w3", "w4"]);
 });
 
 test("a check that the user typed needs no approval, and its failure is exit code 3", async () => {

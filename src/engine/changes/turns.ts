@@ -37,7 +37,7 @@ export const turnsOf = (ledger: Ledger): Turn[] =>
 export function rewindEvents(ledger: Ledger, rewind: Rewind): NewEvent[] {
   const { state } = ledger;
   const main = mainOf(state);
-  const starts = ledger.eventsAfter(rewind.toSeq, ["run_started", "agent_backgrounded"]);
+  const starts = ledger.queries.eventsAfter(rewind.toSeq, ["run_started", "agent_backgrounded"]);
   /** By agent: how many of its latest runs began after the cut. */
   const laterRuns = new Map<string, number>();
   for (const event of starts)
@@ -102,5 +102,5 @@ export const isCopied = (ledger: Ledger, { seq }: Turn): boolean =>
 /** Those to earlier main agents too. */
 const messagesToMain = (ledger: Ledger) =>
   Object.values(ledger.state.agents)
-    .flatMap(({ id, depth }) => (depth === 0 ? ledger.eventsOf(id) : []))
+    .flatMap(({ id, depth }) => (depth === 0 ? ledger.queries.eventsOf(id) : []))
     .filter((event) => event.type === "letter_queued");

@@ -171,10 +171,12 @@ export class Worktrees {
   /** By file tools and merges, from its root. */
   #writtenIn(worktree: Worktree): string[] {
     const { state } = this.#ledger;
-    const written = this.#ledger.eventsAfter(worktree.seq ?? 0, ["files_changed", "batch_began"]).flatMap((event) => {
-      if (event.type === "batch_began") return event.batch.root === worktree.root ? event.batch.changes : [];
-      return event.type === "files_changed" && rootOf(state, event.agent) === worktree.root ? event.changes : [];
-    });
+    const written = this.#ledger.queries
+      .eventsAfter(worktree.seq ?? 0, ["files_changed", "batch_began"])
+      .flatMap((event) => {
+        if (event.type === "batch_began") return event.batch.root === worktree.root ? event.batch.changes : [];
+        return event.type === "files_changed" && rootOf(state, event.agent) === worktree.root ? event.changes : [];
+      });
     return [...new Set(written.map(({ path }) => path))];
   }
 

@@ -11,10 +11,13 @@ import {
   refusal,
   runOf,
 } from "../../protocol/index.ts";
+import type { StoredSession } from "../journal/index.ts";
 import { readItem, readRows, resumeMap, startMap } from "../map/index.ts";
 import { objectionsTo } from "../policy/index.ts";
 import { checkMapRequest } from "../tools/index.ts";
 import type { CommandContext } from "./context.ts";
+
+type Reading = Extract<Command, { type: "rows" | "item" }>;
 
 const MAX_ROWS = 1000;
 
@@ -40,19 +43,25 @@ export async function handleMapCommand(
     }
     case "resume_map": {
       const map = findMap(state, command.map);
-      await resumeMap(services, map, command);
+      await resumeMap(services, map, { ...command, by: "program" });
       return { started: { agent: map.id, run: runOf(map).number } };
     }
-    case "rows":
-      return {
-        rows: readRows(ledger, findMap(state, command.map), { ...command, limit: Math.min(command.limit, MAX_ROWS) }),
-      };
-    case "item": {
-      const item = findAgentOrItem(state, command.item);
-      if (!item.item) throw misuse(`${item.ref} is not an item of a map.`);
-      return { item: readItem(ledger, item) };
-    }
+    default:
+      return readMap(ledger, command);
   }
+}
+
+export const readsMap = (command: Command): command is Reading => command.type === "rows" || command.type === "item";
+
+/** It works on a session that nobody has open too. */
+export function readMap(session: StoredSession, command: Reading): Reply {
+  if (command.type === "rows") {
+    const limit = Math.min(command.limit, MAX_ROWS);
+    return { rows: readRows(session, findMap(session.state, command.map), { ...command, limit }) };
+  }
+  const item = findAgentOrItem(session.state, command.item);
+  if (!item.item) throw misuse(`${item.ref} is not an item of a map.`);
+  return { item: readItem(session, item) };
 }
 
 /** Another program's model reaches no file through a map that a sub-agent could not reach unasked. */

@@ -5,15 +5,9 @@ import {
   type Agent,
   type Delegation,
   type Ending,
-  endedItem,
-  failuresOf,
-  finishedOf,
   isLive,
   labelOf,
-  limitOnResuming,
   liveAgents,
-  liveChildren,
-  type MapState,
   mainOf,
   type NewEvent,
   nextRef,
@@ -25,7 +19,7 @@ import { oneLine, shortId } from "../../text/index.ts";
 import { messageTo, noteTo } from "../journal/index.ts";
 import { endingEvents, endRun } from "../loop/index.ts";
 import type { Fleet } from "./fleet.ts";
-import { mapResumptionEvents, pauseEvents, unpauseEvents } from "./map-controls.ts";
+import { pauseEvents, unpauseEvents } from "./map-controls.ts";
 import { resumeAfterOutage, settleOutage } from "./resuming.ts";
 import { prepareTask, restartEvents, startTurn } from "./runs.ts";
 import { limitsIn, type SessionServices } from "./services.ts";
@@ -102,40 +96,11 @@ export function pauseAgent({ ledger }: SessionServices, agent: Agent): string {
   return status === "running" ? `${labelOf(agent)} will pause at the end of its step.` : `Paused ${labelOf(agent)}.`;
 }
 
-/** Whether resuming the map would run anything, up to that limit. */
-export const hasItemsLeft = (map: MapState, limit: number = map.spec.total): boolean =>
-  finishedOf(map) < limit || Boolean(map.retry?.left);
-
-function resumeMap(
-  services: SessionServices,
-  agent: Agent,
-  map: MapState,
-  message?: string,
-  keepsLimit?: boolean,
-): string {
-  const { status } = runOf(agent);
-  if (message) checkSteerable(agent);
-  const isHeld = [agent, ...liveChildren(services.ledger.state, agent.id)].some(
-    (each) => unpauseEvents(each).length > 0,
-  );
-  if (isLive(agent) && !isHeld) throw refusal(`${labelOf(agent)} is ${status}, not paused.`);
-  if (!isLive(agent) && !hasItemsLeft(map)) {
-    const retry = failuresOf(map) > 0 ? ` /map retry ${agent.ref} runs those again that did not complete.` : "";
-    throw refusal(`Every item of ${labelOf(agent)} has finished.${retry}`);
-  }
-  const limit = keepsLimit ? map.limit : limitOnResuming(map);
-  services.ledger.commit(mapResumptionEvents(services, agent, isLive(agent) ? {} : { limit }));
-  return `Resumed ${labelOf(agent)}.`;
-}
-
-/** Only naming a map is consent to the items past its limit, so one that `isAmongAll` stays within that. */
-export function resumeAgent(services: SessionServices, agent: Agent, message?: string, isAmongAll?: boolean): string {
-  if (agent.map) return resumeMap(services, agent, agent.map, message, isAmongAll);
+export function resumeAgent(services: SessionServices, agent: Agent, message?: string): string {
   const { id } = agent;
   const { status, pausing } = runOf(agent);
   let events: NewEvent[];
   if (status === "paused" || pausing) events = unpauseEvents(agent);
-  else if (agent.item && !isLive(agent)) throw endedItem(services.ledger.state, agent);
   else if (isLive(agent))
     throw refusal(`${labelOf(agent)} is ${status}, not paused. /agents steer ${agent.ref} <text> tells it something.`);
   else if (status === "completed" && !message)

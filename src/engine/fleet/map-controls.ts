@@ -1,14 +1,6 @@
 // Pausing and resuming a map, which takes its items along.
 
-import {
-  type Agent,
-  type FleetState,
-  isLive,
-  liveChildren,
-  type MapChange,
-  type NewEvent,
-  runOf,
-} from "../../protocol/index.ts";
+import { type Agent, type FleetState, isLive, liveChildren, type NewEvent, runOf } from "../../protocol/index.ts";
 import { restartEvents } from "./runs.ts";
 import type { SessionServices } from "./services.ts";
 
@@ -31,10 +23,8 @@ export function unpauseEvents(agent: Agent): NewEvent[] {
   return pausing ? [{ type: "pause_changed", agent: agent.id, pausing: false }] : [];
 }
 
-export function mapResumptionEvents(services: SessionServices, agent: Agent, change: MapChange): NewEvent[] {
-  const by = runOf(agent).by === "program" ? "program" : "user";
-  const start = isLive(agent)
-    ? [agent, ...liveChildren(services.ledger.state, agent.id)].flatMap(unpauseEvents)
-    : restartEvents(services, agent, { by }, "At the user's word,");
-  return [...start, { type: "map_changed", agent: agent.id, ...change }];
+/** A map that has ended gets a new run, whose result goes to its parent only if that run is `by` the user. */
+export function mapResumptionEvents(services: SessionServices, agent: Agent, by: "user" | "program"): NewEvent[] {
+  if (!isLive(agent)) return restartEvents(services, agent, { by }, "At the user's word,");
+  return [agent, ...liveChildren(services.ledger.state, agent.id)].flatMap(unpauseEvents);
 }

@@ -9,7 +9,8 @@ import {
   type Update,
   type WatchOptions,
 } from "../../protocol/index.ts";
-import { readPresence, readView } from "../journal/index.ts";
+import { readMap, readsMap } from "../commands/index.ts";
+import { lookAt, readPresence, readView } from "../journal/index.ts";
 
 const POLL_MS = 400;
 /** A page that reloads is back by then, so its questions do not go unanswered. */
@@ -48,7 +49,8 @@ export class Follower implements Connection {
   }
 
   async request(command: Command): Promise<Reply> {
-    const live = await this.#connect(true);
+    const live = await this.#connect(!readsMap(command));
+    if (!live && readsMap(command)) return lookAt(this.#folder, (session) => readMap(session, command));
     if (!live) throw refusal("The session could not be opened.");
     return live.request(command);
   }

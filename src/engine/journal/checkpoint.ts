@@ -5,13 +5,15 @@ import { type FleetState, reviveFleet } from "../../protocol/index.ts";
 import { attempt } from "../../util/index.ts";
 import { checksum } from "./format.ts";
 
-/** Raise it whenever `FleetState` or its fold changes, so that older checkpoints are passed over. */
-const STATE_VERSION = 1;
+/** Filled in by the build: a hash of the folds' source, so that no build trusts the state of one that folds otherwise. */
+declare const FLOTILLA_FOLDS: number | undefined;
+
+const STATE_VERSION = typeof FLOTILLA_FOLDS === "undefined" ? 0 : FLOTILLA_FOLDS;
 
 /** Returns its size. */
 export function storeCheckpoint(database: DatabaseSyncInstance, state: FleetState): number {
   const json = JSON.stringify(state);
-  database.prepare("REPLACE INTO checkpoint VALUES (?, ?, ?)").run(STATE_VERSION, json, checksum(json));
+  database.prepare("REPLACE INTO checkpoint VALUES (1, ?, ?, ?)").run(STATE_VERSION, json, checksum(json));
   return json.length;
 }
 

@@ -18,7 +18,8 @@ const MIGRATIONS: readonly string[] = [
    CREATE INDEX events_by_agent ON events (agent);
    CREATE TABLE items (map INTEGER, position INTEGER, value TEXT NOT NULL, crc INTEGER NOT NULL, status TEXT, seq INTEGER,
      PRIMARY KEY (map, position)) STRICT, WITHOUT ROWID;
-   CREATE TABLE checkpoint (version INTEGER PRIMARY KEY, state TEXT NOT NULL, crc INTEGER NOT NULL) STRICT;`,
+   CREATE INDEX failures ON items (map, position) WHERE status != 'completed';
+   CREATE TABLE checkpoint (id INTEGER PRIMARY KEY, version INTEGER, state TEXT NOT NULL, crc INTEGER NOT NULL) STRICT;`,
 ];
 
 export const FORMAT_VERSION: number = MIGRATIONS.length;

@@ -8,6 +8,7 @@ export type { StoredItem } from "./items.ts";
 export * from "./journal.ts";
 export * from "./ledger.ts";
 export * from "./presence.ts";
+export { lookAt, type StoredSession } from "./queries.ts";
 export { readEvents, readState, readView } from "./read.ts";
 export { type SessionSummary, summarize } from "./summary.ts";
 export type { WaitOptions } from "./waiters.ts";

@@ -1,6 +1,6 @@
 // The items of a session's maps. Each is stored once, and points to the event that holds its latest outcome.
 import type { StatementSyncInstance } from "@photostructure/sqlite";
-import type { EndStatus, ItemOutcome, Json, NewEvent } from "../../protocol/index.ts";
+import { type EndStatus, type ItemOutcome, type Json, MAX_ITEMS, type NewEvent } from "../../protocol/index.ts";
 import { checksum, type Row } from "./format.ts";
 import { decode } from "./read.ts";
 
@@ -16,8 +16,9 @@ export interface ItemQuery {
   map: number;
   from: number;
   limit: number;
-  /** Null stands for an item that has not finished. */
-  statuses?: readonly (EndStatus | null)[];
+  statuses?: readonly EndStatus[];
+  /** Only those below this index. */
+  before?: number;
   /** Only those that ended before this event. */
   endedBefore?: number;
 }
@@ -26,9 +27,15 @@ type ItemRow = { position: number; value: string; value_crc: number } & (Row | {
 
 // With a bare parameter as its limit, SQLite would compile the statement again for every call.
 const SELECT = `SELECT position, value, items.crc AS value_crc, events.* FROM items LEFT JOIN events USING (seq)
-  WHERE map = :map AND position >= :from AND (:statuses IS NULL OR instr(:statuses, json_quote(status)))
-    AND (:endedBefore IS NULL OR items.seq < :endedBefore)
-  ORDER BY position LIMIT :limit + 0`;
+  WHERE map = :map AND position >= :from AND position < :before
+    AND (:statuses IS NULL OR instr(:statuses, json_quote(status))) AND (:endedBefore IS NULL OR items.seq < :endedBefore)
+  ORDER BY position LIMIT :limit`;
+
+/** A few failures among a million items are found by their index. */
+const SELECT_FAILURES = SELECT.replace("items LEFT", "items INDEXED BY failures LEFT").replace(
+  "WHERE",
+  "WHERE status != 'completed' AND",
+);
 
 export class ItemTable {
   readonly #statement: (sql: string) => StatementSyncInstance;
@@ -47,16 +54,17 @@ export class ItemTable {
       }
     }
     if (event.type === "item_started" && event.earlier)
-      this.#statement("UPDATE items SET status = NULL WHERE map = ? AND position = ?").run(event.map, event.index);
+      this.#statement("UPDATE items SET status = NULL WHERE map = ? AND position = ?").run(event.mapSeq, event.index);
     if (event.type === "item_ended") {
       const update = this.#statement("UPDATE items SET status = ?, seq = ? WHERE map = ? AND position = ?");
-      update.run(event.outcome.status, seq, event.map, event.index);
+      update.run(event.outcome.status, seq, event.mapSeq, event.index);
     }
   }
 
-  find({ map, from, limit, statuses, endedBefore }: ItemQuery): StoredItem[] {
+  find({ map, from, limit, statuses, before = MAX_ITEMS, endedBefore }: ItemQuery): StoredItem[] {
+    const select = statuses?.includes("completed") === false ? SELECT_FAILURES : SELECT;
     const filters = { statuses: statuses ? JSON.stringify(statuses) : null, endedBefore: endedBefore ?? null };
-    return (this.#statement(SELECT).all({ map, from, limit, ...filters }) as ItemRow[]).map((row) => {
+    return (this.#statement(select).all({ map, from, before, limit, ...filters }) as ItemRow[]).map((row) => {
       const { position: index, value } = row;
       if (checksum(value) !== row.value_crc) throw new Error(`item ${index} in the journal fails its checksum`);
       const event = row.seq === null ? undefined : decode(row);

@@ -13,9 +13,9 @@ import { shortId } from "../../text/index.ts";
 import { attempt, messageOf } from "../../util/index.ts";
 import { tryLock } from "../os/index.ts";
 import { storeCheckpoint } from "./checkpoint.ts";
-import { checksum, FORMAT_VERSION, journalPath, lockPath, migrate, type Row } from "./format.ts";
-import { ItemTable } from "./items.ts";
-import { decode, readState } from "./read.ts";
+import { checksum, FORMAT_VERSION, journalPath, lockPath, migrate } from "./format.ts";
+import { Queries } from "./queries.ts";
+import { readState } from "./read.ts";
 import { readSummary, stampOf, storeSummary } from "./summary.ts";
 
 /** Long enough to outlast `flotilla sessions` looking at the lock. */
@@ -30,11 +30,10 @@ const INSERT = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)";
 export class Journal {
   /** As it was when the journal was opened. Its owner folds it on. */
   readonly state: FleetState;
-  readonly items: ItemTable = new ItemTable((sql) => this.#statement(sql));
+  readonly queries: Queries;
   readonly #folder: string;
   readonly #unlock: () => void;
   readonly #database: DatabaseSyncInstance;
-  readonly #statements = new Map<string, StatementSyncInstance>();
   #version: number;
   #seq: number;
   /** The event from which the next checkpoint is due. */
@@ -67,6 +66,7 @@ export class Journal {
       this.#seq = this.state.seq;
       this.#database = new DatabaseSync(journalPath(folder), { timeout: 2000 });
       this.#database.exec("PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL");
+      this.queries = new Queries(this.#database);
       this.#version = this.#database.prepare("PRAGMA user_version").get().user_version;
     } catch (cause) {
       this.#unlock();
@@ -79,32 +79,18 @@ export class Journal {
     const at = Date.now();
     try {
       if (flushed) this.#database.exec("PRAGMA synchronous = FULL");
-      this.#statement("BEGIN").run();
+      this.queries.statement("BEGIN").run();
       // Until it is added to, an older journal stays as it is, and the Flotilla that wrote it can still open it.
       if (this.#version < FORMAT_VERSION) migrate(this.#database, this.#version);
-      insertCommit(this.#statement(INSERT), this.#seq + 1, at, events);
-      for (const [index, event] of events.entries()) this.items.update(event, this.#seq + 1 + index, items);
-      this.#statement("COMMIT").run();
+      insertCommit(this.queries.statement(INSERT), this.#seq + 1, at, events);
+      for (const [index, event] of events.entries()) this.queries.items.update(event, this.#seq + 1 + index, items);
+      this.queries.statement("COMMIT").run();
       this.#version = FORMAT_VERSION;
       if (flushed) this.#database.exec("PRAGMA synchronous = NORMAL");
     } catch (cause) {
       throw unwritable(this.#folder, cause);
     }
     return events.map((event) => ({ seq: ++this.#seq, at, ...event }));
-  }
-
-  /** The events that name one agent, up to and including `lastSeq`. */
-  eventsOf(agent: string, lastSeq: number): DurableEvent[] {
-    const column = this.#version === 1 ? "fact ->> 'agent'" : "agent";
-    const select = this.#statement(`SELECT * FROM events WHERE ${column} = ? AND seq <= ? ORDER BY seq`);
-    return (select.all(agent, lastSeq) as Row[]).map(decode);
-  }
-
-  /** The events of these types that came after `seq`, up to and including `lastSeq`. */
-  eventsAfter(seq: number, types: readonly NewEvent["type"][], lastSeq: number): DurableEvent[] {
-    const select = this.#statement(`SELECT * FROM events
-      WHERE seq > ? AND seq <= ? AND fact ->> 'type' IN (SELECT value FROM json_each(?)) ORDER BY seq`);
-    return (select.all(seq, lastSeq, JSON.stringify(types)) as Row[]).map(decode);
   }
 
   /** To be called between commits. The larger the state, the rarer its checkpoints, so that they cost each event the same. */
@@ -119,12 +105,6 @@ export class Journal {
     this.#database.close();
     if (summary) attempt(() => storeSummary(this.#folder, stampOf(this.#folder), summary));
     this.#unlock();
-  }
-
-  #statement(sql: string): StatementSyncInstance {
-    const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
-    this.#statements.set(sql, statement);
-    return statement;
   }
 }
 

@@ -20,8 +20,8 @@ import {
 import { timeSkipped } from "../../util/index.ts";
 import { Broadcast } from "./broadcast.ts";
 import { type AgentContext, foldContext, newContext } from "./context.ts";
-import type { ItemTable } from "./items.ts";
 import { Journal } from "./journal.ts";
+import type { Queries } from "./queries.ts";
 import { readView } from "./read.ts";
 import { Waiters } from "./waiters.ts";
 
@@ -30,7 +30,7 @@ export class Ledger {
   /** Where output that is too long for a model is kept. */
   readonly outputFolder: string;
   readonly state: FleetState;
-  readonly items: Pick<ItemTable, "find" | "get">;
+  readonly queries: Queries;
   readonly waiters: Waiters;
   readonly broadcast: Broadcast = new Broadcast();
   /** The engine hears of each event within its commit; surfaces hear through `broadcast`, just after. */
@@ -49,7 +49,7 @@ export class Ledger {
     this.folder = folder;
     this.#journal = new Journal(folder);
     this.state = this.#journal.state;
-    this.items = this.#journal.items;
+    this.queries = this.#journal.queries;
     this.waiters = new Waiters(this.state);
     this.outputFolder = join(realpathSync(folder), "output");
   }
@@ -71,20 +71,12 @@ export class Ledger {
   conversationOf(id: string, lastSeq: number = this.state.seq): DurableEvent[] {
     const { predecessor } = agentOf(this.state, id);
     const events = predecessor ? upToOpening(this.conversationOf(predecessor.agent, predecessor.seq)) : [];
-    for (const event of this.#journal.eventsOf(id, lastSeq)) {
+    for (const event of this.queries.eventsOf(id, lastSeq)) {
       if (event.type === "rewound") events.length = events.findLastIndex(({ seq }) => seq < event.toSeq) + 1;
       else if (isFreshTry(event)) events.length = 0;
       else events.push(event);
     }
     return events;
-  }
-
-  eventsOf(id: string): DurableEvent[] {
-    return this.#journal.eventsOf(id, this.state.seq);
-  }
-
-  eventsAfter(seq: number, types: readonly NewEvent["type"][], lastSeq: number = this.state.seq): DurableEvent[] {
-    return this.#journal.eventsAfter(seq, types, lastSeq);
   }
 
   /**

@@ -45,7 +45,7 @@ export function readView(folder: string): View {
   });
 }
 
-function stateFrom(database: DatabaseSyncInstance, state: FleetState = emptyFleet()): FleetState {
+export function stateFrom(database: DatabaseSyncInstance, state: FleetState = emptyFleet()): FleetState {
   replay(database, state.seq, (event) => foldFleet(state, event));
   return state;
 }

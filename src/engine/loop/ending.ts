@@ -37,7 +37,11 @@ export function endingEvents(ledger: Ledger, agent: Agent, ending: Ending): NewE
   );
   return [
     ...children.flatMap((child) =>
-      endingEvents(ledger, child, { ...orphaned, result: null, ...(agent.map && { isCutShort: true }) }),
+      endingEvents(ledger, child, {
+        ...orphaned,
+        result: null,
+        ...(agent.map && { isCutShort: true, reason: ending.reason }),
+      }),
     ),
     ...[...pending.values()].filter(({ result }) => !result).map((call) => cutShort(id, call)),
     ...unanswerable.map((question): NewEvent => ({ type: "question_closed", question: question.id, answer: null })),

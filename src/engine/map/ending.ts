@@ -28,12 +28,14 @@ export function endingOf(ledger: Ledger, agent: Agent, whyHeld?: string): Ending
     .map((id) => runOf(agentOf(ledger.state, id)))
     .find((run) => run.exhausted || run.outage);
   if (cause) {
-    const { exhausted, outage, reason } = cause;
+    const { exhausted, outage } = cause;
+    // The item's own reason has the figures of a moment when others were still spending.
+    const reason = outage ? cause.reason : "the session's budget ran out; raise it with /budget to go on";
     return { status: outage ? "failed" : "incomplete", reason, result, exhausted, outage };
   }
   const failures =
     failuresOf(map) > 0 && `${formatCount(failuresOf(map))} of ${counted(total, "item")} did not complete`;
-  const held = pendingOf(map) > 0 && (whyHeld ?? `it stopped after the first ${counted(map.limit, "item")}, as asked`);
+  const held = pendingOf(map) > 0 && (whyHeld ?? `it was to run only the first ${counted(map.limit, "item")}`);
   const reason = [held, failures].filter(Boolean).join("; ");
   return { status: reason ? "incomplete" : "completed", reason: reason || null, result };
 }

@@ -1,15 +1,15 @@
 // Reads one item back from the journal, for somebody who wants to look at it.
 
 import { type Agent, agentOf, type DurableEvent, foldView, runOf, type View } from "../../protocol/index.ts";
-import type { Ledger } from "../journal/index.ts";
+import type { StoredSession } from "../journal/index.ts";
 
 /** The session's state with the item put back, all its tries included. Only the item has a transcript. */
-export function readItem(ledger: Ledger, { id }: Agent): View {
-  const state = structuredClone(ledger.state);
+export function readItem(session: StoredSession, { id }: Agent): View {
+  const state = structuredClone(session.state);
   const view: View = { state: structuredClone(state), transcripts: {} };
   delete view.state.agents[id];
-  const own = ledger.eventsOf(id);
-  for (const event of [...own, ...jobEndsIn(ledger, own)].sort((a, b) => a.seq - b.seq)) {
+  const own = session.queries.eventsOf(id);
+  for (const event of [...own, ...jobEndsIn(session, own)].sort((a, b) => a.seq - b.seq)) {
     if (event.type !== "item_ended") foldView(view, event);
     else {
       // What its commands changed was found by events that are not its own.
@@ -22,10 +22,10 @@ export function readItem(ledger: Ledger, { id }: Agent): View {
   return { state, transcripts: view.transcripts };
 }
 
-function jobEndsIn(ledger: Ledger, own: readonly DurableEvent[]): DurableEvent[] {
+function jobEndsIn(session: StoredSession, own: readonly DurableEvent[]): DurableEvent[] {
   const first = own.find(({ type }) => type === "job_started");
   const last = own.at(-1);
   return first && last
-    ? ledger.eventsAfter(first.seq, ["job_ended"], last.type === "item_ended" ? last.seq : undefined)
+    ? session.queries.eventsAfter(first.seq, ["job_ended"], last.type === "item_ended" ? last.seq : undefined)
     : [];
 }

@@ -26,7 +26,7 @@ import { fieldOf, fill, fillPath, keyOf, textOf, type Values } from "./template.
 /** An item that no request could carry fails here, alone and for nothing. */
 export function startEvents(services: SessionServices, map: Agent, { index, value, outcome }: StoredItem): NewEvent[] {
   const agent = itemIdOf(map.id, index);
-  const place = { agent, map: mapOf(map).seq, index };
+  const place = { agent, mapSeq: mapOf(map).seq, index };
   const earlier = outcome && { status: outcome.status, usage: outcome.usage };
   const kept = services.ledger.state.agents[agent];
   const start: NewEvent = { type: "item_started", ...place, earlier, goesOn: kept && true };
@@ -69,7 +69,7 @@ export function goOnEvents(services: SessionServices, map: Agent, item: Agent, w
 export function endEvent({ ledger }: SessionServices, map: Agent, item: Agent, index: number): NewEvent {
   const { seq, spec } = mapOf(map);
   const { status, reason, result, files, uncertainFiles } = runOf(item);
-  const earlier = ledger.items.get(seq, index).outcome?.files ?? [];
+  const earlier = ledger.queries.items.get(seq, index).outcome?.files ?? [];
   const outcome = {
     status: status as ItemOutcome["status"],
     reason,
@@ -79,7 +79,7 @@ export function endEvent({ ledger }: SessionServices, map: Agent, item: Agent, i
     uncertainFiles,
     usage: item.usage,
   };
-  return { type: "item_ended", agent: item.id, map: seq, index, outcome };
+  return { type: "item_ended", agent: item.id, mapSeq: seq, index, outcome };
 }
 
 function specFor(services: SessionServices, map: Agent, value: Json): RunSpec {
@@ -118,8 +118,10 @@ function boundsOf(
     spec.approvedPaths?.includes(entry) ||
     (covers(spec.approvedPaths ?? [], entry) && !/\.(git|flotilla)\b/i.test(entry));
   // A file's name must not pass for an option.
-  const words: Values = (name) =>
-    spec.isOfFiles && keyOf(name) === "item" ? values(name).replace(/^-/, "./-") : values(name);
+  const words: Values = (name) => {
+    const value = values(name);
+    return value.startsWith("-") && resolver.kindOf(resolver.resolve(value)) ? `./${value}` : value;
+  };
   return {
     paths: entries.length > 0 ? [...new Set(entries)] : undefined,
     approved: (entries.length > 0 && entries.every(isApproved)) || undefined,

@@ -5,6 +5,8 @@ import { attempt } from "../../util/index.ts";
 
 export const MAX_ITEMS_MB = 200;
 
+export const isWorkbook = (name: string): boolean => /\.(xls[xmb]?|ods|numbers)$/i.test(name);
+
 export function decodeItems(name: string, bytes: Uint8Array): string {
   const text = attempt(() => new TextDecoder("utf-8", { fatal: true }).decode(bytes));
   if (text !== undefined && !text.includes("\0")) return text;

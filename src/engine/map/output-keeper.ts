@@ -80,7 +80,8 @@ export class OutputKeeper {
   #progressOf(agent: Agent): Progress {
     const progress = this.#maps.get(agent.id) ?? {
       written: isLive(agent) && runOf(agent).status !== "paused" ? "" : versionOf(agent),
-      dueAt: Date.now() + LEAST_INTERVAL_MS,
+      // An empty file could be taken by another map.
+      dueAt: mapOf(agent).output?.hashes.length === 0 ? 0 : Date.now() + LEAST_INTERVAL_MS,
     };
     this.#maps.set(agent.id, progress);
     return progress;

@@ -9,6 +9,7 @@ import { type Agent, asStoredRow, type MapChange, mapOf, misuse } from "../../pr
 import { attempt, messageOf, type ResolvedPath } from "../../util/index.ts";
 import type { Ledger } from "../journal/index.ts";
 import type { RowFormat } from "./csv.ts";
+import { isWorkbook } from "./lines.ts";
 import { pagesOfRows } from "./rows.ts";
 
 type Output = NonNullable<MapChange["output"]>;
@@ -21,7 +22,7 @@ const JSON_LINES: RowFormat = { header: "", format: (rows) => rows.map((row) => 
 
 /** Makes the file, so that a place which cannot be written is known before any request. An empty one is taken over. */
 export function claimOutput({ real: path, name }: Pick<ResolvedPath, "real" | "name">): Output {
-  if (/\.(xls[xmb]?|ods|numbers)$/i.test(name))
+  if (isWorkbook(name))
     throw misuse(`${name} would be a workbook, which a map does not write. Name a .csv file, which spreadsheets open.`);
   const stats = attempt(() => statSync(path));
   if (stats && !stats.isFile()) throw misuse(`${name} is not a file, so the rows cannot go there. Name a new file.`);
@@ -64,7 +65,10 @@ export async function writeOutput(ledger: Ledger, agent: Agent): Promise<void> {
     attempt(() => statSync(path).mode),
   );
   try {
-    const write = (text: string) => hash.update(text) && file.writeFile(text);
+    const write = (text: string) => {
+      hash.update(text);
+      return file.writeFile(text);
+    };
     await write(header);
     for (const rows of pagesOfRows(ledger, agent)) await write(format(rows.map(asStoredRow)));
     await file.sync();

@@ -1,14 +1,16 @@
 // Which items are next. It knows nothing of how or where they run.
 
-import type { MapState } from "../../protocol/index.ts";
+import { FAILURES, type MapState } from "../../protocol/index.ts";
 import type { Ledger, StoredItem } from "../journal/index.ts";
-
-const FAILURES = ["failed", "incomplete", "stopped"] as const;
 
 export const hasItemsToStart = ({ next, limit, retry }: MapState): boolean => next < limit || (retry?.left ?? 0) > 0;
 
 /** Up to `count`, in order. Those that are to run again come first. */
-export function nextItems({ items }: Ledger, { seq: map, next, limit, retry }: MapState, count: number): StoredItem[] {
+export function nextItems(
+  { queries: { items } }: Ledger,
+  { seq: map, next, limit, retry }: MapState,
+  count: number,
+): StoredItem[] {
   if (retry?.left) {
     const limit = Math.min(count, retry.left);
     return items.find({ map, from: retry.from, limit, statuses: FAILURES, endedBefore: retry.seq });

@@ -2,29 +2,21 @@
 
 import {
   type Agent,
-  agentOf,
-  type EndStatus,
+  FAILURES,
+  type FleetState,
   type ItemFilter,
   indexOfItem,
   isLive,
   itemIdOf,
   type MapRow,
+  type MapState,
   mapOf,
   noUsage,
   reasonOf,
   runOf,
 } from "../../protocol/index.ts";
 import { jsonIn } from "../../util/index.ts";
-import type { Ledger, StoredItem } from "../journal/index.ts";
-
-const STORED: Record<Exclude<ItemFilter, "running">, (EndStatus | null)[]> = {
-  pending: [null],
-  completed: ["completed"],
-  failures: ["failed", "incomplete", "stopped"],
-  failed: ["failed"],
-  incomplete: ["incomplete"],
-  stopped: ["stopped"],
-};
+import type { StoredItem, StoredSession } from "../journal/index.ts";
 
 export interface RowQuery {
   from: number;
@@ -32,55 +24,65 @@ export interface RowQuery {
   filter?: ItemFilter;
 }
 
-export function readRows(ledger: Ledger, agent: Agent, { from, limit, filter }: RowQuery): MapRow[] {
-  const { seq: map, activeIds, cutShortIds, spec } = mapOf(agent);
-  const [active, cutShort] = [new Set(activeIds), new Set(cutShortIds)];
-  const isActive = ({ index }: StoredItem) => active.has(itemIdOf(agent.id, index));
+export const readRows = (session: StoredSession, agent: Agent, query: RowQuery): MapRow[] =>
+  itemsFor(session, mapOf(agent), query).map((item) => rowOf(session.state, agent, item));
 
-  function rowOf({ index, value: item, outcome }: StoredItem): MapRow {
-    const id = itemIdOf(agent.id, index);
-    const row: MapRow = {
-      index,
-      item,
-      status: "pending",
-      reason: null,
-      result: null,
-      output: null,
-      files: [],
-      usage: noUsage(),
-    };
-    if (active.has(id) || cutShort.has(id)) {
-      const member = agentOf(ledger.state, id);
-      const run = runOf(member);
-      // One that is winding up has no outcome yet.
-      const status = cutShort.has(id) ? "pending" : isLive(member) ? run.status : "running";
-      return { ...row, status, reason: reasonOf(run), files: [...run.files], usage: member.usage };
-    }
-    const hasOutput = spec.outputSchema && outcome?.status === "completed";
-    return { ...row, ...outcome, output: hasOutput ? (jsonIn(outcome.result ?? "") as MapRow["output"]) : null };
-  }
-
-  if (filter === "running") {
-    const indexes = activeIds.map(indexOfItem).filter((index) => index >= from);
-    return indexes
+function itemsFor(
+  { queries: { items } }: StoredSession,
+  map: MapState,
+  { from, limit, filter }: RowQuery,
+): StoredItem[] {
+  const { seq, next, activeIds, cutShortIds } = map;
+  const among = (ids: readonly string[]) =>
+    ids
+      .map(indexOfItem)
+      .filter((index) => index >= from)
       .sort((a, b) => a - b)
       .slice(0, limit)
-      .map((index) => rowOf(ledger.items.get(map, index)));
+      .map((index) => items.get(seq, index));
+  switch (filter) {
+    case undefined:
+      return items.find({ map: seq, from, limit });
+    case "running":
+      return among(activeIds);
+    case "pending": {
+      const cutShort = among(cutShortIds);
+      return [...cutShort, ...items.find({ map: seq, from: Math.max(from, next), limit: limit - cutShort.length })];
+    }
+    default:
+      return items.find({ map: seq, from, limit, before: next, statuses: filter === "failures" ? FAILURES : [filter] });
   }
-  if (filter !== "pending")
-    return ledger.items.find({ map, from, limit, statuses: filter && STORED[filter] }).map(rowOf);
-  const unfinished = ledger.items.find({ map, from, limit: limit + active.size, statuses: STORED.pending });
-  return unfinished
-    .filter((item) => !isActive(item))
-    .slice(0, limit)
-    .map(rowOf);
+}
+
+function rowOf(state: FleetState, agent: Agent, { index, value: item, outcome }: StoredItem): MapRow {
+  const { activeIds, cutShortIds, spec } = mapOf(agent);
+  const row: MapRow = {
+    index,
+    item,
+    status: "pending",
+    reason: null,
+    result: null,
+    output: null,
+    files: [],
+    usage: noUsage(),
+  };
+  const member = state.agents[itemIdOf(agent.id, index)];
+  const isCutShort = member && cutShortIds.includes(member.id);
+  if (member && (isCutShort || activeIds.includes(member.id))) {
+    const run = runOf(member);
+    // One that is winding up has no outcome yet.
+    const status = isCutShort ? "pending" : isLive(member) ? run.status : "running";
+    return { ...row, status, reason: reasonOf(run), files: [...run.files], usage: member.usage };
+  }
+  const hasOutput = spec.outputSchema && outcome?.status === "completed";
+  return { ...row, ...outcome, output: hasOutput ? (jsonIn(outcome.result ?? "") as MapRow["output"]) : null };
 }
 
 const PAGE = 500;
 
-export function* pagesOfRows(ledger: Ledger, agent: Agent, filter?: ItemFilter): Generator<MapRow[]> {
+export function* pagesOfRows(session: StoredSession, agent: Agent): Generator<MapRow[]> {
   for (let from = 0; ; ) {
-    const rows = readRows(ledger, agent, { from, limit: PAGE, filter });
+    const rows = readRows(session, agent, { from, limit: PAGE });
     const last = rows.at(-1);
     if (!last) return;
     from = last.index + 1;

@@ -3,7 +3,7 @@
 
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Agent, agentOf, indexOfItem, isLive, mapOf, mapsOf, type NewEvent, runOf } from "../../protocol/index.ts";
-import { oneLine } from "../../text/index.ts";
+import { oneLine, shortId } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
 import { ask, limitsIn, type Maps, pauseEvents, type SessionServices } from "../fleet/index.ts";
 import { messageTo } from "../journal/index.ts";
@@ -15,6 +15,7 @@ import { OutputKeeper } from "./output-keeper.ts";
 import { hasItemsToStart, nextItems } from "./queue.ts";
 
 const MAX_FAILURES_IN_A_ROW = 10;
+const FIRST_WINDOW = 2;
 
 type Move = "resize" | "go on" | "pause" | "start" | "finish";
 
@@ -45,7 +46,7 @@ export class MapRunner implements Maps {
       if (move === "go on") this.#goOn(run);
       if (move === "pause") return this.#pause(run);
       if (move === "start") {
-        const items = nextItems(run.ledger, map, map.concurrency - map.activeIds.length);
+        const items = nextItems(run.ledger, map, this.#windowOf(agent) - map.activeIds.length);
         if (items.length === 0) throw new Error("its next item is missing from the journal");
         run.commit(items.flatMap((item) => startEvents(this.#services, agent, item)));
         // Items that fail at once would otherwise keep the event loop to themselves.
@@ -75,6 +76,14 @@ export class MapRunner implements Maps {
     return limitsIn(this.#services).maxConcurrent;
   }
 
+  /** What a reply costs is only a guess until one has come, and a full window of guesses could overrun a budget. */
+  #windowOf(agent: Agent): number {
+    const { concurrency } = mapOf(agent);
+    const { tokens, usd } = limitsIn(this.#services).budget;
+    const isBlind = (tokens ?? usd) !== null && agent.usage.outputTokens === 0;
+    return isBlind ? Math.min(concurrency, FIRST_WINDOW) : concurrency;
+  }
+
   /** Undefined while there is nothing to do but wait for the items at work. */
   #nextMove(agent: Agent): Move | undefined {
     const map = mapOf(agent);
@@ -85,7 +94,7 @@ export class MapRunner implements Maps {
     if (exhausted && isToppedUp(exhausted, budget)) return "go on";
     if (cutShort || !hasItemsToStart(map)) return map.activeIds.length === 0 ? "finish" : undefined;
     if (map.failuresInARow >= MAX_FAILURES_IN_A_ROW) return "pause";
-    return map.activeIds.length < map.concurrency ? "start" : undefined;
+    return map.activeIds.length < this.#windowOf(agent) ? "start" : undefined;
   }
 
   #goOn(run: RunContext): void {
@@ -108,9 +117,9 @@ export class MapRunner implements Maps {
   /** False if the map has more to do after all. */
   async #finish(run: RunContext): Promise<boolean> {
     const { agent } = run;
-    const { spec, limit, cutShortIds } = mapOf(agent);
-    const isOnTrial = spec.needsConsent && limit < spec.total && cutShortIds.length === 0;
-    const whyHeld = isOnTrial ? await this.#seekConsent(run) : undefined;
+    const { isTrial, cutShortIds } = mapOf(agent);
+    const whyHeld = isTrial && cutShortIds.length === 0 ? await this.#seekConsent(run) : undefined;
+    if (this.#nextMove(agent) !== "finish") return false;
     const problem = await this.#outputs.write(agent).then(() => undefined, messageOf);
     if (this.#nextMove(agent) !== "finish") return false;
     const ending = endingOf(run.ledger, agent, whyHeld);
@@ -122,7 +131,7 @@ export class MapRunner implements Maps {
   /** Raises the limit, or returns why not. */
   async #seekConsent(run: RunContext): Promise<string | undefined> {
     const { id, agent, record } = run;
-    const { spec } = mapOf(agent);
+    const { spec, limit } = mapOf(agent);
     const query = {
       kind: "approval" as const,
       text: consentQuestion(agent),
@@ -131,10 +140,12 @@ export class MapRunner implements Maps {
     };
     const answer = await ask(this.#services, run, `map ${record.number}`, query);
     const { budget, maxPerTurn } = limitsIn(this.#services);
-    if (answer !== null && !/^(once|y|yes)$/i.test(answer.trim()))
+    if (answer !== null && !/^(once|y|yes)$/i.test(answer.trim())) {
+      run.commit([{ type: "map_changed", agent: id, limit }]);
       return `the user did not want the rest to run (${oneLine(answer, 300)})`;
+    }
     if (answer === null && budget.tokens === null && budget.usd === null)
-      return `it is longer than the ${maxPerTurn} runs of maxPerTurn, so the rest needs the user's approval or a session budget, and had neither. The user can go on with /map resume ${agent.ref}, or flotilla map -c`;
+      return `the rest would pass the ${maxPerTurn} runs of maxPerTurn, and so needs the user's approval or a session budget, and had neither. The user can go on with /map resume ${agent.ref}, or flotilla map --resume ${shortId(run.state.sessionId)}`;
     run.commit([{ type: "map_changed", agent: id, limit: spec.total }]);
     return undefined;
   }

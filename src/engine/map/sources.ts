@@ -7,16 +7,17 @@ import { type Json, MAX_ITEMS, type MapRequest, type MapSpec, misuse } from "../
 import { formatCount, oneLine } from "../../text/index.ts";
 import { attempt, isIn, isRecord, messageOf, type ResolvedPath, readingsOf } from "../../util/index.ts";
 import { type PathResolver, search } from "../workspace/index.ts";
-import { decodeItems, linesIn, MAX_ITEMS_MB } from "./lines.ts";
+import { decodeItems, isWorkbook, linesIn, MAX_ITEMS_MB } from "./lines.ts";
 import { readTable } from "./table.ts";
 import { keyOf } from "./template.ts";
 
-const WORKBOOK = /^\.(xls[xmb]?|ods|numbers)$/;
 /** The first bytes of a ZIP archive, and of Excel's older format. */
 const WORKBOOK_MARKS = ["504b0304", "d0cf11e0"];
 
 export interface Items extends Pick<MapSpec, "isOfFiles" | "columns" | "hasBom"> {
   items: readonly Json[];
+  /** What the user should know of how they were read. */
+  warning?: string;
 }
 
 export interface Reader {
@@ -67,7 +68,7 @@ function itemsIn({ real, name }: ResolvedPath, wanted: readonly string[]): Items
   if (stats.size > MAX_ITEMS_MB * 2 ** 20)
     throw misuse(`${name} is larger than ${MAX_ITEMS_MB} MB, the most that a map takes. Split it.`);
   const bytes = readFileSync(real);
-  if (WORKBOOK.test(extension) || WORKBOOK_MARKS.includes(bytes.toString("hex", 0, 4)))
+  if (isWorkbook(name) || WORKBOOK_MARKS.includes(bytes.toString("hex", 0, 4)))
     throw misuse(`${name} is a workbook or an archive. Save the sheet as "CSV UTF-8", and give that file.`);
   const text = decodeItems(name, bytes);
   if (extension === ".json") return listOf(jsonListIn(name, text));

@@ -24,7 +24,7 @@ const TABLE = {
   "map pause": { takes: "<ref>", does: "Start no more items, and pause those at work" },
   "map resume": { takes: "<ref>", does: "Go on with the items that have not finished" },
   "map stop": { takes: "<ref>", does: "Stop a map; its finished items stay" },
-  "map retry": { takes: "<ref>", does: "Go on, and also run again the items that did not complete" },
+  "map retry": { takes: "<ref>", does: "Run again the items that did not complete" },
   "code plan": { does: "Make every agent read-only, and work toward a plan" },
   "code execute": { does: "Carry out the plan" },
   "code off": { does: "Leave programming mode" },

@@ -97,7 +97,7 @@ export interface Agent {
   item?: { map: string; index: number; startedMs: number };
 }
 
-export interface MapState extends Pick<MapChange, "output"> {
+export interface MapState extends Pick<MapChange, "output" | "isTrial"> {
   /** The event that created it. */
   seq: number;
   spec: MapSpec;

@@ -4,7 +4,7 @@ import type { DurableEvent } from "../events.ts";
 import { mapIdOf } from "../maps.ts";
 import { addUsage, noUsage, tokensOf } from "../usage.ts";
 import { type Agent, activeMsOf, agentOf, type FleetState, newItem, runOf } from "./fleet.ts";
-import { failuresOf, mapOf, mapOfItem } from "./maps.ts";
+import { mapOf, mapOfItem } from "./maps.ts";
 
 type EventOf<Type> = Extract<DurableEvent, { type: Type }>;
 
@@ -39,12 +39,16 @@ export function createMap(state: FleetState, agent: Agent, { seq, spec }: EventO
 export function changeMap(state: FleetState, agent: Agent, event: EventOf<"map_changed">): void {
   const map = mapOf(agent);
   const run = runOf(agent);
-  const { limit = map.limit, concurrency = map.concurrency, output = map.output, model = run.model } = event;
-  if (run.by === "agent") state.turn.runs += Math.max(0, limit - map.limit);
-  if (event.retry) map.retry = { left: failuresOf(map), from: 0, seq: event.seq };
-  if (event.retry || event.limit !== undefined) map.failuresInARow = 0;
-  Object.assign(map, { limit, concurrency, output });
-  run.model = model;
+  const { limit, retry, concurrency = map.concurrency, output = map.output } = event;
+  const { model = run.model, maxSteps = run.maxSteps, maxTokens = map.spec.maxTokens } = event;
+  if (limit !== undefined) {
+    if (run.by === "agent") state.turn.runs += Math.max(0, limit - map.limit);
+    Object.assign(map, { limit, isTrial: event.isTrial });
+  }
+  if (retry) map.retry = { left: retry.count, from: retry.from, seq: event.seq };
+  if (retry || limit !== undefined) map.failuresInARow = 0;
+  Object.assign(map, { concurrency, output, spec: { ...map.spec, maxTokens } });
+  Object.assign(run, { model, maxSteps });
 }
 
 export function startItem(state: FleetState, { agent: id, index, earlier, at }: EventOf<"item_started">): void {
@@ -77,11 +81,11 @@ export function endItem(state: FleetState, item: Agent, { outcome, isUnfit, at }
   const { status, reason } = outcome;
   const { count, ms, usage } = map.sample;
   const tookMs = advanceClock(parent, at) - (item.item?.startedMs ?? 0);
-  const used = item.runs.reduce((sum, run) => (tokensOf(run.usage) > 0 ? addUsage(sum, run.usage) : sum), usage);
+  const spent = item.runs.flatMap((run) => (tokensOf(run.usage) > 0 ? run.usage : []));
   remove(map.activeIds, item.id);
   map.counts[status] += 1;
   // One that was refused at once says nothing about what the rest will take.
-  if (used !== usage) map.sample = { count: count + 1, ms: ms + tookMs, usage: used };
+  if (spent.length > 0) map.sample = { count: count + 1, ms: ms + tookMs, usage: spent.reduce(addUsage, usage) };
   if (status === "completed") map.failuresInARow = 0;
   else if (status !== "stopped" && !isUnfit)
     Object.assign(map, { failuresInARow: map.failuresInARow + 1, lastFailure: reason ?? status });

@@ -19,8 +19,8 @@ export const finishedOf = (map: MapState): number => map.counts.completed + fail
 
 export const pendingOf = (map: MapState): number => map.spec.total - finishedOf(map) - map.activeIds.length;
 
-/** A map that was cut short of its limit keeps that, so that a crash does not turn a trial into the whole. */
-export const limitOnResuming = (map: MapState): number => (finishedOf(map) < map.limit ? map.limit : map.spec.total);
+/** It stopped before it had done what it was last asked to, which may be less than the whole list. */
+export const isCutShort = (map: MapState): boolean => finishedOf(map) < map.limit || Boolean(map.retry?.left);
 
 export interface Projection {
   /** Of the whole map, what is spent included. */
@@ -34,8 +34,12 @@ export function projectionOf(agent: Agent): Projection | undefined {
   const { count, ms, usage } = map.sample;
   const left = map.spec.total - finishedOf(map) + (map.retry?.left ?? 0);
   if (count === 0 || left === 0) return undefined;
-  const scale = (count + left) / count;
-  const scaled = (key: keyof Usage) => Math.max(agent.usage[key] ?? 0, (usage[key] ?? 0) * scale);
+  const toStart = Math.max(0, left - map.activeIds.length);
+  function scaled(key: keyof Usage): number {
+    const each = (usage[key] ?? 0) / count;
+    // The items at work may have cost more than the average already.
+    return Math.max(each * (count + left), (agent.usage[key] ?? 0) + each * toStart);
+  }
   return {
     usage: {
       inputTokens: Math.round(scaled("inputTokens")),

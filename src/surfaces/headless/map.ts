@@ -1,14 +1,16 @@
 // `flotilla map`: progress goes to stderr, and the rows to stdout unless the map has a file for them.
 
-import { describeCounts, describeProjection, formatUsage } from "../../display/index.ts";
+import { describeCounts, describeProjection, errorIn, formatUsage } from "../../display/index.ts";
 import {
   type Agent,
   agentOf,
   type Command,
   type Connection,
   type FleetState,
+  FlotillaError,
   failuresOf,
   finishedOf,
+  isCutShort,
   mapOf,
   mirror,
   misuse,
@@ -30,6 +32,8 @@ interface MapOptions {
   commandFor(state: FleetState): Command;
   json: boolean;
   interrupted: AbortSignal;
+  /** Aborted when stdout can take no more, as after `| head`. */
+  readerGone: AbortSignal;
   out(line: string): void;
   err(line: string): void;
   /** Where stderr is a terminal: shows lines below all others, in place of the last ones. */
@@ -38,55 +42,86 @@ interface MapOptions {
 
 /** Returns the exit code. */
 export async function runMap(client: Connection, options: MapOptions): Promise<number> {
-  const { commandFor, json, interrupted, out, err, status } = options;
+  const { commandFor, json, interrupted, readerGone, out, err, status } = options;
+  const seen = { denials: 0, mainHasWorked: false };
   const progressLine = progressReporter(status ? Infinity : undefined);
   function report(event: SessionEvent, state: FleetState): void {
     const shown = json && publicEventOf(event, state);
     if (shown) out(toJson(shown));
+    if (event.type === "call_ended" && errorIn(event)?.startsWith("Denied")) seen.denials += 1;
+    if (event.type === "replied" && event.agent === state.mainId) seen.mainHasWorked = true;
+    // The lines at the start and the end say these.
+    const isResumed = event.type === "run_started" && agentOf(state, event.agent).runs.length > 1;
     const isEnd = event.type === "run_ended" || (event.type === "status_changed" && event.status === "paused");
-    const line = !isEnd && progressLine(event, state);
+    const line = !isEnd && !isResumed && progressLine(event, state);
     if (line) err(plainText(line));
   }
   const { state, warnings } = await mirror(client, { attended: false }, report);
   if (json) out(toJson({ type: "session", sessionId: state.sessionId }));
   for (const text of warnings) report({ type: "warning", text }, state);
-  const { started } = await client.request(commandFor(state)).catch((error: Error & { code?: string }) => {
-    throw error.code === "refused" && !interrupted.aborted ? misuse(error.message) : error;
+  const command = commandFor(state);
+  const { started } = await client.request(command).catch((error: unknown) => {
+    throw error instanceof FlotillaError && error.code === "refused" ? misuse(error.message) : error;
   });
   const map = agentOf(state, started?.agent ?? "");
+  if (command.type === "resume_map") err(plainText(`${map.ref.padEnd(4)} goes on: ${runOf(map).description}`));
+
+  const hasFile = mapOf(map).output !== undefined;
+  const stopped = AbortSignal.any(hasFile ? [interrupted] : [interrupted, readerGone]);
+  // Paused, so that whatever opens the session next does not run up the bill that the user has just stopped.
+  const stop = () =>
+    client
+      .request({ type: "input", text: `/map pause ${map.id}` })
+      .catch(() => {})
+      .then(() => client.close());
+  if (stopped.aborted) void stop();
+  else stopped.addEventListener("abort", stop);
   const redraw = status && setInterval(() => status(mapLines(map)), REDRAW_MS);
   try {
     const settled = client.request({ type: "settle" });
-    if (!mapOf(map).output)
+    if (!hasFile)
       for await (const row of rowsOf(client, map, settled)) out(toJson(json ? { type: "row", ...row } : row));
     await settled;
   } catch (error) {
-    if (!interrupted.aborted) throw error;
+    if (!stopped.aborted) throw error;
     await client.closed;
   } finally {
     clearInterval(redraw);
     status?.([]);
   }
-  if (json) out(toJson(reportSession(state)));
-  for (const line of closingLines(map)) err(plainText(line));
-  const isDone = mapOf(map).counts.completed >= mapOf(map).limit && runOf(map).status !== "failed";
-  return interrupted.aborted ? 130 : isDone ? 0 : 3;
+
+  const run = runOf(map);
+  if (json) out(toJson({ ...reportSession(state), status: run.status, reason: reasonOf(run) }));
+  const remarks = [
+    seen.denials > 0 &&
+      `${counted(seen.denials, "call")} needed an approval or broke a rule, and did not run. Their items may not have done their work; see --permissions.`,
+    seen.mainHasWorked &&
+      `The chat that started the map went on too, and flotilla -c shows it. The session has used ${formatUsage(state.usage)}.`,
+  ];
+  for (const line of [...closingLines(map), ...remarks]) if (line) err(plainText(line));
+  return interrupted.aborted ? 130 : hasDoneAllAsked(map) ? 0 : 3;
 }
 
-function closingLines(agent: Agent): string[] {
+/** What `--first` left was not asked for. What the trial of an agent's map left was. */
+function hasDoneAllAsked(agent: Agent): boolean {
+  const { counts, limit, isTrial } = mapOf(agent);
+  return counts.completed >= limit && !isTrial && runOf(agent).status !== "failed";
+}
+
+function closingLines(agent: Agent): (string | false | undefined)[] {
   const [map, run] = [mapOf(agent), runOf(agent)];
-  const left = map.spec.total - finishedOf(map);
-  const isOwnReason = run.exhausted || run.status === "paused" || run.status === "failed" || run.status === "stopped";
-  const why = isOwnReason && reasonOf(run)?.replace(/; raise it with .*/, "");
-  const budget = run.exhausted ? ` --budget-${run.exhausted.usd === null ? "tokens" : "usd"} <more>` : "";
-  const lines = [
-    `${agent.ref.padEnd(4)} ${describeCounts(agent).replace("running", "interrupted")} · ${formatUsage(agent.usage)} · ${formatDuration(run.activeMs)}`,
-    why && `The map ${run.status === "paused" ? "paused" : "stopped"}: ${oneLine(why, 800).replace(/\.$/, "")}.`,
+  const [left, failures] = [map.spec.total - finishedOf(map), failuresOf(map)];
+  const { exhausted, status, reason } = run;
+  const why = exhausted ? "its budget ran out" : (status !== "incomplete" || map.isTrial) && reason;
+  const budget = exhausted ? ` --budget-${exhausted.usd === null ? "tokens" : "usd"} <more>` : "";
+  const onlyThose = left > 0 && !isCutShort(map) ? ` --first ${failures}` : "";
+  return [
+    `${agent.ref.padEnd(4)} ${describeCounts(agent)} · ${formatUsage(agent.usage)} · ${formatDuration(run.activeMs)}`,
+    why ? `The map ${status === "paused" ? "paused" : "stopped"}: ${oneLine(why, 800).replace(/\.$/, "")}.` : undefined,
     describeProjection(agent),
-    map.output && run.status !== "failed" && `The rows are in ${map.output.path}`,
+    map.output && status !== "failed" && `The rows are in ${map.output.path}`,
     left > 0 && `To go on with the other ${counted(left, "item")}: flotilla map -c${budget}`,
-    failuresOf(map) > 0 &&
-      `To ${left > 0 ? "also " : ""}run again the ${counted(failuresOf(map), "item")} that did not complete: flotilla map -c --retry`,
+    failures > 0 &&
+      `To ${left > 0 && !onlyThose ? "also " : ""}run again the ${counted(failures, "item")} that did not complete: flotilla map -c --retry${onlyThose}`,
   ];
-  return lines.filter((line): line is string => Boolean(line));
 }

@@ -138,7 +138,7 @@ function describeWaiting({ on, text, until, isOutage }: Waiting, now: number): s
 export function closingLines({ status, reason, agents, maps, usage }: SessionResult, brief: boolean): string[] {
   const failure = [
     ...(brief ? [] : maps).flatMap((map) =>
-      map.status === "completed" ? [] : `The map ${map.ref} is ${map.status}: ${oneLine(map.reason ?? "", 500)}`,
+      map.status === "completed" ? [] : `The map ${map.ref} did not complete: ${oneLine(map.reason ?? "", 500)}`,
     ),
     ...(status === "completed" ? [] : [`flotilla: ${reason ?? status}`]),
   ];

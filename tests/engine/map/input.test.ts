@@ -42,6 +42,14 @@ describe("a file as people save it", () => {
     expect(await resultsFor("t.csv", "title\na, b\nc, d\n", "{{title}}")).toEqual(["a, b", "c, d"]);
   });
 
+  test("with no column named, the header is told, and one in doubt is refused", async () => {
+    const files = { "pandas.csv": ",text\n0,a\n1,b\n", "gap.csv": "id,title,,notes\n1,a,,x\n2,b,c,y\n" };
+    const { session, events } = await openFleet(echo, { files });
+    expect((await runMap(session, { ...answer, itemsFile: "pandas.csv", task: "{{item}}" })).rows).toHaveLength(2);
+    expect(events).toContainEqual({ type: "warning", text: expect.stringContaining("line 1 is taken for the header") });
+    await expect(session.map({ itemsFile: "gap.csv", task: "{{item}}" })).rejects.toThrow("line 1: this could be");
+  });
+
   test("a long id keeps its digits", async () => {
     expect(await resultsFor("t.jsonl", '{"id":1234567890123456789}', "{{id}}")).toEqual(["1234567890123456789"]);
   });

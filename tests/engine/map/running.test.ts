@@ -67,7 +67,26 @@ test("ten failures in a row pause it with the cause, and a retry starts the fail
   await session.command("/map retry m1");
   expect((await session.settle()).maps).toMatchObject([{ status: "completed", completed: 30, failed: 0 }]);
   expect([from("w0").length, from("w1").map(({ step }) => step)]).toEqual([1, [0, 1, 0, 1]]);
-  await expect(session.command("/map retry m1")).rejects.toThrow("has completed");
+  await expect(session.command("/map retry m1")).rejects.toThrow("No item");
+});
+
+test("a retry runs only failures, also one by one, and leaves what was held back", async () => {
+  const { session, model } = await openFleet({ w: fail, w0: ["ok"] });
+  await runMap(session, { items: numbers(50), first: 3 });
+  await session.command("/agents resume m1.2");
+  await session.settle();
+  await expect(session.command("/agents resume m1.0")).rejects.toThrow("m1.0 has completed");
+  await session.command("/map retry m1");
+  await session.settle();
+  expect(await session.command("/agents resume all")).toContain("no sub-agent to resume");
+  expect(model.requests.map(({ task }) => /@@w(\d+)/.exec(task)?.[1]).join("")).toBe("012212");
+});
+
+test("under a budget, the window opens only once a reply has shown what one costs", async () => {
+  const settings = { budget: { tokens: 30_000 }, subagents: { maxConcurrent: 64 } };
+  const { session } = await openFleet({ w: ["word ".repeat(3000)] }, { settings });
+  const { report } = await runMap(session, { items: numbers(64), agent: "answer" });
+  expect(report.usage.outputTokens).toBeLessThan(35_000);
 });
 
 test("a budget stops it, and when that is raised each item goes on from its last step", async () => {

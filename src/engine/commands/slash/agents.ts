@@ -4,6 +4,8 @@ import {
   agentOf,
   type FleetState,
   findAgent,
+  findAgentOrItem,
+  isCutShort,
   isLive,
   labelOf,
   type Reply,
@@ -12,9 +14,11 @@ import {
   type Status,
   subagentsInChat,
 } from "../../../protocol/index.ts";
-import { delegate, hasItemsLeft, pauseAgent, resumeAgent, steerAgent, stopAgent } from "../../fleet/index.ts";
+import { messageOf } from "../../../util/index.ts";
+import { delegate, pauseAgent, resumeAgent, steerAgent, stopAgent } from "../../fleet/index.ts";
 import { checkFits } from "../../loop/index.ts";
 import type { CommandContext, Handlers } from "../context.ts";
+import { goOnWithMap, retryItem } from "./maps.ts";
 
 export const agentCommands: Handlers<
   "agents stop" | "agents pause" | "agents resume" | "agents steer" | "code agent" | "bg:"
@@ -31,11 +35,25 @@ export const agentCommands: Handlers<
   "agents pause": (services, id) =>
     forEach(services.ledger.state, id, "pause", isLive, (agent) => pauseAgent(services, agent)),
 
-  "agents resume": (services, id, message?: string) =>
-    forEach(services.ledger.state, id, "resume", resumable(services.ledger.state), (agent) => {
+  async "agents resume"(services, id, message?: string) {
+    const { state } = services.ledger;
+    const isAll = id.toLowerCase() === "all";
+    const named = isAll ? undefined : findAgentOrItem(state, id);
+    if (named?.map) return goOnWithMap(services, named, { message });
+    if (named?.item && !isLive(named)) return retryItem(services, named, message);
+    const isResumable = resumable(state);
+    const maps = isAll ? subagentsInChat(state).filter((agent) => agent.map && isResumable(agent)) : [];
+    const resume = (agent: Agent) => {
       if (message) checkFits(message, services.agents.configFor(agent));
-      return resumeAgent(services, agent, message, id.toLowerCase() === "all");
-    }),
+      return resumeAgent(services, agent, message);
+    };
+    const isAgent = (agent: Agent) => !agent.map && isResumable(agent);
+    if (maps.length === 0) return forEach(state, id, "resume", isAgent, resume);
+    const lines = subagentsInChat(state).flatMap((agent) => (isAgent(agent) ? resume(agent) : []));
+    // Only naming a map is consent to the items past its limit.
+    for (const map of maps) lines.push(await goOnWithMap(services, map, { keepsLimit: true }).catch(messageOf));
+    return lines.join("\n");
+  },
 
   "agents steer"(services, id, text) {
     const agent = findAgent(services.ledger.state, id);
@@ -52,7 +70,7 @@ function resumable(state: FleetState): (agent: Agent) => boolean {
   const isHeld = ({ status, pausing, halted }: Run) => status === "paused" || pausing || halted === true;
   const revivesStopped = !subagentsInChat(state).map(runOf).some(isHeld);
   const ends: Status[] = revivesStopped ? ["failed", "incomplete", "stopped"] : ["failed", "incomplete"];
-  const hasWork = ({ map }: Agent) => !map || hasItemsLeft(map, map.limit);
+  const hasWork = ({ map }: Agent) => !map || isCutShort(map);
   return (agent) => isHeld(runOf(agent)) || (ends.includes(runOf(agent).status) && hasWork(agent));
 }
 

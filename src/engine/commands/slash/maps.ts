@@ -3,10 +3,17 @@
 import { describeCounts, describeItem, describeSpend, progressBar } from "../../../display/index.ts";
 import {
   type Agent,
+  agentOf,
+  FAILURES,
   failuresOf,
   findMap,
+  finishedOf,
   ITEM_FILTERS,
+  indexOfItem,
+  isCutShort,
+  isLive,
   labelOf,
+  mapIdOf,
   mapOf,
   mapsOf,
   misuse,
@@ -14,11 +21,11 @@ import {
   refusal,
   runOf,
 } from "../../../protocol/index.ts";
-import { counted, formatCount, formatTable, oneLine } from "../../../text/index.ts";
+import { counted, formatTable, oneLine } from "../../../text/index.ts";
 import { keywordIn } from "../../../util/index.ts";
-import { hasItemsLeft, pauseAgent, resumeAgent, stopAgent } from "../../fleet/index.ts";
+import { checkSteerable, mapResumptionEvents, pauseAgent, stopAgent } from "../../fleet/index.ts";
 import { readRows, resumeMap } from "../../map/index.ts";
-import type { Handlers } from "../context.ts";
+import type { CommandContext, Handlers } from "../context.ts";
 
 const MAX_LISTED = 50;
 
@@ -48,19 +55,58 @@ export const mapCommands: Handlers<"map" | "map items" | "map pause" | "map resu
   },
 
   "map pause": (services, ref) => pauseAgent(services, findMap(services.ledger.state, ref)),
-  "map resume": (services, ref) => resumeAgent(services, findMap(services.ledger.state, ref)),
+  "map resume": (services, ref) => goOnWithMap(services, findMap(services.ledger.state, ref)),
   "map stop": (services, ref) => stopAgent(services, findMap(services.ledger.state, ref), "stopped by the user"),
 
   async "map retry"(services, ref) {
     const agent = findMap(services.ledger.state, ref);
     const failures = failuresOf(mapOf(agent));
-    if (failures === 0 && !hasItemsLeft(mapOf(agent))) throw refusal(`Every item of ${labelOf(agent)} has completed.`);
-    await resumeMap(services, agent, { retry: true });
-    const { limit, next } = mapOf(agent);
-    const rest = limit > next ? `, and then ${formatCount(limit - next)} that have not run` : "";
-    return `${labelOf(agent)} runs ${counted(failures, "item")} again${rest}.`;
+    if (failures === 0) throw refusal(`No item of ${labelOf(agent)} has failed.`);
+    await resumeMap(services, agent, { by: byOf(agent), retry: true, keepsLimit: true });
+    return `${labelOf(agent)} runs ${counted(failures, "item")} again${restOf(agent)}.`;
   },
 };
+
+/** The rows of a program's map are no business of the main agent's. */
+const byOf = (agent: Agent): "user" | "program" => (agent.runs[0]?.by === "program" ? "program" : "user");
+
+function restOf(agent: Agent): string {
+  const { limit, next } = mapOf(agent);
+  return limit > next ? `, with ${counted(limit - next, "item")} still to start` : "";
+}
+
+export async function goOnWithMap(
+  services: CommandContext,
+  agent: Agent,
+  { message, keepsLimit = isLive(agent) }: { message?: string; keepsLimit?: boolean } = {},
+): Promise<string> {
+  const map = mapOf(agent);
+  if (message) checkSteerable(agent);
+  if (isLive(agent) && mapResumptionEvents(services, agent, "user").length === 0)
+    throw refusal(`${labelOf(agent)} is ${runOf(agent).status}, not paused.`);
+  if (!isLive(agent) && finishedOf(map) === map.spec.total && !isCutShort(map)) {
+    const retry = failuresOf(map) > 0 ? ` /map retry ${agent.ref} runs those again that did not complete.` : "";
+    throw refusal(`Every item of ${labelOf(agent)} has finished.${retry}`);
+  }
+  await resumeMap(services, agent, { by: byOf(agent), keepsLimit });
+  return `Resumed ${labelOf(agent)}${restOf(agent)}.`;
+}
+
+/** For an item that has ended. */
+export async function retryItem(services: CommandContext, { id, ref }: Agent, message?: string): Promise<string> {
+  const agent = agentOf(services.ledger.state, mapIdOf(id));
+  const only = indexOfItem(id);
+  const check = () => {
+    const [row] = readRows(services.ledger, agent, { from: only, limit: 1 });
+    if (row?.status === "completed") throw refusal(`${ref} has completed, and an item takes no further task.`);
+    if (!FAILURES.some((status) => status === row?.status))
+      throw refusal(`${ref} has not finished, and goes on with its map: /map resume ${agent.ref}`);
+    if (mapOf(agent).retry?.left) throw refusal(`${agent.ref} is running its failures again. Wait for that to end.`);
+  };
+  if (message) throw refusal(`${ref} takes no message. Without one, it runs again; while it runs, you can steer it.`);
+  await resumeMap(services, agent, { by: byOf(agent), only, check });
+  return `${ref} runs again${restOf(agent)}.`;
+}
 
 function describeMap(agent: Agent): string {
   const run = runOf(agent);

@@ -100,7 +100,7 @@ async function asUnchanged(
 function knownChanges(ledger: Ledger, root: string, sinceSeq: number, lateSeq: number): Map<string, KnownChange[]> {
   const known = new Map<string, KnownChange[]>();
   let batch: Batch | undefined;
-  const events = ledger.eventsAfter(sinceSeq, KNOWN_CHANGES);
+  const events = ledger.queries.eventsAfter(sinceSeq, KNOWN_CHANGES);
   const lastBeforeCrashes = new Set(events.flatMap(({ type, seq }) => (type === "session_recovered" ? seq - 1 : [])));
   for (const event of events) {
     if (event.type === "batch_began") batch = event.batch;

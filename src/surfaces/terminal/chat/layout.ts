@@ -77,9 +77,7 @@ function promptProps({ session, fleet, recipient, agent, isSteering }: Chat): Pr
   }
   if (!isSteering) return { hasFocus, style: dim, placeholder: "" };
   const { ref, item } = agent;
-  const mapRef = item && agentOf(session.view.state, item.map).ref;
-  const retry =
-    agent.runs.at(-1)?.status === "completed" ? "" : `/map retry ${mapRef} runs every item that has not completed`;
+  const retry = agent.runs.at(-1)?.status === "completed" ? "" : `/agents resume ${ref} runs it again`;
   return isLive(agent)
     ? { hasFocus, style: accent, title: `Steer ${ref}`, placeholder: "It reads this before its next request" }
     : {

@@ -112,7 +112,8 @@ export class MapTable {
   }
 
   get #retryText(): string {
-    const rest = pendingOf(mapOf(this.agent)) > 0 ? `, and go on with ${this.#pending}` : "";
+    const { limit, next } = mapOf(this.agent);
+    const rest = limit > next ? `, and go on with ${counted(limit - next, "more item")}` : "";
     return `retry ${counted(this.#failures, "item")}${rest}`;
   }
 

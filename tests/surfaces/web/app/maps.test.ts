@@ -83,5 +83,5 @@ test("the items of a closed map are read a page at a time, which starts no work"
     { type: "map", request: { task: "Read", items: ["a"] }, from: "user" },
   ])
     expect((await web.call("POST", `/sessions/${id}/commands`, command)).status).toBe(400);
-  expect(world.server.requests).toHaveLength(2);
+  expect([world.server.requests.length, (await web.call("GET", "/sessions")).body[0].isLive]).toEqual([2, false]);
 });

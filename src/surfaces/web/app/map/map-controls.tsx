@@ -34,8 +34,9 @@ export function MapControls({ agent }: { agent: Agent }): ReactNode {
     </button>
   );
 
-  // A retry also runs what is left, which costs money, so the label says so.
-  const retry = left > 0 ? `Retry ${formatCount(failures)} and resume` : `Retry ${counted(failures, "item")}`;
+  // A retry also goes on with what was cut short, which costs money, so the label says so.
+  const retry =
+    map.next < map.limit ? `Retry ${formatCount(failures)} and resume` : `Retry ${counted(failures, "item")}`;
   const canResume = run.status === "paused" || left > 0 || Boolean(map.retry?.left);
   return (
     <>
