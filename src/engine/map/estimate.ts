@@ -2,7 +2,7 @@
 
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Json, Usage } from "../../protocol/index.ts";
+import type { Json, JsonSchema, Usage } from "../../protocol/index.ts";
 import { counted, firstFew, weightOf } from "../../text/index.ts";
 import { attempt } from "../../util/index.ts";
 import { type AgentConfig, roomOf, tokensIn } from "../loop/index.ts";
@@ -13,12 +13,13 @@ interface Plan extends Items {
   ref: string;
   task: string;
   root: string;
+  outputSchema?: JsonSchema;
 }
 
 /** Goes by sizes, and reads no file. */
 export function estimateOf(
   config: AgentConfig,
-  { ref, task, root, items, isOfFiles }: Plan,
+  { ref, task, root, outputSchema, items, isOfFiles }: Plan,
 ): { estimate: Usage; warnings: string[] } {
   const names = namesIn(task);
   function weightIn(item: Json, name: string): number {
@@ -27,12 +28,13 @@ export function estimateOf(
     return weightOf(textOf(fieldOf(item, name) ?? (keyOf(name) === "item" ? item : "")));
   }
   const [fixed, room] = [weightOf(task), roomOf(config)];
+  const shared = config.weight + weightOf(JSON.stringify(outputSchema) ?? "");
   const tooLarge: string[] = [];
   let sum = 0;
   for (const [index, item] of items.entries()) {
     const weight = names.reduce((total, name) => total + weightIn(item, name), fixed);
     if (weight > room) tooLarge.push(`${ref}.${index}`);
-    else sum += weight + config.weight;
+    else sum += weight + shared;
   }
   const inputTokens = tokensIn(sum);
   const tokens = { input: Math.round(inputTokens / items.length), output: 0, cacheRead: 0, cacheWrite: 0 };

@@ -69,7 +69,7 @@ export async function startMap(fleet: Fleet, parent: Agent, request: MapRequest,
   const [id, ref] = [mapIdOf(randomUUID()), nextMapRef(state)];
   const profile = { definition: definition ?? agents.setup.kinds.get(kind), depth, tools, isItem: true };
   const config = agents.configOn(profile, agents.setup.models.inUse(assigned.model));
-  const { estimate, warnings } = estimateOf(config, { ref, task, root: resolver.root, items, ...shape });
+  const { estimate, warnings } = estimateOf(config, { ref, task, root: resolver.root, outputSchema, items, ...shape });
   const allowance = isFromModel ? limitsIn(services).maxPerTurn - state.turn.runs : Infinity;
   const spec: MapSpec = {
     task,

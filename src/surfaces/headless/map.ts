@@ -1,6 +1,6 @@
 // `flotilla map`: progress goes to stderr, and the rows to stdout unless the map has a file for them.
 
-import { describeCounts, describeProjection, errorIn, formatUsage } from "../../display/index.ts";
+import { describeCounts, describeProgress, describeProjection, errorIn, formatUsage } from "../../display/index.ts";
 import {
   type Agent,
   agentOf,
@@ -64,7 +64,7 @@ export async function runMap(client: Connection, options: MapOptions): Promise<n
     throw error instanceof FlotillaError && error.code === "refused" ? misuse(error.message) : error;
   });
   const map = agentOf(state, started?.agent ?? "");
-  if (command.type === "resume_map") err(plainText(`${map.ref.padEnd(4)} goes on: ${runOf(map).description}`));
+  if (command.type === "resume_map") err(plainText(`${map.ref.padEnd(4)} goes on from ${describeProgress(map)}: ${runOf(map).description}`));
 
   const hasFile = mapOf(map).output !== undefined;
   const stopped = AbortSignal.any(hasFile ? [interrupted] : [interrupted, readerGone]);

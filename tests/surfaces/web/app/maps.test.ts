@@ -61,7 +61,7 @@ test("the items of a closed map are read a page at a time, which starts no work"
   const card = page.getByRole("article", { name: "Map m1" });
   const table = card.getByRole("table");
   await page.setViewportSize(PHONE);
-  await shows(card, "2 completed 9,998 pending", "after the first 2 items", "Resume");
+  await shows(card, "2 completed 9,998 pending", "only the first 2 items", "Resume");
 
   await click("9,998 pending");
   await shows(table, "Cost m1.2 line 2 Pending");
