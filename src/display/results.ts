@@ -93,7 +93,7 @@ function renderMapResult(agent: Agent, run: Run, rows: string): string {
     `Items: ${describeCounts(agent)}. ${describeProjection(agent)}`.trimEnd(),
     map.output && `Every row, with its whole result and files, is in ${inLine(map.output.path, 1000)}`,
     run.result !== null &&
- `Rows, failures first (${formatCount(shown)} of ${formatCount(finishedOf(map))}; read_agent takes ${agent.ref}.<index>):`,
+      `Rows, failures first (${formatCount(shown)} of ${formatCount(finishedOf(map))}; read_agent takes ${agent.ref}.<index>):`,
     rows,
     files && `Files changed by its items: ${files}`,
     run.isUndone && "Its changes: were undone by the user",

@@ -71,7 +71,7 @@ export class Roster {
     if (entry.type === "agent_created") this.#refs.set(entry.agent, entry.ref);
     if (entry.type === "map_created") this.#maps.set(entry.seq, entry.agent);
     if (entry.type === "item_started")
-      this.#refs.set(entry.agent, `${this.refOf(this.mapAt(entry.map))}.${entry.index}`);
+      this.#refs.set(entry.agent, `${this.refOf(this.mapAt(entry.mapSeq))}.${entry.index}`);
     if (entry.type === "user_acted" && entry.text.startsWith("/")) this.command = entry.text;
     if (entry.type === "command_ended") this.command = undefined;
     if (entry.type === "question_asked") this.#askers.set(entry.question.id, this.runOf(entry.question.agent));

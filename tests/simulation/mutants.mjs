@@ -55,8 +55,8 @@ const MUTANTS = [
     promise: 2,
     flaw: "a retry runs the completed items of a map too",
     file: "src/engine/map/queue.ts",
-    from: '["failed", "incomplete", "stopped"]',
-    to: '["completed", "failed", "incomplete", "stopped"]',
+    from: "statuses: FAILURES,",
+    to: "",
   },
   {
     promise: 2,

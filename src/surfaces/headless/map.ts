@@ -64,7 +64,8 @@ export async function runMap(client: Connection, options: MapOptions): Promise<n
     throw error instanceof FlotillaError && error.code === "refused" ? misuse(error.message) : error;
   });
   const map = agentOf(state, started?.agent ?? "");
-  if (command.type === "resume_map") err(plainText(`${map.ref.padEnd(4)} goes on from ${describeProgress(map)}: ${runOf(map).description}`));
+  if (command.type === "resume_map")
+    err(plainText(`${map.ref.padEnd(4)} goes on from ${describeProgress(map)}: ${runOf(map).description}`));
 
   const hasFile = mapOf(map).output !== undefined;
   const stopped = AbortSignal.any(hasFile ? [interrupted] : [interrupted, readerGone]);

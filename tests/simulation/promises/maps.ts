@@ -7,7 +7,7 @@ import type { World } from "../world.ts";
 
 const MAX_FAILURES_IN_A_ROW = 10;
 /** Why a map ends that nothing has cut short. */
-const OWN_REASONS = /did not complete|stopped after the first|did not want the rest|maxPerTurn/;
+const OWN_REASONS = /did not complete|only the first|did not want the rest|maxPerTurn/;
 
 interface Item {
   agent: string;
@@ -40,7 +40,7 @@ function* replayMaps({ history, lists }: World): Generator<[Entry, Roster, Mappi
       const list = lists.find(({ task }) => task === entry.spec.task) as List;
       byAgent.set(agent, [{ ref: roster.refOf(agent), list, items: [] }]);
     }
-    const [map, item] = byAgent.get(entry.type === "item_started" ? roster.mapAt(entry.map) : agent) ?? [];
+    const [map, item] = byAgent.get(entry.type === "item_started" ? roster.mapAt(entry.mapSeq) : agent) ?? [];
     if (!map) continue;
     yield [entry, roster, map, entry.type === "item_started" ? map.items[entry.index] : item];
     if (entry.type === "item_started") {
@@ -126,8 +126,10 @@ export function* itemsRunOnce(world: World): Generator<string> {
   const toRetry = new Set<Item>();
   for (const [entry, roster, map, item] of replayMaps(world)) {
     maps.add(map);
-    if (entry.type === "map_changed" && entry.retry && isAtUsersWord(roster, map.ref, "retry"))
-      for (const each of map.items) if (each.outcome && each.outcome.status !== "completed") toRetry.add(each);
+    for (const each of entry.type === "map_changed" && entry.retry ? map.items : []) {
+      const isWanted = isAtUsersWord(roster, map.ref, "retry") || isAtUsersWord(roster, each.ref, "resume");
+      if (isWanted && each.outcome && each.outcome.status !== "completed") toRetry.add(each);
+    }
     if (entry.type === "item_started" && item && !toRetry.delete(item))
       yield `${item.ref} started again, when it was ${item.outcome?.status ?? "unfinished"} and no retry was due`;
     if (entry.type === "item_started" && !item && entry.index !== map.items.length)
@@ -173,13 +175,16 @@ export function* windowsHold(world: World): Generator<string> {
     }
     if (entry.type === "item_ended" && entry.outcome.status !== "stopped")
       failures.set(map, entry.outcome.status === "completed" ? 0 : (failures.get(map) ?? 0) + 1);
-    if (isAtUsersWord(roster, `${map.ref}|all`, "resume|retry") || (entry.type === "map_changed" && entry.limit))
+    if (
+      isAtUsersWord(roster, `${map.ref}(\\.\\d+)?|all`, "resume|retry") ||
+      (entry.type === "map_changed" && entry.limit)
+    )
       failures.set(map, 0);
     if (entry.type !== "item_started") continue;
     const open = map.items.filter(({ outcome }) => !outcome).length + 1;
     if (open > world.limits.maxConcurrent)
       yield `${map.ref} had ${open} items open, of ${world.limits.maxConcurrent} allowed`;
-    const { ending, isPaused } = roster.runOf(roster.mapAt(entry.map));
+    const { ending, isPaused } = roster.runOf(roster.mapAt(entry.mapSeq));
     if (isPaused || ending) yield `${map.ref} started an item while at rest`;
     if ((failures.get(map) ?? 0) >= MAX_FAILURES_IN_A_ROW) yield `${map.ref} went on after ten failures in a row`;
   }
@@ -194,7 +199,7 @@ export function* longMapsHaveConsent(world: World): Generator<string> {
     if (entry.type !== "map_changed" || entry.limit === undefined) continue;
     const before = limits.get(map) ?? map.list.first ?? Infinity;
     limits.set(map, entry.limit);
-    if (entry.limit <= before || isAtUsersWord(roster, map.ref, "resume|retry")) continue;
+    if (entry.limit <= before || isAtUsersWord(roster, map.ref, "resume")) continue;
     const earlier = world.history.slice(0, world.history.indexOf(entry));
     const budget = earlier
       .flatMap((each) => (each.type === "choices_changed" ? each.choices.budgetTokens : undefined))
