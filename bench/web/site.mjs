@@ -1,14 +1,19 @@
 // `flotilla web` in a scratch home, and a browser on it.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { chromium } from "playwright-core";
 import { CLI } from "../environment.mjs";
 import { createWorld, LOCAL } from "../terminal/world.mjs";
 import { AGENT_COUNT } from "./workload.mjs";
 
+const INSTALLED = ["/usr/bin/chromium", "/usr/bin/chromium-headless-shell"];
+
 export async function withSite(setup, work) {
+  const executablePath = process.env.CHROMIUM ?? INSTALLED.find(existsSync);
+  if (!executablePath) throw new Error("This needs a browser. Install Chromium, or set CHROMIUM to its path.");
   const { world = createWorld(setup, LOCAL, { subagents: { maxConcurrent: AGENT_COUNT } }) } = setup;
-  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+  const browser = await chromium.launch({ executablePath });
   const server = spawn(process.execPath, [CLI, "web", "--port", "0"], {
     ...world,
     stdio: ["ignore", "pipe", "inherit"],
