@@ -4,6 +4,8 @@ import type { Connection } from "../../../protocol/index.ts";
 
 const HEARTBEAT_MS = 15_000;
 const STALLED_MS = 60_000;
+/** Updates that follow a write within this time share the next one. A map sends thousands a second. */
+const GATHER_MS = 8;
 /** Besides the latest snapshot, which may be longer than this. */
 const MAX_BACKLOG_BYTES = 16 * 1024 * 1024;
 
@@ -13,19 +15,29 @@ export function eventStream(session: Connection, outgoing: ServerResponse, stopp
   let snapshotBytes = 0;
 
   function start(stream: ReadableStreamDefaultController<Uint8Array>): void {
-    function send(text: string): number {
-      const bytes = Buffer.from(`${text}\n\n`);
+    let [gathered, flushedAt] = ["", 0];
+    let timer: NodeJS.Timeout | undefined;
+
+    function flush(): void {
+      clearTimeout(timer);
       if (-(stream.desiredSize ?? 0) > MAX_BACKLOG_BYTES + snapshotBytes) outgoing.destroy();
-      else if (isOpen) stream.enqueue(bytes);
-      return bytes.length;
+      else if (isOpen && gathered) stream.enqueue(Buffer.from(gathered));
+      [gathered, flushedAt, timer] = ["", performance.now(), undefined];
+    }
+
+    function send(text: string): void {
+      gathered += `${text}\n\n`;
+      if (performance.now() - flushedAt >= GATHER_MS) flush();
+      else timer ??= setTimeout(flush, GATHER_MS);
     }
 
     const heartbeat = setInterval(() => send(": heartbeat"), HEARTBEAT_MS);
     const leave = () => void session.close();
     session.watch(
       (update) => {
-        const bytes = send(`data: ${JSON.stringify(update)}`);
-        if (update.type === "snapshot") snapshotBytes = bytes;
+        const text = `data: ${JSON.stringify(update)}`;
+        if (update.type === "snapshot") snapshotBytes = Buffer.byteLength(text);
+        send(text);
       },
       { attended: true, transcripts: true },
     );
@@ -34,6 +46,7 @@ export function eventStream(session: Connection, outgoing: ServerResponse, stopp
     void session.closed.then(() => {
       clearInterval(heartbeat);
       stopping.removeEventListener("abort", leave);
+      flush();
       if (isOpen) stream.close();
     });
   }
