@@ -16,6 +16,8 @@ import { hasItemsToStart, nextItems } from "./queue.ts";
 
 const MAX_FAILURES_IN_A_ROW = 10;
 const FIRST_WINDOW = 2;
+/** Of the event loop. Items that start together tend to end together, and a whole window of them would hold up the screen. */
+const STARTS_A_TURN = 4;
 
 type Move = "resize" | "go on" | "pause" | "start" | "finish";
 
@@ -46,7 +48,8 @@ export class MapRunner implements Maps {
       if (move === "go on") this.#goOn(run);
       if (move === "pause") return this.#pause(run);
       if (move === "start") {
-        const items = nextItems(run.ledger, map, this.#windowOf(agent) - map.activeIds.length);
+        const room = this.#windowOf(agent) - map.activeIds.length;
+        const items = nextItems(run.ledger, map, Math.min(room, STARTS_A_TURN));
         if (items.length === 0) throw new Error("its next item is missing from the journal");
         run.commit(items.flatMap((item) => startEvents(this.#services, agent, item)));
         // Items that fail at once would otherwise keep the event loop to themselves.
