@@ -173,7 +173,8 @@ export function* windowsHold(world: World): Generator<string> {
       if (tokens > (map.list.maxTokens ?? Infinity))
         yield `${item.ref} asked for ${tokens} tokens, with max_tokens ${map.list.maxTokens}`;
     }
-    if (entry.type === "item_ended" && entry.outcome.status !== "stopped")
+    // One that could not even be tried has cost nothing.
+    if (entry.type === "item_ended" && entry.outcome.status !== "stopped" && !entry.isUnfit)
       failures.set(map, entry.outcome.status === "completed" ? 0 : (failures.get(map) ?? 0) + 1);
     if (
       isAtUsersWord(roster, `${map.ref}(\\.\\d+)?|all`, "resume|retry") ||
