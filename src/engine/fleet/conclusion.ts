@@ -34,6 +34,7 @@ export async function conclude(services: SessionServices, run: RunContext, answe
   }
   if (check && !record.isMerged && !(await passes(services, run, check))) return;
   await services.workspaces.watcher.catchUp(run.id);
+  if (run.awaitsChildren && !record.isMerged) return;
   if (isolated && !record.isMerged && (run.hasMessagesDue || !(await merge(services, run)))) return;
   if (record.isMerged || !run.hasMessagesDue) run.end({ status: "completed", reason: null, result: fit.json });
 }

@@ -26,6 +26,8 @@ export async function runAgent(run: RunContext, policy: RunPolicy): Promise<void
     if (progress.answered && (isMerged || !run.hasMessagesDue)) await policy.conclude(run, progress.text);
     if (!isLive(run.agent)) return;
     run.pauseIfAsked();
+    // While its answer was judged, the user has resumed one of its children, or moved it to the background.
+    if (progress.answered && run.awaitsChildren && !run.hasMessagesDue) continue;
     await nextReply(run, policy).catch((error: unknown) => recover(run, policy, error));
     if (!isLive(run.agent)) return;
   }
@@ -34,8 +36,7 @@ export async function runAgent(run: RunContext, policy: RunPolicy): Promise<void
 /** After an answer: resolves once a message is due, or none is expected. */
 async function awaitChildren(run: RunContext): Promise<void> {
   const { id, agent, state } = run;
-  // The main agent's turn ends instead, which leaves the chat free.
-  const isOver = () => run.isMain || run.hasMessagesDue || agent.childIds.length === 0;
+  const isOver = () => run.hasMessagesDue || !run.awaitsChildren;
   if (isOver()) return;
   await run.wait(waitingForAgents(liveChildren(state, id)), async () => {
     while (!isOver()) {

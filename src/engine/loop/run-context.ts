@@ -99,6 +99,11 @@ export class RunContext {
     return (dueAt(this.state, this.agent) ?? Infinity) <= Date.now();
   }
 
+  /** Its answer cannot end the run yet. The main agent's turn ends all the same, which leaves the chat free. */
+  get awaitsChildren(): boolean {
+    return !this.isMain && this.agent.childIds.length > 0;
+  }
+
   /** Where a pause takes hold. */
   pauseIfAsked(): void {
     if (this.record.pausing) this.commit([{ type: "status_changed", agent: this.id, status: "paused" }]);

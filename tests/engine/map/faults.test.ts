@@ -24,6 +24,39 @@ test("resuming all agents does not run the items that the user said no to", asyn
   expect(from("item")).toHaveLength(9);
 });
 
+test("a map that was halted after its last item completes when all agents are resumed", async () => {
+  const item = () => session.command("/map pause m1").then(() => ({ text: "Done." }));
+  const { session, from } = await openFleet({ item });
+  await session.map({ task: TASK, items: numbers(1) });
+  await session.settle();
+  await session.command("/halt");
+  expect((await session.settle()).maps).toMatchObject([{ status: "stopped", completed: 1 }]);
+
+  await session.command("/agents resume all");
+
+  expect((await session.settle()).maps).toMatchObject([{ status: "completed" }]);
+  expect(from("item")).toHaveLength(1);
+});
+
+test("an agent waits for a map that the user resumes while its answer is checked", async () => {
+  const scripts = { ...LONG_MAP, lead: LONG_MAP.main };
+  const { session, heard, read, write } = await openFleet(scripts, {
+    settings: { subagents: { maxPerTurn: 5, maxDepth: 2 }, permissions: { mode: "all" } },
+  });
+  const check = "touch checking; until [ -e go ]; do sleep 0.02; done";
+  const lead = await session.delegate({ task: "@@lead go", check });
+  await eventually(() => read("checking") !== undefined);
+
+  await session.command("/map resume m1");
+  await session.command("/map pause m1");
+  write("go", "");
+  await session.settle();
+  await session.command("/map resume m1");
+
+  expect(await lead.result).toMatchObject({ status: "completed" });
+  expect(heard("lead")).toMatch(/Result of m1 .*: completed/);
+});
+
 test("a retry that meets the closing of its session says so", async () => {
   const { session } = await openFleet({ item: [call("list_dir", { path: "." })] });
   await (await session.map({ task: TASK, items: numbers(1), maxSteps: 1, output: "rows.jsonl" })).result;

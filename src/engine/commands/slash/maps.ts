@@ -84,7 +84,8 @@ export async function goOnWithMap(
   if (message) checkSteerable(agent);
   if (isLive(agent) && mapResumptionEvents(services, agent, "user").length === 0)
     throw refusal(`${labelOf(agent)} is ${runOf(agent).status}, not paused.`);
-  if (!isLive(agent) && finishedOf(map) === map.spec.total && !isCutShort(map)) {
+  // One that was halted after its last item still has its result to give.
+  if (!isLive(agent) && finishedOf(map) === map.spec.total && !isCutShort(map) && !runOf(agent).halted) {
     const retry = failuresOf(map) > 0 ? ` /map retry ${agent.ref} runs those again that did not complete.` : "";
     throw refusal(`Every item of ${labelOf(agent)} has finished.${retry}`);
   }
