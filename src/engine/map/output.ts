@@ -1,7 +1,7 @@
 // The file that a map's rows go to. It is replaced whole, and only while it holds what the map last wrote.
 
 import { createHash } from "node:crypto";
-import { createReadStream, existsSync, statSync, writeFileSync } from "node:fs";
+import { createReadStream, existsSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { open, rename, rm } from "node:fs/promises";
 import { dirname, extname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
@@ -36,10 +36,15 @@ export function claimOutput({ real: path, name }: Pick<ResolvedPath, "real" | "n
   return { path, hashes: [] };
 }
 
+/** A link in the folder's place would lead the rows to where nobody approved. */
+function checkFolder(path: string): void {
+  if (attempt(() => realpathSync(dirname(path))) !== dirname(path))
+    throw misuse(`${path} cannot be written: its folder is gone. Name another file for the rows.`);
+}
+
 /** The map may write while the file is read, so what it has written by then counts too. */
 export async function checkOutput(agent: Agent, { path, hashes }: Output): Promise<void> {
-  if (!existsSync(dirname(path)))
-    throw misuse(`${path} cannot be written: its folder is gone. Name another file for the rows.`);
+  checkFolder(path);
   if (!attempt(() => statSync(path).size)) return;
   const hash = createHash("sha1");
   await pipeline(createReadStream(path), hash);
@@ -59,11 +64,10 @@ export async function writeOutput(ledger: Ledger, agent: Agent): Promise<void> {
   // Snapshots pass over this name, and it is fixed so that the next write clears what a crash has left.
   const draft = join(dirname(path), `.flotilla-${agent.id}.tmp`);
   const hash = createHash("sha1");
-  const file = await open(
-    draft,
-    "w",
-    attempt(() => statSync(path).mode),
-  );
+  const mode = attempt(() => statSync(path).mode);
+  checkFolder(path);
+  await rm(draft, { force: true });
+  const file = await open(draft, "wx", mode);
   try {
     const write = (text: string) => {
       hash.update(text);

@@ -1,3 +1,5 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { fail, look } from "../../support/fleet.ts";
@@ -173,6 +175,18 @@ test("a file that is not the map's is never overwritten", async () => {
     reason: expect.stringContaining("not overwritten"),
   });
   expect([read("mine.csv"), read("out.csv"), mapIn(session).ref]).toEqual(["mine", "edited", "m1"]);
+});
+
+test("the rows follow no link that an item has left in their way", async () => {
+  const step = gate();
+  const { session, cwd, root, read, write } = await openFleet({ w: [step.before("ok")] });
+  write("../victim.txt", "mine");
+  const map = await session.map({ task: TASK, items: ["0"], output: "out.jsonl" });
+  const draft = join(cwd, `.flotilla-${map.id}.tmp`);
+  await expect.poll(() => read("out.jsonl")).toContain("pending");
+  symlinkSync(join(root, "victim.txt"), draft);
+  step.open();
+  expect([(await map.result).status, read("../victim.txt")]).toEqual(["completed", "mine"]);
 });
 
 test("a program keeps an agent, a tool and a name that maps have since come to use", async () => {
