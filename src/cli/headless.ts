@@ -1,21 +1,13 @@
 // Opens a session and puts the headless surface on it.
-import { setFlagsFromString } from "node:v8";
 import { joinOrOpen } from "../engine/index.ts";
 import { type Command, isSlashCommand, misuse } from "../protocol/index.ts";
 import { runHeadless } from "../surfaces/headless/index.ts";
 import { type Invocation, interruption, openingOf } from "./opening.ts";
+import { optimizeOnlyHotCode } from "./optimizer.ts";
 import { err, out, pipedInput, progress } from "./streams.ts";
 
 /** Piped input is data: it can be part of what an agent is told, but never a command or a line of shell. */
 const TAKES_PIPED_INPUT = /^\/(bg\s*:|code\s+agent\b|agents\s+steer\s+\S)/i;
-
-/**
- * A fleet runs much code a few hundred times. Node 20 would optimize it all, which costs a seventh of a run's CPU time
- * and gains nothing. Later versions have other flags. It is set late, since Node's own modules then lose their code cache.
- */
-export function optimizeOnlyHotCode(): void {
-  if (process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=1000000");
-}
 
 /** Returns the exit code. */
 export async function headless(invocation: Invocation): Promise<number> {
