@@ -1,5 +1,7 @@
 // What the fault simulation and the soak have found in maps.
 import { expect, test } from "vitest";
+import { makeRepository } from "../../support/git.ts";
+import { stored } from "../../support/journal.ts";
 import { call, openFleet } from "../../support/library.ts";
 import { eventually } from "../../support/wait.ts";
 
@@ -55,6 +57,26 @@ test("an agent waits for a map that the user resumes while its answer is checked
 
   expect(await lead.result).toMatchObject({ status: "completed" });
   expect(heard("lead")).toMatch(/Result of m1 .*: completed/);
+});
+
+test("a command is not blamed for the edits of an item that is merged while it runs", async () => {
+  const command = "touch ~/began; until [ -e ~/go ]; do sleep 0.02; done";
+  const scripts = {
+    runner: [call("run_command", { command }), { text: "Done." }],
+    item: [call("edit_file", { path: "a.txt", old_text: "old", new_text: "new" }), { text: "Done." }],
+  };
+  const fleet = await openFleet(scripts, { files: { "a.txt": "old" }, settings: { permissions: { mode: "all" } } });
+  const { session, env, home, read, write } = fleet;
+  makeRepository(fleet);
+  await session.delegate({ task: "@@runner go" });
+  await eventually(() => read(`${env.HOME}/began`) !== undefined);
+
+  await (await session.map({ task: TASK, items: numbers(1), isolation: "worktree" })).result;
+  write(`${env.HOME}/go`, "");
+  await session.settle();
+
+  expect(read("a.txt")).toBe("new");
+  expect(stored(home, "changes_found")).toEqual([]);
 });
 
 test("a retry that meets the closing of its session says so", async () => {

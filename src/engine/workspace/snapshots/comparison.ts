@@ -1,7 +1,14 @@
 // What commands did between two snapshots: the difference, less what Flotilla's own tools and batches did meanwhile.
 
 import { join, relative } from "node:path";
-import { type Batch, type FileChange, rootOf, type WorkspaceSnapshot } from "../../../protocol/index.ts";
+import {
+  type Batch,
+  type DurableEvent,
+  type FileChange,
+  lineageOf,
+  rootOf,
+  type WorkspaceSnapshot,
+} from "../../../protocol/index.ts";
 import { isIn } from "../../../util/index.ts";
 import type { Ledger } from "../../journal/index.ts";
 import { type BlobStore, lstatIfFile } from "../blob-store.ts";
@@ -21,7 +28,7 @@ interface Comparison {
 /** A change that a file tool, a merge or an undo made. One in doubt may have come after the snapshot read the file, or been cut off by a crash. */
 export type KnownChange = FileChange & { isInDoubt: boolean };
 
-const KNOWN_CHANGES = ["files_changed", "batch_began", "batch_ended", "session_recovered"] as const;
+const KNOWN_CHANGES = ["files_changed", "worktree_opened", "batch_began", "batch_ended", "session_recovered"] as const;
 
 /** `unkept` are the files that changed, or may have, and that a snapshot does not hold. */
 export async function changesBetween(
@@ -102,7 +109,9 @@ function knownChanges(ledger: Ledger, root: string, sinceSeq: number, lateSeq: n
   let batch: Batch | undefined;
   const events = ledger.queries.eventsAfter(sinceSeq, KNOWN_CHANGES);
   const lastBeforeCrashes = new Set(events.flatMap(({ type, seq }) => (type === "session_recovered" ? seq - 1 : [])));
+  const merged = editsMergedInto(root, ledger, events);
   for (const event of events) {
+    if (merged.has(event)) continue;
     if (event.type === "batch_began") batch = event.batch;
     const made =
       event.type === "files_changed"
@@ -115,6 +124,20 @@ function knownChanges(ledger: Ledger, root: string, sinceSeq: number, lateSeq: n
     }
   }
   return known;
+}
+
+/** Their authors are at the root by now, but made them in a worktree. The merge is what changed the root. */
+function editsMergedInto(root: string, { state }: Ledger, events: readonly DurableEvent[]): Set<DurableEvent> {
+  const merged = new Set<DurableEvent>();
+  const mergers = new Set<string>();
+  for (const event of events.toReversed()) {
+    if (event.type === "batch_began" && event.batch.purpose === "merge" && event.batch.root === root)
+      mergers.add(event.agent);
+    if (event.type === "worktree_opened") mergers.delete(event.agent);
+    if (event.type !== "files_changed" || mergers.size === 0) continue;
+    if (lineageOf(state, event.agent).some(({ id }) => mergers.has(id))) merged.add(event);
+  }
+  return merged;
 }
 
 /** The steps from `change.before` to `change.after` that the known changes to that file do not account for. */
