@@ -78,13 +78,15 @@ export class SnapshotStore {
       const repository = root === workspace ? this.repository : await repositoryOf(root, env());
       const top = repository?.git.cwd ?? root;
       const indexPath = this.scratchPath();
+      // Git's paths are in normal form, and `join` would take long over every file of a large repository.
+      const prefix = join(top, "/");
       return new Scanner({
         git: this.git.with({ GIT_WORK_TREE: top, GIT_INDEX_FILE: indexPath }, top),
         indexPath,
         repository,
         zeroId: "0".repeat(this.repository?.objectFormat === "sha256" ? 64 : 40),
         excluded: isIn(top, home) ? [`/${relative(top, home).replace(/[*?[\\]/g, "\\$&")}/`] : [],
-        isDenied: (path) => isDenied(root, join(top, path)),
+        isDenied: (path) => isDenied(root, prefix + path),
       });
     };
     const scanner = this.#scanners.get(root) ?? make();
