@@ -1,5 +1,7 @@
 // Runs git for Flotilla's own purposes. None of the repository's hooks runs, and nothing depends on who the user is.
 import { execFile, spawn } from "node:child_process";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import pLimit from "p-limit";
 import { FlotillaError, refusal } from "../../../protocol/index.ts";
 import { oneLine } from "../../../text/index.ts";
 import { systemCodeOf } from "../../../util/index.ts";
@@ -22,6 +24,9 @@ const SETTINGS = [
 ].flatMap((setting) => ["-c", setting]);
 
 const MAX_OUTPUT_BYTES = 2 ** 28;
+
+/** Starting a process holds up the event loop, so those that are asked for together start in separate turns. */
+const oneStartATurn = pLimit(1);
 
 interface Call {
   input?: string;
@@ -55,7 +60,8 @@ export class Git {
     return new Git(cwd, { ...this.#env, ...variables });
   }
 
-  run(args: readonly string[], { input, orCode, timeoutMs: timeout }: Call = {}): Promise<string> {
+  async run(args: readonly string[], { input, orCode, timeoutMs: timeout }: Call = {}): Promise<string> {
+    await oneStartATurn(() => nextTurn());
     const options = { cwd: this.cwd, env: this.#env, maxBuffer: MAX_OUTPUT_BYTES, timeout };
     return new Promise((resolve, reject) => {
       const child = execFile("git", [...SETTINGS, ...args], options, (error, stdout, stderr) => {
