@@ -73,6 +73,7 @@ export function describeNotice(
   if (entry.type === "rewound")
     return `Rewound: the agent has forgotten its last ${entry.turns > 1 ? `${entry.turns} turns` : "turn"}.`;
   if (entry.type === "retried") return `Trying again: ${oneLine(entry.reason, 300)}`;
-  const { ref } = agentOf(state, entry.agent);
+  const { ref, map } = agentOf(state, entry.agent);
+  if (map && entry.answer === "once") return `You let ${ref} run the rest.`;
   return entry.answer === null ? `${ref} got no answer in time.` : `You answered ${ref}: ${oneLine(entry.answer)}`;
 }

@@ -4,6 +4,7 @@ import {
   type Agent,
   agentOf,
   type FleetState,
+  failuresOf,
   finishedOf,
   isLive,
   type Job,
@@ -95,6 +96,8 @@ function renderMapResult(agent: Agent, run: Run, rows: string): string {
     run.result !== null &&
       `Rows, failures first (${formatCount(shown)} of ${formatCount(finishedOf(map))}; read_agent takes ${agent.ref}.<index>):`,
     rows,
+    failuresOf(map) > 0 &&
+      `An item cannot be resumed. To redo the failures, map only those items; the user can /map retry ${agent.ref}.`,
     files && `Files changed by its items: ${files}`,
     run.isUndone && "Its changes: were undone by the user",
     `Used: ${formatUsage(agent.usage)}, ${formatDuration(run.activeMs)}`,

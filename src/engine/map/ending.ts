@@ -11,7 +11,7 @@ import {
   pendingOf,
   runOf,
 } from "../../protocol/index.ts";
-import { counted, formatCount, headOf } from "../../text/index.ts";
+import { counted, formatCount, headOf, oneLine } from "../../text/index.ts";
 import type { Ledger } from "../journal/index.ts";
 import { readRows } from "./rows.ts";
 
@@ -47,14 +47,18 @@ function rowsInBrief(ledger: Ledger, agent: Agent): string | null {
   const share = Math.floor(ROOM_FOR_ROWS / Math.max(1, completed.length));
   const cut = (text: string | null, length: number) =>
     text && text.length > length ? `${headOf(text, length)}…` : text;
-  function lineOf({ index, item, status, reason, result, output }: MapRow): string {
+  function lineOf({ index, item, status, reason, result, output, files }: MapRow): string {
     const isWhole = output !== null && (result?.length ?? 0) <= share;
     const rest =
       status === "completed"
         ? isWhole
           ? { output }
           : { result: cut(result, share) }
-        : { status, reason: cut(reason, LEAST_FOR_A_ROW) };
+        : {
+            status,
+            reason: cut(reason, LEAST_FOR_A_ROW),
+            leftChangesIn: files.length > 0 ? files.slice(0, MAX_FAILURES_SHOWN) : undefined,
+          };
     return JSON.stringify({ index, item: describeItem(item), ...rest });
   }
   return [...failures, ...completed].map(lineOf).join("\n") || null;
@@ -64,5 +68,8 @@ export function consentQuestion(agent: Agent): string {
   const map = mapOf(agent);
   const failed = failuresOf(map) > 0 ? `, of which ${failuresOf(map)} did not complete` : "";
   const done = `The map ${agent.ref} has run ${map.next} of its ${counted(map.spec.total, "item")}${failed}.`;
-  return [done, describeProjection(agent), `Run the other ${formatCount(pendingOf(map))}?`].filter(Boolean).join(" ");
+  const cause = map.lastFailure && `The last failed because ${oneLine(map.lastFailure, 300).replace(/\.$/, "")}.`;
+  return [done, cause, describeProjection(agent), `Run the other ${formatCount(pendingOf(map))}?`]
+    .filter(Boolean)
+    .join(" ");
 }

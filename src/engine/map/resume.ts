@@ -8,6 +8,7 @@ import {
   type MapResumption,
   type MapState,
   mapOf,
+  refusal,
   runOf,
 } from "../../protocol/index.ts";
 import { checkPriced } from "../agents/index.ts";
@@ -34,6 +35,9 @@ export async function resumeMap(services: SessionServices, agent: Agent, resumpt
   if (map.output && !isNew) await checkOutput(agent, map.output);
   ledger.throwIfClosed();
   resumption.check?.();
+  // Its rows would pass for work that is no longer there.
+  if (runOf(agent).isUndone)
+    throw refusal(`The changes of ${agent.ref} were taken back, so it cannot go on. Start a new map.`);
   const chosen = model ? setup.models.get(model) : undefined;
   checkPriced(chosen ?? setup.models.inUse(runOf(agent).model), limitsIn(services).budget.usd);
   const start = mapResumptionEvents(services, agent, by);

@@ -23,7 +23,7 @@ export const mapTask = ({ pathsOf, fleet }: ToolServices): Tool =>
       "Run one task over many items, each by a sub-agent of its own. Give one of items, items_file and glob; the other options are as in delegate_task, for each item. This returns at once, and one result for all comes to you by itself.",
     input: z.strictObject({
       task: words.describe(
-        "The whole brief, with {{item}}, {{a column}}, or for a glob {{content}}. paths and check take them too",
+        "The whole brief, with {{item}}, {{column_name}}, or for a glob {{content}}. paths and check take them too",
       ),
       items: listOf(item, MAX_ITEMS).optional(),
       items_file: filePath.optional().describe("Lines, CSV or JSON Lines"),

@@ -102,4 +102,15 @@ export function noteBatch(
   const undoneRuns =
     purpose === "undo" ? agent.runs : runs.flatMap((each) => agentOf(state, each.agent).runs[each.run - 1] ?? []);
   for (const run of undoneRuns) run.isUndone = true;
+  const maps = purpose === "undo" ? [agent.id] : runs.map((each) => mapIdOf(each.agent));
+  for (const id of state.mapIds.filter((each) => maps.includes(each))) {
+    const reason = "its changes were taken back by the user";
+    Object.assign(runOf(agentOf(state, id)), {
+      isUndone: true,
+      reason,
+      filesBelow: [],
+      exhausted: undefined,
+      outage: undefined,
+    });
+  }
 }

@@ -27,6 +27,14 @@ test("each row has its item's files, and one item or the whole map can be taken 
   await again.command("/agents undo m1");
   expect(numbers(4).map((n) => read(`${n}.txt`))).toEqual(Array(4).fill(undefined));
   await expect(again.command("/agents undo m1")).rejects.toThrow("undone already");
+  expect(await again.command("/map")).toContain("its changes were taken back");
+});
+
+test("a map that was taken back cannot go on, and so never reports that work as done", async () => {
+  const { session } = await openFleet({ w: [write("a.txt"), "ok"] });
+  await runMap(session, { items: numbers(3), first: 1 });
+  await session.command("/agents undo m1");
+  await expect(session.command("/map resume m1")).rejects.toThrow("were taken back");
 });
 
 test("a rewind takes back a map that the turn started", async () => {

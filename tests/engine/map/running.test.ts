@@ -65,6 +65,7 @@ test("ten failures in a row pause it with the cause, and a retry starts the fail
     reason: expect.stringMatching(/10 items failed in a row.*the model broke/),
   });
   expect((await session.settle()).maps[0].failed).toBeLessThan(13);
+  await expect(session.command("/agents resume m1.1")).rejects.toThrow("its other items would go on too");
   isBroken = false;
   await session.command("/map retry m1");
   expect((await session.settle()).maps).toMatchObject([{ status: "completed", completed: 30, failed: 0 }]);

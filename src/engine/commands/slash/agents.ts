@@ -70,7 +70,7 @@ function resumable(state: FleetState): (agent: Agent) => boolean {
   const isHeld = ({ status, pausing, halted }: Run) => status === "paused" || pausing || halted === true;
   const revivesStopped = !subagentsInChat(state).map(runOf).some(isHeld);
   const ends: Status[] = revivesStopped ? ["failed", "incomplete", "stopped"] : ["failed", "incomplete"];
-  const hasWork = ({ map }: Agent) => !map || isCutShort(map);
+  const hasWork = (agent: Agent) => !agent.map || (isCutShort(agent.map) && !runOf(agent).isUndone);
   return (agent) => isHeld(runOf(agent)) || (ends.includes(runOf(agent).status) && hasWork(agent));
 }
 

@@ -103,6 +103,11 @@ export async function retryItem(services: CommandContext, { id, ref }: Agent, me
     if (!FAILURES.some((status) => status === row?.status))
       throw refusal(`${ref} has not finished, and goes on with its map: /map resume ${agent.ref}`);
     if (mapOf(agent).retry?.left) throw refusal(`${agent.ref} is running its failures again. Wait for that to end.`);
+    const { status } = runOf(agent);
+    if (status === "paused" || (!isLive(agent) && isCutShort(mapOf(agent))))
+      throw refusal(
+        `${agent.ref} is ${status}, and its other items would go on too. For that, use /map retry ${agent.ref}.`,
+      );
   };
   if (message) throw refusal(`${ref} takes no message. Without one, it runs again; while it runs, you can steer it.`);
   await resumeMap(services, agent, { by: byOf(agent), only, check });

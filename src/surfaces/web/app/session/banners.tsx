@@ -16,7 +16,10 @@ export function StalledBanner(): ReactNode {
         <WifiOff /> <span>The connection to Flotilla is lost. Trying again…</span>
       </p>
     );
-  if (!session.view.isClosed || liveAgents(session.state).every((agent) => runOf(agent).status === "paused"))
+  if (
+    !session.view.isClosed ||
+    liveAgents(session.state).every((agent) => runOf(agent).status === "paused" || runOf(agent).pausing)
+  )
     return null;
   return (
     <>
