@@ -108,7 +108,6 @@ export function noteBatch(
     Object.assign(runOf(agentOf(state, id)), {
       isUndone: true,
       reason,
-      filesBelow: [],
       exhausted: undefined,
       outage: undefined,
     });
