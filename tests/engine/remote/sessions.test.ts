@@ -1,5 +1,8 @@
+import { readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { reactingTo } from "../../support/chat.ts";
+import { stored } from "../../support/journal.ts";
 import { count } from "../../support/library.ts";
 import { openTerminal } from "../../support/terminal.ts";
 import { eventually, held, never } from "../../support/wait.ts";
@@ -144,7 +147,11 @@ test("a budget that is set later binds it too", async () => {
   starter.child.kill("SIGINT");
   await starter.exited;
   const again = world.start(["-c", "-p", "--json", "/budget 20k"]);
-  await eventually(() => again.stdout.includes("running"));
+  // The proxy runs a moment before it has passed the budget on.
+  const journals = readdirSync(world.home, { recursive: true, encoding: "utf8" }).filter((path) =>
+    path.endsWith("journal.db"),
+  );
+  await eventually(() => journals.some((path) => stored(join(world.home, dirname(path)), "terms_changed").length > 0));
   first.release();
   await again.exited;
   expect(billed(world.server.requests).inputTokens).toBeLessThan(20_000);
