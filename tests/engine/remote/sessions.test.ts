@@ -151,7 +151,13 @@ test("a budget that is set later binds it too", async () => {
   const journals = readdirSync(world.home, { recursive: true, encoding: "utf8" }).filter((path) =>
     path.endsWith("journal.db"),
   );
-  await eventually(() => journals.some((path) => stored(join(world.home, dirname(path)), "terms_changed").length > 0));
+  await eventually(() =>
+    journals.some((path) =>
+      stored(join(world.home, dirname(path)), "terms_changed").some(
+        ({ session }) => session.under.budget.tokens === 20_000,
+      ),
+    ),
+  );
   first.release();
   await again.exited;
   expect(billed(world.server.requests).inputTokens).toBeLessThan(20_000);
