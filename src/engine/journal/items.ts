@@ -29,7 +29,7 @@ type ItemRow = { position: number; value: string; value_crc: number } & (Row | {
 const SELECT = `SELECT position, value, items.crc AS value_crc, events.* FROM items LEFT JOIN events USING (seq)
   WHERE map = :map AND position >= :from AND position < :before
     AND (:statuses IS NULL OR instr(:statuses, json_quote(status))) AND (:endedBefore IS NULL OR items.seq < :endedBefore)
-  ORDER BY position LIMIT :limit`;
+  ORDER BY position LIMIT :limit + 0`;
 
 /** A few failures among a million items are found by their index. */
 const SELECT_FAILURES = SELECT.replace("items LEFT", "items INDEXED BY failures LEFT").replace(
