@@ -3,7 +3,7 @@ import { joinOrOpen } from "../engine/index.ts";
 import { type Command, isSlashCommand, misuse } from "../protocol/index.ts";
 import { runHeadless } from "../surfaces/headless/index.ts";
 import { type Invocation, interruption, openingOf } from "./opening.ts";
-import { optimizeOnlyHotCode } from "./optimizer.ts";
+import { tuneForFleet } from "./optimizer.ts";
 import { err, out, pipedInput, progress } from "./streams.ts";
 
 /** Piped input is data: it can be part of what an agent is told, but never a command or a line of shell. */
@@ -24,7 +24,7 @@ export async function headless(invocation: Invocation): Promise<number> {
   const command: Command = text ? { type: isCommand ? "input" : "message", text } : { type: "continue", retry: true };
 
   const session = await joinOrOpen({ ...options, role: "script" }, "servers");
-  optimizeOnlyHotCode();
+  tuneForFleet();
   const interrupted = interruption();
   interrupted.addEventListener("abort", () => session.close());
   try {

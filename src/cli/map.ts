@@ -7,7 +7,7 @@ import { runMap } from "../surfaces/headless/index.ts";
 import { parseAmount } from "../text/index.ts";
 import { isRecord, messageOf } from "../util/index.ts";
 import { type ChatFlags, interruption, optionsOf } from "./opening.ts";
-import { optimizeEarly } from "./optimizer.ts";
+import { tuneForMap } from "./optimizer.ts";
 import { err, out, readerGone, readStdin, status } from "./streams.ts";
 
 type Text = "files" | "items" | "out" | "agent" | "schema" | "check" | "isolation";
@@ -34,7 +34,7 @@ export async function map(flags: ChatFlags, own: MapFlags, words: readonly strin
     },
     "servers",
   );
-  optimizeEarly();
+  tuneForMap();
   const interrupted = interruption();
   try {
     const isLive = process.stderr.isTTY && process.env.TERM !== "dumb";
