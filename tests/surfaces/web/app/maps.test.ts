@@ -10,7 +10,7 @@ useBrowser();
 
 test("a map is one card, whose items are followed, opened, retried and undone", async () => {
   const slow = held({ text: "Slow but sure." });
-  let tries = 0;
+  let isBroken = true;
   const items = ["@@writer", "@@slow", "@@flaky <b>bold</b>"];
   const { page, chat, say, click, web } = await openApp({
     on: { go: { calls: [["map_task", { task: "Do {{item}}", items, output: "rows.jsonl" }]] } },
@@ -18,7 +18,7 @@ test("a map is one card, whose items are followed, opened, retried and undone", 
       writer: [{ calls: [["create_file", { path: "new.txt", content: "made\n" }]] }, { text: "Written." }],
       slow,
       flaky: () =>
-        tries++ === 0 ? { error: { status: 400, body: { error: { message: "Not today" } } } } : { text: "At last." },
+        isBroken ? { error: { status: 400, body: { error: { message: "Not today" } } } } : { text: "At last." },
     },
   });
   const card = page.getByRole("article", { name: "Map m1" });
@@ -36,6 +36,10 @@ test("a map is one card, whose items are followed, opened, retried and undone", 
 
   await click("1 failed");
   await shows(table, /Cost m1\.2 @@flaky <b>bold<\/b> Failed .*Not today/);
+  await table.getByRole("button", { name: /^m1\.2/ }).press("Enter");
+  await click("Run again", page.getByRole("region", { name: "Item m1.2" }));
+  await shows(page.getByRole("region", { name: "Item m1.2" }), "Run 2: failed");
+  isBroken = false;
   await click("Retry 1 item");
   await shows(card, "Completed", "3 completed", "No item has that status.");
   expect(await chat.getByRole("article").count()).toBe(1);

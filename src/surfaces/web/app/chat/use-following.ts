@@ -36,7 +36,8 @@ export function useFollowing(): Following {
       lastTop = scroller.scrollTop;
     };
     const onClick = ({ target }: Event) => {
-      const unfolding = target instanceof Element && target.closest('[aria-expanded="false"]')?.parentElement;
+      const opener = target instanceof Element && target.closest('[aria-expanded="false"], .map-filters button');
+      const unfolding = opener && (opener.ariaExpanded ? opener.parentElement : opener.closest("article"));
       if (!unfolding) return;
       follows = false;
       requestAnimationFrame(() => unfolding.scrollIntoView({ block: "nearest" }));

@@ -1,4 +1,4 @@
-import { Hand, Pause, Play, Square } from "lucide-react";
+import { Hand, Pause, Play, RotateCw, Square } from "lucide-react";
 import type { ReactNode } from "react";
 import { flushSync } from "react-dom";
 import {
@@ -30,7 +30,7 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
   const action = useAction();
   const question = questionsForUser(session.state).find((each) => each.agent === id);
   const isOver = hasEnded(status);
-  // An item goes on only with its map.
+  // An item that has ended takes no message.
   const isFinal = isOver && item !== undefined;
   const order = (verb: string, text = "") => session.send({ type: "input", text: `/agents ${verb} ${ref} ${text}` });
 
@@ -56,7 +56,14 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
   );
 
   // What was being typed as it finished stays, to be copied or sent.
-  if ((status === "completed" || isFinal) && !draft.text) return null;
+  if (status === "completed" && !draft.text) return null;
+  if (isFinal && !draft.text)
+    return (
+      <div className="steering">
+        <div className="row">{control("Run again", <RotateCw />, () => action.run(() => order("resume")))}</div>
+        <Problem text={action.problem} />
+      </div>
+    );
   return (
     <div className="steering">
       {question && (
