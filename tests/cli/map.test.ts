@@ -67,6 +67,13 @@ test("a check that the user typed needs no approval, and its failure is exit cod
   expect(stderr).toMatch(/m1\.1 failed: its check[\s\S]*flotilla map -c --retry/);
 });
 
+test("the closing lines say that an item which failed has left changes", async () => {
+  const w = [{ calls: [["create_file", { path: "half.txt", content: "" }]] }, { refusal: "No." }];
+  const world = await openWorld({ scripts: { w }, files: { "a.txt": "" } });
+  const { stderr } = await world.run(["map", "--files", "a.txt", "@@w"]);
+  expect(stderr).toContain("1 item changed files and did not complete");
+});
+
 test.each([
   [["--files", "a", "b", "task"], "the glob too"],
   [["--files", "*.none", "task"], "No file matches *.none"],

@@ -19,8 +19,9 @@ export interface ItemQuery {
   statuses?: readonly EndStatus[];
   /** Only those below this index. */
   before?: number;
-  /** Only those that ended before this event. */
+  /** Only those that ended before, or after, this event. */
   endedBefore?: number;
+  endedAfter?: number;
 }
 
 type ItemRow = { position: number; value: string; value_crc: number } & (Row | { seq: null });
@@ -28,7 +29,8 @@ type ItemRow = { position: number; value: string; value_crc: number } & (Row | {
 // With a bare parameter as its limit, SQLite would compile the statement again for every call.
 const SELECT = `SELECT position, value, items.crc AS value_crc, events.* FROM items LEFT JOIN events USING (seq)
   WHERE map = :map AND position >= :from AND position < :before
-    AND (:statuses IS NULL OR instr(:statuses, json_quote(status))) AND (:endedBefore IS NULL OR items.seq < :endedBefore)
+    AND (:statuses IS NULL OR instr(:statuses, json_quote(status)))
+    AND (:endedBefore IS NULL OR items.seq < :endedBefore) AND (:endedAfter IS NULL OR items.seq > :endedAfter)
   ORDER BY position LIMIT :limit + 0`;
 
 /** A few failures among a million items are found by their index. */
@@ -61,9 +63,10 @@ export class ItemTable {
     }
   }
 
-  find({ map, from, limit, statuses, before = MAX_ITEMS, endedBefore }: ItemQuery): StoredItem[] {
+  find({ map, from, limit, statuses, before = MAX_ITEMS, ...ended }: ItemQuery): StoredItem[] {
     const select = statuses?.includes("completed") === false ? SELECT_FAILURES : SELECT;
-    const filters = { statuses: statuses ? JSON.stringify(statuses) : null, endedBefore: endedBefore ?? null };
+    const { endedBefore = null, endedAfter = null } = ended;
+    const filters = { statuses: statuses ? JSON.stringify(statuses) : null, endedBefore, endedAfter };
     return (this.#statement(select).all({ map, from, before, limit, ...filters }) as ItemRow[]).map((row) => {
       const { position: index, value } = row;
       if (checksum(value) !== row.value_crc) throw new Error(`item ${index} in the journal fails its checksum`);

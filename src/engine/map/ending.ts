@@ -7,6 +7,7 @@ import {
   type Ending,
   failuresOf,
   type MapRow,
+  type MapSpec,
   mapOf,
   pendingOf,
   runOf,
@@ -43,7 +44,11 @@ export function endingOf(ledger: Ledger, agent: Agent, whyHeld?: string): Ending
 /** The failures first, a line of JSON each, so that no item's words can pass for another's. */
 function rowsInBrief(ledger: Ledger, agent: Agent): string | null {
   const failures = readRows(ledger, agent, { from: 0, limit: MAX_FAILURES_SHOWN, filter: "failures" });
-  const completed = readRows(ledger, agent, { from: 0, limit: ROOM_FOR_ROWS / LEAST_FOR_A_ROW, filter: "completed" });
+  // After a retry, the parent does not pay again for the rows that it has read.
+  const hasReported = agent.runs.slice(0, -1).some(({ by, result }) => by !== "program" && result !== null);
+  const endedAfter = hasReported ? mapOf(agent).retry?.seq : undefined;
+  const limit = ROOM_FOR_ROWS / LEAST_FOR_A_ROW;
+  const completed = readRows(ledger, agent, { from: 0, limit, filter: "completed", endedAfter });
   const share = Math.floor(ROOM_FOR_ROWS / Math.max(1, completed.length));
   const cut = (text: string | null, length: number) =>
     text && text.length > length ? `${headOf(text, length)}…` : text;
@@ -62,6 +67,12 @@ function rowsInBrief(ledger: Ledger, agent: Agent): string | null {
     return JSON.stringify({ index, item: describeItem(item), ...rest });
   }
   return [...failures, ...completed].map(lineOf).join("\n") || null;
+}
+
+/** What each of the other items would do. */
+export function describeTerms({ task, check, paths }: MapSpec): string {
+  const terms = [check && `Check: ${check.command}`, paths && `Writes to: ${paths.join(", ")}`];
+  return [task, terms.filter(Boolean).join("\n")].filter(Boolean).join("\n\n");
 }
 
 export function consentQuestion(agent: Agent): string {

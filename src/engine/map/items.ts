@@ -14,7 +14,7 @@ import {
   type RunSpec,
   runOf,
 } from "../../protocol/index.ts";
-import { formatCount, weightOf } from "../../text/index.ts";
+import { firstFew, formatCount, oneLine, weightOf } from "../../text/index.ts";
 import { attempt, messageOf } from "../../util/index.ts";
 import { limitsIn, type SessionServices } from "../fleet/index.ts";
 import { messageTo, noteTo, type StoredItem } from "../journal/index.ts";
@@ -36,7 +36,8 @@ export function startEvents(services: SessionServices, map: Agent, { index, valu
     const text = fill(mapOf(map).spec.task, values);
     checkSize(services, map, text);
     const spec = { ...specFor(services, map, value), ...boundsOf(services, map, values) };
-    return [start, { type: "run_started", agent, spec }, messageTo(agent, { kind: "task", text })];
+    const leftovers = outcome?.files.length ? [noteTo(agent, describeLeftovers(outcome))] : [];
+    return [start, { type: "run_started", agent, spec }, messageTo(agent, { kind: "task", text }), ...leftovers];
   } catch (error) {
     const ending = { status: "failed", reason: messageOf(error), result: null } as const;
     const usage = earlier?.usage ?? { inputTokens: 0, outputTokens: 0, costUsd: null };
@@ -48,6 +49,10 @@ export function startEvents(services: SessionServices, map: Agent, { index, valu
     ];
   }
 }
+
+/** A fresh try would otherwise take half-done files for the originals. */
+const describeLeftovers = ({ reason, files }: ItemOutcome): string =>
+  `An earlier try at this task did not complete (${oneLine(reason ?? "", 400)}), and left its changes in ${oneLine(firstFew(files, 20), 2000)}.`;
 
 /** For one that is still in the state. After a budget, an outage or a stop it has only what was left of its limits. */
 export function goOnEvents(services: SessionServices, map: Agent, item: Agent, why: string): NewEvent[] {

@@ -22,6 +22,8 @@ export interface RowQuery {
   from: number;
   limit: number;
   filter?: ItemFilter;
+  /** With a filter for finished items: only those that ended after this event. */
+  endedAfter?: number;
 }
 
 export const readRows = (session: StoredSession, agent: Agent, query: RowQuery): MapRow[] =>
@@ -30,7 +32,7 @@ export const readRows = (session: StoredSession, agent: Agent, query: RowQuery):
 function itemsFor(
   { queries: { items } }: StoredSession,
   map: MapState,
-  { from, limit, filter }: RowQuery,
+  { from, limit, filter, endedAfter }: RowQuery,
 ): StoredItem[] {
   const { seq, next, activeIds, cutShortIds } = map;
   const among = (ids: readonly string[]) =>
@@ -49,8 +51,10 @@ function itemsFor(
       const cutShort = among(cutShortIds);
       return [...cutShort, ...items.find({ map: seq, from: Math.max(from, next), limit: limit - cutShort.length })];
     }
-    default:
-      return items.find({ map: seq, from, limit, before: next, statuses: filter === "failures" ? FAILURES : [filter] });
+    default: {
+      const statuses = filter === "failures" ? FAILURES : [filter];
+      return items.find({ map: seq, from, limit, before: next, statuses, endedAfter });
+    }
   }
 }
 

@@ -9,7 +9,7 @@ import { ask, limitsIn, type Maps, pauseEvents, type SessionServices } from "../
 import { messageTo } from "../journal/index.ts";
 import type { RunContext } from "../loop/index.ts";
 import { isToppedUp } from "../policy/index.ts";
-import { consentQuestion, endingOf } from "./ending.ts";
+import { consentQuestion, describeTerms, endingOf } from "./ending.ts";
 import { endEvent, goOnEvents, startEvents } from "./items.ts";
 import { OutputKeeper } from "./output-keeper.ts";
 import { hasItemsToStart, nextItems } from "./queue.ts";
@@ -138,7 +138,7 @@ export class MapRunner implements Maps {
     const query = {
       kind: "approval" as const,
       text: consentQuestion(agent),
-      detail: spec.task,
+      detail: describeTerms(spec),
       options: ["once", "no"],
     };
     const answer = await ask(this.#services, run, `map ${record.number}`, query);

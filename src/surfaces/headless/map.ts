@@ -43,12 +43,14 @@ interface MapOptions {
 /** Returns the exit code. */
 export async function runMap(client: Connection, options: MapOptions): Promise<number> {
   const { commandFor, json, interrupted, readerGone, out, err, status } = options;
-  const seen = { denials: 0, mainHasWorked: false };
+  const seen = { denials: 0, leftChanges: 0, mainHasWorked: false };
   const progressLine = progressReporter(status ? Infinity : undefined);
   function report(event: SessionEvent, state: FleetState): void {
     const shown = json && publicEventOf(event, state);
     if (shown) out(toJson(shown));
     if (event.type === "call_ended" && errorIn(event)?.startsWith("Denied")) seen.denials += 1;
+    if (event.type === "item_ended" && event.outcome.status !== "completed" && event.outcome.files.length > 0)
+      seen.leftChanges += 1;
     if (event.type === "replied" && event.agent === state.mainId) seen.mainHasWorked = true;
     // The lines at the start and the end say these.
     const isResumed = event.type === "run_started" && agentOf(state, event.agent).runs.length > 1;
@@ -96,6 +98,8 @@ export async function runMap(client: Connection, options: MapOptions): Promise<n
   const remarks = [
     seen.denials > 0 &&
       `${counted(seen.denials, "call")} needed an approval or broke a rule, and did not run. Their items may not have done their work; see --permissions.`,
+    seen.leftChanges > 0 &&
+      `${counted(seen.leftChanges, "item")} changed files and did not complete. Those changes stay. In flotilla -c, /agents undo ${map.ref}.<index> takes back an item's.`,
     seen.mainHasWorked &&
       `The chat that started the map went on too, and flotilla -c shows it. The session has used ${formatUsage(state.usage)}.`,
   ];

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { write } from "../../support/fleet.ts";
+import { fail, write } from "../../support/fleet.ts";
 import { makeRepository } from "../../support/git.ts";
 import { call, openFleet } from "../../support/library.ts";
 import { numbers, runMap, TASK } from "../../support/maps.ts";
@@ -28,6 +28,15 @@ test("each row has its item's files, and one item or the whole map can be taken 
   expect(numbers(4).map((n) => read(`${n}.txt`))).toEqual(Array(4).fill(undefined));
   await expect(again.command("/agents undo m1")).rejects.toThrow("undone already");
   expect(await again.command("/map")).toContain("its changes were taken back");
+});
+
+test("an item that is tried afresh hears which files its earlier try changed", async () => {
+  const w = ({ step, news }) => (news.includes("earlier try") ? "ok" : step === 0 ? write("half.txt") : fail());
+  const { session, heard } = await openFleet({ w });
+  expect((await runMap(session, { items: numbers(1) })).statuses).toEqual(["failed"]);
+  await session.command("/map retry m1");
+  expect((await session.settle()).maps).toMatchObject([{ completed: 1 }]);
+  expect(heard("w0")).toMatch(/did not complete \(.*the model broke.*\), and left its changes in half\.txt/);
 });
 
 test("a map that was taken back cannot go on, and so never reports that work as done", async () => {

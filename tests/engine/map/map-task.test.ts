@@ -25,24 +25,42 @@ test("the parent reads one result, with the failures first and the file that has
   expect(jsonLines(read(maps[0].output ?? ""))[29].result).toBe(long);
 });
 
+test("after a retry, the parent reads only the rows that are new", async () => {
+  let tries = 0;
+  const w2 = () => (tries++ === 0 ? fail() : "second time lucky");
+  const { session, from } = await openFleet({ main: [map(4), call("wait_agents"), "done", "noted"], w: ["old"], w2 });
+  await session.send("go");
+  await session.command("/map retry m1");
+  await session.settle();
+  expect(
+    from("main")
+      .at(-1)
+      ?.news.match(/\{"index".*/g),
+  ).toEqual([expect.stringContaining("second time lucky")]);
+});
+
 test.each([
   ["once", 20, "completed"],
   ["no: too dear", 3, "incomplete"],
 ])("a long map runs three items, and asks with the projected cost: %s", async (answer, completed, status) => {
-  const asked: [string, number][] = [];
+  const asked: unknown[] = [];
   const fleet = await openFleet(
-    { main: [map(20), "noted"], w: ["ok"] },
+    { main: [map(20, { paths: ["{{item}}.txt"] }), "noted"], w: ["ok"] },
     {
       settings: few,
       limits: { price: { input: 100, output: 100 } },
-      onQuestion({ text }) {
-        asked.push([text, fleet.from("w").length]);
+      onQuestion({ text, detail }) {
+        asked.push(text, detail, fleet.from("w").length);
         return answer;
       },
     },
   );
   expect((await fleet.session.send("go")).maps).toMatchObject([{ completed, status }]);
-  expect(asked).toEqual([[expect.stringMatching(/3 of its 20 items.*about \$\d.*the other 17\?/), 3]]);
+  expect(asked).toEqual([
+    expect.stringMatching(/3 of its 20 items.*about \$\d.*the other 17\?/),
+    `${TASK}\n\nWrites to: {{item}}.txt`,
+    3,
+  ]);
 });
 
 test.each([

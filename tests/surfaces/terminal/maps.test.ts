@@ -73,6 +73,16 @@ test("a long map is asked about, can be looked through meanwhile, and pauses its
   expect(chat.all()).toMatch(/! m1 is paused: 1\d items failed in a row/);
 });
 
+test("quitting says how a paused map goes on", async () => {
+  const chat = await openMap(["slow"], { scripts: { slow: never } });
+  await chat.shows("m1 map");
+  await chat.send("/map pause m1");
+  await chat.shows("Paused m1");
+  await chat.send("/quit");
+  await chat.exited;
+  expect(chat.all()).toMatch(/flotilla -c .*\s+\/map resume m1 +\(it is paused\)/);
+});
+
 test("an item's question names it, and quitting counts the map and not its items", async () => {
   const asker = inTurn(calling(["ask_user", { question: "Which store?" }]), never);
   const chat = await openMap(["w1", "asker", "w2"], { scripts: { asker } });

@@ -34,5 +34,6 @@ export function exitMessageFor(state: FleetState): string[] {
       ? `${capitalized(unfinished.join(" and "))} had not finished. Nothing is lost. To go on:`
       : "To collect the results:",
     `  flotilla -c   (or --resume ${shortId(state.sessionId)})`,
+    ...maps.flatMap((map) => (runOf(map).status === "paused" ? `  /map resume ${map.ref}   (it is paused)` : [])),
   ];
 }
