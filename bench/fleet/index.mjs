@@ -12,7 +12,7 @@ import { FILES_PER_AGENT, LATENCY_MS, range } from "../workload.mjs";
 import { measureInTurns } from "./rounds.mjs";
 import { ON_EACH_WIRE, reportWires } from "./wires.mjs";
 
-const USUAL = { agentCount: 48, rounds: 3 };
+const USUAL = { agentCount: 48, rounds: 7 };
 const LARGE = { agentCount: 500, rounds: 1 };
 const THROTTLED = { agentCount: 16, admitted: 3, rounds: 1 };
 const MIB_IN_400_MB = 400e6 / 2 ** 20;

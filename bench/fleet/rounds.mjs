@@ -32,7 +32,7 @@ export async function measureInTurns({ agentCount, admitted, rounds }, contender
   return new Map([...runs].map(([contender, own]) => [contender, { name: contender.name, ...mediansOf(own) }]));
 }
 
-function mediansOf(runs) {
+export function mediansOf(runs) {
   const { model, ...figures } = runs[0];
   const medians = Object.keys(figures).map((figure) => [figure, median(runs.map((run) => run[figure]))]);
   return { model, ...Object.fromEntries(medians) };
