@@ -12,6 +12,8 @@ const SHARE_OF_TIME = 0.01;
 interface Progress {
   /** Stands for the rows that were last written. */
   written: string;
+  /** They are only taken to be in the file, since this process has not seen the map at work. */
+  isPresumed: boolean;
   dueAt: number;
   writing?: Promise<void>;
   warning?: string;
@@ -76,13 +78,16 @@ export class OutputKeeper {
     return (status === "paused" || hasEnded(status)) && mapOf(agent).activeIds.every(isPaused);
   }
 
-  /** A map that had ended when the session was opened is left as it was. */
+  /** The file of a map that was at rest when the session was opened is left as it was, until the map goes on. */
   #progressOf(agent: Agent): Progress {
     const progress = this.#maps.get(agent.id) ?? {
-      written: isLive(agent) && runOf(agent).status !== "paused" ? "" : versionOf(agent),
+      written: versionOf(agent),
+      isPresumed: true,
       // An empty file could be taken by another map.
       dueAt: mapOf(agent).output?.hashes.length === 0 ? 0 : Date.now() + LEAST_INTERVAL_MS,
     };
+    if (progress.isPresumed && isLive(agent) && runOf(agent).status !== "paused")
+      Object.assign(progress, { written: "", isPresumed: false });
     this.#maps.set(agent.id, progress);
     return progress;
   }

@@ -104,3 +104,19 @@ test("a map that was halted at its question asks again when all agents are resum
   expect(asked).toBe(2);
   expect(from("item")).toHaveLength(3);
 });
+
+test("a file that lacked rows when the session was opened gets them, also if the map only pauses again", async () => {
+  const item1 = () => again.command("/map pause m1").then(() => call("list_dir"));
+  const { session, open, read, write } = await openFleet({ item: [{ text: "Done." }], item1 });
+  await session.map({ task: TASK, items: numbers(2), first: 1, output: "rows.jsonl" });
+  await session.settle();
+  await session.close();
+  write("rows.jsonl", "");
+
+  const again = await open({ resume: session.id });
+  await again.settle();
+  await again.command("/map resume m1");
+  await again.settle();
+
+  expect(read("rows.jsonl")).toMatch(/"completed".*\n.*"pending"/);
+});
