@@ -102,8 +102,13 @@ export interface MapChange {
   model?: string;
   maxSteps?: number;
   maxTokens?: number;
-  /** `hashes` are those of the contents that count as the map's own: the latest that it wrote, or was about to. */
-  output?: { path: string; hashes: string[] };
+  output?: {
+    path: string;
+    /** Of the contents that count as the map's own: the latest that it wrote, or was about to. */
+    hashes: string[];
+    /** Stands for the rows that the file is known to hold. */
+    version?: string;
+  };
 }
 
 /** `mapSeq` is the number of the event that created the map, under which the journal keeps its items. */

@@ -1,6 +1,6 @@
 // Decides when a map's output is written: now and then while the map runs, and whenever it comes to rest.
 
-import { type Agent, agentOf, hasEnded, isLive, mapOf, mapsOf, runOf } from "../../protocol/index.ts";
+import { type Agent, agentOf, hasEnded, mapOf, mapsOf, runOf } from "../../protocol/index.ts";
 import { messageOf } from "../../util/index.ts";
 import type { Ledger } from "../journal/index.ts";
 import { writeOutput } from "./output.ts";
@@ -10,10 +10,8 @@ const LEAST_INTERVAL_MS = 10_000;
 const SHARE_OF_TIME = 0.01;
 
 interface Progress {
-  /** Stands for the rows that were last written. */
-  written: string;
-  /** They are only taken to be in the file, since this process has not seen the map at work. */
-  isPresumed: boolean;
+  /** The version of the rows that was last written, or tried. */
+  written?: string;
   dueAt: number;
   writing?: Promise<void>;
   warning?: string;
@@ -43,7 +41,7 @@ export class OutputKeeper {
     while (progress.writing) await progress.writing;
     const began = Date.now();
     progress.written = versionOf(agent);
-    const done = writeOutput(this.#ledger, agent);
+    const done = writeOutput(this.#ledger, agent, progress.written);
     progress.writing = done
       .catch(() => {})
       .then(() => {
@@ -78,16 +76,12 @@ export class OutputKeeper {
     return (status === "paused" || hasEnded(status)) && mapOf(agent).activeIds.every(isPaused);
   }
 
-  /** The file of a map that was at rest when the session was opened is left as it was, until the map goes on. */
   #progressOf(agent: Agent): Progress {
     const progress = this.#maps.get(agent.id) ?? {
-      written: versionOf(agent),
-      isPresumed: true,
+      written: mapOf(agent).output?.version,
       // An empty file could be taken by another map.
       dueAt: mapOf(agent).output?.hashes.length === 0 ? 0 : Date.now() + LEAST_INTERVAL_MS,
     };
-    if (progress.isPresumed && isLive(agent) && runOf(agent).status !== "paused")
-      Object.assign(progress, { written: "", isPresumed: false });
     this.#maps.set(agent.id, progress);
     return progress;
   }

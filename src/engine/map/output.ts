@@ -55,7 +55,7 @@ export async function checkOutput(agent: Agent, { path, hashes }: Output): Promi
 }
 
 /** It yields between pages, so a long list holds up no agent. */
-export async function writeOutput(ledger: Ledger, agent: Agent): Promise<void> {
+export async function writeOutput(ledger: Ledger, agent: Agent, version: string): Promise<void> {
   const { output, spec } = mapOf(agent);
   if (!output) return;
   const { path } = output;
@@ -79,9 +79,11 @@ export async function writeOutput(ledger: Ledger, agent: Agent): Promise<void> {
     await checkOutput(agent, output);
     // After a crash between this commit and the rename, the file still holds an earlier one.
     const hashes = [...new Set([...output.hashes, hash.digest("hex")])].slice(-KEPT_HASHES);
-    if (mapOf(agent).output?.path !== path) return;
+    const isStillWanted = () => mapOf(agent).output?.path === path;
+    if (!isStillWanted()) return;
     ledger.commit([{ type: "map_changed", agent: agent.id, output: { path, hashes } }], true);
     await rename(draft, path);
+    if (isStillWanted()) ledger.commit([{ type: "map_changed", agent: agent.id, output: { path, hashes, version } }]);
   } finally {
     await file.close();
     await rm(draft, { force: true });

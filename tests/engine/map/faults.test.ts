@@ -105,18 +105,26 @@ test("a map that was halted at its question asks again when all agents are resum
   expect(from("item")).toHaveLength(3);
 });
 
-test("a file that lacked rows when the session was opened gets them, also if the map only pauses again", async () => {
-  const item1 = () => again.command("/map pause m1").then(() => call("list_dir"));
-  const { session, open, read, write } = await openFleet({ item: [{ text: "Done." }], item1 });
-  await session.map({ task: TASK, items: numbers(2), first: 1, output: "rows.jsonl" });
+test("rows that could not be written are written at the next opening, and those that were are left alone", async () => {
+  const item = () => {
+    write("rows.jsonl", "in the way");
+    return { text: "Done." };
+  };
+  const { session, open, read, write } = await openFleet({ item });
+  const reopen = async () => {
+    const again = await open({ resume: session.id });
+    await again.settle();
+    await again.close();
+  };
+  await session.map({ task: TASK, items: numbers(1), output: "rows.jsonl" });
   await session.settle();
   await session.close();
+
   write("rows.jsonl", "");
+  await reopen();
+  expect(read("rows.jsonl")).toContain('"completed"');
 
-  const again = await open({ resume: session.id });
-  await again.settle();
-  await again.command("/map resume m1");
-  await again.settle();
-
-  expect(read("rows.jsonl")).toMatch(/"completed".*\n.*"pending"/);
+  write("rows.jsonl", "");
+  await reopen();
+  expect(read("rows.jsonl")).toBe("");
 });

@@ -97,14 +97,12 @@ export function* rowsAreTrue(world: World): Generator<string> {
 
 export function* outputsHoldTheRows(world: World): Generator<string> {
   const { history } = world;
-  const changedAt = new Map<Mapping, number>();
   for (const [entry, roster, map] of replayMaps(world)) {
-    if (entry.type === "item_started" || entry.type === "run_ended" || entry.type === "item_ended")
-      changedAt.set(map, history.indexOf(entry));
     if (entry.type !== "output_read") continue;
     const { ending, isPaused } = roster.runOf(entry.agent);
-    // A map that is stopped or paused writes its rows a moment later. After a crash in that moment, its next run does.
-    const hasCrashed = history.slice(changedAt.get(map), history.indexOf(entry)).some(({ type }) => type === "crashed");
+    // A map that is stopped or paused writes its rows a moment later. After a crash, the next opening does.
+    const past = history.slice(0, history.indexOf(entry));
+    const hasCrashed = past.findLast(({ type }) => type === "crashed" || type === "opened")?.type === "crashed";
     const hasHadTime = { ended: false, "at rest": ending || isPaused, closed: true }[entry.when] && !hasCrashed;
     if (!hasHadTime && !(ending && hasEndedByItself(ending))) continue;
     const written = entry.text
