@@ -9,15 +9,17 @@ export function* stepsAreKept({ history, home }: World): Generator<string> {
   /** Only a crash at its own commit, or a stop in that very moment, may cost a reply that has arrived. */
   let unstored: string | undefined;
   let author: string | undefined;
+  let arrivedAt: number | undefined;
   for (const [entry, roster] of replay(history)) {
     if (entry.type === "answered") {
       if (unstored) yield `${unstored} arrived, and was never stored`;
-      [unstored, author] = [entry.reply.label, entry.agent];
+      [unstored, author, arrivedAt] = [entry.reply.label, entry.agent, entry.at];
     }
     if (entry.type === "replied" && unstored)
       finished.set(entry.agent, [...(finished.get(entry.agent) ?? []), unstored]);
     if (entry.type === "replied" || entry.type === "crashed") unstored = undefined;
-    if (entry.type === "abandoned" && entry.agent === author) unstored = undefined;
+    const isStop = entry.type === "abandoned" || (entry.type === "run_ended" && entry.status === "stopped");
+    if (isStop && entry.agent === author && entry.at === arrivedAt) unstored = undefined;
     // A retry begins anew, and `itemsRunOnce` looks at whether one was due.
     if (entry.type === "item_started") for (const earlier of [finished, prompts]) earlier.delete(entry.agent);
     if (entry.type !== "request") continue;
