@@ -8,8 +8,6 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
-export const SEEDS_IN_A_TEST = 120;
-
 const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 /** Most of the time would otherwise go on waiting for the disk to flush. */

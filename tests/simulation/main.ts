@@ -23,7 +23,9 @@ async function simulate(seed: number): Promise<string[]> {
   for (const entry of world.history) {
     const line = lineOf(entry)
       .replaceAll(world.root, "")
-      .replace(/workspace-\w+/g, "workspace");
+      .replace(/workspace-\w+/g, "workspace")
+      // It is a hash of text that may name the scratch folder.
+      .replace(/,"fingerprint":"\w+"/, "");
     if (traces) console.log(line);
     digest.update(line);
     const topic = topicOf(entry);

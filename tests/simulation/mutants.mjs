@@ -1,5 +1,7 @@
 // Breaks each promise in turn, and fails unless the simulation sees that very promise broken.
-import { SEEDS_IN_A_TEST, simulate } from "./launch.mjs";
+import { simulate } from "./launch.mjs";
+
+const MOST_SEEDS = 500;
 
 const MUTANTS = [
   {
@@ -124,7 +126,7 @@ const MUTANTS = [
 ];
 
 for (const mutant of MUTANTS) {
-  const { output } = await simulate({ count: SEEDS_IN_A_TEST, mutant });
+  const { output } = await simulate({ count: MOST_SEEDS, mutant });
   const breach = new RegExp(`promise ${mutant.promise}: .*`).exec(output)?.[0];
   const seed = /Seed (\d+) failed/.exec(output)?.[1];
   console.log(breach ? `Caught: ${mutant.flaw}\n  seed ${seed}, ${breach}` : `MISSED: ${mutant.flaw}\n${output}`);

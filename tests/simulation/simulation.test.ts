@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { SEEDS_IN_A_TEST, simulate } from "./launch.mjs";
+import { simulate } from "./launch.mjs";
 
 // A run that hangs is caught in virtual time, so real time only has to outlast a crowded machine.
 const PATIENCE_MS = 600_000;
 
 test("the five promises hold whatever goes wrong", { timeout: PATIENCE_MS }, async () => {
-  const { passed, output } = await simulate({ count: SEEDS_IN_A_TEST });
+  const { passed, output } = await simulate({ count: 120 });
 
   expect(passed, output).toBe(true);
   const faults = ["crashed", "rate limit", "stall", "outage", "ended by an outage", "probed", "clock_jumped"];
