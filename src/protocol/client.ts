@@ -1,5 +1,5 @@
 import type { Command, Reply } from "./commands.ts";
-import { isDurable, type SessionEvent } from "./events.ts";
+import { isDurable, type SessionEvent } from "./live-events.ts";
 import type { FleetState } from "./state/fleet.ts";
 import { foldFleet } from "./state/fold-fleet.ts";
 import { foldView, type View } from "./state/view.ts";

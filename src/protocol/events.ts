@@ -5,7 +5,7 @@
 import type { Block, CallResult, InboxMessage, JsonSchema, ReplyPart } from "./conversation.ts";
 import type { Definition } from "./definition.ts";
 import type { MapEvent } from "./maps.ts";
-import type { PermissionMode, SessionOverrides } from "./overrides.ts";
+import type { SessionOverrides } from "./overrides.ts";
 import type { EndStatus, LiveStatus } from "./status.ts";
 import type { Usage } from "./usage.ts";
 
@@ -362,28 +362,3 @@ export type NewEvent =
   | MapEvent;
 
 export type DurableEvent = NewEvent & { seq: number; at: number };
-
-/** What a status line needs besides the fleet's state. */
-export interface Overview {
-  model: string;
-  /** The share of its context window that the main agent's conversation takes. */
-  contextUsed: number;
-  permissions: PermissionMode;
-  maxConcurrent: number;
-  budget: Budget;
-}
-
-/** Published, never journaled. */
-export type LiveEvent =
-  | { type: "text_delta" | "reasoning_delta"; agent: string; text: string }
-  | { type: "output_delta"; agent: string; call: string; text: string }
-  /** A request failed and will be sent again: what it streamed is void. */
-  | { type: "retrying"; agent: string; attempt: number; reason: string }
-  /** What a model in this process does before it writes. Empty once that is over. */
-  | { type: "stage_changed"; agent: string; stage: string }
-  | { type: "overview_changed"; overview: Overview }
-  | { type: "warning"; text: string };
-
-export type SessionEvent = DurableEvent | LiveEvent;
-
-export const isDurable = (event: SessionEvent): event is DurableEvent => "seq" in event;

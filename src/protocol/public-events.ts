@@ -1,6 +1,6 @@
 // What programs see, from `--json` and the library. It is kept apart from the journal's events so that those can change.
 import { callsIn, commentaryIn, textIn } from "./conversation.ts";
-import type { SessionEvent } from "./events.ts";
+import type { SessionEvent } from "./live-events.ts";
 import { type Agent, agentOf, type FleetState, runOf } from "./state/fleet.ts";
 import { reasonOf } from "./state/report.ts";
 import type { EndStatus, LiveStatus } from "./status.ts";

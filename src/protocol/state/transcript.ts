@@ -2,7 +2,8 @@
 
 import { shortId, tailOf } from "../../text/index.ts";
 import { type Block, callsIn, commentaryIn, type InboxMessage, reasoningIn, textIn } from "../conversation.ts";
-import { isDurable, type Question, type SessionEvent, type Source } from "../events.ts";
+import type { Question, Source } from "../events.ts";
+import { isDurable, type SessionEvent } from "../live-events.ts";
 import { addUsage, noUsage, type Usage } from "../usage.ts";
 import { agentOf, callKey, type FleetState, lineageOf, runOf } from "./fleet.ts";
 import { foldSpans, type Span } from "./spans.ts";

@@ -1,6 +1,6 @@
 // All that a surface shows of a session.
 
-import { isDurable, type Overview, type SessionEvent } from "../events.ts";
+import { isDurable, type Overview, type SessionEvent } from "../live-events.ts";
 import type { FleetState } from "./fleet.ts";
 import { foldFleet } from "./fold-fleet.ts";
 import { foldTranscripts, type Transcripts } from "./transcript.ts";

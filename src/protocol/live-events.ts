@@ -1,0 +1,28 @@
+// What a session publishes besides its durable events. None of it is stored, so it is no part of the journal's format.
+
+import type { Budget, DurableEvent } from "./events.ts";
+import type { PermissionMode } from "./overrides.ts";
+
+/** What a status line needs besides the fleet's state. */
+export interface Overview {
+  model: string;
+  /** The share of its context window that the main agent's conversation takes. */
+  contextUsed: number;
+  permissions: PermissionMode;
+  maxConcurrent: number;
+  budget: Budget;
+}
+
+export type LiveEvent =
+  | { type: "text_delta" | "reasoning_delta"; agent: string; text: string }
+  | { type: "output_delta"; agent: string; call: string; text: string }
+  /** A request failed and will be sent again: what it streamed is void. */
+  | { type: "retrying"; agent: string; attempt: number; reason: string }
+  /** What a model in this process does before it writes. Empty once that is over. */
+  | { type: "stage_changed"; agent: string; stage: string }
+  | { type: "overview_changed"; overview: Overview }
+  | { type: "warning"; text: string };
+
+export type SessionEvent = DurableEvent | LiveEvent;
+
+export const isDurable = (event: SessionEvent): event is DurableEvent => "seq" in event;
