@@ -63,10 +63,13 @@ export class ItemTable {
     }
   }
 
-  find({ map, from, limit, statuses, before = MAX_ITEMS, ...ended }: ItemQuery): StoredItem[] {
+  find({ map, from, limit, statuses, before = MAX_ITEMS, endedBefore, endedAfter }: ItemQuery): StoredItem[] {
     const select = statuses?.includes("completed") === false ? SELECT_FAILURES : SELECT;
-    const { endedBefore = null, endedAfter = null } = ended;
-    const filters = { statuses: statuses ? JSON.stringify(statuses) : null, endedBefore, endedAfter };
+    const filters = {
+      statuses: statuses ? JSON.stringify(statuses) : null,
+      endedBefore: endedBefore ?? null,
+      endedAfter: endedAfter ?? null,
+    };
     return (this.#statement(select).all({ map, from, before, limit, ...filters }) as ItemRow[]).map((row) => {
       const { position: index, value } = row;
       if (checksum(value) !== row.value_crc) throw new Error(`item ${index} in the journal fails its checksum`);

@@ -71,8 +71,8 @@ function rowsInBrief(ledger: Ledger, agent: Agent): string | null {
 
 /** What each of the other items would do. */
 export function describeTerms({ task, check, paths }: MapSpec): string {
-  const terms = [check && `Check: ${check.command}`, paths && `Writes to: ${paths.join(", ")}`];
-  return [task, terms.filter(Boolean).join("\n")].filter(Boolean).join("\n\n");
+  const terms = [check && `Check: ${check.command}`, paths && `Writes to: ${paths.join(", ")}`].filter(Boolean);
+  return terms.length > 0 ? `${task}\n\n${terms.join("\n")}` : task;
 }
 
 export function consentQuestion(agent: Agent): string {

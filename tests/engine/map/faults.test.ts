@@ -3,10 +3,10 @@ import { expect, test } from "vitest";
 import { makeRepository } from "../../support/git.ts";
 import { stored } from "../../support/journal.ts";
 import { call, openFleet } from "../../support/library.ts";
+import { numbers } from "../../support/maps.ts";
 import { eventually } from "../../support/wait.ts";
 
 const TASK = "@@item{{item}} go";
-const numbers = (length: number) => Array.from({ length }, (_, index) => String(index));
 
 const LONG_MAP = {
   main: [call("map_task", { task: TASK, items: numbers(9) }), { text: "Noted." }],
