@@ -80,6 +80,16 @@ const [inApp, ...bundles] = await Promise.all([
   }),
   // The page reader runs in a worker thread. Built apart, it splits no chunk that start-up loads.
   build({ ...options, entryPoints: ["src/engine/web/reader/index.ts"], outdir: "dist/reader" }),
+  // Temporal's own bundler takes it from here, on the machine that has the SDK.
+  build({
+    ...options,
+    entryPoints: ["src/engine/cluster/workflow/workflow.ts"],
+    outfile: "dist/workflow.cjs",
+    external: ["@temporalio/workflow"],
+    format: "cjs",
+    splitting: false,
+    banner: {},
+  }),
   ...DEFERRED.map((name) =>
     build({
       ...options,

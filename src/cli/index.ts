@@ -57,7 +57,7 @@ function addSubcommands(): void {
   program
     .command("map")
     .description("run one task over many files or rows, each by an agent of its own")
-    .usage("(--files <glob> | --items <file>) [options] <task>\n       flotilla map -c [--retry]")
+    .usage("(--files <glob> | --items <file>) [options] <task>\n       flotilla map -c [--retry | --stop]")
     .argument("[task...]", "with {{item}}, {{a column}}, or for --files {{content}}")
     .option("--files <glob>", "each file that matches is an item; put it in quotes", once)
     .option("--items <file>", "lines, CSV, TSV, JSON Lines or a JSON list; - is lines on stdin", once)
@@ -75,6 +75,9 @@ function addSubcommands(): void {
     .option("--concurrency <n>", "how many items run at once")
     .option("--first <n>", "run so many, and stop with the projected cost")
     .option("--retry", "with -c: also run again the items that did not complete")
+    .option("--workers", "run the items on other machines; see flotilla worker")
+    .option("--detach", "with --workers: leave once the workers have it; -c collects it later")
+    .option("--stop", "with -c: end the map, and collect what has finished")
     .addHelpText(
       "after",
       "\n-c goes on with this folder's latest map. --model, --permissions and the budgets hold for the whole map.",
@@ -83,6 +86,19 @@ function addSubcommands(): void {
       // `flotilla map the routes` is a prompt.
       if (words.length > 0 && Object.keys(own).length === 0) return chat(["map", ...words]);
       process.exitCode = await (await import("./map.ts")).map(flags(), own, words);
+    });
+
+  program
+    .command("worker")
+    .description("take remote agents and items from Temporal, until it is stopped")
+    .option("--slots <n>", "how many run here at once")
+    .option("--install", "install Temporal's SDK, which workers and starters need, and exit")
+    .allowExcessArguments()
+    .action(async (own: object, { args }: Command) => {
+      // `flotilla worker threads leak` is a prompt.
+      if (args.length > 0 && Object.keys(own).length === 0) return chat(["worker", ...args]);
+      if (args.length > 0) throw misuse("A worker takes no prompt. flotilla worker --help lists its options.");
+      await (await import("./worker.ts")).worker(flags(), own);
     });
 
   program

@@ -2,7 +2,15 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { homeOf, joinOrOpen, latestSessionWithMap, MAX_ITEMS_MB, textLines, workspaceOf } from "../engine/index.ts";
-import { type Command, type FleetState, type JsonSchema, type MapRequest, misuse } from "../protocol/index.ts";
+import {
+  agentOf,
+  type Command,
+  type FleetState,
+  type JsonSchema,
+  type MapRequest,
+  misuse,
+  runOf,
+} from "../protocol/index.ts";
 import { runMap } from "../surfaces/headless/index.ts";
 import { parseAmount } from "../text/index.ts";
 import { isRecord, messageOf } from "../util/index.ts";
@@ -12,9 +20,10 @@ import { err, out, readerGone, readStdin, status } from "./streams.ts";
 
 type Text = "files" | "items" | "out" | "agent" | "schema" | "check" | "isolation";
 type Count = "maxSteps" | "maxTokens" | "concurrency" | "first";
-type MapFlags = Partial<Record<Text | Count, string>> & { paths?: string[]; retry?: boolean };
+type Switch = "retry" | "workers" | "detach" | "stop";
+type MapFlags = Partial<Record<Text | Count, string>> & { paths?: string[] } & Partial<Record<Switch, boolean>>;
 
-const WITH_CONTINUE = ["out", "concurrency", "first", "retry", "maxSteps", "maxTokens"];
+const WITH_CONTINUE = ["out", "concurrency", "first", "retry", "maxSteps", "maxTokens", "workers", "detach", "stop"];
 
 const flagOf = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
@@ -42,6 +51,7 @@ export async function map(flags: ChatFlags, own: MapFlags, words: readonly strin
     return await runMap(session, {
       commandFor,
       json,
+      detaches: own.detach,
       interrupted,
       readerGone,
       out,
@@ -64,10 +74,17 @@ function resumption({ model }: ChatFlags, own: MapFlags, words: readonly string[
     throw misuse(
       `A map that goes on keeps its items and task, so it cannot take ${fixed}. Leave out -c to start a new one.`,
     );
+  if (own.stop && Object.keys(own).some((name) => name !== "stop" && name !== "workers"))
+    throw misuse("--stop ends the map, so it takes no other option.");
   const limits = limitsIn(own);
-  return ({ mapIds }) => {
-    const map = mapIds.at(-1);
+  return (state) => {
+    const map = state.mapIds.at(-1);
     if (!map) throw misuse("That session has no map.");
+    if (own.stop) return { type: "input", text: `/map stop ${map}` };
+    if ((own.workers || own.detach) && !runOf(agentOf(state, map)).remote)
+      throw misuse(
+        "That map runs on this machine, and cannot move to workers. Leave out -c to start a new one with --workers.",
+      );
     return { type: "resume_map", map, ...limits, retry: own.retry, output: outputIn(own), model };
   };
 }
@@ -75,7 +92,9 @@ function resumption({ model }: ChatFlags, own: MapFlags, words: readonly string[
 async function start(own: MapFlags, words: readonly string[], cwd: string): Promise<() => Command> {
   const { files, items, agent, check, paths, isolation } = own;
   const [task] = words;
-  if (own.retry) throw misuse("--retry is for a map that has run: flotilla map -c --retry");
+  const forLater = own.retry ? "--retry" : own.stop && "--stop";
+  if (forLater) throw misuse(`${forLater} is for a map that has run: flotilla map -c ${forLater}`);
+  if (own.detach && !own.workers) throw misuse("--detach leaves a map to workers, so it needs --workers.");
   if ((files === undefined) === (items === undefined))
     throw misuse("A map needs either --files <glob> or --items <file>. flotilla map --help lists the options.");
   if (!task?.trim()) throw misuse('A map needs a task, such as "Summarise {{item}}".');
@@ -90,6 +109,7 @@ async function start(own: MapFlags, words: readonly string[], cwd: string): Prom
     check,
     paths,
     isolation,
+    remote: own.workers,
     outputSchema: own.schema === undefined ? undefined : schemaIn(resolve(cwd, own.schema)),
     ...limitsIn(own),
     ...(items === "-" ? { items: await pipedLines() } : { itemsFile: items }),

@@ -44,3 +44,6 @@ export {
 } from "./settings/index.ts";
 export * from "./setup/index.ts";
 export type { CustomTool } from "./tools/index.ts";
+
+/** Apart, so that no other command pays for it. */
+export const loadWorker = (): Promise<typeof import("./worker/index.ts")> => import("./worker/index.ts");

@@ -47,6 +47,8 @@ export interface Delegation {
   after?: string[];
   /** It works in a git worktree, which is merged back when it completes. */
   isolation?: "worktree";
+  /** A worker runs it, on a copy of the files that is merged back when it completes. It needs the `workers` setting. */
+  remote?: boolean;
   /** A command that must succeed for it to complete. */
   check?: string;
   /** Its result is JSON that fits this. */

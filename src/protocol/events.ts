@@ -7,7 +7,8 @@ import type { Definition } from "./definition.ts";
 import type { MapEvent } from "./maps.ts";
 import type { SessionOverrides } from "./overrides.ts";
 import type { EndStatus, LiveStatus } from "./status.ts";
-import type { Usage } from "./usage.ts";
+import type { Budget, Usage } from "./usage.ts";
+import type { WorkerEvent } from "./workers.ts";
 
 export interface Waiting {
   on: "agents" | "answer" | "claim" | "model";
@@ -47,6 +48,8 @@ export interface RunSpec {
   outputSchema?: JsonSchema;
   /** It works in a git worktree, which is merged when it completes. */
   isolated?: boolean;
+  /** A worker does it. If it is `isolated`, the worktree is on that machine. */
+  remote?: boolean;
   /** The work is done by a background session, whose id is the agent's. The agent is only its proxy. */
   session?: SessionTerms;
 }
@@ -59,11 +62,6 @@ export interface SessionTerms {
   under: Pick<SessionOverrides, "permissions" | "code"> & { budget: Budget };
   /** Nothing is at work in the session for this run any more. */
   isOver?: boolean;
-}
-
-export interface Budget {
-  tokens: number | null;
-  usd: number | null;
 }
 
 export interface Ending {
@@ -273,12 +271,14 @@ export interface FailedPart {
   exitCode: number;
 }
 
-/** What a background session has done in one run of its proxy. */
+/** What another process has done for a run: a background session for its proxy, or a worker. */
 export interface SessionReport {
   activity: string;
   steps: number;
   files: string[];
   commands: Pick<Job, "command" | "background" | "sandboxed" | "end">[];
+  worker: string;
+  activeMs: number;
 }
 
 export type NewEvent =
@@ -355,10 +355,11 @@ export type NewEvent =
   | { type: "watch_lost"; jobs: string[]; paths?: string[] }
   | ({ type: "job_ended"; job: string } & JobEnd)
   | { type: "terms_changed"; agent: string; session: SessionTerms }
-  | { type: "session_reported"; agent: string; report: SessionReport }
+  | { type: "session_reported"; agent: string; report: Partial<SessionReport> }
   | { type: "question_asked"; question: Question }
   /** A null answer means that nobody gave one. */
   | { type: "question_closed"; question: string; answer: string | null }
-  | MapEvent;
+  | MapEvent
+  | WorkerEvent;
 
 export type DurableEvent = NewEvent & { seq: number; at: number };

@@ -24,3 +24,4 @@ export * from "./state/transcript.ts";
 export * from "./state/view.ts";
 export * from "./status.ts";
 export * from "./usage.ts";
+export * from "./workers.ts";

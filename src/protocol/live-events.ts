@@ -1,7 +1,8 @@
 // What a session publishes besides its durable events. None of it is stored, so it is no part of the journal's format.
 
-import type { Budget, DurableEvent } from "./events.ts";
+import type { DurableEvent } from "./events.ts";
 import type { PermissionMode } from "./overrides.ts";
+import type { Budget } from "./usage.ts";
 
 /** What a status line needs besides the fleet's state. */
 export interface Overview {

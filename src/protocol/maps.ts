@@ -5,6 +5,8 @@ import type { EndStatus, Status } from "./status.ts";
 import type { Usage } from "./usage.ts";
 
 export const MAX_ITEMS = 1_000_000;
+/** So many items that fail in a row pause their map. */
+export const MAX_FAILURES_IN_A_ROW = 10;
 
 /** It takes one of `items`, `itemsFile` and `glob`. Paths are relative to the workspace. */
 export interface MapRequest {
@@ -26,6 +28,7 @@ export interface MapRequest {
   check?: string;
   outputSchema?: JsonSchema;
   isolation?: "worktree";
+  remote?: boolean;
   maxSteps?: number;
   maxTokens?: number;
 }
@@ -64,6 +67,8 @@ export interface ItemOutcome {
   result: string | null;
   files: string[];
   uncertainFiles?: string[];
+  /** Only of a remote item: the worker that had it last. */
+  worker?: string;
   usage: Usage;
 }
 

@@ -6,6 +6,12 @@ export interface Usage {
   costUsd: number | null;
 }
 
+/** Null for no limit. */
+export interface Budget {
+  tokens: number | null;
+  usd: number | null;
+}
+
 export const noUsage = (): Usage => ({ inputTokens: 0, outputTokens: 0, costUsd: null });
 
 export const tokensOf = (usage: Usage): number => usage.inputTokens + usage.outputTokens;

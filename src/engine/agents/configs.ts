@@ -16,6 +16,8 @@ import { type AgentProfile, mayDelegate, type Toolbox, toolsFor } from "./toolbo
 export interface AgentSetup extends WorkspaceSetup {
   models: ModelRegistry;
   kinds: KindRegistry;
+  /** In place of those in the workspace. */
+  instructions?: readonly Instructions[];
 }
 
 export class AgentConfigs {
@@ -35,11 +37,13 @@ export class AgentConfigs {
     this.ledger = ledger;
     this.#workspaces = workspaces;
     this.#makeToolbox = makeToolbox;
-    this.instructions = readInstructions(
-      setup.request.cwd,
-      (path) => workspaces.mayRead(path),
-      (text) => setup.configuration.warnings.push(text),
-    );
+    this.instructions =
+      setup.instructions ??
+      readInstructions(
+        setup.request.cwd,
+        (path) => workspaces.mayRead(path),
+        (text) => setup.configuration.warnings.push(text),
+      );
   }
 
   get toolbox(): Toolbox {

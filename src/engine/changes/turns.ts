@@ -9,7 +9,8 @@ export interface Turn {
   text: string;
 }
 
-const CONVERSATION: ReadonlySet<NewEvent["type"]> = new Set([
+/** The events that make up what a model has been told, and has said. */
+export const CONVERSATION: ReadonlySet<NewEvent["type"]> = new Set([
   "agent_defined",
   "message_added",
   "replied",

@@ -5,7 +5,7 @@ import { join, relative } from "node:path";
 import pLimit from "p-limit";
 import {
   type Agent,
-  type Batch,
+  type Dependencies,
   FlotillaError,
   isConfined,
   labelOf,
@@ -27,9 +27,10 @@ import {
   isInRepository,
   isProvided,
   keepOnBranch,
+  type Merge,
   mergeTrees,
   openWorktree,
-  planMerge,
+  restoreWorktree,
   sortLeftovers,
   switchTo,
   treeOfWork,
@@ -39,12 +40,17 @@ import {
   withoutDependencies,
 } from "../workspace/index.ts";
 
-import { makeBatch, pathsIn } from "./batches.ts";
-import { dependenciesFor, setUpWorktree, whyInstall } from "./worktree-setup.ts";
+import { type LeftBehind, type MayApply, makeMerge } from "./merging.ts";
+import { dependenciesFor, setUpWorktree } from "./worktree-setup.ts";
 
-/** Others may keep changing a file between the plan and the lock. */
-const MAX_TRIES = 8;
 const MAX_NAMED = 30;
+
+/** Work from another machine: the commit that it began at, its files, and the workspace's place within those. */
+export interface RemoteWork {
+  base: string;
+  tree: string;
+  prefix: string;
+}
 
 export class Worktrees {
   readonly #workspaces: Workspaces;
@@ -76,9 +82,7 @@ export class Worktrees {
 
   async #make(run: RunContext): Promise<void> {
     const { agent } = run;
-    if (agent.worktree && !existsSync(agent.worktree.root))
-      throw refusal(`its worktree ${agent.worktree.path} is gone. Give the task to a new agent`);
-    if (agent.worktree) return this.#oneMergeAtATime(() => this.#catchUp(agent));
+    if (agent.worktree) return this.#reopen(agent, agent.worktree);
     await this.#removals.get(agent.id);
     const root = this.#parentRootOf(agent);
     const store = await this.#workspaces.snapshots();
@@ -104,10 +108,11 @@ export class Worktrees {
    * `mayApply` is asked at the very last moment. If it says no, this resolves with the paths, and has changed nothing.
    * It rejects if there is no merging, or if `mayApply` throws, and says where the work is kept.
    */
-  async merge({ agent, signal }: RunContext, mayApply: (paths: string[]) => boolean): Promise<string[] | undefined> {
+  async merge(run: RunContext, mayApply: MayApply): Promise<string[] | undefined> {
+    const { agent, signal } = run;
     const { worktree } = agent;
     if (!worktree) return undefined;
-    const { blobs, files } = this.#workspaces;
+    const folder = join(this.#folder, `ignored-${agent.ref}-${runOf(agent).number}`);
     const root = this.#parentRootOf(agent);
     const store = await this.#workspaces.snapshots();
     const work = checkWork(store, worktree, this.treeOf(worktree));
@@ -122,28 +127,15 @@ export class Worktrees {
     const installed = ignored.then((names) => installedOnlyIn(worktree, names));
     for (const early of [leftovers, installed]) early.catch(() => {});
 
-    const planAndMake = async (tries: number): Promise<string[] | undefined> => {
-      const changes = await planMerge({ store, root, worktree, work }, blobs);
-      const paths = changes.map(({ path }) => path);
+    async function leftBehind(): Promise<LeftBehind> {
       const { names, dropped } = await leftovers;
-      const folder = join(this.#folder, `ignored-${agent.ref}-${runOf(agent).number}`);
-      const leftOut = names.length + dropped.length > 0 ? { names, dropped, folder } : undefined;
-      const batch: Batch = {
-        purpose: "merge",
-        root,
-        changes,
-        leftOut,
-        whyInstall: whyInstall(changes, await installed, blobs),
+      return {
+        installed: await installed,
+        leftOut: names.length + dropped.length > 0 ? { names, dropped, folder } : undefined,
       };
-      const make = () =>
-        !signal.aborted && mayApply(paths) ? makeBatch(this.#ledger, this.#workspaces, agent.id, batch) : null;
-      const problem = await files.exclusively(pathsIn(batch), make, signal);
-      if (problem === null) return paths;
-      if (problem && tries === MAX_TRIES) throw refusal(problem);
-      return problem ? planAndMake(tries + 1) : undefined;
-    };
+    }
     try {
-      const heldUp = await this.#oneMergeAtATime(() => planAndMake(1));
+      const heldUp = await this.#mergeInTurn(run, { store, root, worktree, work }, mayApply, leftBehind);
       if (!heldUp) this.#remove(agent, worktree.root);
       return heldUp;
     } catch (error) {
@@ -159,6 +151,54 @@ export class Worktrees {
         : "";
       throw refusal(`${error.message.replace(/\.$/, "")}. Nothing was merged. ${kept}${wayOut}`);
     }
+  }
+
+  /** The same for work that a worker has done. It gets a worktree here only if it cannot be merged. */
+  async mergeRemote(run: RunContext, work: RemoteWork, mayApply: MayApply): Promise<string[] | undefined> {
+    const { agent } = run;
+    if (!agent.worktree) {
+      const [store, root] = [await this.#workspaces.snapshots(), this.#parentRootOf(agent)];
+      try {
+        return await this.#mergeInTurn(
+          run,
+          { store, root, worktree: work, work: Promise.resolve(work.tree) },
+          mayApply,
+        );
+      } catch (error) {
+        if (run.signal.aborted || !(error instanceof FlotillaError) || error.code === "storage") throw error;
+      }
+    }
+    await this.restore(agent, work);
+    return this.merge(run, mayApply);
+  }
+
+  /** Puts work from another machine into the agent's worktree, which is made if it has none. */
+  async restore(agent: Agent, work: RemoteWork, dependenciesOf?: (worktree: Worktree) => Dependencies): Promise<void> {
+    const store = await this.#workspaces.snapshots();
+    if (agent.worktree) return this.#switchTo(agent.worktree, work.tree);
+    await this.#removals.get(agent.id);
+    const place = this.#placeFor(agent);
+    const made = await restoreWorktree(store, { ...place, root: join(place.path, work.prefix) }, work);
+    const worktree = { ...made, dependencies: dependenciesOf?.(made), seq: this.#ledger.state.seq };
+    this.#ledger.commit([{ type: "worktree_opened", agent: agent.id, worktree }]);
+  }
+
+  /** Makes an agent's worktree ready to be sent to a worker, and returns the trees of its base and its work. */
+  async treesToSend(agent: Agent): Promise<{ base: string; tree: string } | undefined> {
+    if (agent.worktree) await this.#reopen(agent, agent.worktree);
+    const { worktree } = agent;
+    if (!worktree) return undefined;
+    const { git } = await this.#workspaces.snapshots();
+    return { base: await git.run(["rev-parse", `${worktree.base}^{tree}`]), tree: await this.treeOf(worktree) };
+  }
+
+  /** Rejects if the worktree's snapshot is not a true picture of the agent's work. */
+  async check(worktree: Worktree): Promise<void> {
+    await checkWork(await this.#workspaces.snapshots(), worktree, this.treeOf(worktree));
+  }
+
+  #mergeInTurn(run: RunContext, merge: Merge, mayApply: MayApply, leftBehind?: () => Promise<LeftBehind>) {
+    return this.#oneMergeAtATime(() => makeMerge(run, this.#workspaces, { merge, mayApply, leftBehind }));
   }
 
   /** The tree of its work so far. */
@@ -207,6 +247,11 @@ export class Worktrees {
     await Promise.all(this.#removals.values());
   }
 
+  async #reopen(agent: Agent, { root, path }: Worktree): Promise<void> {
+    if (!existsSync(root)) throw refusal(`its worktree ${path} is gone. Give the task to a new agent`);
+    await this.#oneMergeAtATime(() => this.#catchUp(agent));
+  }
+
   /** After a conflict: brings the parent's present files into the worktree, with markers where the two sides clash. */
   async #catchUp(agent: Agent): Promise<void> {
     const store = await this.#workspaces.snapshots();
@@ -226,13 +271,17 @@ export class Worktrees {
     // It is journaled first, so that a crash in the middle is finished, and not merged a second time.
     const { nextTree } = agent.worktree ?? {};
     if (!agent.worktree || !nextTree) return;
-    const { root, branch, base } = agent.worktree;
-    await unlinkWorktree(store, agent.worktree);
-    const scanner = await store.scannerOf(root);
-    await scanner.take();
-    await switchTo(scanner, { tree: nextTree, branch, base });
-    await scanner.repository?.git.run(["reset", "--quiet"]);
+    await this.#switchTo(agent.worktree, nextTree);
     this.#update(agent, { ...agent.worktree, nextTree: undefined });
+  }
+
+  async #switchTo(worktree: Worktree, tree: string): Promise<void> {
+    const store = await this.#workspaces.snapshots();
+    await unlinkWorktree(store, worktree);
+    const scanner = await store.scannerOf(worktree.root);
+    await scanner.take();
+    await switchTo(scanner, { ...worktree, tree });
+    await scanner.repository?.git.run(["reset", "--quiet"]);
   }
 
   async #ignoredIn({ root }: Worktree): Promise<string[]> {

@@ -2,7 +2,15 @@
 
 import { describeJobState } from "../../display/index.ts";
 import { type Command, findAgent, mainOf, misuse, parseSlash, type Reply, refusal } from "../../protocol/index.ts";
-import { compileSchema, continueWork, delegate, interruptMain, steerAgent, tellMain } from "../fleet/index.ts";
+import {
+  checkRemote,
+  compileSchema,
+  continueWork,
+  delegate,
+  interruptMain,
+  steerAgent,
+  tellMain,
+} from "../fleet/index.ts";
 import { checkFits } from "../loop/index.ts";
 import { checkDelegation } from "../tools/index.ts";
 import type { CommandContext } from "./context.ts";
@@ -39,6 +47,7 @@ export async function handle(
     case "delegate": {
       const delegation = checkDelegation(command.delegation);
       if (delegation.outputSchema) await compileSchema(delegation.outputSchema);
+      await checkRemote(services, mainOf(ledger.state), delegation);
       return { started: delegate(services.fleet, delegation, "program") };
     }
     case "map":

@@ -37,6 +37,11 @@ export async function reserve(
     run.end({ status: "incomplete", reason: verdict.reason, result: null, exhausted: verdict.exhausted });
     throw refusal(`No request can be made, because ${verdict.reason}.`);
   }
+  const { worker } = services.setup;
+  if (worker) {
+    const perToken = { tokens: 1, usd: costOf(1).usd - costOf(0).usd };
+    await worker.lease(run, model, { least: { tokens: wanted.tokens, usd: wanted.usd }, perToken });
+  }
   // Holding more than it likely needs refuses nobody: it only has requests go one by one as the budget nears its end.
   const held = costOf(Math.max(LEAST_HELD_OUTPUT, ledger.state.longestReply));
   reservations.add(held);

@@ -4,6 +4,7 @@ import { describeJobState } from "../../display/index.ts";
 import { type Agent, type NewEvent, type Run, refusal, runOf } from "../../protocol/index.ts";
 import { oneLine, quote } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
+import type { RemoteWork } from "../changes/index.ts";
 import type { RunContext } from "../loop/index.ts";
 import { checkPasses, judgeWrite, objectionsTo, type Permissions } from "../policy/index.ts";
 import { caveatOn, worktreesOf } from "../workspace/index.ts";
@@ -35,7 +36,8 @@ export async function conclude(services: SessionServices, run: RunContext, answe
   if (check && !record.isMerged && !(await passes(services, run, check))) return;
   await services.workspaces.watcher.catchUp(run.id);
   if (run.awaitsChildren && !record.isMerged) return;
-  if (isolated && !record.isMerged && (run.hasMessagesDue || !(await merge(services, run)))) return;
+  if (services.setup.worker) await checkForStarter(services, run);
+  else if (isolated && !record.isMerged && (run.hasMessagesDue || !(await merge(services, run)))) return;
   if (record.isMerged || !run.hasMessagesDue) run.end({ status: "completed", reason: null, result: fit.json });
 }
 
@@ -82,9 +84,16 @@ async function passes(services: SessionServices, run: RunContext, check: NonNull
   return false;
 }
 
-/** False if a message has come first. Throws if the changes cannot be merged. */
-async function merge(services: SessionServices, run: RunContext): Promise<boolean> {
+/** A worker leaves the merge to the starter, which sees only the snapshot. */
+async function checkForStarter({ worktrees }: SessionServices, { agent, record }: RunContext): Promise<void> {
+  if (agent.worktree && record.files.length + record.jobs.length > 0) await worktrees.check(agent.worktree);
+}
+
+/** False if a message has come first, as none can for `remoteWork`, which has ended. Throws if the changes cannot be merged. */
+export async function merge(services: SessionServices, run: RunContext, remoteWork?: RemoteWork): Promise<boolean> {
   const { agent, ledger, signal } = run;
+  const { worktrees } = services;
+  const hasMessage = () => !remoteWork && run.hasMessagesDue;
   const verdictsOn = (paths: string[]) => paths.map((path) => judgeWrite(ledger.state, agent, path, true));
   const waitFor = (paths: string[]) => verdictsOn(paths).find((verdict) => verdict.type === "wait")?.waiting;
   function mayApply(paths: string[]): boolean {
@@ -92,12 +101,14 @@ async function merge(services: SessionServices, run: RunContext): Promise<boolea
       verdictsOn(paths).find((verdict) => verdict.type === "refuse")?.reason ??
       objectionToMerging(services, agent, paths);
     if (refused) throw refusal(refused);
-    return !run.hasMessagesDue && !waitFor(paths);
+    return !hasMessage() && !waitFor(paths);
   }
   for (;;) {
-    const paths = await services.worktrees.merge(run, mayApply);
+    const paths = await (remoteWork
+      ? worktrees.mergeRemote(run, remoteWork, mayApply)
+      : worktrees.merge(run, mayApply));
     signal.throwIfAborted();
-    if (!paths || run.hasMessagesDue) return !paths;
+    if (!paths || hasMessage()) return !paths;
     const waiting = waitFor(paths);
     if (waiting) await run.wait(waiting, () => run.until(() => waitFor(paths)?.text !== waiting.text));
   }

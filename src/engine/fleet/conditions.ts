@@ -10,6 +10,7 @@ import {
   refusal,
   runOf,
 } from "../../protocol/index.ts";
+import { assign, kindOf } from "../agents/index.ts";
 import { vetIsolatedCheck } from "./checkout-guard.ts";
 import { vetCheck } from "./gate.ts";
 import type { SessionServices } from "./services.ts";
@@ -18,11 +19,14 @@ import type { SessionServices } from "./services.ts";
 export function conditionsOf(
   services: SessionServices,
   parent: Agent,
-  { after = [], isolation, check, outputSchema, name }: Delegation,
+  delegation: Delegation,
   { approved = false }: Pick<RunSpec, "approved">,
   resumed?: Agent,
-): Pick<RunSpec, "after" | "isolated" | "check" | "outputSchema"> {
+): Pick<RunSpec, "after" | "isolated" | "check" | "outputSchema" | "remote"> {
   const { state } = services.ledger;
+  const { after = [], isolation, check, outputSchema, name } = delegation;
+  const { remote, needsFiles } = remoteTermsOf(services, delegation);
+  const isIsolated = remote ? needsFiles : isolation !== undefined;
   // Only agents that exist can be named, so a longer cycle cannot be written down.
   const isItself = (handle: string) =>
     resumed ? findAgent(state, handle) === resumed : handle.trim().toLowerCase() === name?.toLowerCase();
@@ -35,16 +39,35 @@ export function conditionsOf(
   if (resumed) checkSameTree(state, resumed, parent);
   const command = check?.trim();
   if (command) vetCheck(services, parent, command);
-  if (isolation) services.worktrees.checkPossible(parent);
-  if (command && (isolation || resumed?.worktree)) vetIsolatedCheck(services, parent, command);
+  if (isolation && !remote) services.worktrees.checkPossible(parent);
+  if (command && (isIsolated || resumed?.worktree)) vetIsolatedCheck(services, parent, command);
   return {
     after: earlier.length > 0 ? earlier.map((agent) => ({ agent: agent.id, run: runOf(agent).number })) : undefined,
     // Work that is not merged yet goes on where it is.
-    isolated: isolation || resumed?.worktree ? true : undefined,
+    isolated: isIsolated || resumed?.worktree ? true : undefined,
+    remote,
     // Work that its check has not passed is not let off by another try.
     check: command ? { command, isApproved: approved } : former?.status === "completed" ? undefined : former?.check,
     outputSchema,
   };
+}
+
+/** An agent that has been remote stays so. */
+function remoteTermsOf({ ledger, agents }: SessionServices, delegation: Delegation) {
+  const resumed = delegation.resume ? findAgent(ledger.state, delegation.resume) : undefined;
+  const former = resumed && runOf(resumed);
+  if (!delegation.remote && !former?.remote) return {};
+  const { bare } = resumed ? agents.definitionOf(resumed) : agents.setup.kinds.get(kindOf(agents, delegation));
+  return { remote: true, needsFiles: !bare || Boolean(delegation.check ?? former?.check) };
+}
+
+/** Rejects if the delegation is remote, and could not be sent to a worker now. */
+export async function checkRemote(services: SessionServices, parent: Agent, delegation: Delegation): Promise<void> {
+  const { ledger, agents, starter } = services;
+  const resumed = delegation.resume ? findAgent(ledger.state, delegation.resume) : undefined;
+  if (!delegation.remote && !(resumed && runOf(resumed).remote)) return;
+  const { model } = assign(agents, parent, delegation, resumed);
+  await starter.check(parent, { model, needsFiles: remoteTermsOf(services, delegation).needsFiles === true });
 }
 
 /** One that worked in another's worktree must not go on in the user's own files. */

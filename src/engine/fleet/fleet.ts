@@ -79,6 +79,7 @@ export class Fleet {
       permissionsOf: ({ id }) => permissionsOf(services, id),
       authorize: (run, site, action) => authorize(services, run, site, action),
       conclude: (run, answer) => conclude(services, run, answer),
+      checkpoint: services.setup.worker?.checkpoint,
     };
   }
 
@@ -90,6 +91,7 @@ export class Fleet {
       for (const id of this.#state.liveIds) this.#scheduler.notice(id);
       // The last owner may have died between ending a run and stopping its session.
       for (const agent of subagentsOf(this.#state)) if (!isLive(agent)) this.#cancelSession(agent);
+      this.services.starter.start();
     }
     this.#tickSoon();
   }
@@ -129,6 +131,7 @@ export class Fleet {
         this.#runs.get(event.agent)?.run.abort();
         break;
       case "letter_queued":
+      case "remote_changed":
         break;
       default:
         return;
@@ -140,6 +143,7 @@ export class Fleet {
   get isQuiet(): boolean {
     const state = this.#state;
     if (this.#phase !== "started" || this.#tickDue || this.#gathering || this.#maps.isBusy) return false;
+    if (this.services.starter.isBusy) return false;
     const isWindingUp = ({ signal, agent }: RunContext) => signal.aborted || !isLive(agent);
     // This is asked after every commit, and in a busy fleet the newest agent settles it, or one of the first.
     return (
@@ -256,14 +260,15 @@ export class Fleet {
     if (agent.runs.at(-1)?.status !== "running" || this.#runs.has(agent.id)) return;
     this.#withRun(agent, async (run) => {
       await run.perform(() => this.#work(run));
-      if (agent.worktree && !isLive(agent)) await this.services.worktrees.keep(agent);
+      if (agent.worktree && !isLive(agent) && !this.services.setup.worker) await this.services.worktrees.keep(agent);
     }).catch(this.services.ledger.onFault);
   }
 
   async #work(run: RunContext): Promise<void> {
-    const { agents, mcp, worktrees } = this.services;
-    const { isolated, isMerged, session, parent } = run.record;
+    const { agents, mcp, worktrees, starter } = this.services;
+    const { isolated, isMerged, session, parent, remote } = run.record;
     if (session) return this.#relays.relay(run);
+    if (remote && !run.agent.map) return starter.relay(run);
     if (parent === null) await agents.beginTurn(run.signal);
     // No agent takes a step before the servers are ready, so that all of them get the same tools.
     if (!mcp.isReady) await run.wait({ on: "model", text: "the MCP servers to start" }, () => mcp.ready(run.signal));

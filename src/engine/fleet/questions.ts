@@ -11,6 +11,10 @@ export type Query = Pick<Question, "kind" | "text" | "detail" | "options" | "rul
 /** What asking needs of a run. */
 export type Asker = Pick<RunContext, "id" | "state" | "commit" | "until" | "wait">;
 
+/** The same call that asks the same again, as after a crash, finds the answer. */
+export const questionIdOf = (agent: string, call: string, { text, detail = "" }: Query): string =>
+  digest(agent, call, text, detail);
+
 /** Null if nobody answers in time, if nobody is there to, or once the question `isMoot`. */
 export async function ask(
   services: SessionServices,
@@ -20,7 +24,7 @@ export async function ask(
   isMoot: () => boolean = () => false,
 ): Promise<string | null> {
   const { state } = run;
-  const id = digest(run.id, call, query.text, query.detail ?? "");
+  const id = questionIdOf(run.id, call, query);
   if (!(id in state.answers || id in state.questions)) run.commit(pose(services, run, id, query));
   const question = state.questions[id];
   if (question) {
@@ -92,7 +96,7 @@ export async function seekApproval(
     if (isMoot()) return false;
     const nobody = !services.ledger.broadcast.isAttended
       ? "nobody is here to give it"
-      : state.starter
+      : state.starter || services.setup.worker
         ? "nobody gave it"
         : "nobody answered in time";
     const way = rules ? ` The user can allow it with the rule ${oneLine(rules.join(", "), 200)}.` : "";

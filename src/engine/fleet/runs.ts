@@ -126,7 +126,7 @@ export function restartEvents(
 ): NewEvent[] {
   const { state } = services.ledger;
   const { parent: formerParent, description, maxSteps, maxTokens, maxPages, paths, approved } = runOf(agent);
-  const { after, check, outputSchema, isolated } = runOf(agent);
+  const { after, check, outputSchema, isolated, remote } = runOf(agent);
   const former = agentOf(state, formerParent ?? state.mainId);
   const parent = isLive(former) ? former : agentOf(state, state.mainId);
   checkSameTree(state, agent, parent);
@@ -147,6 +147,7 @@ export function restartEvents(
     check,
     outputSchema,
     isolated,
+    remote,
     ...changes,
   };
   return [

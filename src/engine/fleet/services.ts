@@ -6,6 +6,7 @@ import type { Tool } from "../loop/index.ts";
 import type { McpServers } from "../mcp/index.ts";
 import { type Limits, limitsOf } from "../settings/index.ts";
 import type { Workspaces } from "../workspace/index.ts";
+import type { Starter, Worker } from "./remote.ts";
 
 /** All that is settled before a journal is touched. */
 export interface SessionSetup extends AgentSetup {
@@ -14,6 +15,7 @@ export interface SessionSetup extends AgentSetup {
   /** The session has no part that exists only in this process. */
   isPortable: boolean;
   role?: Role;
+  worker?: Worker;
 }
 
 export interface SessionServices {
@@ -23,13 +25,15 @@ export interface SessionServices {
   readonly workspaces: Workspaces;
   readonly worktrees: Worktrees;
   readonly mcp: McpServers;
+  readonly starter: Starter;
 }
 
 /** The limits in force at this moment. */
 export function limitsIn({ setup, ledger }: Pick<SessionServices, "setup" | "ledger">): Limits {
   const { choices, starter } = ledger.state;
   const limits = limitsOf(setup.configuration, choices, setup.request.autoConcurrency);
-  if (setup.role === "teammate") return { ...limits, personTimeoutMs: null };
+  // A teammate waits for as long as it takes, and a worker leaves the time to its starter.
+  if (setup.role === "teammate" || setup.worker) return { ...limits, personTimeoutMs: null };
   // The session that started this one keeps the time, for whoever it asks.
   return starter
     ? { ...limits, personTimeoutMs: Math.max(limits.personTimeoutMs ?? 0, limits.agentTimeoutMs) }

@@ -22,7 +22,7 @@ export function endingEvents(ledger: Ledger, agent: Agent, ending: Ending): NewE
   const { state } = ledger;
   const { id } = agent;
   const { parent, by, number, closing, outputSchema } = runOf(agent);
-  const { progress, pending, links } = ledger.contextOf(id);
+  const { progress, links } = ledger.contextOf(id);
   const result = ending.result ?? (parent === null ? null : progress.text || null);
   const wroteMore = parent !== null && progress.longestText.length > (result?.length ?? 0) && !outputSchema;
   const earlierReport = wroteMore ? progress.longestText : undefined;
@@ -43,7 +43,8 @@ export function endingEvents(ledger: Ledger, agent: Agent, ending: Ending): NewE
         ...(agent.map && { isCutShort: true, reason: ending.reason }),
       }),
     ),
-    ...[...pending.values()].filter(({ result }) => !result).map((call) => cutShort(id, call)),
+    // A worker may have stored more of them than is known yet.
+    ...(agent.remote ? [] : closingOfCalls(ledger, id)),
     ...unanswerable.map((question): NewEvent => ({ type: "question_closed", question: question.id, answer: null })),
     {
       type: "run_ended",
@@ -58,6 +59,10 @@ export function endingEvents(ledger: Ledger, agent: Agent, ending: Ending): NewE
       : [messageTo(parent, { kind: "result", from: id, run: number })]),
   ];
 }
+
+/** Gives a result to each of the agent's calls that has none. */
+export const closingOfCalls = (ledger: Ledger, id: string): NewEvent[] =>
+  [...ledger.contextOf(id).pending.values()].filter(({ result }) => !result).map((call) => cutShort(id, call));
 
 function cutShort(agent: string, { call, started }: PendingCall): NewEvent {
   const text = started

@@ -19,6 +19,7 @@ export async function runAgent(run: RunContext, policy: RunPolicy): Promise<void
   const { progress } = run.context;
   for (;;) {
     await finishCalls(run, policy);
+    if (policy.checkpoint) await policy.checkpoint("step");
     const { closing: reason, isMerged } = run.record;
     if (progress.answered && reason) return run.end({ status: "incomplete", reason, result: progress.text });
     if (progress.answered) await awaitChildren(run);

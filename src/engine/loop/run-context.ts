@@ -143,11 +143,11 @@ export class RunContext {
     }
   }
 
-  /** The clock of the run's timeout goes only while the agent is running. */
+  /** The clock of the run's timeout goes only while the agent is running. A worker keeps its own. */
   restartClock(): void {
-    const { timeoutMs, status, activeMs } = this.record;
+    const { timeoutMs, status, activeMs, remote } = this.record;
     this.#clock?.clear();
-    if (!timeoutMs || status !== "running") return;
+    if (!timeoutMs || remote || status !== "running") return;
     const reason = `it timed out after ${formatDuration(timeoutMs)} of work (timeout)`;
     // An event has just brought `activeMs` up to date. The ledger reports a commit that fails.
     this.#clock = new Timeout(timeoutMs - activeMs, () =>

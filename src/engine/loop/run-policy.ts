@@ -20,6 +20,8 @@ export interface RunPolicy {
   permissionsOf(agent: Agent): Permissions;
   /** Resolves once the action may run. Rejects with the reason if it may not. */
   authorize(run: RunContext, site: CallSite, action: Action): Promise<Authorization>;
+  /** On a worker: resolves once another worker could go on from here, and rejects if one already has. */
+  checkpoint?(before: "step" | "effect"): Promise<void>;
   /** Judges the answer. It ends the run, unless the agent has more to do or a message has come meanwhile. */
   conclude(run: RunContext, answer: string): Promise<void>;
 }

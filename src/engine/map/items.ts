@@ -73,7 +73,7 @@ export function goOnEvents(services: SessionServices, map: Agent, item: Agent, w
 
 export function endEvent({ ledger }: SessionServices, map: Agent, item: Agent, index: number): NewEvent {
   const { seq, spec } = mapOf(map);
-  const { status, reason, result, files, uncertainFiles } = runOf(item);
+  const { status, reason, result, files, uncertainFiles, worker } = runOf(item);
   const earlier = ledger.queries.items.get(seq, index).outcome?.files ?? [];
   const outcome = {
     status: status as ItemOutcome["status"],
@@ -82,13 +82,14 @@ export function endEvent({ ledger }: SessionServices, map: Agent, item: Agent, i
     // What stays in a worktree has changed nothing of the user's.
     files: [...new Set([...earlier, ...(spec.isolated && item.worktree ? [] : files)])],
     uncertainFiles,
+    worker,
     usage: item.usage,
   };
   return { type: "item_ended", agent: item.id, mapSeq: seq, index, outcome };
 }
 
 function specFor(services: SessionServices, map: Agent, value: Json): RunSpec {
-  const { model, maxSteps, maxPages } = runOf(map);
+  const { model, maxSteps, maxPages, remote } = runOf(map);
   const { maxTokens, outputSchema, isolated } = mapOf(map).spec;
   return {
     parent: map.id,
@@ -103,6 +104,7 @@ function specFor(services: SessionServices, map: Agent, value: Json): RunSpec {
     timeoutMs: limitsIn(services).timeoutMs,
     outputSchema,
     isolated,
+    remote,
   };
 }
 

@@ -8,7 +8,7 @@ export const hasItemsToStart = ({ next, limit, retry }: MapState): boolean => ne
 /** Up to `count`, in order. Those that are to run again come first. */
 export function nextItems(
   { queries: { items } }: Ledger,
-  { seq: map, next, limit, retry }: MapState,
+  { seq: map, next, limit, retry }: Pick<MapState, "seq" | "next" | "limit" | "retry">,
   count: number,
 ): StoredItem[] {
   if (retry?.left) {
@@ -16,4 +16,19 @@ export function nextItems(
     return items.find({ map, from: retry.from, limit, statuses: FAILURES, endedBefore: retry.seq });
   }
   return items.find({ map, from: next, limit: Math.min(count, limit - next) });
+}
+
+const PAGE = 100;
+
+/** All that are left, in the same order, read a page at a time. */
+export function* remainingItems(ledger: Ledger, map: MapState): Generator<StoredItem> {
+  const queue = { ...map, retry: map.retry && { ...map.retry } };
+  while (hasItemsToStart(queue)) {
+    const items = nextItems(ledger, queue, PAGE);
+    const after = (items.at(-1)?.index ?? Number.NaN) + 1;
+    if (!after) throw new Error("its next item is missing from the journal");
+    if (queue.retry?.left) Object.assign(queue.retry, { left: queue.retry.left - items.length, from: after });
+    else queue.next = after;
+    yield* items;
+  }
 }

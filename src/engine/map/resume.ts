@@ -35,6 +35,13 @@ export async function resumeMap(services: SessionServices, agent: Agent, resumpt
   if (map.output && !isNew) await checkOutput(agent, map.output);
   ledger.throwIfClosed();
   resumption.check?.();
+  // A workflow's list and terms are fixed.
+  const { first, retry, only } = resumption;
+  if (
+    agent.workflow &&
+    [first, retry || undefined, only, model, maxSteps, maxTokens].some((term) => term !== undefined)
+  )
+    await services.starter.recall(agent);
   // Its rows would pass for work that is no longer there.
   if (runOf(agent).isUndone)
     throw refusal(`The changes of ${agent.ref} were taken back, so it cannot go on. Start a new map.`);

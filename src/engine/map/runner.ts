@@ -2,24 +2,34 @@
 // everything from the state, so recovery is just running it.
 
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { type Agent, agentOf, indexOfItem, isLive, mapOf, mapsOf, type NewEvent, runOf } from "../../protocol/index.ts";
+import {
+  type Agent,
+  agentOf,
+  indexOfItem,
+  isLive,
+  itemIdOf,
+  MAX_FAILURES_IN_A_ROW,
+  mapOf,
+  mapsOf,
+  type NewEvent,
+  runOf,
+} from "../../protocol/index.ts";
 import { oneLine, shortId } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
-import { ask, limitsIn, type Maps, pauseEvents, type SessionServices } from "../fleet/index.ts";
+import { ask, type ItemStart, limitsIn, type Maps, pauseEvents, type SessionServices } from "../fleet/index.ts";
 import { messageTo } from "../journal/index.ts";
 import type { RunContext } from "../loop/index.ts";
 import { isToppedUp } from "../policy/index.ts";
 import { consentQuestion, describeTerms, endingOf } from "./ending.ts";
 import { endEvent, goOnEvents, startEvents } from "./items.ts";
 import { OutputKeeper } from "./output-keeper.ts";
-import { hasItemsToStart, nextItems } from "./queue.ts";
+import { hasItemsToStart, nextItems, remainingItems } from "./queue.ts";
 
-const MAX_FAILURES_IN_A_ROW = 10;
 const FIRST_WINDOW = 2;
 /** Of the event loop. Items that start together tend to end together, and a whole window of them would hold up the screen. */
 const STARTS_A_TURN = 4;
 
-type Move = "resize" | "go on" | "pause" | "start" | "finish";
+type Move = "resize" | "go on" | "pause" | "start" | "dispatch" | "finish";
 
 export class MapRunner implements Maps {
   readonly #services: SessionServices;
@@ -55,6 +65,7 @@ export class MapRunner implements Maps {
         // Items that fail at once would otherwise keep the event loop to themselves.
         await nextTurn();
       }
+      if (move === "dispatch") await this.#services.starter.dispatch(run, this.#startsOf(agent));
       if (move === "finish" && (await this.#finish(run))) return;
     }
   }
@@ -62,8 +73,9 @@ export class MapRunner implements Maps {
   notice(hasLoop: (id: string) => boolean): void {
     const { state } = this.#services.ledger;
     for (const agent of mapsOf(state)) {
+      const isOver = (item: Agent) => !isLive(item) && !item.remote;
       const ended = mapOf(agent).activeIds.filter(
-        (id) => !hasLoop(id) && !this.#leaving.has(id) && !isLive(agentOf(state, id)),
+        (id) => !hasLoop(id) && !this.#leaving.has(id) && isOver(agentOf(state, id)),
       );
       if (ended.length > 0) this.#release(agent, ended).catch(this.#services.ledger.onFault);
       else this.#outputs.keepUp(agent);
@@ -93,11 +105,26 @@ export class MapRunner implements Maps {
     const { maxConcurrent, budget } = limitsIn(this.#services);
     const [cutShort] = map.cutShortIds;
     const { exhausted } = cutShort ? runOf(agentOf(this.#services.ledger.state, cutShort)) : {};
-    if (map.concurrency !== maxConcurrent) return "resize";
+    const { remote } = runOf(agent);
+    const hasFailedTooOften = map.failuresInARow >= MAX_FAILURES_IN_A_ROW;
+    if (map.concurrency !== maxConcurrent && !remote) return "resize";
     if (exhausted && isToppedUp(exhausted, budget)) return "go on";
+    // Only the latest failures count, and the workflow keeps the window by itself.
+    if (agent.workflow)
+      return hasFailedTooOften && hasItemsToStart(map) && !this.#services.starter.isBehind(agent) ? "pause" : undefined;
+    if (remote && agent.childIds.length > 0) return "dispatch";
     if (cutShort || !hasItemsToStart(map)) return map.activeIds.length === 0 ? "finish" : undefined;
-    if (map.failuresInARow >= MAX_FAILURES_IN_A_ROW) return "pause";
+    if (hasFailedTooOften) return "pause";
+    if (remote) return map.activeIds.length === 0 ? "dispatch" : undefined;
     return map.activeIds.length < this.#windowOf(agent) ? "start" : undefined;
+  }
+
+  /** For workers: the items that go on, and then all that are left. */
+  *#startsOf(agent: Agent): Generator<ItemStart> {
+    const map = mapOf(agent);
+    for (const id of [...agent.childIds]) yield { id, events: [] };
+    for (const item of map.cutShortIds.length > 0 ? [] : remainingItems(this.#services.ledger, map))
+      yield { id: itemIdOf(agent.id, item.index), events: startEvents(this.#services, agent, item) };
   }
 
   #goOn(run: RunContext): void {

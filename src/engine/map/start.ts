@@ -17,7 +17,14 @@ import {
 } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
 import { assign } from "../agents/index.ts";
-import { compileSchema, conditionsOf, type Fleet, limitsIn, type SessionServices } from "../fleet/index.ts";
+import {
+  checkRemote,
+  compileSchema,
+  conditionsOf,
+  type Fleet,
+  limitsIn,
+  type SessionServices,
+} from "../fleet/index.ts";
 import { refusedByGuard } from "../policy/index.ts";
 import { checkWorkspace } from "../workspace/index.ts";
 import { fillCommand } from "./command-template.ts";
@@ -51,6 +58,7 @@ export async function startMap(fleet: Fleet, parent: Agent, request: MapRequest,
     throw misuse("A map takes its items from exactly one place: a list, a file, or a glob.");
   checkWorkspace(rootOf(state, parent.id));
   if (outputSchema) await compileSchema(outputSchema);
+  await checkRemote(services, parent, request);
   const resolver = workspaces.pathsOf(parent.id);
   const names = [request.task, check ?? "", ...(paths ?? [])].flatMap(namesIn);
   const { readItems } = await import("./sources.ts");
@@ -65,7 +73,8 @@ export async function startMap(fleet: Fleet, parent: Agent, request: MapRequest,
   const guard = by === "agent" && refusedByGuard(state, kind, limitsIn(services));
   if (guard) throw refusal(guard);
   const approval = { approved: approved || origin.isCheckApproved };
-  const conditions = conditionsOf(services, parent, { task, check, isolation }, approval);
+  const terms = { task, check, isolation, agent: request.agent, remote: request.remote };
+  const conditions = conditionsOf(services, parent, terms, approval);
   const [id, ref] = [mapIdOf(randomUUID()), nextMapRef(state)];
   const profile = { definition: definition ?? agents.setup.kinds.get(kind), depth, tools, isItem: true };
   const config = agents.configOn(profile, agents.setup.models.inUse(assigned.model));
@@ -94,7 +103,7 @@ export async function startMap(fleet: Fleet, parent: Agent, request: MapRequest,
     { type: "agent_created", agent: id, ref, kind, depth, tools },
     ...(definition ? [{ type: "agent_defined" as const, agent: id, definition }] : []),
     { type: "map_created", agent: id, spec },
-    { type: "run_started", agent: id, spec: run },
+    { type: "run_started", agent: id, spec: { ...run, remote: conditions.remote } },
     { type: "map_changed", agent: id, limit, isTrial, concurrency: limitsIn(services).maxConcurrent, output },
   ];
   return fleet.enqueue({ id, events, items });

@@ -101,6 +101,12 @@ export class Limiter {
     this.#admit();
   }
 
+  /** Takes on the cool-down of a rate limit that another process has met. */
+  coolDownFor(ms: number, cause: string): void {
+    this.#coolDown(this.#epoch, { cause, isOutage: false }, ms);
+    this.#admit();
+  }
+
   /** Calls the listener when a cool-down or an outage begins or ends, or a cool-down is drawn out. */
   onChange(listener: () => void): () => void {
     this.#listeners.add(listener);

@@ -12,5 +12,6 @@ export * from "./sandbox-policy.ts";
 export * from "./scheduler.ts";
 export * from "./scopes.ts";
 export { everyCommandIn, parseScript } from "./shell.ts";
+export * from "./stricter.ts";
 export { isMcpName, isOnServer, mcpServerName, mcpToolName } from "./tool-names.ts";
 export * from "./waits.ts";

@@ -28,8 +28,8 @@ export interface Schedule {
   fail: { agent: Agent; reason: string; outage?: boolean }[];
 }
 
-/** A map and the proxy of a background session make no requests of their own. */
-const needsSlot = ({ session, isMap }: Run): boolean => !session && !isMap;
+/** A map and the proxy of a background session make no requests of their own, and remote items have their workflow's window. */
+const needsSlot = ({ session, isMap, remote, by }: Run): boolean => !session && !isMap && !(remote && by === "map");
 
 /** Waiting for the model keeps the slot: starting another agent would only add to the crowd. */
 export const holdsSlot = (run: Run): boolean =>
@@ -62,6 +62,11 @@ function frontOf(line: Iterable<Ticket>): Ticket[] {
   const front: Ticket[] = [];
   for (const ticket of line) if (front.push(ticket) === FRONT_OF_THE_LINE) break;
   return front;
+}
+
+function start({ agent, run }: Ticket, round: Round): void {
+  round.start.push(agent);
+  if (run.paths) round.holders.push(agent);
 }
 
 const byNumber = (a: Ticket, b: Ticket): number => a.number - b.number;
@@ -119,8 +124,7 @@ export class Scheduler {
       if (!ticket) break;
       changed.delete(ticket);
       if (ticket.run.status !== "queued" || this.#holdBack(ticket, round)) continue;
-      round.start.push(ticket.agent);
-      if (ticket.run.paths) round.holders.push(ticket.agent);
+      start(ticket, round);
       free -= 1;
       if (ticket.run.background) freeInBackground -= 1;
     }
@@ -130,8 +134,9 @@ export class Scheduler {
         if (ticket.run.status === "queued" && overlap(claimed, ticket.run.paths ?? [])) changed.add(ticket);
     }
     for (const ticket of changed) {
-      if (!needsSlot(ticket.run)) round.start.push(ticket.agent);
-      else if (!this.#holdBack(ticket, round)) round.stay.push({ agent: ticket.agent });
+      if (this.#holdBack(ticket, round)) continue;
+      if (needsSlot(ticket.run)) round.stay.push({ agent: ticket.agent });
+      else start(ticket, round);
     }
     return round;
   }

@@ -2,3 +2,4 @@
 export * from "./open.ts";
 export * from "./options.ts";
 export type { Session } from "./session.ts";
+export { type Wiring, wire } from "./wiring.ts";

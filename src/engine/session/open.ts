@@ -144,6 +144,9 @@ export function storedSession(options: OpenOptions): SessionSummary | undefined 
   return stored;
 }
 
+/** For a worker, which opens a session for each run. */
+export const setupFor = (options: OpenOptions): SessionSetup => prepare(options, false).setup;
+
 function prepare(
   options: OpenOptions,
   isConfined: boolean,

@@ -3,15 +3,17 @@
 import { AgentConfigs } from "../agents/index.ts";
 import { Worktrees } from "../changes/index.ts";
 import type { CommandContext } from "../commands/index.ts";
-import { Fleet, type SessionServices, type SessionSetup } from "../fleet/index.ts";
+import { Fleet, type Maps, type SessionServices, type SessionSetup } from "../fleet/index.ts";
 import { GitHub } from "../github/index.ts";
 import type { Ledger } from "../journal/index.ts";
 import { MapRunner } from "../map/index.ts";
 import { McpServers } from "../mcp/index.ts";
 import { BackgroundSessions } from "../remote/index.ts";
+import { hasWorkers } from "../settings/index.ts";
 import { adoptMcpTool, toolboxFor } from "../tools/index.ts";
 import { Web } from "../web/index.ts";
 import { Workspaces } from "../workspace/index.ts";
+import { LazyStarter } from "./lazy-starter.ts";
 
 /** Set for every server. A .mcp.json may list `flotilla mcp`, which would otherwise start itself without end. */
 const IN_A_SERVER = "FLOTILLA_IN_MCP_SERVER";
@@ -23,6 +25,9 @@ const MAX_TOOLS_IN_ALL = 128;
 
 /** For each token of the window, so that the tools take about a third of it. */
 const WEIGHT_FOR_EACH_TOKEN = 1.2;
+
+/** A worker runs one item, and leaves its map to the starter. */
+const NO_MAPS: Maps = { run: async () => {}, notice() {}, isBusy: false };
 
 export interface Wiring extends CommandContext {
   /** Ends all that is running. Unfinished work goes on when the session is next opened. */
@@ -38,20 +43,22 @@ export function wire(setup: SessionSetup, ledger: Ledger): Wiring {
     const { pathsOf, files, jobs, hasSandbox } = workspaces;
     const { ownFolder, starter } = ledger.state;
     const github = new GitHub(settings.github);
-    return toolboxFor({ pathsOf, files, jobs, hasSandbox, web, github, fleet }, setup.ownTools, {
+    const tools = { pathsOf, files, jobs, hasSandbox, hasWorkers: hasWorkers(settings), web, github, fleet };
+    return toolboxFor(tools, setup.ownTools, {
       hasShell: !setup.isConfined,
       startsSessions: setup.isPortable && !ownFolder && !starter,
     });
   });
   const mcp = mcpServersFor(setup, workspaces, agents);
-  const services: SessionServices = { setup, ledger, agents, workspaces, worktrees, mcp };
+  const starter = new LazyStarter(() => fleet);
+  const services: SessionServices = { setup, ledger, agents, workspaces, worktrees, mcp, starter };
   const backgroundSessions = new BackgroundSessions(services);
   const maps = new MapRunner(services);
-  const fleet = new Fleet(services, backgroundSessions, maps);
+  const fleet: Fleet = new Fleet(services, backgroundSessions, setup.worker ? NO_MAPS : maps);
   const stop = () =>
     Promise.allSettled([
       workspaces.jobs.stopAll("ended with the session").then(() => workspaces.sandbox.close()),
-      fleet.close().then(() => Promise.all([maps.close(), worktrees.close()])),
+      Promise.all([fleet.close(), starter.close()]).then(() => Promise.all([maps.close(), worktrees.close()])),
       web.close(),
       mcp.close(),
       backgroundSessions.close(),
@@ -65,7 +72,9 @@ function mcpServersFor(setup: SessionSetup, workspaces: Workspaces, agents: Agen
   return new McpServers({
     ...settings.mcp,
     servers: isConfined || request.env[IN_A_SERVER] ? [] : servers,
-    cwd: request.cwd,
+    get cwd() {
+      return setup.worker?.root() ?? request.cwd;
+    },
     env: { ...workspaces.commandEnv, [IN_A_SERVER]: "1" },
     toolLimits: () => ({
       tools: Math.min(MAX_TOOLS, MAX_TOOLS_IN_ALL - (toolNames.length - servers.length)),

@@ -102,6 +102,16 @@ export const innerGlob: Field<string> = matching(
   /^(?![/~!]|(.*\/)?\.\.(\/|$))./,
 );
 
+export const hostAndPort: Field<string> = matching(
+  "a host and a port, such as 127.0.0.1:7233",
+  /^([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?$/i,
+);
+export const queue: Field<string> = matching("a name such as flotilla", /^[\w.-]{1,200}$/);
+export const store: Field<string> = matching(
+  "a folder's whole path, such as /mnt/shared/flotilla, or s3://bucket/prefix",
+  /^(~?\/|s3:\/\/[^\s/]+(\/|$))/i,
+);
+
 export const modelOrSize: Field<string> = scalar(
   "large, medium, small, inherit or provider/id",
   (text) => keywordIn(["large", "medium", "small", "inherit"], text) ?? modelName.read(text),

@@ -71,6 +71,7 @@ const SCHEMA = section({
     sandbox: field.boolean,
   }),
   worktree: section({ setup: field.command, copy: field.listOf(field.innerGlob) }),
+  workers: section({ address: field.hostAndPort, queue: field.queue, store: field.store, lostAfter: field.duration }),
   search: section({ provider: field.keyword(SEARCH_PROVIDERS), baseUrl: field.url, apiKey: field.apiKey }),
   github: section({ baseUrl: field.url, token: field.apiKey }),
   fetch: section({ allowHosts: field.listOf(field.host) }),

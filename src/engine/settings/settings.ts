@@ -75,6 +75,8 @@ export interface Settings {
   permissions: { mode: PermissionMode; allow: string[]; deny: string[]; sandbox: boolean };
   /** `setup` is a command, and `copy` holds globs of ignored files. */
   worktree: { setup?: string; copy: string[] };
+  /** `address` is Temporal's, and `store` is a folder or `s3://bucket/prefix`. */
+  workers: { address?: string; queue: string; store?: string; lostAfter: number };
   search: { provider?: (typeof SEARCH_PROVIDERS)[number]; baseUrl?: string; apiKey?: string };
   github: { baseUrl?: string; token?: string };
   /** Private hosts that `fetch_url` may reach. */
@@ -102,9 +104,12 @@ export interface SettingsInput
   budget?: Partial<Budget>;
   permissions?: Partial<Settings["permissions"]>;
   worktree?: Partial<Settings["worktree"]>;
+  workers?: Partial<Omit<Settings["workers"], "lostAfter">> & { lostAfter?: string };
 }
 
 export type Environment = Readonly<Record<string, string | undefined>>;
+
+export const hasWorkers = ({ workers: { address, store } }: Settings): boolean => Boolean(address ?? store);
 
 const MINUTE = 60_000;
 
@@ -130,6 +135,7 @@ export const defaultSettings = (): Settings => ({
   budget: { tokens: null, usd: null },
   permissions: { mode: "auto", allow: [], deny: [], sandbox: true },
   worktree: { copy: [] },
+  workers: { queue: "flotilla", lostAfter: 30_000 },
   search: {},
   github: {},
   fetch: {},

@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { SIZES } from "../../protocol/index.ts";
 import { counted, formatCount, formatDuration } from "../../text/index.ts";
-import { messageOf } from "../../util/index.ts";
+import { attempt, messageOf } from "../../util/index.ts";
 import { ModelRegistry, NoModelError } from "../agents/index.ts";
 import { type ErrorClass, probeModel } from "../models/index.ts";
 import { NO_PANES, paneBackendIn } from "../panes/index.ts";
@@ -10,6 +10,7 @@ import type { OpenOptions } from "../session/index.ts";
 import {
   type Configuration,
   filesWithKeys,
+  hasWorkers,
   loadSettings,
   reviewFolder,
   type SettingsRequest,
@@ -56,6 +57,13 @@ export async function* checkConfiguration(options: OpenOptions): AsyncGenerator<
   yield await checkSandbox(request, configuration);
   yield await checkPanes(request);
   yield* checkModels(configuration, options);
+  if (hasWorkers(configuration.settings)) yield* checkWorkers(request, configuration, options);
+}
+
+async function* checkWorkers(request: SettingsRequest, configuration: Configuration, { choices = {} }: OpenOptions) {
+  const { checkCluster } = await import("../cluster/index.ts");
+  const model = attempt(() => new ModelRegistry(configuration).ofSession({ choices }));
+  yield* checkCluster(request, configuration.settings.workers, model?.name);
 }
 
 function checkSettings({ origins, warnings }: Configuration): Check[] {

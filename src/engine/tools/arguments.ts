@@ -49,3 +49,10 @@ export const jsonObject: z.ZodType<Record<string, unknown>> = z.preprocess(
     return z.NEVER;
   }),
 );
+
+const REMOTE =
+  "Run on another machine, on a copy of the files that is merged back when it completes. It has no ignored files, and cannot delegate";
+
+/** Typed as if it were always there, since its value is optional either way. */
+export const remoteArgument = (hasWorkers: boolean): { remote: z.ZodOptional<typeof flag> } =>
+  hasWorkers ? { remote: flag.optional().describe(REMOTE) } : Object();

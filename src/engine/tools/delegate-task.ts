@@ -12,18 +12,20 @@ import { kindOf } from "../agents/index.ts";
 import {
   awaitEarlierStarts,
   awaitRun,
+  checkRemote,
   checkSubagent,
   collectResults,
   compileSchema,
+  spawnOf,
   startSubagent,
 } from "../fleet/index.ts";
 import { defineTool, type Tool } from "../loop/index.ts";
-import { commandText, flag, jsonObject, listOf, path, wholeNumber, words } from "./arguments.ts";
+import { commandText, flag, jsonObject, listOf, path, remoteArgument, wholeNumber, words } from "./arguments.ts";
 import type { ToolServices } from "./services.ts";
 
 const LONGEST_LIST = 100;
 
-export const delegateTask = ({ pathsOf, fleet }: ToolServices): Tool =>
+export const delegateTask = ({ pathsOf, fleet, hasWorkers }: ToolServices): Tool =>
   defineTool({
     name: "delegate_task",
     description:
@@ -50,6 +52,7 @@ export const delegateTask = ({ pathsOf, fleet }: ToolServices): Tool =>
       isolation: z.enum(["worktree"]).optional().describe("Work in a git worktree, merged back when it completes"),
       check: commandText.optional().describe("A command that must pass for it to complete, such as npm test"),
       output_schema: jsonObject.optional().describe("A JSON Schema, as JSON text, that its result must fit"),
+      ...remoteArgument(hasWorkers),
     }),
     plan({ background = true, max_steps: maxSteps, max_tokens: maxTokens, output_schema, ...rest }, context) {
       const { room, conclude } = context;
@@ -66,6 +69,7 @@ export const delegateTask = ({ pathsOf, fleet }: ToolServices): Tool =>
         async ready() {
           if (output_schema) await compileSchema(output_schema);
           if (rest.after) await awaitEarlierStarts(context);
+          if (!spawnOf(context)) await checkRemote(fleet.services, context.agent, delegation);
         },
         preview() {
           checkSubagent(fleet, context, delegation);

@@ -15,6 +15,7 @@ const forEachAgent = () => ({
   maxSteps: count(),
   maxTokens: count(),
   isolation: z.literal("worktree").optional(),
+  remote: z.boolean().optional(),
   check: commandText.optional(),
   outputSchema: z.record(z.string(), z.unknown()).optional(),
 });

@@ -8,7 +8,7 @@ import { spawnOf } from "../fleet/index.ts";
 import { defineTool, type Tool } from "../loop/index.ts";
 import { fixedFolderOf, startMap } from "../map/index.ts";
 import { READING, WRITING } from "../policy/index.ts";
-import { commandText, filePath, jsonObject, listOf, path, wholeNumber, words } from "./arguments.ts";
+import { commandText, filePath, jsonObject, listOf, path, remoteArgument, wholeNumber, words } from "./arguments.ts";
 import type { ToolServices } from "./services.ts";
 
 const LONGEST_LIST = 100;
@@ -16,7 +16,7 @@ const LONGEST_LIST = 100;
 /** Offered as text, since some providers refuse a list of any type. Records are taken too. */
 const item = z.preprocess((value) => (typeof value === "string" ? value : JSON.stringify(value)), z.string());
 
-export const mapTask = ({ pathsOf, fleet }: ToolServices): Tool =>
+export const mapTask = ({ pathsOf, fleet, hasWorkers }: ToolServices): Tool =>
   defineTool({
     name: "map_task",
     description:
@@ -37,6 +37,7 @@ export const mapTask = ({ pathsOf, fleet }: ToolServices): Tool =>
       isolation: z.enum(["worktree"]).optional(),
       max_steps: wholeNumber(1).optional(),
       max_tokens: wholeNumber(1).optional(),
+      ...remoteArgument(hasWorkers),
     }),
     plan(
       { items_file: itemsFile, output_schema: outputSchema, max_steps: maxSteps, max_tokens: maxTokens, ...rest },

@@ -9,4 +9,5 @@ export interface ToolServices extends Pick<Workspaces, "pathsOf" | "files" | "jo
   web: Web;
   github: GitHub;
   fleet: Fleet;
+  hasWorkers: boolean;
 }

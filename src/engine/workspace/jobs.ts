@@ -1,6 +1,6 @@
 // The session's shell commands, in the foreground and the background. Each is a job in the journal.
 import { join } from "node:path";
-import { type FleetState, type NewEvent, refusal, rootOf } from "../../protocol/index.ts";
+import { type FleetState, type NewEvent, type ProcessIdentity, refusal, rootOf } from "../../protocol/index.ts";
 import { formatDuration, lastStates, plainText, tailWithin } from "../../text/index.ts";
 import { Timeout } from "../../util/index.ts";
 import { PipelineWatch, type SandboxPolicy } from "../policy/index.ts";
@@ -32,6 +32,19 @@ export interface JobRequest {
 
 /** Holds the session's id in every command, and so in whatever a command leaves running. */
 const MARK = "FLOTILLA_JOB_OF";
+
+/** Of a job that ran on another machine. */
+export const NO_PROCESS: ProcessIdentity = { pid: 0, birth: "" };
+
+/** For a session whose owner has died. */
+export async function endProcessesOf({ jobs, sessionId }: FleetState): Promise<void> {
+  const alive = Object.values(jobs).filter(
+    ({ end, process: { pid, birth } }) =>
+      pid !== NO_PROCESS.pid &&
+      ((!end && birth !== "" && birthOf(pid) === birth) || groupCarries(pid, MARK, sessionId)),
+  );
+  await Promise.all(alive.map(({ process }) => endGroup(process.pid)));
+}
 
 export class Jobs {
   readonly #setup: JobsSetup;
@@ -148,13 +161,8 @@ export class Jobs {
   /** Ends what the session's last owner left running. */
   async endOrphans(): Promise<void> {
     const { state } = this.#setup;
-    const jobs = Object.values(state.jobs);
-    const alive = jobs.filter(
-      ({ end, process: { pid, birth } }) =>
-        (!end && birth !== "" && birthOf(pid) === birth) || groupCarries(pid, MARK, state.sessionId),
-    );
-    await Promise.all(alive.map(({ process }) => endGroup(process.pid)));
-    const orphans = jobs.filter(({ end }) => !end);
+    await endProcessesOf(state);
+    const orphans = Object.values(state.jobs).filter(({ end }) => !end);
     if (orphans.length === 0) return;
     await this.#setup.watcher.recover(orphans);
     const reason = "interrupted when Flotilla ended; outcome unknown";

@@ -31,6 +31,7 @@ import { refusingBareRepositories } from "./git.ts";
 import { Jobs } from "./jobs.ts";
 import { PathResolver } from "./paths.ts";
 import { search } from "./search.ts";
+import type { Borrowed } from "./snapshots/repository.ts";
 import { removeFolder, SnapshotStore } from "./snapshots/store.ts";
 import { CommandWatcher } from "./snapshots/watcher.ts";
 
@@ -56,7 +57,11 @@ export interface WorkspaceSetup {
   models: { readonly providers: ReadonlyMap<string, Provider> };
   /** The session has no shell, and no file outside the workspace. */
   isConfined: boolean;
+  /** On a worker, the workspace is a folder of another machine. Its files are borrowed, if the agent needs any. */
+  worker?: { borrowed?: Borrowed };
 }
+
+type RuleSets = Pick<Permissions, "allow" | "deny" | "disk">;
 
 export class Workspaces {
   readonly files: Files;
@@ -70,13 +75,13 @@ export class Workspaces {
   #snapshots?: Promise<SnapshotStore>;
   readonly #folderRules: readonly string[];
   /** By root. */
-  readonly #ruleSets = new Map<string, Pick<Permissions, "allow" | "deny" | "disk"> & { grants: number }>();
+  readonly #ruleSets = new Map<string, RuleSets & { grants: number; mode: PermissionMode }>();
 
   constructor(setup: WorkspaceSetup, ledger: Ledger) {
     const { home, cwd } = setup.request;
     this.#setup = setup;
     this.#ledger = ledger;
-    this.#folderRules = readFolderRecord(home, cwd).allow;
+    this.#folderRules = setup.worker ? [] : readFolderRecord(home, cwd).allow;
     this.#home = realpathSync(home);
     this.blobs = new BlobStore(join(ledger.folder, "versions"));
     this.files = new Files(join(home, "write.lock"), this.blobs);
@@ -113,6 +118,7 @@ export class Workspaces {
       folder: this.#snapshotFolder,
       workspace,
       home: this.#home,
+      borrowed: this.#setup.worker?.borrowed,
       env,
       isDenied,
     });
@@ -120,11 +126,12 @@ export class Workspaces {
     return this.#snapshots;
   };
 
-  /** Once no command runs, only unmerged worktrees need snapshots. Undo has its own copies. */
+  /** Once no command runs, only workflows and unmerged worktrees need snapshots. Undo has its own copies. */
   async discardSnapshots(): Promise<void> {
     const { agents, jobs } = this.#ledger.state;
     const isNeeded =
-      Object.values(agents).some(({ worktree }) => worktree) || Object.values(jobs).some(({ end }) => !end);
+      Object.values(agents).some(({ worktree, workflow }) => worktree ?? workflow) ||
+      Object.values(jobs).some(({ end }) => !end);
     if (!isNeeded && existsSync(this.#snapshotFolder)) await removeFolder(this.#snapshotFolder);
   }
 
@@ -187,7 +194,9 @@ export class Workspaces {
       deny,
       disk,
       home: this.#home,
-      worktreeFolders: worktree ? [worktree.path, this.#snapshotFolder] : [],
+      worktreeFolders: worktree
+        ? [worktree.path, this.#snapshotFolder, this.#setup.worker?.borrowed?.objects ?? []].flat()
+        : [],
       outputFolder: this.#ledger.outputFolder,
       mode: this.mode,
       planning: choices.code === "plan",
@@ -215,10 +224,11 @@ export class Workspaces {
     return root === state.cwd ? this.#setup.request.cwd : root;
   }
 
-  #ruleSetsIn(root: string): Pick<Permissions, "allow" | "deny" | "disk"> {
-    const grants = this.#ledger.state.grants.length;
+  #ruleSetsIn(root: string): RuleSets {
+    // On a worker, which rules allow depends on the mode.
+    const [grants, mode] = [this.#ledger.state.grants.length, this.mode];
     const known = this.#ruleSets.get(root);
-    if (known?.grants === grants) return known;
+    if (known?.grants === grants && known.mode === mode) return known;
     const { request, configuration } = this.#setup;
     const disk = new PathResolver(root, userHomeOf(request.env));
     const folders = { workspace: root, userHome: disk.resolve("~").real };
@@ -240,6 +250,7 @@ export class Workspaces {
       ),
       disk,
       grants,
+      mode,
     };
     this.#ruleSets.set(root, made);
     return made;

@@ -3,7 +3,6 @@
 import type { InboxMessage, ResultId } from "../conversation.ts";
 import type {
   Batch,
-  Budget,
   Citations,
   Job,
   Question,
@@ -17,7 +16,8 @@ import type {
 import { indexOfItem, type MapChange, type MapSpec, mapIdOf } from "../maps.ts";
 import type { SessionOverrides } from "../overrides.ts";
 import type { EndStatus, Status } from "../status.ts";
-import { noUsage, type Usage } from "../usage.ts";
+import { type Budget, noUsage, type Usage } from "../usage.ts";
+import type { RemoteRun, Workflow } from "../workers.ts";
 
 export const MAIN_REF = "main";
 
@@ -58,8 +58,10 @@ export interface Run extends RunSpec {
   overwrites?: { path: string; by: string; of: string }[];
   earlierReport?: string;
   jobs: string[];
-  /** Those of a background session, whose jobs are its own. */
+  /** Those of a background session or a worker, whose jobs are its own. */
   commands?: SessionReport["commands"];
+  /** The one that has it, or had it last. */
+  worker?: string;
   sources: Source[];
   citations?: Citations;
   /** The runtime's verdicts on its answers, oldest first. */
@@ -95,6 +97,11 @@ export interface Agent {
   map?: MapState;
   /** Of an item: its map's id, and how long the map had been running when it started. */
   item?: { map: string; index: number; startedMs: number };
+  /** Of a remote agent or map: the one that is open, and how many it has had. */
+  workflow?: Workflow;
+  workflowCount?: number;
+  /** While the store may hold more of one of its runs. */
+  remote?: RemoteRun;
 }
 
 export interface MapState extends Pick<MapChange, "output" | "isTrial"> {
@@ -138,6 +145,8 @@ export interface FleetState {
   /** The live sub-agents that are paused, and those that are proxies for a background session. */
   pausedIds: string[];
   proxyIds: string[];
+  /** The agents and maps that have a workflow open. */
+  workflowOwnerIds: string[];
   /** The sub-agents that hold a claim, and those of them that have ended. */
   holderIds: string[];
   haltedIds: string[];
@@ -189,6 +198,7 @@ export const emptyFleet = (): FleetState => ({
   liveIds: [],
   pausedIds: [],
   proxyIds: [],
+  workflowOwnerIds: [],
   holderIds: [],
   haltedIds: [],
   names: emptyRecord(),
@@ -292,7 +302,7 @@ export const runNumbered = (agent: Agent, number: number): Run => agent.runs[num
 
 const LIVE: ReadonlySet<Status | undefined> = new Set(["queued", "running", "waiting", "paused"] as const);
 
-export const hasEnded = (status: Status): boolean => !LIVE.has(status);
+export const hasEnded = (status: Status): status is EndStatus => !LIVE.has(status);
 export const isLive = (agent: Agent): boolean => LIVE.has(agent.runs.at(-1)?.status);
 export const mainOf = (state: FleetState): Agent => agentOf(state, state.mainId);
 export const subagentsOf = (state: FleetState): Agent[] => state.subagentIds.map((id) => agentOf(state, id));

@@ -16,6 +16,7 @@ import {
 import { noteBatch, noteChanges, noteCommandChanges, noteSnapshot } from "./fold-files.ts";
 import { changeMap, createMap, endItem, startItem } from "./fold-maps.ts";
 import { addAgent, changeStatus, dismiss, finishRun, moveToBackground, reindexAfter, startRun } from "./fold-runs.ts";
+import { foldWorkers } from "./fold-workers.ts";
 
 type AgentEvent = Exclude<Extract<DurableEvent, { agent: string }>, { type: "agent_created" | "item_started" }>;
 
@@ -193,6 +194,12 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       break;
     case "item_ended":
       endItem(state, agent, event);
+      break;
+    case "workflow_opened":
+    case "workflow_changed":
+    case "workflow_closed":
+    case "remote_changed":
+      foldWorkers(state, agent, event);
       break;
     case "agent_defined":
     case "compacted":

@@ -80,7 +80,9 @@ export function endItem(state: FleetState, item: Agent, { outcome, isUnfit, at }
   const map = mapOf(parent);
   const { status, reason } = outcome;
   const { count, ms, usage } = map.sample;
-  const tookMs = advanceClock(parent, at) - (item.item?.startedMs ?? 0);
+  const elapsedMs = advanceClock(parent, at) - (item.item?.startedMs ?? 0);
+  // A worker may have finished it long before it was collected.
+  const tookMs = runOf(item).remote ? runOf(item).activeMs : elapsedMs;
   const spent = item.runs.flatMap((run) => (tokensOf(run.usage) > 0 ? run.usage : []));
   remove(map.activeIds, item.id);
   map.counts[status] += 1;

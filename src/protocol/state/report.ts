@@ -2,6 +2,7 @@
 
 import { formatLocalTime, oneLine } from "../../text/index.ts";
 import { wakes } from "../conversation.ts";
+import type { SessionReport } from "../events.ts";
 import type { Status } from "../status.ts";
 import type { Usage } from "../usage.ts";
 import { type Agent, type FleetState, liveAgents, mainOf, type Run, runOf, subagentsOf } from "./fleet.ts";
@@ -25,6 +26,8 @@ export interface AgentReport {
   sources?: { read: string[]; unseen: string[] };
   /** Only of a run that was given one. `passed` is null until it has been run. A `caveat` says why it may not have tested the agent's code. */
   check?: { command: string; passed: boolean | null; caveat?: string };
+  /** Only of a remote run: the worker that has it, or had it last. */
+  worker?: string;
   steps: number;
   usage: Usage;
 }
@@ -83,6 +86,7 @@ export function reportAgent(agent: Agent, run: Run = runOf(agent)): AgentReport 
     ...(run.uncertainFiles && { uncertainFiles: [...run.uncertainFiles] }),
     ...(run.citations && { sources: { read: pagesOf(run), unseen: [...run.citations.unseen] } }),
     ...(run.check && { check: { command: run.check.command, passed, ...(caveat && { caveat }) } }),
+    ...(run.worker && { worker: run.worker }),
     steps,
     usage,
   };
@@ -140,6 +144,14 @@ export function labelOf(agent: Agent, longestDescription = 60): string {
   if (!run?.parent) return "the main agent";
   return `${agent.ref} (${agent.name ? `${agent.name}, ` : ""}${agent.map ? "map" : agent.kind}: ${oneLine(run.description, longestDescription)})`;
 }
+
+const MAX_COMMANDS = 50;
+
+/** The session's latest, as evidence for the one that it works for. */
+export const commandsIn = ({ jobs }: FleetState): SessionReport["commands"] =>
+  Object.values(jobs)
+    .slice(-MAX_COMMANDS)
+    .map(({ command, background, sandboxed, end }) => ({ command: command.slice(0, 200), background, sandboxed, end }));
 
 export const checksOf = ({ verdicts }: Run): Run["verdicts"] => verdicts.filter(({ by }) => by === "check");
 

@@ -1,5 +1,6 @@
 // `flotilla map`: progress goes to stderr, and the rows to stdout unless the map has a file for them.
 
+import { setTimeout as sleep } from "node:timers/promises";
 import { describeCounts, describeProgress, describeProjection, errorIn, formatUsage } from "../../display/index.ts";
 import {
   type Agent,
@@ -28,9 +29,11 @@ import { mapLines, progressReporter } from "./progress.ts";
 const REDRAW_MS = 100;
 
 interface MapOptions {
-  /** Starts the map, or goes on with one. */
+  /** Starts the map, goes on with one, or stops it. */
   commandFor(state: FleetState): Command;
   json: boolean;
+  /** It returns once workers have the map. */
+  detaches?: boolean;
   interrupted: AbortSignal;
   /** Aborted when stdout can take no more, as after `| head`. */
   readerGone: AbortSignal;
@@ -65,7 +68,7 @@ export async function runMap(client: Connection, options: MapOptions): Promise<n
   const { started } = await client.request(command).catch((error: unknown) => {
     throw error instanceof FlotillaError && error.code === "refused" ? misuse(error.message) : error;
   });
-  const map = agentOf(state, started?.agent ?? "");
+  const map = agentOf(state, started?.agent ?? state.mapIds.at(-1) ?? "");
   if (command.type === "resume_map")
     err(plainText(`${map.ref.padEnd(4)} goes on from ${describeProgress(map)}: ${runOf(map).description}`));
 
@@ -82,6 +85,13 @@ export async function runMap(client: Connection, options: MapOptions): Promise<n
   const redraw = status && setInterval(() => status(mapLines(map)), REDRAW_MS);
   try {
     const settled = client.request({ type: "settle" });
+    if (options.detaches && (await Promise.race([whenWithWorkers(map), settled.then(() => false)]))) {
+      if (json) out(toJson({ ...reportSession(state), status: runOf(map).status, reason: null }));
+      err(
+        `${map.ref.padEnd(4)} goes on with the workers. flotilla map -c collects it, and flotilla map -c --stop ends it.`,
+      );
+      return 0;
+    }
     if (!hasFile)
       for await (const row of rowsOf(client, map, settled)) out(toJson(json ? { type: "row", ...row } : row));
     await settled;
@@ -105,6 +115,11 @@ export async function runMap(client: Connection, options: MapOptions): Promise<n
   ];
   for (const line of [...closingLines(map), ...remarks]) if (line) err(plainText(line));
   return interrupted.aborted ? 130 : hasDoneAllAsked(map) ? 0 : 3;
+}
+
+async function whenWithWorkers(map: Agent): Promise<true> {
+  while (!map.workflow?.isStarted) await sleep(REDRAW_MS, undefined, { ref: false });
+  return true;
 }
 
 /** What `--first` left was not asked for. What the trial of an agent's map left was. */

@@ -2,6 +2,7 @@
 import {
   type Agent,
   type Budget,
+  commandsIn,
   type Ending,
   type FleetState,
   isLive,
@@ -10,12 +11,9 @@ import {
   type Run,
   reasonOf,
   runOf,
-  type SessionReport,
   tokensOf,
 } from "../../../protocol/index.ts";
 import { counted } from "../../../text/index.ts";
-
-const MAX_COMMANDS = 50;
 
 /** What it has spent that the starter has not counted yet. */
 export function usageEvents({ id, usage: known }: Agent, { usage }: FleetState): NewEvent[] {
@@ -31,18 +29,11 @@ export function usageEvents({ id, usage: known }: Agent, { usage }: FleetState):
 export function reportEvents(proxy: Agent, child: FleetState): NewEvent[] {
   const runs = Object.values(child.agents).flatMap((agent) => (agent.item ? [] : agent.runs));
   const earlierSteps = proxy.runs.slice(0, -1).reduce((sum, { steps }) => sum + steps, 0);
-  const report: SessionReport = {
+  const report = {
     activity: activityIn(child),
     steps: runs.reduce((sum, { steps }) => sum + steps, 0) - earlierSteps,
     files: [...new Set(runs.flatMap(({ files, filesBelow }) => [...files, ...filesBelow]))],
-    commands: Object.values(child.jobs)
-      .slice(-MAX_COMMANDS)
-      .map(({ command, background, sandboxed, end }) => ({
-        command: command.slice(0, 200),
-        background,
-        sandboxed,
-        end,
-      })),
+    commands: commandsIn(child),
   };
   const { activity, steps, files, commands = [] } = runOf(proxy);
   const isNews = JSON.stringify({ activity, steps, files, commands }) !== JSON.stringify(report);

@@ -23,13 +23,13 @@ const SETTINGS = [
   `user.email=${COMMITTER}`,
 ].flatMap((setting) => ["-c", setting]);
 
-const MAX_OUTPUT_BYTES = 2 ** 28;
+const MAX_OUTPUT_BYTES = 2 ** 30;
 
 /** Starting a process holds up the event loop, so those that are asked for together start in separate turns. */
 const oneStartATurn = pLimit(1);
 
 interface Call {
-  input?: string;
+  input?: string | Buffer;
   /** An exit code, besides 0, that is an answer and no failure. */
   orCode?: number;
   timeoutMs?: number;
@@ -60,15 +60,25 @@ export class Git {
     return new Git(cwd, { ...this.#env, ...variables });
   }
 
-  async run(args: readonly string[], { input, orCode, timeoutMs: timeout }: Call = {}): Promise<string> {
+  async run(args: readonly string[], call?: Call): Promise<string> {
+    return String(await this.bytes(args, call)).replace(/\n$/, "");
+  }
+
+  async bytes(args: readonly string[], { input, orCode, timeoutMs: timeout }: Call = {}): Promise<Buffer> {
     await oneStartATurn(() => nextTurn());
-    const options = { cwd: this.cwd, env: this.#env, maxBuffer: MAX_OUTPUT_BYTES, timeout };
+    const options = {
+      cwd: this.cwd,
+      env: this.#env,
+      maxBuffer: MAX_OUTPUT_BYTES,
+      timeout,
+      encoding: "buffer",
+    } as const;
     return new Promise((resolve, reject) => {
       const child = execFile("git", [...SETTINGS, ...args], options, (error, stdout, stderr) => {
-        if (!error || error.code === orCode) resolve(stdout.replace(/\n$/, ""));
+        if (!error || error.code === orCode) resolve(stdout);
         else if (systemCodeOf(error) === "ENOENT") reject(refusal(`git is not installed, or ${this.cwd} is gone`));
         else if (error.killed) reject(new TooLarge(`git ${args[0]} took too long`));
-        else reject(refusal(`git ${args[0]} failed: ${oneLine(stderr || error.message, 400)}`));
+        else reject(refusal(`git ${args[0]} failed: ${oneLine(String(stderr) || error.message, 400)}`));
       });
       child.stdin?.on("error", () => {}).end(input);
     });

@@ -17,6 +17,9 @@ export interface Repository {
   shallow: string;
 }
 
+/** The objects that a git directory of Flotilla's own reads from another. */
+export type Borrowed = Pick<Repository, "objectFormat" | "objects" | "shallow">;
+
 /** A worktree from journal format 1 is linked to the user's repository, and has its branch there checked out. */
 export const isLinked = (top: string): boolean => Boolean(lstatIfFile(join(top, ".git")));
 
@@ -49,7 +52,7 @@ export async function repositoryOf(folder: string, env: NodeJS.ProcessEnv): Prom
 export async function createRepository(
   git: Git,
   folder: string,
-  { objectFormat, objects, shallow }: Pick<Repository, "objectFormat" | "objects" | "shallow">,
+  { objectFormat, objects, shallow }: Borrowed,
 ): Promise<void> {
   await git.run([
     "init",

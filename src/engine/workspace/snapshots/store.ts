@@ -7,7 +7,7 @@ import type { FileChange } from "../../../protocol/index.ts";
 import { isIn } from "../../../util/index.ts";
 import { type BlobStore, LINK } from "../blob-store.ts";
 import { Git } from "./git.ts";
-import { createRepository, type Repository, repositoryOf } from "./repository.ts";
+import { type Borrowed, createRepository, type Repository, repositoryOf } from "./repository.ts";
 import { Scanner } from "./scanner.ts";
 
 /** Git's modes for what is not a plain file. */
@@ -31,6 +31,8 @@ export interface StoreSetup {
   workspace: string;
   /** Flotilla's own folder. */
   home: string;
+  /** Takes the place of the user's repository, on a machine that does not have the workspace. */
+  borrowed?: Borrowed;
   env(): NodeJS.ProcessEnv;
   /** Whether a rule denies reading a file of the workspace or a worktree. */
   isDenied(root: string, path: string): boolean;
@@ -44,30 +46,29 @@ export class SnapshotStore {
   readonly git: Git;
   /** The user's, if the workspace is in one. */
   readonly repository?: Repository;
+  readonly borrowed: Borrowed;
   readonly #setup: StoreSetup;
   readonly #scanners = new Map<string, Promise<Scanner>>();
   #indexCount = 0;
 
   static async open(setup: StoreSetup): Promise<SnapshotStore> {
-    const { folder, workspace } = setup;
-    const repository = await repositoryOf(workspace, setup.env());
+    const { folder, workspace, borrowed } = setup;
+    const repository = borrowed ? undefined : await repositoryOf(workspace, setup.env());
     // A kill may have left half of it, or indexes and their locks.
     if (existsSync(folder)) await removeFolder(join(folder, "scratch"));
     rmSync(join(folder, "config.lock"), { force: true });
     rmSync(join(folder, "HEAD.lock"), { force: true });
     mkdirSync(join(folder, "scratch"), { recursive: true });
-    await createRepository(
-      Git.in(folder, setup.env()),
-      folder,
-      repository ?? { objectFormat: "sha1", objects: "", shallow: "" },
-    );
-    return new SnapshotStore(setup, repository);
+    const store = new SnapshotStore(setup, repository);
+    await createRepository(Git.in(folder, setup.env()), folder, store.borrowed);
+    return store;
   }
 
   private constructor(setup: StoreSetup, repository?: Repository) {
     this.#setup = setup;
     this.folder = setup.folder;
     this.repository = repository;
+    this.borrowed = setup.borrowed ?? repository ?? { objectFormat: "sha1", objects: "", shallow: "" };
     this.git = Git.in(setup.folder, setup.env()).with({ GIT_DIR: setup.folder });
   }
 
@@ -84,7 +85,7 @@ export class SnapshotStore {
         git: this.git.with({ GIT_WORK_TREE: top, GIT_INDEX_FILE: indexPath }, top),
         indexPath,
         repository,
-        zeroId: "0".repeat(this.repository?.objectFormat === "sha256" ? 64 : 40),
+        zeroId: "0".repeat(this.borrowed.objectFormat === "sha256" ? 64 : 40),
         excluded: isIn(top, home) ? [`/${relative(top, home).replace(/[*?[\\]/g, "\\$&")}/`] : [],
         isDenied: (path) => isDenied(root, prefix + path),
       });

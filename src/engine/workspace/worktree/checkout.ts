@@ -5,7 +5,7 @@ import { cp, mkdir, rename, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { type Batch, refusal, type Worktree } from "../../../protocol/index.ts";
 import { foldersUpFrom } from "../../os/index.ts";
-import { createRepository, isLinked, type Repository } from "../snapshots/repository.ts";
+import { type Borrowed, createRepository, isLinked, type Repository } from "../snapshots/repository.ts";
 import type { Scanner } from "../snapshots/scanner.ts";
 import { removeFolder, type SnapshotStore } from "../snapshots/store.ts";
 import { dropBranch } from "./branch.ts";
@@ -14,6 +14,8 @@ import { dropBranch } from "./branch.ts";
 const MAX_KEPT_KB = 5 * 1024;
 const MAX_MEASURED = 1000;
 
+type Place = Pick<Worktree, "path" | "root" | "branch">;
+
 /** `root` is the parent's workspace, and `parent` its scanner. */
 export async function openWorktree(
   store: SnapshotStore,
@@ -21,18 +23,10 @@ export async function openWorktree(
   root: string,
   { path, branch }: Pick<Worktree, "path" | "branch">,
 ): Promise<Worktree> {
-  const { repository } = store;
-  if (!repository)
+  if (!store.repository)
     throw refusal(`git ignores ${root}, or cannot read its repository, so a worktree would not have its files`);
   const own = join(path, relative(parent.top, root));
-  async function makeRepository(user: Repository): Promise<Scanner> {
-    // A crash may have left the start of one.
-    if (existsSync(path)) await dropWorktree(store, { path, root: own, branch });
-    await mkdir(own, { recursive: true });
-    await createOwnRepository(store, user, path);
-    return store.scannerOf(own);
-  }
-  const [tree, scanner] = await Promise.all([parent.take(), makeRepository(repository)]);
+  const [tree, scanner] = await Promise.all([parent.take(), makeRepository(store, { path, root: own, branch })]);
   const base = commitBase(store, tree);
   await switchTo(scanner, { tree, branch, base });
   // A check may need the files that no snapshot holds.
@@ -40,6 +34,31 @@ export async function openWorktree(
     if (existsSync(join(parent.top, name))) await copyAsIs(join(parent.top, name), join(path, name));
   return { path, root: own, branch, base: await base, openedAt: Date.now() };
 }
+
+/** Makes one for work that was done elsewhere: it began at the commit `base`, and its files are those of `tree`. */
+export async function restoreWorktree(
+  store: SnapshotStore,
+  place: Place,
+  { base, tree }: { base: string; tree: string },
+): Promise<Worktree> {
+  await switchTo(await makeRepository(store, place), { tree, branch: place.branch, base });
+  return { ...place, base, openedAt: Date.now() };
+}
+
+async function makeRepository(store: SnapshotStore, place: Place): Promise<Scanner> {
+  const { path, root } = place;
+  // A crash may have left the start of one.
+  if (existsSync(path)) await dropWorktree(store, place);
+  await mkdir(root, { recursive: true });
+  if (store.repository) await createOwnRepository(store, store.repository, path);
+  else await createRepository(store.git.with({ GIT_DIR: undefined }), join(path, ".git"), borrowingFrom(store));
+  return store.scannerOf(root);
+}
+
+const borrowingFrom = ({ borrowed, folder }: SnapshotStore): Borrowed => ({
+  ...borrowed,
+  objects: join(folder, "objects"),
+});
 
 const copyAsIs = (from: string, to: string): Promise<void> =>
   cp(from, to, { preserveTimestamps: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
@@ -57,7 +76,7 @@ async function createOwnRepository(store: SnapshotStore, user: Repository, path:
   const [refs, settings] = await Promise.all([
     git.run(["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"]),
     git.list(["config", "-z", "--local", "--get-regexp", "^(user\\.(name|email)|remote\\..*\\.url)$"], { orCode: 1 }),
-    createRepository(git, folder, { ...user, objects: join(store.folder, "objects") }),
+    createRepository(git, folder, borrowingFrom(store)),
   ]);
   if (refs) await writeFile(join(folder, "packed-refs"), `${refs}\n`);
   if (existsSync(exclude)) await cp(exclude, join(folder, "info", "exclude"), { dereference: true });
@@ -120,7 +139,7 @@ export async function sortLeftovers(
 
 export async function dropWorktree(
   store: SnapshotStore,
-  { path, root, branch }: Pick<Worktree, "path" | "root" | "branch">,
+  { path, root, branch }: Place,
   { names = [], folder = "" }: Partial<Batch["leftOut"]> = {},
 ): Promise<void> {
   for (const name of names.filter((each) => existsSync(join(path, each)))) {

@@ -15,11 +15,11 @@ const MARKER = /^(<{7} .*|={7}|>{7} .*)\r?$/gm;
 const OWN_MARKER = /^(<{7} parent|>{7} agent)\b/m;
 const SIDE_FILE = /~(agent|parent)$/;
 
-interface Merge {
+export interface Merge {
   store: SnapshotStore;
   /** The parent's workspace. */
   root: string;
-  worktree: Worktree;
+  worktree: Pick<Worktree, "base" | "conflicts">;
   /** What `treeOfWork` returns. */
   work: Promise<string>;
 }

@@ -1,0 +1,32 @@
+// The rules under which an agent keeps to both its session's and its worker's.
+import { PERMISSION_MODES, type PermissionMode } from "../../protocol/index.ts";
+import { matchesWildcard, parseRule } from "./rule-set.ts";
+
+export interface Rules {
+  mode: PermissionMode;
+  allow: string[];
+  deny: string[];
+  sandbox: boolean;
+}
+
+/** In a path, `*` stops at a slash, so there only the same pattern is sure to cover another. */
+const TAKES_PATHS = /_(file|files|dir|section)$|\*/;
+
+/** Whether the first rule allows all that the second does. */
+function includes(wide: string, narrow: string): boolean {
+  const [outer, inner] = [parseRule(wide), parseRule(narrow)];
+  if (!outer || !inner || !matchesWildcard(outer.tool, inner.tool)) return false;
+  if (outer.pattern === undefined || outer.pattern === inner.pattern) return true;
+  return inner.pattern !== undefined && !TAKES_PATHS.test(inner.tool) && matchesWildcard(outer.pattern, inner.pattern);
+}
+
+const allowedBy = ({ mode, allow }: Rules, rules: readonly string[]): string[] =>
+  rules.filter((rule) => mode === "all" || allow.some((wide) => includes(wide, rule)));
+
+export const stricterOf = (one: Rules, other: Rules): Rules => ({
+  mode: PERMISSION_MODES.find((mode) => mode === one.mode || mode === other.mode) ?? "ask",
+  allow: [...new Set([...allowedBy(one, other.allow), ...allowedBy(other, one.allow)])],
+  deny: [...new Set([...one.deny, ...other.deny])],
+  // Without the sandbox, commands ask. In mode `all` it is not used, so the setting says nothing.
+  sandbox: [one, other].every(({ mode, sandbox }) => sandbox || mode === "all"),
+});

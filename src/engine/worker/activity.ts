@@ -1,0 +1,129 @@
+// The activity: one attempt at one run. It first looks for a stored result, then claims the run, and goes on from the last checkpoint.
+import { setTimeout as sleep } from "node:timers/promises";
+import { refusal } from "../../protocol/index.ts";
+import { formatDuration, oneLine, shortId } from "../../text/index.ts";
+import {
+  type ActivityContext,
+  type ActivityInput,
+  type ActivityResult,
+  isPausedBy,
+  NAMES,
+  type Parking,
+  patiently,
+  WorkflowStore,
+  whyUnfit,
+} from "../cluster/index.ts";
+import type { Assignment } from "./assignment.ts";
+import { Attempt } from "./attempt.ts";
+import { CheckpointLog, FENCED } from "./checkpoint-log.ts";
+import type { Machine } from "./machine.ts";
+import type { WorkflowCopy, Workflows } from "./workflows.ts";
+
+const HEARTBEATS_A_TIMEOUT = 5;
+/** A worker that can do nothing with a run would otherwise take them all, as fast as they come. */
+const REFUSAL_MS = 1000;
+const LEASE_MS = 15_000;
+
+const DROPPED = { status: "stopped", reason: null, result: null } as const;
+
+export async function runActivity(
+  machine: Machine,
+  workflows: Workflows,
+  input: ActivityInput,
+  context: ActivityContext,
+): Promise<ActivityResult> {
+  const { cancellationSignal: cancelled, info } = context;
+  const lostAfterMs = info.heartbeatTimeoutMs ?? 0;
+  const heartbeat = setInterval(() => context.heartbeat(), lostAfterMs / HEARTBEATS_A_TIMEOUT);
+  const lost = new AbortController();
+  cancelled.addEventListener("abort", () => {
+    const { notFound, timedOut } = context.cancellationDetails ?? {};
+    if (notFound || timedOut) lost.abort(FENCED);
+  });
+  const copy = workflows.copyOf(input.workflow);
+  const keep = () => {};
+  copy.listeners.add(keep);
+  if (machine.busySlots++ === 0) machine.setup.models.tryAgain();
+  const store = new WorkflowStore(patiently(machine.store, lost.signal, machine.warn), input.workflow);
+  const log = new CheckpointLog(store, input.position, info.currentAttemptScheduledTimestampMs);
+  try {
+    const assignment = await assignmentFor(machine, copy, input);
+    const handle = context.client.workflow.getHandle(input.workflow);
+    const parked =
+      assignment &&
+      (await attemptRun({
+        ...assignment,
+        store,
+        log,
+        lost,
+        handOn: cancelled,
+        lostAfterMs,
+        askForLease: (request) =>
+          context.client.withDeadline(Date.now() + LEASE_MS, () =>
+            handle.executeUpdate(NAMES.update, { args: [request] }),
+          ),
+      }));
+    const { spent, longestReply, ending = DROPPED } = log.status;
+    return { spent, longestReply, ...(parked ? { parked } : { status: ending.status }) };
+  } catch (error) {
+    if (error !== FENCED) throw error;
+    // The next attempt finds out how the run stands.
+    return { spent: log.status.spent, longestReply: log.status.longestReply, parked: { version: 0 } };
+  } finally {
+    machine.busySlots--;
+    copy.listeners.delete(keep);
+    clearInterval(heartbeat);
+  }
+}
+
+/** Undefined if the workflow is over. Rejects if this worker cannot take the run, which Temporal then gives to another. */
+async function assignmentFor(machine: Machine, copy: WorkflowCopy, { format, position }: ActivityInput) {
+  try {
+    const throwIfUnfit = (model?: string) => {
+      const why = whyUnfit(machine.info, model, format);
+      if (why) throw refusal(why);
+    };
+    throwIfUnfit();
+    copy.note(await copy.store.readControls());
+    if (copy.controls?.isOver) return undefined;
+    const manifest = await copy.manifest();
+    throwIfUnfit(manifest.model);
+    return { machine, copy, position, manifest, task: await copy.store.readTask(position) };
+  } catch (error) {
+    await sleep(REFUSAL_MS);
+    throw error;
+  }
+}
+
+/** Undefined if the run has ended. */
+async function attemptRun(assignment: Assignment): Promise<Parking | undefined> {
+  const { machine, copy, log, position, task } = assignment;
+  await log.read();
+  const { controls } = copy;
+  if (log.status.ending || !controls) return undefined;
+  const isPaused = isPausedBy(controls, position) || assignment.handOn.aborted;
+  // An item that could not even be tried needs no more than to be seen to have begun.
+  if (!isPaused && task.start.some(({ type }) => type === "run_ended"))
+    return void (await log.claim(machine.info.name, { ending: DROPPED }));
+  if (isPaused) {
+    if (log.hasBegun && !log.status.isParked) await log.claim(machine.info.name, { isParked: true });
+    return { version: controls.version };
+  }
+  await log.claim(machine.info.name);
+  return log.status.ending ? undefined : runAndLog(assignment);
+}
+
+async function runAndLog(assignment: Assignment): Promise<Parking | undefined> {
+  const { machine, log, manifest, task } = assignment;
+  const name = `${shortId(manifest.sessionId)} ${task.ref}`;
+  const parked = await new Attempt(assignment).run().catch((error: unknown) => {
+    if (error === FENCED) machine.log(`${name} was stopped, or has gone to another worker`);
+    throw error;
+  });
+  const { ending, activeMs } = log.status;
+  const reason = ending?.reason ? `: ${oneLine(ending.reason, 300)}` : "";
+  machine.log(
+    `${name} ${ending ? `${ending.status} (${formatDuration(activeMs)})${reason}` : "will go on later, on any worker"}`,
+  );
+  return ending ? undefined : parked;
+}
