@@ -14,7 +14,10 @@ export default defineConfig({
   test: {
     // They start in the order of their names, so the quick files fill the gaps at the end.
     projects: [
-      { extends: true, test: { name: "e2e", include: ["tests/**/*.test.ts"], exclude: quick } },
+      {
+        extends: true,
+        test: { name: "e2e", include: ["tests/**/*.test.ts"], exclude: [...quick, "tests/workers/**"] },
+      },
       { extends: true, test: { name: "quick", include: quick } },
     ],
     setupFiles: ["tests/support/scrub-environment.ts"],

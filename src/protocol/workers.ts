@@ -36,7 +36,7 @@ export interface RemoteRun {
   run: number;
   position: number;
   checkpoints: number;
-  /** The files as of the last of those, if the run has touched any. */
+  /** The files as of the last of those. */
   tree?: string;
 }
 

@@ -43,7 +43,7 @@ export interface Task {
 
 /** How a run stands at one checkpoint. */
 export interface RunStatus {
-  /** Its files, once it has touched any. */
+  /** Its files, if it has any. */
   tree?: string;
   spent: Amount;
   longestReply: number;

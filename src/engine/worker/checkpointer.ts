@@ -90,14 +90,13 @@ export class Checkpointer {
         this.#isDirty = false;
         tree = await this.#services.worktrees.treeOf(worktree).catch((error: unknown) => this.#giveUpOnFiles(error));
       }
-      const hasChanged = tree !== undefined && tree !== this.#tree;
       const status = {
         ...this.#status(),
-        tree: hasChanged ? tree : this.#log.status.tree,
+        tree,
         ...(isLast && this.#lastStatus()),
       };
       const checkpoint: Checkpoint = { events: this.#events.splice(0), report: this.#report(), status };
-      if (tree && hasChanged) {
+      if (tree && tree !== this.#tree) {
         const { git } = await this.#services.workspaces.snapshots();
         checkpoint.pack = (await packOf(git, [tree], this.#tree)).toString("base64");
       }
