@@ -45,9 +45,11 @@ export function openingOf(
   };
 }
 
+/** The message of its reason is the name of the signal. */
 export function interruption(): AbortSignal {
   const controller = new AbortController();
   // A second signal finds no handler, and ends the process at once.
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.once(signal, () => controller.abort());
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
+    process.once(signal, () => controller.abort(new DOMException(signal, "AbortError")));
   return controller.signal;
 }

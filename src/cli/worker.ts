@@ -6,6 +6,7 @@ import { type ChatFlags, interruption, optionsOf } from "./opening.ts";
 import { err, out } from "./streams.ts";
 
 const MAX_SLOTS = 1000;
+const EXIT_MS = 500;
 const NOT_FOR_A_WORKER = ["model", "mode", "budgetTokens", "budgetUsd", "continue", "resume"] as const;
 
 export async function worker(flags: ChatFlags, own: { slots?: string; install?: boolean }): Promise<void> {
@@ -19,5 +20,7 @@ export async function worker(flags: ChatFlags, own: { slots?: string; install?: 
   const { installWorkerSdk, runWorker } = await loadWorker();
   if (own.install) return out(await installWorkerSdk({}, interruption(), err));
   const log = (line: string) => err(plainText(`${formatLocalTime(Date.now())} ${line}`));
-  await runWorker({ ...optionsOf(flags), slots, stopping: interruption(), log });
+  // After some failures, Temporal's SDK leaves a thread that would keep the process alive.
+  const exitSoon = () => setTimeout(() => process.exit(), EXIT_MS).unref();
+  await runWorker({ ...optionsOf(flags), slots, stopping: interruption(), log }).finally(exitSoon);
 }

@@ -66,6 +66,16 @@ test("Ctrl+C pauses it on the workers too", async () => {
   expect(requests().length).toBe(31);
 });
 
+test("a terminal that closes leaves it running", async () => {
+  const { starter, addWorker, requests } = await openCluster({ scripts: { w: [{ text: "ok" }] }, files: list(3) });
+  const first = starter.start([...ANSWERS, TASK]);
+  await expect.poll(() => first.stderr).toContain("No worker");
+  first.child.kill("SIGHUP");
+  await first.exited;
+  await addWorker();
+  await expect.poll(() => requests().length).toBe(3);
+});
+
 test("failures in a row hold it up while its starter is off, and a retry runs them again", async () => {
   let isBroken = true;
   const w = () => (isBroken ? { fault: "no-credit" } : { text: "ok" });

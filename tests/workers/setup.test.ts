@@ -2,6 +2,7 @@
 import { rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { openWorld } from "../support/cli.ts";
 import { numbers, TASK } from "../support/maps.ts";
 import { openCluster } from "./support/cluster.ts";
 
@@ -55,6 +56,19 @@ test("a worker with another store says so to the starter", async () => {
   await expect
     .poll(() => waiting.stderr)
     .toContain(`does not find the work in its store, ${root}. Give it the same workers.store`);
+});
+
+test("options that do not go together are refused", async () => {
+  const { run } = await openWorld(options);
+  const refusals = [
+    [["map", "--items", "list.txt", "--detach", TASK], "--detach leaves a map to workers, so it needs --workers"],
+    [["map", "--items", "list.txt", "--stop", TASK], "--stop is for a map that has run"],
+    [["map", "-c", "--stop", "--retry"], "--stop ends the map, so it takes no other option"],
+    [["worker", "--slots", "0"], "--slots takes a whole number from 1"],
+    [["worker", "--model", "local/big"], "are the starter's to choose"],
+  ] as const;
+  for (const [args, text] of refusals)
+    expect(await run([...args])).toMatchObject({ code: 2, stderr: expect.stringContaining(text) });
 });
 
 test("a workspace past 500 MB is refused before any upload", async () => {

@@ -46,7 +46,7 @@ export function temporalError({ connectionOptions, namespace }: TemporalTarget, 
   const at = `Temporal at ${connectionOptions.address}`;
   if (/namespace.*not found/i.test(said))
     return refusal(`${at} has no namespace ${oneLine(namespace, 100)}. Create it, or correct TEMPORAL_NAMESPACE.`);
-  if (/PERMISSION_DENIED|UNAUTHENTICATED|unauthorized/i.test(said))
+  if (/permission|authenticat|unauthorized/i.test(said))
     return refusal(`${at} refused the credentials. Check TEMPORAL_API_KEY, or the client's certificate.`);
   return refusal(
     `${at} cannot be reached (${said}). Start it, as with temporal server start-dev, or check workers.address and the TEMPORAL_TLS variables.`,

@@ -89,6 +89,7 @@ function whyNeeded(state: FleetState, folder: string): string | undefined {
   const agents = Object.values(state.agents);
   const unmerged = agents.flatMap(({ ref, worktree }) => (worktree && existsSync(worktree.path) ? ref : []));
   if (unmerged.length > 0) return `it has unmerged work of ${unmerged.join(", ")}`;
+  if (state.workflowOwnerIds.length > 0) return "it has work to collect from workers";
   if (hasHeldAgents(state)) return "it has paused or halted work";
   const { runs, inbox } = mainOf(state);
   const isUnanswered = runs.length > 0 ? !finalTurnOf(state) : inbox.some(wakes);

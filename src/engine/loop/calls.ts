@@ -114,7 +114,10 @@ class Call {
     const { approved, sandboxPolicy } = await this.#policy.authorize(this.#run, site, action);
     const start: NewEvent = { type: "call_started", agent: this.#run.id, ...site, label: shortLabel(action) };
     this.#run.commit(started ? [] : [start], !repeatable);
-    if (!repeatable && this.#policy.checkpoint) await this.#policy.checkpoint("effect");
+    if (!repeatable && this.#policy.checkpoint) {
+      await this.#policy.checkpoint("effect");
+      this.#run.signal.throwIfAborted();
+    }
     return action.run(approved, sandboxPolicy);
   }
 

@@ -91,6 +91,7 @@ export class Follower {
   async #repeat(step: () => Promise<readonly string[]>): Promise<void> {
     const { signal } = this.#stopping;
     for (let told: readonly string[] = []; this.#isOpen && !signal.aborted; ) {
+      const { next } = this.workflow;
       let hasFailed = false;
       const problems = await step().catch((error: unknown) => {
         hasFailed = true;
@@ -100,7 +101,11 @@ export class Follower {
       for (const text of signal.aborted ? [] : problems) this.#cluster.warn(text);
       told = problems;
       this.#services.ledger.waiters.recheck();
-      const ms = hasFailed ? POLL_MS.inTrouble : this.isBehind ? POLL_MS.behind : POLL_MS.usual;
+      const ms = hasFailed
+        ? POLL_MS.inTrouble
+        : this.isBehind && this.workflow.next > next
+          ? POLL_MS.behind
+          : POLL_MS.usual;
       if (this.#isOpen) await sleep(ms, undefined, { signal }).catch(() => {});
     }
   }

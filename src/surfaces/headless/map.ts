@@ -34,6 +34,7 @@ interface MapOptions {
   json: boolean;
   /** It returns once workers have the map. */
   detaches?: boolean;
+  /** The message of its reason is the name of a signal. */
   interrupted: AbortSignal;
   /** Aborted when stdout can take no more, as after `| head`. */
   readerGone: AbortSignal;
@@ -75,11 +76,12 @@ export async function runMap(client: Connection, options: MapOptions): Promise<n
   const hasFile = mapOf(map).output !== undefined;
   const stopped = AbortSignal.any(hasFile ? [interrupted] : [interrupted, readerGone]);
   // Paused, so that whatever opens the session next does not run up the bill that the user has just stopped.
-  const stop = () =>
-    client
-      .request({ type: "input", text: `/map pause ${map.id}` })
-      .catch(() => {})
-      .then(() => client.close());
+  async function stop(): Promise<void> {
+    // Workers are there to go on when a terminal closes, or its machine shuts down.
+    const goesOn = runOf(map).remote && interrupted.aborted && interrupted.reason.message !== "SIGINT";
+    if (!goesOn) await client.request({ type: "input", text: `/map pause ${map.id}` }).catch(() => {});
+    await client.close();
+  }
   if (stopped.aborted) void stop();
   else stopped.addEventListener("abort", stop);
   const redraw = status && setInterval(() => status(mapLines(map)), REDRAW_MS);
