@@ -1,11 +1,13 @@
 // Opens a session and puts the MCP surface on it.
 import {
+  hasWorkers,
   homeOf,
   isOwned,
   listSessions,
   type OpenOptions,
   openSession,
   type SessionSummary,
+  setupFor,
   workspaceOf,
 } from "../engine/index.ts";
 import { misuse } from "../protocol/index.ts";
@@ -25,7 +27,14 @@ export async function mcp(flags: ChatFlags): Promise<number> {
     const { sessionId, cwd } = session.state;
     const stored = listSessions(homeOf(options), session.state.ownFolder ?? cwd).find(({ id }) => id === sessionId);
     if (!stored) throw misuse(`Session ${sessionId} is not filed under its workspace, ${cwd}. Start a new one.`);
-    return await serveMcp(session, { folder: stored.folder, version: VERSION, interrupted, err });
+    const { settings } = setupFor({ ...options, cwd }).configuration;
+    return await serveMcp(session, {
+      folder: stored.folder,
+      version: VERSION,
+      hasWorkers: hasWorkers(settings),
+      interrupted,
+      err,
+    });
   } finally {
     await session.close();
   }

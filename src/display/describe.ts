@@ -2,6 +2,7 @@
 import {
   type Agent,
   checksOf,
+  type FleetState,
   type Job,
   labelOf,
   type Run,
@@ -12,16 +13,21 @@ import {
 } from "../protocol/index.ts";
 import { counted, formatUsd, oneLine, quote } from "../text/index.ts";
 import { describeCounts } from "./maps.ts";
+import { mapReasonOf, placeAfter, workerOf } from "./workers.ts";
 
 export const formatUsage = (usage: Usage): string =>
   counted(tokensOf(usage), "token") + (usage.costUsd === null ? "" : `, ${formatUsd(usage.costUsd)}`);
 
 /** An agent and how it stands, in a line. */
-export function describeAgent(agent: Agent): string {
+export const describeAgent = (agent: Agent): string => describeAgentIn(undefined, agent);
+
+/** With the state, it also says how many workers a map has. */
+export function describeAgentIn(state: FleetState | undefined, agent: Agent): string {
   const run = runOf(agent);
-  const doing = reasonOf(run) ?? (run.status === "running" ? run.activity : "");
-  const detail = agent.map ? [describeCounts(agent), doing].filter(Boolean).join("; ") : doing;
-  return `${labelOf(agent)} ${run.status}${detail ? `: ${oneLine(detail, 300)}` : ""}`;
+  const doing = (agent.map ? mapReasonOf(agent) : reasonOf(run)) ?? (run.status === "running" ? run.activity : "");
+  const detail = agent.map ? [describeCounts(agent, state), doing].filter(Boolean).join("; ") : doing;
+  const place = state ? placeAfter(state, agent) : workerOf(run) && ` on ${workerOf(run)}`;
+  return `${labelOf(agent)} ${run.status}${place}${detail ? `: ${oneLine(detail, 300)}` : ""}`;
 }
 
 export function describeJobState({ end, sandboxed }: Pick<Job, "end" | "sandboxed">): string {

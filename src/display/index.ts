@@ -8,3 +8,4 @@ export * from "./results.ts";
 export * from "./room.ts";
 export * from "./tally.ts";
 export * from "./tools.ts";
+export * from "./workers.ts";

@@ -2,6 +2,7 @@
 
 import {
   type Agent,
+  type FleetState,
   failuresOf,
   finishedOf,
   type Json,
@@ -13,6 +14,7 @@ import {
 } from "../protocol/index.ts";
 import { formatCompact, formatCount, formatDuration, formatUsd, oneLine } from "../text/index.ts";
 import { isRecord } from "../util/index.ts";
+import { awaitsWorker, remoteItemsOf } from "./workers.ts";
 
 /** In dollars where the price is known. */
 export const formatCost = (usage: Usage): string =>
@@ -25,11 +27,15 @@ export function describeItem(item: Json): string {
   return oneLine(texts.filter(Boolean).join(" · "), 80);
 }
 
-/** As in `118 completed, 2 failed, 8 running, 372 pending`. */
-export function describeCounts(agent: Agent): string {
+/** As in `118 completed, 2 failed, 8 running, 372 pending`. With the state, it tells apart the items that wait for a worker. */
+export function describeCounts(agent: Agent, state?: FleetState): string {
   const map = mapOf(agent);
   const { completed, failed, incomplete, stopped } = map.counts;
-  const active = { [agent.runs.at(-1)?.status === "paused" ? "paused" : "running"]: map.activeIds.length };
+  const waiting = state ? remoteItemsOf(state, agent).filter(awaitsWorker).length : 0;
+  const active = {
+    [agent.runs.at(-1)?.status === "paused" ? "paused" : "running"]: map.activeIds.length - waiting,
+    "waiting for a worker": waiting,
+  };
   return Object.entries({ completed, failed, incomplete, stopped, ...active, pending: pendingOf(map) })
     .flatMap(([status, count]) => (count > 0 || status === "completed" ? `${formatCount(count)} ${status}` : []))
     .join(", ");

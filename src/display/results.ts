@@ -127,7 +127,7 @@ function evidenceOf(state: FleetState, agent: Agent, run: Run): string[] {
   const optional = {
     Check: run.check && `${inLine(run.check.command, 100)} ${describeCheck(run)}`,
     Worker: run.worker && inLine(run.worker, 100),
-    Worktree: describeWorktree(agent, run),
+    [run.remote ? "Its copy of the files" : "Worktree"]: describeWorktree(agent, run),
     "Dependencies need installing": run.whyInstall && inLine(run.whyInstall, 500),
     "Its changes": run.isUndone && "were undone by the user",
     "Pages read": read("page") || (citations ? "none" : ""),

@@ -30,10 +30,12 @@ export {
   openSession,
   reopening,
   type Session,
+  setupFor,
 } from "./session/index.ts";
 export {
   DEFAULT_KIND,
   type Flags,
+  hasWorkers,
   homeOf,
   type Location,
   readFlags,

@@ -1,6 +1,6 @@
 // The tools that return at once.
 import * as z from "zod";
-import { describeAgent, resultPage } from "../../display/index.ts";
+import { describeAgentIn, resultPage } from "../../display/index.ts";
 import { type Agent, agentOf, findAgent, findAgentOrItem, isLive, subagentsOf } from "../../protocol/index.ts";
 import { MAX_REPLY_CHARACTERS } from "./delivery.ts";
 import type { SessionHandle } from "./session-handle.ts";
@@ -23,7 +23,7 @@ export const listAgents: Tool = defineTool({
     const agents = subagentsOf(state).toSorted((a, b) => rank(b) - rank(a));
     const lines = agents
       .slice(0, MAX_LISTED)
-      .map((agent) => `${describeAgent(agent)}${isReady(agent) ? "; wait_agents has its result" : ""}`);
+      .map((agent) => `${describeAgentIn(state, agent)}${isReady(agent) ? "; wait_agents has its result" : ""}`);
     if (agents.length > MAX_LISTED) lines.push(`And ${agents.length - MAX_LISTED} more.`);
     return reply(`${lines.join("\n") || "There are no sub-agents."}\n\nSession: ${state.sessionId}`);
   },

@@ -9,41 +9,51 @@ import {
   runOfResult,
 } from "../../protocol/index.ts";
 import { stop } from "./controls.ts";
-import { agentId, defineTool, type Outcome, reply, type Tool, words } from "./tool.ts";
+import { agentId, defineTool, type Outcome, remoteArgument, reply, type Tool, words } from "./tool.ts";
 import { type Call, requestStateOf, waitFor } from "./waiting.ts";
 
-export const delegateTask: Tool = defineTool({
-  name: "delegate_task",
-  description:
-    "Start a sub-agent in the workspace. It sees only task and context. By default this returns its ref at once: start all that can run in parallel, then collect their results with wait_agents.",
-  inputSchema: z.strictObject({
-    task: words.describe("The whole brief"),
-    description: z.string().optional().describe("A label of a few words"),
-    context: z.string().optional().describe("What it needs to know"),
-    agent: z.string().optional().describe("Its kind, such as explore, developer or research; default general-purpose"),
-    name: z.string().optional().describe("One word, usable as its id"),
-    background: z.boolean().optional().describe("false waits for the result, and stops the agent if cancelled"),
-    model: z.string().optional().describe("large, medium, small or provider/id"),
-    resume: z.string().optional().describe("An ended agent's id: it takes the task with its conversation intact"),
-    paths: z
-      .array(words)
-      .max(100)
-      .optional()
-      .describe("Folders, files or globs: it may write only there, and no other sub-agent may"),
-    max_steps: z.int().min(1).optional(),
-    max_tokens: z.int().min(1).optional().describe("Its budget, input plus output"),
-    depth: z.enum(RESEARCH_DEPTHS).optional().describe("For research"),
-    after: z.array(agentId).max(100).optional().describe("Agents that must complete first; it gets their results"),
-    isolation: z.enum(["worktree"]).optional().describe("Work in a git worktree, merged back when it completes"),
-    check: words.optional().describe("A command that must pass for it to complete, such as npm test"),
-    output_schema: z.looseObject({}).optional().describe("A JSON Schema that its result must fit"),
-  }),
-  async run({ background = true, max_steps, max_tokens, output_schema, ...rest }, call) {
-    const delegation: Delegation = { ...rest, maxSteps: max_steps, maxTokens: max_tokens, outputSchema: output_schema };
-    const started = requestStateOf(call).started ?? (await start(call, delegation));
-    return background ? receiptFor(call, started) : awaitResult(call, started);
-  },
-});
+export const delegateTask = (hasWorkers: boolean): Tool =>
+  defineTool({
+    name: "delegate_task",
+    description:
+      "Start a sub-agent in the workspace. It sees only task and context. By default this returns its ref at once: start all that can run in parallel, then collect their results with wait_agents.",
+    inputSchema: z.strictObject({
+      task: words.describe("The whole brief"),
+      description: z.string().optional().describe("A label of a few words"),
+      context: z.string().optional().describe("What it needs to know"),
+      agent: z
+        .string()
+        .optional()
+        .describe("Its kind, such as explore, developer or research; default general-purpose"),
+      name: z.string().optional().describe("One word, usable as its id"),
+      background: z.boolean().optional().describe("false waits for the result, and stops the agent if cancelled"),
+      model: z.string().optional().describe("large, medium, small or provider/id"),
+      resume: z.string().optional().describe("An ended agent's id: it takes the task with its conversation intact"),
+      paths: z
+        .array(words)
+        .max(100)
+        .optional()
+        .describe("Folders, files or globs: it may write only there, and no other sub-agent may"),
+      max_steps: z.int().min(1).optional(),
+      max_tokens: z.int().min(1).optional().describe("Its budget, input plus output"),
+      depth: z.enum(RESEARCH_DEPTHS).optional().describe("For research"),
+      after: z.array(agentId).max(100).optional().describe("Agents that must complete first; it gets their results"),
+      isolation: z.enum(["worktree"]).optional().describe("Work in a git worktree, merged back when it completes"),
+      check: words.optional().describe("A command that must pass for it to complete, such as npm test"),
+      output_schema: z.looseObject({}).optional().describe("A JSON Schema that its result must fit"),
+      ...remoteArgument(hasWorkers),
+    }),
+    async run({ background = true, max_steps, max_tokens, output_schema, ...rest }, call) {
+      const delegation: Delegation = {
+        ...rest,
+        maxSteps: max_steps,
+        maxTokens: max_tokens,
+        outputSchema: output_schema,
+      };
+      const started = requestStateOf(call).started ?? (await start(call, delegation));
+      return background ? receiptFor(call, started) : awaitResult(call, started);
+    },
+  });
 
 async function start({ session, request }: Call, delegation: Delegation): Promise<ResultId> {
   request.signal.throwIfAborted();

@@ -1,16 +1,16 @@
 import { once } from "node:events";
 import { isSpecType } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { describeLeftToWorkers } from "../../display/index.ts";
 import type { Connection } from "../../protocol/index.ts";
 import { oneLine, plainText } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
-import { serverFor } from "./server.ts";
+import { type ServerOptions, serverFor } from "./server.ts";
 import { attachTo } from "./session-handle.ts";
 
-interface McpOptions {
+interface McpOptions extends ServerOptions {
   /** The session's own, where the record of delivered results is kept. */
   folder: string;
-  version: string;
   /** Aborted when the process is told to end. */
   interrupted: AbortSignal;
   err(line: string): void;
@@ -18,7 +18,7 @@ interface McpOptions {
 
 /** Serves on the process's stdin and stdout until the client goes. Returns the exit code. */
 export async function serveMcp(connection: Connection, options: McpOptions): Promise<number> {
-  const { folder, version, interrupted, err } = options;
+  const { folder, interrupted, err } = options;
   const tell = (text: string) => err(plainText(`flotilla: ${text}`));
   const ending = new AbortController();
   const closing = AbortSignal.any([ending.signal, interrupted]);
@@ -26,7 +26,7 @@ export async function serveMcp(connection: Connection, options: McpOptions): Pro
   tell(`serving MCP on stdio, for session ${session.state.sessionId} in ${session.state.cwd}`);
 
   const transport = new StdioServerTransport();
-  const serving = serveStdio(({ era }) => serverFor(session, version, era), {
+  const serving = serveStdio(({ era }) => serverFor(session, options, era), {
     transport,
     onerror: (error) => tell(oneLine(error.message, 300)),
   });
@@ -51,5 +51,7 @@ export async function serveMcp(connection: Connection, options: McpOptions): Pro
   });
   if (!closing.aborted) await once(closing, "abort");
   await serving.close();
+  const remote = describeLeftToWorkers(session.state);
+  if (remote) tell(`${remote} flotilla mcp -c collects the results.`);
   return interrupted.aborted ? 130 : code;
 }

@@ -20,5 +20,12 @@ export const reply = (text: string, isError = false): CallToolResult => ({
   isError,
 });
 
+const REMOTE =
+  "Run on another machine, on a copy of the files that is merged back when it completes. It has no ignored files, and cannot delegate";
+
+/** Typed as if it were always there, since its value is optional either way. */
+export const remoteArgument = (hasWorkers: boolean): { remote: z.ZodOptional<z.ZodBoolean> } =>
+  hasWorkers ? { remote: z.boolean().optional().describe(REMOTE) } : Object();
+
 export const words: z.ZodString = z.string().regex(/\S/, "must not be empty");
 export const agentId: z.ZodString = words.describe("An agent's ref (a1, or m1 for a map), name or id");

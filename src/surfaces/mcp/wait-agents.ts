@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { describeAgent } from "../../display/index.ts";
+import { describeAgentIn } from "../../display/index.ts";
 import { type Agent, findAgent, isLive, runOf, subagentsOf } from "../../protocol/index.ts";
 import { agentId, defineTool, reply, type Tool } from "./tool.ts";
 import { requestStateOf, waitFor } from "./waiting.ts";
@@ -35,7 +35,7 @@ export const waitAgents: Tool = defineTool({
     const isCovered = (agent: Agent) => following.includes(agent) || given.some(({ from }) => from === agent.id);
     const lines = targets
       .filter((agent) => isLive(agent) || !isCovered(agent))
-      .map((agent) => `${describeAgent(agent)}${isLive(agent) ? "" : "; read_agent shows its result"}`);
+      .map((agent) => `${describeAgentIn(state, agent)}${isLive(agent) ? "" : "; read_agent shows its result"}`);
     if (targets.some(isPausedMap))
       lines.push("Only the user can go on with a paused map. After stop_agent, wait_agents has its result so far.");
     if (following.length > 0)

@@ -1,7 +1,7 @@
 // A call that waits for agents: its progress, its time limit, and the forms that interrupt it.
 import { type InputRequiredResult, inputRequired, type ServerContext } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import { describeAgent } from "../../display/index.ts";
+import { describeAgentIn } from "../../display/index.ts";
 import { type Agent, isLive, type ResultId } from "../../protocol/index.ts";
 import type { Questions } from "./questions.ts";
 import { type SessionHandle, until } from "./session-handle.ts";
@@ -62,14 +62,16 @@ export async function waitFor(
 }
 
 /** Returns the function that ends it. */
-function reportProgress({ request }: Call, agents: readonly Agent[]): () => void {
+function reportProgress({ session, request }: Call, agents: readonly Agent[]): () => void {
   const progressToken = request._meta?.progressToken;
   if (progressToken === undefined) return () => {};
   let last = { message: "", at: 0, progress: 0 };
   function poll(): void {
     const live = agents.filter(isLive);
     const tally = `${agents.length - live.length} of ${agents.length} ended`;
-    const message = [tally, ...live.slice(0, MAX_NAMED).map(describeAgent)].join("; ");
+    const message = [tally, ...live.slice(0, MAX_NAMED).map((agent) => describeAgentIn(session.state, agent))].join(
+      "; ",
+    );
     if (live.length === 0 || (message === last.message && Date.now() - last.at < HEARTBEAT_MS)) return;
     // The number has to rise with each notification, so it counts those and not agents.
     last = { message, at: Date.now(), progress: last.progress + 1 };
