@@ -1,10 +1,11 @@
 // Writes a session out as Markdown. It only reads, so it works on a session that is open elsewhere.
 
-import { describeCounts, formatUsage } from "../../display/index.ts";
+import { describeCounts, formatUsage, placeAfter } from "../../display/index.ts";
 import {
   type Agent,
   agentOf,
   type Entry,
+  type FleetState,
   MAIN_REF,
   type OpenCall,
   runNumbered,
@@ -38,7 +39,7 @@ export function exportAgent({ state, transcripts }: View, id: string): string {
   const agent = agentOf(state, id);
   const { entries, calls } = transcriptOf(transcripts, id);
   const paragraphs = [
-    ...(agent.ref === MAIN_REF ? ["## Main agent"] : headingOf(agent)),
+    ...(agent.ref === MAIN_REF ? ["## Main agent"] : headingOf(state, agent)),
     ...entries.flatMap((entry) => paragraphsOf(entry, agent)),
     ...calls.flatMap((call) => callParagraphs(call, " (not finished)")),
     ...agent.inbox.flatMap((message) =>
@@ -50,17 +51,17 @@ export function exportAgent({ state, transcripts }: View, id: string): string {
   return plainText(paragraphs.join("\n\n"));
 }
 
-function headingOf(agent: Agent): string[] {
+function headingOf(state: FleetState, agent: Agent): string[] {
   const { description, status, model } = runOf(agent);
   const files = [...new Set(agent.runs.flatMap((run) => run.files))].map((file) => oneLine(file)).join(", ");
   const events = {
     Id: agent.id,
     Kind: agent.kind,
     Model: model,
-    Status: status,
+    Status: status + placeAfter(state, agent),
     Used: formatUsage(agent.usage),
     ...(agent.map
-      ? { Items: describeCounts(agent), Rows: agent.map.output?.path ?? "in the session alone" }
+      ? { Items: describeCounts(agent, state), Rows: agent.map.output?.path ?? "in the session alone" }
       : { "Files changed": files || "none" }),
   };
   return [

@@ -1,12 +1,15 @@
 // What goes to stderr: a line for each thing that happens.
 
 import {
+  awaitsWorker,
   describeCounts,
   describeEstimate,
   describeSpend,
   errorIn,
   formatUsage,
+  placeOf,
   progressBar,
+  workerName,
 } from "../../display/index.ts";
 import {
   type Agent,
@@ -28,7 +31,9 @@ export function progressReporter(mapLineMs = 5000): typeof progressLine {
   /** The model that is out. */
   let awaited: string | undefined;
   const itemLine = itemReporter(mapLineMs);
+  const workerLine = workerReporter();
   return (event, state) => {
+    if (event.type === "session_reported") return workerLine(agentOf(state, event.agent), state);
     const waiting = event.type === "status_changed" ? event.waiting : undefined;
     if (event.type === "status_changed" && waiting?.isOutage) awaited = runOf(agentOf(state, event.agent)).model;
     if (
@@ -48,6 +53,20 @@ export function progressReporter(mapLineMs = 5000): typeof progressLine {
   };
 }
 
+/** Tells which worker has taken an agent, and of a map each worker once. */
+function workerReporter(): (agent: Agent, state: FleetState) => string | undefined {
+  const told = new Map<string, string>();
+  return (agent, state) => {
+    const worker = workerName(runOf(agent).worker);
+    const key = agent.item ? `${agent.item.map} ${worker}` : `${agent.id} ${agent.runs.length}`;
+    const before = told.get(key);
+    if (!worker || worker === before) return undefined;
+    told.set(key, worker);
+    const news = agent.item ? "has items on" : before ? "moved to" : "runs on";
+    return `${agentOf(state, agent.item?.map ?? agent.id).ref.padEnd(4)} ${news} the worker ${worker}`;
+  };
+}
+
 /** Of a map's items, only the first few troubles are told, and now and then how far the map has come. */
 function itemReporter(mapLineMs: number): typeof progressLine {
   const [told, counts] = [new Set<string>(), { failures: 0, toldAt: Date.now() }];
@@ -62,7 +81,7 @@ function itemReporter(mapLineMs: number): typeof progressLine {
     }
     if (event.type === "item_ended" && Date.now() - counts.toldAt >= mapLineMs) {
       counts.toldAt = Date.now();
-      return mapLines(agentOf(state, mapIdOf(event.agent))).join("\n");
+      return mapLines(agentOf(state, mapIdOf(event.agent)), state).join("\n");
     }
     const trouble = event.type === "call_ended" ? errorIn(event) : event.type === "retrying" ? event.reason : undefined;
     // A denial or a failing server would otherwise be told once for every item.
@@ -73,9 +92,10 @@ function itemReporter(mapLineMs: number): typeof progressLine {
   };
 }
 
-export const mapLines = (map: Agent): string[] => [
-  `${map.ref.padEnd(4)} ${progressBar(map, 20)} ${describeCounts(map)}`,
-  `     ${describeSpend(map)}`,
+/** Only with the state does it tell of workers. */
+export const mapLines = (map: Agent, state?: FleetState): string[] => [
+  `${map.ref.padEnd(4)} ${progressBar(map, 20)} ${describeCounts(map, state)}`,
+  `     ${[state && placeOf(state, map), describeSpend(map)].filter(Boolean).join(" · ")}`,
 ];
 
 function progressLine(event: SessionEvent, state: FleetState): string | undefined {
@@ -97,6 +117,8 @@ function describeEvent(event: SessionEvent, agent: Agent, isMain: boolean): stri
         : `${agent.runs.length > 1 ? "resumed" : "started"}: ${description} (${agent.kind} on ${model})`;
     }
     case "status_changed":
+      // One that has had a worker also waits for a moment whenever its session is reopened.
+      if (!agent.item && awaitsWorker(runOf(agent)) && !runOf(agent).worker) return "waiting for a worker";
       return event.status === "paused"
         ? `paused${event.reason ? `: ${event.reason}` : ""}`
         : event.waiting && describeWaiting(event.waiting, event.at);

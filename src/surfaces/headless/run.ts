@@ -1,3 +1,4 @@
+import { describeLeftToWorkers, isLeftToWorkers } from "../../display/index.ts";
 import {
   type Command,
   type Connection,
@@ -55,9 +56,12 @@ export async function runHeadless(client: Connection, options: HeadlessOptions):
   const { state, warnings, stop } = await mirror(client, { attended: false }, report);
   if (json) out(toJson({ type: "session", sessionId: state.sessionId }));
   for (const text of warnings) report({ type: "warning", text }, state);
-  const unfinished = liveAgents(state).filter((agent) => runOf(agent).status !== "paused" && !agent.item);
+  const unfinished = liveAgents(state).filter(
+    (agent) => runOf(agent).status !== "paused" && !agent.item && !isLeftToWorkers(agent),
+  );
   if (!json && unfinished.length > 0)
     err(`Reopened with interrupted work: ${unfinished.map(({ ref }) => ref).join(", ")}.`);
+  if (!json && describeLeftToWorkers(state)) err(describeLeftToWorkers(state));
 
   let outcome: Outcome;
   try {
@@ -78,6 +82,7 @@ export async function runHeadless(client: Connection, options: HeadlessOptions):
   if (json) out(toJson(result));
   else if (result.text) out(plainText(result.text));
   for (const line of closingLines(result, json || !(fleetHasWorked || state.liveIds.length > 0))) err(plainText(line));
+  if (describeLeftToWorkers(state)) err(`${describeLeftToWorkers(state)} flotilla -c -p collects the results.`);
   if (Object.values(state.agents).some(({ runs }) => runs.at(-1)?.outage))
     err("A model was out. Nothing is lost: flotilla -c -p goes on with all that it cut short.");
   const incomplete = [...result.agents, ...result.maps].flatMap(({ ref, status }) =>

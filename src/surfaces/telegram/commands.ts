@@ -27,7 +27,8 @@ export async function runCommand({ bot, chat, commit }: UpdateContext, text: str
   if (reply.quit || reply.detach) return chat.say("The work goes on whether you are here or not. /halt stops it.");
   if (reply.switchTo) await chat.moveTo(reply.switchTo);
   const viewed = view.state.agents[reply.view ?? ""];
-  if (viewed?.map) chat.outbox.add(await renderItems((command) => chat.request(command), viewed, reply.filter));
+  if (viewed?.map)
+    chat.outbox.add(await renderItems((command) => chat.request(command), view.state, viewed, reply.filter));
   else chat.outbox.add(renderReply(reply, chat.record.session));
 }
 

@@ -7,8 +7,12 @@ import {
   describeOutcome,
   describeSpend,
   formatCost,
+  mapReasonOf,
   outputOf,
+  placeAfter,
   progressBar,
+  shortWorker,
+  workerOfRow,
 } from "../../display/index.ts";
 import {
   type Agent,
@@ -22,7 +26,6 @@ import {
   pendingOf,
   type Reply,
   type Run,
-  reasonOf,
   runOf,
 } from "../../protocol/index.ts";
 import { counted, formatCount, formatDuration, oneLine } from "../../text/index.ts";
@@ -35,34 +38,37 @@ const BAR_WIDTH = 12;
 const MAX_ITEMS = 15;
 const TABLE = /\.(csv|tsv)$/i;
 
-const headlineOf = (agent: Agent, { status, description }: Run): Span[] => [
-  bold(`${STATUS_ICONS[status]} ${agent.ref} ${status}`),
-  plain(` · map: ${oneLine(description, 60)}`),
+const headlineOf = (state: FleetState, agent: Agent, run: Run): Span[] => [
+  bold(`${STATUS_ICONS[run.status]} ${agent.ref} ${run.status}`),
+  plain(`${placeAfter(state, agent, run)} · map: ${oneLine(run.description, 60)}`),
 ];
 
-export function mapProgress(agent: Agent): Span[] {
+export function mapProgress(state: FleetState, agent: Agent): Span[] {
   const [map, run] = [mapOf(agent), runOf(agent)];
-  const reason = isLive(agent) && reasonOf(run);
+  const reason = isLive(agent) && mapReasonOf(agent);
   return [
-    ...headlineOf(agent, run),
+    ...headlineOf(state, agent, run),
     plain(`\n${progressBar(agent, BAR_WIDTH)} ${formatCount(finishedOf(map))}/${formatCount(map.spec.total)}`),
-    plain(`\n${describeCounts(agent)}${reason ? `\n${oneLine(reason, 200)}` : ""}\n`),
+    plain(`\n${describeCounts(agent, state)}${reason ? `\n${oneLine(reason, 200)}` : ""}\n`),
     { text: isLive(agent) ? describeSpend(agent) : formatCost(agent.usage), tags: ["i"] },
   ];
 }
 
 /** Of a map that has paused itself. */
-export function renderMapPause({ sessionId }: FleetState, agent: Agent): Outgoing[] {
+export function renderMapPause(state: FleetState, agent: Agent): Outgoing[] {
   const run = runOf(agent);
-  const spans = [...headlineOf(agent, run), plain(`\n${oneLine(run.reason ?? "", 600)}\n${describeCounts(agent)}`)];
+  const spans = [
+    ...headlineOf(state, agent, run),
+    plain(`\n${oneLine(run.reason ?? "", 600)}\n${describeCounts(agent)}`),
+  ];
   const buttons = [[readButton(agent)], [commandButton(agent, "Retry", "retry"), commandButton(agent, "Stop", "stop")]];
-  return renderText(spans, { session: sessionId, buttons });
+  return renderText(spans, { session: state.sessionId, buttons });
 }
 
 export function renderMapEnding(state: FleetState, agent: Agent, run: Run): Outgoing[] {
   const map = mapOf(agent);
   const { status, reason, activeMs, filesBelow } = run;
-  const start = [...headlineOf(agent, run), plain(reason ? `\n${oneLine(reason, 600)}` : "")];
+  const start = [...headlineOf(state, agent, run), plain(reason ? `\n${oneLine(reason, 600)}` : "")];
   // The counts are today's, and say nothing of a run that another has followed.
   if (run !== runOf(agent)) return renderText(start, { session: state.sessionId, isSilent: true });
   const output = outputOf(state, agent);
@@ -90,6 +96,7 @@ export function renderMapEnding(state: FleetState, agent: Agent, run: Run): Outg
 /** The first few, as a list that a phone can show. */
 export async function renderItems(
   request: (command: Command) => Promise<Reply>,
+  state: FleetState,
   agent: Agent,
   filter?: ItemFilter,
 ): Promise<Outgoing[]> {
@@ -98,7 +105,9 @@ export async function renderItems(
     .slice(0, MAX_ITEMS)
     .flatMap((row) => [
       bold(`\n${STATUS_ICONS[row.status === "pending" ? "queued" : row.status]} ${agent.ref}.${row.index}`),
-      plain(` ${oneLine(describeItem(row.item), 50)}`),
+      plain(
+        ` ${[oneLine(describeItem(row.item), 50), shortWorker(workerOfRow(state, agent, row))].filter(Boolean).join(" · on ")}`,
+      ),
       { text: row.status === "pending" ? "" : `\n${describeOutcome(row, 140) || row.status}`, tags: ["i"] },
     ]);
   const more = rows.length > MAX_ITEMS ? `These are the first ${MAX_ITEMS}. ` : "";
@@ -110,7 +119,7 @@ export async function renderItems(
         plain(" shows an item in full."),
       ]
     : [plain("\nNo item has that status.")];
-  return renderText([...mapProgress(agent), plain("\n"), ...items, ...last], { isUrgent: true });
+  return renderText([...mapProgress(state, agent), plain("\n"), ...items, ...last], { isUrgent: true });
 }
 
 const readButton = (agent: Agent): Button => ({

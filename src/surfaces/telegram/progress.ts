@@ -1,5 +1,5 @@
 // The one message that shows the fleet and its maps at work.
-import { activityOf, formatUsage } from "../../display/index.ts";
+import { activityOf, formatUsage, placeOf } from "../../display/index.ts";
 import { type Agent, agentOf, isLive, runOf, type View } from "../../protocol/index.ts";
 import { counted, oneLine } from "../../text/index.ts";
 import { STATUS_ICONS } from "./icons.ts";
@@ -23,7 +23,7 @@ export function progressMessage(view: View, kept: Progress["kept"]): Progress {
   const agents = all.filter(({ map }) => !map);
   const maps = all.filter(({ map }) => map).sort((a, b) => Number(isLive(b)) - Number(isLive(a)));
   const sections = [
-    ...maps.slice(0, MAX_MAPS).map(mapProgress),
+    ...maps.slice(0, MAX_MAPS).map((map) => mapProgress(view.state, map)),
     ...(maps.length > MAX_MAPS ? [[plain(`+ ${counted(maps.length - MAX_MAPS, "more map")}`)]] : []),
     ...(agents.length > 0 ? [fleetProgress(view, agents)] : []),
   ];
@@ -41,7 +41,10 @@ function fleetProgress(view: View, agents: readonly Agent[]): Span[] {
     .flatMap((agent) => {
       const { status, description } = runOf(agent);
       const activity = isLive(agent) ? oneLine(activityOf(view, agent), 60) : "";
-      const doing = { text: activity && ` · ${activity}`, tags: ["i"] };
+      const doing = {
+        text: [placeOf(view.state, agent), activity].map((part) => part && ` · ${part}`).join(""),
+        tags: ["i"],
+      };
       return [plain(`\n${STATUS_ICONS[status]} ${agent.ref} ${oneLine(description, 50)}`), doing];
     });
   const more = agents.length > MAX_ROWS ? `\n+ ${agents.length - MAX_ROWS} more` : "";

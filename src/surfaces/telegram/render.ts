@@ -1,12 +1,20 @@
 // Renders a session's replies, questions and results as messages to send.
 
 import { basename, isAbsolute, join } from "node:path";
-import { cautionsOf, describeOverwrites, formatUsage, splitReason, writesDocument } from "../../display/index.ts";
+import {
+  cautionsOf,
+  describeOverwrites,
+  formatUsage,
+  placeAfter,
+  splitReason,
+  writesDocument,
+} from "../../display/index.ts";
 import {
   type Agent,
   agentOf,
   answersTo,
   type Changes,
+  type FleetState,
   labelOf,
   type Question,
   type Reply,
@@ -96,9 +104,9 @@ export function renderQuestion(view: View, question: Question): Outgoing[] {
   return [...file, ...renderText(spans, { ...about, buttons })];
 }
 
-const headlineOf = (agent: Agent, { status, description }: Run): Span[] => [
-  bold(`${STATUS_ICONS[status]} ${agent.ref} ${status}`),
-  plain(` · ${agent.kind}: ${oneLine(description, 60)}`),
+const headlineOf = (state: FleetState, agent: Agent, run: Run): Span[] => [
+  bold(`${STATUS_ICONS[run.status]} ${agent.ref} ${run.status}`),
+  plain(`${placeAfter(state, agent, run)} · ${agent.kind}: ${oneLine(run.description, 60)}`),
 ];
 
 export function renderEnding({ state }: View, agent: Agent, run: Run): Outgoing {
@@ -116,12 +124,12 @@ export function renderEnding({ state }: View, agent: Agent, run: Run): Outgoing 
     ...(files.length > 0 ? [`${counted(files.length, "file")} changed`] : []),
   ];
   const [html = ""] = partsOf([
-    ...headlineOf(agent, run),
+    ...headlineOf(state, agent, run),
     plain(`\n${gist(500)}\n`),
     ...describeOverwrites(state, agent, run).map((text) => plain(`⚠️ ${oneLine(text, 300)}\n`)),
     { text: stats.join(" · "), tags: ["i"] },
   ]);
-  const [brief = ""] = partsOf([...headlineOf(agent, run), plain(`\n${gist(120)}`)]);
+  const [brief = ""] = partsOf([...headlineOf(state, agent, run), plain(`\n${gist(120)}`)]);
   return {
     html,
     session: state.sessionId,
@@ -135,7 +143,7 @@ export function renderResult({ state }: View, agent: Agent, run: Run): Outgoing[
   const files = run.files.length > 0 ? `\n\nFiles changed: ${oneLine(run.files.join(", "), 1000)}` : "";
   const { reason, conflict } = splitReason(run);
   const spans = [
-    ...headlineOf(agent, run),
+    ...headlineOf(state, agent, run),
     plain(reason && `\n${reason}`),
     ...(conflict ? [plain("\n"), preformatted(conflict)] : []),
     plain("\n\n"),

@@ -1,6 +1,6 @@
 // The task board: background shell jobs and agents in one list, and the commands that stop everything.
 
-import { describeJobState } from "../../../display/index.ts";
+import { describeJobState, placeAfter } from "../../../display/index.ts";
 import { type Agent, agentOf, findAgent, labelOf, MAIN_REF, refusal, runOf } from "../../../protocol/index.ts";
 import { counted, formatTable, oneLine, shortId } from "../../../text/index.ts";
 import { backgroundMain, halt, objectionsToCommand, stopAgent } from "../../fleet/index.ts";
@@ -43,7 +43,7 @@ export const boardCommands: Handlers<"bg" | "bg current" | "bg list" | "bg cance
       return [
         agent.ref,
         runOf(agent).session ? `session ${shortId(id)}` : agent.kind,
-        runOf(agent).status,
+        runOf(agent).status + placeAfter(state, agent),
         oneLine(runOf(agent).description, 80),
       ];
     });

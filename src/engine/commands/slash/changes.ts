@@ -12,14 +12,16 @@ import {
   isLive,
   labelOf,
   liveAgents,
+  liveSubagents,
   MAIN_REF,
   mainOf,
   misuse,
   type Reply,
   refusal,
+  runOf,
   type Worktree,
 } from "../../../protocol/index.ts";
-import { counted, oneLine, shortId } from "../../../text/index.ts";
+import { counted, firstFew, oneLine, shortId } from "../../../text/index.ts";
 import { keywordIn } from "../../../util/index.ts";
 import {
   type ChangeLog,
@@ -63,9 +65,10 @@ export const changeCommands: Handlers<Name> = {
       ...changesIn([...selection.certain, ...selection.uncertain].sort((a, b) => a.seq - b.seq)),
       ...unmerged,
     ];
+    const away = describeAway(agent);
     const nothing = selection.wasUndone ? `The changes of ${who} have been undone.` : `No file was changed by ${who}.`;
     return showChanges(services, changes, [
-      changes.length === 0 && (selection.gaps.length > 0 ? `No change by ${who} was seen.` : nothing),
+      away || (changes.length === 0 && (selection.gaps.length > 0 ? `No change by ${who} was seen.` : nothing)),
       worktree && `Its latest work is not merged, and is only in ${worktree.root}.`,
       unmergedItems.length > 0 && `The work of ${namesOf(unmergedItems)} is not merged: /agents diff <id> shows it.`,
       ...caveatsOf(services, selection),
@@ -76,8 +79,10 @@ export const changeCommands: Handlers<Name> = {
     const selection = changesSince(await logOf(services), services.ledger.state.cwd, 0);
     const changes = changesIn([...selection.certain, ...selection.uncertain].sort((a, b) => a.seq - b.seq));
     const unmerged = Object.values(services.ledger.state.agents).filter(({ worktree }) => worktree);
+    const away = liveSubagents(services.ledger.state).filter((agent) => !agent.item && runOf(agent).remote);
     return showChanges(services, changes, [
       changes.length === 0 && (selection.gaps.length > 0 ? "No change was seen." : "This session has changed no file."),
+      away.length > 0 && `What ${namesOf(away)} may have changed on workers is not here yet.`,
       unmerged.length > 0 && `The work of ${namesOf(unmerged)} is not merged: /agents diff <id> shows it.`,
       ...caveatsOf(services, selection),
     ]);
@@ -90,6 +95,10 @@ export const changeCommands: Handlers<Name> = {
     const caveats = caveatsOf(services, selection, true);
     const isShared = selection.uncertain.some(({ mayBeUsers }) => !mayBeUsers);
     if (changes.length === 0 && !isShared) {
+      if (isLive(agent) && runOf(agent).remote)
+        throw refusal(
+          `There is nothing of ${who} to undo yet: its changes are not here. /agents stop ${agent.ref} keeps them from being merged.`,
+        );
       const unmerged = agent.worktree
         ? "its worktree was never merged"
         : caveats.length > 0
@@ -245,6 +254,15 @@ function diffFor({ path, before, after }: FileChange, blobs: BlobStore): string 
   if (isBinary(old) || isBinary(now) || old.length + now.length === 0)
     return `${path}, a binary or empty file, was ${verb}.`;
   return diffOf(path, before === null ? undefined : old, after === null ? undefined : now);
+}
+
+/** Of a live remote agent or map, whose files are with its workers. */
+function describeAway(agent: Agent): string | undefined {
+  if (!isLive(agent) || !runOf(agent).remote) return undefined;
+  if (agent.map) return `The changes of an item of ${agent.ref} come here from its worker when the item ends.`;
+  const { files } = runOf(agent);
+  const soFar = files.length > 0 ? ` So far it has changed ${oneLine(firstFew(files, 10), 1000)}.` : "";
+  return `The changes of ${agent.ref} come here from its worker when it ends.${soFar}`;
 }
 
 async function unmergedChanges({ workspaces, worktrees }: SessionServices, worktree: Worktree): Promise<FileChange[]> {

@@ -1,10 +1,20 @@
 // Commands that show maps, and act on one.
 
-import { describeCounts, describeItem, describeSpend, progressBar } from "../../../display/index.ts";
+import {
+  describeCounts,
+  describeItem,
+  describeSpend,
+  mapReasonOf,
+  placeAfter,
+  progressBar,
+  shortWorker,
+  workerOfRow,
+} from "../../../display/index.ts";
 import {
   type Agent,
   agentOf,
   FAILURES,
+  type FleetState,
   failuresOf,
   findMap,
   finishedOf,
@@ -17,7 +27,6 @@ import {
   mapOf,
   mapsOf,
   misuse,
-  reasonOf,
   refusal,
   runOf,
 } from "../../../protocol/index.ts";
@@ -31,7 +40,9 @@ const MAX_LISTED = 50;
 
 export const mapCommands: Handlers<"map" | "map items" | "map pause" | "map resume" | "map stop" | "map retry"> = {
   map: ({ ledger }) =>
-    mapsOf(ledger.state).map(describeMap).join("\n\n") ||
+    mapsOf(ledger.state)
+      .map((agent) => describeMap(ledger.state, agent))
+      .join("\n\n") ||
     "This session has no map. Ask for a task to be done for each of many files or rows, or run flotilla map.",
 
   "map items"({ ledger }, ref, status?: string) {
@@ -44,11 +55,12 @@ export const mapCommands: Handlers<"map" | "map items" | "map pause" | "map resu
       .map((row) => [
         `${map.ref}.${row.index}`,
         row.status,
+        ...(runOf(map).remote ? [shortWorker(workerOfRow(ledger.state, map, row))] : []),
         oneLine(describeItem(row.item), 40),
         oneLine(row.reason ?? row.result ?? "", 120),
       ]);
     const more = rows.length > MAX_LISTED && `These are the first ${MAX_LISTED}.`;
-    const text = [describeMap(map), formatTable(cells) || "No item has that status.", more]
+    const text = [describeMap(ledger.state, map), formatTable(cells) || "No item has that status.", more]
       .filter(Boolean)
       .join("\n\n");
     return { text, view: map.id, filter };
@@ -114,14 +126,14 @@ export async function retryItem(services: CommandContext, { id, ref }: Agent, me
   return `${ref} runs again${restOf(agent)}.`;
 }
 
-function describeMap(agent: Agent): string {
+function describeMap(state: FleetState, agent: Agent): string {
   const run = runOf(agent);
   const { output } = mapOf(agent);
   const lines = [
-    `${agent.ref} ${run.status}: ${oneLine(run.description, 80)} (${agent.kind})`,
-    `${progressBar(agent, 20)} ${describeCounts(agent)}`,
+    `${agent.ref} ${run.status}${placeAfter(state, agent)}: ${oneLine(run.description, 80)} (${agent.kind})`,
+    `${progressBar(agent, 20)} ${describeCounts(agent, state)}`,
     describeSpend(agent),
-    oneLine(reasonOf(run) ?? "", 600),
+    oneLine(mapReasonOf(agent) ?? "", 600),
     output && `Rows: ${oneLine(output.path, 1000)}`,
   ];
   return lines.filter(Boolean).join("\n  ");

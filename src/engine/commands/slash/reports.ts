@@ -1,8 +1,9 @@
 // Commands that only show something.
-import { describeCounts } from "../../../display/index.ts";
+import { describeCounts, mapReasonOf, placeOf } from "../../../display/index.ts";
 import {
   type Agent,
   activeMsOf,
+  type FleetState,
   findAgentOrItem,
   isLive,
   MAIN_REF,
@@ -22,7 +23,8 @@ import { exportAgent } from "../export.ts";
 
 export const reportCommands: Handlers<"agents" | "agents view" | "agents config" | "cost"> = {
   agents(services) {
-    const agents = subagentsOf(services.ledger.state);
+    const { state } = services.ledger;
+    const agents = subagentsOf(state);
     const { kinds } = services.setup;
     kinds.refresh();
     const kindRows = kinds.all.map(({ name, description, unlisted }) => [
@@ -30,8 +32,8 @@ export const reportCommands: Handlers<"agents" | "agents view" | "agents config"
       (unlisted ? `(${unlisted}) ` : "") + oneLine(description, 100),
     ]);
     const sections = {
-      "At work": agents.filter(isLive).map(rowOf),
-      Ended: agents.filter((agent) => !isLive(agent)).map(rowOf),
+      "At work": agents.filter(isLive).map((agent) => rowOf(state, agent)),
+      Ended: agents.filter((agent) => !isLive(agent)).map((agent) => rowOf(state, agent)),
       Roster: kindRows,
       "Agent files": kinds.notes.map(({ file, text }) => [oneLine(`${file} ${text}.`, 1000)]),
     };
@@ -95,10 +97,12 @@ export const reportCommands: Handlers<"agents" | "agents view" | "agents config"
   },
 };
 
-function rowOf(agent: Agent): string[] {
+function rowOf(state: FleetState, agent: Agent): string[] {
   const run = runOf(agent);
   const used = `${formatDuration(activeMsOf(run, Date.now()))}, ${counted(tokensOf(run.usage), "token")}`;
-  const doing = reasonOf(run) ?? (agent.map ? describeCounts(agent) : isLive(agent) ? run.activity : "");
+  const doing = agent.map
+    ? (mapReasonOf(agent) ?? describeCounts(agent, state))
+    : (reasonOf(run) ?? (isLive(agent) ? run.activity : ""));
   const ref = agent.name ? `${agent.ref} ${agent.name}` : agent.ref;
   return [
     ref,
@@ -106,6 +110,6 @@ function rowOf(agent: Agent): string[] {
     agent.kind,
     oneLine(run.description, 40),
     used,
-    oneLine(doing, 300),
+    [placeOf(state, agent), oneLine(doing, 300)].filter(Boolean).join(": "),
   ];
 }

@@ -1,6 +1,7 @@
 // Commands that take the surface out of this session.
 
 import { cpSync } from "node:fs";
+import { describeLeftToWorkers } from "../../../display/index.ts";
 import {
   type FleetState,
   isLive,
@@ -80,7 +81,8 @@ function leftBehind(state: FleetState): string {
   const unfinished = liveAgents(state);
   if (unfinished.length === 0) return "";
   const others = unfinished.some((agent) => runOf(agent).session) ? " Its background sessions work on meanwhile." : "";
-  return ` The last one had ${counted(unfinished.length, "agent")} at work: /resume ${shortId(state.sessionId)} goes on with it.${others}`;
+  const remote = describeLeftToWorkers(state);
+  return ` The last one had ${counted(unfinished.length, "agent")} at work: /resume ${shortId(state.sessionId)} goes on with it.${others}${remote && ` ${remote}`}`;
 }
 
 /** The workspace's earlier sessions, newest first. */

@@ -1,6 +1,6 @@
 // The banner at the start of a chat, and the message at its exit.
 
-import { describeProgress } from "../../../display/index.ts";
+import { describeLeftToWorkers, describeProgress, isLeftToWorkers } from "../../../display/index.ts";
 import { type FleetState, liveAgents, mainOf, runOf } from "../../../protocol/index.ts";
 import { capitalized, counted, oneLine, shortId } from "../../../text/index.ts";
 import type { Item } from "../page/items.ts";
@@ -19,17 +19,20 @@ export function bannerFor(state: FleetState, version: string): Item {
 
 /** Nothing, unless work is left unfinished. */
 export function exitMessageFor(state: FleetState): string[] {
-  const sessions = liveAgents(state).filter((agent) => runOf(agent).session);
-  const maps = liveAgents(state).filter(({ map }) => map);
-  const agents = liveAgents(state).filter(({ item }) => !item).length - sessions.length - maps.length;
+  const remote = describeLeftToWorkers(state);
+  const live = liveAgents(state).filter((agent) => !isLeftToWorkers(agent));
+  const sessions = live.filter((agent) => runOf(agent).session);
+  const maps = live.filter(({ map }) => map);
+  const agents = live.filter(({ item }) => !item).length - sessions.length - maps.length;
   const unfinished = [
     ...(agents > 0 ? [counted(agents, "agent")] : []),
     ...maps.map((map) => `the map ${map.ref} (${describeProgress(map)})`),
   ];
-  if (unfinished.length + sessions.length === 0) return [];
+  if (unfinished.length + sessions.length === 0 && !remote) return [];
   return [
     "",
     ...sessions.map(({ ref, id }) => `The session of ${ref} works on. To join it: flotilla attach ${shortId(id)}`),
+    ...(remote ? [remote] : []),
     unfinished.length > 0
       ? `${capitalized(unfinished.join(" and "))} had not finished. Nothing is lost. To go on:`
       : "To collect the results:",

@@ -1,6 +1,6 @@
 // The rows of the fleet list, in columns that are dropped as the screen narrows.
 
-import { activityOf, liveTokens } from "../../../display/index.ts";
+import { activityOf, liveTokens, placeAfter, shortWorker, workerOf } from "../../../display/index.ts";
 import { type Agent, activeMsOf, isLive, runOf, transcriptOf, type View } from "../../../protocol/index.ts";
 import { formatClock, formatCompact, oneLine } from "../../../text/index.ts";
 import { drawMapFigures } from "../page/maps.ts";
@@ -13,7 +13,7 @@ export interface Row {
 }
 
 /** The narrowest screen that has room for each. */
-const MIN_WIDTHS = { activity: 50, kind: 64, state: 76, unit: 100 };
+const MIN_WIDTHS = { activity: 50, kind: 64, state: 76, unit: 100, kindAndWorker: 120 };
 const SHARED = ["number", "state", "ref", "kind"];
 const MIN_MAP_LABEL = 10;
 /** A map's label gets more than its least only once the figures have this much. */
@@ -64,6 +64,14 @@ export function drawRows(
   });
 }
 
+/** A remote agent's worker follows its kind, or on a narrower screen takes its place. */
+function kindOf({ state }: View, agent: Agent, width: number): string {
+  if (agent.map) return `map${placeAfter(state, agent)}`;
+  const worker = workerOf(runOf(agent));
+  if (!worker) return agent.kind;
+  return `${width >= MIN_WIDTHS.kindAndWorker ? `${agent.kind} ` : ""}on ${shortWorker(worker)}`;
+}
+
 function cellsOf(view: View, { number, agent }: Row, width: number) {
   const run = runOf(agent);
   const { sign, style } = statusStyle(run.status);
@@ -75,7 +83,7 @@ function cellsOf(view: View, { number, agent }: Row, width: number) {
     sign: style(needsUser ? "?" : sign),
     state: style(run.pausing ? "pausing" : run.status),
     ref: agent.ref,
-    kind: agent.map ? "map" : agent.kind,
+    kind: kindOf(view, agent, width),
     label: (isLive(agent) ? plain : dim)(nesting + oneLine(run.description)),
     activity: (needsUser ? attention : dim)(activityOf(view, agent)),
     retries: retries > 0 ? attention(`↻${retries}`) : "",

@@ -1,6 +1,15 @@
 // Draws the table of a map: how the map stands, the filters, and a row for each item in sight.
 
-import { activityOf, describeItem, describeOutcome, formatCost, outputOf } from "../../../display/index.ts";
+import {
+  activityOf,
+  describeItem,
+  describeOutcome,
+  formatCost,
+  outputOf,
+  placeAfter,
+  shortWorker,
+  workerOfRow,
+} from "../../../display/index.ts";
 import {
   type Agent,
   type FleetState,
@@ -22,7 +31,7 @@ import { countOf } from "./row-window.ts";
 
 const MAX_REASON_LINES = 3;
 /** The narrowest screen that has room for each. */
-const MIN_WIDTHS = { state: 70, cost: 100 };
+const MIN_WIDTHS = { state: 70, worker: 76, cost: 100 };
 
 interface Tabs {
   tabs: readonly (ItemFilter | undefined)[];
@@ -36,7 +45,11 @@ export function drawMapHead(state: FleetState, agent: Agent, tabs: Tabs, width: 
   const reason = oneLine(reasonOf(run) ?? "", 600);
   const output = outputOf(state, agent);
   return [
-    spread(`${accent(bold(agent.ref))} ${style(run.status)} ${about}`, dim("Esc back"), width),
+    spread(
+      `${accent(bold(agent.ref))} ${style(run.status + placeAfter(state, agent))} ${about}`,
+      dim("Esc back"),
+      width,
+    ),
     clip(drawMapFigures(agent, width), width),
     ...(reason ? wrapHanging("", reason, width).slice(0, MAX_REASON_LINES).map(style) : []),
     ...(output ? [dim(`Rows: ${clipStart(output, width - 6)}`)] : []),
@@ -65,16 +78,18 @@ export function drawItemRows(
   width: number,
 ): string[] {
   const cells = rows.map((row) => cellsOf(view, agent, row));
-  const widest = (name: "item" | "cost") => Math.max(0, ...cells.map((each) => widthOf(each[name])));
+  const widest = (name: "item" | "worker" | "cost") => Math.max(0, ...cells.map((each) => widthOf(each[name])));
   const refWidth = `${agent.ref}.${mapOf(agent).spec.total - 1}`.length;
   const [itemWidth, costWidth] = [widest("item"), width >= MIN_WIDTHS.cost ? Math.max(10, widest("cost")) : 0];
-  return cells.map(({ sign, state, ref, item, outcome, cost }, index) => {
+  const workerWidth = width >= MIN_WIDTHS.worker ? widest("worker") : 0;
+  return cells.map(({ sign, state, ref, worker, item, outcome, cost }, index) => {
     const isSelected = rows[index] === selected;
     const start = [
       isSelected ? accent("❯") : " ",
       sign,
       ...(width >= MIN_WIDTHS.state ? [state] : []),
       bold(pad(ref, refWidth)),
+      ...(workerWidth > 0 ? [dim(pad(worker, workerWidth))] : []),
     ].join(" ");
     const label = pad(item, Math.min(itemWidth, Math.ceil((width - widthOf(start) - costWidth) * 0.5)));
     const line = `${start} ${isSelected ? accent(bold(label)) : label}  ${outcome}`;
@@ -95,6 +110,7 @@ function cellsOf(view: View, map: Agent, row: MapRow) {
     sign: style(needsUser ? "?" : sign),
     state: style(status.padEnd("incomplete".length)),
     ref: `${map.ref}.${row.index}`,
+    worker: shortWorker(workerOfRow(view.state, map, row)),
     item: (status === "pending" ? dim : plain)(describeItem(row.item)),
     outcome: outcomeStyle(live ? activityOf(view, live) : describeOutcome(row, 200)),
     cost: tokensOf(usage) > 0 ? formatCost(usage) : "",

@@ -1,6 +1,6 @@
 // The line above the prompt that says what its agent is doing, and the one below that shows the session's status.
 
-import { liveTokens, outageOf, progressOf } from "../../../display/index.ts";
+import { isAtWorker, liveTokens, outageOf, progressOf } from "../../../display/index.ts";
 import {
   type Agent,
   activeMsOf,
@@ -36,8 +36,10 @@ export function drawStatus({ state }: View, overview: Overview, width: number): 
   const { model, permissions, maxConcurrent, contextUsed, budget } = overview;
   const { code, mode } = state.choices;
   const running = liveSubagents(state).filter(
-    (agent) => runOf(agent).status === "running" && !runOf(agent).session && !agent.map,
+    (agent) => runOf(agent).status === "running" && !runOf(agent).session && !runOf(agent).remote && !agent.map,
   ).length;
+  // These take no slot here.
+  const remote = state.workflowOwnerIds.length > 0 ? liveSubagents(state).filter(isAtWorker).length : 0;
   const jobs = Object.values(state.jobs).filter(({ background, end }) => background && !end).length;
   const outOf = (used: string, limit: string | false) => (limit ? `${used}/${limit}` : used);
   const partsWith = (words: (word: string) => string, name: string) =>
@@ -45,6 +47,7 @@ export function drawStatus({ state }: View, overview: Overview, width: number): 
       oneLine(name),
       [permissions, mode, code !== "off" && code].filter(Boolean).join(" "),
       `${running}/${maxConcurrent}${words(" agents")}`,
+      remote > 0 && `${remote} remote`,
       jobs > 0 && counted(jobs, "job"),
       `${Math.ceil(contextUsed * 100)}%${words(" context")}`,
       outOf(formatCompact(tokensOf(state.usage)), budget.tokens !== null && formatCompact(budget.tokens)) +

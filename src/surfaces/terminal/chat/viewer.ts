@@ -1,4 +1,5 @@
 // One agent's conversation in place of the chat. It is on the alternate screen, so it does its own scrolling.
+import { placeAfter } from "../../../display/index.ts";
 import { type Agent, agentOf, type Transcript, transcriptOf, type View } from "../../../protocol/index.ts";
 import { counted, oneLine } from "../../../text/index.ts";
 import { Page } from "../page/page.ts";
@@ -82,7 +83,9 @@ export class Viewer {
   #title(width: number): string {
     const { ref, kind, runs } = this.agent;
     const run = runs.at(-1);
-    const state = run?.parent ? ` ${statusStyle(run.status).style(run.status)}` : "";
+    const state = run?.parent
+      ? ` ${statusStyle(run.status).style(run.status + placeAfter(this.#view.state, this.agent))}`
+      : "";
     const about = run?.parent ? `${oneLine(run.description)} ${dim(`· ${kind} on ${oneLine(run.model)}`)}` : dim(kind);
     const hints = ["↑ PgUp scroll", `Ctrl+O ${this.#page.expanded ? "less" : "more"}`, "Esc back"];
     return spread(

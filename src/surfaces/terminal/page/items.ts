@@ -1,6 +1,6 @@
 // Draws what a page holds: the entries of a transcript, and what the terminal itself has to say.
 
-import { type AgentRun, cautionsOf, describeNotice, runAt, splitReason } from "../../../display/index.ts";
+import { type AgentRun, cautionsOf, describeNotice, placeAfter, runAt, splitReason } from "../../../display/index.ts";
 import { agentOf, type Changes, type Entry, type FleetState, tokensOf } from "../../../protocol/index.ts";
 import {
   capitalized,
@@ -111,11 +111,16 @@ function excerpt(lead: string, text: string, { width, expanded }: RenderContext,
 }
 
 function drawStart(
-  { agent: { ref, kind, depth }, run: { number, description, by } }: AgentRun,
+  { agent: { ref, kind, depth }, run: { number, description, by, remote } }: AgentRun,
   width: number,
 ): string[] {
   const verb = depth === 0 && by === "runtime" ? "goes on in the background" : number > 1 ? "resumed" : "started";
-  return [clip(`${accent("○")} ${bold(ref)} ${verb} ${dim(`· ${kind} ·`)} ${oneLine(description)}`, width)];
+  return [
+    clip(
+      `${accent("○")} ${bold(ref)} ${verb} ${dim(`· ${kind}${remote ? ", remote" : ""} ·`)} ${oneLine(description)}`,
+      width,
+    ),
+  ];
 }
 
 function drawResult(ended: AgentRun, context: RenderContext): string[] {
@@ -128,7 +133,7 @@ function drawResult(ended: AgentRun, context: RenderContext): string[] {
     files.length > 0
       ? `, ${counted(files.length, "file")} ${run.isolated ? (run.isMerged ? "merged" : "not merged") : "changed"}`
       : "";
-  const took = `${status === "completed" ? "in" : "after"} ${formatDuration(activeMs)}${changed}${run.check && status === "completed" ? ", check passed" : ""} ·`;
+  const took = `${status === "completed" ? "in" : "after"} ${formatDuration(activeMs)}${placeAfter(context.state, agent, run)}${changed}${run.check && status === "completed" ? ", check passed" : ""} ·`;
   const head = `${style(sign)} ${bold(agent.ref)} ${style(status)} ${dim(took)} ${oneLine(description)}`;
   // An outage ends many agents at once, and its cause is already on the screen.
   if (run.outage) return [clip(`${head} ${dim("· its model was out")}`, width)];

@@ -1,6 +1,14 @@
 // A map in a few lines: its progress, and the cards of its start and its end.
 
-import { type AgentRun, describeCounts, formatCost, outputOf } from "../../../display/index.ts";
+import {
+  type AgentRun,
+  describeCounts,
+  formatCost,
+  isUnbegun,
+  mapReasonOf,
+  outputOf,
+  placeAfter,
+} from "../../../display/index.ts";
 import {
   type Agent,
   type FleetState,
@@ -44,6 +52,8 @@ function drawFinished(agent: Agent): string {
 
 /** The fullest account that fits: bar, counts, cost, and the projected cost and time. */
 export function drawMapFigures(agent: Agent, room: number): string {
+  const unbegun = isUnbegun(agent) && `${drawFinished(agent)} ${dim(`· ${mapReasonOf(agent)}`)}`;
+  if (unbegun && widthOf(unbegun) <= room) return unbegun;
   const { usage } = agent;
   const projection = projectionOf(agent);
   const soFar = usage.costUsd === null ? formatCompact(tokensOf(usage)) : formatUsd(usage.costUsd);
@@ -63,7 +73,9 @@ export function drawMapFigures(agent: Agent, room: number): string {
 }
 
 export function drawMapStart({ agent, run }: AgentRun, width: number): string[] {
-  const about = dim(`· map of ${counted(mapOf(agent).spec.total, "item")} · ${agent.kind} ·`);
+  const about = dim(
+    `· map of ${counted(mapOf(agent).spec.total, "item")}${run.remote ? " on workers" : ""} · ${agent.kind} ·`,
+  );
   const head = `${accent("○")} ${bold(agent.ref)} ${run.number > 1 ? "resumed" : "started"} ${about} ${oneLine(run.description)}`;
   const warning = run.number === 1 && run.warning;
   return [clip(head, width), ...(warning ? wrapHanging(`  ${attention("!")} `, oneLine(warning, 600), width) : [])];
@@ -75,7 +87,7 @@ export function drawMapEnd({ agent, run }: AgentRun, state: FleetState, width: n
   const { status, activeMs, filesBelow } = run;
   const { sign, style } = statusStyle(status);
   const changed = filesBelow.length > 0 ? `, ${counted(filesBelow.length, "file")} changed` : "";
-  const took = `${status === "completed" ? "in" : "after"} ${formatDuration(activeMs)}${changed} ·`;
+  const took = `${status === "completed" ? "in" : "after"} ${formatDuration(activeMs)}${placeAfter(state, agent, run)}${changed} ·`;
   const head = clip(`${style(sign)} ${bold(ref)} ${style(status)} ${dim(took)} ${oneLine(run.description)}`, width);
   const lines = (text: string) => (text ? wrapHanging("  ", text, width) : []);
   const reason = lines(style(oneLine(run.reason ?? "", 600)));

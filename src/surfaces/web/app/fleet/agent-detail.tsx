@@ -1,6 +1,15 @@
 import { type ReactNode, useMemo } from "react";
-import { cautionsOf, describeCheck, describeWorktree, type RunId, splitReason } from "../../../../display/index.ts";
-import { type Entry, hasEnded, type Run } from "../../../../protocol/index.ts";
+import {
+  cautionsOf,
+  describeCheck,
+  describeJobState,
+  describeWorktree,
+  type RunId,
+  splitReason,
+  workerName,
+  workerOf,
+} from "../../../../display/index.ts";
+import { type Agent, type Entry, hasEnded, type Run } from "../../../../protocol/index.ts";
 import { oneLine, plainText } from "../../../../text/index.ts";
 import { useEarlier } from "../chat/earlier.tsx";
 import { rowsOf } from "../chat/rows.ts";
@@ -26,7 +35,9 @@ export function AgentDetail(id: RunId): ReactNode {
     agent.name,
     run.model,
     run.paths && `writes to ${run.paths.join(", ")}`,
-    run.isolated && `in a worktree, ${describeWorktree(agent, run) ?? "not made yet"}`,
+    run.remote
+      ? describeRemote(agent, run)
+      : run.isolated && `in a worktree, ${describeWorktree(agent, run) ?? "not made yet"}`,
   ]
     .filter(Boolean)
     .join(" · ");
@@ -39,12 +50,17 @@ export function AgentDetail(id: RunId): ReactNode {
       <Part title="Activity">
         {run.session ? <Link to={`/sessions/${agent.id}`}>Open its session</Link> : <Timeline {...followed} />}
       </Part>
+      {run.remote && Boolean(run.commands?.length) && (
+        <Part title="Commands">
+          <Commands run={run} />
+        </Part>
+      )}
       {run.check && (
         <Part title="Check">
           <code>{oneLine(run.check.command)}</code> {describeCheck(run)}
         </Part>
       )}
-      {(run.files.length > 0 || run.isolated || cautions.length > 0) && (
+      {(run.files.length > 0 || (run.isolated && !run.remote) || cautions.length > 0) && (
         <Part title="Files">
           {cautions.length > 0 && (
             <div className="cautions">
@@ -74,6 +90,24 @@ export function Part({ title, children }: { title: string; children: ReactNode }
       <div>{children}</div>
     </div>
   );
+}
+
+function describeRemote(agent: Agent, run: Run): string {
+  const worker = run.worker ? `${workerOf(run) ? "" : "last "}on the worker ${workerName(run.worker)}` : "remote";
+  const files = hasEnded(run.status) ? describeWorktree(agent, run) : run.isolated && "merged when it completes";
+  return files ? `${worker} · in a copy of the files, ${files}` : worker;
+}
+
+/** Those that its workers have reported. Their output is in the activity. */
+function Commands({ run }: { run: Run }): ReactNode {
+  return run.commands?.map((job, index) => (
+    <p key={index}>
+      <code>{oneLine(job.command, 200)}</code>{" "}
+      <span className="muted small">
+        {job.end || !hasEnded(run.status) ? oneLine(describeJobState(job), 300) : "stopped with its agent"}
+      </span>
+    </p>
+  ));
 }
 
 function taskOf({ agent, run, entries }: FollowedRun): string {

@@ -9,7 +9,7 @@ import {
 } from "../../../../text/index.ts";
 import "./summary.css";
 import type { ReactNode } from "react";
-import { activityOf, liveTokens, type RunId, splitReason } from "../../../../display/index.ts";
+import { activityOf, liveTokens, type RunId, shortWorker, splitReason, workerOf } from "../../../../display/index.ts";
 import { activeMsOf, hasEnded, tokensOf } from "../../../../protocol/index.ts";
 import { useNow } from "../ui/time.ts";
 import { displayStatusOf } from "./display-status.ts";
@@ -25,6 +25,8 @@ export function AgentSummary(id: RunId): ReactNode {
   const now = useNow(isTicking);
   const tokens = hasEnded(run.status) ? tokensOf(run.usage) : liveTokens(session.view, agent);
   const time = isTicking ? formatClock(activeMsOf(run, now)) : formatDuration(run.activeMs);
+  const worker = shortWorker(workerOf(run));
+  const gist = [worker && `On ${worker}`, displayStatus !== "unfinished" && summaryOf(followed)];
   const actions = entries.filter(({ type }) => type === "call").length;
   return (
     <span className="summary">
@@ -35,7 +37,7 @@ export function AgentSummary(id: RunId): ReactNode {
       </span>
       <span className="summary-kind badge plain clip">{oneLine(agent.kind, 24)}</span>
       <span className={`summary-status toned ${toneOf(displayStatus)}`}>{capitalized(displayStatus)}</span>
-      <span className="summary-gist clip">{displayStatus !== "unfinished" && summaryOf(followed)}</span>
+      <span className="summary-gist clip">{gist.filter(Boolean).join(" · ")}</span>
       <span className="summary-figures">
         {run.session ? counted(run.steps, "step") : counted(actions, "action")} · {formatCompact(tokens)} tokens ·{" "}
         {time}

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { isAtWorker } from "../../../../display/index.ts";
 import { liveSubagents, runOf } from "../../../../protocol/index.ts";
 import { capitalized } from "../../../../text/index.ts";
 import { useSession } from "../session/context.ts";
@@ -10,8 +11,9 @@ export function FleetControls(): ReactNode {
   const action = useAction();
   const live = liveSubagents(session.state);
   const statuses = live.filter(({ item }) => !item).map((agent) => runOf(agent).status);
-  // A map's items take slots, and the map takes none.
-  const running = live.filter((agent) => !agent.map && runOf(agent).status === "running").length;
+  // A map's items take slots, and the map takes none. Nor does remote work.
+  const remote = live.filter(isAtWorker).length;
+  const running = live.filter((agent) => !agent.map && runOf(agent).status === "running").length - remote;
   const slots = session.view.overview?.maxConcurrent;
   const control = (verb: string) => (
     <button
@@ -26,7 +28,9 @@ export function FleetControls(): ReactNode {
   return (
     <>
       <div className="row fleet-controls">
-        <span className="muted small">{slots !== undefined && `${running} of ${slots} slots in use`}</span>
+        <span className="muted small">
+          {slots !== undefined && `${running} of ${slots} slots in use${remote > 0 ? `, ${remote} remote` : ""}`}
+        </span>
         {control(statuses.every((status) => status === "paused") ? "resume" : "pause")}
         {control("stop")}
       </div>

@@ -9,7 +9,11 @@ const MAX_LINES = 12;
 
 export function TouchedFiles({ files, entries }: { files: string[]; entries: Entry[] }): ReactNode {
   const calls = entries.filter((entry) => entry.type === "call");
-  const diffsOf = (file: string) => calls.flatMap(({ path, diff = "" }) => (path === file && isDiff(diff) ? diff : []));
+  // The calls of a remote agent have no path.
+  const diffsOf = (file: string) =>
+    calls.flatMap(({ ok, label, path = ok ? label : undefined, diff = "" }) =>
+      path === file && isDiff(diff) ? diff : [],
+    );
   return files.map((path) => (
     <TouchedFile key={path} path={path} diffs={diffsOf(path)} startsOpen={files.length <= MAX_UNFOLDED} />
   ));

@@ -1,6 +1,13 @@
 import type { ReactNode } from "react";
-import { activityOf, describeItem, formatCost } from "../../../../display/index.ts";
-import { type Agent, isLive, itemIdOf, type MapRow, tokensOf } from "../../../../protocol/index.ts";
+import {
+  activityOf,
+  awaitsWorker,
+  describeItem,
+  formatCost,
+  shortWorker,
+  workerOfRow,
+} from "../../../../display/index.ts";
+import { type Agent, isLive, itemIdOf, type MapRow, runOf, tokensOf } from "../../../../protocol/index.ts";
 import { capitalized, headOf, oneLine, withoutMarkup } from "../../../../text/index.ts";
 import { isRecord } from "../../../../util/index.ts";
 import { displayStatusOf } from "../fleet/display-status.ts";
@@ -23,7 +30,10 @@ export function ItemRow({ map, row }: { map: Agent; row: MapRow }): ReactNode {
   // The state is newer than the row, for as long as it has the item.
   const live = agent && isLive(agent) ? agent : undefined;
   const status = live ? displayStatusOf(session, live) : row.status;
-  const result = live ? (status === "running" ? capitalized(activityOf(session.view, live)) : "") : resultOf(row);
+  const doing = live && status === "running" ? capitalized(activityOf(session.view, live)) : "";
+  const outcome = live ? (awaitsWorker(runOf(live)) ? "Waiting for a worker" : doing) : resultOf(row);
+  const worker = shortWorker(workerOfRow(session.state, map, row));
+  const result = [worker && `On ${worker}`, outcome].filter(Boolean).join(" · ");
   const { usage } = live ?? row;
   const name = (
     <>

@@ -14,12 +14,12 @@ import { ItemTable } from "./item-table.tsx";
 
 export function MapDetail({ agent }: { agent: Agent }): ReactNode {
   const { spec, output, concurrency } = mapOf(agent);
-  const { model, warning } = runOf(agent);
+  const { model, warning, remote } = runOf(agent);
   const about = [
     model,
-    `${concurrency} at a time`,
+    `${concurrency} at a time${remote ? " on workers" : ""}`,
     spec.paths && `writes to ${spec.paths.join(", ")}`,
-    spec.isolated && "each in a worktree",
+    spec.isolated && (remote ? "each in a copy of the files" : "each in a worktree"),
   ];
   return (
     <>

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { describeEstimate, describeSpend } from "../../../../display/index.ts";
+import { describeEstimate, describeSpend, mapReasonOf, placeOf } from "../../../../display/index.ts";
 import {
   type Agent,
   activeMsOf,
@@ -7,7 +7,6 @@ import {
   finishedOf,
   mapOf,
   questionsForUser,
-  reasonOf,
   runOf,
   tokensOf,
 } from "../../../../protocol/index.ts";
@@ -27,6 +26,7 @@ export function MapSummary({ agent }: { agent: Agent }): ReactNode {
   const isTicking = run.status === "running" && session.isActive;
   const now = useNow(isTicking);
   const ms = agent.runs.reduce((sum, each) => sum + (isTicking ? activeMsOf(each, now) : each.activeMs), 0);
+  const place = placeOf(session.state, agent);
   const hasSpent = tokensOf(agent.usage) > 0 || finishedOf(map) > 0;
   return (
     <span className="summary">
@@ -37,7 +37,10 @@ export function MapSummary({ agent }: { agent: Agent }): ReactNode {
       </span>
       <span className="summary-kind badge plain clip">map of {oneLine(agent.kind, 24)}</span>
       <span className={`summary-status toned ${toneOf(status)}`}>{capitalized(status)}</span>
-      <span className="summary-gist">{hasSpent ? describeSpend(agent) : describeEstimate(agent)}</span>
+      <span className="summary-gist">
+        {place && `${capitalized(place)} · `}
+        {hasSpent ? describeSpend(agent) : describeEstimate(agent)}
+      </span>
       <span className="summary-figures">
         {formatCount(finishedOf(map))} of {formatCount(map.spec.total)} ·{" "}
         {(isTicking ? formatClock : formatDuration)(ms)}
@@ -49,7 +52,7 @@ export function MapSummary({ agent }: { agent: Agent }): ReactNode {
 function whyOf(state: FleetState, agent: Agent): string {
   if (questionsForUser(state).some((question) => question.agent === agent.id))
     return "It waits for your approval to run the rest.";
-  return runOf(agent).status === "queued" ? "" : (reasonOf(runOf(agent)) ?? "");
+  return runOf(agent).status === "queued" ? "" : (mapReasonOf(agent) ?? "");
 }
 
 /** Why it waits, or has paused or stopped. */

@@ -1,5 +1,6 @@
 import { Play, TriangleAlert, WifiOff } from "lucide-react";
 import type { ReactNode } from "react";
+import { describeLeftToWorkers } from "../../../../display/index.ts";
 import { liveAgents, runOf } from "../../../../protocol/index.ts";
 import { plainText } from "../../../../text/index.ts";
 import { Problem } from "../ui/notices.tsx";
@@ -24,7 +25,7 @@ export function StalledBanner(): ReactNode {
   return (
     <>
       <div className="banner accent" role="status">
-        <span>This session was closed with work unfinished.</span>
+        <span>This session was closed with work unfinished. {describeLeftToWorkers(session.state)}</span>
         <button
           type="button"
           className="button primary"
