@@ -4,6 +4,7 @@ import {
   type Agent,
   agentOf,
   type FleetState,
+  FOR_A_WORKER,
   hasEnded,
   isLive,
   itemIdOf,
@@ -25,7 +26,8 @@ export function shortWorker(worker: string | undefined): string {
   return name.length > MAX_SHORT_NAME ? `…${tailOf(name, MAX_SHORT_NAME - 1)}` : name;
 }
 
-export const awaitsWorker = ({ remote, waiting }: Run): boolean => remote === true && waiting?.text === "a worker";
+export const awaitsWorker = ({ remote, waiting }: Run): boolean =>
+  remote === true && waiting?.text === FOR_A_WORKER.text;
 
 /** The one that has the run now, or that it ended on. */
 export const workerOf = (run: Run): string =>

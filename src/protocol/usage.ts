@@ -6,6 +6,9 @@ export interface Usage {
   costUsd: number | null;
 }
 
+/** A request in flight holds the budget for a reply of at least so many tokens. */
+export const LEAST_HELD_OUTPUT = 1000;
+
 /** Null for no limit. */
 export interface Budget {
   tokens: number | null;

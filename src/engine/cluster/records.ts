@@ -45,6 +45,8 @@ export interface Task {
 export interface RunStatus {
   /** Its files, if it has any. */
   tree?: string;
+  /** The changes that the tree lacks, each with why. */
+  leftOut?: string[];
   spent: Amount;
   longestReply: number;
   activeMs: number;

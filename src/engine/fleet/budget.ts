@@ -1,5 +1,5 @@
 // Sets budget aside for requests in flight.
-import { refusal } from "../../protocol/index.ts";
+import { LEAST_HELD_OUTPUT, refusal } from "../../protocol/index.ts";
 import { checkPriced } from "../agents/index.ts";
 import type { RunContext } from "../loop/index.ts";
 import type { Model } from "../models/index.ts";
@@ -7,7 +7,6 @@ import { judgeSpend, type Reservation } from "../policy/index.ts";
 import { limitsIn, type SessionServices } from "./services.ts";
 
 const LEAST_EXPECTED_OUTPUT = 300;
-const LEAST_HELD_OUTPUT = 1000;
 
 export async function reserve(
   services: SessionServices,

@@ -85,8 +85,9 @@ async function passes(services: SessionServices, run: RunContext, check: NonNull
 }
 
 /** A worker leaves the merge to the starter, which sees only the snapshot. */
-async function checkForStarter({ worktrees }: SessionServices, { agent, record }: RunContext): Promise<void> {
-  if (agent.worktree && record.files.length + record.jobs.length > 0) await worktrees.check(agent.worktree);
+async function checkForStarter({ worktrees, setup }: SessionServices, { agent, record }: RunContext): Promise<void> {
+  const mayHaveChanged = record.files.length + record.jobs.length + setup.configuration.servers.length > 0;
+  if (agent.worktree && mayHaveChanged) await worktrees.check(agent.worktree);
 }
 
 /** False if a message has come first, as none can for `remoteWork`, which has ended. Throws if the changes cannot be merged. */

@@ -58,16 +58,15 @@ function remoteTermsOf({ ledger, agents }: SessionServices, delegation: Delegati
   const former = resumed && runOf(resumed);
   if (!delegation.remote && !former?.remote) return {};
   const { bare } = resumed ? agents.definitionOf(resumed) : agents.setup.kinds.get(kindOf(agents, delegation));
-  return { remote: true, needsFiles: !bare || Boolean(delegation.check ?? former?.check) };
+  return { remote: true as const, needsFiles: !bare || Boolean(delegation.check ?? former?.check), resumed };
 }
 
 /** Rejects if the delegation is remote, and could not be sent to a worker now. */
 export async function checkRemote(services: SessionServices, parent: Agent, delegation: Delegation): Promise<void> {
-  const { ledger, agents, starter } = services;
-  const resumed = delegation.resume ? findAgent(ledger.state, delegation.resume) : undefined;
-  if (!delegation.remote && !(resumed && runOf(resumed).remote)) return;
-  const { model } = assign(agents, parent, delegation, resumed);
-  await starter.check(parent, { model, needsFiles: remoteTermsOf(services, delegation).needsFiles === true });
+  const { remote, needsFiles, resumed } = remoteTermsOf(services, delegation);
+  if (!remote) return;
+  const { model } = assign(services.agents, parent, delegation, resumed);
+  await services.starter.check(parent, { model, needsFiles });
 }
 
 /** One that worked in another's worktree must not go on in the user's own files. */

@@ -11,9 +11,16 @@ const SHARED_STASH: Objection = {
     "All worktrees share one stash, with the user's own entries in it, so git stash is refused here. Copy files aside instead.",
 };
 
+const PASSING_STASH: Objection = {
+  type: "deny",
+  reason:
+    "You may be moved to another machine, and only your files go with you, so git stash is refused here. Copy files aside within your folder instead.",
+};
+
 export async function guardGit(services: SessionServices, self: string, command: string): Promise<Objection[]> {
   const astray = guardCheckout(services, self, command);
   if (astray.length > 0) return astray;
+  if (services.setup.worker && touchesStash(command)) return [PASSING_STASH];
   // A worktree from journal format 1 is linked to the user's repository.
   const { worktree } = isolatorOf(services.ledger.state, self) ?? {};
   if (worktree && worktree.openedAt === undefined && touchesStash(command)) return [SHARED_STASH];

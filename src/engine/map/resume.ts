@@ -35,6 +35,11 @@ export async function resumeMap(services: SessionServices, agent: Agent, resumpt
   if (map.output && !isNew) await checkOutput(agent, map.output);
   ledger.throwIfClosed();
   resumption.check?.();
+  // Its rows would pass for work that is no longer there.
+  if (runOf(agent).isUndone)
+    throw refusal(`The changes of ${agent.ref} were taken back, so it cannot go on. Start a new map.`);
+  const chosen = model ? setup.models.get(model) : undefined;
+  checkPriced(chosen ?? setup.models.inUse(runOf(agent).model), limitsIn(services).budget.usd);
   // A workflow's list and terms are fixed.
   const { first, retry, only } = resumption;
   if (
@@ -42,11 +47,6 @@ export async function resumeMap(services: SessionServices, agent: Agent, resumpt
     [first, retry || undefined, only, model, maxSteps, maxTokens].some((term) => term !== undefined)
   )
     await services.starter.recall(agent);
-  // Its rows would pass for work that is no longer there.
-  if (runOf(agent).isUndone)
-    throw refusal(`The changes of ${agent.ref} were taken back, so it cannot go on. Start a new map.`);
-  const chosen = model ? setup.models.get(model) : undefined;
-  checkPriced(chosen ?? setup.models.inUse(runOf(agent).model), limitsIn(services).budget.usd);
   const start = mapResumptionEvents(services, agent, by);
   const terms = { model: chosen?.name, maxSteps, maxTokens, output: isNew ? claimOutput(wanted) : undefined };
   ledger.commit([...start, { type: "map_changed", agent: agent.id, ...workOf(map, resumption), ...terms }]);

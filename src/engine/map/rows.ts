@@ -76,7 +76,7 @@ function rowOf(state: FleetState, agent: Agent, { index, value: item, outcome }:
     const run = runOf(member);
     // One that is winding up has no outcome yet.
     const status = isCutShort ? "pending" : isLive(member) ? run.status : "running";
-    return { ...row, status, reason: reasonOf(run), files: [...run.files], usage: member.usage };
+    return { ...row, status, reason: reasonOf(run), files: [...run.files], usage: member.usage, worker: run.worker };
   }
   const hasOutput = spec.outputSchema && outcome?.status === "completed";
   return { ...row, ...outcome, output: hasOutput ? (jsonIn(outcome.result ?? "") as MapRow["output"]) : null };

@@ -7,7 +7,7 @@ export * from "./host-rules.ts";
 export * from "./permissions.ts";
 export * from "./pipelines.ts";
 export * from "./programs.ts";
-export { NETWORK, parseRule } from "./rule-set.ts";
+export { isBareName, NETWORK, parseRule } from "./rule-set.ts";
 export * from "./sandbox-policy.ts";
 export * from "./scheduler.ts";
 export * from "./scopes.ts";

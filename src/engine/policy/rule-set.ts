@@ -58,6 +58,9 @@ export const ruleForCommand = (tool: string, text: string): string => `${tool}($
 export const ruleForPath = (tool: string, { name, outside }: ResolvedPath): string =>
   `${tool}(${outside ? "" : "./"}${escapeGlob(name)})`;
 
+/** A name with no folder before it, which matches at any depth. */
+export const isBareName = (pattern: string): boolean => !/^(\.\.?|~)?(\/|$)|\/[^/]/.test(pattern);
+
 /** A list of rules. Each look-up returns the text of the first that matches. */
 export class RuleSet {
   readonly #rules: { text: string; tool: string; pattern?: string; matchesPath(path: string): boolean }[];
@@ -119,7 +122,7 @@ export class RuleSet {
     let glob: string;
     if (/^~(\/|$)/.test(path)) glob = escapeGlob(userHome) + path.slice(1);
     else if (path.startsWith("/")) glob = path;
-    else if (/^\.\.?$|\//.test(path)) glob = posix.join(escapeGlob(workspace), path);
+    else if (!isBareName(path)) glob = posix.join(escapeGlob(workspace), path);
     else glob = `${escapeGlob(workspace)}/**/${path}`;
     // Brackets may be part of a name, such as app/(admin)/[id]. A deny rule holds however they are read.
     const others = this.#denies ? [glob, escapeParentheses(glob), glob.replace(/(?<!\\)[()]/g, "\\$&")] : [];

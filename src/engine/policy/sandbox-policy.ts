@@ -38,6 +38,7 @@ const MAX_CLOSED_MATCHES = 200;
 const USUAL_SECRETS = [
   ...[".ssh", ".gnupg", ".password-store", ".local/share/keyrings", ".netrc", ".git-credentials", ".pgpass"],
   ...[".aws", ".azure", ".kube", ".docker", ".vault-token", ".terraform.d", ".config/gcloud", ".config/rclone"],
+  ...[".config/temporalio", "Library/Application Support/temporalio"],
   ...[".config/gh", ".config/git/credentials", ".npmrc", ".pypirc", ".cargo/credentials.toml", ".gem/credentials"],
   ...[".flotilla", ".claude", ".claude.json", ".codex", ".gemini", ".cache/huggingface/token"],
   ...[".bash_history", ".zsh_history", ".mozilla", ".config/google-chrome", ".config/chromium"],

@@ -5,6 +5,7 @@ import {
   type FleetState,
   hasEnded,
   isLive,
+  isRemoteItem,
   labelOf,
   type Run,
   runNumbered,
@@ -28,8 +29,8 @@ export interface Schedule {
   fail: { agent: Agent; reason: string; outage?: boolean }[];
 }
 
-/** A map and the proxy of a background session make no requests of their own, and remote items have their workflow's window. */
-const needsSlot = ({ session, isMap, remote, by }: Run): boolean => !session && !isMap && !(remote && by === "map");
+/** A map and the proxy of a background session make no requests of their own. */
+const needsSlot = (run: Run): boolean => !run.session && !run.isMap && !isRemoteItem(run);
 
 /** Waiting for the model keeps the slot: starting another agent would only add to the crowd. */
 export const holdsSlot = (run: Run): boolean =>
@@ -66,7 +67,7 @@ function frontOf(line: Iterable<Ticket>): Ticket[] {
 
 function start({ agent, run }: Ticket, round: Round): void {
   round.start.push(agent);
-  if (run.paths) round.holders.push(agent);
+  if (run.paths && !isRemoteItem(run)) round.holders.push(agent);
 }
 
 const byNumber = (a: Ticket, b: Ticket): number => a.number - b.number;
@@ -172,7 +173,7 @@ export class Scheduler {
   #waitForClaim(ticket: Ticket, { holders, blocked, changed, stay, fail }: Round): boolean {
     const state = this.#state;
     const { agent, run } = ticket;
-    if (!run.paths || run.holdsClaim) return false;
+    if (!run.paths || run.holdsClaim || isRemoteItem(run)) return false;
     const scope = scopeOf(run);
     const holder = blocked.get(scope) ?? claimInTheWay(state, agent, holders);
     if (!holder) return false;

@@ -19,8 +19,8 @@ export interface SandboxSetup {
   workspace: string;
   /** The PATH that commands get. */
   path: string | undefined;
-  /** Files to hide in addition to those in the command's policy. */
-  keyFiles(): string[];
+  /** Files and folders to hide in addition to those in the command's policy. */
+  secrets(): string[];
 }
 
 /** Why there is no sandbox. */
@@ -31,7 +31,7 @@ export interface Unavailable {
 
 export class Sandbox {
   readonly #path: string[];
-  readonly #keyFiles: () => string[];
+  readonly #secrets: () => string[];
   readonly #backend: Backend | Unavailable;
   /** By root. */
   readonly #resolvers = new Map<string, { rules: string; resolver: MountResolver }>();
@@ -42,7 +42,7 @@ export class Sandbox {
 
   constructor(setup: SandboxSetup) {
     this.#path = foldersOn(setup.path);
-    this.#keyFiles = setup.keyFiles;
+    this.#secrets = setup.secrets;
     this.#backend = backendFor(setup);
     if (this.mayWork) this.#protectedFolders(setup.workspace).forEach(removeStalePlaceholder);
   }
@@ -80,7 +80,7 @@ export class Sandbox {
       for (const each of pathsToCreate(sandboxPolicy, command)) cleanups.push(createAhead(each));
       const mounts = await this.#resolverFor(sandboxPolicy).resolve({
         ...sandboxPolicy,
-        hidden: [...sandboxPolicy.hidden, ...this.#keyFiles()],
+        hidden: [...sandboxPolicy.hidden, ...this.#secrets()],
       });
       if (this.#isClosed) throw new Error("the session has closed");
       for (const folder of this.#protectedFolders(sandboxPolicy.root, foldersOn(ownPath))) {

@@ -43,7 +43,8 @@ export function wire(setup: SessionSetup, ledger: Ledger): Wiring {
     const { pathsOf, files, jobs, hasSandbox } = workspaces;
     const { ownFolder, starter } = ledger.state;
     const github = new GitHub(settings.github);
-    const tools = { pathsOf, files, jobs, hasSandbox, hasWorkers: hasWorkers(settings), web, github, fleet };
+    const mayUseWorkers = hasWorkers(settings) && !setup.isConfined;
+    const tools = { pathsOf, files, jobs, hasSandbox, hasWorkers: mayUseWorkers, web, github, fleet };
     return toolboxFor(tools, setup.ownTools, {
       hasShell: !setup.isConfined,
       startsSessions: setup.isPortable && !ownFolder && !starter,

@@ -78,6 +78,9 @@ export class Collector {
         ),
       ),
     );
+    // As here, a pause comes too late for a run that has finished.
+    const finished = this.runs.filter((agent) => !hasEndedHere(agent) && this.statusOf(agent)?.ending);
+    this.#services.ledger.commit(finished.flatMap(unpauseEvents));
     for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
     return isBehind;
   }
@@ -123,15 +126,13 @@ export class Collector {
     const asked = new Set(status.questions.map((question) => questionHere(agent, question).id));
     const moot = Object.values(ledger.state.questions).filter((each) => each.agent === agent.id && !asked.has(each.id));
     const progress: NewEvent[] = [
-      ...fresh.flatMap(({ events }) => events).filter((event) => isCopied(agent, event)),
       { type: "session_reported", agent: agent.id, report: reportOf(agent, fresh, status) },
+      ...fresh.flatMap(({ events }) => events).filter((event) => isCopied(agent, event)),
       { type: "remote_changed", agent: agent.id, remote },
     ];
     ledger.commit([
       ...(fresh.length > 0 ? progress : []),
       ...moot.map(({ id }): NewEvent => ({ type: "question_closed", question: id, answer: null })),
-      // As here, a pause comes too late for a run that has finished.
-      ...(status.ending && isLive(agent) ? unpauseEvents(agent) : []),
     ]);
     ledger.waiters.recheck();
   }

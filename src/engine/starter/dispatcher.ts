@@ -39,7 +39,8 @@ export class Dispatcher implements Starter {
   }
 
   async check(parent: Agent, { model, needsFiles }: { model: string; needsFiles: boolean }): Promise<void> {
-    const { configuration, models } = this.#services.setup;
+    const { configuration, models, isConfined } = this.#services.setup;
+    if (isConfined) throw refusal("This chat has no shell, so it cannot use workers. Start a session in a project.");
     if (!hasWorkers(configuration.settings))
       throw refusal("No workers are configured. Add the workers setting to ~/.flotilla/config.yaml (docs/workers.md).");
     if (model === models.own?.name)

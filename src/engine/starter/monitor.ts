@@ -98,7 +98,7 @@ export class Monitor {
   /** Field by field, since the rest holds messages and answers. */
   #signalOf({ version, isOver, window, share, until, held }: Controls): WorkflowControls {
     const { owner, workflow } = this.#open;
-    const mayBeHeldUp = owner.map && failuresOf(owner.map) > 0;
+    const mayBeHeldUp = owner.map && failuresOf(owner.map) + owner.map.cutShortIds.length > 0;
     const collected = mayBeHeldUp ? workflow.next - openRunsOf(this.#services, this.#open).length : undefined;
     return { version, isOver, window, share, until, held, collected };
   }

@@ -1,14 +1,12 @@
 // Takes the place of the loop for a run that a worker does: it shows how that stands, asks its questions, and ends it.
 
-import { agentOf, type Ending, FlotillaError, type NewEvent, type Waiting } from "../../protocol/index.ts";
+import { agentOf, type Ending, FlotillaError, FOR_A_WORKER, type NewEvent } from "../../protocol/index.ts";
 import type { RunStatus } from "../cluster/index.ts";
 import { limitsIn, merge, type SessionServices } from "../fleet/index.ts";
 import { closingOfCalls, type RunContext } from "../loop/index.ts";
 import { judgeSpend } from "../policy/index.ts";
 import { workOf } from "./collector.ts";
 import { answerTo, passOn } from "./questions.ts";
-
-const FOR_A_WORKER: Waiting = { on: "model", text: "a worker" };
 
 export async function relay(
   services: SessionServices,
@@ -30,7 +28,9 @@ export async function relay(
     const ending = outOfBudget();
     if (ending) return run.end(ending);
     const question = status?.questions.find((each) => answerTo(state, agent, each) === undefined);
-    const waiting = status?.waiting ?? (!status || status.isParked ? FOR_A_WORKER : undefined);
+    // A session that has just been opened has read no status yet.
+    const hasWorker = status ? !status.isParked : Boolean(agent.remote?.checkpoints);
+    const waiting = status?.waiting ?? (hasWorker ? undefined : FOR_A_WORKER);
     const change = () => run.until(() => statusNow() !== status || outOfBudget() !== undefined);
     if (question) await passOn(services, run, question);
     else await (waiting ? run.wait(waiting, change) : change());

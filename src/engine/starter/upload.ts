@@ -4,6 +4,7 @@ import { relative } from "node:path";
 import {
   type Agent,
   agentOf,
+  FlotillaError,
   isLive,
   type NewEvent,
   refusal,
@@ -101,12 +102,17 @@ async function uploadTasks(
     const known = agents[id];
     // It has been stopped meanwhile, and has left the state.
     if (start.length === 0 && !known) continue;
-    const files = known && base && (await unmergedFilesOf(services, known, base));
+    const failure: NewEvent[] = [];
+    function failAlone(error: unknown): undefined {
+      if (start.length === 0 || !(error instanceof FlotillaError)) throw error;
+      failure.push({ type: "run_ended", agent: id, status: "failed", reason: error.message, result: null });
+    }
+    const files = known && base && (await unmergedFilesOf(services, known, base).catch(failAlone));
     page.push({
       agent: id,
       ref: agentOf(services.ledger.state, id).ref,
       history: known ? historyOf(services, known) : [],
-      start,
+      start: [...start, ...failure],
       files,
     });
     if (known && start.length === 0) live.push(known);

@@ -1,7 +1,8 @@
 // The activity: one attempt at one run. It first looks for a stored result, then claims the run, and goes on from the last checkpoint.
 import { setTimeout as sleep } from "node:timers/promises";
-import { refusal } from "../../protocol/index.ts";
+import { FlotillaError, refusal } from "../../protocol/index.ts";
 import { formatDuration, oneLine, shortId } from "../../text/index.ts";
+import { messageOf } from "../../util/index.ts";
 import {
   type ActivityContext,
   type ActivityInput,
@@ -46,8 +47,9 @@ export async function runActivity(
   if (machine.busySlots++ === 0) machine.setup.models.tryAgain();
   const store = new WorkflowStore(patiently(machine.store, lost.signal, machine.warn), input.workflow);
   const log = new CheckpointLog(store, input.position, info.currentAttemptScheduledTimestampMs);
+  let assignment: Awaited<ReturnType<typeof assignmentFor>>;
   try {
-    const assignment = await assignmentFor(machine, copy, input);
+    assignment = await assignmentFor(machine, copy, input);
     const handle = context.client.workflow.getHandle(input.workflow);
     const parked =
       assignment &&
@@ -66,9 +68,13 @@ export async function runActivity(
     const { spent, longestReply, ending = DROPPED } = log.status;
     return { spent, longestReply, ...(parked ? { parked } : { status: ending.status }) };
   } catch (error) {
-    if (error !== FENCED) throw error;
+    const { spent, longestReply } = log.status;
     // The next attempt finds out how the run stands.
-    return { spent: log.status.spent, longestReply: log.status.longestReply, parked: { version: 0 } };
+    if (error === FENCED) return { spent, longestReply, parked: { version: 0 } };
+    machine.warn(messageOf(error));
+    // Temporal keeps the error, and one from the work itself may name a file.
+    const quotesNoWork = !assignment && error instanceof FlotillaError;
+    throw quotesNoWork ? error : refusal(`The worker ${machine.info.name} has failed. Its log says why.`);
   } finally {
     machine.busySlots--;
     copy.listeners.delete(keep);

@@ -1,6 +1,8 @@
 // Runs the usual loop in an attempt's session, until the run ends or gives up its slot.
 import { type Agent, agentOf, isLive, rootOf, runOf } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
 import type { Parking } from "../cluster/index.ts";
+import { noteTo } from "../journal/index.ts";
 import { endRun } from "../loop/index.ts";
 import type { Wiring } from "../session/index.ts";
 import type { Assignment } from "./assignment.ts";
@@ -9,6 +11,8 @@ import { Checkpointer } from "./checkpointer.ts";
 import { Lessee } from "./lease.ts";
 import { closeSession, openSession, restoreFiles, whySetupIsDenied } from "./session.ts";
 import { Steering } from "./steering.ts";
+
+const LOST_CHANGES = "You go on in a fresh copy of your files, and some of your changes could not be brought along:";
 
 export class Attempt {
   readonly #assignment: Assignment;
@@ -56,6 +60,8 @@ export class Attempt {
     };
     // At once, so that no call that waits for a checkpoint goes on.
     lost.signal.addEventListener("abort", () => fleet.close());
+    const { leftOut = [] } = log.status;
+    if (leftOut.length > 0) ledger.commit([noteTo(agent.id, `${LOST_CHANGES} ${oneLine(leftOut.join("; "), 2000)}.`)]);
     steering.apply();
     const reason = whySetupIsDenied(wiring, agent.id);
     if (reason) endRun(ledger, agent, { status: "failed", reason, result: null });

@@ -16,7 +16,7 @@ import type { Checkpoint, RunStatus } from "../cluster/index.ts";
 import type { SessionServices } from "../fleet/index.ts";
 import { endRun } from "../loop/index.ts";
 import { type Amount, amountOf } from "../policy/index.ts";
-import { NO_PROCESS, packOf } from "../workspace/index.ts";
+import { changesLeftOut, NO_PROCESS, packOf } from "../workspace/index.ts";
 import type { CheckpointLog } from "./checkpoint-log.ts";
 
 /** With the conversation, these are all that another machine needs. None holds a process id or a seq. */
@@ -32,6 +32,8 @@ const CARRIED: ReadonlySet<NewEvent["type"]> = new Set([
   "question_closed",
 ] as const);
 
+const MAX_NAMED = 20;
+
 export class Checkpointer {
   /** The run's next request, while the budget has no room for it. */
   needs?: Amount;
@@ -45,6 +47,7 @@ export class Checkpointer {
   /** The tree that the store has, and whether the files may differ from it. */
   #tree?: string;
   #isDirty = false;
+  #leftOut?: string[];
   #hasGivenUpOnFiles = false;
 
   constructor(services: SessionServices, agent: Agent, log: CheckpointLog, tree?: string) {
@@ -72,7 +75,7 @@ export class Checkpointer {
     return this.#events.length > 0 || !isDeepStrictEqual([waiting, needs], [stored.waiting, stored.needs]);
   }
 
-  /** A job in the background changes files with no event, so those are looked at whenever `isBetweenCalls`. */
+  /** A job in the background or an MCP server changes files with no event, so those are looked at between calls. */
   store({
     isBetweenCalls = false,
     isLast = false,
@@ -82,22 +85,26 @@ export class Checkpointer {
   } = {}): Promise<void> {
     return this.#oneAtATime(async () => {
       if (!isLast && !this.hasNews) return;
-      this.#isDirty ||= isBetweenCalls && this.#services.workspaces.jobs.isBusy();
+      const { workspaces, setup } = this.#services;
+      const mayChangeUnseen = workspaces.jobs.isBusy() || setup.configuration.servers.length > 0;
+      this.#isDirty ||= (isBetweenCalls || isLast) && mayChangeUnseen;
       const { worktree } = this.#agent;
       let tree = this.#tree;
       // An edit during the snapshot may or may not be in it. Nothing is awaited between the last look and taking the events.
       while (worktree && this.#isDirty && !this.#hasGivenUpOnFiles) {
         this.#isDirty = false;
         tree = await this.#services.worktrees.treeOf(worktree).catch((error: unknown) => this.#giveUpOnFiles(error));
+        this.#leftOut = (await changesLeftOut(await workspaces.snapshots(), worktree)).slice(0, MAX_NAMED);
       }
       const status = {
         ...this.#status(),
         tree,
+        leftOut: this.#leftOut,
         ...(isLast && this.#lastStatus()),
       };
       const checkpoint: Checkpoint = { events: this.#events.splice(0), report: this.#report(), status };
       if (tree && tree !== this.#tree) {
-        const { git } = await this.#services.workspaces.snapshots();
+        const { git } = await workspaces.snapshots();
         checkpoint.pack = (await packOf(git, [tree], this.#tree)).toString("base64");
       }
       await this.#log.add(checkpoint);

@@ -1,8 +1,7 @@
 // `flotilla worker`: polls Temporal's queue until it is stopped.
 
-import { FlotillaError, misuse, refusal } from "../../protocol/index.ts";
+import { misuse } from "../../protocol/index.ts";
 import { counted, oneLine } from "../../text/index.ts";
-import { messageOf } from "../../util/index.ts";
 import {
   type ActivityInput,
   describeThisWorker,
@@ -98,12 +97,7 @@ export async function runWorker({ slots: given, stopping, log, ...options }: Wor
   };
   const workflows = new Workflows(machine);
   try {
-    const runAgent = (input: ActivityInput) =>
-      runActivity(machine, workflows, input, Context.current()).catch((error: unknown) => {
-        warn(messageOf(error));
-        // Temporal keeps the error, and only Flotilla's own are sure to quote no work.
-        throw error instanceof FlotillaError ? error : refusal(`The worker ${info.name} has failed. Its log says why.`);
-      });
+    const runAgent = (input: ActivityInput) => runActivity(machine, workflows, input, Context.current());
     const worker = await Worker.create({
       ...TEMPORAL_OPTIONS,
       connection,

@@ -6,6 +6,7 @@ import { attempt } from "../../util/index.ts";
 import { type Ledger, workspaceKey } from "../journal/index.ts";
 import {
   hasReadOnlyGit,
+  isBareName,
   type Permissions,
   READING,
   RuleSet,
@@ -47,7 +48,14 @@ export const sandboxOf = (request: SettingsRequest, { settings }: Configuration)
     isOn: settings.permissions.sandbox,
     workspace: request.cwd,
     path: request.env.PATH,
-    keyFiles: () => (request.configFile ? filesWithKeys(request) : []),
+    secrets() {
+      const disk = new PathResolver(request.cwd, userHomeOf(request.env));
+      const ofCluster = [settings.workers.store, request.env.TEMPORAL_TLS_CLIENT_KEY_PATH];
+      return [
+        ...(request.configFile ? filesWithKeys(request) : []),
+        ...ofCluster.flatMap((path) => (path ? disk.resolve(path).real : [])),
+      ];
+    },
   });
 
 export interface WorkspaceSetup {
@@ -109,9 +117,13 @@ export class Workspaces {
   /** Nothing is made before a command or a worktree needs it. */
   readonly snapshots = (): Promise<SnapshotStore> => {
     const { cwd: workspace } = this.#setup.request;
-    const isDenied = (root: string, real: string) => {
+    const denialsIn = (root: string, top: string) => {
       const { deny } = this.#ruleSetsIn(root);
-      return deny.hasRuleOn(READING) && deny.forPath([READING], { real, written: real }) !== undefined;
+      // A snapshot holds the whole repository, so a name such as .env is left out above the workspace too.
+      const names = deny.patternsOn(READING).flatMap((name) => (isBareName(name) ? `${READING}(${name})` : []));
+      const sets = top === root ? [deny] : [deny, new RuleSet("deny", names, { workspace: top, userHome: "" })];
+      return (real: string) =>
+        deny.hasRuleOn(READING) && sets.some((rules) => rules.forPath([READING], { real, written: real }));
     };
     const env = () => this.commandEnv;
     this.#snapshots ??= SnapshotStore.open({
@@ -120,7 +132,7 @@ export class Workspaces {
       home: this.#home,
       borrowed: this.#setup.worker?.borrowed,
       env,
-      isDenied,
+      denialsIn,
     });
     this.#snapshots.catch(() => (this.#snapshots = undefined));
     return this.#snapshots;

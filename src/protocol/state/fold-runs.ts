@@ -3,6 +3,7 @@
 import { isSteer } from "../conversation.ts";
 import type { DurableEvent, Ending, RunSpec } from "../events.ts";
 import { noUsage } from "../usage.ts";
+import { isRemoteItem } from "../workers.ts";
 import {
   type Agent,
   agentOf,
@@ -97,7 +98,7 @@ export function changeStatus(agent: Agent, event: Extract<DurableEvent, { type: 
   run.status = status;
   run.waiting = waiting;
   run.reason = reason;
-  if (status === "running" && run.paths) run.holdsClaim = true;
+  if (status === "running" && run.paths && !isRemoteItem(run)) run.holdsClaim = true;
   if (status === "running") run.after = undefined;
   if (status === "paused") run.pausing = false;
 }

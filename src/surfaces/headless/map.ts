@@ -84,7 +84,7 @@ export async function runMap(client: Connection, options: MapOptions): Promise<n
   }
   if (stopped.aborted) void stop();
   else stopped.addEventListener("abort", stop);
-  const redraw = status && setInterval(() => status(mapLines(map)), REDRAW_MS);
+  const redraw = status && setInterval(() => status(mapLines(map, state)), REDRAW_MS);
   try {
     const settled = client.request({ type: "settle" });
     if (options.detaches && (await Promise.race([whenWithWorkers(map), settled.then(() => false)]))) {

@@ -1,9 +1,8 @@
 // Hands out a workflow's share of the budget in small parts, so that its runs together never pass it.
-import type { Budget } from "../../../protocol/index.ts";
+import { type Budget, LEAST_HELD_OUTPUT } from "../../../protocol/index.ts";
 import type { Amount } from "../../policy/index.ts";
 import type { Lease, LeaseRequest } from "./messages.ts";
 
-const LEAST_HELD_OUTPUT = 1000;
 const MOST_REQUESTS_A_LEASE = 4;
 /** What a reply costs is only a guess until one has come, so until then only so many runs hold a lease. */
 const FIRST_LEASES = 2;

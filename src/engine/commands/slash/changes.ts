@@ -44,6 +44,7 @@ import { type BlobStore, checkWorkspace, diffOf, isBinary } from "../../workspac
 import type { Handlers } from "../context.ts";
 import { rewindMenu, typedOut } from "./rewind-menu.ts";
 
+const COLLECTION_MS = 30_000;
 const MAX_FILES_SHOWN = 100;
 
 const EMPTY = Buffer.alloc(0);
@@ -90,6 +91,7 @@ export const changeCommands: Handlers<Name> = {
 
   async "agents undo"(services, id) {
     const { ledger, workspaces } = services;
+    await untilCollected(services);
     const { agent, selection, who } = await lookUp(services, id);
     const changes = changesIn(selection.certain);
     const caveats = caveatsOf(services, selection, true);
@@ -147,6 +149,7 @@ export const changeCommands: Handlers<Name> = {
       if (turnsOf(ledger)[0]?.seq !== turns[0]?.seq) throw refusal("A new message has come meanwhile. Try again.");
     };
     check();
+    await untilCollected(services);
     const events = () => rewindEvents(ledger, { toSeq: turn.seq, turns: Number(count) });
     const rewound = `Rewound to before "${oneLine(turn.text, 60)}".`;
     if (scope) {
@@ -254,6 +257,15 @@ function diffFor({ path, before, after }: FileChange, blobs: BlobStore): string 
   if (isBinary(old) || isBinary(now) || old.length + now.length === 0)
     return `${path}, a binary or empty file, was ${verb}.`;
   return diffOf(path, before === null ? undefined : old, after === null ? undefined : now);
+}
+
+/** Items that had finished before their remote map was stopped are still merged, which must not come after an undo. */
+async function untilCollected({ ledger: { state, waiters } }: SessionServices): Promise<void> {
+  const stopped = () =>
+    state.workflowOwnerIds.map((id) => agentOf(state, id)).filter((each) => each.map && !isLive(each));
+  const deadline = Date.now() + COLLECTION_MS;
+  if (await waiters.until(() => stopped().length === 0, new AbortController().signal, { deadline })) return;
+  throw refusal(`The work of ${namesOf(stopped())} is still being collected from the workers' store. Try again later.`);
 }
 
 /** Of a live remote agent or map, whose files are with its workers. */

@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import type { FileChange } from "../../../protocol/index.ts";
 import { isIn } from "../../../util/index.ts";
 import { type BlobStore, LINK } from "../blob-store.ts";
-import { Git } from "./git.ts";
+import { Git, nulTerminated } from "./git.ts";
 import { type Borrowed, createRepository, type Repository, repositoryOf } from "./repository.ts";
 import { Scanner } from "./scanner.ts";
 
@@ -34,8 +34,8 @@ export interface StoreSetup {
   /** Takes the place of the user's repository, on a machine that does not have the workspace. */
   borrowed?: Borrowed;
   env(): NodeJS.ProcessEnv;
-  /** Whether a rule denies reading a file of the workspace or a worktree. */
-  isDenied(root: string, path: string): boolean;
+  /** Tells whether a rule denies reading a file of the workspace or a worktree, or of the repository around that. */
+  denialsIn(root: string, top: string): (path: string) => boolean;
 }
 
 // Node's own rm would fill the thread pool that every agent's file access goes through.
@@ -74,20 +74,21 @@ export class SnapshotStore {
 
   /** That of the workspace, or of the worktree whose agent works in `root`. */
   scannerOf(root: string): Promise<Scanner> {
-    const { workspace, env, home, isDenied } = this.#setup;
+    const { workspace, env, home, denialsIn } = this.#setup;
     const make = async () => {
       const repository = root === workspace ? this.repository : await repositoryOf(root, env());
       const top = repository?.git.cwd ?? root;
       const indexPath = this.scratchPath();
       // Git's paths are in normal form, and `join` would take long over every file of a large repository.
       const prefix = join(top, "/");
+      const isDenied = denialsIn(root, top);
       return new Scanner({
         git: this.git.with({ GIT_WORK_TREE: top, GIT_INDEX_FILE: indexPath }, top),
         indexPath,
         repository,
         zeroId: "0".repeat(this.borrowed.objectFormat === "sha256" ? 64 : 40),
         excluded: isIn(top, home) ? [`/${relative(top, home).replace(/[*?[\\]/g, "\\$&")}/`] : [],
-        isDenied: (path) => isDenied(root, prefix + path),
+        isDenied: (path) => isDenied(prefix + path),
       });
     };
     const scanner = this.#scanners.get(root) ?? make();
@@ -110,6 +111,16 @@ export class SnapshotStore {
 
   commit(tree: string, message: string, parent?: string): Promise<string> {
     return this.git.run(["commit-tree", tree, "-m", message, ...(parent ? ["-p", parent] : [])]);
+  }
+
+  /** The tree with these entries put in, by path. */
+  async treeWith(tree: string, entries: readonly (readonly [string, TreeEntry])[]): Promise<string> {
+    if (entries.length === 0) return tree;
+    const git = this.git.with({ GIT_INDEX_FILE: this.scratchPath() });
+    const lines = entries.map(([path, { mode, id }]) => `${mode} ${id}\t${path}`);
+    await git.run(["read-tree", tree]);
+    await git.run(["update-index", "-z", "--index-info"], { input: nulTerminated(lines) });
+    return git.run(["write-tree"]);
   }
 
   async differences(from: string, to: string): Promise<Difference[]> {

@@ -5,8 +5,7 @@ import { type FileChange, FlotillaError, refusal, type Worktree } from "../../..
 import { firstFew, headOf, oneLine } from "../../../text/index.ts";
 import { foldersUpFrom } from "../../os/index.ts";
 import { type BlobStore, lstatIfFile } from "../blob-store.ts";
-import { nulTerminated } from "../snapshots/git.ts";
-import type { SnapshotStore } from "../snapshots/store.ts";
+import type { SnapshotStore, TreeEntry } from "../snapshots/store.ts";
 
 const MAX_NAMED = 8;
 const MAX_FILES_SHOWN = 3;
@@ -66,19 +65,15 @@ export async function withBothSides({ store, work }: Merge, result: Merged): Pro
   const conflicts = new Set(result.conflicts);
   const sides = (await store.differences(result.present, await work)).filter(({ path }) => conflicts.has(path));
   const unmarked = sides.filter(({ path }) => !path.includes("\n"));
-  const entries: string[] = [];
+  const entries: [string, TreeEntry][] = [];
   let index = 0;
   for await (const bytes of store.git.read(unmarked.map(({ path }) => `${result.merged}:${path}`))) {
     const each = unmarked[index++];
     if (!each || OWN_MARKER.test(String(bytes))) continue;
     const { path, before, after } = each;
-    entries.push(`${before.mode} ${before.id}\t${path}`, `${after.mode} ${after.id}\t${path}~agent`);
+    entries.push([path, before], [`${path}~agent`, after]);
   }
-  if (entries.length === 0) return result;
-  const git = store.git.with({ GIT_INDEX_FILE: store.scratchPath() });
-  await git.run(["read-tree", result.merged]);
-  await git.run(["update-index", "-z", "--index-info"], { input: nulTerminated(entries) });
-  return { ...result, merged: await git.run(["write-tree"]) };
+  return { ...result, merged: await store.treeWith(result.merged, entries) };
 }
 
 /** The changes hold for as long as each file is as its `before` says. Rejects with why there is no merging. */

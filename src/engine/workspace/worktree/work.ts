@@ -18,16 +18,24 @@ export async function treeOfWork(
   const forced = written.filter((name) => !name.startsWith("/")).map((name) => relative(path, join(root, name)));
   const tree = await own.take(path, forced);
   // A file that it has only had git ignore is not deleted.
-  const forgotten = (await store.differences(base, tree))
-    .filter((each) => each.after.mode === MODES.absent && lstatIfFile(join(path, each.path)))
-    .map((each) => each.path);
-  return forgotten.length > 0 ? own.take(path, [...forced, ...forgotten]) : tree;
+  const forgotten = (await store.differences(base, tree)).filter(
+    (each) => each.after.mode === MODES.absent && lstatIfFile(join(path, each.path)),
+  );
+  if (forgotten.length === 0) return tree;
+  const whole = await own.take(path, [...forced, ...forgotten.map((each) => each.path)]);
+  // Nor is one that no snapshot can hold any more.
+  const leftOut = forgotten.filter((each) => own.leftOut.has(each.path));
+  return store.treeWith(
+    whole,
+    leftOut.map((each) => [each.path, each.before]),
+  );
 }
 
 /** Passes on what `treeOfWork` returns, and rejects if that is not a true picture of the agent's work. */
 export async function checkWork(store: SnapshotStore, worktree: Worktree, work: Promise<string>): Promise<string> {
   const [tree] = await Promise.all([work, checkRefs(store, worktree)]);
-  await checkLeftOut(store, worktree);
+  const [problem] = await changesLeftOut(store, worktree);
+  if (problem) throw refusal(`${problem}, so its change cannot be merged`);
   return tree;
 }
 
@@ -45,15 +53,14 @@ async function checkRefs(store: SnapshotStore, { base, branch, root }: Worktree)
     throw refusal(`it left work in ${setAside.join(" and ")}. Resume it, and have it bring that back or delete it`);
 }
 
-async function checkLeftOut(store: SnapshotStore, { path, root, openedAt }: Worktree): Promise<void> {
-  for (const name of (await store.scannerOf(root)).leftOut) {
-    if (isMisnamed(name)) throw refusal(`the name of ${name} is not UTF-8, so its change cannot be merged`);
+/** Says of each changed file that the latest snapshot lacks why it does. */
+export async function changesLeftOut(store: SnapshotStore, { path, root, openedAt }: Worktree): Promise<string[]> {
+  return [...(await store.scannerOf(root)).leftOut].flatMap((name) => {
+    if (isMisnamed(name)) return `the name of ${name} is not UTF-8`;
     const stats = lstatIfFile(join(path, name));
-    if (!stats || Math.floor(stats.ctimeMs) <= (openedAt ?? Infinity)) continue;
-    throw refusal(
-      `${name} ${stats.size > MAX_FILE_BYTES ? "is larger than 16 MB" : "is denied by a rule"}, so its change cannot be merged`,
-    );
-  }
+    if (!stats || Math.floor(stats.ctimeMs) <= (openedAt ?? Infinity)) return [];
+    return `${name} ${stats.size > MAX_FILE_BYTES ? "is larger than 16 MB" : "is denied by a rule"}`;
+  });
 }
 
 /** The branches and the stash that hold commits of the agent's own which its HEAD lacks. They would go with the worktree. */
