@@ -21,6 +21,8 @@ export interface Waiting {
   isOutage?: boolean;
 }
 
+export const FOR_A_WORKER: Waiting = { on: "model", text: "a worker" };
+
 /** One piece of work for an agent: a turn of the main agent, or a delegated task. */
 export interface RunSpec {
   /** Null for the main agent. */

@@ -1,13 +1,6 @@
 // Runs that workers do. The session that started them lists each as an ordinary agent, and copies in what it has done.
 
-import type { RunSpec, Waiting } from "./events.ts";
 import type { Budget, Usage } from "./usage.ts";
-
-export const FOR_A_WORKER: Waiting = { on: "model", text: "a worker" };
-
-/** Its workflow has started it already, so here it waits for neither a slot nor a claim, and holds none. */
-export const isRemoteItem = ({ remote, by }: Pick<RunSpec, "remote" | "by">): boolean =>
-  remote === true && by === "map";
 
 /** One Temporal workflow. It sees to a list of runs: the items of a map, or the one run of a remote agent. */
 export interface Workflow {

@@ -98,6 +98,11 @@ export class WorkflowStore {
     return this.#store.remove(this.id);
   }
 
+  /** A checkpoint that was on its way when its worker froze can land after the folder has been cleaned away. */
+  async removeStrays(): Promise<void> {
+    if (!(await this.readManifest())) await this.#store.remove(`${this.id}/runs`);
+  }
+
   async #read<Record>(name: string): Promise<Record | undefined> {
     const bytes = await this.#store.read(`${this.id}/${name}`);
     try {

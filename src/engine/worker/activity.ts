@@ -69,6 +69,7 @@ export async function runActivity(
     return { spent, longestReply, ...(parked ? { parked } : { status: ending.status }) };
   } catch (error) {
     const { spent, longestReply } = log.status;
+    if (error === FENCED && log.hasBegun) await copy.store.removeStrays().catch(() => {});
     // The next attempt finds out how the run stands.
     if (error === FENCED) return { spent, longestReply, parked: { version: 0 } };
     machine.warn(messageOf(error));

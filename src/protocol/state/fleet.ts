@@ -304,6 +304,8 @@ const LIVE: ReadonlySet<Status | undefined> = new Set(["queued", "running", "wai
 
 export const hasEnded = (status: Status): status is EndStatus => !LIVE.has(status);
 export const isLive = (agent: Agent): boolean => LIVE.has(agent.runs.at(-1)?.status);
+/** Its workflow has started it already, so here it waits for neither a slot nor a claim, and holds none. */
+export const isRemoteItem = ({ remote, by }: Run): boolean => remote === true && by === "map";
 export const mainOf = (state: FleetState): Agent => agentOf(state, state.mainId);
 export const subagentsOf = (state: FleetState): Agent[] => state.subagentIds.map((id) => agentOf(state, id));
 export const liveSubagents = (state: FleetState): Agent[] => state.liveIds.map((id) => agentOf(state, id));

@@ -3,13 +3,13 @@
 import { isSteer } from "../conversation.ts";
 import type { DurableEvent, Ending, RunSpec } from "../events.ts";
 import { noUsage } from "../usage.ts";
-import { isRemoteItem } from "../workers.ts";
 import {
   type Agent,
   agentOf,
   callKey,
   type FleetState,
   isLive,
+  isRemoteItem,
   liveSubagents,
   MAIN_REF,
   newRun,
