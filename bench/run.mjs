@@ -9,6 +9,7 @@ import { checkTelegram } from "./telegram/index.mjs";
 import { measureTerminal } from "./terminal/index.mjs";
 import { checkTerminal } from "./terminal/targets.mjs";
 import { checkWeb } from "./web/index.mjs";
+import { WORKERS, withTemporal } from "./workers/index.mjs";
 import { checkSnapshots, checkWorktrees } from "./worktrees/index.mjs";
 
 const titled = (title, measure) => async () => {
@@ -18,7 +19,7 @@ const titled = (title, measure) => async () => {
 };
 
 const [, , word, measurement, factor = "1"] = process.argv;
-const MEASUREMENTS = new Map(Object.entries({ scale: SCALE, map: MAP }));
+const MEASUREMENTS = new Map(Object.entries({ scale: SCALE, map: MAP, workers: WORKERS }));
 const inMeasurements = (title, all) => titled(title, () => checkMeasurements(title, all, measurement, Number(factor)));
 const PARTS = new Map([
   ["fleet", titled("A fleet", checkFleet)],
@@ -31,6 +32,7 @@ const PARTS = new Map([
   ["snapshots", titled("Commands, with 50,000 files", checkSnapshots)],
   ["scale", inMeasurements("Scale", SCALE)],
   ["map", inMeasurements("Map", MAP)],
+  ["workers", withTemporal(inMeasurements("Workers", WORKERS))],
 ]);
 // The fleet's part includes the wires, so a full run does not repeat them.
 const CHOICES = new Map([...PARTS, ["wires", checkWires]]);

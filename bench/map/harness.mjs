@@ -41,11 +41,15 @@ export async function checkWork({ server, world, count, workload }, { rowsFile =
   if (requests < expected || requests > expected + repeats)
     throw new Error(`The map made ${requests} requests instead of ${expected}`);
   if (workload === "reads" && partsRead !== count) throw new Error(`The map read ${partsRead} of ${count} parts`);
+  await checkRows(resolve(world.cwd, rowsFile), count, ANSWERS[workload]);
+}
 
+/** Rejects unless every item has its row, in order, completed and with its own answer. */
+export async function checkRows(file, count, answerTo) {
   let part = 0;
-  for await (const line of createInterface({ input: createReadStream(resolve(world.cwd, rowsFile)) })) {
+  for await (const line of createInterface({ input: createReadStream(file) })) {
     const { index, item, status, result } = JSON.parse(line);
-    const isAnswer = result?.trim() === ANSWERS[workload](part).join("").trim();
+    const isAnswer = result?.trim() === answerTo(part).join("").trim();
     if (index !== part || item !== String(part) || status !== "completed" || !isAnswer)
       throw new Error(`Row ${part} is wrong: ${line}`);
     part++;
