@@ -37,14 +37,14 @@ export const withWorkload = (workload, parts, work, linesEach = 1) =>
  * `script` the command.
  */
 export async function runCli({ world, scratch }, args, options = {}) {
-  const { script = CLI, nodeFlags = [], stdout = "pipe", read = text, exitCodes = [0] } = options;
+  const { script = CLI, nodeFlags = [], stdout = "pipe", read = text, exitCodes = [0], timeout = TIMEOUT_MS } = options;
   const usageFile = join(scratch, "usage.json");
   const startedAt = performance.now();
   const child = spawn(process.execPath, [...nodeFlags, "--import", PROBE, script, ...args], {
     cwd: world.cwd,
     env: { ...world.env, BENCH_USAGE_FILE: usageFile },
     stdio: ["ignore", stdout, "pipe"],
-    timeout: TIMEOUT_MS,
+    timeout,
     killSignal: "SIGKILL",
   });
   const [output, stderr, [code, signal]] = await Promise.all([

@@ -9,6 +9,8 @@ import { range } from "../workload.mjs";
 import { childrenCpuMs, cpuMs } from "./processes.mjs";
 import { countOf, pathOf, textOf } from "./workload.mjs";
 
+const TIMEOUT_MS = 1_800_000;
+
 /** It runs on the workers, if there are any. Items with no `calls` are of the kind `answer`, and get no workspace. */
 export async function runMap(cluster, { count, calls, fileCount = 0, latencyMs = 0, flags = [] }) {
   const { server, scratch, workers, nodeFlags } = cluster;
@@ -24,7 +26,7 @@ export async function runMap(cluster, { count, calls, fileCount = 0, latencyMs =
   ];
 
   const before = cpuOf(cluster);
-  const { wallSeconds, peakMiB } = await runCli({ world, scratch }, [...args, TASK], { nodeFlags });
+  const { wallSeconds, peakMiB } = await runCli({ world, scratch }, [...args, TASK], { nodeFlags, timeout: TIMEOUT_MS });
   const cpu = Object.fromEntries(Object.entries(cpuOf(cluster)).map(([name, ms]) => [name, ms - before[name]]));
 
   const requests = await server.ask({});
