@@ -26,7 +26,10 @@ export async function runMap(cluster, { count, calls, fileCount = 0, latencyMs =
   ];
 
   const before = cpuOf(cluster);
-  const { wallSeconds, peakMiB } = await runCli({ world, scratch }, [...args, TASK], { nodeFlags, timeout: TIMEOUT_MS });
+  const { wallSeconds, peakMiB } = await runCli({ world, scratch }, [...args, TASK], {
+    nodeFlags,
+    timeout: TIMEOUT_MS,
+  });
   const cpu = Object.fromEntries(Object.entries(cpuOf(cluster)).map(([name, ms]) => [name, ms - before[name]]));
 
   const requests = await server.ask({});

@@ -3,15 +3,16 @@ import { mapInTurn } from "../scale/harness.mjs";
 import { check, show } from "../targets.mjs";
 import { withCluster } from "./cluster.mjs";
 import { runMap } from "./harness.mjs";
-import { CALLS } from "./workload.mjs";
 
-const SLOTS = 4;
+// Few slots and long items, since each checkout costs CPU and all the workers share this machine.
+const SLOTS = 2;
+const CALLS = ["read", "read", "read", "edit"];
 const LEAST_SPEEDUP = 3.2;
 
 export async function speedup(scaled) {
   // Whole rounds of all the slots, so that the ideal is 4.
-  const count = scaled(3) * 4 * SLOTS;
-  const map = { count, calls: CALLS.edit, fileCount: Math.max(100, count), latencyMs: 2000 };
+  const count = scaled(2) * 4 * SLOTS;
+  const map = { count, calls: CALLS, fileCount: Math.max(100, count + CALLS.length), latencyMs: 2000 };
   const [one, four] = await mapInTurn([1, 4], (workerCount) =>
     withCluster({ workerCount, slots: SLOTS }, async (cluster) => (await runMap(cluster, map)).wallSeconds),
   );
