@@ -1,5 +1,6 @@
 // Builds the session of one attempt: the run as the starter sent it, and then all that its checkpoints hold.
 import { randomUUID } from "node:crypto";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { agentOf, type NewEvent, type PermissionMode, refusal } from "../../protocol/index.ts";
 import { shortId } from "../../text/index.ts";
@@ -38,7 +39,10 @@ export function openSession(assignment: Assignment, worker: Worker): Wiring {
 export async function closeSession(wiring: Wiring): Promise<void> {
   await wiring.stop();
   wiring.ledger.close(refusal("The attempt is over."));
-  await removeFolder(wiring.ledger.folder);
+  const { folder, state } = wiring.ledger;
+  // Starting a process costs a worker more than removing a journal's few files does.
+  const hasFiles = Object.values(state.agents).some(({ worktree }) => worktree);
+  await (hasFiles ? removeFolder(folder) : rm(folder, { recursive: true, force: true }));
 }
 
 function eventsOf({ manifest, task, log }: Assignment): NewEvent[] {

@@ -11,6 +11,13 @@ const unless = (code: string) => (error: unknown) => {
   return undefined;
 };
 
+/** Node's rm starts on every file below at once, so its memory would grow with the map. */
+async function removeInTurn(folder: string): Promise<void> {
+  for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => []))
+    if (entry.isDirectory()) await removeInTurn(join(folder, entry.name));
+  await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+}
+
 export function folderStore(root: string): Store {
   async function ifPresent<Result>(reading: Promise<Result>): Promise<Result | undefined> {
     const found = await reading.catch(unless("ENOENT"));
@@ -44,7 +51,7 @@ export function folderStore(root: string): Store {
     list: async (folder) =>
       (await ifPresent(readdir(join(root, folder))))?.filter((name) => !name.startsWith(".")) ?? [],
     async remove(folder) {
-      await rm(join(root, folder), { recursive: true, force: true, maxRetries: 3 });
+      await removeInTurn(join(root, folder));
       await access(root);
     },
   };
