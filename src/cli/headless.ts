@@ -1,6 +1,6 @@
 // Opens a session and puts the headless surface on it.
 import { joinOrOpen } from "../engine/index.ts";
-import { type Command, isSlashCommand, misuse } from "../protocol/index.ts";
+import { type Command, isSlashCommand, misuse, ownCommandIn } from "../protocol/index.ts";
 import { runHeadless } from "../surfaces/headless/index.ts";
 import { type Invocation, interruption, openingOf } from "./opening.ts";
 import { tuneForFleet } from "./optimizer.ts";
@@ -15,13 +15,15 @@ export async function headless(invocation: Invocation): Promise<number> {
   if (flags.resume === true) throw misuse("With -p, --resume needs an id. flotilla sessions lists them.");
   const reopens = Boolean(flags.continue || flags.resume);
   const words = openingOf(invocation, !reopens).prompt;
+  const mayBeOwn = ownCommandIn(words) !== undefined;
   const isCommand = isSlashCommand(words);
-  const piped = isCommand && !TAKES_PIPED_INPUT.test(words) ? "" : await pipedInput();
+  const piped = isCommand && !mayBeOwn && !TAKES_PIPED_INPUT.test(words) ? "" : await pipedInput();
   const { options, prompt } = openingOf(invocation, !reopens && !piped.trim());
   const text = [prompt, piped].filter((part) => part.trim()).join("\n\n");
   if (!text && !reopens)
     throw misuse("There is no prompt. Give one after -p or pipe it in, or add -c to finish interrupted work.");
-  const command: Command = text ? { type: isCommand ? "input" : "message", text } : { type: "continue", retry: true };
+  let command: Command = text ? { type: isCommand ? "input" : "message", text } : { type: "continue", retry: true };
+  if (mayBeOwn) command = { type: "input", text: prompt, piped: piped.trim() && piped };
 
   const session = await joinOrOpen({ ...options, role: "script" }, "servers");
   tuneForFleet();

@@ -85,7 +85,7 @@ async function askForTrust(dialogs: Dialogs, options: OpenOptions): Promise<bool
   dialogs.say("");
   dialogs.list(settings.map(({ text, isNew }) => (isNew ? `(new) ${text}` : text)));
   dialogs.say(
-    "\nThey come from its .flotilla/config.yaml or .mcp.json. Settings can run commands unasked, or send your keys and code elsewhere.",
+    "\nThey come from its .flotilla/config.yaml or .mcp.json, or from the files named. Settings can run commands unasked, or send your keys and code elsewhere.",
   );
   const answer = await dialogs.choose({
     title: `Trust ${settings.length === 1 ? "this setting" : `these ${counted(settings.length, "setting")}`}?`,

@@ -10,6 +10,7 @@ import {
   runOf,
   SLASH_COMMANDS,
   subagentsOf,
+  type View,
 } from "../protocol/index.ts";
 import { oneLine } from "../text/index.ts";
 import { describeProgress } from "./maps.ts";
@@ -30,7 +31,10 @@ export function completeMention(path: string): Completion {
   return { value: name.includes(" ") ? `@"${name}" ` : `@${name} `, label: name };
 }
 
-export function completeCommand(typed: string, state: FleetState): Completion[] {
+export function completeCommand(
+  typed: string,
+  { state, commands = [] }: Pick<View, "state" | "commands">,
+): Completion[] {
   const wanted = typed.toLowerCase();
   const items = SLASH_COMMANDS.flatMap(({ name, takes = "", does }): Completion | Completion[] => {
     if (!wanted.startsWith(`/${name} `) || !takes)
@@ -48,6 +52,12 @@ export function completeCommand(typed: string, state: FleetState): Completion[] 
       wanted === `/${name} ` && slot.startsWith("[") ? [] : argumentsFor(slot.slice(1, -1), name, first, state);
     return words.map((word) => ({ ...word, value: `/${name} ${word.label}${more}` }));
   });
+  for (const { name, takes, does } of commands)
+    items.push({
+      value: `/${name}${takes?.startsWith("<") ? " " : ""}`,
+      label: `/${name} ${takes ?? ""}`.trim(),
+      description: does,
+    });
   const isExact = ({ value }: Completion) => value.trim() === wanted.trim();
   const found = items.filter((item) => item.value.startsWith(wanted) || isExact(item));
   return [...found.filter(isExact), ...found.filter((item) => !isExact(item))];

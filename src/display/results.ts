@@ -109,7 +109,7 @@ function renderMapResult(agent: Agent, run: Run, rows: string): string {
 const inLine = (text: string, length: number): string => quote(oneLine(text, length)).slice(2);
 
 function evidenceOf(state: FleetState, agent: Agent, run: Run): string[] {
-  const jobs = run.commands ?? run.jobs.flatMap((id) => state.jobs[id] ?? []);
+  const jobs = run.commands ?? run.jobs.flatMap((id) => state.jobs[id] ?? []).filter(({ isHook }) => !isHook);
   // The command of a stopped agent takes a moment longer than the agent to end.
   const stateOf = (job: Pick<Job, "end" | "background">) =>
     job.end || job.background ? describeJobState(job) : "stopped with its agent";

@@ -13,6 +13,7 @@ const DISPLAYS: Record<string, [title: string, preview: ResultPreview]> = {
   move_file: ["Move", "none"],
   delete_file: ["Delete", "none"],
   run_command: ["Run", "end"],
+  use_skill: ["Skill", "count"],
   shell_job: ["Check job", "end"],
   write_section: ["Write section", "none"],
   web_search: ["Search the web", "none"],

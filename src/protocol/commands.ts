@@ -56,8 +56,8 @@ export interface Delegation {
 }
 
 export type Command =
-  /** What the user typed: a slash command, or a message for the main agent. */
-  | { type: "input"; text: string }
+  /** What the user typed: a slash command, or a message for the main agent. `piped` goes with a skill or a command file. */
+  | { type: "input"; text: string; piped?: string }
   /** A message or steer with the `key` of one of the last 200 is dropped, so that it is safe to send again. */
   | { type: "message"; text: string; key?: string }
   /** Goes on with interrupted work, and with `retry` also with a main turn that failed. */

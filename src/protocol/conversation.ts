@@ -27,7 +27,12 @@ export interface TextPart {
 export type ReplyPart = ToolCall | TextPart;
 
 /** An item in an agent's inbox. `from` is an agent's id. A `quiet` one waits until something else wakes its reader. */
-export type InboxMessage = { id: string; quiet?: boolean } & (
+export type InboxMessage = {
+  id: string;
+  quiet?: boolean;
+  /** What only the model reads, after the text: that of a command, or of a folder's instructions. */
+  expansion?: string;
+} & (
   | { kind: "task"; text: string }
   /** The user's words: a chat message, or a steer to a sub-agent. */
   | { kind: "user"; text: string }
@@ -46,6 +51,10 @@ export interface Block {
   text: string;
   /** The id of the message that this takes from the inbox. */
   letter?: string;
+  /** What the user typed, where the text has more. */
+  typed?: string;
+  /** Of a note that answers an answer. Each is given only so often. */
+  about?: "jobs" | "hook";
   /** Why the run is closing. */
   reason?: string;
 }

@@ -231,8 +231,22 @@ export interface CallEnd extends CallResult {
   section?: { path: string; heading: string };
   /** Takes the place of the call's arguments in the model's context. */
   shortInput?: string;
+  /** The files of instructions that the agent is given with it. */
+  instructions?: string[];
   /** Of a call that was refused before it started. */
   label?: string;
+}
+
+/** What the hooks on one occasion have said, taken together. */
+export interface HookVerdict {
+  decision?: "allow" | "ask" | "deny";
+  reason?: string;
+  /** Takes the place of a call's arguments. */
+  input?: string;
+  /** For the model. */
+  context?: string;
+  /** The run is to end, for this reason. */
+  stop?: string;
 }
 
 export interface ProcessIdentity {
@@ -247,6 +261,7 @@ export interface Job {
   command: string;
   background: boolean;
   sandboxed?: true;
+  isHook?: true;
   process: ProcessIdentity;
   startedAt: number;
   /** The number of its agent's run. */
@@ -291,7 +306,8 @@ export type NewEvent =
   /** The process stood still for that long, or the clock was set. It counts toward no timeout. */
   | { type: "time_skipped"; ms: number }
   | { type: "choices_changed"; choices: SessionOverrides }
-  | { type: "rules_granted"; rules: string[] }
+  /** Those of a skill hold `forTurn`, which is until the user's next message. */
+  | { type: "rules_granted"; rules: string[]; forTurn?: true }
   /** Nothing in its inbox so far wakes the main agent, and no agent goes on after a top-up. */
   | { type: "halted" }
   /** Ended agents let go of their claims, and will not go on after a top-up. */
@@ -339,6 +355,8 @@ export type NewEvent =
   /** One that has begun and not ended is finished, or taken back, when the session is next opened. */
   | { type: "batch_began"; agent: string; batch: Batch }
   | { type: "batch_ended"; agent: string; isMade: boolean }
+  /** `on` is the id of a call, or `answer`. */
+  | { type: "hooks_ran"; agent: string; on: string; verdict: HookVerdict }
   /** The runtime's verdict on an answer. `outcome` is how the check ended, or what does not fit the schema. */
   | { type: "answer_judged"; agent: string; by: "check" | "schema"; passed: boolean; outcome: string; caveat?: string }
   | {
@@ -348,6 +366,7 @@ export type NewEvent =
       command: string;
       background: boolean;
       sandboxed?: true;
+      isHook?: true;
       process: ProcessIdentity;
       snapshot?: WorkspaceSnapshot;
       unwatched?: true;

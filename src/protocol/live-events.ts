@@ -2,6 +2,7 @@
 
 import type { DurableEvent } from "./events.ts";
 import type { PermissionMode } from "./overrides.ts";
+import type { SlashCommand } from "./slash/table.ts";
 import type { Budget } from "./usage.ts";
 
 /** What a status line needs besides the fleet's state. */
@@ -22,6 +23,7 @@ export type LiveEvent =
   /** What a model in this process does before it writes. Empty once that is over. */
   | { type: "stage_changed"; agent: string; stage: string }
   | { type: "overview_changed"; overview: Overview }
+  | { type: "commands_changed"; commands: SlashCommand[] }
   | { type: "warning"; text: string };
 
 export type SessionEvent = DurableEvent | LiveEvent;

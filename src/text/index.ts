@@ -3,5 +3,6 @@ export * from "./diff.ts";
 export * from "./format.ts";
 export * from "./highlight.ts";
 export * from "./links.ts";
+export * from "./mentions.ts";
 export * from "./sanitize.ts";
 export * from "./weight.ts";

@@ -5,9 +5,10 @@ import { messageOf } from "../../util/index.ts";
 import type { Ledger } from "../journal/index.ts";
 import { type AgentConfig, buildConfig, type Tool } from "../loop/index.ts";
 import type { Model } from "../models/index.ts";
-import { DELEGATING } from "../policy/index.ts";
+import { DELEGATING, type Effects } from "../policy/index.ts";
 import { DEFAULT_KIND, type Instructions, loadSettings, ORCHESTRATOR, readInstructions } from "../settings/index.ts";
 import { describeRepository, isInRepository, type WorkspaceSetup, type Workspaces } from "../workspace/index.ts";
+import { folderInstructions } from "./folder-instructions.ts";
 import type { KindRegistry } from "./kinds.ts";
 import type { ModelRegistry } from "./model-registry.ts";
 import { environmentNote, fitInstructions, schemaNote, systemPrompt } from "./prompts.ts";
@@ -39,11 +40,12 @@ export class AgentConfigs {
     this.#makeToolbox = makeToolbox;
     this.instructions =
       setup.instructions ??
-      readInstructions(
-        setup.request.cwd,
-        (path) => workspaces.mayRead(path),
-        (text) => setup.configuration.warnings.push(text),
-      );
+      readInstructions({
+        cwd: setup.request.cwd,
+        imports: setup.configuration.settings.imports,
+        mayRead: (path) => workspaces.mayRead(path),
+        warn: (text) => setup.configuration.warnings.push(text),
+      });
   }
 
   get toolbox(): Toolbox {
@@ -87,6 +89,7 @@ export class AgentConfigs {
       profile.isItem,
       model.name,
       this.setup.kinds.promptList,
+      this.setup.skills.promptList,
       this.toolbox.workspace.length,
     ].join(" ");
     const known = configs.get(key);
@@ -108,6 +111,16 @@ export class AgentConfigs {
     const isSandboxed =
       hasSandbox && mode === "auto" && tools.some((tool) => tool.runsCommands && !denied.includes(tool));
     return environmentNote(this.ledger.state, agent, { git: this.#git, isSandboxed });
+  }
+
+  /** Of the folders that a call has worked in, those that the agent does not have yet. */
+  instructionsFor(agent: Agent, effects: Effects): Instructions[] {
+    const { ledger, instructions, setup } = this;
+    const { imports } = setup.configuration.settings;
+    const found = folderInstructions({ ledger, workspaces: this.#workspaces, imports }, agent, effects);
+    if (found.length === 0) return found;
+    const fresh = found.filter(({ name }) => !instructions.some((given) => given.name === name));
+    return fitInstructions(fresh, this.configFor(agent).model.contextWindow);
   }
 
   /** Takes in a corrected key or a newly chosen model. Settings that would leave the session without a model are not taken. */
@@ -133,7 +146,7 @@ export class AgentConfigs {
   }
 
   #build(profile: AgentProfile, model: Model): AgentConfig {
-    const { configuration, kinds } = this.setup;
+    const { configuration, kinds, skills } = this.setup;
     const { subagents, agents, effort } = configuration.settings;
     const { definition, depth } = profile;
     const delegates = subagents.enabled && depth < subagents.maxDepth && mayDelegate(profile, this.toolbox);
@@ -142,13 +155,17 @@ export class AgentConfigs {
     const { prompt } = leadsFleet && !delegates ? kinds.get(DEFAULT_KIND) : definition;
     const delegation = delegates ? { kinds: kinds.promptList, maxPerTurn: subagents.maxPerTurn } : undefined;
     const instructions = fitInstructions(this.instructions, model.contextWindow);
-    const tools = toolsFor(profile, this.toolbox, delegates);
+    const tools = toolsFor(profile, this.toolbox, { delegates, hasSkills: skills.promptList !== "" });
     const { deny } = this.#workspaces.permissions();
+    const usesSkills = tools.some((tool) => tool === this.toolbox.useSkill && !deny.forSubject(tool.name));
     return buildConfig({
       model,
       system: definition.bare
         ? prompt
-        : systemPrompt({ prompt, isSubAgent: depth > 0, leadsFleet, delegation }, instructions),
+        : systemPrompt(
+            { prompt, isSubAgent: depth > 0, leadsFleet, delegation, skills: usesSkills ? skills.promptList : "" },
+            instructions,
+          ),
       tools,
       denied: tools.filter(
         (tool) => deny.forSubject(tool.name) || (tool === this.toolbox.mapTask && deny.forSubject(DELEGATING)),

@@ -3,18 +3,11 @@
 import { type Definition, kindName, misuse, type OwnDefinition, refusal } from "../../protocol/index.ts";
 import { counted, didYouMean, firstFew, oneLine } from "../../text/index.ts";
 import { isOnServer } from "../policy/index.ts";
-import { type AgentFile, type AgentFiles, BUILT_IN_AGENTS, ORCHESTRATOR } from "../settings/index.ts";
+import { type AgentFile, type AgentFiles, BUILT_IN_AGENTS, type FileNote, ORCHESTRATOR } from "../settings/index.ts";
 
 /** Of the kinds in files, the system prompt describes as many as fit in this many bytes. */
 const ROOM_IN_PROMPT = 1800;
 const MAX_FOUND = 20;
-
-export interface FileNote {
-  file: string;
-  text: string;
-  /** The file is not loaded, and that is no choice of the user's. */
-  isProblem: boolean;
-}
 
 const lineOf = ({ name, description }: Definition, length: number): string =>
   `- ${name}: ${oneLine(description, length)}`;

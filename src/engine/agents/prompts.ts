@@ -21,10 +21,11 @@ export interface PromptParts {
   leadsFleet: boolean;
   /** The kinds that it can start, if it can. */
   delegation?: { kinds: string; maxPerTurn: number };
+  skills: string;
 }
 
 export function systemPrompt(
-  { prompt, isSubAgent, leadsFleet, delegation }: PromptParts,
+  { prompt, isSubAgent, leadsFleet, delegation, skills }: PromptParts,
   instructions: readonly Instructions[],
 ): string {
   const paragraphs = [
@@ -34,6 +35,8 @@ export function systemPrompt(
     delegation &&
       `At most ${delegation.maxPerTurn} sub-agent runs can start per user message, so group small pieces. A longer map needs the user's consent. ${QUOTED}`,
     delegation && `Kinds of sub-agent:\n${delegation.kinds}`,
+    skills &&
+      `Skills are the user's instructions for a kind of task. Before such a task, get the skill's text with use_skill:\n${skills}`,
     ...instructions.map(({ name, text }) => `The project's instructions, from ${name}:\n\n${text}`),
   ];
   return paragraphs.filter(Boolean).join("\n\n");

@@ -12,8 +12,9 @@ export interface Toolbox {
   /** An agent that may delegate gets the first, and with it those that act on its sub-agents. */
   delegateTask: Tool;
   fleet: Tool[];
-  /** Unset where a program has a tool of that name. */
+  /** Each is unset where a program has a tool of that name. */
   mapTask?: Tool;
+  useSkill?: Tool;
   /** Unset where no other process could do this session's work. */
   startSession?: Tool;
   sendMessage: Tool;
@@ -28,13 +29,18 @@ const isWithout = ({ without = [] }: Definition, { name }: Tool): boolean => wit
 export const mayDelegate = ({ definition, depth, isItem }: AgentProfile, toolbox: Toolbox): boolean =>
   !isItem && !definition.bare && !(definition.leaf && depth > 0) && !isWithout(definition, toolbox.delegateTask);
 
-export function toolsFor(profile: AgentProfile, toolbox: Toolbox, delegates: boolean): Tool[] {
+export function toolsFor(
+  profile: AgentProfile,
+  toolbox: Toolbox,
+  { delegates, hasSkills }: Record<"delegates" | "hasSkills", boolean>,
+): Tool[] {
   const { definition, depth, isItem } = profile;
   if (definition.bare) return [];
-  const { delegateTask, mapTask, fleet, startSession, sendMessage, askUser } = toolbox;
+  const { delegateTask, mapTask, fleet, startSession, sendMessage, askUser, useSkill } = toolbox;
   const unlessWithout = (tool?: Tool) => (tool && !isWithout(definition, tool) ? [tool] : []);
   return [
     ...workToolsOf(profile, toolbox),
+    ...(hasSkills ? unlessWithout(useSkill) : []),
     ...(delegates ? [delegateTask, ...unlessWithout(mapTask), ...fleet] : []),
     ...(delegates && depth === 0 ? unlessWithout(startSession) : []),
     // The parent of a map hears of it once.

@@ -29,7 +29,9 @@ export const turnsOf = (ledger: Ledger): Turn[] =>
     .conversationOf(ledger.state.mainId)
     .flatMap((event) => {
       const texts =
-        event.type === "message_added" ? event.blocks.flatMap(({ kind, text }) => (kind === "user" ? text : [])) : [];
+        event.type === "message_added"
+          ? event.blocks.flatMap(({ kind, text, typed }) => (kind === "user" ? (typed ?? text) : []))
+          : [];
       return texts.length > 0 ? { seq: event.seq, at: event.at, text: texts.join("\n\n") } : [];
     })
     .reverse();
@@ -78,7 +80,7 @@ export function copyOfConversation(ledger: Ledger, agent: string): NewEvent[] {
       (block): Block => (block.kind === "finding" ? { kind: "note", text: block.text } : block),
     );
     return [
-      ...fromUser.map(({ text, letter }) => messageTo(agent, { kind: "user", text }, letter)),
+      ...fromUser.map(({ text, typed, letter }) => messageTo(agent, { kind: "user", text: typed ?? text }, letter)),
       { ...event, agent, blocks },
     ];
   });

@@ -10,7 +10,7 @@ import type {
   WorkflowBase,
 } from "../../protocol/index.ts";
 import type { Amount, Rules } from "../policy/index.ts";
-import type { Instructions, Settings } from "../settings/index.ts";
+import type { Hook, Instructions, Settings, Skill } from "../settings/index.ts";
 import type { WorkflowControls } from "./workflow/messages.ts";
 
 /** What all of its runs have in common. */
@@ -23,8 +23,10 @@ export interface Manifest {
   lineage: NewEvent[];
   parent: string;
   instructions: readonly Instructions[];
+  skills: readonly Skill[];
+  hooks: readonly Hook[];
   rules: Omit<Rules, "mode">;
-  settings: Pick<Settings, "agents" | "effort" | "worktree"> &
+  settings: Pick<Settings, "agents" | "effort" | "imports" | "worktree"> &
     Pick<Settings["subagents"], "inactivityTimeout" | "outageTimeout">;
   base?: Omit<WorkflowBase, "commit"> & { objectFormat: string };
 }

@@ -1,21 +1,13 @@
 // What each command does.
 
 import { describeJobState } from "../../display/index.ts";
-import { type Command, findAgent, mainOf, misuse, parseSlash, type Reply, refusal } from "../../protocol/index.ts";
-import {
-  checkRemote,
-  compileSchema,
-  continueWork,
-  delegate,
-  interruptMain,
-  steerAgent,
-  tellMain,
-} from "../fleet/index.ts";
+import { type Command, findAgent, mainOf, misuse, type Reply, refusal } from "../../protocol/index.ts";
+import { checkRemote, compileSchema, continueWork, delegate, interruptMain, steerAgent } from "../fleet/index.ts";
 import { checkFits } from "../loop/index.ts";
 import { checkDelegation } from "../tools/index.ts";
 import type { CommandContext } from "./context.ts";
+import { handleInput, refreshFiles, sendMessage } from "./input.ts";
 import { handleMapCommand } from "./maps.ts";
-import { runSlash } from "./slash/index.ts";
 
 const JOB_OUTPUT_SHOWN = 50_000;
 
@@ -28,16 +20,11 @@ export async function handle(
   const { ledger } = services;
   if ("key" in command && command.key && ledger.state.received.includes(command.key)) return {};
   switch (command.type) {
-    case "input": {
-      const slash = parseSlash(command.text);
-      return slash ? runSlash(services, slash) : handle(services, { type: "message", text: command.text }, signal);
-    }
+    case "input":
+      return handleInput(services, command, signal);
     case "message":
-      services.setup.kinds.refresh();
-      services.setup.models.check(ledger.state);
-      checkFits(command.text, services.agents.configFor(mainOf(ledger.state)));
-      tellMain(services, command.text, command.key);
-      return {};
+      refreshFiles(services);
+      return sendMessage(services, command, signal);
     case "continue":
       continueWork(services, command.retry);
       return {};

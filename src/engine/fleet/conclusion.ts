@@ -2,7 +2,7 @@
 
 import { describeJobState } from "../../display/index.ts";
 import { type Agent, type NewEvent, type Run, refusal, runOf } from "../../protocol/index.ts";
-import { oneLine, quote } from "../../text/index.ts";
+import { firstFew, oneLine, quote } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
 import type { RemoteWork } from "../changes/index.ts";
 import type { RunContext } from "../loop/index.ts";
@@ -16,12 +16,16 @@ type Judge = Run["verdicts"][number]["by"];
 
 /** How often a failure goes back to the agent. */
 const RETRIES: Record<Judge, number> = { schema: 1, check: 2 };
+const MAX_JOBS_NAMED = 5;
 
 /** Nothing is awaited between the last look at the inbox and the end, so a steer is either read or refused. */
 export async function conclude(services: SessionServices, run: RunContext, answer: string): Promise<void> {
   const { record } = run;
   const { outputSchema, check, isolated } = record;
 
+  if (!record.isMerged && remindOfJobs(run)) return;
+  // Before the check, which is to test what a hook has changed.
+  if (services.hooks && !record.isMerged && !(await (await services.hooks).accept(run, answer))) return;
   const fit = outputSchema ? (await compileSchema(outputSchema))(answer) : { json: answer };
   if ("problem" in fit) {
     const reason = `its result does not fit output_schema: ${fit.problem}`;
@@ -39,6 +43,22 @@ export async function conclude(services: SessionServices, run: RunContext, answe
   if (services.setup.worker) await checkForStarter(services, run);
   else if (isolated && !record.isMerged && (run.hasMessagesDue || !(await merge(services, run)))) return;
   if (record.isMerged || !run.hasMessagesDue) run.end({ status: "completed", reason: null, result: fit.json });
+}
+
+/** Once, since a server is meant to be left running. The main agent is there to be asked later. */
+function remindOfJobs(run: RunContext): boolean {
+  const { id, state, record, context, isMain } = run;
+  const running = record.jobs
+    .flatMap((job) => state.jobs[job] ?? [])
+    .filter(({ background, end }) => background && !end);
+  if (isMain || running.length === 0 || context.progress.sentBack.includes("jobs")) return false;
+  const names = firstFew(
+    running.map((job) => `${job.id} (${oneLine(job.command, 80)})`),
+    MAX_JOBS_NAMED,
+  );
+  const text = `[Flotilla] Your answer would end your run, and this is still running: ${names}. Nobody would tell you how it ends. If you need to know, wait for it with shell_job. Then give your whole report again, which ends the run.`;
+  run.commit([{ type: "message_added", agent: id, blocks: [{ kind: "note", about: "jobs", text }] }]);
+  return true;
 }
 
 function reject(run: RunContext, by: Judge, outcome: string, reason: string, advice: string): void {

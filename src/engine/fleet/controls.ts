@@ -32,10 +32,28 @@ export function delegate(fleet: Fleet, delegation: Delegation, by: "user" | "pro
   return { agent: id, run: runOf(agent).number };
 }
 
-export function tellMain(services: SessionServices, text: string, key?: string): void {
-  const { ledger } = services;
-  settleOutage(services);
-  ledger.commit([messageTo(ledger.state.mainId, { kind: "user", text }, key)]);
+export interface UserMessage {
+  text: string;
+  key?: string;
+  /** Of a skill or a command file: its text, and the rules that it grants. */
+  expansion?: string;
+  rules?: string[];
+}
+
+/** Rejects if a hook drops the message. */
+export async function tellMain(
+  services: SessionServices,
+  { text, key, expansion, rules }: UserMessage,
+  signal: AbortSignal,
+): Promise<void> {
+  const { ledger, hooks } = services;
+  function deliver(before: readonly NewEvent[]): void {
+    if (key && ledger.state.received.includes(key)) return;
+    settleOutage(services);
+    const grants: NewEvent[] = rules?.length ? [{ type: "rules_granted", rules, forTurn: true }] : [];
+    ledger.commit([...before, messageTo(ledger.state.mainId, { kind: "user", text, expansion }, key), ...grants]);
+  }
+  return hooks ? (await hooks).onMessage(text, signal, deliver) : deliver([]);
 }
 
 /** What an outage ended goes on. With `retry`, so does a turn that failed for any reason. One that was stopped stays so. */

@@ -77,7 +77,9 @@ export class Fleet {
       takeCompactionRequest: ({ id }) => this.#toCompact.delete(id),
       reserve: (run, model, inputTokens) => reserve(services, reservations, run, model, inputTokens),
       permissionsOf: ({ id }) => permissionsOf(services, id),
-      authorize: (run, site, action) => authorize(services, run, site, action),
+      authorize: (run, site, action, verdict) => authorize(services, run, site, action, verdict),
+      instructionsFor: (agent, effects) => agents.instructionsFor(agent, effects),
+      hooks: services.hooks,
       conclude: (run, answer) => conclude(services, run, answer),
       checkpoint: services.setup.worker?.checkpoint,
     };
@@ -265,11 +267,12 @@ export class Fleet {
   }
 
   async #work(run: RunContext): Promise<void> {
-    const { agents, mcp, worktrees, starter } = this.services;
+    const { agents, mcp, worktrees, starter, hooks, setup } = this.services;
     const { isolated, isMerged, session, parent, remote } = run.record;
     if (session) return this.#relays.relay(run);
     if (remote && !run.agent.map) return starter.relay(run);
     if (parent === null) await agents.beginTurn(run.signal);
+    if (hooks && !setup.worker) await (await hooks).start(run.signal);
     // No agent takes a step before the servers are ready, so that all of them get the same tools.
     if (!mcp.isReady) await run.wait({ on: "model", text: "the MCP servers to start" }, () => mcp.ready(run.signal));
     if (run.agent.map) return this.#maps.run(run);

@@ -1,6 +1,7 @@
 // Stands between a call and its effects: rules, claims, and the user's approval.
 
-import { type Agent, lineageOf, type Run, refusal, rootOf } from "../../protocol/index.ts";
+import { type Agent, type HookVerdict, lineageOf, type Run, refusal, rootOf } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
 import type { ResolvedPath } from "../../util/index.ts";
 import type { Action, Authorization, CallSite, RunContext } from "../loop/index.ts";
 import {
@@ -41,6 +42,7 @@ export async function authorize(
   run: RunContext,
   site: CallSite,
   action: Action,
+  verdict: HookVerdict = {},
 ): Promise<Authorization> {
   const { effects, check } = action;
   const { command, unsandboxed, background } = effects;
@@ -52,6 +54,7 @@ export async function authorize(
     ...objectionsTo(permissions, site.tool, effects),
     ...(check ? objectionsToCommand(services, permissions, check) : []),
     ...guard,
+    ...(verdict.decision === "ask" ? [askedByHook(verdict)] : []),
   ];
   const objections = () =>
     judge(permissionsOf(services, run.id)).filter(({ type, reason }) => type === "deny" || !granted.has(reason));
@@ -73,6 +76,9 @@ export async function authorize(
       const sandboxPolicy = confine(services, run, command, background);
       if (sandboxPolicy) return { approved: false, sandboxPolicy };
     }
+    // A hook answers only what a rule could have settled.
+    if (verdict.decision === "allow" && !unsandboxed && open.every((each) => each.type === "ask" && each.grant))
+      return { approved: false };
     const leaving =
       (command ?? check) === undefined ? {} : onLeavingSandbox(permissionsOf(services, run.id), judge, unsandboxed);
     const proposal = { ...action, ...leaving };
@@ -81,12 +87,20 @@ export async function authorize(
   }
 }
 
+const askedByHook = ({ reason }: HookVerdict): Objection => ({
+  type: "ask",
+  reason: `a hook says to ask${reason ? ` (${oneLine(reason, 300)})` : ""}`,
+});
+
 /** Whether there is something to ask, and in the sandbox nothing. */
-const sandboxSettles = (permissions: Permissions, judge: (permissions: Permissions) => Objection[]): boolean =>
-  permissions.hasSandbox &&
-  permissions.mode === "auto" &&
-  judge(permissions).length > 0 &&
-  judge({ ...permissions, sandboxed: true }).length === 0;
+function sandboxSettles(permissions: Permissions, judge: (permissions: Permissions) => Objection[]): boolean {
+  const { hasSandbox, mode, allowInSandbox: allow } = permissions;
+  if (!hasSandbox || (mode !== "auto" && !allow) || judge(permissions).length === 0) return false;
+  return (
+    (mode === "auto" && judge({ ...permissions, sandboxed: true }).length === 0) ||
+    (allow !== undefined && judge({ ...permissions, allow }).length === 0)
+  );
+}
 
 /** An approved command runs outside the sandbox. The question says so, and why the sandbox did not take it. */
 function onLeavingSandbox(
@@ -155,6 +169,27 @@ export async function authorizeCheck(
     throwIfDenied(objections());
     if (isGranted || objections().length === 0) return undefined;
   }
+}
+
+/** For a skill's command, which never asks. Rejects unless it may run as the rules stand, perhaps confined. */
+export async function authorizeUnasked(
+  services: SessionServices,
+  agent: Agent,
+  command: string,
+  allowed: readonly string[],
+): Promise<SandboxPolicy | undefined> {
+  const { ledger, agents, workspaces } = services;
+  const permissions = () => ({ ...permissionsOf(services, agent.id), ...workspaces.ruleSetsWith(agent.id, allowed) });
+  if (!agents.configFor(agent).tools.some(({ runsCommands }) => runsCommands)) throw refusal("There is no shell here.");
+  const guard = await guardGit(services, agent.id, command);
+  const judge = (rules: Permissions) => [...objectionsToCommand(services, rules, command), ...guard];
+  const isForSandbox = () => sandboxSettles(permissions(), judge);
+  if (isForSandbox() && !(await workspaces.sandbox.whyUnavailable()) && isForSandbox())
+    return sandboxPolicyOf(permissions(), boundsOf(ledger.state, agent.id), command);
+  const objections = judge(permissions());
+  throwIfDenied(objections);
+  if (objections[0]) throw refusal(`It would need approval, because ${objections[0].reason}.`);
+  return undefined;
 }
 
 /** Throws unless the parent could run the command itself, with or without asking. */

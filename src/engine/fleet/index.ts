@@ -5,7 +5,7 @@ export { checkRemote, conditionsOf } from "./conditions.ts";
 export * from "./controls.ts";
 export * from "./delegation.ts";
 export * from "./fleet.ts";
-export { objectionsToCommand, permissionsOf } from "./gate.ts";
+export { authorizeUnasked, objectionsToCommand, permissionsOf } from "./gate.ts";
 export { closeHostQuestions } from "./host-approvals.ts";
 export * from "./map-controls.ts";
 export { compileSchema } from "./output-schema.ts";

@@ -1,6 +1,7 @@
 // The parts of one session, as the fleet and the commands use them.
 import type { AgentConfigs, AgentSetup } from "../agents/index.ts";
 import type { Worktrees } from "../changes/index.ts";
+import type { Hooks } from "../hooks/index.ts";
 import type { Ledger, Role } from "../journal/index.ts";
 import type { Tool } from "../loop/index.ts";
 import type { McpServers } from "../mcp/index.ts";
@@ -26,6 +27,8 @@ export interface SessionServices {
   readonly worktrees: Worktrees;
   readonly mcp: McpServers;
   readonly starter: Starter;
+  /** Unset in a session that has none. */
+  readonly hooks?: Promise<Hooks>;
 }
 
 /** The limits in force at this moment. */

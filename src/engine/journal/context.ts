@@ -10,6 +10,7 @@ import {
   type DurableEvent,
   type FileChange,
   type FileRead,
+  type HookVerdict,
   type Message,
   reasoningIn,
   type ToolCall,
@@ -47,6 +48,10 @@ export interface AgentContext {
   /** What outlives compaction for the writer of a document: its latest outline, and the headings written, by path. */
   outline?: string;
   sections: Map<string, string[]>;
+  /** The files of folders' instructions that it has been given. */
+  instructions: Set<string>;
+  /** On the calls of the latest reply, or on its answer. */
+  verdicts?: Map<string, HookVerdict>;
   definition?: Definition;
   progress: RunProgress;
 }
@@ -66,6 +71,8 @@ export interface RunProgress {
   answered: boolean;
   /** What it was told since its latest reply has been withdrawn. */
   hasWithdrawn?: boolean;
+  /** What its answers have been sent back about. A hook's count only in a row. */
+  sentBack: NonNullable<Block["about"]>[];
 }
 
 const newRun = (): RunProgress => ({
@@ -75,6 +82,7 @@ const newRun = (): RunProgress => ({
   text: "",
   longestText: "",
   answered: false,
+  sentBack: [],
 });
 
 export const newContext = (): AgentContext => ({
@@ -90,6 +98,7 @@ export const newContext = (): AgentContext => ({
   fetched: new Map(),
   links: new Set(),
   sections: new Map(),
+  instructions: new Set(),
   progress: newRun(),
 });
 
@@ -118,7 +127,13 @@ export function foldContext(context: AgentContext, event: DurableEvent): void {
     case "call_ended":
       endCall(context, event);
       break;
+    case "hooks_ran":
+      context.verdicts = (context.verdicts ?? new Map()).set(event.on, event.verdict);
+      if (event.on === "answer" && event.verdict.decision !== "deny")
+        context.progress.sentBack = context.progress.sentBack.filter((about) => about !== "hook");
+      break;
     case "compacted":
+      context.instructions.clear();
       if (!holdsLatestResults(event.text, context)) context.fetched.clear();
       Object.assign(context, { messages: [], size: 0, measured: undefined, environment: "" });
       append(context, { role: "user", text: event.text });
@@ -192,6 +207,7 @@ function addBlocks(context: AgentContext, blocks: Block[]): void {
   progress.answered = false;
   for (const block of blocks) {
     noteLinks(context, block.text);
+    if (block.about) progress.sentBack.push(block.about);
     if (block.kind === "facts") context.environment = block.text;
     if (block.letter && progress.steps > 0) progress.progressAt = progress.steps;
   }
@@ -201,6 +217,7 @@ function addReply(context: AgentContext, reply: Extract<Message, { role: "assist
   append(context, reply);
   for (const [path, read] of context.fetched) context.seen.set(path, read);
   context.fetched.clear();
+  context.verdicts = undefined;
   context.pending = new Map(callsIn(reply.parts).map((call) => [call.id, { call, started: false }]));
   context.unanswered = context.pending.size;
   for (const id of context.pending.keys()) context.callIds.add(id);
@@ -222,6 +239,7 @@ function endCall(context: AgentContext, end: CallEnd): void {
   if (ok) noteLinks(context, text);
   if (section)
     context.sections.set(section.path, [...new Set([...(context.sections.get(section.path) ?? []), section.heading])]);
+  for (const name of end.instructions ?? []) context.instructions.add(name);
   if (shortInput) shorten(context, call, shortInput);
   const pending = pendingCall(context, call);
   if (!pending.result) context.unanswered -= 1;

@@ -33,6 +33,8 @@ type StoredSummary = Omit<SessionSummary, "id" | "folder" | "problem">;
 
 const EVENTS_AT_BIRTH = 3;
 const EVENTS_FOR_A_TITLE = 12;
+/** Any number of settings and hooks may come before the first message. */
+const MAY_HOLD_A_TITLE = `fact ->> 'type' NOT IN ('choices_changed', 'rules_granted', 'job_ended', 'changes_found') AND fact ->> 'isHook' IS NULL`;
 
 const cachePath = (folder: string): string => `${folder}/summary.json`;
 
@@ -68,7 +70,7 @@ export function storeSummary(folder: string, stamp: string, summary: StoredSumma
 /** Reads the first events and the last one, and not those between. */
 export function readSummary(database: DatabaseSyncInstance): StoredSummary {
   const select = (clauses: string) => (database.prepare(`SELECT * FROM events ${clauses}`).all() as Row[]).map(decode);
-  const first = select(`ORDER BY seq LIMIT ${EVENTS_FOR_A_TITLE}`);
+  const first = select(`WHERE ${MAY_HOLD_A_TITLE} ORDER BY seq LIMIT ${EVENTS_FOR_A_TITLE}`);
   // Closing a session adds these, and must not make it later than the one that the user moved to.
   const [last] = select("WHERE fact ->> 'type' NOT IN ('job_ended', 'usage_counted') ORDER BY seq DESC LIMIT 1");
   const [start] = first;

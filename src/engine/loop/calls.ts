@@ -3,15 +3,15 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { FlotillaError, type NewEvent, refusal } from "../../protocol/index.ts";
+import { FlotillaError, type HookVerdict, type NewEvent, refusal } from "../../protocol/index.ts";
 import { formatCount, headWithin, oneLine, shortId } from "../../text/index.ts";
 import { isRecord, jsonIn, messageOf } from "../../util/index.ts";
-import type { PendingCall } from "../journal/index.ts";
+import { messageTo, type PendingCall } from "../journal/index.ts";
 import { checkClaims, type Effects, objectionsTo, orderOf, type Permissions, READING } from "../policy/index.ts";
 import { type AgentConfig, digest, roomForEach } from "./config.ts";
 import type { RunContext } from "./run-context.ts";
-import type { RunPolicy } from "./run-policy.ts";
-import type { Action, ToolContext, ToolResult } from "./tool.ts";
+import type { LoopHooks, RunPolicy } from "./run-policy.ts";
+import type { Action, CallSite, ToolContext, ToolResult } from "./tool.ts";
 
 const OUTCOME_UNKNOWN: ToolResult = {
   ok: false,
@@ -75,8 +75,8 @@ class Call {
   }
 
   /** Where planning fails, the failure is its result. */
-  async plan({ tools, specs }: AgentConfig): Promise<void> {
-    const { tool: name, input } = this.#pending.call;
+  async plan({ tools, specs }: AgentConfig, input: string = this.#pending.call.input): Promise<void> {
+    const { tool: name } = this.#pending.call;
     try {
       const tool = tools.find((candidate) => candidate.name === name);
       if (!tool)
@@ -95,23 +95,42 @@ class Call {
     try {
       // Its tool may be gone since the crash, which says nothing about what the call did.
       if (this.#pending.started && !this.#action) return void this.#conclude(OUTCOME_UNKNOWN);
-      this.#conclude(await this.#perform(waited || !this.#action ? this.#replan() : this.#action));
+      if (waited || !this.#action) this.#action = this.#replan();
+      const { hooks } = this.#policy;
+      if (hooks) await this.#performWith(await hooks, this.#action);
+      else this.#conclude(await this.#perform(this.#action));
     } catch (error) {
       if (this.#run.signal.aborted || (error instanceof FlotillaError && error.code === "storage")) throw error;
       this.#conclude({ ok: false, text: `Error: ${messageOf(error)}` });
     }
   }
 
-  async #perform(action: Action): Promise<ToolResult> {
-    const { started, changes, call } = this.#pending;
+  get #site(): CallSite {
+    return { call: this.#pending.call.id, tool: this.#pending.call.tool };
+  }
+
+  /** The result is journaled before the hooks that follow it, so a crash in one of those repeats nothing. */
+  async #performWith(hooks: LoopHooks, planned: Action): Promise<void> {
+    const verdict = await hooks.beforeCall(this.#run, this.#site, planned);
+    if (verdict.decision === "deny")
+      throw refusal(`Denied by a hook of the user's: ${verdict.reason ?? "it gave no reason"}`);
+    if (verdict.input) await this.plan(this.#policy.configFor(this.#run.agent), verdict.input);
+    // A hook may have changed the files.
+    const action = this.#replan();
+    const result = this.#conclude(await this.#perform(action, verdict));
+    if (result.ok !== false) await hooks.afterCall(this.#run, this.#site, action, result);
+  }
+
+  async #perform(action: Action, verdict?: HookVerdict): Promise<ToolResult> {
+    const { started, changes } = this.#pending;
     const { repeatable } = action.effects;
     if (started && !repeatable) return OUTCOME_UNKNOWN;
     const recovered = changes && action.recover?.(changes);
     if (recovered) return recovered;
 
     if (action.ready) await action.ready();
-    const site = { call: call.id, tool: call.tool };
-    const { approved, sandboxPolicy } = await this.#policy.authorize(this.#run, site, action);
+    const site = this.#site;
+    const { approved, sandboxPolicy } = await this.#policy.authorize(this.#run, site, action, verdict);
     const start: NewEvent = { type: "call_started", agent: this.#run.id, ...site, label: shortLabel(action) };
     this.#run.commit(started ? [] : [start], !repeatable);
     if (!repeatable && this.#policy.checkpoint) {
@@ -128,8 +147,17 @@ class Call {
     const shown = text.trim() === "" ? "(no output)" : fitted ? text : this.#fit(text);
     const fingerprint = digest(tool, canonical(input), fingerprintText);
     const label = this.#pending.started || !this.#action ? undefined : shortLabel(this.#action);
+    const { agent } = this.#run;
+    const instructions = this.#pending.started && this.effects ? this.#policy.instructionsFor(agent, this.effects) : [];
     this.#run.commit([
       ...events,
+      ...instructions.map(({ name, text: expansion }) =>
+        messageTo(agent.id, {
+          kind: "note",
+          text: `The instructions in ${name} hold for your work in that folder.`,
+          expansion,
+        }),
+      ),
       {
         type: "call_ended",
         agent: this.#run.id,
@@ -139,6 +167,7 @@ class Call {
         text: shown + this.#mirrorNote,
         fingerprint,
         label,
+        instructions: instructions.length > 0 ? instructions.map(({ name }) => name) : undefined,
         ...details,
       },
     ]);
@@ -183,7 +212,9 @@ class Call {
       room: this.#room,
       resumed: this.#pending.started,
       mayRead: (path) =>
-        [tool, READING].every((name) => !objections(name, { reads: [path] }).some(({ type }) => type === "deny")),
+        [tool, READING].every(
+          (name) => !objections(name, { reads: [path] }).some(({ type, rule }) => type === "deny" || rule),
+        ),
       mayReach: (host) => objections(tool, { host }).length === 0,
       seen: (path, orFetched) => (orFetched ? context.fetched.get(path) : undefined) ?? context.seen.get(path),
       warn: (text) => run.warn(text),

@@ -24,13 +24,8 @@ export const hasHistory = ({ messages }: AgentContext): boolean => messages.leng
 export async function compact(run: RunContext, policy: RunPolicy, config: AgentConfig): Promise<void> {
   for (let attempt = 1; ; attempt++) {
     try {
-      return await summarize(
-        run,
-        policy,
-        config,
-        Math.max(SHORTEST_EXCERPT, roomOf(config)),
-        SHARE.transcript / attempt,
-      );
+      await summarize(run, policy, config, Math.max(SHORTEST_EXCERPT, roomOf(config)), SHARE.transcript / attempt);
+      return await (await policy.hooks)?.afterCompaction(run);
     } catch (error) {
       if (attempt === ATTEMPTS || !(error instanceof ModelError && error.class === "overflow")) throw error;
     }

@@ -18,11 +18,11 @@ export function readMessages(
     return canWait(message) ? () => ({ frame: weightOf(render(state, reader, message, 0)), length: 0 }) : undefined;
   }
   const { taken, share } = shareRoom(messages, needOf, room, fewest);
-  return taken.map((message) => ({
-    kind: message.kind,
-    letter: message.id,
-    text: render(state, reader, message, share),
-  }));
+  return taken.map((message) => {
+    const { kind, id: letter, expansion } = message;
+    const text = render(state, reader, message, share);
+    return expansion ? { kind, letter, text: `${text}\n\n${expansion}`, typed: text } : { kind, letter, text };
+  });
 }
 
 /** As much of the inbox as fits the room. */

@@ -51,6 +51,8 @@ export interface Action {
   /** Follows the tool's name on screen. */
   label: string;
   effects: Effects;
+  /** Its arguments, as the tool has read them. */
+  input?: unknown;
   /** A command that the runtime is to run later for this call. What that would ask is asked now. */
   check?: string;
   /** Awaited before anything is asked. */
@@ -112,7 +114,7 @@ export function defineTool<Input>({
     },
     async bind(json, context) {
       const value = await readArguments(json, input, tool.spec());
-      return () => plan(value, context);
+      return () => Object.assign(plan(value, context), { input: value });
     },
   };
   return tool;

@@ -10,7 +10,7 @@ const UNSAFE = /^(`|<<(?!<)|\$'|\$\(\(|\(\(|\$\{(?!\w+\})|\$\[|\[\[ )/;
 const PLAIN_WORD = /^[\w./@+:-]+$/;
 
 /** Throws where no quoting is sure to keep the value one word. */
-export function fillCommand(template: string, values: Values): string {
+export function fillCommand(template: string, values: Values, where = "the check"): string {
   const open: Opener[] = [];
   let command = "";
   let end = 0;
@@ -20,7 +20,7 @@ export function fillCommand(template: string, values: Values): string {
     const unsafe = follow(text, open);
     if (unsafe)
       throw misuse(
-        `In the check, ${whole} cannot follow ${unsafe.trim()}, where it would not stay one word. Put that part in a script, and give it ${whole} as an argument.`,
+        `In ${where}, ${whole} cannot follow ${unsafe.trim()}, where it would not stay one word. Put that part in a script, and give it ${whole} as an argument.`,
       );
     const value = values(name.trim());
     if (value.includes("\0")) throw misuse(`${whole} holds a NUL, which no command can take`);

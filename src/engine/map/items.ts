@@ -19,7 +19,7 @@ import { attempt, messageOf } from "../../util/index.ts";
 import { limitsIn, type SessionServices } from "../fleet/index.ts";
 import { messageTo, noteTo, type StoredItem } from "../journal/index.ts";
 import { roomOf, tokensIn } from "../loop/index.ts";
-import { covers, scopesOf } from "../policy/index.ts";
+import { covers, namesProtected, scopesOf } from "../policy/index.ts";
 import { fillCommand } from "./command-template.ts";
 import { fieldOf, fill, fillPath, keyOf, textOf, type Values } from "./template.ts";
 
@@ -122,8 +122,7 @@ function boundsOf(
   }
   // Only a path that the user has seen opens a protected folder.
   const isApproved = (entry: string) =>
-    spec.approvedPaths?.includes(entry) ||
-    (covers(spec.approvedPaths ?? [], entry) && !/\.(git|flotilla)\b/i.test(entry));
+    spec.approvedPaths?.includes(entry) || (covers(spec.approvedPaths ?? [], entry) && !namesProtected(entry));
   // A file's name must not pass for an option.
   const words: Values = (name) => {
     const value = values(name);

@@ -1,6 +1,8 @@
 // A server as a child process. The SDK's own transport ends only the child, and `npx` leaves the server as a grandchild.
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   deserializeMessage,
@@ -48,7 +50,10 @@ export class ProcessTransport implements Transport {
 
   async start(): Promise<void> {
     const { command, args, env } = this.#server;
-    const { cwd, limiter, onExit } = this.#setup;
+    const { limiter, onExit } = this.#setup;
+    const cwd = resolve(this.#setup.cwd, this.#server.cwd ?? ".");
+    // Spawning there would fail as if the command were missing.
+    if (!existsSync(cwd)) throw new Error(`its cwd ${cwd} does not exist`);
     const child = spawn(command, args, { cwd, env: { ...this.#setup.env, ...env }, detached: true });
     this.#child = child;
     this.#pipesClosed = new Promise((resolve) => child.once("close", resolve));

@@ -14,6 +14,8 @@ export interface Effects {
   host?: string;
   /** The MCP server that it calls. */
   server?: string;
+  /** The skill that it uses. */
+  skill?: string;
   /** It runs code whose effects Flotilla cannot know. */
   opaque?: "reads" | "writes";
   /** It acts on the fleet, and either `returns` at once or `waits` for other agents. */

@@ -5,7 +5,13 @@ import { covers, fixedPartOf } from "./scopes.ts";
 import { CONFINED, deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
 
 /** Writing here changes what runs later, or what is permitted. */
-const PROTECTED = /(^|\/)\.(git|flotilla)(\/|$)/i;
+export const PROTECTED_FOLDERS: readonly string[] = [".git", ".flotilla", ".claude", ".agents"];
+
+const ANY_OF_THEM = `(${PROTECTED_FOLDERS.join("|").replaceAll(".", "\\.")})`;
+export const PROTECTED: RegExp = new RegExp(`(^|/)${ANY_OF_THEM}(/|$)`, "i");
+const NAMED = new RegExp(`${ANY_OF_THEM}\\b`, "i");
+
+export const namesProtected = (text: string): boolean => NAMED.test(text);
 
 export function judgeRead(permissions: Permissions, tool: string, resolved: ResolvedPath): Objection[] {
   const { mode, allow, deny, approved, outputFolder } = permissions;
@@ -14,6 +20,7 @@ export function judgeRead(permissions: Permissions, tool: string, resolved: Reso
   if (denied.length > 0 || !resolved.outside || mode === "all") return denied;
   if (isIn(outputFolder, resolved.real) || covers(approved, resolved.name) || allow.forPath([tool, READING], resolved))
     return [];
+  if (permissions.skillFolders?.().some((folder) => isIn(folder, resolved.real))) return [];
   const advice = "For a file in the workspace, call again with its path relative to that, such as src/main.c.";
   return [
     { type: "ask", reason: `${resolved.name} is outside the workspace`, advice, grant: ruleForPath(READING, resolved) },
@@ -31,9 +38,15 @@ export function judgeChange(permissions: Permissions, tool: string, resolved: Re
   const ask = (reason: string): Objection[] => [{ type: "ask", reason, grant: ruleForPath(WRITING, resolved) }];
   const rule = allow.forPath([tool, WRITING], resolved);
   const isOwnFile = isIn(home, resolved.real) && !isIn(home, disk.root);
-  if (isOwnFile || PROTECTED.test(resolved.name) || PROTECTED.test(resolved.written.replace(disk.root, ""))) {
+  const isHookScript = permissions.hookScripts?.includes(resolved.name);
+  if (
+    isOwnFile ||
+    isHookScript ||
+    PROTECTED.test(resolved.name) ||
+    PROTECTED.test(resolved.written.replace(disk.root, ""))
+  ) {
     // Only a rule or a scope that names the protected folder opens it.
-    const names = (text: string) => /\.(git|flotilla)\b/i.test(text) || text.includes(home);
+    const names = (text: string) => namesProtected(text) || text.includes(isHookScript ? resolved.name : home);
     const opened = approved.filter((entry) => names(fixedPartOf(entry)));
     return (rule && names(rule)) || covers(opened, resolved.name) ? [] : ask(`${resolved.name} is protected`);
   }

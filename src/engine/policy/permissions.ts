@@ -4,11 +4,12 @@ import { judgeCommand } from "./command-rules.ts";
 import type { Effects } from "./effects.ts";
 import { judgeChange, judgeRead } from "./path-rules.ts";
 import { judgeRestrictions } from "./restrictions.ts";
-import { DELEGATING, ruleForCommand } from "./rule-set.ts";
+import { DELEGATING, type RuleSet, ruleForCommand } from "./rule-set.ts";
 import { deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
 
 export { redirectTargets } from "./command-rules.ts";
-export { DELEGATING, namesTool, READING, RuleSet, WRITING } from "./rule-set.ts";
+export { namesProtected, PROTECTED_FOLDERS } from "./path-rules.ts";
+export { DELEGATING, escapeGlob, namesTool, READING, RuleSet, WRITING } from "./rule-set.ts";
 export { type Disk, type Objection, type Permissions, type SessionPermissions, throwIfDenied } from "./verdict.ts";
 
 /** With no objection, the call may run. */
@@ -28,11 +29,20 @@ export function objectionsTo(permissions: Permissions, tool: string, effects: Ef
     ...(opaque === "writes" && permissions.planning ? [PLANNING] : []),
     ...(delegates && permissions.manualDelegation ? [manual] : []),
     ...scope.filter(({ type }) => type === "ask"),
+    ...(permissions.ask ? rulesAgainst(permissions, permissions.ask, tool, effects).map(askingBy) : []),
   ];
 }
 
+const askingBy = (rule: string): Objection => ({ type: "ask", reason: `the user's rule ${rule} says to ask`, rule });
+
+/** Those of the rules that cover the call, as widely as they would if they denied it. */
+export function rulesAgainst(permissions: Permissions, rules: RuleSet, tool: string, effects: Effects): string[] {
+  const alone: Permissions = { ...permissions, deny: rules, ask: undefined, mode: "all", definitions: [] };
+  return [...new Set(objectionsTo(alone, tool, effects).flatMap(({ rule }) => rule ?? []))];
+}
+
 const judgeTool = ({ deny, definitions, disk }: Permissions, tool: string, effects: Effects): Objection[] => [
-  ...deniedBy(deny.forSubject(tool, effects.host ?? effects.delegates?.kind)),
+  ...deniedBy(deny.forSubject(tool, effects.host ?? effects.skill ?? effects.delegates?.kind)),
   ...definitions.flatMap((definition) => judgeRestrictions(definition, { tool, effects, disk })),
 ];
 

@@ -51,7 +51,7 @@ export function matchesWildcard(pattern: string, text: string): boolean {
 export const namesTool = (name: string, tool: string): boolean =>
   name === tool || (isMcpName(name) && matchesWildcard(toolPattern(name), tool.toLowerCase()));
 
-const escapeGlob = (path: string): string => path.replace(/[\\*?[\]{}()!+@|]/g, "\\$&");
+export const escapeGlob = (path: string): string => path.replace(/[\\*?[\]{}()!+@|]/g, "\\$&");
 
 export const ruleForCommand = (tool: string, text: string): string => `${tool}(${text.replace(/[*\\]/g, "\\$&")})`;
 

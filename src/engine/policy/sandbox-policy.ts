@@ -5,6 +5,7 @@ import { isIn, type ResolvedPath } from "../../util/index.ts";
 import { holdersAgainst, scopesOf } from "./claims.ts";
 import { pathsNamedIn, redirectTargets } from "./command-rules.ts";
 import type { HostGate } from "./host-rules.ts";
+import { PROTECTED } from "./path-rules.ts";
 import { READING, WRITING } from "./rule-set.ts";
 import { covers, fixedPartOf, overlap } from "./scopes.ts";
 import type { Disk, Permissions } from "./verdict.ts";
@@ -50,7 +51,7 @@ export function boundsOf(state: FleetState, id: string): Bounds {
 }
 
 export function sandboxPolicyOf(
-  { disk, deny, home, outputFolder, worktreeFolders = [] }: Permissions,
+  { disk, deny, home, outputFolder, worktreeFolders = [], hookScripts = [], skillFolders }: Permissions,
   bounds: Bounds,
   command: string,
 ): SandboxPolicy {
@@ -61,10 +62,20 @@ export function sandboxPolicyOf(
   return {
     root: disk.root,
     writable: writable.map((name) => posix.join(disk.root, name)),
-    readOnly: inTheWay.flatMap((entry) => closedBy(disk, entry, absent)),
+    readOnly: [
+      ...inTheWay.flatMap((entry) => closedBy(disk, entry, absent)),
+      ...hookScripts
+        .map((name) => disk.resolve(name))
+        .flatMap((path) => (!path.outside && disk.kindOf(path) ? path.real : [])),
+    ],
     claimed: inTheWay,
     hidden: [...new Set([home, ...secrets])],
-    readable: [disk.root, outputFolder, ...worktreeFolders],
+    readable: [
+      disk.root,
+      outputFolder,
+      ...worktreeFolders,
+      ...(skillFolders?.() ?? []).filter((folder) => !isIn(disk.root, folder)),
+    ],
     denied: { reading: deny.globsOn(READING), writing: deny.globsOn(WRITING) },
   };
 }
@@ -79,7 +90,7 @@ function writableWithin(disk: Disk, scopes: Bounds["scopes"]): string[] {
     covers(scope, name) || [`${name}/**`, `${name}/**/*`].some((all) => scope.includes(posix.normalize(all)));
   const names = candidates
     .map((path) => disk.resolve(path))
-    .filter((resolved) => !resolved.outside && !/(^|\/)\.(git|flotilla)(\/|$)/i.test(resolved.name))
+    .filter((resolved) => !resolved.outside && !PROTECTED.test(resolved.name))
     .filter((resolved) => disk.kindOf(resolved) || fixedPartOf(resolved.name) === resolved.name)
     .map(({ name }) => name);
   return [...new Set(names)].filter((name) => scopes.every((scope) => isWhollyIn(scope, name)));

@@ -5,6 +5,9 @@ import { matchesWildcard, parseRule } from "./rule-set.ts";
 export interface Rules {
   mode: PermissionMode;
   allow: string[];
+  /** From other programs' files. */
+  importedAllow: string[];
+  ask: string[];
   deny: string[];
   sandbox: boolean;
 }
@@ -23,9 +26,19 @@ function includes(wide: string, narrow: string): boolean {
 const allowedBy = ({ mode, allow }: Rules, rules: readonly string[]): string[] =>
   rules.filter((rule) => mode === "all" || allow.some((wide) => includes(wide, rule)));
 
+const withImported = (rules: Rules): Rules => ({ ...rules, allow: [...rules.allow, ...rules.importedAllow] });
+
+const allowedByBoth = (one: Rules, other: Rules): string[] => [
+  ...new Set([...allowedBy(one, other.allow), ...allowedBy(other, one.allow)]),
+];
+
 export const stricterOf = (one: Rules, other: Rules): Rules => ({
   mode: PERMISSION_MODES.find((mode) => mode === one.mode || mode === other.mode) ?? "ask",
-  allow: [...new Set([...allowedBy(one, other.allow), ...allowedBy(other, one.allow)])],
+  allow: allowedByBoth(one, other),
+  importedAllow: allowedByBoth(withImported(one), withImported(other)).filter(
+    (rule) => !allowedByBoth(one, other).includes(rule),
+  ),
+  ask: [...new Set([...one.ask, ...other.ask])],
   deny: [...new Set([...one.deny, ...other.deny])],
   // Without the sandbox, commands ask. In mode `all` it is not used, so the setting says nothing.
   sandbox: [one, other].every(({ mode, sandbox }) => sandbox || mode === "all"),

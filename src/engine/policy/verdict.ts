@@ -24,7 +24,15 @@ export interface Permissions {
   /** Judges a command as it would run in the OS sandbox. */
   sandboxed?: boolean;
   allow: RuleSet;
+  /** With the commands that imported rules allow, which have to stay in the sandbox. Unset if there are none. */
+  allowInSandbox?: RuleSet;
+  /** Imported rules that have a call asked about each time, whatever the mode. */
+  ask?: RuleSet;
   deny: RuleSet;
+  /** By their names. Changing one changes what runs unasked. */
+  hookScripts?: readonly string[];
+  /** The real paths of the skills' folders, which may be read wherever they are. */
+  skillFolders?(): readonly string[];
   /** Scopes that the user approved when the agent, or one above it, was delegated. */
   approved: string[];
   /** Those of the agent and of the agents above it. */
@@ -42,10 +50,16 @@ export interface Permissions {
 export type SessionPermissions = Omit<Permissions, "approved" | "definitions">;
 
 /** Something that stands between a call and running it. `advice` is for the agent that made the call. */
-export type Objection =
-  | { type: "deny"; reason: string; advice?: string }
+export type Objection = {
+  reason: string;
+  advice?: string;
+  /** The user's rule that it comes from. */
+  rule?: string;
+} & (
+  | { type: "deny" }
   /** `grant` is the rule that would settle it for good. Without one it is asked every time. */
-  | { type: "ask"; reason: string; advice?: string; grant?: string };
+  | { type: "ask"; grant?: string }
+);
 
 export function throwIfDenied(objections: readonly Objection[]): void {
   const denial = objections.find((objection) => objection.type === "deny");
@@ -54,7 +68,7 @@ export function throwIfDenied(objections: readonly Objection[]): void {
 
 export const deniedBy = (rule: string | undefined): Objection[] =>
   rule
-    ? [{ type: "deny", reason: `The user's rule ${rule} denies this.`, advice: "Do not try to get around it." }]
+    ? [{ type: "deny", reason: `The user's rule ${rule} denies this.`, advice: "Do not try to get around it.", rule }]
     : [];
 
 export const PLANNING: Objection = {

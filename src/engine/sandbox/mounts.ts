@@ -1,12 +1,14 @@
 // Expands the patterns of a sandbox policy, since the sandbox takes only paths.
+
 import { existsSync, realpathSync } from "node:fs";
+import { basename } from "node:path";
 import picomatch from "picomatch";
 import { isIn } from "../../util/index.ts";
-import type { SandboxPolicy } from "../policy/index.ts";
+import { PROTECTED_FOLDERS, type SandboxPolicy } from "../policy/index.ts";
 import { FolderIndex } from "./folder-index.ts";
 import type { Mounts } from "./runtime.ts";
 
-const PROTECTED = /\/\.(git|flotilla)$/i;
+const isProtected = (path: string): boolean => PROTECTED_FOLDERS.includes(basename(path).toLowerCase());
 
 type Matcher = (path: string) => boolean;
 
@@ -23,8 +25,8 @@ export class MountResolver {
     this.#isUnwritable = isUnwritable;
     this.#bases = [...reading, ...writing].map((glob) => picomatch.scan(glob, { unescape: true }).base || "/");
     this.#index = new FolderIndex({
-      isWanted: (path) => PROTECTED.test(path) || isUnreadable(path) || isUnwritable(path),
-      shouldEnter: (path) => !PROTECTED.test(path) && !path.endsWith("/node_modules") && !isUnreadable(path),
+      isWanted: (path) => isProtected(path) || isUnreadable(path) || isUnwritable(path),
+      shouldEnter: (path) => !isProtected(path) && !path.endsWith("/node_modules") && !isUnreadable(path),
     });
   }
 
@@ -36,7 +38,7 @@ export class MountResolver {
     const found = await this.#index.find(folders);
     const closed = existing([
       ...readOnly,
-      ...found.filter((path) => PROTECTED.test(path)),
+      ...found.filter(isProtected),
       ...[...starts, ...found].filter((path) => isOpen(path) && this.#isUnwritable(path)),
     ]);
     return {

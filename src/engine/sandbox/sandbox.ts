@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { refusal } from "../../protocol/index.ts";
 import { isIn, messageOf } from "../../util/index.ts";
-import type { SandboxPolicy } from "../policy/index.ts";
+import { PROTECTED_FOLDERS, type SandboxPolicy } from "../policy/index.ts";
 import { Gateway } from "./gateway.ts";
 import { Bubblewrap } from "./linux.ts";
 import { seatbelt } from "./macos.ts";
@@ -128,7 +128,7 @@ export class Sandbox {
   /** A program put on the PATH as `ls` would later run unasked, outside the sandbox. */
   #protectedFolders(root: string, path = this.#path): string[] {
     const onPath = path.filter((folder) => isIn(root, folder) && !isIn(folder, root));
-    return [join(root, ".git"), join(root, ".flotilla"), ...onPath];
+    return [...PROTECTED_FOLDERS.map((name) => join(root, name)), ...onPath];
   }
 }
 

@@ -28,9 +28,11 @@ import {
 import { launchDaemon } from "../remote/index.ts";
 import {
   AgentFiles,
+  findSkills,
   homeOf,
   loadSettings,
   ORCHESTRATOR,
+  SkillRegistry,
   settingsRequestOf,
   userHomeOf,
   workspaceOf,
@@ -155,13 +157,25 @@ function prepare(
   const configuration = loadSettings(request);
   const ownTools = (options.tools ?? []).map(adoptTool);
   const toolNames = [...toolNamesWith(ownTools), ...configuration.servers.map(({ name }) => `mcp__${name}`)];
-  const files = new AgentFiles({ ...request, userHome: userHomeOf(request.env) }, toolNames);
-  const kinds = new KindRegistry(options.agents ?? [], files, toolNames);
+  const places = { ...request, userHome: userHomeOf(request.env), imports: configuration.settings.imports };
+  const kinds = new KindRegistry(options.agents ?? [], new AgentFiles(places, toolNames), toolNames);
+  const skills = new SkillRegistry(() => findSkills(places));
   const models = new ModelRegistry(configuration, options.model);
   const { configFile } = request;
   const isPortable = !(options.model || options.tools || options.agents || options.settings);
   return {
-    setup: { request, configuration, kinds, ownTools, toolNames, models, isConfined, isPortable, role: options.role },
+    setup: {
+      request,
+      configuration,
+      kinds,
+      skills,
+      ownTools,
+      toolNames,
+      models,
+      isConfined,
+      isPortable,
+      role: options.role,
+    },
     kind: asMisuse(() => options.agent && kinds.get(options.agent).name),
     choices: { ...options.choices, ...(configFile && { configFile }), ...(models.own && { model: models.own.name }) },
   };

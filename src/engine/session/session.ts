@@ -112,7 +112,7 @@ export class Session implements Connection {
       this.#wiring.agents.reloadModels();
     ledger.broadcast.flush();
     const view = transcripts
-      ? { ...ledger.replay(), overview: this.#status.current() }
+      ? { ...ledger.replay(), overview: this.#status.current(), commands: this.#wiring.setup.skills.commands }
       : { state: structuredClone(ledger.state), transcripts: {} };
     const stop = ledger.broadcast.listen(listener, isStarter ? "starter" : attended ? "person" : undefined);
     ledger.waiters.recheck();

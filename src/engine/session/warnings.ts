@@ -2,25 +2,33 @@
 
 import type { SessionOverrides } from "../../protocol/index.ts";
 import { counted, didYouMean } from "../../text/index.ts";
-import { type FileNote, fitInstructions } from "../agents/index.ts";
+import { fitInstructions } from "../agents/index.ts";
 import type { SessionServices } from "../fleet/index.ts";
 import { isMcpName, isOnServer, NETWORK, parseRule } from "../policy/index.ts";
-import { ORCHESTRATOR, splitModelName } from "../settings/index.ts";
+import { type FileNote, ORCHESTRATOR, splitModelName } from "../settings/index.ts";
 
 const MAX_FILES_NAMED = 5;
 
 /** Called before `choices` are stored. */
 export function warningsAtOpening(services: SessionServices, choices: SessionOverrides): string[] {
-  const { configuration, models, kinds, toolNames } = services.setup;
+  const { configuration, models, kinds, skills, toolNames } = services.setup;
   const { settings, providers } = configuration;
   const stored = services.ledger.state.choices;
-  const warnings = [...configuration.warnings, ...configuration.untrusted, ...aboutFiles(kinds.notes)];
+  const unread = skills.notes.filter(({ isProblem }) => isProblem).slice(0, MAX_FILES_NAMED);
+  const warnings = [
+    ...configuration.warnings,
+    ...configuration.untrusted,
+    ...aboutFiles(kinds.notes),
+    ...unread.map(({ file, text }) => `${file} ${text}.`),
+  ];
 
   const names = [ORCHESTRATOR, ...kinds.all].map(({ name }) => name);
   for (const kind of Object.keys(settings.agents).filter((name) => !names.includes(name))) {
     warnings.push(`The setting agents.${kind} names no kind of agent.${didYouMean(kind, names)}`);
   }
-  for (const rule of [...settings.permissions.allow, ...settings.permissions.deny]) {
+  // Another program's rules may well name its own MCP servers.
+  const ownDenials = settings.permissions.deny.filter((rule) => !configuration.importedDenials.includes(rule));
+  for (const rule of [...settings.permissions.allow, ...ownDenials]) {
     const { tool = "", pattern } = parseRule(rule) ?? {};
     if (isMcpName(tool) && pattern)
       warnings.push(`The rule ${rule} does nothing: one on an MCP tool takes no pattern.`);

@@ -1,5 +1,6 @@
 // Joins the engine's parts for one session in one workspace.
 
+import { join, relative } from "node:path";
 import { AgentConfigs } from "../agents/index.ts";
 import { Worktrees } from "../changes/index.ts";
 import type { CommandContext } from "../commands/index.ts";
@@ -9,7 +10,7 @@ import type { Ledger } from "../journal/index.ts";
 import { MapRunner } from "../map/index.ts";
 import { McpServers } from "../mcp/index.ts";
 import { BackgroundSessions } from "../remote/index.ts";
-import { hasWorkers } from "../settings/index.ts";
+import { type Hook, hasWorkers } from "../settings/index.ts";
 import { adoptMcpTool, toolboxFor } from "../tools/index.ts";
 import { Web } from "../web/index.ts";
 import { Workspaces } from "../workspace/index.ts";
@@ -51,8 +52,9 @@ export function wire(setup: SessionSetup, ledger: Ledger): Wiring {
     });
   });
   const mcp = mcpServersFor(setup, workspaces, agents);
+  const hooks = settings.hooks.length > 0 && !setup.isConfined ? loadHooks(setup, ledger, workspaces) : undefined;
   const starter = new LazyStarter(() => fleet);
-  const services: SessionServices = { setup, ledger, agents, workspaces, worktrees, mcp, starter };
+  const services: SessionServices = { setup, ledger, agents, workspaces, worktrees, mcp, starter, hooks };
   const backgroundSessions = new BackgroundSessions(services);
   const maps = new MapRunner(services);
   const fleet: Fleet = new Fleet(services, backgroundSessions, setup.worker ? NO_MAPS : maps);
@@ -65,6 +67,13 @@ export function wire(setup: SessionSetup, ledger: Ledger): Wiring {
       backgroundSessions.close(),
     ]).then(() => workspaces.discardSnapshots().catch(() => {}));
   return { ...services, fleet, stop };
+}
+
+async function loadHooks({ request, configuration, worker }: SessionSetup, ledger: Ledger, workspaces: Workspaces) {
+  const { Hooks } = await import("../hooks/index.ts");
+  const projectFolderOf = ({ projectFolder = request.cwd }: Hook) =>
+    worker ? join(worker.root(), relative(request.cwd, projectFolder)) : projectFolder;
+  return new Hooks({ hooks: configuration.settings.hooks, ledger, workspaces, projectFolderOf });
 }
 
 function mcpServersFor(setup: SessionSetup, workspaces: Workspaces, agents: AgentConfigs): McpServers {

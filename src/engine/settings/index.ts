@@ -1,6 +1,7 @@
-// What the user configured: settings files, the environment, flags, folder trust, agent files and AGENTS.md.
+// What the user configured: settings files, the environment, flags, folder trust, agent files, skills, hooks and AGENTS.md.
 export * from "./agent-files/index.ts";
 export * from "./definitions.ts";
+export type { FileNote } from "./entry.ts";
 export { apiKey as apiKeyField } from "./fields.ts";
 export * from "./flags.ts";
 export * from "./folder-record.ts";
@@ -8,9 +9,12 @@ export * from "./instructions.ts";
 export * from "./limits.ts";
 export * from "./load.ts";
 export * from "./location.ts";
+export { MAX_MARKDOWN_BYTES } from "./markdown-files.ts";
 export type { McpServer } from "./mcp-servers.ts";
 export { SECRET_VARIABLES } from "./provider-variables.ts";
 export * from "./providers.ts";
 export * from "./save.ts";
 export * from "./settings.ts";
+export { findSkills, type Skill } from "./skill-files.ts";
+export * from "./skills.ts";
 export type { TrustReview } from "./trust.ts";

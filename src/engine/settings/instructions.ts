@@ -1,8 +1,9 @@
-// The project's instructions for agents: AGENTS.md, or else CLAUDE.md, in each folder from its root down.
+// The project's instructions for agents: AGENTS.md, or else CLAUDE.md, in each folder, and the files that those import.
 
-import { existsSync, realpathSync, statSync } from "node:fs";
-import { join, relative } from "node:path";
-import { messageOf } from "../../util/index.ts";
+import { realpathSync, statSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { mentionsIn } from "../../text/index.ts";
+import { attempt, isIn, messageOf } from "../../util/index.ts";
 import { foldersDownTo, readText } from "../os/index.ts";
 
 export interface Instructions {
@@ -11,26 +12,51 @@ export interface Instructions {
   text: string;
 }
 
-const hasContent = (path: string): boolean => existsSync(path) && statSync(path).size > 0;
+export interface InstructionRules {
+  cwd: string;
+  /** Whether CLAUDE.md is read, and `@path` followed. */
+  imports: boolean;
+  mayRead(path: string): boolean;
+  warn(text: string): void;
+}
 
-export function readInstructions(
-  cwd: string,
-  mayRead: (path: string) => boolean,
-  warn: (text: string) => void,
+const MAX_HOPS = 4;
+const MAX_FILES = 40;
+
+function hasContent(path: string): boolean {
+  const stats = attempt(() => statSync(path, { throwIfNoEntry: false }));
+  return stats !== undefined && stats.size > 0 && !stats.isDirectory();
+}
+
+/** Those of each folder from the project's top down to the workspace. */
+export const readInstructions = (rules: InstructionRules): Instructions[] =>
+  instructionsIn(foldersDownTo(rules.cwd), rules);
+
+export function instructionsIn(
+  folders: readonly string[],
+  { cwd, imports, mayRead, warn }: InstructionRules,
 ): Instructions[] {
-  const folders = foldersDownTo(cwd);
-  return folders.flatMap((folder) => {
-    const path = ["AGENTS.md", "CLAUDE.md"].map((name) => join(folder, name)).find(hasContent);
-    if (!path || !mayRead(path)) return [];
+  const seen = new Set<string>();
+  function read(path: string, hops: number): Instructions[] {
+    if (!mayRead(path) || seen.size >= MAX_FILES) return [];
     try {
+      const real = realpathSync(path);
       // A cloned repository must not be able to put one of the user's own files into a request.
-      if (relative(folders[0] ?? cwd, realpathSync(path)).startsWith("../"))
-        throw new Error("it links to a file outside the project");
+      if (!isIn(foldersDownTo(cwd)[0] ?? cwd, real))
+        throw new Error(`it ${real === path ? "is" : "links to a file"} outside the project`);
+      if (seen.size === seen.add(real).size) return [];
       const text = readText(path).replaceAll("\r\n", "\n").trim();
-      return text ? { name: relative(cwd, path), text } : [];
+      const imported = imports && hops < MAX_HOPS ? mentionsIn(text).map((name) => resolve(dirname(path), name)) : [];
+      const own = text ? [{ name: relative(cwd, path), text }] : [];
+      return [...imported.filter(hasContent).flatMap((each) => read(each, hops + 1)), ...own];
     } catch (error) {
       warn(`${path} is not given to the agents: ${messageOf(error)}.`);
       return [];
     }
+  }
+  const names = imports ? ["AGENTS.md", "CLAUDE.md"] : ["AGENTS.md"];
+  return folders.flatMap((folder) => {
+    const path = names.map((name) => join(folder, name)).find(hasContent);
+    return path ? read(path, 0) : [];
   });
 }

@@ -8,6 +8,7 @@ import { messageOf } from "../../util/index.ts";
 import { readText } from "../os/index.ts";
 import type { Entry, Source } from "./entry.ts";
 import * as field from "./fields.ts";
+import { readHooks } from "./hooks.ts";
 import { readServers } from "./mcp-servers.ts";
 import { type Environment, PROVIDER_TYPES, SEARCH_PROVIDERS } from "./settings.ts";
 
@@ -76,7 +77,9 @@ const SCHEMA = section({
   github: section({ baseUrl: field.url, token: field.apiKey }),
   fetch: section({ allowHosts: field.listOf(field.host) }),
   telegram: section({ token: field.apiKey, apiRoot: field.url, allowUsers: field.listOf(field.userId) }),
-  // Read by `readServers`.
+  imports: field.boolean,
+  // Each of these two has a reader of its own.
+  hooks: section({}),
   mcpServers: section({}),
   mcp: section({ startTimeout: field.duration, callTimeout: field.duration }),
 });
@@ -112,6 +115,11 @@ function walk(schema: Section | field.Field, given: unknown, path: string[], sou
     return given.flatMap((rule) => walk(schema, [rule], path, source));
   }
   const where = `${source.name}: ${path.join(".") || "the settings"}`;
+  if (path[0] === "hooks" && given)
+    return readHooks(given, {
+      name: source.name,
+      skip: (why) => source.warn(`${where} has one that is ignored: ${why}.`),
+    });
   const value = expand(given, where, source);
   if (value === null || value === undefined || (typeof value === "string" && !value.trim())) return [];
   if (path[0] === "mcpServers") return readServers(value, source);

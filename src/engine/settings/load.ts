@@ -3,15 +3,25 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { misuse } from "../../protocol/index.ts";
-import { messageOf } from "../../util/index.ts";
-import type { Entry, Source } from "./entry.ts";
+import { attempt, messageOf } from "../../util/index.ts";
+import type { Entry, FileNote, Source } from "./entry.ts";
 import { isSecretAt } from "./fields.ts";
 import { readFolderRecord } from "./folder-record.ts";
+import { type Imports, noImports, readImports } from "./imports/index.ts";
 import { readEnvironment, readFile, readObject } from "./layer.ts";
 import { type McpServer, readMcpFile, resolveServer } from "./mcp-servers.ts";
 import { configuredProviders, type Provider, splitModelName } from "./providers.ts";
-import { defaultSettings, type Environment, type Settings, type SettingsInput } from "./settings.ts";
-import { type Baseline, fingerprintOf, needsTrust, reviewOf, type TrustReview } from "./trust.ts";
+import { defaultSettings, type Environment, type Settings, type SettingsInput, userHomeOf } from "./settings.ts";
+import { findSkills, grantOf, type Skill } from "./skill-files.ts";
+import {
+  type Baseline,
+  fingerprintOf,
+  needsTrust,
+  reviewOf,
+  type TrustReview,
+  trustedAmong,
+  USERS_OWN,
+} from "./trust.ts";
 
 export interface SettingsRequest {
   home: string;
@@ -34,6 +44,9 @@ export interface Configuration {
   warnings: string[];
   /** Warnings about the settings that wait for the folder to be trusted. */
   untrusted: string[];
+  /** What became of other programs' settings files, and the deny rules that they gave. */
+  importNotes: FileNote[];
+  importedDenials: string[];
 }
 
 export const userSettingsPath = (home: string): string => join(home, "config.yaml");
@@ -49,10 +62,6 @@ export function loadSettings(request: SettingsRequest): Configuration {
   const { harmless, privileged } = checkProjectTrust(request, user, warnings);
   const { trusted } = readFolderRecord(home, cwd);
   const ignored = privileged.every((entry) => trusted.includes(fingerprintOf(entry))) ? [] : privileged;
-  const untrusted = [...new Set(ignored.map((entry) => entry.source))].map((file) => {
-    const keys = new Set(ignored.flatMap((entry) => (entry.source === file ? entry.path.join(".") : [])));
-    return `${file}: ignored until you run flotilla trust in this folder: ${[...keys].join(", ")}.`;
-  });
   const quietly = { ...source(projectSettingsPath(cwd)), warn: () => {} };
   // Servers are used exactly as the trust check saw them. The rest is read again, with variables expanded.
   const trustedEntries = () => [
@@ -68,9 +77,32 @@ export function loadSettings(request: SettingsRequest): Configuration {
     ...readEnvironment(env, (text) => warnings.push(text)),
     ...readObject(overrides, source("the settings option")),
   ];
-  const merged = merge(entries, env);
-  return { ...merged, home, servers: serversOf(merged, env, warnings), warnings, untrusted };
+  const imports = importsUnder(entries, request);
+  const accepted = [...trustedAmong(imports.user, home, USERS_OWN), ...trustedAmong(imports.project, home, cwd)];
+  const merged = merge([...entries, ...imports.restrictions, ...accepted], env);
+  warnings.push(...imports.notes.flatMap(({ file, text, isProblem }) => (isProblem ? `${file} ${text}.` : [])));
+  return {
+    ...merged,
+    home,
+    servers: serversOf(merged, env, warnings),
+    warnings,
+    untrusted: describeIgnored([...ignored, ...imports.project.filter((entry) => !accepted.includes(entry))]),
+    importNotes: imports.notes,
+    importedDenials: imports.restrictions.flatMap(({ value }) => value as string[]),
+  };
 }
+
+const importsUnder = (entries: readonly Entry[], { cwd, env }: SettingsRequest): Imports =>
+  entries.findLast(({ path }) => path[0] === "imports")?.value === false
+    ? noImports()
+    : readImports(cwd, userHomeOf(env));
+
+const describeIgnored = (ignored: readonly Entry[]): string[] =>
+  [...new Set(ignored.map((entry) => entry.source))].map((file) => {
+    const keys = new Set(ignored.flatMap((entry) => (entry.source === file ? entry.path.join(".") : [])));
+    const names = [...keys].join(", ").replace("importedAllow", "allow");
+    return `${file}: ignored until you run flotilla trust in this folder: ${names}.`;
+  });
 
 const isServer = ({ path }: Entry): boolean => path[0] === "mcpServers";
 
@@ -90,7 +122,17 @@ export function reviewFolder(request: SettingsRequest): TrustReview | undefined 
   const { home, cwd, env } = request;
   const user = readFile({ name: userSettingsPath(home), env, warn: () => {} });
   const { privileged } = checkProjectTrust(request, user, []);
-  return privileged.length > 0 ? reviewOf(privileged, home, cwd) : undefined;
+  const { imports = true } = attempt(() => loadSettings(request).settings) ?? {};
+  const imported = imports ? readImports(cwd, userHomeOf(env)) : noImports();
+  const skills = findSkills({ home, cwd, userHome: userHomeOf(env), imports }).skills;
+  const grantsOf = (owner: Skill["owner"]) =>
+    skills.flatMap((skill) => (skill.owner === owner && grantOf(skill)) || []);
+  return reviewOf(
+    [...privileged, ...imported.project, ...grantsOf("project")],
+    [...imported.user, ...grantsOf("user")],
+    home,
+    cwd,
+  );
 }
 
 /** The user's own files in which a key is written out, and not named as a variable. */
@@ -125,7 +167,7 @@ function checkProjectTrust(
 }
 
 type Tree = Record<string, unknown>;
-type Merged = Omit<Configuration, "home" | "servers" | "warnings" | "untrusted">;
+type Merged = Pick<Configuration, "settings" | "providers" | "origins">;
 
 function merge(entries: readonly Entry[], env: Environment): Merged {
   const settings = defaultSettings();
@@ -138,7 +180,8 @@ function merge(entries: readonly Entry[], env: Environment): Merged {
     }
     const key = path.at(-1) ?? "";
     // Rules add up, so that no later file can drop a deny rule.
-    parent[key] = path[0] === "permissions" && Array.isArray(value) ? [parent[key], value].flat() : value;
+    parent[key] =
+      /^(permissions|hooks)$/.test(path[0] ?? "") && Array.isArray(value) ? [parent[key], value].flat() : value;
   }
   const sourceOf = (name: string) =>
     entries.findLast(({ path }) => path[0] === "providers" && path[1] === name)?.source ?? "";

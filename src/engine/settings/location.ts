@@ -1,13 +1,14 @@
 // Where a session works and where its settings are, from the options that it is opened with.
 import { readFileSync, realpathSync, statSync } from "node:fs";
-import { availableParallelism, homedir } from "node:os";
+import { availableParallelism } from "node:os";
 import { join, resolve } from "node:path";
 import { misuse } from "../../protocol/index.ts";
 import { attempt } from "../../util/index.ts";
 import { freeMemory } from "../os/index.ts";
 import { autoConcurrency } from "../policy/index.ts";
 import type { SettingsRequest } from "./load.ts";
-import type { Environment, SettingsInput } from "./settings.ts";
+import { type Environment, type SettingsInput, userHomeOf } from "./settings.ts";
+
 export interface Location {
   cwd?: string;
   home?: string;
@@ -18,8 +19,6 @@ export interface SettingsOptions extends Location {
   configFile?: string;
   settings?: SettingsInput;
 }
-
-export const userHomeOf = (env: Environment): string => env.HOME || homedir();
 
 export const homeOf = ({ home, env = process.env }: Location): string =>
   resolve(home ?? (env.FLOTILLA_HOME?.trim() || join(userHomeOf(env), ".flotilla")));

@@ -10,7 +10,7 @@ import type { Entry, Source } from "./entry.ts";
 import type { Environment, McpServerSettings } from "./settings.ts";
 
 export type McpServer =
-  | { name: string; type: "stdio"; command: string; args: string[]; env: Record<string, string> }
+  | { name: string; type: "stdio"; command: string; args: string[]; env: Record<string, string>; cwd?: string }
   | { name: string; type: "http" | "sse"; url: string; headers: Record<string, string> };
 
 const VARIABLE = /\$\{(\w+)(?::-([^}]*))?\}/g;
@@ -29,6 +29,7 @@ function shapeOfEntry() {
       command: z.string("must be text, with its arguments in args").optional(),
       args: z.array(text, "must be a list").optional(),
       env: texts.optional(),
+      cwd: z.string("must be a folder's path").optional(),
       url: z.string("must be text").optional(),
       headers: texts.optional(),
       disabled: z.boolean("must be true or false").optional(),
@@ -82,12 +83,12 @@ function checked(given: unknown, onUnknown: (keys: string) => void): McpServerSe
     const problems = error.issues.map(({ path, message }) => `${path.join(".") || "it"} ${message}`);
     throw new Error(oneLine(problems.join("; ")));
   }
-  const { type = "stdio", command, args, env, url, headers, disabled } = data;
+  const { type = "stdio", command, args, env, cwd, url, headers, disabled } = data;
   if (disabled) return { disabled };
   if (type === "stdio" && !command?.trim())
     throw new Error(url ? 'a url needs "type": "http" or "sse"' : "it needs a command");
   if (type !== "stdio" && !url?.trim()) throw new Error("it needs a url");
-  const server = type === "stdio" ? { type, command, args, env } : { type, url, headers };
+  const server = type === "stdio" ? { type, command, args, env, cwd } : { type, url, headers };
   const unknown = Object.keys(given as object).filter(
     (key) => !(key in server) && !/^(disabled|description)$/.test(key),
   );
@@ -107,7 +108,14 @@ export function resolveServer(name: string, server: McpServerSettings, env: Envi
     Object.fromEntries(Object.entries(map).map(([key, value]) => [key, fill(value)]));
   if (server.type === "stdio") {
     const args = (server.args ?? []).map(fill);
-    return { name, type: "stdio", command: fill(server.command), args, env: fillEach(server.env) };
+    return {
+      name,
+      type: "stdio",
+      command: fill(server.command),
+      args,
+      env: fillEach(server.env),
+      cwd: server.cwd && fill(server.cwd),
+    };
   }
   const url = fill(server.url).trim();
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) throw new Error("its url must be an http or https URL");
@@ -120,6 +128,7 @@ export function describeServer({
   command,
   args = [],
   env = {},
+  cwd,
   url,
   headers = {},
 }: McpServerSettings): string {
@@ -128,6 +137,8 @@ export function describeServer({
   const pairs = Object.entries({ ...env, ...headers }).map(
     ([name, value]) => `${word(name)}=${SECRET_NAME.test(name) && !value.includes("${") ? "(a key)" : word(value)}`,
   );
-  const action = command ? `runs ${[command, ...args].map(word).join(" ")}` : `connects to ${word(url ?? "")}`;
+  const action = command
+    ? `runs ${[command, ...args].map(word).join(" ")}${cwd ? ` in ${word(cwd)}` : ""}`
+    : `connects to ${word(url ?? "")}`;
   return pairs.length > 0 ? `${action} (with ${pairs.join(" ")})` : action;
 }

@@ -1,4 +1,6 @@
-import type { Budget, DelegationMode, Effort, PermissionMode, Size } from "../../protocol/index.ts";
+import { homedir } from "node:os";
+import type { Budget, DelegationMode, Effort, Size } from "../../protocol/index.ts";
+import type { Rules } from "../policy/index.ts";
 
 export const PROVIDER_TYPES = [
   "openai-compatible",
@@ -44,9 +46,34 @@ export interface McpServerSettings {
   command?: string;
   args?: string[];
   env?: Record<string, string>;
+  /** Where the command starts, from the workspace. */
+  cwd?: string;
   url?: string;
   headers?: Record<string, string>;
   disabled?: boolean;
+}
+
+export const HOOK_EVENTS = [
+  "PreToolUse",
+  "PostToolUse",
+  "UserPromptSubmit",
+  "SessionStart",
+  "Stop",
+  "SubagentStop",
+] as const;
+export type HookEvent = (typeof HOOK_EVENTS)[number];
+
+export interface Hook {
+  event: HookEvent;
+  matcher?: string;
+  /** Rules, one of which must cover the call. */
+  onlyIf?: string[];
+  command: string;
+  timeoutMs: number;
+  /** Nothing waits for it, and what it says is not read. */
+  isAsync?: boolean;
+  /** Its `CLAUDE_PROJECT_DIR`, unless that is the workspace. */
+  projectFolder?: string;
 }
 
 /** Durations are in milliseconds here, and text such as `5m` in a file. */
@@ -72,7 +99,11 @@ export interface Settings {
   };
   questions: { personTimeout: number; agentTimeout: number };
   budget: Budget;
-  permissions: { mode: PermissionMode; allow: string[]; deny: string[]; sandbox: boolean };
+  /** `ask` and `importedAllow` come only from other programs' files. */
+  permissions: Rules;
+  hooks: Hook[];
+  /** Whether other programs' files are read. */
+  imports: boolean;
   /** `setup` is a command, and `copy` holds globs of ignored files. */
   worktree: { setup?: string; copy: string[] };
   /** `address` is Temporal's, and `store` is a folder or `s3://bucket/prefix`. */
@@ -102,12 +133,18 @@ export interface SettingsInput
   questions?: { personTimeout?: string; agentTimeout?: string };
   mcp?: { startTimeout?: string; callTimeout?: string };
   budget?: Partial<Budget>;
-  permissions?: Partial<Settings["permissions"]>;
+  permissions?: Partial<Pick<Rules, "mode" | "allow" | "deny" | "sandbox">>;
+  hooks?: Partial<
+    Record<HookEvent, { matcher?: string; hooks: { type: "command"; command: string; timeout?: number }[] }[]>
+  >;
+  imports?: boolean;
   worktree?: Partial<Settings["worktree"]>;
   workers?: Partial<Omit<Settings["workers"], "lostAfter">> & { lostAfter?: string };
 }
 
 export type Environment = Readonly<Record<string, string | undefined>>;
+
+export const userHomeOf = (env: Environment): string => env.HOME || homedir();
 
 export const hasWorkers = ({ workers: { address, store } }: Settings): boolean => Boolean(address ?? store);
 
@@ -133,7 +170,9 @@ export const defaultSettings = (): Settings => ({
   },
   questions: { personTimeout: 10 * MINUTE, agentTimeout: 5 * MINUTE },
   budget: { tokens: null, usd: null },
-  permissions: { mode: "auto", allow: [], deny: [], sandbox: true },
+  permissions: { mode: "auto", allow: [], importedAllow: [], ask: [], deny: [], sandbox: true },
+  hooks: [],
+  imports: true,
   worktree: { copy: [] },
   workers: { queue: "flotilla", lostAfter: 30_000 },
   search: {},

@@ -40,14 +40,14 @@ export function needsTrust({ path, value, awaitsVariable }: Entry, baseline: Bas
 
 export const fingerprintOf = ({ path, value }: Entry): string => digest(JSON.stringify([path, value]));
 
-function describeEntry({ path, value, awaitsVariable }: Entry): string {
+function describeEntry({ path, value, awaitsVariable, shown: own, source }: Entry, folder: string): string {
   // Which variable it names is exactly what the user must see before trusting; a key itself is never shown.
   const hidden = isSecretAt(path) && !awaitsVariable;
   const isTime = /timeout$/i.test(path.at(-1) ?? "") && typeof value === "number";
   const shown = isTime ? formatDuration(value) : [value].flat().join(", ");
   const text = path[0] === "mcpServers" ? describeServer(value as McpServerSettings) : hidden ? "(a key)" : shown;
   // Dropping what cannot be shown would let a URL pass for another.
-  return `${path.join(".")}: ${text}`.replace(
+  return (own ? `${source.replace(`${folder}/`, "")}: ${own}` : `${path.join(".")}: ${text}`).replace(
     /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
     (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
   );
@@ -63,7 +63,43 @@ export interface TrustReview {
   decline(): void;
 }
 
-export function reviewOf(privileged: readonly Entry[], home: string, folder: string): TrustReview {
+/** The record of the user's own files of other programs, which are trusted once for every folder. */
+export const USERS_OWN = "~";
+
+export function trustedAmong(entries: readonly Entry[], home: string, record: string): Entry[] {
+  const { trusted = [] } = entries.length > 0 ? readFolderRecord(home, record) : {};
+  return entries.filter((entry) => trusted.includes(fingerprintOf(entry)));
+}
+
+/** `user` are left out once they are trusted. Undefined if that leaves nothing. */
+export function reviewOf(
+  project: readonly Entry[],
+  user: readonly Entry[],
+  home: string,
+  folder: string,
+): TrustReview | undefined {
+  const isUserDone = trustedAmong(user, home, USERS_OWN).length === user.length;
+  const parts = [
+    ...(project.length > 0 ? [partOf(project, home, folder)] : []),
+    ...(isUserDone ? [] : [partOf(user, home, USERS_OWN)]),
+  ];
+  if (parts.length === 0) return undefined;
+  const open = parts.filter(({ status }) => status !== "trusted");
+  return {
+    folder,
+    settings: parts.flatMap(({ settings }) => settings),
+    status:
+      open.length === 0 ? "trusted" : open.every(({ status }) => status === "declined") ? "declined" : "undecided",
+    trust() {
+      for (const part of parts) part.trust();
+    },
+    decline() {
+      for (const part of open) part.decline();
+    },
+  };
+}
+
+function partOf(privileged: readonly Entry[], home: string, folder: string): TrustReview {
   const fingerprints = privileged.map(fingerprintOf);
   const together = digest(fingerprints.toSorted().join());
   const { trusted, declined } = readFolderRecord(home, folder);
@@ -71,7 +107,10 @@ export function reviewOf(privileged: readonly Entry[], home: string, folder: str
   const wasTrusted = privileged.some(isTrusted);
   return {
     folder,
-    settings: privileged.map((entry) => ({ text: describeEntry(entry), isNew: wasTrusted && !isTrusted(entry) })),
+    settings: privileged.map((entry) => ({
+      text: describeEntry(entry, folder),
+      isNew: wasTrusted && !isTrusted(entry),
+    })),
     status: privileged.every(isTrusted) ? "trusted" : declined === together ? "declined" : "undecided",
     trust: () =>
       updateFolderRecord(home, folder, (record) => ({ ...record, trusted: fingerprints, declined: undefined })),

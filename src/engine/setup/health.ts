@@ -1,7 +1,7 @@
 // Whether a session could be opened here and get an answer, check by check.
 import { statSync } from "node:fs";
 import { SIZES } from "../../protocol/index.ts";
-import { counted, formatCount, formatDuration } from "../../text/index.ts";
+import { counted, firstFew, formatCount, formatDuration } from "../../text/index.ts";
 import { attempt, messageOf } from "../../util/index.ts";
 import { ModelRegistry, NoModelError } from "../agents/index.ts";
 import { type ErrorClass, probeModel } from "../models/index.ts";
@@ -9,13 +9,16 @@ import { NO_PANES, paneBackendIn } from "../panes/index.ts";
 import type { OpenOptions } from "../session/index.ts";
 import {
   type Configuration,
+  type FileNote,
   filesWithKeys,
+  findSkills,
   hasWorkers,
   loadSettings,
   reviewFolder,
   type SettingsRequest,
   settingsRequestOf,
   splitModelName,
+  userHomeOf,
   withModel,
 } from "../settings/index.ts";
 import { SANDBOX_SUMMARY, sandboxOf } from "../workspace/index.ts";
@@ -38,6 +41,7 @@ const REMEDIES: Record<ErrorClass, string> = {
   overflow: "Give the server a larger context.",
   invalid: "Correct the model or its provider in the settings, or run flotilla setup.",
 };
+const MAX_SKILLS_NAMED = 40;
 const SLOW_MACHINE = "Free some memory, or run flotilla setup to choose a smaller model.";
 
 export async function* checkConfiguration(options: OpenOptions): AsyncGenerator<Check> {
@@ -53,6 +57,7 @@ export async function* checkConfiguration(options: OpenOptions): AsyncGenerator<
   }
   yield* checkSettings(configuration);
   yield* checkKeyFiles(request);
+  yield* checkImports(request, configuration);
   yield checkTrust(request);
   yield await checkSandbox(request, configuration);
   yield await checkPanes(request);
@@ -71,6 +76,28 @@ function checkSettings({ origins, warnings }: Configuration): Check[] {
   return [
     { name, status: "ok", text: [...new Set(origins.values())].join(", ") || "the defaults" },
     ...warnings.map((text): Check => ({ name, status: "warning", text })),
+  ];
+}
+
+function checkImports(request: SettingsRequest, { settings: { imports }, importNotes }: Configuration): Check[] {
+  const { skills, notes } = findSkills({ ...request, userHome: userHomeOf(request.env), imports });
+  const lines = (name: string, all: readonly FileNote[]) =>
+    all.map(
+      ({ file, text, isProblem }): Check => ({ name, status: isProblem ? "warning" : "ok", text: `${file} ${text}` }),
+    );
+  const names = `${skills.length} with command files: ${firstFew(
+    skills.map(({ name }) => name),
+    MAX_SKILLS_NAMED,
+  )}`;
+  return [
+    ...(imports ? [] : [{ name: "Imports", status: "ok", text: "switched off" } as const]),
+    // The problems are among the warnings about settings.
+    ...lines(
+      "Imports",
+      importNotes.filter(({ isProblem }) => !isProblem),
+    ),
+    ...(skills.length > 0 ? [{ name: "Skills", status: "ok", text: names } as const] : []),
+    ...lines("Skills", notes),
   ];
 }
 
@@ -113,7 +140,7 @@ function checkTrust(request: SettingsRequest): Check {
   if (!review) return { name, status: "ok", text: "nothing in this folder needs it" };
   const settings = `${counted(review.settings.length, "setting")} of this folder`;
   if (review.status === "trusted") return { name, status: "ok", text: `given to ${settings}` };
-  const remedy = "Read .flotilla/config.yaml, and run flotilla trust if you agree with it.";
+  const remedy = "Read the files that they are in, and run flotilla trust if you agree with them.";
   return { name, status: "warning", text: `not given to ${settings}, which Flotilla ignores`, remedy };
 }
 

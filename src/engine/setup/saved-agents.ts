@@ -20,7 +20,7 @@ import {
   agentFileText,
   homeOf,
   type Location,
-  MAX_AGENT_FILE_BYTES,
+  MAX_MARKDOWN_BYTES,
   ORCHESTRATOR,
   userHomeOf,
 } from "../settings/index.ts";
@@ -61,7 +61,7 @@ export class SavedAgents implements AgentStore {
     this.#check(draft, definition);
     const before = definition && { definition, text: new TextDecoder().decode(readFileSync(file)) };
     const text = agentFileText({ ...draft, name, description: oneLine(draft.description, 1000) }, before);
-    if (Buffer.byteLength(text) > MAX_AGENT_FILE_BYTES) throw misuse("An agent can be at most 256 KB. Shorten it.");
+    if (Buffer.byteLength(text) > MAX_MARKDOWN_BYTES) throw misuse("An agent can be at most 256 KB. Shorten it.");
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     replacePrivately(file, text);
   }

@@ -140,7 +140,7 @@ async function manifestOf(
   base?: WorkflowBase,
 ): Promise<Manifest> {
   const { workspaces, setup } = services;
-  const { agents, effort, worktree, subagents, permissions } = setup.configuration.settings;
+  const { agents, effort, imports, hooks, worktree, subagents, permissions } = setup.configuration.settings;
   const { inactivityTimeout, outageTimeout } = subagents;
   const cwd = rootOf(state, parent);
   // The worker has another home folder, and perhaps another workspace than the one that a rule names.
@@ -154,12 +154,16 @@ async function manifestOf(
     lineage: lineageEvents(services, agentOf(state, parent)),
     parent,
     instructions: services.agents.instructions,
+    skills: base ? setup.skills.all.filter(({ isForModel, file }) => isForModel && workspaces.mayRead(file)) : [],
+    hooks: base ? hooks : [],
     rules: {
       allow: workspaces.allowRules().map(portable),
+      importedAllow: permissions.importedAllow.map(portable),
+      ask: [...new Set([...permissions.ask, ...permissions.ask.map(portable)])],
       deny: [...new Set([...permissions.deny, ...permissions.deny.map(portable)])],
       sandbox: permissions.sandbox,
     },
-    settings: { agents, effort, worktree, inactivityTimeout, outageTimeout },
+    settings: { agents, effort, imports, worktree, inactivityTimeout, outageTimeout },
     base: base && { tree: base.tree, prefix: base.prefix, objectFormat },
   };
 }

@@ -25,6 +25,7 @@ import { setConcurrency } from "./set-concurrency.ts";
 import { shellJob } from "./shell-job.ts";
 import { startSession } from "./start-session.ts";
 import { stopAgent } from "./stop-agent.ts";
+import { useSkill } from "./use-skill.ts";
 import { waitAgents } from "./wait-agents.ts";
 import { webSearch } from "./web-search.ts";
 import { writeSection } from "./write-section.ts";
@@ -71,8 +72,11 @@ const OTHERS = {
   ask_user: askUser,
 };
 
-/** A program may have had a tool of this name before it was built in, and keeps it. */
-const MAP_TASK = "map_task";
+/** A program may have had a tool of such a name before it was built in, and keeps it. */
+const NEWER = { map_task: mapTask, use_skill: useSkill };
+
+const unlessOwn = (name: keyof typeof NEWER, services: ToolServices, own: readonly Tool[]): Tool | undefined =>
+  own.some((tool) => tool.name === name) ? undefined : NEWER[name](services);
 
 export const toolboxFor = (
   services: ToolServices,
@@ -87,7 +91,8 @@ export const toolboxFor = (
   ],
   special: Object.values(SPECIAL).map(({ make, like }) => ({ tool: make(services), like })),
   delegateTask: delegateTask(services),
-  mapTask: own.some(({ name }) => name === MAP_TASK) ? undefined : mapTask(services),
+  mapTask: unlessOwn("map_task", services, own),
+  useSkill: unlessOwn("use_skill", services, own),
   fleet: Object.values(FLEET).map((make) => make(services)),
   startSession: startsSessions ? startSession(services) : undefined,
   sendMessage: sendMessage(),
@@ -98,5 +103,5 @@ export function toolNamesWith(own: readonly Tool[]): string[] {
   const names = [...Object.keys({ ...WORKSPACE, ...SPECIAL, ...FLEET, ...OTHERS }), ...own.map(({ name }) => name)];
   const twice = names.find((name, index) => names.indexOf(name) < index);
   if (twice) throw misuse(`There is already a tool called ${twice}.`);
-  return [...new Set([...names, MAP_TASK])];
+  return [...new Set([...names, ...Object.keys(NEWER)])];
 }

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { describeJobState } from "../../display/index.ts";
-import { refusal } from "../../protocol/index.ts";
+import { isSteer, refusal } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
 import { defineTool, type Tool } from "../loop/index.ts";
-import { flag, words } from "./arguments.ts";
+import { flag, seconds, words } from "./arguments.ts";
 import { sandboxAdvice } from "./run-command.ts";
 import type { ToolServices } from "./services.ts";
 
@@ -11,8 +11,12 @@ export const shellJob = ({ jobs }: ToolServices): Tool =>
   defineTool({
     name: "shell_job",
     description: "Show the new output and the state of a background command, or stop it.",
-    input: z.strictObject({ id: words, stop: flag.optional() }),
-    plan: ({ id, stop }, { agent, state, room }) => ({
+    input: z.strictObject({
+      id: words,
+      stop: flag.optional(),
+      wait_seconds: seconds.optional().describe("Wait so long for its end"),
+    }),
+    plan: ({ id, stop, wait_seconds: waitSeconds }, { agent, state, room, run }) => ({
       label: id,
       effects: { repeatable: true },
       async run() {
@@ -24,6 +28,10 @@ export const shellJob = ({ jobs }: ToolServices): Tool =>
           );
         }
         if (stop) await jobs.stop(job.id, `stopped by ${agent.ref}`);
+        if (waitSeconds)
+          await run.until(() => job.end !== undefined || agent.inbox.some(isSteer), {
+            deadline: Date.now() + 1000 * waitSeconds,
+          });
         const output = jobs.read(job.id, agent.id, room) || "(no new output)";
         return {
           text: `${output}\n[${job.id}: ${describeJobState(job)}]${sandboxAdvice(job, output)}`,

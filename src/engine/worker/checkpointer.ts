@@ -24,6 +24,7 @@ const CARRIED: ReadonlySet<NewEvent["type"]> = new Set([
   "usage_counted",
   "fell_back",
   "answer_judged",
+  "hooks_ran",
   "letter_queued",
   "files_changed",
   "job_started",

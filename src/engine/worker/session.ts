@@ -15,7 +15,7 @@ import {
 import { Journal, Ledger } from "../journal/index.ts";
 import { type Rules, stricterOf } from "../policy/index.ts";
 import { type Wiring, wire } from "../session/index.ts";
-import type { Environment } from "../settings/index.ts";
+import { type Environment, SkillRegistry } from "../settings/index.ts";
 import { commitBase, removeFolder, unpack } from "../workspace/index.ts";
 import type { Assignment } from "./assignment.ts";
 
@@ -73,6 +73,7 @@ function setupOf(assignment: Assignment, ledger: Ledger): SessionSetup {
     ...rest,
     subagents: { ...own.subagents, enabled: false, inactivityTimeout, outageTimeout },
     permissions: rulesUnder(assignment, copy.controls?.choices.permissions ?? "ask"),
+    hooks: manifest.base ? [...own.hooks, ...manifest.hooks] : [],
     worktree: { copy: [], setup: worktree.setup ?? own.worktree.setup },
   };
   const { item } = agentOf(ledger.state, task.agent);
@@ -82,6 +83,7 @@ function setupOf(assignment: Assignment, ledger: Ledger): SessionSetup {
     request: { ...request, cwd: manifest.cwd, env: withoutClusterKeys(request.env, own.workers.store) },
     configuration: { ...configuration, settings, servers: hasTools ? configuration.servers : [] },
     instructions: manifest.instructions,
+    skills: new SkillRegistry(() => ({ skills: manifest.skills, notes: [] })),
     isPortable: false,
   };
 }

@@ -70,8 +70,8 @@ export class Steering {
   #ruleEvents({ choices: wanted, grants }: Controls): NewEvent[] {
     const { setup, ledger } = this.#services;
     const { choices, grants: known } = ledger.state;
-    const { mode: permissions, allow } = rulesUnder(this.#assignment, wanted.permissions);
-    setup.configuration.settings.permissions.allow = allow;
+    const { mode: permissions, allow, importedAllow } = rulesUnder(this.#assignment, wanted.permissions);
+    Object.assign(setup.configuration.settings.permissions, { allow, importedAllow });
     const rules = grants.filter((rule) => !known.includes(rule));
     const hasChanged = choices.permissions !== permissions || choices.code !== wanted.code;
     return [

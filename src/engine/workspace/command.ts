@@ -22,6 +22,8 @@ export interface CommandSetup {
   pipelines: PipelineWatch;
   logPath: string;
   onOutput?(text: string): void;
+  /** For a hook, which reads its input, and whose errors are no part of its output. */
+  streams?: { input: string; onError(text: string): void };
 }
 
 const KEPT_IN_MEMORY = 64 * 1024;
@@ -61,17 +63,20 @@ export class RunningCommand {
   #stopped?: Promise<void>;
 
   constructor(setup: CommandSetup) {
-    const { command, cwd, env } = setup;
+    const { command, cwd, env, streams } = setup;
     this.#setup = setup;
     // `-p` leaves BASH_ENV to the real shell.
     this.#child = spawn("bash", ["-p", "-c", holder(setup), "bash", command], {
       cwd,
       env: { ...env, ...UNATTENDED },
       detached: true,
-      stdio: ["ignore", "pipe", "pipe", "pipe"],
+      stdio: [streams ? "pipe" : "ignore", "pipe", "pipe", "pipe"],
     });
     this.pid = this.#child.pid;
-    for (const pipe of [this.#child.stdout, this.#child.stderr]) if (pipe) this.#readOutput(pipe as Socket);
+    const { stdin, stdout, stderr } = this.#child;
+    stdin?.on("error", () => {}).end(streams?.input);
+    if (stdout) this.#readOutput(stdout as Socket);
+    if (stderr) this.#readOutput(stderr as Socket, streams?.onError);
     this.ended = this.#waitForEnd();
   }
 
@@ -80,7 +85,7 @@ export class RunningCommand {
     const control = this.#child.stdio[3] as Socket;
     let unfinished = "";
     this.#watch(control);
-    control.once("data", () => control.write(this.#openPipe() ? "pipe\n" : "\n"));
+    control.once("data", () => control.write(!this.#setup.streams && this.#openPipe() ? "pipe\n" : "\n"));
     control.on("data", (text: string) => {
       const lines = (unfinished + text).split("\n");
       unfinished = lines.pop()?.slice(0, LONGEST_REPORT) ?? "";
@@ -115,9 +120,9 @@ export class RunningCommand {
     }
   }
 
-  #readOutput(pipe: Socket): void {
+  #readOutput(pipe: Socket, take = (text: string) => this.#take(text)): void {
     this.#watch(pipe);
-    pipe.on("data", (text: string) => this.#take(text));
+    pipe.on("data", take);
   }
 
   #watch(pipe: Socket): void {

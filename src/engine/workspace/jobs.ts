@@ -5,7 +5,7 @@ import { formatDuration, lastStates, plainText, tailWithin } from "../../text/in
 import { Timeout } from "../../util/index.ts";
 import { PipelineWatch, type SandboxPolicy } from "../policy/index.ts";
 import type { WrappedCommand } from "../sandbox/index.ts";
-import { type CommandEnd, RunningCommand } from "./command.ts";
+import { type CommandEnd, type CommandSetup, RunningCommand } from "./command.ts";
 import { checkWorkspace } from "./paths.ts";
 import { birthOf, endGroup, groupCarries, signalGroup } from "./process-groups.ts";
 import type { CommandWatcher } from "./snapshots/watcher.ts";
@@ -28,6 +28,7 @@ export interface JobRequest {
   /** With one, it runs in the sandbox or not at all. The key is required, so that no caller drops it by mistake. */
   sandboxPolicy: SandboxPolicy | undefined;
   onOutput?(text: string): void;
+  hook?: NonNullable<CommandSetup["streams"]> & { env: NodeJS.ProcessEnv };
 }
 
 /** Holds the session's id in every command, and so in whatever a command leaves running. */
@@ -61,7 +62,7 @@ export class Jobs {
   }
 
   async start(
-    { agent, command: text, background, timeoutMs, sandboxPolicy, onOutput }: JobRequest,
+    { agent, command: text, background, timeoutMs, sandboxPolicy, onOutput, hook }: JobRequest,
     signal?: AbortSignal,
   ): Promise<{ id: string; ended: Promise<CommandEnd> }> {
     const { state, envFor, wrap, watcher, commit } = this.#setup;
@@ -81,16 +82,19 @@ export class Jobs {
       isWrapped: Boolean(wrapped),
       pipelines,
       cwd,
-      env: { ...envFor(text, agent), [MARK]: state.sessionId },
+      env: { ...envFor(text, agent), ...hook?.env, [MARK]: state.sessionId },
       logPath: this.#logPath(id),
       onOutput,
+      streams: hook,
     });
     if (wrapped) command.ended.then(wrapped.release, wrapped.release);
     const { pid } = command;
     if (pid === undefined) throw refusal(`bash could not be started in ${cwd}: ${await command.ended.catch(String)}`);
     this.#alive.add(command);
     const started = { agent, job: id, command: text, background, process: { pid, birth: birthOf(pid) } };
-    commit([{ type: "job_started", ...started, ...watch, ...(wrapped && { sandboxed: true }) }]);
+    commit([
+      { type: "job_started", ...started, ...watch, ...(wrapped && { sandboxed: true }), ...(hook && { isHook: true }) },
+    ]);
     watcher.watch(id);
     command.begin();
     const timer = timeoutMs

@@ -6,12 +6,13 @@ import { attempt } from "../../util/index.ts";
 import { type Ledger, workspaceKey } from "../journal/index.ts";
 import {
   hasReadOnlyGit,
-  isBareName,
-  type Permissions,
   READING,
-  RuleSet,
+  type RuleSets,
+  ruleSetsOf,
   type SandboxPolicy,
   type SessionPermissions,
+  scriptsIn,
+  unreadableBelow,
 } from "../policy/index.ts";
 import { Sandbox } from "../sandbox/index.ts";
 import {
@@ -20,6 +21,7 @@ import {
   type Provider,
   readFolderRecord,
   type SettingsRequest,
+  type SkillRegistry,
   updateFolderRecord,
   userHomeOf,
 } from "../settings/index.ts";
@@ -63,13 +65,12 @@ export interface WorkspaceSetup {
   configuration: Configuration;
   /** Its providers are those of the latest settings. */
   models: { readonly providers: ReadonlyMap<string, Provider> };
+  skills: SkillRegistry;
   /** The session has no shell, and no file outside the workspace. */
   isConfined: boolean;
   /** On a worker, the workspace is a folder of another machine. Its files are borrowed, if the agent needs any. */
   worker?: { borrowed?: Borrowed };
 }
-
-type RuleSets = Pick<Permissions, "allow" | "deny" | "disk">;
 
 export class Workspaces {
   readonly files: Files;
@@ -83,7 +84,8 @@ export class Workspaces {
   #snapshots?: Promise<SnapshotStore>;
   readonly #folderRules: readonly string[];
   /** By root. */
-  readonly #ruleSets = new Map<string, RuleSets & { grants: number; mode: PermissionMode }>();
+  readonly #ruleSets = new Map<string, RuleSets & { key: string }>();
+  #hookScripts?: string[];
 
   constructor(setup: WorkspaceSetup, ledger: Ledger) {
     const { home, cwd } = setup.request;
@@ -117,14 +119,7 @@ export class Workspaces {
   /** Nothing is made before a command or a worktree needs it. */
   readonly snapshots = (): Promise<SnapshotStore> => {
     const { cwd: workspace } = this.#setup.request;
-    const denialsIn = (root: string, top: string) => {
-      const { deny } = this.#ruleSetsIn(root);
-      // A snapshot holds the whole repository, so a name such as .env is left out above the workspace too.
-      const names = deny.patternsOn(READING).flatMap((name) => (isBareName(name) ? `${READING}(${name})` : []));
-      const sets = top === root ? [deny] : [deny, new RuleSet("deny", names, { workspace: top, userHome: "" })];
-      return (real: string) =>
-        deny.hasRuleOn(READING) && sets.some((rules) => rules.forPath([READING], { real, written: real }));
-    };
+    const denialsIn = (root: string, top: string) => unreadableBelow(top, this.#ruleSetsIn(root));
     const env = () => this.commandEnv;
     this.#snapshots ??= SnapshotStore.open({
       folder: this.#snapshotFolder,
@@ -186,7 +181,8 @@ export class Workspaces {
   /** Whether a file of the session's own workspace may be shown or read unasked, outside any call. */
   mayRead(name: string): boolean {
     const path = this.pathsOf().resolve(name);
-    return !(path.outside && this.#setup.isConfined) && !this.permissions().deny.forPath([READING], path);
+    const { deny, ask } = this.permissions();
+    return !(path.outside && this.#setup.isConfined) && ![deny, ask].some((rules) => rules?.forPath([READING], path));
   }
 
   listFiles(signal: AbortSignal): Promise<string[]> {
@@ -200,11 +196,16 @@ export class Workspaces {
     const { choices } = this.#ledger.state;
     const { subagents } = this.#setup.configuration.settings;
     const worktree = agent === undefined ? undefined : isolatorOf(this.#ledger.state, agent)?.worktree;
-    const { allow, deny, disk } = this.#ruleSetsIn(this.#rootOf(agent));
+    const { allow, allowInSandbox, ask, deny, disk } = this.#ruleSetsIn(this.#rootOf(agent));
+    this.#hookScripts ??= this.#findHookScripts();
     return {
       allow,
+      allowInSandbox,
+      ask,
       deny,
       disk,
+      hookScripts: this.#hookScripts,
+      skillFolders: this.#skillFolders,
       home: this.#home,
       worktreeFolders: worktree
         ? [worktree.path, this.#snapshotFolder, this.#setup.worker?.borrowed?.objects ?? []].flat()
@@ -218,6 +219,11 @@ export class Workspaces {
     };
   }
 
+  /** As they would be with what a skill allows. */
+  ruleSetsWith(agent: string, allowed: readonly string[]): RuleSets {
+    return this.#makeRuleSets(this.#rootOf(agent), allowed);
+  }
+
   async runCheck(
     { id: agent }: Agent,
     command: string,
@@ -229,6 +235,8 @@ export class Workspaces {
     return { end, output: this.jobs.read(id, undefined, CHECK_OUTPUT_SHOWN) };
   }
 
+  readonly #skillFolders = (): readonly string[] => this.#setup.skills.folders;
+
   #rootOf(agent?: string): string {
     const { state } = this.#ledger;
     const root = agent === undefined ? state.cwd : rootOf(state, agent);
@@ -238,33 +246,30 @@ export class Workspaces {
 
   #ruleSetsIn(root: string): RuleSets {
     // On a worker, which rules allow depends on the mode.
-    const [grants, mode] = [this.#ledger.state.grants.length, this.mode];
+    const { grants, turn } = this.#ledger.state;
+    const key = `${grants.length} ${turn.grants} ${this.mode} ${this.hasSandbox}`;
     const known = this.#ruleSets.get(root);
-    if (known?.grants === grants && known.mode === mode) return known;
-    const { request, configuration } = this.#setup;
-    const disk = new PathResolver(root, userHomeOf(request.env));
-    const folders = { workspace: root, userHome: disk.resolve("~").real };
-    const { deny } = configuration.settings.permissions;
-    // What is denied in the workspace is denied in its copy too, however the rule spells it.
-    const inCopy = deny.map((rule) =>
-      rule.replace("(~/", () => `(${folders.userHome}/`).replace(`(${request.cwd}/`, "(./"),
-    );
-    const inOriginal =
-      root === request.cwd
-        ? []
-        : deny.map((rule) => rule.replace(/\((?![/~])(.*\/)?/, (_, folder = "**/") => `(${request.cwd}/${folder}`));
-    const made = {
-      allow: new RuleSet("allow", this.allowRules(), folders),
-      deny: new RuleSet(
-        "deny",
-        [...new Set([...deny, ...(root === request.cwd ? [] : inCopy), ...inOriginal])],
-        folders,
-      ),
-      disk,
-      grants,
-      mode,
-    };
-    this.#ruleSets.set(root, made);
+    if (known?.key === key) return known;
+    const made = this.#makeRuleSets(root, []);
+    this.#ruleSets.set(root, { ...made, key });
     return made;
+  }
+
+  #makeRuleSets(root: string, allowed: readonly string[]): RuleSets {
+    const { request, configuration } = this.#setup;
+    const rules = configuration.settings.permissions;
+    const importedAllow = [...rules.importedAllow, ...(this.#ledger.state.turn.grants ?? []), ...allowed];
+    return ruleSetsOf(
+      { ...rules, allow: this.allowRules(), importedAllow },
+      { disk: new PathResolver(root, userHomeOf(request.env)), workspace: request.cwd, hasSandbox: this.hasSandbox },
+    );
+  }
+
+  #findHookScripts(): string[] {
+    const { request, configuration } = this.#setup;
+    const paths = new PathResolver(request.cwd, userHomeOf(request.env));
+    return configuration.settings.hooks
+      .flatMap(({ command, projectFolder = request.cwd }) => scriptsIn(command, projectFolder))
+      .map((path) => paths.resolve(path).name);
   }
 }

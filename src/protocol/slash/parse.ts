@@ -1,6 +1,6 @@
 import { didYouMean } from "../../text/index.ts";
 import { misuse } from "../errors.ts";
-import { SLASH_COMMANDS, type SlashCommand, type SlashName, usageOf } from "./table.ts";
+import { isBuiltInName, SLASH_COMMANDS, type SlashCommand, type SlashName, usageOf } from "./table.ts";
 
 export interface SlashCall {
   name: SlashName;
@@ -17,8 +17,15 @@ const COMMAND = /^\/([a-z][\w-]*)(?=[\s:]|$)(.*)$/is;
 /** True also of a mistyped one, but not of text that starts with a path such as `/usr/bin`. */
 export const isSlashCommand = (input: string): boolean => COMMAND.test(input.trim());
 
-/** Undefined for ordinary text. */
-export function parseSlash(input: string): SlashCall | undefined {
+/** The first word, if it could name a skill or a command file, and what follows it. */
+export function ownCommandIn(input: string): { name: string; args: string } | undefined {
+  const [, word, args = ""] = /^\/([^\s/]+)(?:\s+(.*))?$/s.exec(input.trim()) ?? [];
+  const name = word?.toLowerCase();
+  return name && !isBuiltInName(name) && !name.startsWith("bg:") ? { name, args } : undefined;
+}
+
+/** Undefined for ordinary text. `others` are the user's own commands, which a mistyped one may have meant. */
+export function parseSlash(input: string, others: readonly SlashCommand[] = []): SlashCall | undefined {
   const [, typed, rest = ""] = COMMAND.exec(input.trim()) ?? [];
   if (!typed) return undefined;
   const head = typed.toLowerCase();
@@ -34,6 +41,7 @@ export function parseSlash(input: string): SlashCall | undefined {
   if (family.length > 0) throw misuse(`Usage: ${family.map(usageOf).join("\n       ")}`);
 
   const heads = SLASH_COMMANDS.map(({ name }) => `/${name.replace(/[ :].*/, "")}`);
+  heads.push(...others.map(({ name }) => `/${name}`));
   const asText = rest ? " To send it as text, put it in quotes." : "";
   throw misuse(`There is no command /${head.slice(0, 40)}.${didYouMean(`/${head}`, heads)} /help lists them.${asText}`);
 }

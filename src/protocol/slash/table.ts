@@ -62,4 +62,8 @@ export const SLASH_COMMANDS: readonly (SlashCommand & { name: SlashName })[] = O
   ([name, entry]) => ({ name: name as SlashName, ...entry }),
 );
 
+/** A skill or a command file by such a name loses to the built-in command. */
+export const isBuiltInName = (name: string): boolean =>
+  name === "exit" || SLASH_COMMANDS.some((command) => command.name.replace(/ .*/, "") === name);
+
 export const usageOf = ({ name, takes }: SlashCommand): string => `/${name}${takes ? ` ${takes}` : ""}`;

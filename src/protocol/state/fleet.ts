@@ -173,8 +173,8 @@ export interface FleetState {
   grants: string[];
   /** The ids of the user's latest messages. */
   received: string[];
-  /** Since the user last wrote: runs started, and each kind's failures in a row. */
-  turn: { runs: number; failures: Record<string, number>; worstStreak: Record<string, number> };
+  /** Since the user last wrote: runs started, each kind's failures in a row, and the rules that skills have granted. */
+  turn: { runs: number; failures: Record<string, number>; worstStreak: Record<string, number>; grants?: string[] };
   usage: Usage;
   /** The cost of the requests whose price is known. */
   spentUsd: number;

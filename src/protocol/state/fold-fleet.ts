@@ -48,7 +48,8 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
       state.cwd = state.choices.computer ?? state.ownFolder ?? state.cwd;
       break;
     case "rules_granted":
-      state.grants.push(...event.rules);
+      if (event.forTurn) state.turn.grants = [...(state.turn.grants ?? []), ...event.rules];
+      else state.grants.push(...event.rules);
       break;
     case "halted":
       mainOf(state).inbox = mainOf(state).inbox.map((message) => ({ ...message, quiet: true }));
@@ -156,8 +157,9 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
     case "job_started": {
       const { job: id, command, background, sandboxed, process, snapshot, unwatched, at: startedAt } = event;
       const watch = { startedAt, run: agent.runs.length, watchedRoot: snapshot?.root, unwatched };
+      const marks = { ...(sandboxed && { sandboxed }), ...(event.isHook && { isHook: event.isHook }) };
       if (snapshot) noteSnapshot(state, snapshot);
-      state.jobs[id] = { id, agent: agent.id, command, background, process, ...watch, ...(sandboxed && { sandboxed }) };
+      state.jobs[id] = { id, agent: agent.id, command, background, process, ...watch, ...marks };
       state.jobCount += 1;
       if (background && !agent.item) state.board.push(id);
       if (isLive(agent)) runOf(agent).jobs.push(id);
@@ -202,6 +204,7 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       foldWorkers(state, agent, event);
       break;
     case "agent_defined":
+    case "hooks_ran":
     case "compacted":
     case "withdrawn":
       break;

@@ -150,6 +150,7 @@ const MAX_COMMANDS = 50;
 /** The session's latest, as evidence for the one that it works for. */
 export const commandsIn = ({ jobs }: FleetState): SessionReport["commands"] =>
   Object.values(jobs)
+    .filter(({ isHook }) => !isHook)
     .slice(-MAX_COMMANDS)
     .map(({ command, background, sandboxed, end }) => ({ command: command.slice(0, 200), background, sandboxed, end }));
 

@@ -1,6 +1,13 @@
 // A handler for every command in the table. The compiler sees to it that none is missing.
 
-import { type Reply, SLASH_COMMANDS, type SlashCall, type SlashName, usageOf } from "../../../protocol/index.ts";
+import {
+  type Reply,
+  SLASH_COMMANDS,
+  type SlashCall,
+  type SlashCommand,
+  type SlashName,
+  usageOf,
+} from "../../../protocol/index.ts";
 import { formatTable } from "../../../text/index.ts";
 import type { CommandContext, Handler } from "../context.ts";
 import { agentCommands } from "./agents.ts";
@@ -12,6 +19,9 @@ import { overrideCommands } from "./overrides.ts";
 import { reportCommands } from "./reports.ts";
 import { sessionCommands } from "./sessions.ts";
 
+const tableOf = (commands: readonly SlashCommand[]): string =>
+  formatTable(commands.map((command) => [usageOf(command), command.does]));
+
 const HANDLERS: Record<SlashName, Handler> = {
   ...agentCommands,
   ...boardCommands,
@@ -21,7 +31,11 @@ const HANDLERS: Record<SlashName, Handler> = {
   ...conversationCommands,
   ...reportCommands,
   ...sessionCommands,
-  help: () => formatTable(SLASH_COMMANDS.map((command) => [usageOf(command), command.does])),
+  help({ setup: { skills } }) {
+    skills.refresh();
+    const own = skills.commands;
+    return tableOf(SLASH_COMMANDS) + (own.length > 0 ? `\n\nYour skills and commands\n${tableOf(own)}` : "");
+  },
 };
 
 export async function runSlash(services: CommandContext, { name, args }: SlashCall): Promise<Reply> {

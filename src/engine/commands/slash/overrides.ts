@@ -49,11 +49,13 @@ export const overrideCommands: Handlers<Name> = {
     if (mode) choose(services, readOverride.permissions(mode, "/permissions"));
     const list = (title: string, rules: readonly string[]) =>
       `${title}:${rules.map((rule) => `\n  ${rule}`).join("") || " none"}`;
-    const { deny } = services.setup.configuration.settings.permissions;
+    const { deny, ask, importedAllow } = services.setup.configuration.settings.permissions;
     const sandbox = `Sandbox: ${await describeSandbox(services)}`;
     return [
       `Permission mode: ${services.workspaces.permissions().mode}`,
       list("Allow", services.workspaces.allowRules()),
+      ...(importedAllow.length > 0 ? [list("Allow, imported (commands stay in the sandbox)", importedAllow)] : []),
+      ...(ask.length > 0 ? [list("Ask", ask)] : []),
       list("Deny", deny),
       sandbox,
     ].join("\n");

@@ -19,6 +19,7 @@ const TOOLS: [names: string, granted: string[], withheld?: string[]][] = [
   ["websearch googlewebsearch", ["web_search"]],
   ["agent task", ["delegate_task"]],
   ["askuserquestion question", ["ask_user"]],
+  ["skill", ["use_skill"]],
   ["todowrite todoread writetodos notebookedit", []],
 ];
 

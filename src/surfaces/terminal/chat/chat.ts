@@ -110,9 +110,16 @@ export class Chat {
   get #draft(): Draft {
     const { screen, session, history } = this.#setup;
     const key = this.isSteering ? this.agent.id : undefined;
+    const { view, files } = session;
     const onSubmit = (text: string) => this.submit(text);
     const draft = this.#drafts.get(key) ?? {
-      prompt: new Prompt({ screen, history, completion: completion(session.view.state, session.files), onSubmit }),
+      prompt: new Prompt({
+        screen,
+        history,
+        completion: completion(view, files),
+        ownCommands: () => view.commands ?? [],
+        onSubmit,
+      }),
     };
     this.#drafts.set(key, draft);
     return draft;

@@ -1,18 +1,18 @@
 // Completes slash commands, their first argument, and @files.
 import { type AutocompleteItem, type AutocompleteProvider, fuzzyFilter } from "@earendil-works/pi-tui";
 import { completeCommand, completeMention, mentionAtEnd } from "../../../display/index.ts";
-import type { FleetState } from "../../../protocol/index.ts";
+import type { View } from "../../../protocol/index.ts";
 
 const MAX_FILES = 50;
 
-export function completion(state: FleetState, listFiles: () => Promise<string[]>): AutocompleteProvider {
+export function completion(view: View, listFiles: () => Promise<string[]>): AutocompleteProvider {
   return {
     async getSuggestions(lines, row, column) {
       const typed = lines[row]?.slice(0, column) ?? "";
       const mention = mentionAtEnd(typed);
       if (mention) return { prefix: mention, items: filesFor(mention.slice(1), await listFiles()) };
       const isCommand = lines.length === 1 && typed === lines[0] && typed.startsWith("/");
-      return isCommand ? { prefix: typed, items: completeCommand(typed, state) } : null;
+      return isCommand ? { prefix: typed, items: completeCommand(typed, view) } : null;
     },
 
     applyCompletion(lines, cursorLine, cursorCol, { value }, prefix) {

@@ -1,7 +1,7 @@
 // The box that the user types in.
 
 import { type AutocompleteProvider, CURSOR_MARKER, Editor, type TUI } from "@earendil-works/pi-tui";
-import { SLASH_COMMANDS } from "../../../protocol/index.ts";
+import { SLASH_COMMANDS, type SlashCommand } from "../../../protocol/index.ts";
 import { type Key, pasteOf } from "../tty/keyboard.ts";
 import { clip, widthOf } from "../tty/lines.ts";
 import type { Screen } from "../tty/screen.ts";
@@ -10,6 +10,7 @@ import { accent, dim, type Style } from "../tty/style.ts";
 export interface PromptSetup {
   screen: Screen;
   completion: AutocompleteProvider;
+  ownCommands(): readonly SlashCommand[];
   history: { readonly entries: readonly string[]; add(text: string): void };
   onSubmit(text: string): void;
 }
@@ -29,8 +30,10 @@ const MAX_RECALLED_LENGTH = 10_000;
 
 export class Prompt {
   readonly #editor: Editor;
+  readonly #ownCommands: PromptSetup["ownCommands"];
 
-  constructor({ screen, completion, history, onSubmit }: PromptSetup) {
+  constructor({ screen, completion, ownCommands, history, onSubmit }: PromptSetup) {
+    this.#ownCommands = ownCommands;
     // All that the editor uses of its library's own screen.
     const tui = {
       requestRender: () => screen.refresh(),
@@ -76,8 +79,8 @@ export class Prompt {
       const typed = this.text.trim();
       editor.handleInput("\t");
       // Enter submits a command that is complete or unambiguous. Otherwise it only accepts the completion.
-      const isName =
-        SLASH_COMMANDS.filter(({ name }) => `/${name}`.startsWith(typed)).length === 1 && !this.text.endsWith(" ");
+      const meant = [...SLASH_COMMANDS, ...this.#ownCommands()].filter(({ name }) => `/${name}`.startsWith(typed));
+      const isName = meant.length === 1 && !this.text.endsWith(" ");
       if (this.text.trim() !== typed && !isName) return;
     }
     editor.handleInput(name === "paste" ? pasteOf(text.replaceAll("\t", TAB)).data : data);

@@ -19,7 +19,7 @@ export function useCompletions(text: string): Completion[] {
     );
   }, [session, wantsFiles]);
 
-  if (!mention) return /^\/.*$/.test(text) ? completeCommand(text, session.state) : [];
+  if (!mention) return /^\/.*$/.test(text) ? completeCommand(text, session.view) : [];
   const wanted = mention.slice(1).toLowerCase();
   return files
     .filter((path) => path.toLowerCase().includes(wanted))

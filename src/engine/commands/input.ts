@@ -1,0 +1,50 @@
+// What the user types: a built-in command, one of their own, or a message.
+
+import { isDeepStrictEqual } from "node:util";
+import { type Command, mainOf, ownCommandIn, parseSlash, type Reply } from "../../protocol/index.ts";
+import { tellMain, type UserMessage } from "../fleet/index.ts";
+import { checkFits } from "../loop/index.ts";
+import { expandSkill } from "../skills/index.ts";
+import type { CommandContext } from "./context.ts";
+import { runSlash } from "./slash/index.ts";
+
+/** Takes in the agents, skills and command files that have changed on disk. */
+export function refreshFiles({ setup: { kinds, skills }, ledger }: CommandContext): void {
+  const before = skills.commands;
+  kinds.refresh();
+  skills.refresh();
+  const { commands } = skills;
+  if (!isDeepStrictEqual(before, commands)) ledger.publish({ type: "commands_changed", commands });
+}
+
+export async function handleInput(
+  services: CommandContext,
+  { text, piped }: Extract<Command, { type: "input" }>,
+  signal: AbortSignal,
+): Promise<Reply> {
+  const { setup, ledger } = services;
+  const own = ownCommandIn(text);
+  if (own || !text.trimStart().startsWith("/")) refreshFiles(services);
+  const skill = own && setup.skills.all.find(({ name, isForUser }) => isForUser && name === own.name);
+  if (own && skill) {
+    setup.models.check(ledger.state);
+    const { text: body, rules } = await expandSkill(services, skill, {
+      agent: mainOf(ledger.state),
+      args: own.args,
+      signal,
+    });
+    return sendMessage(services, { text, expansion: [body, piped].filter(Boolean).join("\n\n"), rules }, signal);
+  }
+  const slash = parseSlash(text, own && setup.skills.commands);
+  return slash
+    ? runSlash(services, slash)
+    : sendMessage(services, { text: piped ? `${text}\n\n${piped}` : text }, signal);
+}
+
+export async function sendMessage(services: CommandContext, message: UserMessage, signal: AbortSignal): Promise<Reply> {
+  const { setup, agents, ledger } = services;
+  setup.models.check(ledger.state);
+  checkFits(message.text + (message.expansion ?? ""), agents.configFor(mainOf(ledger.state)));
+  await tellMain(services, message, signal);
+  return {};
+}

@@ -1,0 +1,105 @@
+// Runs hooks as jobs of an agent, so that what they change is seen, and counts as that agent's.
+import { type Agent, FlotillaError, rootOf } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
+import type { Ledger } from "../journal/index.ts";
+import type { Hook } from "../settings/index.ts";
+import type { Workspaces } from "../workspace/index.ts";
+import { type Outcome, outcomeOf, together } from "./outcome.ts";
+
+const MAX_OUTPUT = 1024 * 1024;
+
+const MODES = { ask: "default", auto: "acceptEdits", all: "bypassPermissions" } as const;
+
+export interface HookSetup {
+  hooks: readonly Hook[];
+  ledger: Ledger;
+  workspaces: Workspaces;
+  /** Where a hook's project lies on this machine. */
+  projectFolderOf(hook: Hook): string;
+}
+
+export interface Occasion {
+  agent: Agent;
+  fields: Record<string, unknown>;
+  signal: AbortSignal;
+}
+
+/** Plain names with `|` or `,` between them are exact. Anything else is a regular expression. */
+export function matches({ matcher }: Hook, names: readonly string[]): boolean {
+  if (!matcher) return true;
+  if (/^[\w\s|,-]+$/.test(matcher)) return matcher.split(/[|,]/).some((name) => names.includes(name.trim()));
+  return names.some((name) => new RegExp(matcher).test(name));
+}
+
+export class HookRunner {
+  readonly #setup: HookSetup;
+  /** A broken hook would otherwise be told of at every call of every agent. */
+  readonly #told = new Set<string>();
+
+  constructor(setup: HookSetup) {
+    this.#setup = setup;
+  }
+
+  /** In parallel. The same command runs once. */
+  async run(hooks: readonly Hook[], occasion: Occasion): Promise<Outcome> {
+    const distinct = [...new Map(hooks.map((hook) => [hook.command, hook])).values()];
+    for (const hook of distinct.filter(({ isAsync }) => isAsync))
+      this.#runOne(hook, { ...occasion, signal: new AbortController().signal }).catch(() => {});
+    const outcomes = await Promise.all(distinct.flatMap((hook) => (hook.isAsync ? [] : this.#runOne(hook, occasion))));
+    occasion.signal.throwIfAborted();
+    return together(outcomes);
+  }
+
+  async #runOne(hook: Hook, occasion: Occasion): Promise<Outcome> {
+    const { ledger } = this.#setup;
+    const outcome = await this.#execute(hook, occasion).catch((error: unknown): Outcome => {
+      if (!(error instanceof FlotillaError) || error.code === "storage") throw error;
+      return { failure: `could not be started (${error.message})` };
+    });
+    if (occasion.signal.aborted) return {};
+    const name = `The ${hook.event} hook \`${oneLine(hook.command, 100)}\``;
+    if (outcome.message) ledger.publish({ type: "warning", text: `${name} says: ${outcome.message}` });
+    const kind = `${name} ${outcome.failure?.replace(/ \(.*/s, "")}`;
+    if (outcome.failure && this.#told.size < this.#told.add(kind).size)
+      ledger.publish({ type: "warning", text: `${name} ${outcome.failure}. The work goes on without its verdict.` });
+    return outcome;
+  }
+
+  async #execute(hook: Hook, { agent, fields, signal }: Occasion): Promise<Outcome> {
+    const { ledger, workspaces, projectFolderOf } = this.#setup;
+    const { state } = ledger;
+    const input = JSON.stringify({
+      session_id: state.sessionId,
+      // The journal is not in the format that a hook would expect.
+      transcript_path: "/dev/null",
+      cwd: rootOf(state, agent.id),
+      hook_event_name: hook.event,
+      permission_mode: state.choices.code === "plan" ? "plan" : MODES[workspaces.mode],
+      ...(agent.id !== state.mainId && { agent_id: agent.id, agent_type: agent.kind }),
+      ...fields,
+    });
+    const flood = new AbortController();
+    const written = { stdout: "", stderr: "" };
+    const taking = (stream: keyof typeof written) => (text: string) => {
+      if (written[stream].length > MAX_OUTPUT) flood.abort();
+      else written[stream] += text;
+    };
+    const { id, end } = await workspaces.jobs.run(
+      {
+        agent: agent.id,
+        command: hook.command,
+        background: false,
+        timeoutMs: hook.timeoutMs,
+        // The user wrote it, or has trusted it.
+        sandboxPolicy: undefined,
+        onOutput: taking("stdout"),
+        hook: { input: `${input}\n`, onError: taking("stderr"), env: { CLAUDE_PROJECT_DIR: projectFolderOf(hook) } },
+      },
+      AbortSignal.any([signal, flood.signal]),
+    );
+    // That lets go of its output.
+    workspaces.jobs.read(id, undefined, 0);
+    if (flood.signal.aborted && end.exitCode === null) return { failure: "wrote more than 1 MB, and was stopped" };
+    return outcomeOf(hook.event, end, written.stdout, written.stderr);
+  }
+}
