@@ -57,7 +57,7 @@ const ENGINE = {
     "cluster",
     "session",
   ],
-  hub: ["journal", "settings", "remote", "commands", "session"],
+  hub: ["journal", "settings", "workspace", "remote", "commands", "session"],
   setup: [
     "os",
     "network",

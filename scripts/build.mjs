@@ -46,7 +46,7 @@ const options = {
   target: "node20",
   // These hold native code, or find their files by their own path.
   external: Object.keys(dependencies)
-    .filter((name) => /sqlite|ripgrep|sandbox-runtime/.test(name))
+    .filter((name) => /sqlite|ripgrep|sandbox-runtime|sharp/.test(name))
     .concat("#deferred/*"),
   loader: { ".md": "text" },
   define: { FLOTILLA_VERSION: JSON.stringify(version), FLOTILLA_FOLDS: String(crc32(folds.join(""))) },

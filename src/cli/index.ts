@@ -146,8 +146,13 @@ function addSubcommands(): void {
 
   program
     .command("sessions")
-    .description("list the sessions, newest first")
-    .action(async () => (await records()).printSessions(flags()));
+    .description("list, search or delete sessions")
+    .option("--search <words>", "list only those whose conversation has all these words")
+    .option("--delete <id>", "delete one for good; on a terminal it asks first")
+    .allowExcessArguments()
+    .action(async (options: { search?: string; delete?: string }, { args }: Command) =>
+      (await import("./sessions.ts")).sessions({ ...flags(), ...options }, args),
+    );
 
   program
     .command("clean")

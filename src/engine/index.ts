@@ -4,12 +4,15 @@ export { exportSession, sessionMenu } from "./commands/index.ts";
 export * from "./hub/index.ts";
 export {
   cleanSessions,
+  deleteSession,
   diskUsage,
+  findSession,
   inputHistory,
   isOwned,
   latestSessionWithMap,
   listSessions,
   type SessionSummary,
+  searchSessions,
   seemsOwned,
 } from "./journal/index.ts";
 export { DEFAULT_MODEL, formatBytes, type LocalInstaller, type LocalPlan } from "./local-model/index.ts";

@@ -3,6 +3,7 @@
 import type { JsonSchema } from "./conversation.ts";
 import { misuse } from "./errors.ts";
 import type { Question } from "./events.ts";
+import type { ImageUpload } from "./images.ts";
 import { type ItemFilter, type MapRequest, type MapResumption, type MapRow, mapIdOf } from "./maps.ts";
 import type { ResearchDepth, SessionOverrides } from "./overrides.ts";
 import type { View } from "./state/view.ts";
@@ -57,9 +58,11 @@ export interface Delegation {
 
 export type Command =
   /** What the user typed: a slash command, or a message for the main agent. `piped` goes with a skill or a command file. */
-  | { type: "input"; text: string; piped?: string }
+  | { type: "input"; text: string; piped?: string; images?: ImageUpload[] }
   /** A message or steer with the `key` of one of the last 200 is dropped, so that it is safe to send again. */
-  | { type: "message"; text: string; key?: string }
+  | { type: "message"; text: string; key?: string; images?: ImageUpload[] }
+  /** Runs what the user typed after `!`, and replies with its `job` at once. The main agent reads the outcome at its next step. */
+  | { type: "shell"; command: string }
   /** Goes on with interrupted work, and with `retry` also with a main turn that failed. */
   | { type: "continue"; retry: boolean }
   /** Stops the main agent's turn, and nothing else. */
@@ -73,7 +76,7 @@ export type Command =
   | { type: "rows"; map: string; from: number; limit: number; filter?: ItemFilter }
   /** Replies with a view that holds one item of a map, which the session's own does not once it has finished. */
   | { type: "item"; item: string }
-  | { type: "steer"; agent: string; text: string; key?: string }
+  | { type: "steer"; agent: string; text: string; key?: string; images?: ImageUpload[] }
   | { type: "answer"; question: string; text: string }
   /** From the session that started this one. */
   | { type: "terms"; choices: SessionOverrides; rules: string[] }
@@ -121,6 +124,8 @@ export interface Reply {
   job?: string;
   /** A surface that can show it does so in place of `text`. */
   menu?: Menu;
+  /** A surface that has a clipboard puts `text` there, and does not show it. */
+  isForClipboard?: boolean;
   /** Text for the surface to put into its input box. */
   draft?: string;
   /** The agent whose conversation the surface should open, in place of `text`. */

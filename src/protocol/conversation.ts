@@ -1,5 +1,7 @@
 // What an agent hears and says.
 
+import type { ImageRef } from "./images.ts";
+
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json | undefined };
 
 export type JsonSchema = Record<string, unknown>;
@@ -32,6 +34,7 @@ export type InboxMessage = {
   quiet?: boolean;
   /** What only the model reads, after the text: that of a command, or of a folder's instructions. */
   expansion?: string;
+  images?: ImageRef[];
 } & (
   | { kind: "task"; text: string }
   /** The user's words: a chat message, or a steer to a sub-agent. */
@@ -53,6 +56,7 @@ export interface Block {
   letter?: string;
   /** What the user typed, where the text has more. */
   typed?: string;
+  images?: ImageRef[];
   /** Of a note that answers an answer. Each is given only so often. */
   about?: "jobs" | "hook";
   /** Why the run is closing. */
@@ -67,7 +71,7 @@ export interface CallResult {
 }
 
 export type Message =
-  | { role: "user"; text: string }
+  | { role: "user"; text: string; images?: ImageRef[] }
   /** `author` stands for the model, system prompt and tools. Provider data is valid for that author only. */
   | { role: "assistant"; parts: ReplyPart[]; author: string }
   | { role: "tool"; results: CallResult[] };

@@ -4,6 +4,7 @@
 
 import type { Block, CallResult, InboxMessage, JsonSchema, ReplyPart } from "./conversation.ts";
 import type { Definition } from "./definition.ts";
+import type { ImageRef } from "./images.ts";
 import type { MapEvent } from "./maps.ts";
 import type { SessionOverrides } from "./overrides.ts";
 import type { EndStatus, LiveStatus } from "./status.ts";
@@ -231,6 +232,8 @@ export interface CallEnd extends CallResult {
   section?: { path: string; heading: string };
   /** Takes the place of the call's arguments in the model's context. */
   shortInput?: string;
+  /** The model gets them in a message after the results, since not every provider takes one within a result. */
+  images?: ImageRef[];
   /** The files of instructions that the agent is given with it. */
   instructions?: string[];
   /** Of a call that was refused before it started. */
@@ -305,6 +308,7 @@ export type NewEvent =
   | { type: "session_recovered" }
   /** The process stood still for that long, or the clock was set. It counts toward no timeout. */
   | { type: "time_skipped"; ms: number }
+  | { type: "session_renamed"; title: string }
   | { type: "choices_changed"; choices: SessionOverrides }
   /** Those of a skill hold `forTurn`, which is until the user's next message. */
   | { type: "rules_granted"; rules: string[]; forTurn?: true }
@@ -341,10 +345,10 @@ export type NewEvent =
    * Takes what a provider refuses out of the agent's conversation: the reasoning of all its replies, what it has been
    * told since the last of them, or the whole of this run.
    */
-  | { type: "withdrawn"; agent: string; what: "reasoning" | "latest" | "run" }
+  | { type: "withdrawn"; agent: string; what: "reasoning" | "images" | "latest" | "run" }
   | { type: "usage_counted"; agent: string; usage: Usage; cachedTokens: number }
   /** `text` replaces the agent's conversation. */
-  | { type: "compacted"; agent: string; text: string }
+  | { type: "compacted"; agent: string; text: string; images?: ImageRef[] }
   /** `letters` leave the inbox, since they belong to the turns that go. */
   | ({ type: "rewound"; agent: string; letters: string[] } & Rewind)
   | { type: "call_started"; agent: string; call: string; tool: string; label: string }

@@ -5,7 +5,7 @@ import type { Command, Reply } from "./commands.ts";
 
 export interface SessionListing {
   id: string;
-  /** The start of its first message or task. */
+  /** The name that the user gave it, or else the start of an early message. */
   title: string;
   cwd: string;
   updatedAt: number;
@@ -24,6 +24,14 @@ export interface SessionListing {
 export interface Hub {
   /** Newest first, less those in which nothing has happened. */
   list(): SessionListing[];
+  /** Those whose title and main conversation have all the words. */
+  search(words: string): Promise<SessionListing[]>;
+  /** It does not open a closed session. */
+  rename(id: string, title: string): Promise<void>;
+  /** Rejects if the session is at work, is open in another process, or has unmerged work. Resolves with what to tell the user. */
+  delete(id: string): Promise<string>;
+  /** The bytes of an image in a session's conversation, unless they are lost. */
+  image(id: string, hash: string): Uint8Array | undefined;
   /** Throws unless the id or prefix is known. */
   find(id: string): SessionListing;
   /** Returns the id. With no `cwd` the session is private, and starts in the mode `standard`. */

@@ -8,6 +8,7 @@ export * from "./errors.ts";
 export * from "./events.ts";
 export * from "./hub.ts";
 export * from "./ids.ts";
+export * from "./images.ts";
 export * from "./live-events.ts";
 export * from "./maps.ts";
 export * from "./overrides.ts";

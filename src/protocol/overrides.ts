@@ -27,6 +27,7 @@ export interface SessionOverrides {
   computer?: string | null;
   model?: string;
   mode?: ChatMode | null;
+  effort?: Effort | null;
   delegation?: DelegationMode;
   permissions?: PermissionMode;
   code?: CodeMode;

@@ -91,6 +91,7 @@ export class AgentConfigs {
       this.setup.kinds.promptList,
       this.setup.skills.promptList,
       this.toolbox.workspace.length,
+      this.ledger.state.choices.effort,
     ].join(" ");
     const known = configs.get(key);
     // A model is connected anew when its provider's settings change.
@@ -149,6 +150,7 @@ export class AgentConfigs {
     const { configuration, kinds, skills } = this.setup;
     const { subagents, agents, effort } = configuration.settings;
     const { definition, depth } = profile;
+    const { effort: chosen } = this.ledger.state.choices;
     const delegates = subagents.enabled && depth < subagents.maxDepth && mayDelegate(profile, this.toolbox);
     const leadsFleet = definition.name === ORCHESTRATOR.name;
     // With no fleet to lead, the orchestrator's prompt would only mislead.
@@ -170,9 +172,10 @@ export class AgentConfigs {
       denied: tools.filter(
         (tool) => deny.forSubject(tool.name) || (tool === this.toolbox.mapTask && deny.forSubject(DELEGATING)),
       ),
-      effort: agents[definition.name]?.effort ?? definition.effort ?? effort,
+      effort: (depth === 0 && chosen) || (agents[definition.name]?.effort ?? definition.effort ?? chosen ?? effort),
       inactivityMs: subagents.inactivityTimeout,
       outageTimeoutMs: subagents.outageTimeout,
+      readImage: (hash) => this.#workspaces.blobs.read(hash),
     });
   }
 }

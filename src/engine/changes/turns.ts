@@ -1,5 +1,14 @@
 // The user's turns in the main agent's conversation: going back to before one, and copying them to another session.
-import { agentOf, type Block, mainOf, type NewEvent, type ResultId, type Rewind, runOf } from "../../protocol/index.ts";
+import {
+  agentOf,
+  type Block,
+  type ImageRef,
+  mainOf,
+  type NewEvent,
+  type ResultId,
+  type Rewind,
+  runOf,
+} from "../../protocol/index.ts";
 import { type Ledger, messageTo, noteTo } from "../journal/index.ts";
 
 export interface Turn {
@@ -95,6 +104,13 @@ export function copyOfConversation(ledger: Ledger, agent: string): NewEvent[] {
     noteTo(agent, END_OF_COPY),
   ];
 }
+
+/** Of the main agent's conversation, also those that compaction has dropped. */
+export const imagesEverIn = (ledger: Ledger): ImageRef[] =>
+  ledger.conversationOf(ledger.state.mainId).flatMap((event) => {
+    if (event.type === "message_added") return event.blocks.flatMap(({ images = [] }) => images);
+    return (event.type === "call_ended" && event.images) || [];
+  });
 
 /** Whether the turn came from the session that this one was forked from, which has its changes to files. */
 export const isCopied = (ledger: Ledger, { seq }: Turn): boolean =>

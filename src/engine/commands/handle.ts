@@ -2,12 +2,13 @@
 
 import { describeJobState } from "../../display/index.ts";
 import { type Command, findAgent, mainOf, misuse, type Reply, refusal } from "../../protocol/index.ts";
-import { checkRemote, compileSchema, continueWork, delegate, interruptMain, steerAgent } from "../fleet/index.ts";
-import { checkFits } from "../loop/index.ts";
+import { checkRemote, compileSchema, continueWork, delegate, interruptMain } from "../fleet/index.ts";
 import { checkDelegation } from "../tools/index.ts";
 import type { CommandContext } from "./context.ts";
-import { handleInput, refreshFiles, sendMessage } from "./input.ts";
+import { handleInput, refreshFiles } from "./input.ts";
 import { handleMapCommand } from "./maps.ts";
+import { sendMessage, sendSteer } from "./messages.ts";
+import { runForUser } from "./shell.ts";
 
 const JOB_OUTPUT_SHOWN = 50_000;
 
@@ -24,7 +25,10 @@ export async function handle(
       return handleInput(services, command, signal);
     case "message":
       refreshFiles(services);
-      return sendMessage(services, command, signal);
+      await sendMessage(services, { text: command.text, key: command.key, images: command.images }, signal);
+      return {};
+    case "shell":
+      return runForUser(services, command.command);
     case "continue":
       continueWork(services, command.retry);
       return {};
@@ -43,9 +47,8 @@ export async function handle(
     case "item":
       return handleMapCommand(services, command, signal);
     case "steer": {
-      const agent = findAgent(ledger.state, command.agent);
-      checkFits(command.text, services.agents.configFor(agent));
-      return { text: steerAgent(services, agent, command.text, command.key) };
+      const { agent, text, key, images } = command;
+      return { text: await sendSteer(services, findAgent(ledger.state, agent), { text, key, images }) };
     }
     case "answer":
       if (!Object.hasOwn(ledger.state.questions, command.question))

@@ -1,11 +1,10 @@
 // What the user types: a built-in command, one of their own, or a message.
 
 import { isDeepStrictEqual } from "node:util";
-import { type Command, mainOf, ownCommandIn, parseSlash, type Reply } from "../../protocol/index.ts";
-import { tellMain, type UserMessage } from "../fleet/index.ts";
-import { checkFits } from "../loop/index.ts";
+import { type Command, mainOf, misuse, ownCommandIn, parseSlash, type Reply } from "../../protocol/index.ts";
 import { expandSkill } from "../skills/index.ts";
 import type { CommandContext } from "./context.ts";
+import { sendMessage } from "./messages.ts";
 import { runSlash } from "./slash/index.ts";
 
 /** Takes in the agents, skills and command files that have changed on disk. */
@@ -19,7 +18,7 @@ export function refreshFiles({ setup: { kinds, skills }, ledger }: CommandContex
 
 export async function handleInput(
   services: CommandContext,
-  { text, piped }: Extract<Command, { type: "input" }>,
+  { text, piped, images }: Extract<Command, { type: "input" }>,
   signal: AbortSignal,
 ): Promise<Reply> {
   const { setup, ledger } = services;
@@ -33,18 +32,12 @@ export async function handleInput(
       args: own.args,
       signal,
     });
-    return sendMessage(services, { text, expansion: [body, piped].filter(Boolean).join("\n\n"), rules }, signal);
+    await sendMessage(services, { text, expansion: [body, piped].filter(Boolean).join("\n\n"), rules, images }, signal);
+    return {};
   }
   const slash = parseSlash(text, own && setup.skills.commands);
-  return slash
-    ? runSlash(services, slash)
-    : sendMessage(services, { text: piped ? `${text}\n\n${piped}` : text }, signal);
-}
-
-export async function sendMessage(services: CommandContext, message: UserMessage, signal: AbortSignal): Promise<Reply> {
-  const { setup, agents, ledger } = services;
-  setup.models.check(ledger.state);
-  checkFits(message.text + (message.expansion ?? ""), agents.configFor(mainOf(ledger.state)));
-  await tellMain(services, message, signal);
+  if (slash && images?.length) throw misuse(`/${slash.name} takes no image. Send the image with a message.`);
+  if (slash) return runSlash(services, slash);
+  await sendMessage(services, { text: piped ? `${text}\n\n${piped}` : text, images }, signal);
   return {};
 }

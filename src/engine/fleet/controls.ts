@@ -5,6 +5,7 @@ import {
   type Agent,
   type Delegation,
   type Ending,
+  type ImageRef,
   isLive,
   labelOf,
   liveAgents,
@@ -38,12 +39,13 @@ export interface UserMessage {
   /** Of a skill or a command file: its text, and the rules that it grants. */
   expansion?: string;
   rules?: string[];
+  images?: ImageRef[];
 }
 
 /** Rejects if a hook drops the message. */
 export async function tellMain(
   services: SessionServices,
-  { text, key, expansion, rules }: UserMessage,
+  { text, key, expansion, rules, images }: UserMessage,
   signal: AbortSignal,
 ): Promise<void> {
   const { ledger, hooks } = services;
@@ -51,7 +53,11 @@ export async function tellMain(
     if (key && ledger.state.received.includes(key)) return;
     settleOutage(services);
     const grants: NewEvent[] = rules?.length ? [{ type: "rules_granted", rules, forTurn: true }] : [];
-    ledger.commit([...before, messageTo(ledger.state.mainId, { kind: "user", text, expansion }, key), ...grants]);
+    ledger.commit([
+      ...before,
+      messageTo(ledger.state.mainId, { kind: "user", text, expansion, images }, key),
+      ...grants,
+    ]);
   }
   return hooks ? (await hooks).onMessage(text, signal, deliver) : deliver([]);
 }
@@ -85,9 +91,15 @@ export function checkSteerable(agent: Agent): string {
   return `${agent.ref} will read it before its next request${status === "paused" ? ", once it is resumed" : ""}.`;
 }
 
-export function steerAgent(services: SessionServices, agent: Agent, text: string, key?: string): string {
+export function steerAgent(
+  services: SessionServices,
+  agent: Agent,
+  { text, key, expansion, images }: UserMessage,
+): string {
   const receipt = checkSteerable(agent);
-  services.ledger.commit([messageTo(agent.id, { kind: "user", text }, key)]);
+  if (images && runOf(agent).remote)
+    throw refusal(`${labelOf(agent)} is on a worker, and an image cannot be sent there. Describe it in words.`);
+  services.ledger.commit([messageTo(agent.id, { kind: "user", text, expansion, images }, key)]);
   return receipt;
 }
 

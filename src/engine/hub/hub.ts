@@ -6,14 +6,20 @@ import {
   FlotillaError,
   type Hub,
   refusal,
+  requestOf,
   type SessionListing,
 } from "../../protocol/index.ts";
 import {
   catalogVersion,
+  deleteSession,
   findSession,
+  isOwned,
+  Ledger,
   listSessions,
   readPresence,
+  renaming,
   type SessionSummary,
+  searchSessions,
   seemsOwned,
   summarize,
   sweepBlanks,
@@ -21,6 +27,7 @@ import {
 import { clientOf, connectToOwner } from "../remote/index.ts";
 import { type OpenOptions, openSession, reopening, type Session, storeSession } from "../session/index.ts";
 import { homeOf } from "../settings/index.ts";
+import { blobsOf } from "../workspace/index.ts";
 import { Follower } from "./follower.ts";
 
 const LINGER_MS = 60_000;
@@ -57,7 +64,37 @@ export class SessionHub implements Hub {
   }
 
   find(id: string): SessionListing {
-    return this.#listingOf(asMisuse(() => findSession(homeOf(this.#options), id)));
+    return this.#listingOf(this.#stored(id));
+  }
+
+  async search(words: string): Promise<SessionListing[]> {
+    const sessions = listSessions(homeOf(this.#options)).filter(({ blank }) => !blank);
+    return (await searchSessions(sessions, words)).map((summary) => this.#listingOf(summary));
+  }
+
+  async rename(id: string, title: string): Promise<void> {
+    const [stored, event] = [this.#stored(id), renaming(title)];
+    this.#listed = undefined;
+    if (isOwned(stored)) return void (await requestOf(this, stored.id, { type: "input", text: `/rename ${title}` }));
+    const ledger = new Ledger(stored.folder);
+    try {
+      ledger.commit([event]);
+    } finally {
+      ledger.close(refusal("The session is closed."));
+    }
+  }
+
+  async delete(id: string): Promise<string> {
+    const stored = this.#stored(id);
+    // One that only lingers here is as good as closed.
+    const own = await this.#owned.get(stored.id);
+    if (own && !own.isIdle) throw refusal("That session is still at work. Stop it first, with /stop.");
+    await own?.close();
+    return deleteSession(homeOf(this.#options), stored);
+  }
+
+  image(id: string, hash: string): Uint8Array | undefined {
+    return /^[\da-f]+$/.test(hash) ? blobsOf(this.#stored(id).folder).read(hash) : undefined;
   }
 
   create({ cwd }: { cwd?: string }): Promise<string> {
@@ -66,7 +103,7 @@ export class SessionHub implements Hub {
   }
 
   follow(id: string): Connection {
-    const stored = asMisuse(() => findSession(homeOf(this.#options), id));
+    const stored = this.#stored(id);
     if (stored.problem) throw new FlotillaError("storage", stored.problem);
     const follower = new Follower(stored.folder, (opens) => this.#reach(stored, opens));
     this.#followers.add(follower);
@@ -78,6 +115,10 @@ export class SessionHub implements Hub {
     this.#isClosed = true;
     for (const follower of this.#followers) void follower.close(undefined, 0);
     await Promise.allSettled([...this.#owned.values()].map(async (session) => (await session).close()));
+  }
+
+  #stored(id: string): SessionSummary {
+    return asMisuse(() => findSession(homeOf(this.#options), id));
   }
 
   #listingOf(summary: SessionSummary): SessionListing {

@@ -1,7 +1,15 @@
 // Measures what Flotilla keeps on disk, and removes the sessions that nobody needs any more.
 import { existsSync, lstatSync, readdirSync, renameSync, rmdirSync, rmSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type FleetState, finalTurnOf, hasHeldAgents, liveAgents, mainOf, wakes } from "../../protocol/index.ts";
+import {
+  type FleetState,
+  finalTurnOf,
+  hasHeldAgents,
+  liveAgents,
+  mainOf,
+  refusal,
+  wakes,
+} from "../../protocol/index.ts";
 import { shortId } from "../../text/index.ts";
 import { attempt, messageOf } from "../../util/index.ts";
 import { tryLock } from "../os/index.ts";
@@ -39,18 +47,18 @@ export function cleanSessions(home: string, before: number, cwd?: string): Clean
   // A background session goes only once its starter has.
   for (const session of old.toSorted((a, b) => Number(Boolean(a.starter)) - Number(Boolean(b.starter)))) {
     try {
-      const why = session.problem ? "its journal cannot be read" : setAside(session, before);
+      const why = session.problem
+        ? "its journal cannot be read"
+        : setAside(session, () => whyNeeded(session.folder, before));
       if (why) cleaning.kept.push({ session, why });
       else cleaning.removed++;
     } catch (error) {
       if (existsSync(session.folder)) cleaning.kept.push({ session, why: messageOf(error) });
     }
   }
-  const sessions = join(home, "sessions");
-  // This is `catalogVersion`.
-  if (cleaning.removed > 0) attempt(() => utimesSync(sessions, new Date(), new Date()));
+  if (cleaning.removed > 0) touchCatalog(home);
   // These include what an interrupted cleaning has left.
-  for (const folder of foldersIn(sessions).flatMap(setAsideIn)) {
+  for (const folder of foldersIn(join(home, "sessions")).flatMap(setAsideIn)) {
     const size = diskUsage(folder);
     try {
       rmSync(folder, { recursive: true, force: true });
@@ -65,31 +73,58 @@ export function cleanSessions(home: string, before: number, cwd?: string): Clean
 const setAsideIn = (parent: string): string[] =>
   (attempt(() => readdirSync(parent)) ?? []).flatMap((name) => (name.startsWith(REMOVED) ? join(parent, name) : []));
 
+/** Unlike a cleaning it takes unfinished work too, since the user has named the session. Returns what to tell them. */
+export function deleteSession(home: string, session: SessionSummary): string {
+  const { id, folder, title, cwd, isPrivate, problem } = session;
+  const name = `${shortId(id)}${title && ` "${title}"`}`;
+  const hasWorktrees = () =>
+    foldersIn(join(folder, "worktrees")).length > 0 ? "it may have unmerged work" : undefined;
+  const why = setAside(session, problem ? hasWorktrees : () => whatWouldBeLost(readState(folder)));
+  const wayOut =
+    why === OPEN ? "Close it first" : `flotilla --resume ${shortId(id)} opens it, and its folder is ${folder}`;
+  if (why) throw refusal(`Session ${name} is not deleted, because ${why}. ${wayOut}.`);
+  touchCatalog(home);
+  rmSync(join(dirname(folder), REMOVED + id), { recursive: true, force: true });
+  return `Deleted session ${name}.${isPrivate && existsSync(cwd) ? ` Its documents stay in ${cwd}.` : ""}`;
+}
+
+/** This is `catalogVersion`. */
+const touchCatalog = (home: string) => attempt(() => utimesSync(join(home, "sessions"), new Date(), new Date()));
+
 /** One rename under the owner's lock, so that a crash leaves all of a session or none. Returns why it did not. */
-function setAside({ id, folder }: SessionSummary, before: number): string | undefined {
+function setAside(
+  { id, folder, isPrivate, cwd }: SessionSummary,
+  whyKept: () => string | undefined,
+): string | undefined {
   const unlock = tryLock(lockPath(folder));
   if (!unlock) return OPEN;
   try {
     if (Date.now() - (readPresence(folder).movingSince ?? 0) < LONGEST_HAND_OVER_MS) return OPEN;
-    if (summarize(folder).updatedAt >= before) return "it has just been used";
-    const state = readState(folder);
-    const why = whyNeeded(state, folder);
+    const why = whyKept();
     if (why) return why;
     renameSync(folder, join(dirname(folder), REMOVED + id));
-    const { ownFolder } = state;
-    if (ownFolder) attempt(() => rmdirSync(ownFolder));
+    if (isPrivate) attempt(() => rmdirSync(cwd));
     return undefined;
   } finally {
     unlock();
   }
 }
 
-function whyNeeded(state: FleetState, folder: string): string | undefined {
+function whatWouldBeLost({ agents, workflowOwnerIds }: FleetState): string | undefined {
+  const unmerged = Object.values(agents).flatMap(({ ref, worktree }) =>
+    worktree && existsSync(worktree.path) ? ref : [],
+  );
+  if (unmerged.length > 0) return `it has unmerged work of ${unmerged.join(", ")}`;
+  return workflowOwnerIds.length > 0 ? "it has work to collect from workers" : undefined;
+}
+
+function whyNeeded(folder: string, before: number): string | undefined {
+  if (summarize(folder).updatedAt >= before) return "it has just been used";
+  const state = readState(folder);
   const { ownFolder, starter, batch } = state;
   const agents = Object.values(state.agents);
-  const unmerged = agents.flatMap(({ ref, worktree }) => (worktree && existsSync(worktree.path) ? ref : []));
-  if (unmerged.length > 0) return `it has unmerged work of ${unmerged.join(", ")}`;
-  if (state.workflowOwnerIds.length > 0) return "it has work to collect from workers";
+  const loss = whatWouldBeLost(state);
+  if (loss) return loss;
   if (hasHeldAgents(state)) return "it has paused or halted work";
   const { runs, inbox } = mainOf(state);
   const isUnanswered = runs.length > 0 ? !finalTurnOf(state) : inbox.some(wakes);

@@ -11,10 +11,12 @@ import {
   type FileChange,
   type FileRead,
   type HookVerdict,
+  type ImageRef,
   type Message,
   reasoningIn,
   type ToolCall,
   textIn,
+  tokensOfImages,
 } from "../../protocol/index.ts";
 import { linksIn, pageKey, weightOf } from "../../text/index.ts";
 
@@ -24,6 +26,7 @@ export interface PendingCall {
   started: boolean;
   changes?: FileChange[];
   result?: CallResult;
+  images?: ImageRef[];
 }
 
 export interface AgentContext {
@@ -136,7 +139,7 @@ export function foldContext(context: AgentContext, event: DurableEvent): void {
       context.instructions.clear();
       if (!holdsLatestResults(event.text, context)) context.fetched.clear();
       Object.assign(context, { messages: [], size: 0, measured: undefined, environment: "" });
-      append(context, { role: "user", text: event.text });
+      append(context, userMessage(event.text, event.images));
       context.progress.opening &&= 1;
       break;
     case "withdrawn":
@@ -154,11 +157,22 @@ function holdsLatestResults(summary: string, { messages }: AgentContext): boolea
 const WITHDRAWN =
   "[Flotilla] What stood here was withdrawn, because the model's provider refused it. Do not ask for it again.";
 
+const UNREADABLE =
+  "[Flotilla] The images of this message were withdrawn, because the model's provider could not read one.";
+
 function withdraw(context: AgentContext, what: Extract<DurableEvent, { type: "withdrawn" }>["what"]): void {
   const { messages, progress } = context;
   if (what === "reasoning") {
     // Reasoning goes back only to its author.
     context.messages = messages.map((each) => (each.role === "assistant" ? { ...each, author: "" } : each));
+    return;
+  }
+  if (what === "images") {
+    const kept = messages.map((each) =>
+      each.role === "user" && each.images ? userMessage(`${each.text}\n\n${UNREADABLE}`) : each,
+    );
+    Object.assign(context, { messages: [], size: 0, measured: undefined });
+    for (const message of kept) append(context, message);
     return;
   }
   const start =
@@ -185,9 +199,15 @@ function pendingCall(context: AgentContext, id: string): PendingCall {
 const FRAMING = 80;
 const SHORTEST_REPORT = 200;
 
-function sizeOf(message: Message): number {
+/** A little over a token of text. */
+export const weightOfImages = (images?: readonly ImageRef[]): number => 4 * tokensOfImages(images);
+
+const userMessage = (text: string, images?: ImageRef[]): Message =>
+  images?.length ? { role: "user", text, images } : { role: "user", text };
+
+export function sizeOf(message: Message): number {
   const sum = (texts: string[]) => texts.reduce((size, text) => size + FRAMING + weightOf(text), 0);
-  if (message.role === "user") return sum([message.text]);
+  if (message.role === "user") return sum([message.text]) + weightOfImages(message.images);
   if (message.role === "tool") return sum(message.results.map((result) => result.text));
   return sum(message.parts.map((part) => (part.type === "call" ? part.input : part.text)));
 }
@@ -199,7 +219,8 @@ function append(context: AgentContext, message: Message): void {
 
 function addBlocks(context: AgentContext, blocks: Block[]): void {
   const { progress } = context;
-  append(context, { role: "user", text: blocks.map((block) => block.text).join("\n\n") });
+  const images = blocks.flatMap((block) => block.images ?? []);
+  append(context, userMessage(blocks.map((block) => block.text).join("\n\n"), images));
   const pinned = blocks.filter(({ kind }) => kind === "task" || kind === "user" || kind === "steer");
   if (pinned.length > 0 && progress.opening === undefined) context.taskIndex = context.pinned.length;
   context.pinned.push(...pinned.map((block) => block.text));
@@ -244,6 +265,7 @@ function endCall(context: AgentContext, end: CallEnd): void {
   const pending = pendingCall(context, call);
   if (!pending.result) context.unanswered -= 1;
   pending.result = { call, tool, ok, text };
+  pending.images = end.images;
   if (read) context.fetched.set(read.path, read);
   if (wrote) {
     context.seen.set(wrote.path, wrote);
@@ -254,7 +276,10 @@ function endCall(context: AgentContext, end: CallEnd): void {
     context.progress.progressAt = context.progress.steps;
   }
   if (context.unanswered > 0) return;
-  append(context, { role: "tool", results: [...context.pending.values()].flatMap(({ result }) => result ?? []) });
+  const calls = [...context.pending.values()];
+  append(context, { role: "tool", results: calls.flatMap(({ result }) => result ?? []) });
+  const images = calls.flatMap((each) => each.images ?? []);
+  if (images.length > 0) append(context, userMessage("[Flotilla] These are the images that your calls gave.", images));
   context.pending.clear();
 }
 

@@ -2,7 +2,8 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { type InboxMessage, MAIN_REF, type NewEvent, type SessionOverrides } from "../../protocol/index.ts";
+import { type InboxMessage, MAIN_REF, misuse, type NewEvent, type SessionOverrides } from "../../protocol/index.ts";
+import { oneLine } from "../../text/index.ts";
 import { sessionFolder } from "./catalog.ts";
 import { Journal } from "./journal.ts";
 
@@ -54,3 +55,9 @@ export const messageTo = (agent: string, message: Unsent, id: string = randomUUI
 });
 
 export const noteTo = (agent: string, text: string): NewEvent => messageTo(agent, { kind: "note", text });
+
+export function renaming(typed: string): NewEvent {
+  const title = oneLine(typed.trim().replace(/^"(.*)"$/s, "$1"), 100);
+  if (!title) throw misuse("The title is empty.");
+  return { type: "session_renamed", title };
+}

@@ -14,7 +14,7 @@ export interface SessionSummary {
   id: string;
   folder: string;
   cwd: string;
-  /** The start of its first message or task. */
+  /** The name that the user gave it, or else the start of an early message. */
   title: string;
   updatedAt: number;
   /** Opened, but nothing was ever done in it. */
@@ -33,6 +33,8 @@ type StoredSummary = Omit<SessionSummary, "id" | "folder" | "problem">;
 
 const EVENTS_AT_BIRTH = 3;
 const EVENTS_FOR_A_TITLE = 12;
+/** A greeting makes no title, so a longer message among the first events takes its place. */
+const TELLING = { length: 16, withinEvents: 200 };
 /** Any number of settings and hooks may come before the first message. */
 const MAY_HOLD_A_TITLE = `fact ->> 'type' NOT IN ('choices_changed', 'rules_granted', 'job_ended', 'changes_found') AND fact ->> 'isHook' IS NULL`;
 
@@ -72,14 +74,29 @@ export function readSummary(database: DatabaseSyncInstance): StoredSummary {
   const select = (clauses: string) => (database.prepare(`SELECT * FROM events ${clauses}`).all() as Row[]).map(decode);
   const first = select(`WHERE ${MAY_HOLD_A_TITLE} ORDER BY seq LIMIT ${EVENTS_FOR_A_TITLE}`);
   // Closing a session adds these, and must not make it later than the one that the user moved to.
-  const [last] = select("WHERE fact ->> 'type' NOT IN ('job_ended', 'usage_counted') ORDER BY seq DESC LIMIT 1");
+  const [last] = select(
+    "WHERE fact ->> 'type' NOT IN ('job_ended', 'usage_counted', 'session_renamed') ORDER BY seq DESC LIMIT 1",
+  );
   const [start] = first;
   if (start?.type !== "session_started" || !last) throw new Error("it has no start");
   const { cwd, isPrivate, starter, follows } = start;
   const blank = last.seq <= EVENTS_AT_BIRTH && !follows;
   // Format 1 has no items.
   const [map] = attempt(() => select("WHERE seq = (SELECT max(map) FROM items)")) ?? [];
-  return { cwd, title: titleIn(first), updatedAt: last.at, blank, isPrivate, starter, mapAt: map?.at };
+  // Only format 2 has the column, whose index spares a scan.
+  const [renamed] =
+    attempt(() => select("WHERE agent IS NULL AND fact ->> 'type' = 'session_renamed' ORDER BY seq DESC LIMIT 1")) ??
+    [];
+  const telling = () =>
+    select(
+      `WHERE seq <= ${TELLING.withinEvents} AND fact ->> '$.letter.kind' = 'user' AND length(fact ->> '$.letter.text') >= ${TELLING.length} ORDER BY seq LIMIT 1`,
+    );
+  const opening = titleIn(first);
+  const title =
+    renamed?.type === "session_renamed"
+      ? renamed.title
+      : (opening.length < TELLING.length && titleIn(telling())) || opening;
+  return { cwd, title, updatedAt: last.at, blank, isPrivate, starter, mapAt: map?.at };
 }
 
 function titleIn(events: readonly DurableEvent[]): string {

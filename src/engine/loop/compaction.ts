@@ -2,9 +2,10 @@
 
 import { labelOf, liveChildren, type Message, runOf, textIn } from "../../protocol/index.ts";
 import { headWithin, tailWithin, weightOf } from "../../text/index.ts";
-import type { AgentContext } from "../journal/index.ts";
+import { type AgentContext, weightOfImages } from "../journal/index.ts";
 import { ModelError } from "../models/index.ts";
 import { type AgentConfig, digest, roomOf, tokensIn } from "./config.ts";
+import { imagesIn } from "./images.ts";
 import { request } from "./request.ts";
 import type { RunContext } from "./run-context.ts";
 import type { RunPolicy } from "./run-policy.ts";
@@ -43,6 +44,7 @@ function summarize(
   const unread = unreadFrom(context.messages);
   const transcript = excerpt(context.messages.slice(0, unread).flatMap(paragraphsOf), room * transcriptShare);
   const latest = latestStep(context.messages.slice(unread), room);
+  const images = imagesIn(context.messages.slice(unread));
   const words = Math.min(1500, Math.floor(tokensIn(room * SHARE.summary) * 0.6));
   const text = `<transcript>\n${transcript}\n</transcript>\n\nWrite the summary now, in at most ${words} words.`;
   const messages: Message[] = [{ role: "user", text }];
@@ -76,6 +78,7 @@ function summarize(
           type: "compacted",
           agent: run.id,
           text: ["[Flotilla] Your conversation was compacted.", ...body].join("\n\n"),
+          images: images.length > 0 && weightOfImages(images) < room * UNREAD_SHARE.user ? images : undefined,
         },
       ];
     },
@@ -121,7 +124,9 @@ function paragraphsOf(message: Message): string[] {
   switch (message.role) {
     case "user":
       // Each result in it is shortened by itself, so that none is dropped whole.
-      return `Message: ${message.text}`.split(/\n\n(?=\[Flotilla\] )/);
+      return `Message: ${message.text}`
+        .split(/\n\n(?=\[Flotilla\] )/)
+        .concat(imagesIn([message]).map(({ name }) => `[Image: ${name}]`));
     case "tool":
       return message.results.map(({ tool, text }) => `Result of ${tool}: ${text}`);
     case "assistant":

@@ -1,9 +1,9 @@
 // What an agent works with, and how its context window is shared out.
 
 import { createHash } from "node:crypto";
-import { type Effort, MAX_MESSAGE_BYTES, misuse } from "../../protocol/index.ts";
+import { type Effort, type ImageRef, MAX_MESSAGE_BYTES, misuse } from "../../protocol/index.ts";
 import { formatCount, weightOf } from "../../text/index.ts";
-import type { AgentContext } from "../journal/index.ts";
+import { type AgentContext, weightOfImages } from "../journal/index.ts";
 import type { Model, ToolSpec } from "../models/index.ts";
 import type { Tool } from "./tool.ts";
 
@@ -17,6 +17,8 @@ export interface AgentConfigParts {
   inactivityMs: number;
   /** How long a model that is down or limited is waited for. */
   outageTimeoutMs: number;
+  /** Undefined if it has been lost, as on a worker that has taken the run over. */
+  readImage(hash: string): Buffer | undefined;
 }
 
 export interface AgentConfig extends AgentConfigParts {
@@ -74,13 +76,14 @@ export function isCrowded(config: AgentConfig, context: AgentContext, moreToCome
 }
 
 /** Refuses a message before it is stored, if no request could carry it. */
-export function checkFits(text: string, config: AgentConfig): void {
+export function checkFits(text: string, config: AgentConfig, images?: readonly ImageRef[]): void {
   if (!text.trim()) throw misuse("The message is empty.");
   if (Buffer.byteLength(text) > MAX_MESSAGE_BYTES)
     throw misuse("The message is longer than 2 MB. Put it in a file, and name that.");
-  if (weightOf(text) <= roomOf(config)) return;
+  const weight = weightOf(text) + weightOfImages(images);
+  if (weight <= roomOf(config)) return;
   const { name, contextWindow } = config.model;
-  const needs = `With the system prompt and tools it comes to about ${formatCount(tokensIn(weightOf(text) + config.weight))} tokens`;
+  const needs = `With the system prompt and tools it comes to about ${formatCount(tokensIn(weight + config.weight))} tokens`;
   throw misuse(
     `The message does not fit. ${needs}, and the context window of ${name} holds ${formatCount(contextWindow)}. Put long text in a file and name that, or set the provider's contextWindow if it is larger.`,
   );

@@ -4,6 +4,7 @@ import { formatDuration, weightOf } from "../../text/index.ts";
 import { Timeout, timeSkipped, unlessAborted } from "../../util/index.ts";
 import { type Model, ModelError, type Prompt, type TokenCount, type WireReply } from "../models/index.ts";
 import { type AgentConfig, tokensIn } from "./config.ts";
+import { withImages } from "./images.ts";
 import type { RunContext } from "./run-context.ts";
 
 const LONGEST_REPLY = 4 * 1024 * 1024;
@@ -11,7 +12,7 @@ const LONGEST_REPLY = 4 * 1024 * 1024;
 /** The caller commits the bill with the reply. That of a stream that broke is committed here. */
 export async function exchange(
   run: RunContext,
-  { model, effort, inactivityMs }: AgentConfig,
+  config: AgentConfig,
   spec: {
     prompt(): Prompt;
     outputSchema?: JsonSchema;
@@ -22,6 +23,7 @@ export async function exchange(
   },
 ): Promise<{ reply: WireReply; bill: NewEvent }> {
   const { id: agent, ledger } = run;
+  const { model, effort, inactivityMs } = config;
   const prompt = spec.prompt();
   run.signal.throwIfAborted();
 
@@ -53,6 +55,7 @@ export async function exchange(
   try {
     const sent = model.send({
       ...prompt,
+      messages: withImages(prompt.messages, config),
       outputSchema: spec.outputSchema,
       effort,
       maxOutputTokens: model.affordableTokens ?? model.maxOutputTokens,

@@ -19,9 +19,10 @@ export function readMessages(
   }
   const { taken, share } = shareRoom(messages, needOf, room, fewest);
   return taken.map((message) => {
-    const { kind, id: letter, expansion } = message;
+    const { kind, id: letter, expansion, images } = message;
     const text = render(state, reader, message, share);
-    return expansion ? { kind, letter, text: `${text}\n\n${expansion}`, typed: text } : { kind, letter, text };
+    const block = { kind, letter, text, ...(images && { images }) };
+    return expansion ? { ...block, text: `${text}\n\n${expansion}`, typed: text } : block;
   });
 }
 

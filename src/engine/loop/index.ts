@@ -2,6 +2,7 @@
 export { compact, hasHistory } from "./compaction.ts";
 export * from "./config.ts";
 export * from "./ending.ts";
+export { imagesIn } from "./images.ts";
 export { readMessages } from "./inbox.ts";
 export * from "./loop.ts";
 export * from "./run-context.ts";

@@ -1,6 +1,7 @@
 // The agent loop. It keeps nothing in memory: every turn of it starts from the journal, so recovery is just running it.
 import { type Block, isLive, isSteer, liveChildren, type NewEvent, type ReplyPart } from "../../protocol/index.ts";
 import { weightOf } from "../../text/index.ts";
+import { weightOfImages } from "../journal/index.ts";
 import { ModelError } from "../models/index.ts";
 import { dueAt, outOfSteps, waitingForAgents } from "../policy/index.ts";
 import { finishCalls } from "./calls.ts";
@@ -57,7 +58,10 @@ async function nextReply(run: RunContext, policy: RunPolicy): Promise<void> {
     return text === context.environment ? inbox : withNote(run, { kind: "facts", text }, inbox);
   }
   // Messages are taken after compaction, so that none is summarised before it has been read.
-  const toCome = unread(roomForInbox(config)).reduce((sum, { text }) => sum + weightOf(text), 0);
+  const toCome = unread(roomForInbox(config)).reduce(
+    (sum, { text, images }) => sum + weightOf(text) + weightOfImages(images),
+    0,
+  );
   if ((policy.takeCompactionRequest(agent) || isCrowded(config, context, toCome)) && hasHistory(context))
     await compact(run, policy, config);
   const { closing: reason, maxSteps } = run.record;

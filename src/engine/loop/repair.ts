@@ -10,6 +10,7 @@ const QUIRKS: Record<Quirk, string> = {
   "no-reasoning-summary": "will not show its reasoning, so that is no longer asked for",
   "no-reasoning": "takes no settings for reasoning, so effort is no longer sent",
   "no-reasoning-field": "does not take its reasoning back, so that is now left out",
+  "no-images": "cannot see images, so they are left out, and it is told so",
   "no-stream-options": "cannot be asked for its token counts, so they may be estimates",
   "max-completion-tokens": "takes its output limit as max_completion_tokens, which is now sent",
   "no-structured-output": "has no structured output, so a schema is now only stated in the prompt, and still checked",
@@ -23,6 +24,9 @@ export function applyRepair(run: RunContext, model: Model, repair: Repair, refus
   if (repair.type === "reasoning") {
     run.commit([{ type: "withdrawn", agent: run.id, what: "reasoning" }]);
     run.warn(`${model.name} would not take back its earlier reasoning, so ${labelOf(run.agent)} goes on without it.`);
+  } else if (repair.type === "images") {
+    run.commit([{ type: "withdrawn", agent: run.id, what: "images" }]);
+    run.warn(`${model.name}: ${refusal}. So ${labelOf(run.agent)} goes on without its images.`);
   } else if (repair.type === "schema") {
     const { outputSchema } = run.record;
     const trial = outputSchema && model.structuredOutput?.trialOf(outputSchema);

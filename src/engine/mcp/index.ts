@@ -22,6 +22,9 @@ export class McpServers {
   isReady: boolean;
   readonly #setup: McpSetup;
   #connections: McpConnection[] = [];
+  #tools: McpTool[] = [];
+  /** By server. */
+  readonly #problems = new Map<string, string[]>();
   #warn: (text: string) => void = () => {};
   #timer?: NodeJS.Timeout;
   #started?: Promise<void>;
@@ -40,6 +43,14 @@ export class McpServers {
   /** Resolves once each server has started, failed or run out of time. */
   ready(signal: AbortSignal): Promise<void> {
     return unlessAborted(this.#startOnce(), signal);
+  }
+
+  report(): { name: string; tools: string[]; problems: string[] }[] {
+    return this.#setup.servers.map(({ name }) => ({
+      name,
+      tools: this.#tools.flatMap(({ server, spec }) => (server === name ? spec.name : [])),
+      problems: this.#problems.get(name) ?? [],
+    }));
   }
 
   #startOnce(): Promise<void> {
@@ -66,10 +77,18 @@ export class McpServers {
     if (this.#isClosed) return;
     const setup = this.#setup;
     const warn = this.#warn;
-    this.#connections = setup.servers.map((server) => new McpConnection(server, { ...setup, warn }));
+    const warnOf = (name: string) => (text: string) => {
+      this.#problems.set(name, [...(this.#problems.get(name) ?? []), text].slice(-3));
+      warn(text);
+    };
+    this.#connections = setup.servers.map(
+      (server) => new McpConnection(server, { ...setup, warn: warnOf(server.name) }),
+    );
     const listings = await Promise.all(
       this.#connections.map(async (connection) => ({ connection, listed: await connection.open() })),
     );
-    if (!this.#isClosed) setup.onReady(selectTools(listings, setup.toolLimits(), warn));
+    if (this.#isClosed) return;
+    this.#tools = selectTools(listings, setup.toolLimits(), warn);
+    setup.onReady(this.#tools);
   }
 }

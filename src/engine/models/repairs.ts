@@ -4,6 +4,8 @@ import type { Quirk } from "./wire.ts";
 export type Repair =
   /** The server rejects reasoning from earlier replies. */
   | { type: "reasoning" }
+  /** The server cannot read one of the images, and may read others. */
+  | { type: "images" }
   /** The server rejects this output schema, and may take others. */
   | { type: "schema" }
   /** The output limit of the model, or with `isBalance` of the account's credit. */
@@ -20,6 +22,14 @@ const BY_WORDING: [Exclude<Repair["type"], "output-limit">, RegExp][] = [
   [
     "no-structured-output",
     /response.format|text\.format|output_config\.format|not support (output format|structured output)|JSON mode is not enabled/i,
+  ],
+  [
+    "no-images",
+    /(not|n't) support (the )?(image|vision|multimodal)|images?( inputs?| input modality|_url)? (is|are) (not|only) (supported|enabled)|support image input|unknown variant .image_url|not a multi-?modal model|content must be a string/i,
+  ],
+  [
+    "images",
+    /(could not|unable to|failed to) (process|load|decode) (input |the )?image|(invalid|unsupported) (base64 )?image|image.{0,40}(exceeds?|too (large|small)|not valid)/i,
   ],
   ["no-cache-breakpoints", /prompt_cache_(breakpoint|options)/],
   ["reasoning-on-calls", /reasoning_content.{0,60}(must be passed|is missing)|missing .?reasoning_content/i],

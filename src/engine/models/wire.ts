@@ -25,6 +25,7 @@ export type Quirk =
   /** It streams reasoning in a field that it does not accept in a request. */
   | "no-reasoning-field"
   | "no-stream-options"
+  | "no-images"
   | "max-completion-tokens"
   | "no-structured-output"
   /** OpenAI's: it caches by itself, and takes no marks. */
@@ -54,7 +55,19 @@ export interface Prompt {
   isOneOff?: boolean;
 }
 
+/** `data` is in base64. */
+export interface Attachment {
+  mediaType: string;
+  data: string;
+}
+
+/** Only one of the user's has images. They go before its text. */
+export type WireMessage = Message & { attached?: Attachment[] };
+
+export const dataUrlOf = ({ mediaType, data }: Attachment): string => `data:${mediaType};base64,${data}`;
+
 export interface WireRequest extends Prompt {
+  messages: readonly WireMessage[];
   /** For the provider's structured output. It is one that the model's `structuredOutput` has let through. */
   outputSchema?: JsonSchema;
   effort?: Effort;

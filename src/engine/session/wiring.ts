@@ -41,11 +41,11 @@ export function wire(setup: SessionSetup, ledger: Ledger): Wiring {
   const worktrees = new Worktrees(workspaces, ledger);
   const web = new Web(settings);
   const agents: AgentConfigs = new AgentConfigs(setup, ledger, workspaces, () => {
-    const { pathsOf, files, jobs, hasSandbox } = workspaces;
+    const { pathsOf, blobs, files, jobs, hasSandbox } = workspaces;
     const { ownFolder, starter } = ledger.state;
     const github = new GitHub(settings.github);
     const mayUseWorkers = hasWorkers(settings) && !setup.isConfined;
-    const tools = { pathsOf, files, jobs, hasSandbox, hasWorkers: mayUseWorkers, web, github, fleet };
+    const tools = { pathsOf, blobs, files, jobs, hasSandbox, hasWorkers: mayUseWorkers, web, github, fleet };
     return toolboxFor(tools, setup.ownTools, {
       hasShell: !setup.isConfined,
       startsSessions: setup.isPortable && !ownFolder && !starter,

@@ -163,7 +163,7 @@ async function manifestOf(
       deny: [...new Set([...permissions.deny, ...permissions.deny.map(portable)])],
       sandbox: permissions.sandbox,
     },
-    settings: { agents, effort, imports, worktree, inactivityTimeout, outageTimeout },
+    settings: { agents, effort: state.choices.effort ?? effort, imports, worktree, inactivityTimeout, outageTimeout },
     base: base && { tree: base.tree, prefix: base.prefix, objectFormat },
   };
 }

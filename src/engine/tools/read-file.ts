@@ -1,16 +1,16 @@
 import * as z from "zod";
-import { type FileRead, refusal } from "../../protocol/index.ts";
+import { type FileRead, hasImageName, refusal } from "../../protocol/index.ts";
 import { counted, MAX_LINES } from "../../text/index.ts";
 import type { ResolvedPath } from "../../util/index.ts";
 import { defineTool, type Tool, type ToolContext } from "../loop/index.ts";
-import { NOT_UTF8_NOTICE, type Page } from "../workspace/index.ts";
+import { keepImageAt, NOT_UTF8_NOTICE, type Page } from "../workspace/index.ts";
 import { path, wholeNumber } from "./arguments.ts";
 import type { ToolServices } from "./services.ts";
 
-export const readFile = ({ pathsOf, files }: ToolServices): Tool =>
+export const readFile = ({ pathsOf, files, blobs }: ToolServices): Tool =>
   defineTool({
     name: "read_file",
-    description: "Read a text file, with line numbers. A long one comes in pages.",
+    description: "Read an image, or a text file with line numbers. A long one comes in pages.",
     input: z.strictObject({
       path,
       offset: wholeNumber(0).optional().describe("First line, from 1"),
@@ -25,6 +25,10 @@ export const readFile = ({ pathsOf, files }: ToolServices): Tool =>
         label: resolved.name,
         effects: { reads: [resolved], repeatable: true },
         async run() {
+          if (hasImageName(resolved.name)) {
+            const image = await keepImageAt(blobs, resolved);
+            return { text: "It is an image, which follows.", images: [image], fingerprintText: image.hash };
+          }
           const page = await files.read(resolved, { offset, limit, room: context.room, signal: context.signal });
           const total = page.whole?.lines;
           if (total && offset > total) throw refusal(`${resolved.name} has only ${counted(total, "line")}.`);

@@ -5,7 +5,7 @@ import type { GitHub } from "../github/index.ts";
 import type { Web } from "../web/index.ts";
 import type { Workspaces } from "../workspace/index.ts";
 
-export interface ToolServices extends Pick<Workspaces, "pathsOf" | "files" | "jobs" | "hasSandbox"> {
+export interface ToolServices extends Pick<Workspaces, "pathsOf" | "blobs" | "files" | "jobs" | "hasSandbox"> {
   web: Web;
   github: GitHub;
   fleet: Fleet;

@@ -1,4 +1,4 @@
-// Every version of a file that an agent has replaced or written, by its hash, for diffs and undoing.
+// Every version of a file that an agent has replaced or written, for diffs and undoing, and every image, by its hash.
 // A large one is a list of chunks, which versions share. What a crash cut short has the wrong size, and is written again.
 import * as fs from "node:fs";
 import { join } from "node:path";
@@ -10,6 +10,8 @@ import { hashOf, MAX_FILE_BYTES } from "./versions.ts";
 export const LINK = "link to ";
 
 type ChunkList = [hash: string, size: number][];
+
+export const blobsOf = (sessionFolder: string): BlobStore => new BlobStore(join(sessionFolder, "versions"));
 
 export class BlobStore {
   readonly #folder: string;

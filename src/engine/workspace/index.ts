@@ -2,11 +2,13 @@
 
 export * from "./batch.ts";
 export * from "./blob-store.ts";
+export { blobsOf } from "./blob-store.ts";
 export * from "./dependencies/index.ts";
 export * from "./edit.ts";
 export { checkReplaceable, inStyleOf, NOT_UTF8_NOTICE } from "./encoding.ts";
 export * from "./files.ts";
 export * from "./git.ts";
+export { keepImage, keepImageAt } from "./images.ts";
 export * from "./jobs.ts";
 export * from "./locks.ts";
 export * from "./pages.ts";

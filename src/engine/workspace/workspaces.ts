@@ -25,7 +25,7 @@ import {
   updateFolderRecord,
   userHomeOf,
 } from "../settings/index.ts";
-import { BlobStore } from "./blob-store.ts";
+import { type BlobStore, blobsOf } from "./blob-store.ts";
 import type { CommandEnd } from "./command.ts";
 import { withoutKeys } from "./command-env.ts";
 import { environmentIn, worktreesOf } from "./dependencies/index.ts";
@@ -93,7 +93,7 @@ export class Workspaces {
     this.#ledger = ledger;
     this.#folderRules = setup.worker ? [] : readFolderRecord(home, cwd).allow;
     this.#home = realpathSync(home);
-    this.blobs = new BlobStore(join(ledger.folder, "versions"));
+    this.blobs = blobsOf(ledger.folder);
     this.files = new Files(join(home, "write.lock"), this.blobs);
     this.sandbox = sandboxOf(setup.request, setup.configuration);
     const userHome = attempt(() => realpathSync(userHomeOf(setup.request.env))) ?? "";

@@ -171,6 +171,8 @@ export interface FleetState {
   /** The model that has answered the main agent. The session keeps it, unless `choices` names one. */
   model?: string;
   grants: string[];
+  /** The name that the user has given the session. */
+  title?: string;
   /** The ids of the user's latest messages. */
   received: string[];
   /** Since the user last wrote: runs started, each kind's failures in a row, and the rules that skills have granted. */

@@ -47,6 +47,9 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
       if (event.choices.model) for (const turn of mainOf(state).runs.slice(-1)) turn.formerModels = undefined;
       state.cwd = state.choices.computer ?? state.ownFolder ?? state.cwd;
       break;
+    case "session_renamed":
+      state.title = event.title;
+      break;
     case "rules_granted":
       if (event.forTurn) state.turn.grants = [...(state.turn.grants ?? []), ...event.rules];
       else state.grants.push(...event.rules);

@@ -3,6 +3,7 @@
 import { shortId, tailOf } from "../../text/index.ts";
 import { type Block, callsIn, commentaryIn, type InboxMessage, reasoningIn, textIn } from "../conversation.ts";
 import type { Question, Source } from "../events.ts";
+import type { ImageRef } from "../images.ts";
 import { isDurable, type SessionEvent } from "../live-events.ts";
 import { addUsage, noUsage, type Usage } from "../usage.ts";
 import { agentOf, callKey, type FleetState, lineageOf, runOf } from "./fleet.ts";
@@ -26,12 +27,13 @@ export interface CallEntry extends Omit<OpenCall, "output"> {
   text: string;
   diff?: string;
   source?: Source;
+  images?: ImageRef[];
   /** It started a sub-agent, which has entries of its own. */
   spawned: boolean;
 }
 
 export type Entry =
-  | { type: "heard"; kind: Block["kind"]; text: string; from?: string }
+  | { type: "heard"; kind: Block["kind"]; text: string; from?: string; images?: ImageRef[] }
   /** `seq` is that of the event, and is set on the entries that a reader must not miss: answers and endings. */
   | { type: "said"; text: string; seq?: number }
   | { type: "thought"; text: string }
@@ -175,7 +177,7 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
       if (call) call.output = tailOf(call.output + event.text, OUTPUT_KEPT);
       break;
     case "call_ended": {
-      const { call: id, tool, ok, text, diff, source, label = call?.label } = event;
+      const { call: id, tool, ok, text, diff, source, images, label = call?.label } = event;
       const spawned = callKey(agent, id) in state.spawns;
       entries.push({
         type: "call",
@@ -188,6 +190,7 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
         diff,
         path: call?.path,
         source,
+        images,
         spawned,
       });
       if (call) transcript.calls = calls.toSpliced(calls.indexOf(call), 1);
@@ -241,10 +244,10 @@ function closeQuestion(
   }
 }
 
-function heard({ kind, text, letter: id = "" }: Block, { letters }: Transcript): Entry {
-  const message: Partial<Record<"text" | "from" | "id", string>> = letters[id] ?? {};
+function heard({ kind, text, images, letter: id = "" }: Block, { letters }: Transcript): Entry {
+  const message: { id?: string; text?: string; from?: string } = letters[id] ?? {};
   delete letters[id];
-  return { type: "heard", kind, text: message.text ?? text, from: message.from };
+  return { type: "heard", kind, text: message.text ?? text, from: message.from, images };
 }
 
 function endDraft(transcript: Transcript, text: string, seq?: number): void {

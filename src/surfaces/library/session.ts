@@ -4,6 +4,7 @@ import {
   type Connection,
   type Delegation,
   hasEnded,
+  type ImageUpload,
   isSlashCommand,
   mirror,
   misuse,
@@ -35,10 +36,16 @@ export interface TypedDelegation<Output = unknown> extends Omit<Delegation, "out
   outputSchema?: OutputSchema<Output>;
 }
 
+/** A PNG, JPEG, WebP or GIF. */
+export interface Image {
+  name?: string;
+  data: Uint8Array;
+}
+
 export interface Session {
   readonly id: string;
   /** Tells the main agent something, and resolves as `settle` does. */
-  send(text: string): Promise<SessionResult>;
+  send(text: string, options?: { images?: Image[] }): Promise<SessionResult>;
   /** Goes on with interrupted work. Resolves once every agent has ended, is paused or waits on a paused one. */
   settle(): Promise<SessionResult>;
   /** Starts a sub-agent whose result comes to you, and not to the main agent. */
@@ -97,7 +104,8 @@ export async function createSession(connection: Connection, onQuestion?: Questio
     id: state.sessionId,
     report,
     settle,
-    send: (text) => connection.request({ type: "message", text }).then(settle),
+    send: async (text, { images } = {}) =>
+      connection.request({ type: "message", text, images: images?.map(uploadOf) }).then(settle),
     async delegate({ outputSchema, ...rest }) {
       const delegation = { ...rest, outputSchema: outputSchema && jsonSchemaOf(outputSchema) };
       const { started } = await connection.request({ type: "delegate", delegation });
@@ -132,6 +140,11 @@ export async function createSession(connection: Connection, onQuestion?: Questio
     },
     close: () => connection.close(),
   };
+}
+
+function uploadOf({ name = "image", data }: Image): ImageUpload {
+  if (!(data instanceof Uint8Array)) throw misuse("An image's data must be its bytes, as readFile gives them.");
+  return { name, data: Buffer.from(data).toString("base64") };
 }
 
 /** As with an EventTarget, a listener's error is uncaught, and the other listeners are still told. */

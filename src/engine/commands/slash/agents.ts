@@ -15,9 +15,10 @@ import {
   subagentsInChat,
 } from "../../../protocol/index.ts";
 import { messageOf } from "../../../util/index.ts";
-import { delegate, pauseAgent, resumeAgent, steerAgent, stopAgent } from "../../fleet/index.ts";
+import { delegate, pauseAgent, resumeAgent, stopAgent } from "../../fleet/index.ts";
 import { checkFits } from "../../loop/index.ts";
 import type { CommandContext, Handlers } from "../context.ts";
+import { sendSteer } from "../messages.ts";
 import { goOnWithMap, retryItem } from "./maps.ts";
 
 export const agentCommands: Handlers<
@@ -58,7 +59,7 @@ export const agentCommands: Handlers<
   "agents steer"(services, id, text) {
     const agent = findAgent(services.ledger.state, id);
     checkFits(text, services.agents.configFor(agent));
-    return steerAgent(services, agent, text);
+    return sendSteer(services, agent, { text });
   },
 
   "code agent": (services, task) => start(services, task, "developer"),

@@ -3,30 +3,15 @@
 import { describeJobState, placeAfter } from "../../../display/index.ts";
 import { type Agent, agentOf, findAgent, labelOf, MAIN_REF, refusal, runOf } from "../../../protocol/index.ts";
 import { counted, formatTable, oneLine, shortId } from "../../../text/index.ts";
-import { backgroundMain, halt, objectionsToCommand, stopAgent } from "../../fleet/index.ts";
+import { backgroundMain, halt, stopAgent } from "../../fleet/index.ts";
 import { noteTo } from "../../journal/index.ts";
 import type { CommandContext, Handlers } from "../context.ts";
+import { startForUser } from "../shell.ts";
 
 export const boardCommands: Handlers<"bg" | "bg current" | "bg list" | "bg cancel" | "halt" | "stop"> = {
   async bg(services, command) {
-    const {
-      ledger,
-      workspaces: { jobs },
-    } = services;
-    // Typing it is the approval, but a deny rule always wins.
-    const objections = objectionsToCommand(
-      services,
-      { ...services.workspaces.permissions(), approved: [], definitions: [] },
-      command,
-    );
-    const denial = objections.find(({ type }) => type === "deny");
-    if (denial) throw refusal(denial.reason);
-    const { id } = await jobs.start({
-      agent: ledger.state.mainId,
-      command,
-      background: true,
-      sandboxPolicy: undefined,
-    });
+    const { ledger } = services;
+    const { id } = await startForUser(services, command, true);
     ledger.commit([noteTo(ledger.state.mainId, `The user started the shell job ${id}: ${oneLine(command)}`)]);
     return { text: `Started job ${id}: ${oneLine(command, 100)}`, job: id };
   },

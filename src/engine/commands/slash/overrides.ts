@@ -1,9 +1,11 @@
 // Commands that show or change what was chosen for this session.
 import {
   type CodeMode,
+  EFFORTS,
   labelOf,
   liveSubagents,
   type Menu,
+  mainOf,
   misuse,
   refusal,
   runOf,
@@ -20,7 +22,14 @@ import { SANDBOX_SUMMARY } from "../../workspace/index.ts";
 import type { Handlers } from "../context.ts";
 
 type Name =
-  "agents set max" | `code ${CodeMode | "toggle" | "status"}` | "permissions" | "model" | "mode" | "budget" | "teams";
+  | "agents set max"
+  | `code ${CodeMode | "toggle" | "status"}`
+  | "permissions"
+  | "model"
+  | "mode"
+  | "effort"
+  | "budget"
+  | "teams";
 
 const NEXT_MODE = { off: "plan", plan: "execute", execute: "off" } as const;
 
@@ -81,6 +90,15 @@ export const overrideCommands: Handlers<Name> = {
     if (mode) choose(services, readOverride.mode(mode, "/mode"));
     const delegation = services.workspaces.permissions().manualDelegation ? " You approve each delegation." : "";
     return `Mode: ${services.ledger.state.choices.mode ?? "off"}. Up to ${counted(limitsIn(services).maxConcurrent, "sub-agent")} run at once.${delegation}`;
+  },
+
+  effort(services, word?: string) {
+    const wish = word && keywordIn([...EFFORTS, "default"], word);
+    if (word && !wish) throw misuse("Usage: /effort [low|medium|high|default]");
+    if (wish) choose(services, { effort: wish === "default" ? null : wish });
+    const { effort, model } = services.agents.configFor(mainOf(services.ledger.state));
+    const isIgnored = effort && model.quirks.has("no-reasoning");
+    return `Effort: ${effort ?? "the model's own default"}.${isIgnored ? ` ${model.name} takes no such setting.` : ""}`;
   },
 
   teams(services, word = "status") {

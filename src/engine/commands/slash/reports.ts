@@ -21,7 +21,20 @@ import { backgroundLimitOf, concurrencyOf, sourceOf } from "../../settings/index
 import type { Handlers } from "../context.ts";
 import { exportAgent } from "../export.ts";
 
-export const reportCommands: Handlers<"agents" | "agents view" | "agents config" | "cost"> = {
+export const reportCommands: Handlers<"agents" | "agents view" | "agents config" | "cost" | "mcp"> = {
+  async mcp({ mcp, setup }) {
+    await mcp.ready(new AbortController().signal);
+    const servers = mcp.report().map(({ name, tools, problems }) => {
+      const lines = [oneLine(tools.join(", "), 2000), ...problems].filter(Boolean);
+      return [`${name}: ${counted(tools.length, "tool")}`, ...lines].join("\n  ");
+    });
+    const waiting = setup.configuration.untrusted.filter((text) => text.includes("mcpServers"));
+    return (
+      [...servers, ...waiting].join("\n") ||
+      "There is no MCP server. Add one to mcpServers in config.yaml, or to .mcp.json."
+    );
+  },
+
   agents(services) {
     const { state } = services.ledger;
     const agents = subagentsOf(state);

@@ -1,4 +1,4 @@
-// Commands that take the surface out of this session.
+// Commands on the session as a whole. Most take the surface out of it.
 
 import { cpSync } from "node:fs";
 import { describeLeftToWorkers } from "../../../display/index.ts";
@@ -9,19 +9,24 @@ import {
   type Menu,
   mainOf,
   type NewEvent,
+  type Reply,
   refusal,
   runOf,
 } from "../../../protocol/index.ts";
 import { counted, formatLocalTime, formatTable, shortId } from "../../../text/index.ts";
-import { copyOfConversation, turnsOf } from "../../changes/index.ts";
+import { copyOfConversation, imagesEverIn, turnsOf } from "../../changes/index.ts";
 import type { SessionServices } from "../../fleet/index.ts";
-import { createSession, findSession, listSessions, seemsOwned } from "../../journal/index.ts";
+import { createSession, findSession, listSessions, renaming, seemsOwned } from "../../journal/index.ts";
+import { blobsOf } from "../../workspace/index.ts";
 import type { Handlers } from "../context.ts";
 
-export const sessionCommands: Handlers<"new" | "fork" | "resume" | "quit" | "detach"> = {
-  new(services) {
-    const { id } = createNext(services);
-    return { text: `Started session ${id}.${leftBehind(services.ledger.state)}`, switchTo: id };
+export const sessionCommands: Handlers<"new" | "clear" | "rename" | "fork" | "resume" | "quit" | "detach"> = {
+  new: startAnother,
+  clear: startAnother,
+
+  rename({ ledger }, title) {
+    ledger.commit([renaming(title)]);
+    return `This session is now called "${ledger.state.title}".`;
   },
 
   fork(services) {
@@ -30,7 +35,11 @@ export const sessionCommands: Handlers<"new" | "fork" | "resume" | "quit" | "det
     if (turnsOf(ledger).length === 0) throw refusal("There is no conversation to copy yet.");
     if (isLive(mainOf(state)))
       throw refusal("The main agent is in the middle of a turn. Wait for it, or stop it with Esc or /halt.");
-    const { id, workspace } = createNext(services, (main) => copyOfConversation(ledger, main));
+    const { id, workspace, folder } = createNext(services, (main) => copyOfConversation(ledger, main));
+    for (const { hash } of imagesEverIn(ledger)) {
+      const bytes = services.workspaces.blobs.read(hash);
+      if (bytes) blobsOf(folder).keep(bytes);
+    }
     // A private chat's documents belong to its conversation.
     if (state.ownFolder) cpSync(state.ownFolder, workspace, { recursive: true, verbatimSymlinks: true });
     const back = `/resume ${shortId(state.sessionId)} goes back to the original.`;
@@ -58,6 +67,11 @@ export const sessionCommands: Handlers<"new" | "fork" | "resume" | "quit" | "det
 
   detach: () => ({ text: "The session goes on without you. There is nothing to detach it from.", detach: true }),
 };
+
+function startAnother(services: SessionServices): Reply {
+  const { id } = createNext(services);
+  return { text: `Started session ${id}.${leftBehind(services.ledger.state)}`, switchTo: id };
+}
 
 /** A copy keeps every override. A fresh session leaves out those that belong to the work in hand. */
 function createNext(

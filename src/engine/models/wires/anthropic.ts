@@ -1,7 +1,7 @@
 // Anthropic's Messages format.
-import type { Message, ReplyPart } from "../../../protocol/index.ts";
+import type { ReplyPart } from "../../../protocol/index.ts";
 import { claudeOutputLimit, claudeThinking } from "../families.ts";
-import { argumentsOf, partsFor, type TokenCount, type WireReply, type WireRequest } from "../wire.ts";
+import { argumentsOf, partsFor, type TokenCount, type WireMessage, type WireReply, type WireRequest } from "../wire.ts";
 import { cacheBreakpoints, splitShared } from "./cache.ts";
 import { BLANK_TEXT, markCommentary } from "./claude.ts";
 import type { Format, Reader } from "./stream.ts";
@@ -71,8 +71,12 @@ function bodyOf(id: string, request: WireRequest): object {
   };
 }
 
-function blocksOf(message: Message, author: string): Block[] {
-  if (message.role === "user") return [{ type: "text", text: message.text }];
+function blocksOf(message: WireMessage, author: string): Block[] {
+  const images = (message.attached ?? []).map(({ mediaType, data }) => ({
+    type: "image",
+    source: { type: "base64", media_type: mediaType, data },
+  }));
+  if (message.role === "user") return [...images, { type: "text", text: message.text }];
   if (message.role === "tool")
     return message.results.map(({ call, ok, text }) => ({
       type: "tool_result",

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { callsIn, type Message, type ReplyPart, reasoningIn, textIn } from "../../../protocol/index.ts";
 import { supportsCacheControl } from "../families.ts";
 import { namedSchema } from "../schemas.ts";
-import { argumentsOf, type Endpoint, partsFor, type WireRequest } from "../wire.ts";
+import { argumentsOf, dataUrlOf, type Endpoint, partsFor, type WireMessage, type WireRequest } from "../wire.ts";
 import { splitShared } from "./cache.ts";
 
 interface ChatMessage {
@@ -51,18 +51,23 @@ function markForCache(messages: ChatMessage[], request: WireRequest): void {
   for (const [index, message] of messages.entries()) {
     const isMarked = index === 0 || (index === messages.length - 1 && !request.isOneOff);
     if (split && index === 1) message.content = [part(split[0], true), part(split[1], isMarked)];
+    else if (isMarked && Array.isArray(message.content)) message.content.push(part(message.content.pop().text, true));
     else if (isMarked) message.content = [part(message.content, true)];
   }
 }
 
-function toChat(message: Message, { author, quirks }: WireRequest, previous?: Message): ChatMessage[] {
+function toChat(message: WireMessage, { author, quirks }: WireRequest, previous?: Message): ChatMessage[] {
   const isStrict = quirks.has("strict-messages");
   const idOf = (id: string) =>
     isStrict && !/^[a-z\d]{9}$/i.test(id) ? createHash("sha256").update(id).digest("hex").slice(0, 9) : id;
   if (message.role === "user") {
     const between =
       isStrict && previous?.role === "tool" ? [{ role: "assistant", content: "I have the results." }] : [];
-    return [...between, { role: "user", content: message.text }];
+    const images = message.attached?.map((image) => ({ type: "image_url", image_url: { url: dataUrlOf(image) } }));
+    return [
+      ...between,
+      { role: "user", content: images ? [...images, { type: "text", text: message.text }] : message.text },
+    ];
   }
   if (message.role === "tool")
     return message.results.map(({ call, text }) => ({ role: "tool", tool_call_id: idOf(call), content: text }));

@@ -1,7 +1,7 @@
 // Gemini's generateContent format.
 import { callsIn, type Message, type ReplyPart } from "../../../protocol/index.ts";
 import { geminiThinking } from "../families.ts";
-import { argumentsOf, isBlank, partsFor, type WireReply, type WireRequest } from "../wire.ts";
+import { argumentsOf, isBlank, partsFor, type WireMessage, type WireReply, type WireRequest } from "../wire.ts";
 import type { Format, Reader } from "./stream.ts";
 
 interface Part {
@@ -54,8 +54,9 @@ export const googleFormat = (id: string): Format<Chunk> => ({
   reader: (onDelta) => new GoogleReader(onDelta),
 });
 
-function contentOf(message: Message, author: string, previous?: Message): object[] {
-  if (message.role === "user") return [{ text: message.text }];
+function contentOf(message: WireMessage, author: string, previous?: Message): object[] {
+  const images = (message.attached ?? []).map(({ mediaType, data }) => ({ inlineData: { mimeType: mediaType, data } }));
+  if (message.role === "user") return [...images, { text: message.text }];
   if (message.role === "tool") {
     const calls = previous?.role === "assistant" ? callsIn(partsFor(author, previous)) : [];
     return message.results.map(({ tool, ok, text }, index) => ({

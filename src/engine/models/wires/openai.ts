@@ -1,8 +1,16 @@
 // OpenAI's Responses format. Nothing is stored on the server, so reasoning travels encrypted.
-import type { Message, ReplyPart } from "../../../protocol/index.ts";
+import type { ReplyPart } from "../../../protocol/index.ts";
 import { openaiReasoning, takesCacheBreakpoints } from "../families.ts";
 import { namedSchema } from "../schemas.ts";
-import { argumentsOf, isBlank, partsFor, type WireReply, type WireRequest } from "../wire.ts";
+import {
+  argumentsOf,
+  dataUrlOf,
+  isBlank,
+  partsFor,
+  type WireMessage,
+  type WireReply,
+  type WireRequest,
+} from "../wire.ts";
 import { splitShared } from "./cache.ts";
 import type { Format, Reader } from "./stream.ts";
 
@@ -82,8 +90,10 @@ function inputOf(id: string, request: WireRequest): object {
   return { input, prompt_cache_options: isExplicit ? { mode: "explicit" } : undefined };
 }
 
-function itemsOf(message: Message, author: string): object[] {
-  if (message.role === "user") return [{ role: "user", content: [{ type: "input_text", text: message.text }] }];
+function itemsOf(message: WireMessage, author: string): object[] {
+  const images = (message.attached ?? []).map((image) => ({ type: "input_image", image_url: dataUrlOf(image) }));
+  if (message.role === "user")
+    return [{ role: "user", content: [...images, { type: "input_text", text: message.text }] }];
   if (message.role === "tool")
     return message.results.map(({ call, text }) => ({ type: "function_call_output", call_id: call, output: text }));
   const parts = partsFor(author, message).filter((part) => !isBlank(part));

@@ -5,13 +5,21 @@ import type {
   LanguageModelV3Message,
   LanguageModelV3StreamPart,
 } from "@ai-sdk/provider";
-import type { Message, ProviderData, TextPart } from "../../../protocol/index.ts";
+import type { ProviderData, TextPart } from "../../../protocol/index.ts";
 import { oneLine } from "../../../text/index.ts";
 import { messageOf } from "../../../util/index.ts";
 import { classify, ModelError } from "../errors.ts";
 import { claudeOutputLimit, claudeThinking, geminiThinking, openaiReasoning } from "../families.ts";
 import { isStrictSchema } from "../schemas.ts";
-import { argumentsOf, isBlank, partsFor, type Wire, type WireReply, type WireRequest } from "../wire.ts";
+import {
+  argumentsOf,
+  isBlank,
+  partsFor,
+  type Wire,
+  type WireMessage,
+  type WireReply,
+  type WireRequest,
+} from "../wire.ts";
 import { cacheBreakpoints, splitShared } from "./cache.ts";
 import { BLANK_TEXT, markCommentary } from "./claude.ts";
 import { withThinkTags } from "./think-tags.ts";
@@ -114,10 +122,12 @@ function promptOf(request: WireRequest, isCached: boolean): LanguageModelV3Messa
   return [first, ...(shared ? [shared] : []), ...rest];
 }
 
-function toSdk(message: Message, author: string): LanguageModelV3Message {
+function toSdk(message: WireMessage, author: string): LanguageModelV3Message {
   switch (message.role) {
-    case "user":
-      return { role: "user", content: [{ type: "text", text: message.text }] };
+    case "user": {
+      const images = (message.attached ?? []).map((image) => ({ type: "file" as const, ...image }));
+      return { role: "user", content: [...images, { type: "text", text: message.text }] };
+    }
     case "tool":
       return {
         role: "tool",
