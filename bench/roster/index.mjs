@@ -1,4 +1,4 @@
-// What a large page costs the event loop, and what many agent files cost start-up.
+// What a large page costs the event loop, and what many agent files or skills cost start-up.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
@@ -7,7 +7,7 @@ import { withServer } from "../scratch.mjs";
 import { median } from "../statistics.mjs";
 import { check, show } from "../targets.mjs";
 import { range } from "../workload.mjs";
-import { FILE_COUNT, measureAgentFiles } from "./agent-files.mjs";
+import { agentPath, FILE_COUNT, measureManyFiles, skillPath } from "./many-files.mjs";
 
 const ROUNDS = 5;
 const STALL_MS = 100;
@@ -19,17 +19,24 @@ function readPage({ server, scratch }) {
   return JSON.parse(execFileSync(process.execPath, args, { cwd: home, env: scrubbedEnvironment(home) }));
 }
 
+async function checkFiles(setup, what, pathOf) {
+  console.error(`Roster: ${FILE_COUNT} ${what}`);
+  const { bareMs, crowdedMs, ratio } = await measureManyFiles(setup, pathOf);
+  return [
+    check(`First frame with ${FILE_COUNT} ${what} / with none`, ratio, START_RATIO, 2),
+    show("  with them, ms", crowdedMs, 0),
+    show("  with none, ms", bareMs, 0),
+  ];
+}
+
 export const checkRoster = () =>
   withServer(new URL("server.mjs", import.meta.url), async ({ server, scratch }) => {
     console.error("Roster: a 2 MB page");
     const reads = range(ROUNDS).map(() => readPage({ server, scratch }));
-    console.error(`Roster: ${FILE_COUNT} agent files`);
-    const { bareMs, crowdedMs, ratio } = await measureAgentFiles({ server, scratch });
     return [
       check("Longest stall while a 2 MB page is read, ms", Math.max(...reads.map((read) => read.stallMs)), STALL_MS, 0),
       show("  reading it, ms", median(reads.map((read) => read.readMs)), 0),
-      check(`First frame with ${FILE_COUNT} agent files / with none`, ratio, START_RATIO, 2),
-      show("  with them, ms", crowdedMs, 0),
-      show("  with none, ms", bareMs, 0),
+      ...(await checkFiles({ server, scratch }, "agent files", agentPath)),
+      ...(await checkFiles({ server, scratch }, "skills and commands", skillPath)),
     ];
   });

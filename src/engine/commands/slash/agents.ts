@@ -58,7 +58,6 @@ export const agentCommands: Handlers<
 
   "agents steer"(services, id, text) {
     const agent = findAgent(services.ledger.state, id);
-    checkFits(text, services.agents.configFor(agent));
     return sendSteer(services, agent, { text });
   },
 

@@ -1,6 +1,6 @@
-// The first frame of a workspace with many agent files, beside one with none.
+// The first frame of a workspace with many agent files, or skills and commands, beside one with none.
 import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { median } from "../statistics.mjs";
 import { withChat } from "../terminal/pty.mjs";
 import { createWorld } from "../terminal/world.mjs";
@@ -18,11 +18,17 @@ model: inherit
 
 ${`## Checklist\n\n${"- Read the code that the change touches, and say what could go wrong in production.\n".repeat(8)}\n`.repeat(9)}`;
 
-export async function measureAgentFiles(setup) {
+export const agentPath = (number) => `.claude/agents/specialist-${number}.md`;
+export const skillPath = (number) =>
+  number % 2 === 0 ? `.claude/skills/specialist-${number}/SKILL.md` : `.claude/commands/specialist-${number}.md`;
+
+export async function measureManyFiles(setup, pathOf) {
   const [bare, crowded] = [createWorld(setup), createWorld(setup)];
-  const folder = join(crowded.cwd, ".claude/agents");
-  mkdirSync(folder, { recursive: true });
-  for (const number of range(FILE_COUNT)) writeFileSync(join(folder, `specialist-${number}.md`), agentFile(number));
+  for (const number of range(FILE_COUNT)) {
+    const path = join(crowded.cwd, pathOf(number));
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, agentFile(number));
+  }
 
   const firstFrame = (world) => withChat(world, {}, (chat) => chat.firstFrameMs);
   const rounds = [];
