@@ -27,13 +27,22 @@ export interface ClusterOptions extends WorldOptions {
 
 export const WAIT_MS = 60_000;
 
-function folderStore(location: string): TestStore {
+export function folderStore(location: string): TestStore {
   mkdirSync(location);
   const entries = () => readdirSync(location, { recursive: true, withFileTypes: true });
   return {
     location,
     keys: () => entries().flatMap((entry) => (entry.isFile() ? join(entry.parentPath, entry.name) : [])),
   };
+}
+
+/** Resolves once it takes work. */
+export async function startWorker(world: Awaited<ReturnType<typeof openWorld>>, slots = 4) {
+  const process = world.start(["worker", "--slots", String(slots)]);
+  const [, name] = await eventually(() => /Worker (\S+) takes work/.exec(process.stderr), WAIT_MS).catch(() => {
+    throw new Error(`The worker did not start: ${process.stderr}`);
+  });
+  return { ...world, process, name, kill: (signal: NodeJS.Signals = "SIGKILL") => process.child.kill(signal) };
 }
 
 export async function openCluster({ lostAfter = "5s", isRepository = true, ...options }: ClusterOptions = {}) {
@@ -61,16 +70,15 @@ export async function openCluster({ lostAfter = "5s", isRepository = true, ...op
   const git = isRepository ? makeRepository(starter) : undefined;
   const workers: Awaited<ReturnType<typeof openMachine>>[] = [];
 
-  /** Resolves once it takes work. It answers from the starter's scripts, and has none of its other settings. */
-  async function addWorker({ slots = 4, ...own }: WorldOptions & { slots?: number } = {}) {
+  /** A machine for a worker. It answers from the starter's scripts, and has none of its other settings. */
+  async function addMachine(own: WorldOptions = {}) {
     const world = await openMachine({ scripts: options.scripts, provider: options.provider, ...own });
     workers.push(world);
-    const process = world.start(["worker", "--slots", String(slots)]);
-    const [, name] = await eventually(() => /Worker (\S+) takes work/.exec(process.stderr), WAIT_MS).catch(() => {
-      throw new Error(`The worker did not start: ${process.stderr}`);
-    });
-    return { ...world, process, name, kill: (signal: NodeJS.Signals = "SIGKILL") => process.child.kill(signal) };
+    return world;
   }
+
+  const addWorker = async ({ slots, ...own }: WorldOptions & { slots?: number } = {}) =>
+    startWorker(await addMachine(own), slots);
 
   /** The starter as a program. */
   async function openLibrary(more: SessionOptions = {}) {
@@ -82,5 +90,5 @@ export async function openCluster({ lostAfter = "5s", isRepository = true, ...op
   /** What all the workers have asked their models, those that have died included. With a name, for that script alone. */
   const requests = (name?: string) => workers.flatMap(({ server }) => (name ? server.from(name) : server.requests));
 
-  return { root, temporal, store, starter, git, addWorker, openLibrary, requests };
+  return { root, temporal, store, starter, git, addMachine, addWorker, openLibrary, requests };
 }
