@@ -76,5 +76,9 @@ async function openBucket(seaweed: Seaweed): Promise<FaultyStore> {
 export function useStores() {
   let seaweed: Promise<Seaweed> | undefined;
   afterAll(() => seaweed?.then(({ stop }) => stop()));
-  return { "a folder": openFolder, S3: async () => openBucket(await (seaweed ??= startSeaweed())) };
+  async function S3() {
+    seaweed ??= startSeaweed();
+    return openBucket(await seaweed);
+  }
+  return { "a folder": openFolder, S3 };
 }

@@ -1,0 +1,15 @@
+// npm run soak:workers -- [kills] [seed]
+import { startVitest } from "vitest/node";
+
+const [kills = 100, seed = 1] = process.argv.slice(2).map(Number);
+if (![kills, seed].every((number) => Number.isSafeInteger(number) && number > 0)) {
+  console.error("Usage: npm run soak:workers -- [kills] [seed], both whole numbers above 0");
+  process.exit(2);
+}
+await startVitest("test", [], {
+  config: "tests/workers/vitest.config.ts",
+  include: ["tests/workers/soak/kills.soak.ts"],
+  provide: { kills, seed },
+  watch: false,
+  disableConsoleIntercept: true,
+});
