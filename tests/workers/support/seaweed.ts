@@ -24,8 +24,7 @@ export async function startSeaweed() {
     ...["-volume.max=0", "-master.volumeSizeLimitMB=64"],
     ...PORTS.map((flag, index) => `-${flag}=${ports[index]}`),
   ];
-  // By default it makes seven volumes for a bucket, and writes stall for 20 seconds after the first.
-  const env = { PATH: process.env.PATH, HOME: folder, WEED_MASTER_VOLUME_GROWTH_COPY_1: "1", ...KEYS };
+  const env = { PATH: process.env.PATH, HOME: folder, ...KEYS };
   const child = spawn("weed", args, { cwd: folder, env, stdio: "ignore" });
   const [port] = ports;
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
@@ -58,7 +57,9 @@ export async function startSeaweed() {
     });
     await untilListening(child, port);
     await eventually(() => client.send(new CreateBucketCommand({ Bucket })), WAIT_MS);
-    await eventually(() => client.send(new PutObjectCommand({ Bucket, Key: "first", Body: "x" })), WAIT_MS);
+    // One of the first writes stalls for 20 seconds, while it makes the bucket's volumes.
+    for (const Key of ["first", "second", "third"])
+      await eventually(() => client.send(new PutObjectCommand({ Bucket, Key, Body: Key, IfNoneMatch: "*" })), WAIT_MS);
   } catch (error) {
     await stop();
     throw error;

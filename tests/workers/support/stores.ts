@@ -6,9 +6,9 @@ import { type IncomingMessage, request, type ServerResponse } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { afterAll, onTestFinished } from "vitest";
+import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { serveHttp } from "../../support/http.ts";
-import { folderStore, type TestStore } from "./cluster.ts";
+import { folderStore, type TestStore, WAIT_MS } from "./cluster.ts";
 import { type Seaweed, startSeaweed } from "./seaweed.ts";
 import { type Side, Traps } from "./traps.ts";
 
@@ -74,11 +74,12 @@ async function openBucket(seaweed: Seaweed): Promise<FaultyStore> {
 
 /** Call it at the top of a test file, whose tests then share one S3 server. */
 export function useStores() {
-  let seaweed: Promise<Seaweed> | undefined;
-  afterAll(() => seaweed?.then(({ stop }) => stop()));
-  async function S3() {
-    seaweed ??= startSeaweed();
-    return openBucket(await seaweed);
-  }
-  return { "a folder": openFolder, S3 };
+  let seaweed: Promise<Seaweed>;
+  // It gets ready while the tests on a folder run. If it fails, those on S3 say why.
+  beforeAll(() => {
+    seaweed = startSeaweed();
+    seaweed.catch(() => {});
+  });
+  afterAll(async () => (await seaweed.catch(() => undefined))?.stop(), WAIT_MS);
+  return { "a folder": openFolder, S3: async () => openBucket(await seaweed) };
 }

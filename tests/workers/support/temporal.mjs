@@ -1,5 +1,6 @@
 // A real Temporal server on this machine.
 import { execFile, spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
@@ -8,12 +9,16 @@ import { promisify } from "node:util";
 
 const START_MS = 60_000;
 
+/** It is below those that the system hands out, one of which any connection might take before the server listens. */
 export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await promisify(server.close).call(server);
-  return port;
+  for (;;) {
+    const port = randomInt(10_000, 32_000);
+    const server = createServer().listen(port, "127.0.0.1");
+    if (await once(server, "listening").then(Boolean, () => false))
+      return promisify(server.close)
+        .call(server)
+        .then(() => port);
+  }
 }
 
 /** Rejects if the child that is to listen there ends first. */
