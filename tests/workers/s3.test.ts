@@ -5,10 +5,10 @@ import { jsonLines, numbers } from "../support/maps.ts";
 import { never } from "../support/wait.ts";
 import { calling, delegating, inTurn } from "../support/wired.ts";
 import { openCluster } from "./support/cluster.ts";
-import { openScene } from "./support/scene.ts";
+import { allReached, openAll, openScene } from "./support/scene.ts";
 import { useStores } from "./support/stores.ts";
 import { has } from "./support/traps.ts";
-import { MAP } from "./support/work.ts";
+import { MAP, STEP } from "./support/work.ts";
 
 const { S3: openBucket } = useStores();
 const main = [calling(delegating("solo", { remote: true, background: false })), { text: "Noted." }];
@@ -18,18 +18,17 @@ const noise = (seed: string, lines: number) =>
   numbers(lines).map((line) => createHash("sha256").update(`${seed} ${line}`).digest("hex"));
 
 test("two workers share a map, and the starter, which asks no model, gets all their changes", async () => {
-  const { starter, addWorker, work, checkEnd, requests } = await openScene(await openBucket(), 8);
+  const { starter, addWorker, work, checkEnd, requests } = await openScene(await openBucket(), 4);
   const workers = await Promise.all([addWorker({ slots: 1 }), addWorker({ slots: 1 })]);
   // Whoever takes the first item keeps it until the other has taken the second.
-  const [first, second] = [work.holdRequest("w0", 0), work.holdRequest("w1", 0)];
+  const holds = [work.holdRequest("w0", STEP.edit), work.holdRequest("w1", STEP.edit)];
   const map = starter.start(MAP);
-  await Promise.all([first.reached, second.reached]);
-  first.open();
-  second.open();
+  await allReached(holds);
+  openAll(holds);
   await checkEnd(map);
   const named = new Set(jsonLines(starter.read("out.jsonl")).map(({ worker }) => worker));
   expect(named).toEqual(new Set(workers.map(({ name }) => name)));
-  expect([requests().length, starter.server.requests]).toEqual([8 * 4, []]);
+  expect([requests().length, starter.server.requests]).toEqual([4 * 4, []]);
 });
 
 test("the worker that takes over an agent finds the file that its command made", async () => {

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync 
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openSession, type SessionOptions } from "flotilla-agents";
-import { onTestFinished } from "vitest";
+import { onTestFailed, onTestFinished } from "vitest";
 import { openWorld, type WorldOptions } from "../../support/cli.ts";
 import { makeRepository } from "../../support/git.ts";
 import { eventually } from "../../support/wait.ts";
@@ -39,6 +39,7 @@ export function folderStore(location: string): TestStore {
 /** Resolves once it takes work. */
 export async function startWorker(world: Awaited<ReturnType<typeof openWorld>>, slots = 4) {
   const process = world.start(["worker", "--slots", String(slots)]);
+  onTestFailed(() => console.error(process.stderr));
   const [, name] = await eventually(() => /Worker (\S+) takes work/.exec(process.stderr), WAIT_MS).catch(() => {
     throw new Error(`The worker did not start: ${process.stderr}`);
   });
