@@ -9,6 +9,7 @@ import {
   callKey,
   type FleetState,
   isLive,
+  isRemoteItem,
   liveSubagents,
   MAIN_REF,
   newRun,
@@ -97,7 +98,7 @@ export function changeStatus(agent: Agent, event: Extract<DurableEvent, { type: 
   run.status = status;
   run.waiting = waiting;
   run.reason = reason;
-  if (status === "running" && run.paths) run.holdsClaim = true;
+  if (status === "running" && run.paths && !isRemoteItem(run)) run.holdsClaim = true;
   if (status === "running") run.after = undefined;
   if (status === "paused") run.pausing = false;
 }

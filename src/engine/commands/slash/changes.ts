@@ -12,14 +12,16 @@ import {
   isLive,
   labelOf,
   liveAgents,
+  liveSubagents,
   MAIN_REF,
   mainOf,
   misuse,
   type Reply,
   refusal,
+  runOf,
   type Worktree,
 } from "../../../protocol/index.ts";
-import { counted, oneLine, shortId } from "../../../text/index.ts";
+import { counted, firstFew, oneLine, shortId } from "../../../text/index.ts";
 import { keywordIn } from "../../../util/index.ts";
 import {
   type ChangeLog,
@@ -42,6 +44,7 @@ import { type BlobStore, checkWorkspace, diffOf, isBinary } from "../../workspac
 import type { Handlers } from "../context.ts";
 import { rewindMenu, typedOut } from "./rewind-menu.ts";
 
+const COLLECTION_MS = 30_000;
 const MAX_FILES_SHOWN = 100;
 
 const EMPTY = Buffer.alloc(0);
@@ -63,9 +66,10 @@ export const changeCommands: Handlers<Name> = {
       ...changesIn([...selection.certain, ...selection.uncertain].sort((a, b) => a.seq - b.seq)),
       ...unmerged,
     ];
+    const away = describeAway(agent);
     const nothing = selection.wasUndone ? `The changes of ${who} have been undone.` : `No file was changed by ${who}.`;
     return showChanges(services, changes, [
-      changes.length === 0 && (selection.gaps.length > 0 ? `No change by ${who} was seen.` : nothing),
+      away || (changes.length === 0 && (selection.gaps.length > 0 ? `No change by ${who} was seen.` : nothing)),
       worktree && `Its latest work is not merged, and is only in ${worktree.root}.`,
       unmergedItems.length > 0 && `The work of ${namesOf(unmergedItems)} is not merged: /agents diff <id> shows it.`,
       ...caveatsOf(services, selection),
@@ -76,8 +80,10 @@ export const changeCommands: Handlers<Name> = {
     const selection = changesSince(await logOf(services), services.ledger.state.cwd, 0);
     const changes = changesIn([...selection.certain, ...selection.uncertain].sort((a, b) => a.seq - b.seq));
     const unmerged = Object.values(services.ledger.state.agents).filter(({ worktree }) => worktree);
+    const away = liveSubagents(services.ledger.state).filter((agent) => !agent.item && runOf(agent).remote);
     return showChanges(services, changes, [
       changes.length === 0 && (selection.gaps.length > 0 ? "No change was seen." : "This session has changed no file."),
+      away.length > 0 && `What ${namesOf(away)} may have changed on workers is not here yet.`,
       unmerged.length > 0 && `The work of ${namesOf(unmerged)} is not merged: /agents diff <id> shows it.`,
       ...caveatsOf(services, selection),
     ]);
@@ -85,11 +91,16 @@ export const changeCommands: Handlers<Name> = {
 
   async "agents undo"(services, id) {
     const { ledger, workspaces } = services;
+    await untilCollected(services);
     const { agent, selection, who } = await lookUp(services, id);
     const changes = changesIn(selection.certain);
     const caveats = caveatsOf(services, selection, true);
     const isShared = selection.uncertain.some(({ mayBeUsers }) => !mayBeUsers);
     if (changes.length === 0 && !isShared) {
+      if (isLive(agent) && runOf(agent).remote)
+        throw refusal(
+          `There is nothing of ${who} to undo yet: its changes are not here. /agents stop ${agent.ref} keeps them from being merged.`,
+        );
       const unmerged = agent.worktree
         ? "its worktree was never merged"
         : caveats.length > 0
@@ -138,6 +149,7 @@ export const changeCommands: Handlers<Name> = {
       if (turnsOf(ledger)[0]?.seq !== turns[0]?.seq) throw refusal("A new message has come meanwhile. Try again.");
     };
     check();
+    await untilCollected(services);
     const events = () => rewindEvents(ledger, { toSeq: turn.seq, turns: Number(count) });
     const rewound = `Rewound to before "${oneLine(turn.text, 60)}".`;
     if (scope) {
@@ -245,6 +257,24 @@ function diffFor({ path, before, after }: FileChange, blobs: BlobStore): string 
   if (isBinary(old) || isBinary(now) || old.length + now.length === 0)
     return `${path}, a binary or empty file, was ${verb}.`;
   return diffOf(path, before === null ? undefined : old, after === null ? undefined : now);
+}
+
+/** Items that had finished before their remote map was stopped are still merged, which must not come after an undo. */
+async function untilCollected({ ledger: { state, waiters } }: SessionServices): Promise<void> {
+  const stopped = () =>
+    state.workflowOwnerIds.map((id) => agentOf(state, id)).filter((each) => each.map && !isLive(each));
+  const deadline = Date.now() + COLLECTION_MS;
+  if (await waiters.until(() => stopped().length === 0, new AbortController().signal, { deadline })) return;
+  throw refusal(`The work of ${namesOf(stopped())} is still being collected from the workers' store. Try again later.`);
+}
+
+/** Of a live remote agent or map, whose files are with its workers. */
+function describeAway(agent: Agent): string | undefined {
+  if (!isLive(agent) || !runOf(agent).remote) return undefined;
+  if (agent.map) return `The changes of an item of ${agent.ref} come here from its worker when the item ends.`;
+  const { files } = runOf(agent);
+  const soFar = files.length > 0 ? ` So far it has changed ${oneLine(firstFew(files, 10), 1000)}.` : "";
+  return `The changes of ${agent.ref} come here from its worker when it ends.${soFar}`;
 }
 
 async function unmergedChanges({ workspaces, worktrees }: SessionServices, worktree: Worktree): Promise<FileChange[]> {
