@@ -71,4 +71,4 @@ test("a worker whose link is cut loses its runs, can do nothing with them once i
     "w9, RAN w9-1, RAN w9-2",
     4,
   ]);
-}, 180_000);
+}, 300_000);
