@@ -39,6 +39,19 @@ test("a project's server starts only while it is trusted, and gets no provider's
   expect(pidsIn(world.read("mcp.log")).map(isAlive)).toEqual([false]);
 });
 
+test("a server runs in its cwd, which trust shows, and a missing one is named", async () => {
+  const world = await openWorld({
+    files: {
+      "tools/keep": "",
+      ".mcp.json": fileOf({ own: { ...program(), cwd: "${UNSET:-tools}" }, lost: { ...program(), cwd: "gone" } }),
+    },
+    scripts: { main: [{ text: "Done." }] },
+  });
+  expect((await world.run(["trust"])).stdout).toContain(`${SERVER} in gone`);
+  expect((await world.run(["-p", "Go"])).stderr).toMatch(/lost did not start: its cwd \S+\/gone does not exist/);
+  expect(pidsIn(world.read("tools/mcp.log"))).toHaveLength(1);
+});
+
 test("the chat asks, and opens without waiting for the server", async () => {
   const world = await openWorld({
     files: { ".mcp.json": fileOf({ mute: program("silent") }) },
