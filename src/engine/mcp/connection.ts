@@ -4,10 +4,13 @@ import { setMaxListeners } from "node:events";
 import {
   type CallToolResult,
   Client,
+  ProtocolError,
+  ProtocolErrorCode,
   type RequestOptions,
   SdkHttpError,
   SseError,
   StreamableHTTPClientTransport,
+  type Tool,
   type Transport,
 } from "@modelcontextprotocol/client";
 import * as z from "zod";
@@ -17,6 +20,7 @@ import { messageOf, Timeout, unlessAborted, withinTime } from "../../util/index.
 import type { McpServer } from "../settings/index.ts";
 import { httpTransport, SessionExpiredError } from "./http.ts";
 import { OutputLimiter } from "./output-limiter.ts";
+import { resultOf } from "./result.ts";
 import { ProcessTransport } from "./stdio.ts";
 import type { ConnectionOptions, McpResult } from "./types.ts";
 
@@ -31,6 +35,12 @@ const MAX_CALL_MS = 3_600_000;
 
 // Looser than the SDK's, with which one bad tool would cost the server all the others.
 const PAGE = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
+
+/** As its server lists it, before the schema is rewritten for the models. */
+interface ListedTool {
+  name: string;
+  inputSchema: unknown;
+}
 
 export class McpConnection {
   readonly name: string;
@@ -69,7 +79,7 @@ export class McpConnection {
   }
 
   /** When the signal fires, the server is told to stop. */
-  async call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<McpResult> {
+  async call(tool: ListedTool, input: Record<string, unknown>, signal: AbortSignal): Promise<McpResult> {
     const { callTimeout: timeout, warn } = this.#setup;
     const { signal: alive } = this.#alive;
     alive.throwIfAborted();
@@ -82,7 +92,7 @@ export class McpConnection {
       onprogress: () => idle?.restart(),
     };
     try {
-      return resultOf(await unlessAborted(this.#callTool(name, input, options), AbortSignal.any([alive, signal])));
+      return resultOf(await unlessAborted(this.#callTool(tool, input, options), AbortSignal.any([alive, signal])));
     } catch (error) {
       signal.throwIfAborted();
       if (alive.aborted) throw refusal(`${messageOf(alive.reason)} The outcome of this call is unknown.`);
@@ -92,7 +102,7 @@ export class McpConnection {
         if (!isAnswer) warn(`A call to the MCP server ${this.name} failed: ${causeOf(error)}.`);
         return { ok: false, text: causeOf(error, 2000) };
       }
-      const late = `The MCP server ${this.name} did not answer ${oneLine(name, 60)} in time (mcp.callTimeout is ${formatDuration(timeout)}), so the call was cancelled.`;
+      const late = `The MCP server ${this.name} did not answer ${oneLine(tool.name, 60)} in time (mcp.callTimeout is ${formatDuration(timeout)}), so the call was cancelled.`;
       warn(late);
       throw refusal(`${late} Its outcome is unknown.`);
     } finally {
@@ -112,8 +122,22 @@ export class McpConnection {
     return this.#client;
   }
 
+  /** `initialize` goes first, since some older servers exit or hang on any other first request. */
   async #connect(timeout: number): Promise<Client> {
-    const client = new Client({ name: "flotilla", version: FLOTILLA_VERSION });
+    try {
+      return await this.#handshake("legacy", timeout);
+    } catch (error) {
+      if (this.#server.type === "sse" || !mayNeedNewerProtocol(error)) throw error;
+      // The first process may hold a lock or a port that the second needs.
+      await this.#transports.at(-1)?.close();
+      this.#alive.signal.throwIfAborted();
+      return this.#handshake("auto", timeout);
+    }
+  }
+
+  /** With "auto" the SDK asks which versions the server speaks, and falls back to `initialize`. */
+  async #handshake(mode: "legacy" | "auto", timeout: number): Promise<Client> {
+    const client = new Client({ name: "flotilla", version: FLOTILLA_VERSION }, { versionNegotiation: { mode } });
     const transport = this.#newTransport();
     this.#transports.push(transport);
     await client.connect(transport, { timeout });
@@ -121,8 +145,11 @@ export class McpConnection {
   }
 
   /** If the server's session has expired, concurrent calls reconnect once and retry. */
-  async #callTool(name: string, input: Record<string, unknown>, options: RequestOptions): Promise<CallToolResult> {
-    const send = async (client: Promise<Client>) => (await client).callTool({ name, arguments: input }, options);
+  async #callTool(tool: ListedTool, input: Record<string, unknown>, options: RequestOptions): Promise<CallToolResult> {
+    // From 2026-07-28 on, a schema can name arguments that must be repeated in HTTP headers.
+    const toolDefinition = tool as Tool;
+    const send = async (client: Promise<Client>) =>
+      (await client).callTool({ name: tool.name, arguments: input }, { ...options, toolDefinition });
     const used = this.#connected();
     try {
       return await send(used);
@@ -188,35 +215,15 @@ export class McpConnection {
   }
 }
 
+/** Servers without `initialize` differ in the error that they refuse it with. */
+function mayNeedNewerProtocol(error: unknown): boolean {
+  if (error instanceof SdkHttpError) return error.status === 400;
+  return error instanceof ProtocolError && error.code !== ProtocolErrorCode.InternalError;
+}
+
 function causeOf(error: unknown, length = 400): string {
   // The SDK's message leaves out the status.
   const start = error instanceof SdkHttpError ? `it answered HTTP ${error.status}: ` : "";
   const message = messageOf(error).replace(/^Error POSTing to endpoint:/, "");
   return oneLine(start + message, length).replace(/[.:]$/, "");
-}
-
-function resultOf({ content = [], structuredContent, isError }: CallToolResult): McpResult {
-  const parts = content.map(textOf);
-  // A server that gives both puts the same in each.
-  if (structuredContent !== undefined && !content.some(({ type }) => type === "text"))
-    parts.push(JSON.stringify(structuredContent));
-  return { ok: !isError, text: parts.join("\n") };
-}
-
-function textOf(block: CallToolResult["content"][number]): string {
-  switch (block.type) {
-    case "text":
-      return block.text;
-    case "image":
-    case "audio":
-      return `[${block.mimeType} left out: only text is passed on]`;
-    case "resource_link":
-      return `[Resource ${block.name}: ${block.uri}]`;
-    case "resource": {
-      const { resource } = block;
-      return "text" in resource
-        ? `[Resource ${resource.uri}]\n${resource.text}`
-        : `[Resource ${resource.uri} left out: only text is passed on]`;
-    }
-  }
 }

@@ -63,7 +63,7 @@ function usableOf(connection: McpConnection, listed: readonly unknown[], warn: (
         description: headOf(plainText(description).trim() || oneLine(name), MAX_DESCRIPTION_LENGTH),
         inputSchema: portableSchema(inputSchema),
       };
-      const call: McpTool["call"] = (input, signal) => connection.call(name, input, signal);
+      const call: McpTool["call"] = (input, signal) => connection.call({ name, inputSchema }, input, signal);
       return { server: connection.name, spec, readOnlyHint: annotations.readOnlyHint, call };
     } catch (error) {
       problems.push(`${oneLine(name, 60)} (${messageOf(error)})`);

@@ -50,7 +50,9 @@ export class ProcessTransport implements Transport {
 
   async start(): Promise<void> {
     const { command, args, env } = this.#server;
-    const { limiter, onExit } = this.#setup;
+    const { limiter } = this.#setup;
+    // An exit that was asked for is no failure.
+    const onExit = (cause: string) => this.#closed || this.#setup.onExit(cause);
     const cwd = resolve(this.#setup.cwd, this.#server.cwd ?? ".");
     // Spawning there would fail as if the command were missing.
     if (!existsSync(cwd)) throw new Error(`its cwd ${cwd} does not exist`);

@@ -60,9 +60,16 @@ function serve(manner = "") {
   if (manner === "stdout") return flood(process.stdout, "y\n");
   if (manner === "stderr") return flood(process.stderr, "y\n");
   console.log("A banner, which is no message");
+  let isInitialized = false;
   createInterface({ input: process.stdin }).on("line", (line) => {
     const message = JSON.parse(line);
     log(`${message.method} ${message.params?.name ?? ""}`.trim());
+    isInitialized ||= message.method === "initialize";
+    if (!isInitialized && manner === "strict") process.exit(4);
+    if (manner === "refusing")
+      return console.log(
+        JSON.stringify({ jsonrpc: "2.0", id: message.id, error: { code: -32600, message: "no licence" } }),
+      );
     const answer = manner !== "silent" && answerTo(message, manner);
     if (message.method === "tools/call") {
       if (manner === "closing") return closeSync(1);
