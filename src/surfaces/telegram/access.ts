@@ -3,6 +3,7 @@ import { randomInt } from "node:crypto";
 import type { Message, Update } from "grammy/types";
 import { formatDuration, oneLine } from "../../text/index.ts";
 import type { Bot } from "./context.ts";
+import { textOf } from "./rich-message.ts";
 
 /** Without the letters and digits that look alike. Eight of them hold 40 bits. */
 const ALPHABET = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789";
@@ -46,10 +47,11 @@ export class AccessControl {
     return false;
   }
 
-  #pairs(user: number, { text = "", forward_origin }: Message): boolean {
+  #pairs(user: number, message: Message): boolean {
+    const text = textOf(message) ?? "";
     const pairing = this.#pairing;
     const guess = text.replace(/^\/(start|pair)\S*|[\s-]/gi, "").toUpperCase();
-    if (!pairing || forward_origin || guess.length !== CODE_LENGTH || Date.now() > pairing.until) return false;
+    if (!pairing || message.forward_origin || guess.length !== CODE_LENGTH || Date.now() > pairing.until) return false;
     if (pairing.attempts.filter((other) => other === user).length >= MAX_ATTEMPTS_PER_USER) return false;
     const isRight = guess === pairing.code;
     if (!isRight && pairing.attempts.push(user) < MAX_ATTEMPTS) return false;

@@ -1,4 +1,4 @@
-// One Telegram chat, and the session that it follows.
+// One Telegram chat or topic, and the session that it follows.
 
 import { describeJobState } from "../../display/index.ts";
 import {
@@ -14,9 +14,11 @@ import {
   reasonOf,
   refusal,
   type SessionEvent,
+  type SlashCommand,
 } from "../../protocol/index.ts";
 import { oneLine, shortId, tailOf } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
+import type { ChatAddress } from "./address.ts";
 import type { Bot } from "./context.ts";
 import { bold, plain, preformatted } from "./markup/spans.ts";
 import { takeNotifications } from "./notifications.ts";
@@ -28,6 +30,7 @@ import type { ChatRecord, Outgoing, SentMessage } from "./store.ts";
 const DEBOUNCE_MS = 50;
 /** The indicator lasts five seconds. */
 const TYPING_MS = 4500;
+const GENERAL_TOPIC = 1;
 const JOB_OUTPUT_SHOWN = 3000;
 
 interface Subscription {
@@ -47,7 +50,7 @@ export class Chat {
   readonly record: ChatRecord;
   readonly outbox: Outbox;
   readonly #bot: Bot;
-  readonly #id: number;
+  readonly #address: ChatAddress;
   readonly #warned = new Set<string>();
   #subscription?: Subscription;
   #opening?: Promise<Subscription>;
@@ -55,11 +58,11 @@ export class Chat {
   #toldOfOutage?: Run;
   #typedAt = 0;
 
-  constructor(bot: Bot, id: number, record: ChatRecord) {
+  constructor(bot: Bot, address: ChatAddress, record: ChatRecord) {
     this.#bot = bot;
-    this.#id = id;
+    this.#address = address;
     this.record = record;
-    this.outbox = new Outbox(bot, id, record, () => this.#progress());
+    this.outbox = new Outbox(bot, address, record, () => this.#progress());
   }
 
   /** Its session, which is started if it has none. */
@@ -72,6 +75,18 @@ export class Chat {
     if (reply.job) this.record.jobs.push(reply.job);
     this.#scheduleSync();
     return reply;
+  }
+
+  /** The user's skills and command files, as far as they are known without opening the session. */
+  get knownCommands(): SlashCommand[] {
+    return this.#subscription?.view.commands ?? [];
+  }
+
+  async ownCommands(): Promise<SlashCommand[]> {
+    const view = await this.view();
+    // Only an open session knows them. This opens it, and changes nothing.
+    if (!view.commands) await this.request({ type: "input", text: "/help" });
+    return this.knownCommands;
   }
 
   say(text: string): void {
@@ -171,8 +186,15 @@ export class Chat {
     }
     if (main && isLive(main) && "agent" in event && event.agent === main.id && Date.now() - this.#typedAt > TYPING_MS) {
       this.#typedAt = Date.now();
-      if (!this.#bot.client.isRateLimited) this.#bot.client.tryOnce((api) => api.sendChatAction(this.#id, "typing"));
+      this.#showTyping();
     }
+  }
+
+  #showTyping(): void {
+    const { client } = this.#bot;
+    // Unlike a message, the indicator reaches the General topic only by its id.
+    const { id, topic = this.record.isForum ? GENERAL_TOPIC : undefined } = this.#address;
+    if (!client.isRateLimited) client.tryOnce((api) => api.sendChatAction(id, "typing", { message_thread_id: topic }));
   }
 
   #scheduleSync(): void {

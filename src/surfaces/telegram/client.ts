@@ -17,6 +17,8 @@ const TIMEOUT_SECONDS = 90;
 const MAX_BACKOFF_MS = 15_000;
 /** Telegram takes 30 messages a second over all chats. */
 const GAP_MS = 40;
+/** It takes a message a second in a chat, and 20 a minute in a group, over all its topics. */
+const CHAT_GAP_MS = { private: 1050, group: 3100 };
 const BAD_TOKEN =
   "Telegram does not accept the bot token. @BotFather shows it under /mybots; put it in telegram.token or TELEGRAM_BOT_TOKEN.";
 
@@ -25,7 +27,7 @@ export const failedWith = (error: unknown, ...codes: number[]): error is GrammyE
 
 /** The fault is in what was sent, and not in the chat, so it is no use waiting. */
 export const isBadMessage = (error: unknown): error is GrammyError =>
-  failedWith(error, 400, 404, 413) && !/\bchat\b|chat_|rights|topic_closed/i.test(error.description);
+  failedWith(error, 400, 404, 413) && !/\bchat\b|chat_|rights|topic|thread/i.test(error.description);
 
 function apiAt({ token, apiRoot, agent }: BotAddress, stopping: AbortSignal): Api {
   if (!/^\d+:[\w-]+$/.test(token)) throw misuse("That is not a bot token, which is a number, a colon and letters.");
@@ -57,6 +59,7 @@ export class TelegramClient {
   readonly #host: string;
   readonly #stopping: AbortSignal;
   readonly #warn: (text: string) => void;
+  readonly #turns = new Map<number, Promise<void>>();
   #isDown = false;
   #nextSendAt = 0;
   #rateLimitedUntil = 0;
@@ -102,8 +105,22 @@ export class TelegramClient {
     if (!this.#isDown) request(this.#api).catch(() => {});
   }
 
+  /** Runs `send` when the chat may get one more message, and resolves when it may get the next. */
+  inTurn(chat: number, send: () => Promise<void>): Promise<void> {
+    const turn = Promise.resolve(this.#turns.get(chat)).then(async () => {
+      await this.#throttle();
+      await send();
+      await this.pause(chat < 0 ? CHAT_GAP_MS.group : CHAT_GAP_MS.private);
+    });
+    this.#turns.set(
+      chat,
+      turn.catch(() => {}),
+    );
+    return turn;
+  }
+
   /** Resolves when one more message may go to any chat. */
-  throttle(): Promise<void> {
+  #throttle(): Promise<void> {
     const at = Math.max(Date.now(), this.#nextSendAt);
     this.#nextSendAt = at + GAP_MS;
     return this.pause(at - Date.now());

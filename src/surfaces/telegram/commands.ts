@@ -5,14 +5,18 @@ import { formatLocalTime, shortId } from "../../text/index.ts";
 import type { Chat, UpdateContext } from "./chat.ts";
 import type { Bot } from "./context.ts";
 import { renderItems } from "./maps.ts";
-import { HELP } from "./menu.ts";
-import { renderReply } from "./render.ts";
+import { helpWith } from "./menu.ts";
+import { renderReply, renderText } from "./render.ts";
 
 const UNTITLED = "(no message)";
 
 export async function runCommand({ bot, chat, commit }: UpdateContext, text: string): Promise<void> {
   const [head = "", argument] = text.toLowerCase().split(/\s+/);
-  if (head === "/help") return chat.say(HELP);
+  if (head === "/help") {
+    // Help is needed most when the session cannot be opened.
+    const own = await chat.ownCommands().catch(() => []);
+    return chat.outbox.add(renderText(helpWith(own), { isUrgent: true }));
+  }
   if (head === "/start" || head === "/pair")
     return chat.say(
       `Write what you want done in ${bot.cwd}. You will hear when an agent needs you or ends. /help lists the commands.`,

@@ -2,12 +2,13 @@
 
 import { lstat, readFile, writeFile } from "node:fs/promises";
 import { join, parse } from "node:path";
-import type { Message } from "grammy/types";
+import type { Message, RichBlock } from "grammy/types";
 import { refusal } from "../../protocol/index.ts";
 import { formatDuration } from "../../text/index.ts";
 import { systemCodeOf, withinTime } from "../../util/index.ts";
 import { failedWith } from "./client.ts";
 import type { Bot } from "./context.ts";
+import { allBlocks } from "./rich-message.ts";
 
 const MB = 1024 * 1024;
 const MAX_BYTES_TO_RECEIVE = 20 * MB;
@@ -21,15 +22,45 @@ interface Attachment {
   file_size?: number;
 }
 
-export function attachmentOf({ document, audio, video, voice, video_note, photo }: Message): Attachment | undefined {
-  const named = (file: Attachment | undefined, file_name: string) => file && { file_name, ...file };
-  return (
+const named = (file: Attachment | undefined, file_name: string): Attachment | undefined =>
+  file && { file_name, ...file };
+
+/** Only a rich message can have more than one. */
+export function attachmentsOf({
+  document,
+  audio,
+  video,
+  voice,
+  video_note,
+  photo,
+  rich_message,
+}: Message): Attachment[] {
+  const own =
     named(document, "file") ??
     named(audio, "audio.mp3") ??
     named(video ?? video_note, "video.mp4") ??
     named(voice, "voice.ogg") ??
-    named(photo?.at(-1), "photo.jpg")
-  );
+    named(photo?.at(-1), "photo.jpg");
+  return own ? [own] : allBlocks(rich_message?.blocks ?? []).flatMap((block) => attachmentIn(block) ?? []);
+}
+
+function attachmentIn(block: RichBlock): Attachment | undefined {
+  switch (block.type) {
+    case "document":
+      return named(block.document, "file");
+    case "audio":
+      return named(block.audio, "audio.mp3");
+    case "video":
+      return named(block.video, "video.mp4");
+    case "animation":
+      return named(block.animation, "video.mp4");
+    case "voice_note":
+      return named(block.voice_note, "voice.ogg");
+    case "photo":
+      return named(block.photo.at(-1), "photo.jpg");
+    default:
+      return undefined;
+  }
 }
 
 /** Returns its name in the folder. No file that is there is replaced. */

@@ -1,8 +1,9 @@
-// The Telegram bot: a session for each chat. What it hears and what it has to say are stored until they are dealt with.
+// The Telegram bot: a session for each chat or topic. What it hears and what it has to say are stored until they are dealt with.
 import { once, setMaxListeners } from "node:events";
 import { FlotillaError, refusal } from "../../protocol/index.ts";
 import { messageOf } from "../../util/index.ts";
 import { AccessControl } from "./access.ts";
+import { addressIn } from "./address.ts";
 import { TelegramClient } from "./client.ts";
 import type { Bot, BotSetup } from "./context.ts";
 import { Dispatcher } from "./dispatch.ts";
@@ -47,8 +48,8 @@ async function serve(bot: Bot): Promise<never> {
   bot.say(`@${bot.username} is running in ${bot.cwd}. Ctrl+C stops it, and unfinished work goes on at the next start.`);
   const access = new AccessControl(bot);
   const dispatcher = new Dispatcher(bot);
-  const known = Object.entries(store.chats).filter(([, { user }]) => access.isAllowed(user));
-  await Promise.all(known.map(([id, { user }]) => dispatcher.chatOf(Number(id), user).resume()));
+  const known = Object.entries({ ...store.chats, ...store.topics }).filter(([, { user }]) => access.isAllowed(user));
+  await Promise.all(known.map(([key, { user }]) => dispatcher.chatOf(addressIn(key), user).resume()));
   store.pending = store.pending.filter(({ update }) => access.admit(update));
   for (const pending of [...store.pending]) dispatcher.handle(pending);
   return poll(

@@ -11,9 +11,10 @@ import {
 } from "../../protocol/index.ts";
 import type { Chat, UpdateContext } from "./chat.ts";
 import { runCommand } from "./commands.ts";
-import { attachmentOf, receive } from "./files.ts";
-import { canonicalCommand } from "./menu.ts";
+import { attachmentsOf, receive } from "./files.ts";
+import { asOwnCommand, canonicalCommand, mayBeOwnCommand } from "./menu.ts";
 import { renderReply } from "./render.ts";
+import { textOf } from "./rich-message.ts";
 import type { ReplyTarget } from "./store.ts";
 
 const YES_OR_NO = /^((y|yes|once|session|always)$|no\b)/i;
@@ -24,16 +25,22 @@ export async function handleMessage(context: UpdateContext, message: Message): P
     throw refusal("A forwarded message is somebody else's word, so it is not passed on. Copy what you want to say.");
   if (message.sticker || message.location || message.poll || message.contact)
     throw refusal("Only text and files are understood.");
-  const typed = (message.text ?? message.caption ?? "").trim();
-  const attachment = attachmentOf(message);
-  if (attachment) {
+  const typed = (textOf(message) ?? message.caption ?? "").trim();
+  const notes: string[] = [];
+  for (const attachment of attachmentsOf(message)) {
     const name = await receive(bot, attachment, (await chat.view()).state.cwd);
-    const note = `I sent a file, which is now ${JSON.stringify(name)} in the workspace.`;
-    return route(context, message, `${typed}\n\n${note}`.trim());
+    notes.push(`I sent a file, which is now ${JSON.stringify(name)} in the workspace.`);
   }
+  if (notes.length > 0) return route(context, message, `${typed}\n\n${notes.join("\n")}`.trim());
   const text = canonicalCommand(typed, bot.username);
-  if (text) await (isSlashCommand(text) ? runCommand(context, text) : route(context, message, text));
+  if (!text) return;
+  const own = mayBeOwnCommand(text) ? asOwnCommand(text, await chat.ownCommands()) : undefined;
+  await (own || isSlashCommand(text) ? runCommand(context, own ?? text) : route(context, message, text));
 }
+
+/** Telegram gives every other message of a topic as a reply to the topic's creation. */
+const repliedToBy = ({ reply_to_message: repliedTo }: Message): Message["reply_to_message"] =>
+  repliedTo?.forum_topic_created ? undefined : repliedTo;
 
 /** To the question or the agent that it replies to, else to an open question, else to the main agent. */
 async function route({ chat, commit }: UpdateContext, message: Message, text: string): Promise<void> {
@@ -60,7 +67,8 @@ async function route({ chat, commit }: UpdateContext, message: Message, text: st
 }
 
 /** Of the message that it replies to. The progress message stands for an agent while only that one works, and never for a map. */
-function replyTargetOf(chat: Chat, { state }: View, { reply_to_message: repliedTo }: Message): ReplyTarget | undefined {
+function replyTargetOf(chat: Chat, { state }: View, message: Message): ReplyTarget | undefined {
+  const repliedTo = repliedToBy(message);
   if (!repliedTo) return undefined;
   const { progress, sent } = chat.record;
   if (progress?.messageId === repliedTo.message_id) {
@@ -74,10 +82,12 @@ function replyTargetOf(chat: Chat, { state }: View, { reply_to_message: repliedT
 
 /** Of those that the user had seen. Only a plain yes or no is taken for an approval, and only if there is just one. */
 function questionFor({ record }: Chat, { state }: View, message: Message): Question | undefined {
-  const { text, date, reply_to_message: repliedTo } = message;
-  if (text === undefined) return undefined;
+  const [text, repliedTo] = [textOf(message), repliedToBy(message)];
+  if (text === undefined || attachmentsOf(message).length > 0) return undefined;
   const wasSeen = ({ id }: Question) =>
-    record.sent.some((sent) => sent.question === id && sent.messageId !== undefined && (sent.date ?? 0) <= date);
+    record.sent.some(
+      (sent) => sent.question === id && sent.messageId !== undefined && (sent.date ?? 0) <= message.date,
+    );
   // A reply to something else is for the main agent, which hears nothing until its own question is answered.
   const open = Object.values(state.questions)
     .filter(wasSeen)

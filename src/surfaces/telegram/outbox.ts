@@ -1,14 +1,14 @@
 // Sends one chat's messages at Telegram's pace. A message leaves the stored outbox only once Telegram has it.
 import { EventEmitter, once } from "node:events";
 import { GrammyError } from "grammy";
+import { shortId } from "../../text/index.ts";
+import { type ChatAddress, describeAddress } from "./address.ts";
 import { isBadMessage } from "./client.ts";
 import type { Bot } from "./context.ts";
 import type { Progress } from "./progress.ts";
 import { Sender } from "./sender.ts";
 import type { ChatRecord, Outgoing, OutgoingText } from "./store.ts";
 
-/** Telegram takes a message a second in a chat, and 20 a minute in a group. */
-const GAP_MS = { private: 1050, group: 3100 };
 const PROGRESS_GAP_MS = 3000;
 /** As many endings as may wait for a message each, and as many as then share one. */
 const ENDINGS = { apart: 8, together: 10 };
@@ -20,7 +20,7 @@ const pathOf = (outgoing: Outgoing) => ("file" in outgoing && "path" in outgoing
 
 export class Outbox {
   readonly #bot: Bot;
-  readonly #id: number;
+  readonly #address: ChatAddress;
   readonly #record: ChatRecord;
   readonly #sender: Sender;
   readonly #progress: () => Progress | undefined;
@@ -29,11 +29,11 @@ export class Outbox {
   #sending?: Outgoing;
   #shown = { html: "", at: 0 };
 
-  constructor(bot: Bot, id: number, record: ChatRecord, progress: () => Progress | undefined) {
+  constructor(bot: Bot, address: ChatAddress, record: ChatRecord, progress: () => Progress | undefined) {
     this.#bot = bot;
-    this.#id = id;
+    this.#address = address;
     this.#record = record;
-    this.#sender = new Sender(bot, id, record);
+    this.#sender = new Sender(bot, address, record);
     this.#progress = progress;
     this.#run().catch(bot.fail);
   }
@@ -60,22 +60,31 @@ export class Outbox {
   }
 
   async #run(): Promise<void> {
-    const { client, stopping, warn } = this.#bot;
+    const { client, stopping } = this.#bot;
     for (;;) {
-      const send = this.#isBlocked ? undefined : (this.#nextMessage() ?? this.#nextProgress());
-      if (!send) {
+      if (this.#next()) await client.inTurn(this.#address.id, () => this.#sendNext());
+      else {
         const timer = this.#record.progress && setTimeout(() => this.wake(), PROGRESS_GAP_MS);
         await once(this.#wakeups, "wake", { signal: stopping }).finally(() => clearTimeout(timer));
-        continue;
       }
-      await client.throttle();
-      await send().catch((error: unknown) => {
-        if (!(error instanceof GrammyError)) throw error;
-        this.#isBlocked = true;
-        warn(`Chat ${this.#id} takes no messages (${error.description}). They are kept until the user writes again.`);
-      });
-      await client.pause(this.#id < 0 ? GAP_MS.group : GAP_MS.private);
     }
+  }
+
+  /** It chooses again, since a question may have come or closed while other topics had their turns. */
+  async #sendNext(): Promise<void> {
+    await this.#next()?.().catch((error: unknown) => {
+      if (!(error instanceof GrammyError)) throw error;
+      this.#isBlocked = true;
+      const { session } = this.#record;
+      const way = session ? ` /attach ${shortId(session)} joins its session from elsewhere.` : "";
+      this.#bot.warn(
+        `${describeAddress(this.#address)} takes no messages (${error.description}). They are kept until the user writes again.${way}`,
+      );
+    });
+  }
+
+  #next(): (() => Promise<void>) | undefined {
+    return this.#isBlocked ? undefined : (this.#nextMessage() ?? this.#nextProgress());
   }
 
   #nextMessage(): (() => Promise<void>) | undefined {
@@ -96,7 +105,7 @@ export class Outbox {
       await this.#sender.deliver(outgoing).catch((error: unknown) => {
         // What is wrong with the chat may be put right. What is wrong with a message would hold up all the others.
         if (!isBadMessage(error)) throw error;
-        this.#bot.warn(`Telegram refused a message to chat ${this.#id}: ${error.description}`);
+        this.#bot.warn(`Telegram refused a message to chat ${this.#address.id}: ${error.description}`);
       });
       const delivered: Outgoing[] = group ?? [first];
       this.#record.outbox = this.#record.outbox.filter((other) => !delivered.includes(other));

@@ -4,6 +4,7 @@ import { InputFile } from "grammy";
 import type { InlineKeyboardMarkup } from "grammy/types";
 import { oneLine } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
+import type { ChatAddress } from "./address.ts";
 import { failedWith, isBadMessage } from "./client.ts";
 import type { Bot } from "./context.ts";
 import { readDocument } from "./files.ts";
@@ -19,11 +20,13 @@ const AS_HTML = { ...AS_TEXT, parse_mode: "HTML" } as const;
 export class Sender {
   readonly #bot: Bot;
   readonly #id: number;
+  readonly #inTopic: { message_thread_id?: number };
   readonly #record: ChatRecord;
 
-  constructor(bot: Bot, id: number, record: ChatRecord) {
+  constructor(bot: Bot, { id, topic }: ChatAddress, record: ChatRecord) {
     this.#bot = bot;
     this.#id = id;
+    this.#inTopic = { message_thread_id: topic };
     this.#record = record;
   }
 
@@ -66,6 +69,7 @@ export class Sender {
       this.#bot.store.save();
     }
     const extras = {
+      ...this.#inTopic,
       disable_notification: isSilent,
       reply_markup: buttons.length > 0 ? { inline_keyboard } : undefined,
     };
@@ -91,13 +95,15 @@ export class Sender {
       bytes = "text" in file ? Buffer.from(this.#withoutToken(file.text)) : await readDocument(file.path);
     } catch (error) {
       await client.call((api) =>
-        api.sendMessage(this.#id, oneLine(`${file.name} cannot be sent: ${messageOf(error)}`, 1000)),
+        api.sendMessage(this.#id, oneLine(`${file.name} cannot be sent: ${messageOf(error)}`, 1000), this.#inTopic),
       );
       return;
     }
     // grammY puts the name into a header as it is.
     const name = file.name.replace(/[^\p{L}\p{N}._-]+/gu, "_");
-    await client.call((api) => api.sendDocument(this.#id, new InputFile(bytes, name), { disable_notification: true }));
+    await client.call((api) =>
+      api.sendDocument(this.#id, new InputFile(bytes, name), { ...this.#inTopic, disable_notification: true }),
+    );
   }
 
   async #settle(question: string, label: string): Promise<void> {

@@ -63,6 +63,8 @@ export interface SentMessage extends ReplyTarget {
 export interface ChatRecord {
   /** The last who wrote. The chat is served for as long as they are let in. */
   user: number;
+  /** It is a group with topics. */
+  isForum?: boolean;
   session?: string;
   /** The session's answers and endings up to this event are in the outbox, or have left it. */
   toldSeq: number;
@@ -89,6 +91,8 @@ export class Store {
   pending: PendingUpdate[] = [];
   paired: number[] = [];
   chats: Record<string, ChatRecord> = {};
+  /** By `<chat>:<topic>`. They are kept apart, since an older Flotilla reads every key of `chats` as a chat's id. */
+  topics: Record<string, ChatRecord> = {};
   readonly #file: BotFile;
 
   constructor(file: BotFile) {

@@ -17,7 +17,7 @@ class Refusal extends Error {
 
 const now = () => Math.floor(Date.now() / 1000);
 const userOf = (id) => ({ id, is_bot: false, first_name: `User${id}` });
-const chatOf = (id) => ({ id, type: id < 0 ? "supergroup" : "private" });
+const GENERAL_TOPIC = 1;
 
 /** At a `speed` above 1, its rate limits are that much shorter. */
 export async function startTelegram({ speed = 1 } = {}) {
@@ -26,13 +26,18 @@ export async function startTelegram({ speed = 1 } = {}) {
   const lastSentAt = new Map();
   const files = new Map();
   const floodedUntil = new Map();
+  /** "open", "closed" or "deleted", by `<chat>:<topic>`. */
+  const topics = new Map();
   const presses = new Set();
   const sentAt = [];
+  const forums = new Set();
+  const chatOf = (id) => ({ id, type: id < 0 ? "supergroup" : "private", ...(forums.has(id) && { is_forum: true }) });
   let [updates, count, poller] = [[], 100, undefined];
   const fake = {
     /** The bot's, as they now read. */
     messages: [],
     toasts: [],
+    typing: [],
     violations: [],
     menu: [],
     webhook: "",
@@ -41,14 +46,38 @@ export async function startTelegram({ speed = 1 } = {}) {
     write(text, { from = USER, chat = from, ...rest } = {}) {
       push({ message: { message_id: ++count, date: now(), from: userOf(from), chat: chatOf(chat), text, ...rest } });
     },
+    /** What is written in it counts as a reply to its creation, unless it replies to something else. */
+    createTopic(chat) {
+      if (chat < 0) forums.add(chat);
+      const id = ++count;
+      const key = `${chat}:${id}`;
+      const within = { chat, message_thread_id: id, is_topic_message: true };
+      const created = { message_id: id, forum_topic_created: { name: `Topic ${id}`, icon_color: 7322096 } };
+      topics.set(key, "open");
+      fake.write(undefined, { ...within, ...created });
+      return {
+        id,
+        write: (text, rest) => fake.write(text, { ...within, reply_to_message: created, ...rest }),
+        close: () => topics.set(key, "closed"),
+        delete: () => topics.set(key, "deleted"),
+        reopen() {
+          topics.set(key, "open");
+          fake.write(undefined, { ...within, forum_topic_reopened: {} });
+        },
+      };
+    },
+    upload(content) {
+      files.set(`file${++count}`, content);
+      return `file${count}`;
+    },
     sendFile(file_name, content, rest) {
-      const file_id = `file${++count}`;
-      files.set(file_id, content);
+      const file_id = fake.upload(content);
       fake.write(undefined, { document: { file_id, file_name, file_size: content.length }, ...rest });
     },
-    press({ message_id, chat, buttons }, label, from = USER) {
+    press({ message_id, chat, buttons, message_thread_id, is_topic_message }, label, from = USER) {
       const { callback_data: data } = buttons.find(({ text }) => text.includes(label));
-      push({ callback_query: { id: `q${++count}`, from: userOf(from), data, message: { message_id, date: 1, chat } } });
+      const message = { message_id, date: 1, chat, message_thread_id, is_topic_message };
+      push({ callback_query: { id: `q${++count}`, from: userOf(from), data, message } });
     },
     push,
     skipTo(id) {
@@ -90,8 +119,19 @@ export async function startTelegram({ speed = 1 } = {}) {
     return buttons;
   }
 
-  function post({ chat_id }, content) {
+  function checkedTopic({ chat_id, message_thread_id }) {
+    if (message_thread_id === undefined) return {};
+    const key = `${chat_id}:${message_thread_id}`;
+    // A bot cannot know that a topic has been deleted or closed. It can know that a thread never was one.
+    if (!topics.has(key)) violate(400, "Bad Request: message thread not found");
+    if (topics.get(key) === "deleted") throw new Refusal(400, "Bad Request: message thread not found");
+    if (topics.get(key) === "closed") throw new Refusal(400, "Bad Request: TOPIC_CLOSED");
+    return { message_thread_id: Number(message_thread_id), is_topic_message: true };
+  }
+
+  function post({ chat_id, message_thread_id }, content) {
     fake.messages.push({
+      ...checkedTopic({ chat_id, message_thread_id }),
       message_id: ++count,
       date: now(),
       chat: chatOf(Number(chat_id)),
@@ -112,7 +152,10 @@ export async function startTelegram({ speed = 1 } = {}) {
 
   const methods = {
     getMe: () => ({ ...userOf(4242), is_bot: true, username: "fleet_bot" }),
-    sendChatAction: () => true,
+    sendChatAction(body) {
+      if (!forums.has(body.chat_id) || body.message_thread_id !== GENERAL_TOPIC) checkedTopic(body);
+      return fake.typing.push(body) > 0;
+    },
     deleteWebhook() {
       fake.webhook = "";
       return true;
@@ -199,5 +242,6 @@ export async function startTelegram({ speed = 1 } = {}) {
 function bodyOf(raw, contentType = "") {
   if (!contentType.startsWith("multipart")) return JSON.parse(raw || "{}");
   const [, name, content] = /filename=(.*)\r\n.*\r\n\r\n([\s\S]*?)\r\n--/.exec(raw);
-  return { chat_id: /name="chat_id"\r\n\r\n(.*)/.exec(raw)[1], name, content };
+  const field = (key) => new RegExp(`name="${key}"\r\n\r\n(.*)`).exec(raw)?.[1];
+  return { chat_id: field("chat_id"), message_thread_id: field("message_thread_id"), name, content };
 }
