@@ -86,6 +86,7 @@ const MAY_IMPORT = {
       [...SHARED, ...rooms.map((each) => `engine/${each}`)],
     ]),
   ),
+  "surfaces/acp": SHARED,
   "surfaces/headless": SHARED,
   "surfaces/library": SHARED,
   "surfaces/mcp": SHARED,

@@ -145,6 +145,13 @@ function addSubcommands(): void {
     });
 
   program
+    .command("acp")
+    .description("offer the fleet to an editor, by the Agent Client Protocol on stdio")
+    .action(async () => {
+      process.exitCode = await (await import("./acp.ts")).acp(flags());
+    });
+
+  program
     .command("sessions")
     .description("list the sessions, newest first")
     .action(async () => (await records()).printSessions(flags()));
