@@ -32,7 +32,7 @@ export function liveAgent(view: View, agent: Agent, run: Run): CallFields {
   if (hasEnded(run.status)) return { ...headOf(agent, run), status: "in_progress" };
   const activity = agent.map && run.status === "running" ? "" : activityOf(view, agent);
   const lines = [
-    [capitalized(run.status), activity].filter(Boolean).join(run.status === "waiting" ? " " : ": "),
+    [capitalized(run.status), activity].filter(Boolean).join(/^(for|by) /.test(activity) ? " " : ": "),
     ...(agent.map ? [describeCounts(agent, view.state), describeSpend(agent)] : []),
   ];
   return {

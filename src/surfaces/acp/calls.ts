@@ -26,6 +26,8 @@ const KINDS = new Map<string, ToolKind>([
   ["github_read", "fetch"],
 ]);
 
+export const editsFile = (tool: string): boolean => KINDS.get(tool) === "edit";
+
 const outputOf = (text: string) => (text.trim() ? [textContent(fenced(plainText(lastStates(text))))] : []);
 
 function headOf({ tool, label = "" }: Omit<OpenCall, "output">): CallFields {

@@ -5,7 +5,6 @@ import {
   callKey,
   type Entry,
   hasEnded,
-  mapIdOf,
   type Run,
   runNumbered,
   runOf,
@@ -67,7 +66,8 @@ export class Conversation {
     if (state.mainId !== this.#sent.agent) this.#followMain(event);
     this.#sendEntries();
     if (!("agent" in event)) return;
-    if (event.agent !== state.mainId) return void this.#noteProgress(mapIdOf(event.agent));
+    if (event.agent !== state.mainId)
+      return void this.#noteProgress(agentOf(state, event.agent).item?.map ?? event.agent);
     switch (event.type) {
       case "text_delta":
       case "reasoning_delta":

@@ -27,7 +27,7 @@ export function showDiff(diff: string, root: string, name: string | undefined = 
   for (const { number, text } of lines) {
     if (number === undefined) {
       endHunk();
-      if (text.startsWith("[")) content.push(textContent(escaped(text)));
+      if (text !== "⋮") content.push(textContent(escaped(text)));
       continue;
     }
     hunk ??= { oldText: "", newText: "" };

@@ -13,8 +13,9 @@ import {
 } from "../../protocol/index.ts";
 import { isDiff, oneLine, plainText, quote, spelledOut } from "../../text/index.ts";
 import { isRecord } from "../../util/index.ts";
+import { editsFile } from "./calls.ts";
 import { showDiff, textContent } from "./diffs.ts";
-import { escaped } from "./markdown.ts";
+import { escaped, fenced } from "./markdown.ts";
 import type { CallFields, Output } from "./output.ts";
 
 const OPTION_KINDS: Record<string, PermissionOptionKind> = {
@@ -26,6 +27,10 @@ const OPTION_KINDS: Record<string, PermissionOptionKind> = {
 
 const OWN_WORDS: PermissionOption = { optionId: "own", name: "Answer in my own words", kind: "reject_once" };
 const DISMISSED = "(The user dismissed the question.)";
+
+/** It goes by the tool too, since a command can be written to look like a diff, of which not every line is shown. */
+const isEdit = ({ text, detail = "" }: Question): boolean =>
+  editsFile(/^Allow (\w+)/.exec(text)?.[1] ?? "") && isDiff(detail);
 
 export interface QuestionsOptions {
   connection: Client;
@@ -150,20 +155,25 @@ export class Questions {
     return agent === state.mainId ? "Flotilla" : labelOf(agentOf(state, agent));
   }
 
-  #title({ agent, text }: Question): string {
+  /** Some editors show only this, so it has the start of a command too. */
+  #title(question: Question): string {
     const { state } = this.#options;
-    return oneLine(spelledOut(agent === state.mainId ? text : `${agentOf(state, agent).ref}: ${text}`), 1000);
+    const { agent, text, detail } = question;
+    const asker = agent === state.mainId ? "" : `${agentOf(state, agent).ref}: `;
+    const subject = detail && !isEdit(question) ? ` (${oneLine(spelledOut(detail))})` : "";
+    return asker + oneLine(spelledOut(text), 1000) + subject;
   }
 
   /** The kind is always given, or a client may guess from the title that it is a read, and allow it unasked. */
   #opened(question: Question): CallFields {
-    const { agent, kind, text, detail = "" } = question;
     const head = { title: this.#title(question), status: "pending" } as const;
-    if (kind === "question") return { ...head, kind: "other", content: [textContent(plainText(text))] };
-    const shown = detail ? showDiff(spelledOut(detail), rootOf(this.#options.state, agent)) : undefined;
+    const detail = spelledOut(question.detail ?? "");
     // An editor may cut the title short.
-    const content = [textContent(escaped(spelledOut(text))), ...(shown?.content ?? [])];
-    return { ...head, kind: isDiff(detail) ? "edit" : "other", locations: shown?.locations, content };
+    const text = textContent(escaped(spelledOut(question.text)));
+    if (!isEdit(question))
+      return { ...head, kind: "other", content: detail ? [text, textContent(fenced(detail))] : [text] };
+    const { content, locations } = showDiff(detail, rootOf(this.#options.state, question.agent));
+    return { ...head, kind: "edit", locations, content: [text, ...content] };
   }
 
   #closed(question: Question): CallFields {

@@ -64,7 +64,8 @@ function explained<Context, Result>(handler: (context: Context) => Result | Prom
 /** Serves on the process's stdin and stdout until the editor goes. Returns the exit code. */
 export async function serveAcp({ version, open, list, interrupted, err }: AcpOptions): Promise<number> {
   const sessions = new Map<string, EditorSession>();
-  const opening = new Set<Promise<unknown>>();
+  /** By the id of a stored session, so that two requests for it open it once. */
+  const opening = new Map<string | symbol, Promise<EditorSession>>();
   let capabilities: ClientCapabilities = {};
 
   function sessionOf({ sessionId }: { sessionId: string }): EditorSession {
@@ -88,9 +89,10 @@ export async function serveAcp({ version, open, list, interrupted, err }: AcpOpt
   }
 
   async function start(request: OpenRequest, replays = false): Promise<EditorSession> {
-    const attaching = Promise.resolve(sessions.get(request.sessionId ?? "") ?? attach(request));
-    opening.add(attaching);
-    const session = await attaching.finally(() => opening.delete(attaching));
+    const key = request.sessionId ?? Symbol();
+    const attaching = opening.get(key) ?? Promise.resolve(sessions.get(request.sessionId ?? "") ?? attach(request));
+    opening.set(key, attaching);
+    const session = await attaching.finally(() => opening.delete(key));
     if (replays) session.replay();
     // After the answer, since an editor may drop the updates of a session that it does not know yet.
     setImmediate(() => session.announce());
@@ -153,7 +155,7 @@ export async function serveAcp({ version, open, list, interrupted, err }: AcpOpt
   if (!closing.aborted) await once(closing, "abort");
   connection.close();
   process.stdin.destroy();
-  await Promise.allSettled(opening);
+  await Promise.allSettled(opening.values());
   await Promise.all([...sessions.values()].map((session) => session.close()));
   return interrupted.aborted ? 130 : 0;
 }
