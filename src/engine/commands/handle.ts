@@ -5,9 +5,10 @@ import { type Command, findAgent, mainOf, misuse, type Reply, refusal } from "..
 import { checkRemote, compileSchema, continueWork, delegate, interruptMain } from "../fleet/index.ts";
 import { checkDelegation } from "../tools/index.ts";
 import type { CommandContext } from "./context.ts";
-import { handleInput, refreshFiles } from "./input.ts";
+import { handleInput } from "./input.ts";
 import { handleMapCommand } from "./maps.ts";
 import { sendMessage, sendSteer } from "./messages.ts";
+import { refreshFiles } from "./refresh.ts";
 import { runForUser } from "./shell.ts";
 
 const JOB_OUTPUT_SHOWN = 50_000;

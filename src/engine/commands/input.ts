@@ -1,20 +1,11 @@
 // What the user types: a built-in command, one of their own, or a message.
 
-import { isDeepStrictEqual } from "node:util";
 import { type Command, mainOf, misuse, ownCommandIn, parseSlash, type Reply } from "../../protocol/index.ts";
 import { expandSkill } from "../skills/index.ts";
 import type { CommandContext } from "./context.ts";
 import { sendMessage } from "./messages.ts";
+import { refreshFiles } from "./refresh.ts";
 import { runSlash } from "./slash/index.ts";
-
-/** Takes in the agents, skills and command files that have changed on disk. */
-export function refreshFiles({ setup: { kinds, skills }, ledger }: CommandContext): void {
-  const before = skills.commands;
-  kinds.refresh();
-  skills.refresh();
-  const { commands } = skills;
-  if (!isDeepStrictEqual(before, commands)) ledger.publish({ type: "commands_changed", commands });
-}
 
 export async function handleInput(
   services: CommandContext,

@@ -1,6 +1,6 @@
 // Questions and approvals are records with deadlines, so they outlive a crash, and any surface can answer.
 import { APPROVAL_OPTIONS, lineageOf, type NewEvent, type Question, refusal, runOf } from "../../protocol/index.ts";
-import { oneLine } from "../../text/index.ts";
+import { isDiff, oneLine } from "../../text/index.ts";
 import { messageTo } from "../journal/index.ts";
 import { type Action, type CallSite, digest, type RunContext } from "../loop/index.ts";
 import type { Objection } from "../policy/index.ts";
@@ -57,6 +57,7 @@ function pose(services: SessionServices, { id: agent, state }: Asker, id: string
 }
 
 export interface Proposal extends Pick<Action, "label" | "preview"> {
+  effects?: Action["effects"];
   /** A sentence on what a yes means. */
   consequence?: string;
   /** Shown in place of the objections' own. */
@@ -87,8 +88,11 @@ export async function seekApproval(
   const isMoot = () =>
     action.isMoot?.() ||
     (rulesNow() !== rulesThen && (objections().length === 0 || objections().some(({ type }) => type === "deny")));
-  const detail = action.preview?.();
-  const subject = detail === action.label ? "" : ` ${oneLine(action.label, 120)}`;
+  const preview = action.preview?.();
+  const isEdit = action.effects?.writes !== undefined && action.effects.command === undefined;
+  // A surface leaves out a diff's first lines, so nothing else may look like one.
+  const detail = preview && !isEdit && isDiff(preview) ? ` ${preview}` : preview;
+  const subject = preview === action.label ? "" : ` ${oneLine(action.label, 120)}`;
   const consequence = action.consequence ? ` ${action.consequence}` : "";
   const text = `Allow ${site.tool}${subject}? It needs approval because ${reasons}.${consequence}`;
   const answer = await ask(services, run, site.call, { kind: "approval", text, detail, options, rules }, isMoot);

@@ -6,20 +6,23 @@ import { attempt } from "../../util/index.ts";
 import type { McpResult } from "./types.ts";
 
 export function resultOf({ content = [], structuredContent, isError }: CallToolResult): McpResult {
-  const parts = content.map(textOf);
+  const parts = content.flatMap(textOf);
+  const images = content.flatMap((block) => (block.type === "image" ? block.data : []));
   // Many servers repeat it as text, for older clients.
-  const repeatsIt = (part: string) => attempt(() => isDeepStrictEqual(JSON.parse(part), structuredContent));
+  const repeatsIt = (part: string) =>
+    [attempt(() => JSON.parse(part)), { result: part }].some((same) => isDeepStrictEqual(same, structuredContent));
   if (structuredContent !== undefined && !parts.some(repeatsIt)) parts.push(JSON.stringify(structuredContent));
-  return { ok: !isError, text: parts.join("\n") };
+  return { ok: !isError, text: parts.join("\n"), images };
 }
 
-function textOf(block: CallToolResult["content"][number]): string {
+function textOf(block: CallToolResult["content"][number]): string | [] {
   switch (block.type) {
     case "text":
       return block.text;
     case "image":
+      return [];
     case "audio":
-      return `[${block.mimeType} left out: only text is passed on]`;
+      return `[${block.mimeType} left out: only text and images are passed on]`;
     case "resource_link":
       return `[Resource ${block.name}: ${block.uri}]`;
     case "resource": {

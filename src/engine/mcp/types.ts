@@ -28,4 +28,6 @@ export interface McpTool {
 export interface McpResult {
   ok: boolean;
   text: string;
+  /** In base64. */
+  images?: string[];
 }

@@ -91,6 +91,6 @@ function mcpServersFor(setup: SessionSetup, workspaces: Workspaces, agents: Agen
       weight: agents.sessionModel.contextWindow * WEIGHT_FOR_EACH_TOKEN,
       isDenied: (name) => toolNames.includes(name) || workspaces.permissions().deny.forSubject(name) !== undefined,
     }),
-    onReady: (tools) => agents.toolbox.workspace.push(...tools.map(adoptMcpTool)),
+    onReady: (tools) => agents.toolbox.workspace.push(...tools.map((tool) => adoptMcpTool(tool, workspaces.blobs))),
   });
 }

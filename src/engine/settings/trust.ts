@@ -23,11 +23,11 @@ const BY_STRICTNESS: Record<string, unknown[]> = {
   "permissions.sandbox": [false, true],
 };
 
-/** Choosing among configured models, lowering a limit and denying need no trust. */
+/** Choosing among configured models, lowering a limit, denying and asking need no trust. */
 export function needsTrust({ path, value, awaitsVariable }: Entry, baseline: Baseline): boolean {
   const key = path.join(".");
   if (awaitsVariable || path[0] === "mcpServers") return true;
-  if (key === "permissions.deny" || path[0] === "models" || String(value) === "") return false;
+  if (/^permissions\.(deny|ask)$/.test(key) || path[0] === "models" || String(value) === "") return false;
   if (path.at(-1) === "model" && path[0] !== "providers") {
     return !([...SIZES, "inherit"] as unknown[]).includes(value) && !baseline.isConfigured(String(value));
   }

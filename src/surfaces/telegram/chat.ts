@@ -83,9 +83,9 @@ export class Chat {
   }
 
   async ownCommands(): Promise<SlashCommand[]> {
-    const view = await this.view();
-    // Only an open session knows them. This opens it, and changes nothing.
-    if (!view.commands) await this.request({ type: "input", text: "/help" });
+    await this.view();
+    // This opens the session and has it look for them again, and changes nothing.
+    await this.request({ type: "input", text: "/help" });
     return this.knownCommands;
   }
 

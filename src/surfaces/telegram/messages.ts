@@ -2,6 +2,7 @@
 import type { Message } from "grammy/types";
 import {
   agentOf,
+  hasImageName,
   isLive,
   isSlashCommand,
   liveSubagents,
@@ -29,7 +30,9 @@ export async function handleMessage(context: UpdateContext, message: Message): P
   const notes: string[] = [];
   for (const attachment of attachmentsOf(message)) {
     const name = await receive(bot, attachment, (await chat.view()).state.cwd);
-    notes.push(`I sent a file, which is now ${JSON.stringify(name)} in the workspace.`);
+    // The mention attaches it.
+    const [what, mark] = hasImageName(name) ? ["an image", "@"] : ["a file", ""];
+    notes.push(`I sent ${what}, which is now ${mark}${JSON.stringify(name)} in the workspace.`);
   }
   if (notes.length > 0) return route(context, message, `${typed}\n\n${notes.join("\n")}`.trim());
   const text = canonicalCommand(typed, bot.username);

@@ -36,7 +36,7 @@ test.each([
 });
 
 test("an allow rule holds on a worker only as far as both sides allow it", () => {
-  const rules = (mode, ...allow: string[]) => ({ mode, allow, deny: [], sandbox: true });
+  const rules = (mode, ...allow: string[]) => ({ mode, allow, importedAllow: [], ask: [], deny: [], sandbox: true });
   const session = rules("auto", "run_command(npm *)", "edit_file(./*.md)", "fetch_url", "run_command(make)");
   const worker = rules("ask", "run_command(npm test*)", "edit_file(./docs/a.md)", "fetch_url(example.test)");
   expect(stricterOf(session, worker)).toEqual(rules("ask", "run_command(npm test*)", "fetch_url(example.test)"));

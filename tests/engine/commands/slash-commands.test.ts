@@ -48,6 +48,11 @@ const REPLIES: Record<string, RegExp> = {
   "/permissions": /auto[\s\S]*run_command\(rm \*\)/,
   "/compact": /before the main agent's next step/,
   "/new": /Started session/,
+  "/clear": /Started session/,
+  "/rename Trip": /called "Trip"/,
+  "/context": /System prompt[\s\S]*Free/,
+  "/effort low": /Effort: low/,
+  "/mcp": /no MCP server/,
   "/model": /scripted\/model/,
   "/mode fast": /Mode: fast/,
   "/budget 500k": /of 500,000 tokens/,
@@ -71,9 +76,9 @@ describe("while the main agent is busy", () => {
   test("the commands above are all that /help lists", async () => {
     const { session } = await openFleet({});
     const listed = (await session.command("/help")).match(/^\/[a-z:]+( [a-z]+)*/gm) ?? [];
-    // The first two are refused while work is under way, and the rest need a map.
+    // Two are refused while work is under way, /copy needs an answer, /init makes a request, and the rest need a map.
     const onMaps = ["items", "pause", "resume", "stop", "retry"].map((verb) => `/map ${verb}`);
-    for (const name of ["/agents undo", "/fork", ...onMaps])
+    for (const name of ["/agents undo", "/fork", "/copy", "/init", ...onMaps])
       expect(listed.splice(listed.indexOf(name), 1)).toEqual([name]);
     expect(listed).toHaveLength(Object.keys(REPLIES).length);
     for (const name of listed) expect(Object.keys(REPLIES)).toContainEqual(expect.stringMatching(`^${name}( |$)`));

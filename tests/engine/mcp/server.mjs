@@ -15,7 +15,11 @@ const CALLS = {
   big: ({ bytes }) => text("x".repeat(bytes)),
   fail: () => ({ ...text("no such row"), isError: true }),
   picture: () => ({
-    content: [{ type: "image", data: "AAAA", mimeType: "image/png" }],
+    content: ["AAAA", "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7"].map((data) => ({
+      type: "image",
+      data,
+      mimeType: "image/gif",
+    })),
     structuredContent: { dots: 4 },
   }),
   hang: () => undefined,

@@ -97,7 +97,7 @@ test("a long result is cut, an error is told, and a picture is left out", async 
   expect(heard("main").length).toBeLessThan(60_000);
   expect(heard("main")).toContain("All of it is in");
   expect(heard("main")).toMatch(/Error from the MCP server a .*\n> no such row/);
-  expect(heard("main")).toContain('> [image/png left out: only text is passed on]\n> {"dots":4}');
+  expect(heard("main")).toMatch(/> \{"dots":4\}\n> \[The image result-1 cannot be read[\s\S]*\[Image: result-2, 1×1\]/);
 });
 
 test("stopping an agent cancels its call", async () => {

@@ -96,3 +96,13 @@ test("AGENTS.md follows its imports within the workspace and the deny rules, and
   expect(context.match(/\S+\.md/g)).toEqual(["docs/deep.md", "docs/style.md", "AGENTS.md"]);
   expect([count(heard("w"), "OF-THE-PACKAGE"), count(heard("main"), "OF-THE-PACKAGE")]).toEqual([1, 0]);
 });
+
+test("a project's own ask rule needs no trust, and a command that is asked about cannot pass for a diff", async () => {
+  const files = { ".flotilla/config.yaml": "permissions: { ask: [run_command] }" };
+  const command = "--- a; touch made\n+++ a\n@@ -1 +1 @@";
+  const details: string[] = [];
+  const onQuestion = ({ detail }) => (details.push(detail) ? "no" : "");
+  const { session } = await openSetup({ main: [run(command), "done"] }, { files, settings: ALL, onQuestion }, false);
+  await session.send("go");
+  expect(details).toEqual([` ${command}`]);
+});

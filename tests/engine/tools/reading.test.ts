@@ -72,14 +72,14 @@ describe("read_file", () => {
   test.each([
     ["a missing file", readFile("nope.txt"), /nope\.txt does not exist/],
     ["a folder", readFile("src"), /src is a folder.*list_dir/],
-    ["a binary file", readFile("logo.png"), /logo\.png is a binary file/],
+    ["a binary file", readFile("logo.ico"), /logo\.ico is a binary file/],
     ["a pipe", readFile("pipe"), /pipe is not a regular file/],
     ["a dangling symlink", readFile("dangling"), /does not exist/],
     ["a symlink to itself", readFile("loop"), /loop/],
     ["an offset past the end", readFile("src/a.txt", { offset: 9 }), /only 2 lines/],
   ])("refuses %s with the cause", async (_, attempt, cause) => {
     const { use, shell } = await openTools({
-      files: { "src/a.txt": numbered(2), "logo.png": Buffer.from([0x89, 0x50, 0, 0, 1]) },
+      files: { "src/a.txt": numbered(2), "logo.ico": Buffer.from([0x89, 0x50, 0, 0, 1]) },
       links: { dangling: "gone", loop: "loop" },
     });
     shell("mkfifo pipe");

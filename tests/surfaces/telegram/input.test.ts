@@ -1,3 +1,4 @@
+import sharp from "sharp";
 import { expect, test } from "vitest";
 import { openBot } from "../../support/telegram/bot.ts";
 import { calling } from "../../support/wired.ts";
@@ -24,6 +25,11 @@ test("a rich message is read as its text and files, and can be a command or an a
     '## Plan\n\nRead [this](https://example.com/a)\n\n1. [ ] first\n\n````md\n```\n````\n\n| key |\n| --- |\n| a\\|b |\n\n> kept\n\nMore\n\nI sent a file, which is now "file"',
   );
   expect(bot.world.read("file")).toBe("data");
+  const photo = await sharp({ create: { width: 8, height: 6, channels: 3, background: "teal" } })
+    .jpeg()
+    .toBuffer();
+  bot.write(undefined, { photo: [{ file_id: bot.upload(photo) }], caption: "Look" });
+  await bot.told("main", "[Image: photo.jpg, 8×6]");
   bot.write("ask");
   await bot.hears("Which port");
   bot.write(undefined, rich(paragraph({ type: "bot_command", text: "/start", bot_command: "start" })));

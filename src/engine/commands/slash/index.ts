@@ -10,6 +10,7 @@ import {
 } from "../../../protocol/index.ts";
 import { formatTable } from "../../../text/index.ts";
 import type { CommandContext, Handler } from "../context.ts";
+import { refreshFiles } from "../refresh.ts";
 import { agentCommands } from "./agents.ts";
 import { boardCommands } from "./board.ts";
 import { changeCommands } from "./changes.ts";
@@ -31,9 +32,9 @@ const HANDLERS: Record<SlashName, Handler> = {
   ...conversationCommands,
   ...reportCommands,
   ...sessionCommands,
-  help({ setup: { skills } }) {
-    skills.refresh();
-    const own = skills.commands;
+  help(services) {
+    refreshFiles(services);
+    const own = services.setup.skills.commands;
     return tableOf(SLASH_COMMANDS) + (own.length > 0 ? `\n\nYour skills and commands\n${tableOf(own)}` : "");
   },
 };
