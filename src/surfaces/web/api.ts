@@ -22,6 +22,12 @@ export interface CreatedSession {
   id: string;
 }
 
+/** DELETE /api/sessions/:id */
+export interface DeletedSession {
+  /** What to tell the user. */
+  text: string;
+}
+
 /** GET /api/sessions/:id/documents lists them, newest first. */
 export interface DocumentListing {
   /** Its path in the chat's own folder. */
@@ -97,4 +103,20 @@ export interface ModelRequest {
   url: string;
   model: string;
   key?: string;
+}
+
+const SIGNATURES = {
+  "image/png": /^\x89PNG/,
+  "image/jpeg": /^\xff\xd8\xff/,
+  "image/webp": /^RIFF.{4}WEBP/s,
+  "image/gif": /^GIF8[79]a/,
+};
+
+export const IMAGE_TYPES: string[] = Object.keys(SIGNATURES);
+export const SIGNATURE_BYTES = 12;
+
+/** The server and the app both go by the first bytes, since a name or a declared type may be wrong. */
+export function imageTypeOf(bytes: Uint8Array): string | undefined {
+  const start = String.fromCharCode(...bytes.subarray(0, SIGNATURE_BYTES));
+  return Object.entries(SIGNATURES).find(([, signature]) => signature.test(start))?.[0];
 }

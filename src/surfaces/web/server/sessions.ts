@@ -3,21 +3,35 @@ import { Hono } from "hono";
 import * as z from "zod";
 import { type Command, type Hub, ITEM_FILTERS, requestOf, type SessionListing } from "../../../protocol/index.ts";
 import { messageOf } from "../../../util/index.ts";
-import type { CreatedSession } from "../api.ts";
+import type { CreatedSession, DeletedSession } from "../api.ts";
 import type { Backend } from "./backend.ts";
-import { bodyOf } from "./body.ts";
+import { bodyOf, commandOf } from "./body.ts";
 import { documentsOf, download } from "./documents.ts";
 import { HttpError } from "./errors.ts";
 import { eventStream } from "./event-stream.ts";
+import { imageOf } from "./images.ts";
 
 export function sessionRoutes({ hub, models }: Backend, stopping: AbortSignal): Hono<{ Bindings: HttpBindings }> {
   return new Hono<{ Bindings: HttpBindings }>()
-    .get("/", (context) => context.json(hub.list()))
+    .get("/", async (context) => {
+      const words = context.req.query("search");
+      return context.json(words?.trim() ? await hub.search(words) : hub.list());
+    })
     .post("/", async (context) => {
       if (!models.status().model)
         throw new HttpError("no-model", "No model is configured. Choose one in the app, or run flotilla setup.");
       return context.json({ id: await hub.create({}) } satisfies CreatedSession);
     })
+    .patch("/:id", async (context) => {
+      const { title } = await bodyOf(context, z.strictObject({ title: text }));
+      const { id } = find(hub, context.req.param("id"));
+      await hub.rename(id, title);
+      return context.json(find(hub, id));
+    })
+    .delete("/:id", async (context) =>
+      context.json({ text: await hub.delete(find(hub, context.req.param("id")).id) } satisfies DeletedSession),
+    )
+    .get("/:id/images/:hash", ({ req }) => imageOf(hub, find(hub, req.param("id")).id, req.param("hash")))
     .get("/:id/events", (context) => {
       const session = hub.follow(find(hub, context.req.param("id")).id);
       return context.body(eventStream(session, context.env.outgoing, stopping), 200, {
@@ -25,7 +39,7 @@ export function sessionRoutes({ hub, models }: Backend, stopping: AbortSignal): 
       });
     })
     .post("/:id/commands", async (context) => {
-      const command = await bodyOf(context, commandSchema);
+      const command = await commandOf(context, commandSchema);
       return context.json(await requestOf(hub, find(hub, context.req.param("id")).id, command, context.req.raw.signal));
     })
     .get("/:id/documents", async (context) => context.json(await documentsOf(find(hub, context.req.param("id")))))
@@ -41,17 +55,18 @@ function find(hub: Hub, id: string): SessionListing {
 }
 
 const text = z.string();
+const images = z.array(z.strictObject({ name: text, data: text })).optional();
 
 const command = <Type extends Command["type"], Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.strictObject({ type: z.literal(type), ...shape });
 
 /** It lacks `map` and `resume_map`, which name files and a check that nobody is asked about. */
 const commandSchema: z.ZodType<Command> = z.discriminatedUnion("type", [
-  command("input", { text }),
-  command("message", { text, key: text.max(200).optional() }),
+  command("input", { text, images }),
+  command("message", { text, key: text.max(200).optional(), images }),
   command("continue", { retry: z.boolean() }),
   command("interrupt", {}),
-  command("steer", { agent: text, text, key: text.max(200).optional() }),
+  command("steer", { agent: text, text, key: text.max(200).optional(), images }),
   command("answer", { question: text, text }),
   command("settle", { job: text.optional() }),
   command("output", { job: text }),
