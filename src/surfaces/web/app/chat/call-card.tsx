@@ -6,6 +6,7 @@ import { refusalIn, toolDisplay, withoutExitZero } from "../../../../display/ind
 import type { CallEntry, OpenCall } from "../../../../protocol/index.ts";
 import { counted, isDiff, lastStates, oneLine, plainText } from "../../../../text/index.ts";
 import { StatusIcon } from "../fleet/status-icon.tsx";
+import { Images } from "../images/images.tsx";
 import { Diff, DiffStat } from "../text/diff.tsx";
 
 const MAX_LINES = { output: 4, diff: 12 };
@@ -17,7 +18,7 @@ export function CallCard({ call, isCompact }: { call: CallEntry; isCompact?: boo
   const { preview } = toolDisplay(tool);
   const refused = refusalIn(call);
   const tail = preview === "end" && !isCompact && !refused && endOf(withoutExitZero(text));
-  const lines = ok && preview === "count" ? text.trimEnd().split("\n").length : 0;
+  const lines = ok && preview === "count" && !call.images ? text.trimEnd().split("\n").length : 0;
   return (
     <div className="call">
       <button type="button" className="call-head" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
@@ -35,6 +36,7 @@ export function CallCard({ call, isCompact }: { call: CallEntry; isCompact?: boo
             {plainText(lastStates(text))}
           </pre>
         ))}
+      <Images images={call.images} />
       {!isOpen && refused && <p className="call-refusal">{refused}</p>}
       {!isOpen && tail && <pre className="output preview">{tail}</pre>}
     </div>

@@ -1,15 +1,13 @@
 import { memo, type NamedExoticComponent, type ReactNode, useMemo } from "react";
 import { agentOf, isConfined, isLive, transcriptOf } from "../../../../protocol/index.ts";
-import { plainText } from "../../../../text/index.ts";
 import icon from "../icon.svg";
-import { Warning } from "../session/banners.tsx";
 import { useSession } from "../session/context.ts";
-import { type Note, notesOf } from "../session/notes.ts";
-import { ChangeList } from "../text/change-list.tsx";
+import { notesOf } from "../session/notes.ts";
 import { useSignal } from "../ui/signal.ts";
 import { Details } from "./details.tsx";
 import { useEarlier } from "./earlier.tsx";
 import { EntryRow } from "./entry-row.tsx";
+import { NoteRow } from "./note-row.tsx";
 import { type Rewind, RewoundTurns, rewindsIn, UserMessage } from "./rewind.tsx";
 import { rowsOf } from "./rows.ts";
 import { Tail } from "./tail.tsx";
@@ -97,17 +95,6 @@ function foldRewound(agent: string, parts: readonly Part[]): ReactNode[] {
       </RewoundTurns>,
     ];
   });
-}
-
-function NoteRow({ note }: { note: Note }): ReactNode {
-  if (note.type === "warning") return <Warning text={note.text} />;
-  return (
-    <div className="note card" role="status">
-      <code className="clip">{plainText(note.title)}</code>
-      {note.text && (note.isProse ? <p>{plainText(note.text)}</p> : <pre tabIndex={0}>{plainText(note.text)}</pre>)}
-      {note.changes && <ChangeList {...note.changes} />}
-    </div>
-  );
 }
 
 function Welcome(): ReactNode {

@@ -4,6 +4,7 @@ import { describeNotice, type RunId, runAt } from "../../../../display/index.ts"
 import { agentOf, type Entry } from "../../../../protocol/index.ts";
 import { formatDuration, oneLine } from "../../../../text/index.ts";
 import { StatusIcon } from "../fleet/status-icon.tsx";
+import { Images } from "../images/images.tsx";
 import { useSession } from "../session/context.ts";
 import { panelOf } from "../session/overlays.ts";
 import { Excerpt } from "../text/excerpt.tsx";
@@ -22,6 +23,7 @@ export const StepRow: NamedExoticComponent<{ entry: Entry; isCompact?: boolean }
               {entry.kind === "finding" ? "Finding" : "Message"} from {agentOf(state, entry.from).ref}
             </div>
           )}
+          <Images images={entry.images} />
           <Excerpt text={entry.text} />
         </div>
       );

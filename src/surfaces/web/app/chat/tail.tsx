@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { agentOf, callKey, isLive, transcriptOf } from "../../../../protocol/index.ts";
 import { plainText, tailOf, withoutMarkup } from "../../../../text/index.ts";
+import { Images } from "../images/images.tsx";
 import { useSession } from "../session/context.ts";
 import { streamOf } from "../session/live-session.ts";
 import { Excerpt } from "../text/excerpt.tsx";
@@ -27,6 +28,7 @@ export function Tail({ agent: id }: { agent: string }): ReactNode {
         (message) =>
           message.kind === "user" && (
             <div key={message.id} className="message unread">
+              <Images images={message.images} />
               <Excerpt text={message.text} />
               <div className="muted small">
                 {message.quiet ? "Not read, since the fleet was halted" : "Will be read at the next step"}

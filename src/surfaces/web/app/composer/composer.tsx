@@ -4,6 +4,9 @@ import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState 
 import type { Completion } from "../../../../display/index.ts";
 import { isLive, isSlashCommand, mainOf, transcriptOf, type View } from "../../../../protocol/index.ts";
 import { oneLine } from "../../../../text/index.ts";
+import { AttachButton, Thumbnails } from "../images/attaching.tsx";
+import { useDrop } from "../images/use-drop.ts";
+import { mayBeCommand } from "../session/commands.ts";
 import { useSession } from "../session/context.ts";
 import { runSlash } from "../session/slash.ts";
 import { stepOf } from "../ui/keyboard.ts";
@@ -31,6 +34,7 @@ export function Composer({ onSend }: { onSend(): void }): ReactNode {
   const isAtWork = isLive(mainOf(session.state));
   const interrupt = () => action.run(() => session.send({ type: "interrupt" }));
   const frame = useRef<HTMLDivElement>(null);
+  const isDropTarget = useDrop(frame, draft.attachments, true);
   const offers = useSignal(draftOffers);
   const [earlierOffers] = useState(offers);
   useEffect(() => {
@@ -41,7 +45,8 @@ export function Composer({ onSend }: { onSend(): void }): ReactNode {
     setSelected(null);
     onSend();
     void draft.send(
-      (text, key) => (isSlashCommand(text) ? runSlash(session, text) : session.send({ type: "message", text, key })),
+      ({ text, key, images }) =>
+        mayBeCommand(text) ? runSlash(session, text, { images }) : session.send({ type: "message", text, key, images }),
       typed,
     );
   }
@@ -57,7 +62,7 @@ export function Composer({ onSend }: { onSend(): void }): ReactNode {
     const step = stepOf(event.key);
     if (event.key === "Escape" && current) setSelected(null);
     else if (event.key === "Escape" && isAtWork) void interrupt();
-    else if (event.key === "ArrowUp" && !draft.text) draft.setText(lastMessageOf(session.view));
+    else if (event.key === "ArrowUp" && !draft.text) draft.setText(draft.failedCommand ?? lastMessageOf(session.view));
     else if (!current || event.shiftKey) return;
     else if (step) setSelected(((selected ?? 0) + step + suggestions.length) % suggestions.length);
     else if (event.key === "Tab" && current.value !== draft.text) type(current.value);
@@ -69,7 +74,7 @@ export function Composer({ onSend }: { onSend(): void }): ReactNode {
   return (
     <>
       <Problem text={draft.problem ?? action.problem} />
-      <div ref={frame} className="composer">
+      <div ref={frame} className={`composer ${isDropTarget ? "drop-target" : ""}`}>
         {current && (
           <div id={listId} className="suggestions card" role="listbox" aria-label="Suggestions" tabIndex={0}>
             {suggestions.map((item, index) => (
@@ -90,6 +95,7 @@ export function Composer({ onSend }: { onSend(): void }): ReactNode {
             ))}
           </div>
         )}
+        <Thumbnails of={draft.attachments} />
         <TextBox
           aria-label="Message"
           aria-autocomplete="list"
@@ -98,11 +104,13 @@ export function Composer({ onSend }: { onSend(): void }): ReactNode {
           autoFocus={matchMedia("(pointer: fine)").matches}
           placeholder={placeholderOf(draft, isAtWork)}
           value={draft.text}
+          rejected={draft.failedCommand}
           onText={type}
           onSubmit={submit}
           onKeyDown={press}
         />
         <div className="composer-foot">
+          <AttachButton to={draft.attachments} />
           <Pickers action={action} />
           {isAtWork && (
             <button
@@ -119,7 +127,7 @@ export function Composer({ onSend }: { onSend(): void }): ReactNode {
             type="button"
             className="button primary icon"
             aria-label="Send"
-            disabled={!draft.text.trim()}
+            disabled={draft.isEmpty}
             onClick={() => submit()}
           >
             <ArrowUp />

@@ -4,12 +4,14 @@ const COMPOSING_KEY = 229;
 
 interface TextBoxProps extends Omit<ComponentProps<"textarea">, "onSubmit" | "ref"> {
   value: string;
+  /** When this comes back into the box, it is selected, so that typing replaces it. */
+  rejected?: string;
   onText(text: string): void;
   onSubmit(): void;
 }
 
 /** It grows with its text. Enter submits, unless `onKeyDown` has taken the key. */
-export function TextBox({ onText, onSubmit, onKeyDown, className = "", ...rest }: TextBoxProps): ReactNode {
+export function TextBox({ rejected, onText, onSubmit, onKeyDown, className = "", ...rest }: TextBoxProps): ReactNode {
   const element = useRef<HTMLTextAreaElement>(null);
   // biome-ignore lint/correctness/useExhaustiveDependencies: the height depends on the text
   useLayoutEffect(() => {
@@ -18,6 +20,11 @@ export function TextBox({ onText, onSubmit, onKeyDown, className = "", ...rest }
     box.style.height = "auto";
     box.style.height = `${box.scrollHeight + box.offsetHeight - box.clientHeight}px`;
   }, [rest.value]);
+
+  useLayoutEffect(() => {
+    const box = element.current;
+    if (rejected && box?.value === rejected) box.setSelectionRange(0, rejected.length);
+  }, [rejected]);
 
   function press(event: KeyboardEvent<HTMLTextAreaElement>): void {
     // Safari ends a composition before the Enter that confirms it, and marks that key only by its code.

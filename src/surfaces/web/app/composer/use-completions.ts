@@ -9,7 +9,9 @@ export function useCompletions(text: string): Completion[] {
   const session = useSession();
   const [files, setFiles] = useState<string[]>([]);
   const mention = mentionAtEnd(text.slice(-1000));
-  const wantsFiles = mention !== undefined && !session.isUnfinished;
+  // Only an open session knows the user's own commands, and asking for its files opens it.
+  const lacksCommands = text.startsWith("/") && !!session.view.isClosed;
+  const wantsFiles = (mention !== undefined || lacksCommands) && !session.isUnfinished;
   useEffect(() => {
     if (!wantsFiles) return;
     // If the list cannot be loaded, there are no suggestions.

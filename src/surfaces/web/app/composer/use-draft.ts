@@ -1,7 +1,10 @@
 // What is typed in one box. It survives a reload, and comes back with the reason if it cannot be delivered.
 import { useEffect, useSyncExternalStore } from "react";
-import { isSlashCommand } from "../../../../protocol/index.ts";
+import type { ImageUpload } from "../../../../protocol/index.ts";
 import { messageOf } from "../../../../util/index.ts";
+import { type Attachments, attachmentsOf, uploadOf } from "../images/attachments.ts";
+import { failedWith } from "../net/api.ts";
+import { isKnownCommand, mayBeCommand } from "../session/commands.ts";
 import { useSession } from "../session/context.ts";
 import type { LiveSession } from "../session/live-session.ts";
 import { type Signal, signal, useSignal } from "../ui/signal.ts";
@@ -10,27 +13,40 @@ import { stored } from "../ui/storage.ts";
 const CUT_SHORT = "The page was closed before this was confirmed.";
 
 /** A slash command carries no key. */
-const adviceOn = (text: string): string =>
-  isSlashCommand(text)
+const adviceOn = ({ text, imageIds }: Attempt): string =>
+  mayBeCommand(text)
     ? "It may have run, so check before you send it again."
-    : "Send it again: it will not arrive twice.";
+    : `${imageIds?.length ? "Attach its images and send" : "Send"} it again: it will not arrive twice.`;
 
 /** Text that left the box, and is not known to have arrived. */
 interface Attempt {
   text: string;
   /** Sending the same text again uses the same key, so the session takes it once. */
   key: string;
+  imageIds?: string[];
   problem?: string;
+  /** It is a command that was refused, and has not gone back into the box. */
+  isRefused?: boolean;
+}
+
+export interface Outgoing {
+  text: string;
+  key: string;
+  images?: ImageUpload[];
 }
 
 export interface Draft {
   text: string;
+  attachments: Attachments;
+  isEmpty: boolean;
   problem?: string;
+  /** The command that the problem is about. */
+  failedCommand?: string;
   /** What has left the box, and is not answered yet. */
   underWay?: string;
   setText(text: string): void;
   /** Does nothing with an empty box, and never rejects. `text` is sent instead of the box's content. */
-  send(deliver: (text: string, key: string) => Promise<unknown>, text?: string): Promise<void>;
+  send(deliver: (outgoing: Outgoing) => Promise<unknown>, text?: string): Promise<void>;
 }
 
 const inFlight = new Set<string>();
@@ -52,6 +68,7 @@ export function useDraft(name: string): Draft {
   const box = boxOf(session, name);
   const latest = stored<Attempt | null>(`${session.id}/sent/${name}`, null, "localStorage");
   const attempt = useSignal(latest);
+  const attachments = attachmentsOf(`${session.id}/${name}`);
   const hasArrived = useSyncExternalStore(
     session.subscribe,
     () => !!attempt && session.state.received.includes(attempt.key),
@@ -68,23 +85,35 @@ export function useDraft(name: string): Draft {
     if (hasArrived) {
       if (attempt.problem && box.get().startsWith(attempt.text))
         box.set(box.get().slice(attempt.text.length).trimStart());
+      if (attempt.problem) attachments.remove(attempt.imageIds ?? []);
       latest.set(null);
-    } else if (!attempt.problem) giveBack(attempt, `${CUT_SHORT} ${adviceOn(attempt.text)}`);
+    } else if (!attempt.problem) giveBack(attempt, `${CUT_SHORT} ${adviceOn(attempt)}`);
   });
 
-  async function send(deliver: Parameters<Draft["send"]>[0], typed = box.get()): Promise<void> {
-    const text = typed.trim();
-    if (!text) return;
+  async function send(deliver: Parameters<Draft["send"]>[0], typed?: string): Promise<void> {
+    if (attachments.reading) {
+      await attachments.reading;
+      // The message would go without an image that it may be about.
+      if (attachments.problem.get()) return;
+    }
+    const text = (typed ?? box.get()).trim();
+    const images = attachments.list.get();
+    if (!text && images.length === 0) return;
     const last = latest.get();
-    const next = { text, key: last?.problem && last.text === text ? last.key : crypto.randomUUID() };
+    const key = last?.problem && last.text === text ? last.key : crypto.randomUUID();
+    const next = { text, key, imageIds: images.map(({ id }) => id) };
     inFlight.add(next.key);
     latest.set(next);
     box.set("");
+    attachments.remove(next.imageIds);
     try {
-      await deliver(text, next.key);
+      await deliver({ text, key, images: images.length > 0 ? images.map(uploadOf) : undefined });
       if (latest.get() === next) latest.set(null);
     } catch (error) {
-      giveBack(next, messageOf(error));
+      attachments.list.set([...images, ...attachments.list.get()]);
+      const isRefused = isKnownCommand(session.view, text) && !failedWith(error, "offline");
+      if (isRefused) latest.set({ ...next, problem: messageOf(error), isRefused });
+      else giveBack(next, messageOf(error));
     } finally {
       inFlight.delete(next.key);
     }
@@ -92,9 +121,15 @@ export function useDraft(name: string): Draft {
 
   function setText(text: string): void {
     box.set(text);
-    if (!text && latest.get()?.problem) latest.set(null);
+    const { problem, isRefused } = latest.get() ?? {};
+    if (isRefused || (problem && !text)) latest.set(null);
+    if (!text) attachments.problem.set("");
   }
 
   const underWay = attempt?.problem ? undefined : attempt?.text;
-  return { text: useSignal(box), problem: attempt?.problem, underWay, setText, send };
+  const failedCommand = attempt?.problem && mayBeCommand(attempt.text) ? attempt.text : undefined;
+  const text = useSignal(box);
+  const isEmpty = useSignal(attachments.list).length === 0 && !text.trim();
+  const problem = useSignal(attachments.problem) || attempt?.problem;
+  return { text, attachments, isEmpty, problem, failedCommand, underWay, setText, send };
 }

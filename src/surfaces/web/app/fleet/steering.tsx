@@ -1,16 +1,12 @@
 import { Hand, Pause, Play, RotateCw, Square } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useRef } from "react";
 import { flushSync } from "react-dom";
-import {
-  agentOf,
-  hasEnded,
-  isSlashCommand,
-  type Question,
-  questionsForUser,
-  runOf,
-} from "../../../../protocol/index.ts";
+import { agentOf, hasEnded, type Question, questionsForUser, runOf } from "../../../../protocol/index.ts";
 import { TextBox } from "../composer/text-box.tsx";
-import { useDraft } from "../composer/use-draft.ts";
+import { type Outgoing, useDraft } from "../composer/use-draft.ts";
+import { AttachButton, Thumbnails } from "../images/attaching.tsx";
+import { useDrop } from "../images/use-drop.ts";
+import { mayBeCommand } from "../session/commands.ts";
 import { useSession } from "../session/context.ts";
 import { panelOf, pickedQuestion } from "../session/overlays.ts";
 import { runSlash } from "../session/slash.ts";
@@ -25,21 +21,32 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
   const session = useSession(id);
   const agent = agentOf(session.viewOf(id).state, id);
   const { ref, item } = agent;
-  const { status, pausing, session: standsIn } = runOf(agent);
+  const { status, pausing, remote, session: standsIn } = runOf(agent);
   const draft = useDraft(id);
   const action = useAction();
+  const frame = useRef<HTMLDivElement>(null);
+  const isDropTarget = useDrop(frame, draft.attachments);
   const question = questionsForUser(session.state).find((each) => each.agent === id);
   const isOver = hasEnded(status);
   // An item that has ended takes no message.
   const isFinal = isOver && item !== undefined;
   const order = (verb: string, text = "") => session.send({ type: "input", text: `/agents ${verb} ${ref} ${text}` });
 
+  const sendSteer = (outgoing: Outgoing) => session.send({ type: "steer", agent: id, ...outgoing });
+
   const steer = () =>
-    draft.send((text, key) =>
-      isSlashCommand(text) ? runSlash(session, text) : session.send({ type: "steer", agent: id, text, key }),
+    draft.send(({ text, key, images }) =>
+      mayBeCommand(text) ? runSlash(session, text, { images }) : sendSteer({ text, key, images }),
     );
-  const resume = () =>
-    draft.text.trim() ? draft.send((text) => order("resume", text)) : action.run(() => order("resume"));
+  const resume = () => (draft.isEmpty ? action.run(() => order("resume")) : draft.send(resumeWith));
+
+  /** Only a steer can carry images. */
+  async function resumeWith(outgoing: Outgoing): Promise<unknown> {
+    if (!outgoing.images) return order("resume", outgoing.text);
+    if (isOver) throw new Error(`${ref} has ended, so it takes no image. Remove the images, and resume it first.`);
+    await sendSteer(outgoing);
+    return action.run(() => order("resume"));
+  }
 
   function goTo({ id }: Question): void {
     flushSync(() => {
@@ -56,8 +63,8 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
   );
 
   // What was being typed as it finished stays, to be copied or sent.
-  if (status === "completed" && !draft.text) return null;
-  if (isFinal && !draft.text)
+  if (status === "completed" && draft.isEmpty) return null;
+  if (isFinal && draft.isEmpty)
     return (
       <div className="steering">
         <div className="row">{control("Run again", <RotateCw />, () => action.run(() => order("resume")))}</div>
@@ -65,24 +72,27 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
       </div>
     );
   return (
-    <div className="steering">
+    <div ref={frame} className={`steering ${isDropTarget ? "drop-target" : ""}`}>
       {question && (
         <div className="banner attention">
           <span>It waits for your {question.kind === "approval" ? "approval" : "answer"}.</span>
           {control("Show the question", <Hand />, () => goTo(question))}
         </div>
       )}
+      <Thumbnails of={draft.attachments} />
       <div className="row">
         <TextBox
           className="input"
           aria-label={`Steer ${ref}`}
           placeholder={isOver ? "A message to go with Resume" : `Steer ${ref}…`}
           value={draft.text}
+          rejected={draft.failedCommand}
           onText={draft.setText}
           onSubmit={steer}
         />
+        {!isOver && !remote && <AttachButton to={draft.attachments} />}
         {!isOver && (
-          <button type="button" className="button primary" disabled={!draft.text.trim()} onClick={steer}>
+          <button type="button" className="button primary" disabled={draft.isEmpty} onClick={steer}>
             Steer
           </button>
         )}

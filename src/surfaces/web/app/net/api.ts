@@ -38,5 +38,6 @@ export const api = {
   get: <Answer>(path: string): Promise<Answer> => call("GET", path),
   post: <Answer>(path: string, body: unknown = {}): Promise<Answer> => call("POST", path, body),
   put: <Answer>(path: string, body: unknown): Promise<Answer> => call("PUT", path, body),
+  patch: <Answer>(path: string, body: unknown): Promise<Answer> => call("PATCH", path, body),
   delete: <Answer>(path: string): Promise<Answer> => call("DELETE", path),
 };

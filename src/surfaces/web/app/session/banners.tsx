@@ -41,9 +41,11 @@ export function StalledBanner(): ReactNode {
 }
 
 export function Warning({ text }: { text: string }): ReactNode {
+  // A warning puts a command, such as a hook's, between backticks.
+  const parts = plainText(text).split(/`([^`\n]+)`/);
   return (
     <p className="banner attention">
-      <TriangleAlert /> <span>{plainText(text)}</span>
+      <TriangleAlert /> <span>{parts.map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</span>
     </p>
   );
 }

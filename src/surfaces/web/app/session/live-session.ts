@@ -135,7 +135,8 @@ export class LiveSession {
     if ("agent" in event) this.#touchAgent(event);
     // These name no agent, and come with every command that an item runs.
     if (event.type === "job_ended" || event.type === "changes_found") this.#touchSoon("fleet");
-    else if (isDurable(event) || event.type === "overview_changed") this.#touch("fleet");
+    else if (isDurable(event) || event.type === "overview_changed" || event.type === "commands_changed")
+      this.#touch("fleet");
     if ((event.type === "call_ended" && event.wrote) || event.type === "run_ended") this.#touch("files");
     // These are rare, and change more agents than the one that they name.
     if (!/^(run_|question_|agents?_|session_|halted)/.test(event.type)) return;

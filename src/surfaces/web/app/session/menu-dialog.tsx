@@ -18,7 +18,7 @@ export function MenuDialog({ menu }: { menu: Menu }): ReactNode {
 
   const choose = (value: string | undefined) =>
     action.run(async () => {
-      if (value) await runSlash(session, `${menu.command} ${value}`, menu.command);
+      if (value) await runSlash(session, `${menu.command} ${value}`, { title: menu.command });
       if (openMenu.get() === menu) openMenu.set(undefined);
     });
 

@@ -12,6 +12,8 @@ const MAX_KEPT = 50;
 type NoteContent =
   /** Prose is wrapped. Other text may be a table, and keeps its lines. */
   | { type: "output"; title: string; text: string; changes?: Changes; isProse?: boolean }
+  /** The browser has refused to put it on the clipboard. */
+  | { type: "uncopied"; title: string; text: string }
   | { type: "warning"; text: string };
 
 /** It is shown before that agent's entry at `position`. */

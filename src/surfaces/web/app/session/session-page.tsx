@@ -1,12 +1,12 @@
 import "./session.css";
-import { ChartGantt, FileText, Unplug } from "lucide-react";
+import { ChartGantt, FileText, Trash2, Unplug } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { liveAgents, mainOf } from "../../../../protocol/index.ts";
 import { oneLine } from "../../../../text/index.ts";
 import type { DocumentListing } from "../../api.ts";
 import { Chat } from "../chat/chat.tsx";
 import { countedAgents } from "../fleet/counted-agents.ts";
-import { ApiFailure } from "../net/api.ts";
+import { ApiFailure, failedWith } from "../net/api.ts";
 import { useResource } from "../net/use-resource.ts";
 import { Frame, Page } from "../shell/page.tsx";
 import { Link } from "../shell/router.tsx";
@@ -46,15 +46,25 @@ function Connected({ onUsed }: Omit<SessionPageProps, "id">): ReactNode {
   const { connection, state, isActive } = useSession("fleet");
   const isGone = connection instanceof ApiFailure;
   const isUsed =
-    state.mainId !== "" && (mainOf(state).runs.length > 0 || state.board.length > 0 || state.subagentIds.length > 0);
+    state.mainId !== "" &&
+    (!!state.title || mainOf(state).runs.length > 0 || state.board.length > 0 || state.subagentIds.length > 0);
   const isAtWork = isActive && liveAgents(state).length > 0;
   useEffect(() => {
     if (isGone || isUsed) onUsed?.(isGone);
   }, [isGone, isUsed, onUsed]);
   // biome-ignore lint/correctness/useExhaustiveDependencies: the list shows these, and need not wait for its next poll
-  useEffect(() => void refreshSessions(), [isUsed, isAtWork, Object.keys(state.questions).length]);
+  useEffect(() => void refreshSessions(), [isUsed, isGone, isAtWork, state.title, Object.keys(state.questions).length]);
 
   if (state.mainId && !isGone) return <Session isUsed={isUsed} />;
+  const isDeleted = state.mainId !== "" && failedWith(connection, "not-found");
+  if (isDeleted)
+    return (
+      <Page title="Session">
+        <Empty icon={Trash2} title="This session has been deleted">
+          <Link to="/">Start a new chat</Link>
+        </Empty>
+      </Page>
+    );
   return (
     <Page title="Session">
       {connection !== "connecting" && (
@@ -93,7 +103,7 @@ function Session({ isUsed }: { isUsed: boolean }): ReactNode {
 
   return (
     <Frame
-      title={oneLine(listing?.title ?? "") || (isUsed ? "Session" : "New chat")}
+      title={oneLine(listing?.title ?? state.title ?? "") || (isUsed ? "Session" : "New chat")}
       actions={
         <>
           {isUsed && <SessionActions />}

@@ -1,7 +1,8 @@
-import { parseSlash } from "../../../../protocol/index.ts";
+import { type ImageUpload, parseSlash } from "../../../../protocol/index.ts";
 import { offerDraft } from "../composer/use-draft.ts";
 import { filterItems } from "../map/item-query.ts";
 import { navigate } from "../shell/router.tsx";
+import { copyText } from "../ui/clipboard.ts";
 import type { LiveSession } from "./live-session.ts";
 import { addNote, noteOnArrival } from "./notes.ts";
 import { openMenu, panelOf } from "./overlays.ts";
@@ -9,7 +10,11 @@ import { openMenu, panelOf } from "./overlays.ts";
 const NO_QUITTING = "There is nothing to quit here. Close the tab, and the work goes on.";
 
 /** Runs a slash command, and does what its reply asks of a surface. `title` heads the reply. */
-export async function runSlash(session: LiveSession, input: string, title: string = input): Promise<void> {
+export async function runSlash(
+  session: LiveSession,
+  input: string,
+  { title = input, images }: { title?: string; images?: ImageUpload[] } = {},
+): Promise<void> {
   const {
     text = "",
     menu,
@@ -19,7 +24,15 @@ export async function runSlash(session: LiveSession, input: string, title: strin
     quit,
     changes,
     draft,
-  } = await session.send({ type: "input", text: input });
+    isForClipboard,
+  } = await session.send({ type: "input", text: input, images });
+  if (isForClipboard)
+    return addNote(
+      session,
+      (await copyText(text))
+        ? { type: "output", title, text: "Copied the last answer." }
+        : { type: "uncopied", title, text },
+    );
   // A copy looks just like its original, so it has to say what it is.
   if (switchTo && parseSlash(input)?.name === "fork")
     noteOnArrival(switchTo, { type: "output", title, text, isProse: true });
@@ -27,7 +40,8 @@ export async function runSlash(session: LiveSession, input: string, title: strin
   if (switchTo) navigate(`/sessions/${switchTo}`);
   else if (view) panelOf(session).set({ agent: view });
   else if (menu) openMenu.set(menu);
-  else
+  // A command that sends a message has no reply, and shows as that message.
+  else if (text || quit || changes)
     addNote(session, {
       type: "output",
       title,

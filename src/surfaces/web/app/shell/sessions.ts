@@ -1,6 +1,7 @@
 // The list of sessions. Any process can change it, so it is polled.
 
 import type { SessionListing } from "../../../../protocol/index.ts";
+import { oneLine } from "../../../../text/index.ts";
 import { messageOf } from "../../../../util/index.ts";
 import { api } from "../net/api.ts";
 import { type Signal, signal } from "../ui/signal.ts";
@@ -8,6 +9,8 @@ import { type Signal, signal } from "../ui/signal.ts";
 const POLL_MS = 2000;
 
 export const sessions: Signal<{ list?: SessionListing[]; problem?: string }> = signal({});
+
+export const titleOf = ({ title }: SessionListing): string => oneLine(title) || "New chat";
 
 let latest = 0;
 

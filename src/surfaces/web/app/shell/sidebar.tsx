@@ -21,7 +21,7 @@ export function Sidebar(): ReactNode {
       ref={nav}
       className="sidebar"
       aria-label="Flotilla"
-      onKeyDown={(event) => event.key === "Escape" && sidebarOpen.set(false)}
+      onKeyDown={({ key }) => key === "Escape" && !nav.current?.querySelector("dialog") && sidebarOpen.set(false)}
     >
       <a href="#page" className="button skip">
         Skip to the page

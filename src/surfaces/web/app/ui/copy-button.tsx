@@ -1,24 +1,27 @@
-import { Check, Copy } from "lucide-react";
+import { Check, Copy, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { copyText } from "./clipboard.ts";
 
 const CONFIRMED_MS = 1500;
+const REFUSED = "The browser does not allow copying. Select the text, and copy it yourself.";
 
 export function CopyButton({ text, label }: { text: string; label: string }): ReactNode {
-  const [isCopied, setCopied] = useState(false);
+  const [outcome, setOutcome] = useState<"copied" | "refused">();
   async function copy(): Promise<void> {
-    await navigator.clipboard.writeText(text);
-    setCopied(true);
-    setTimeout(setCopied, CONFIRMED_MS, false);
+    if (!(await copyText(text))) return setOutcome("refused");
+    setOutcome("copied");
+    setTimeout(setOutcome, CONFIRMED_MS, undefined);
   }
+  const hint = outcome === "refused" ? REFUSED : label;
   return (
     <button
       type="button"
       className="button quiet icon"
-      aria-label={isCopied ? "Copied" : label}
-      title={label}
+      aria-label={outcome === "copied" ? "Copied" : hint}
+      title={hint}
       onClick={copy}
     >
-      {isCopied ? <Check /> : <Copy />}
+      {outcome === "copied" ? <Check /> : outcome ? <X className="toned bad" /> : <Copy />}
     </button>
   );
 }
