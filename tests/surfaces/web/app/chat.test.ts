@@ -60,6 +60,8 @@ test("slash commands and files complete, menus open, and a mistake stays in the 
   await say("/nope");
   await shows(page.getByRole("alert"), "There is no command /nope");
   await holds(box, "/nope");
+  await page.keyboard.type("/co");
+  await holds(box, "/co");
 
   await page.getByRole("combobox", { name: "Mode", exact: true }).selectOption("fast");
   await holds(page.getByRole("combobox", { name: "Mode", exact: true }), "fast");
