@@ -19,7 +19,9 @@ export const KEYS = {
   end: "\x1b[F",
   pageUp: "\x1b[5~",
   pageDown: "\x1b[6~",
-  ...Object.fromEntries([..."acdejklouwz"].map((key) => [`ctrl+${key}`, String.fromCharCode(key.charCodeAt(0) - 96)])),
+  ...Object.fromEntries(
+    [..."acdegjkloruvwz"].map((key) => [`ctrl+${key}`, String.fromCharCode(key.charCodeAt(0) - 96)]),
+  ),
 };
 
 export interface TerminalOptions {

@@ -12,7 +12,8 @@ export function bannerFor(state: FleetState, version: string): Item {
     type: "banner",
     lines: [
       `${accent(bold("Flotilla"))} ${dim(`${version} · ${kind} · ${oneLine(state.cwd, 300)}`)}`,
-      dim("/ commands · @ files · ? keys"),
+      ...(state.title ? [bold(oneLine(state.title))] : []),
+      dim("/ commands · @ files · ! shell · ? keys"),
     ],
   };
 }

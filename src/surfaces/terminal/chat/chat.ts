@@ -4,22 +4,26 @@ import {
   type Agent,
   agentOf,
   type Command,
+  type ImageUpload,
   type ItemFilter,
   isDurable,
   isLive,
   isSlashCommand,
   mainOf,
+  ownCommandIn,
   type Question,
   type Reply,
   refusalWith,
   type SessionEvent,
 } from "../../../protocol/index.ts";
+import { counted, plainText } from "../../../text/index.ts";
 import { messageOf } from "../../../util/index.ts";
 import { completion } from "../controls/completion.ts";
 import { Picker } from "../controls/picker.ts";
-import { Prompt, type PromptSetup } from "../controls/prompt.ts";
+import { fitsHistory, Prompt, type PromptSetup } from "../controls/prompt.ts";
 import type { Item } from "../page/items.ts";
 import { Page } from "../page/page.ts";
+import { imagePathsIn, readImage } from "../system/image-files.ts";
 import type { Key } from "../tty/keyboard.ts";
 import type { Screen } from "../tty/screen.ts";
 import { SPINNER_MS } from "../tty/style.ts";
@@ -28,6 +32,7 @@ import { FleetList } from "./fleet-list.ts";
 import { MapTable } from "./map-table.ts";
 import { Questions } from "./questions.ts";
 import type { SessionHandle } from "./session-handle.ts";
+import { ShellCommands } from "./shell-commands.ts";
 import { Viewer } from "./viewer.ts";
 
 export interface ChatSetup {
@@ -44,12 +49,17 @@ export interface ChatSetup {
 interface Draft {
   prompt: Prompt;
   question?: Question;
+  /** As the box showed it at the last key. A folded paste that starts with `!` is a message. */
+  isShellLine?: boolean;
 }
+
+const isBuiltIn = (text: string): boolean => isSlashCommand(text) && !ownCommandIn(text);
 
 export class Chat {
   readonly session: SessionHandle;
   readonly fleet: FleetList;
   readonly questions: Questions;
+  readonly shell: ShellCommands;
   page: Page;
   viewer?: Viewer;
   /** It stays under the viewer of one of its items. */
@@ -74,6 +84,7 @@ export class Chat {
       open: ({ id }) => this.open(id),
       command: (text) => this.act({ type: "input", text }),
     });
+    this.shell = new ShellCommands(session, (item) => (item ? this.note(item) : screen.refresh()));
     const alert = alerter(
       session,
       (item) => this.note(item, this.page),
@@ -104,7 +115,15 @@ export class Chat {
 
   /** The question that the prompt answers, in place of talking to the agent. */
   get recipient(): Question | undefined {
-    return this.prompt.text ? this.#draft.question : this.questions.listening;
+    return this.prompt.isEmpty ? this.questions.listening : this.#draft.question;
+  }
+
+  get isShellLine(): boolean {
+    return this.prompt.text.startsWith("!") && !this.recipient;
+  }
+
+  get #takesImages(): boolean {
+    return !this.recipient && !this.isShellLine && !isBuiltIn(this.prompt.text);
   }
 
   get #draft(): Draft {
@@ -135,8 +154,51 @@ export class Chat {
     const draft = this.#draft;
     const before = draft.prompt.text;
     draft.question = this.recipient;
-    draft.prompt.press(key);
-    if (draft.prompt.text !== before) this.questions.delayInput();
+    draft.isShellLine = this.isShellLine;
+    const isDrop = key.name === "paste" && this.#takesImages;
+    const paths = isDrop ? imagePathsIn(key.text ?? "", this.session.view.state.cwd) : [];
+    if (paths.length > 0) void this.#attempt(async () => draft.prompt.attach(paths, readImage));
+    else draft.prompt.press(key);
+    if (draft.prompt.text !== before || key.name === "backspace") this.questions.delayInput();
+  }
+
+  attachClipboard(): void {
+    this.#changeDraft(async (prompt) => {
+      if (!this.#takesImages) throw new Error("Only a message takes an image. Send it with one.");
+      const { clipboardImage } = await import("../system/clipboard.ts");
+      prompt.attach([await clipboardImage()], (image) => image);
+    });
+  }
+
+  editDraft(): void {
+    this.#changeDraft(async (prompt) => {
+      const { edit } = await import("../system/editor.ts");
+      prompt.replace(await edit(this.#setup.screen, prompt.wholeText));
+    });
+  }
+
+  searchHistory(): void {
+    this.#changeDraft(async (prompt) => {
+      const entries = new Set(this.#setup.history.entries.toReversed());
+      if (entries.size === 0)
+        throw new Error("You have sent nothing in this folder yet, so there is nothing to search.");
+      const options = [...entries].map((entry) => ({ value: entry, label: entry }));
+      this.picker = new Picker({ title: "What you sent before", options, search: "filter" }, (option) => {
+        this.picker = undefined;
+        if (option?.value) prompt.recall(option.value);
+      });
+    });
+  }
+
+  /** As with typing, where the text goes is decided before it arrives. */
+  #changeDraft(change: (prompt: Prompt) => Promise<void>): void {
+    const draft = this.#draft;
+    draft.question = this.recipient;
+    void this.#attempt(() => change(draft.prompt).finally(() => this.questions.delayInput()));
+  }
+
+  stopShell(): void {
+    void this.#attempt(() => this.shell.stop());
   }
 
   open(id: string, { expanded = false, filter }: { expanded?: boolean; filter?: ItemFilter } = {}): void {
@@ -183,27 +245,38 @@ export class Chat {
     void this.#setup.leave();
   }
 
-  /** What cannot be delivered goes back into the box, with the reason. */
+  /** A message that cannot be delivered goes back into the box, with the reason. A refused command is left to the history. */
   async submit(text: string): Promise<void> {
     const { session, agent, isSteering } = this;
     const draft = this.#draft;
-    const { question } = draft;
+    const { question, isShellLine } = draft;
+    const isCommand = isShellLine || isSlashCommand(text);
+    const images = question || isShellLine || isBuiltIn(text) ? [] : draft.prompt.takeImages();
     draft.question = undefined;
     this.viewer?.follow();
     if (!this.viewer && !question && !isSlashCommand(text)) this.table = undefined;
     const isSent = await this.#attempt(async () => {
       const answer = question?.kind === "approval" ? refusalWith(text) : text;
-      if (isSlashCommand(text)) await this.#runCommand(text);
+      if (isShellLine) await this.shell.start(text.slice(1).trim());
+      else if (isCommand) await this.#runCommand(text, text, images);
       else if (question) await session.send({ type: "answer", question: question.id, text: answer });
-      else await session.send(isSteering ? { type: "steer", agent: agent.id, text } : { type: "message", text });
+      else
+        await session.send(
+          isSteering ? { type: "steer", agent: agent.id, text, images } : { type: "message", text, images },
+        );
     });
-    if (!isSent) draft.prompt.restore(text);
+    if (isSent) return;
+    // An unknown name has not run: it is a slip to correct, or a message such as "/tmp is full".
+    const own = ownCommandIn(text);
+    const isUnknown = own && !session.view.commands?.some(({ name }) => name === own.name);
+    draft.prompt.restore(isCommand && !isUnknown && fitsHistory(text) ? "" : text, images);
   }
 
   /** `typed` is what the user wrote, without what menus have added to it. */
-  async #runCommand(input: string, typed = input): Promise<void> {
-    const reply = await this.session.send({ type: "input", text: input });
-    const { text = "", menu, view, filter, switchTo, quit, detach, draft } = reply;
+  async #runCommand(input: string, typed = input, images?: ImageUpload[]): Promise<void> {
+    const reply = await this.session.send({ type: "input", text: input, images });
+    const { menu, view, filter, switchTo, quit, detach, draft } = reply;
+    const text = reply.isForClipboard ? await this.#copy(plainText(reply.text ?? "")) : (reply.text ?? "");
     if (draft !== undefined) this.#offer(draft);
     if (quit || switchTo || detach) await this.#setup.leave(reply);
     else if (view) this.open(view, { filter });
@@ -218,6 +291,16 @@ export class Chat {
       if (this.table && !this.viewer && text.includes("\n")) this.table = undefined;
       else if (this.table && !this.viewer) this.flash = { text, isError: false };
     }
+  }
+
+  /** Resolves with what to tell the user. */
+  async #copy(text: string): Promise<string> {
+    this.#setup.screen.copy(text);
+    const { copyText } = await import("../system/clipboard.ts");
+    const amount = counted(text.length, "character");
+    return (await copyText(text))
+      ? `Copied ${amount} to the clipboard.`
+      : `Copied ${amount}, if this terminal lets programs set the clipboard.`;
   }
 
   /** The text is for the main agent, so it must not land in a box that steers or answers. */

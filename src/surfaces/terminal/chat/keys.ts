@@ -8,12 +8,16 @@ const KEYS: readonly (readonly [string, string])[] = [
   ["Enter", "Send. While the agent works, it is delivered at its next step"],
   ["Shift+Enter, Ctrl+J", "New line"],
   ["↑", "What you sent before"],
+  ["Ctrl+R", "Search what you sent before"],
+  ["Ctrl+G", "Write the message in $VISUAL or $EDITOR"],
+  ["Ctrl+V", "Attach the clipboard's image. Or paste an image's path"],
   ["Tab", "Complete a /command or an @file"],
+  ["!command", "Run it in the shell now. Esc stops it"],
   ["Esc", "Interrupt the main agent; sub-agents go on"],
   ["↓ ←", "Select the fleet list: Enter opens, p pauses, s stops, x hides"],
   ["1-9", "Open that agent. What you type there steers it"],
   ["In a map", "Enter opens an item, f shows the failures, ← → filter, r retries"],
-  ["Ctrl+O", "Show every output and diff in full"],
+  ["Ctrl+O", "Show the reasoning, and every output and diff, in full"],
   ["Shift+Tab", "Programming mode: off, plan, execute"],
   ["Ctrl+C", "Clear the prompt; twice at an empty one, quit"],
 ];
@@ -32,8 +36,12 @@ export function pressIn(chat: Chat, key: Key): void {
   else if (key.name === "ctrl+c" && flash === QUIT_HINT) chat.quit();
   else if (fleet.hasFocus && fleet.press(key)) return;
   else if (prompt.isCompleting && key.name !== "ctrl+c") chat.type(key);
-  else if (!(prompt.text === "" && atEmptyPrompt(chat, key)) && !anywhere(chat, key)) chat.type(key);
+  else if (stopsShell(chat, key)) chat.stopShell();
+  else if (!(prompt.isEmpty && atEmptyPrompt(chat, key)) && !anywhere(chat, key)) chat.type(key);
 }
+
+const stopsShell = ({ shell, prompt }: Chat, { name }: Key): boolean =>
+  shell.canStop && (name === "escape" || (name === "ctrl+c" && prompt.isEmpty));
 
 /** False if the key is the editor's. */
 function atEmptyPrompt(chat: Chat, key: Key): boolean {
@@ -73,6 +81,17 @@ function anywhere(chat: Chat, key: Key): boolean {
       if (!viewer) chat.open(chat.agent.id, { expanded: true });
       else if (chat.isSteering) viewer.toggleDetail();
       else chat.viewer = undefined;
+      return true;
+    case "ctrl+g":
+      chat.editDraft();
+      return true;
+    case "ctrl+r":
+      chat.searchHistory();
+      return true;
+    // Terminals on Windows keep Ctrl+V for themselves.
+    case "alt+v":
+    case "ctrl+v":
+      chat.attachClipboard();
       return true;
     case "shift+tab":
       chat.act({ type: "input", text: "/code toggle" });

@@ -15,7 +15,7 @@ const MIN_QUESTION_LINES = 14;
 
 export function drawChat(chat: Chat, size: Size): ReturnType<Component["draw"]> {
   const { session, viewer, table, page, fleet, questions } = chat;
-  const footer = drawFooter(chat, size);
+  const footer = [...chat.shell.draw(size.width, size.height / 2), ...drawFooter(chat, size)];
   const isActive = liveAgents(session.view.state).some((agent) => runOf(agent).status === "running");
   const staleInMs = Math.min(isActive ? SPINNER_MS : Infinity, fleet.staleInMs, questions.staleInMs);
   const rest = { width: size.width, height: Math.max(1, size.height - footer.length) };
@@ -42,8 +42,9 @@ function drawFooter(chat: Chat, size: Size): string[] {
   const room = height - editor.length - (viewer ? 3 : 0);
   const isTight = isAsked && room - below.length < MIN_QUESTION_LINES && !fleet.hasFocus;
   const kept = isTight ? below.slice(0, 1) : below;
-  const question = questions.draw({ width, height: room - kept.length }, prompt.text === "" && !fleet.hasFocus);
-  const progress = drawProgress(viewer?.view ?? session.view, agent, viewer ? [] : ["Esc interrupts"], width);
+  const question = questions.draw({ width, height: room - kept.length }, prompt.isEmpty && !fleet.hasFocus);
+  const hints = viewer || chat.shell.canStop ? [] : ["Esc interrupts"];
+  const progress = drawProgress(viewer?.view ?? session.view, agent, hints, width);
   return [...(question.length > 0 ? question : progress.length > 0 ? progress : [""]), ...editor, ...kept];
 }
 
@@ -52,14 +53,11 @@ function drawTableFooter(chat: Chat, { width, height }: Size, status: string[]):
   const { prompt, questions, recipient } = chat;
   const editor = [
     ...drawFlash(chat, width),
-    ...(prompt.text || recipient ? prompt.draw(width, promptProps(chat)) : []),
+    ...(!prompt.isEmpty || recipient ? prompt.draw(width, promptProps(chat)) : []),
   ];
   const below = [...editor, ...(prompt.isCompleting ? [] : status)];
   const room = Math.max(MIN_QUESTION_LINES, Math.floor(height / 2));
-  return [
-    ...questions.draw({ width, height: Math.min(room, height - below.length - 1) }, prompt.text === ""),
-    ...below,
-  ];
+  return [...questions.draw({ width, height: Math.min(room, height - below.length - 1) }, prompt.isEmpty), ...below];
 }
 
 function drawFlash({ flash }: Chat, width: number): string[] {
@@ -67,7 +65,7 @@ function drawFlash({ flash }: Chat, width: number): string[] {
   return lines.map((line, index) => (flash?.isError ? bad((index === 0 ? "✗ " : "  ") + line) : `  ${line}`));
 }
 
-function promptProps({ session, fleet, recipient, agent, isSteering }: Chat): PromptProps {
+function promptProps({ session, fleet, recipient, agent, isSteering, isShellLine }: Chat): PromptProps {
   const hasFocus = !fleet.hasFocus;
   if (recipient) {
     const { ref } = agentOf(session.view.state, recipient.agent);
@@ -75,6 +73,8 @@ function promptProps({ session, fleet, recipient, agent, isSteering }: Chat): Pr
     const title = isWhy ? `No to ${ref}, because` : `Answer to ${ref}`;
     return { hasFocus, style: attention, title, placeholder: isWhy ? "" : "Type an answer of your own" };
   }
+  if (isShellLine)
+    return { hasFocus, style: attention, title: "Shell: runs at once, and the main agent sees it", placeholder: "" };
   if (!isSteering) return { hasFocus, style: dim, placeholder: "" };
   const { ref, item } = agent;
   const retry = agent.runs.at(-1)?.status === "completed" ? "" : `/agents resume ${ref} runs it again`;

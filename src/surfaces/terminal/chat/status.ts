@@ -12,10 +12,11 @@ import {
   type View,
 } from "../../../protocol/index.ts";
 import { counted, formatClock, formatCompact, formatUsd, oneLine } from "../../../text/index.ts";
-import { clip, joinFitting, widthOf, wrapHanging } from "../tty/lines.ts";
+import { clip, joinFitting, spread, widthOf, wrapHanging } from "../tty/lines.ts";
 import { attention, dim, statusStyle } from "../tty/style.ts";
 
 const MIN_NAME_LENGTH = 14;
+const MIN_TITLE_LENGTH = 10;
 
 export function drawProgress(view: View, agent: Agent, hints: readonly string[], width: number): string[] {
   const run = isLive(agent) ? runOf(agent) : undefined;
@@ -60,5 +61,8 @@ export function drawStatus({ state }: View, overview: Overview, width: number): 
   const words = roomForName(String) >= Math.min(widthOf(shortName), MIN_NAME_LENGTH) ? String : () => "";
   const name =
     widthOf(model) <= roomForName(words) ? model : clip(shortName, Math.max(MIN_NAME_LENGTH, roomForName(words)));
-  return dim(`  ${joinFitting(partsWith(words, name), width - 2)}`);
+  const status = `  ${joinFitting(partsWith(words, name), width - 2)}`;
+  const roomForTitle = width - widthOf(status) - 3;
+  const title = roomForTitle >= MIN_TITLE_LENGTH ? clip(oneLine(state.title ?? ""), roomForTitle) : "";
+  return dim(spread(status, title, width));
 }

@@ -8,6 +8,7 @@ const MAX_FILES = 50;
 export function completion(view: View, listFiles: () => Promise<string[]>): AutocompleteProvider {
   return {
     async getSuggestions(lines, row, column) {
+      if (lines[0]?.startsWith("!")) return null;
       const typed = lines[row]?.slice(0, column) ?? "";
       const mention = mentionAtEnd(typed);
       if (mention) return { prefix: mention, items: filesFor(mention.slice(1), await listFiles()) };

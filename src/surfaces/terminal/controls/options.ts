@@ -4,7 +4,7 @@ import type { Key } from "../tty/keyboard.ts";
 import { clip, pad, prefixLines, widthOf, wrapHanging } from "../tty/lines.ts";
 import { accent, bold, dim } from "../tty/style.ts";
 
-const STEPS: Record<string, number> = { up: -1, down: 1, "ctrl+p": -1, "ctrl+n": 1 };
+const STEPS: Record<string, number> = { up: -1, down: 1, "ctrl+p": -1, "ctrl+n": 1, "ctrl+r": 1 };
 
 /** The first of `size` rows that keep the selected one in sight, moving as little as it can from `first`. */
 export const scrolled = (first: number, selected: number, size: number, count: number): number =>

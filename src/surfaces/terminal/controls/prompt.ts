@@ -1,9 +1,10 @@
 // The box that the user types in.
 
 import { type AutocompleteProvider, CURSOR_MARKER, Editor, type TUI } from "@earendil-works/pi-tui";
-import { SLASH_COMMANDS, type SlashCommand } from "../../../protocol/index.ts";
+import { type ImageUpload, MAX_IMAGES_A_MESSAGE, SLASH_COMMANDS, type SlashCommand } from "../../../protocol/index.ts";
+import { oneLine } from "../../../text/index.ts";
 import { type Key, pasteOf } from "../tty/keyboard.ts";
-import { clip, widthOf } from "../tty/lines.ts";
+import { clip, widthOf, wrapHanging } from "../tty/lines.ts";
 import type { Screen } from "../tty/screen.ts";
 import { accent, dim, type Style } from "../tty/style.ts";
 
@@ -28,7 +29,10 @@ const TAB = "\ue009";
 /** The editor lays out all of its text at every key, unless that is a folded paste. */
 const MAX_RECALLED_LENGTH = 10_000;
 
+export const fitsHistory = (text: string): boolean => text.length <= MAX_RECALLED_LENGTH;
+
 export class Prompt {
+  #images: readonly ImageUpload[] = [];
   readonly #editor: Editor;
   readonly #ownCommands: PromptSetup["ownCommands"];
 
@@ -55,8 +59,8 @@ export class Prompt {
     for (const entry of history.entries) editor.addToHistory(shown(entry));
     editor.onSubmit = (typed) => {
       const text = typed.replaceAll(TAB, "\t");
-      if (!text) return;
-      if (text.length <= MAX_RECALLED_LENGTH) {
+      if (!text && this.#images.length === 0) return;
+      if (text && fitsHistory(text)) {
         editor.addToHistory(typed);
         history.add(text);
       }
@@ -69,12 +73,22 @@ export class Prompt {
     return this.#editor.getText();
   }
 
+  /** With the folded pastes in full. */
+  get wholeText(): string {
+    return this.#editor.getExpandedText().replaceAll(TAB, "\t");
+  }
+
+  get isEmpty(): boolean {
+    return this.text === "" && this.#images.length === 0;
+  }
+
   get isCompleting(): boolean {
     return this.#editor.isShowingAutocomplete();
   }
 
   press({ name, text = "", data }: Key): void {
     const editor = this.#editor;
+    if (name === "backspace" && this.#isAtStart) this.#images = this.#images.slice(0, -1);
     if (name === "enter" && this.isCompleting) {
       const typed = this.text.trim();
       editor.handleInput("\t");
@@ -86,14 +100,46 @@ export class Prompt {
     editor.handleInput(name === "paste" ? pasteOf(text.replaceAll("\t", TAB)).data : data);
   }
 
+  get #isAtStart(): boolean {
+    const { line, col } = this.#editor.getCursor();
+    return line === 0 && col === 0;
+  }
+
+  /** Throws, and attaches none, if they are too many. */
+  attach<Source>(sources: readonly Source[], read: (source: Source) => ImageUpload): void {
+    if (this.#images.length + sources.length > MAX_IMAGES_A_MESSAGE)
+      throw new Error(`A message can have at most ${MAX_IMAGES_A_MESSAGE} images. Send the rest with the next.`);
+    this.#images = [...this.#images, ...sources.map(read)];
+  }
+
+  takeImages(): ImageUpload[] {
+    const images = [...this.#images];
+    this.#images = [];
+    return images;
+  }
+
   clear(): void {
     this.#editor.setText("");
+    this.#images = [];
+  }
+
+  replace(text: string): void {
+    this.#editor.setText(fitsHistory(text) ? shown(text) : "");
+    if (!fitsHistory(text)) this.press(pasteOf(text));
+  }
+
+  /** Takes an entry of the history. What was typed can be had back with ↑. */
+  recall(entry: string): void {
+    if (fitsHistory(this.wholeText)) this.#editor.addToHistory(shown(this.wholeText));
+    this.replace(entry);
   }
 
   /** Puts back what could not be sent, ahead of anything typed since. */
-  restore(text: string): void {
+  restore(text: string, images: readonly ImageUpload[] = []): void {
+    this.#images = [...images, ...this.#images];
+    if (!text) return;
     const since = this.#editor.getExpandedText();
-    this.clear();
+    this.#editor.setText("");
     this.press(pasteOf(since ? `${text}\n${since}` : text));
   }
 
@@ -103,10 +149,18 @@ export class Prompt {
     const label = title && clip(`─ ${title} `, width);
     const typed = this.text ? first.slice(2) : (hasFocus ? CURSOR_MARKER : "") + dim(clip(placeholder, width - 2));
     return [
+      ...this.#drawImages(width),
       label ? style(label + "─".repeat(width - widthOf(label))) : border,
       (hasFocus ? accent : dim)("› ") + typed,
       ...rest,
     ].map((line) => line.replaceAll(TAB, "⇥"));
+  }
+
+  #drawImages(width: number): string[] {
+    if (this.#images.length === 0) return [];
+    const names = this.#images.map(({ name }) => accent(`[${oneLine(name, 60)}]`)).join(" ");
+    const hint = `Backspace${this.#isAtStart ? "" : " at the start"} removes ${this.#images.length > 1 ? "the last" : "it"}`;
+    return wrapHanging(dim("  Attached: "), `${names} ${dim(`· ${hint}`)}`, width);
   }
 }
 

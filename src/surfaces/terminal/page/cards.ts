@@ -1,13 +1,13 @@
 // Tool calls: a line that says what was done, and a preview of what came of it.
 
 import { type ResultPreview, refusalIn, toolDisplay, withoutExitZero } from "../../../display/index.ts";
-import type { CallEntry, OpenCall } from "../../../protocol/index.ts";
-import { counted, isDiff, lastStates, oneLine } from "../../../text/index.ts";
+import type { CallEntry, ImageRef, Job, OpenCall } from "../../../protocol/index.ts";
+import { counted, formatClock, isDiff, lastStates, oneLine } from "../../../text/index.ts";
 import { clean, clip, clipLong, moreLines, widthOf, wrapHanging } from "../tty/lines.ts";
-import { accent, bad, bold, dim, good, spinner } from "../tty/style.ts";
+import { accent, attention, bad, bold, dim, good, spinner } from "../tty/style.ts";
 import { diffStat, drawDiff } from "./diff.ts";
 
-const MAX_LINES = { text: 4, job: 10, diff: 16 };
+const MAX_LINES = { text: 4, job: 10, diff: 16, shell: 200 };
 const INDENT = "  ";
 
 export function drawOpenCall({ tool, label, output }: OpenCall, width: number): string[] {
@@ -17,12 +17,13 @@ export function drawOpenCall({ tool, label, output }: OpenCall, width: number): 
 }
 
 export function drawCall(call: CallEntry, width: number, expanded: boolean): string[] {
-  const { tool, label, ok, text, diff = "" } = call;
+  const { tool, label, ok, text, diff = "", images = [] } = call;
   const { preview } = toolDisplay(tool);
   const room = width - INDENT.length;
   const card = (note: string, body: string[]) => [
     heading(signOf(ok), tool, label, note, width),
     ...body.map((line) => INDENT + line),
+    ...drawImages(images, width),
   ];
   if (isDiff(diff)) {
     const lines = drawDiff(clean(diff), room, expanded);
@@ -40,6 +41,41 @@ export function drawJob(job: { label: string; ok: boolean; state: string; output
   const tail = previewOf(linesOf(job.output), "end", width - INDENT.length, MAX_LINES.job);
   const head = heading(signOf(job.ok), "Job", job.label, dim(oneLine(job.state, 30)), width);
   return [head, ...tail.map((line) => INDENT + line)];
+}
+
+export const drawImages = (images: readonly ImageRef[], width: number): string[] =>
+  images.map((image) => {
+    const size = `${image.width}×${image.height}`;
+    return `${INDENT}${accent(`[${clip(oneLine(image.name), width - size.length - 5)}]`)} ${dim(size)}`;
+  });
+
+/** `room` is how many lines of output may be shown. */
+export function drawRunningShell(
+  { job, output, isStopping }: { job: Job; output: string; isStopping: boolean },
+  width: number,
+  room: number,
+): string[] {
+  const tail = linesOf(output).slice(-Math.max(1, Math.min(room, MAX_LINES.job)));
+  const state = `${formatClock(Date.now() - job.startedAt)} · ${isStopping ? "stopping" : "Esc stops it"}`;
+  return [
+    clip(attention("! ") + bold(oneLine(job.command, 500)), width),
+    ...tail.map((line) => INDENT + clipLong(line, width - 2)),
+    `${INDENT}${accent(spinner())} ${dim(state)}`,
+  ];
+}
+
+/** The user ran it to read its output, so that is wrapped and not dimmed. */
+export function drawShell(
+  { command, ok, state, output }: { command: string; ok: boolean; state: string; output: string },
+  width: number,
+): string[] {
+  const lines = linesOf(output);
+  return [
+    ...wrapHanging(attention("! "), bold(clean(command)), width),
+    ...(lines.length > MAX_LINES.shell ? [INDENT + dim("… earlier lines are not shown")] : []),
+    ...lines.slice(-MAX_LINES.shell).flatMap((line) => wrapHanging(INDENT, clean(line), width)),
+    ...wrapHanging(`${INDENT}${ok ? good("✓") : bad("✗")} `, (ok ? dim : bad)(oneLine(state, 500)), width),
+  ];
 }
 
 const signOf = (ok: boolean): string => (ok ? good("●") : bad("✗"));

@@ -14,7 +14,7 @@ import {
 import { clean, clip, prefixLines, wrapHanging, wrapTable } from "../tty/lines.ts";
 import { accent, attention, bad, bold, dim, italic, type Style, statusStyle } from "../tty/style.ts";
 import type { Fence } from "./blocks.ts";
-import { drawCall, drawJob } from "./cards.ts";
+import { drawCall, drawImages, drawJob, drawShell } from "./cards.ts";
 import { drawChanges, drawConflict } from "./diff.ts";
 import { drawMapEnd, drawMapStart } from "./maps.ts";
 import { drawMarkdown } from "./markdown.ts";
@@ -25,6 +25,7 @@ export type Item =
   | { type: "continued"; text: string; fence?: Fence }
   | { type: "command"; input: string; reply: string; changes?: Changes }
   | { type: "job"; label: string; ok: boolean; state: string; output: string }
+  | { type: "shell"; command: string; ok: boolean; state: string; output: string }
   | { type: "notice" | "warning"; text: string }
   /** Already styled. */
   | { type: "banner"; lines: string[] };
@@ -43,17 +44,21 @@ export function drawItem(item: Item, context: RenderContext): string[] {
   const { state, width, expanded } = context;
   switch (item.type) {
     case "heard":
-      return drawIncoming(item, context);
+      return [...drawIncoming(item, context), ...drawImages(item.images ?? [], width)];
     case "said":
       return prefixLines("● ", drawMarkdown(item.text, Math.max(2, width - 2)));
     case "thought":
-      return expanded ? excerpt("  ", item.text, context, (line) => dim(italic(line))) : [];
+      return expanded
+        ? [dim("∴ Reasoning"), ...excerpt("  ", item.text.trim(), context, (line) => dim(italic(line)))]
+        : [];
     case "continued":
       return prefixLines("  ", drawMarkdown(item.text, Math.max(2, width - 2), item.fence));
     case "call":
       return item.spawned && !expanded ? [] : drawCall(item, width, expanded);
     case "job":
       return drawJob(item, width);
+    case "shell":
+      return drawShell(item, width);
     case "delegated": {
       const started = runAt(state, item);
       return started.agent.map ? drawMapStart(started, width) : drawStart(started, width);

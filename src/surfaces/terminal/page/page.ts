@@ -1,5 +1,5 @@
 // One agent's conversation as lines. The chat and the viewer both show one.
-import { agentOf, callKey, isSteer, transcriptOf, type View } from "../../../protocol/index.ts";
+import { agentOf, callKey, type InboxMessage, isSteer, transcriptOf, type View } from "../../../protocol/index.ts";
 import { counted, oneLine, shortId, tailOf, withoutMarkup } from "../../../text/index.ts";
 import { clip } from "../tty/lines.ts";
 import type { Size } from "../tty/renderer.ts";
@@ -23,6 +23,8 @@ export class Page {
   #streamed = "";
   /** The fence that is open at the end of that. */
   #fence?: Fence;
+  /** Whether the reasoning before the draft is among them. */
+  #hasThought = false;
   #drawn?: { width: number; lines: string[]; count: number; last?: { item: Item; lines: string[] } };
 
   constructor(view: View, agent: string, { opening = [], expanded = false }: { opening?: Item[]; expanded?: boolean }) {
@@ -87,18 +89,23 @@ export class Page {
     const reply = text ? drawItem(this.#reply(text), this.#renderContext(width)) : [];
     const unread = agent.inbox.filter(isSteer);
     const sections = [
-      thought && !draft ? [dim(italic(clip(`  ${oneLine(withoutMarkup(tailOf(thought, width - 4)))}`, width)))] : [],
+      thought && !draft ? this.#drawThought(thought, width) : [],
       this.#fence ? [] : reply,
       [
         ...started.slice(0, MAX_OPEN_CALLS).flatMap((call) => drawOpenCall(call, width)),
         ...andMore(started.length - MAX_OPEN_CALLS, "more call"),
       ],
       [
-        ...unread.slice(0, MAX_UNREAD).map((message) => dim(clip(`› queued: ${oneLine(message.text)}`, width))),
+        ...unread.slice(0, MAX_UNREAD).map((message) => dim(clip(`› queued: ${describeQueued(message)}`, width))),
         ...andMore(unread.length - MAX_UNREAD, "more message"),
       ],
     ];
     return [...(this.#fence ? reply : []), ...sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : []))];
+  }
+
+  #drawThought(text: string, width: number): string[] {
+    if (this.expanded) return drawItem({ type: "thought", text }, this.#renderContext(width));
+    return [dim(italic(clip(`  ${oneLine(withoutMarkup(tailOf(text, width - 4)))}`, width)))];
   }
 
   #renderContext(width: number): RenderContext {
@@ -110,8 +117,11 @@ export class Page {
   }
 
   #catchUp(): void {
-    const { entries, draft } = transcriptOf(this.#view.transcripts, this.#agent);
+    const { entries, draft, thought } = transcriptOf(this.#view.transcripts, this.#agent);
     for (const entry of entries.slice(this.#taken)) {
+      const isThoughtShown = entry.type === "thought" && this.#hasThought;
+      if (entry.type === "thought" || entry.type === "said") this.#hasThought = false;
+      if (isThoughtShown) continue;
       const endsDraft = entry.type === "said" && entry.text.startsWith(this.#streamed.trimEnd());
       // The end of a draft may turn out to be a call that was written as text.
       const isShown = entry.type === "said" && this.#streamed.startsWith(entry.text);
@@ -120,6 +130,9 @@ export class Page {
     }
     if (!draft.startsWith(this.#streamed)) [this.#streamed, this.#fence] = ["", undefined];
     this.#taken = entries.length;
+    // The reasoning becomes an entry only with the whole reply, and belongs above the parts that settle before that.
+    if (thought && draft && !this.#hasThought) this.#items.push({ type: "thought", text: thought });
+    this.#hasThought = Boolean(thought && draft);
     const { text, fence } = finishedPart(draft.slice(this.#streamed.length), this.#fence);
     if (text) this.#items.push(this.#reply(text));
     this.#streamed += text;
@@ -131,5 +144,8 @@ const notShown = (count: number, session: string): Item => ({
   type: "notice",
   text: `${counted(count, "earlier item")} not shown. flotilla export ${shortId(session)} has everything.`,
 });
+
+const describeQueued = ({ text, images = [] }: InboxMessage): string =>
+  [...images.map(({ name }) => `[${oneLine(name, 40)}]`), oneLine(text)].join(" ");
 
 const andMore = (count: number, noun: string): string[] => (count > 0 ? [dim(`  and ${counted(count, noun)}`)] : []);

@@ -17,6 +17,8 @@ const MORE_KEYS: ReadonlyMap<string, string> = new Map([
   ["\x1b[1~", "home"],
   ["\x1b[4~", "end"],
 ]);
+/** Some terminals do not mark a dropped file as a paste. */
+const DROPPED_IMAGE = /^['"]?(\/|file:|[a-z]:\\).*\.(png|jpe?g|webp|gif)['"]? ?$/i;
 const MAX_TYPED_LENGTH = 200;
 const MAX_LINES_TYPED = 3;
 const PASTE_ENDS_AFTER_MS = 40;
@@ -69,7 +71,7 @@ function keysOf(burst: string): Key[] {
   // Taken key by key, a paste would send its first line. A few lines that each end in Enter were meant to be sent.
   if (lines.length > 1 && (lines.length > MAX_LINES_TYPED + 1 || (lines[0] && lines.at(-1)))) return [pasteOf(burst)];
   const typed = (line: string): Key[] =>
-    line.length > MAX_TYPED_LENGTH
+    line.length > MAX_TYPED_LENGTH || DROPPED_IMAGE.test(line)
       ? [pasteOf(line)]
       : // A letter or digit among others is no shortcut.
         [...line].map((text) =>

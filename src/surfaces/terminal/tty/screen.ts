@@ -20,6 +20,7 @@ export class Screen {
   #alternate?: Renderer;
   #component?: Component;
   #isOpen = false;
+  #isHandedOver = false;
   #renderedAt = 0;
   #next?: { at: number; timer: NodeJS.Timeout };
   readonly #restore = () => this.#release();
@@ -53,6 +54,33 @@ export class Screen {
     this.#terminal.write("\x07");
   }
 
+  /** Asks the terminal to put the text on its clipboard (OSC 52). It does not say whether it did. */
+  copy(text: string): void {
+    this.#terminal.write(`\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`);
+  }
+
+  /** Lets another program have the terminal until `work` is done. Agents go on meanwhile. */
+  async handOver<Result>(notice: string, work: () => Promise<Result>): Promise<Result> {
+    await this.#terminal.drainInput(200, 20);
+    this.#release();
+    this.#isHandedOver = true;
+    this.#terminal.write(`\x1b[?7l${notice}\x1b[?7h\r`);
+    // Out of raw mode, a Ctrl+C that is meant for that program signals this one too.
+    const listeners = process.rawListeners("SIGINT") as NodeJS.SignalsListener[];
+    const ignore = () => {};
+    process.on("SIGINT", ignore);
+    for (const listener of listeners) process.off("SIGINT", listener);
+    try {
+      return await work();
+    } finally {
+      for (const listener of listeners) process.on("SIGINT", listener);
+      process.off("SIGINT", ignore);
+      this.#isHandedOver = false;
+      if (this.#component) this.#acquire();
+      this.refresh(0);
+    }
+  }
+
   /** Leaves the history on the screen, and the terminal as it was found. */
   async close(): Promise<void> {
     this.#render();
@@ -63,7 +91,7 @@ export class Screen {
   }
 
   #acquire(): void {
-    if (this.#isOpen) return;
+    if (this.#isOpen || this.#isHandedOver) return;
     this.#isOpen = true;
     process.once("exit", this.#restore);
     const onResize = () => {
