@@ -16,14 +16,13 @@ import {
   refusalWith,
   type SessionEvent,
 } from "../../../protocol/index.ts";
-import { counted, plainText } from "../../../text/index.ts";
 import { messageOf } from "../../../util/index.ts";
 import { completion } from "../controls/completion.ts";
 import { Picker } from "../controls/picker.ts";
 import { fitsHistory, Prompt, type PromptSetup } from "../controls/prompt.ts";
 import type { Item } from "../page/items.ts";
 import { Page } from "../page/page.ts";
-import { imagePathsIn, readImage } from "../system/image-files.ts";
+import { imagePathsIn, isWholePath, readImage } from "../system/image-files.ts";
 import type { Key } from "../tty/keyboard.ts";
 import type { Screen } from "../tty/screen.ts";
 import { SPINNER_MS } from "../tty/style.ts";
@@ -56,6 +55,8 @@ interface Draft {
 const isBuiltIn = (text: string): boolean => isSlashCommand(text) && !ownCommandIn(text);
 
 export class Chat {
+  readonly screen: Screen;
+  readonly history: ChatSetup["history"];
   readonly session: SessionHandle;
   readonly fleet: FleetList;
   readonly questions: Questions;
@@ -75,6 +76,8 @@ export class Chat {
     const { session, screen, opening } = setup;
     const { view } = session;
     this.#setup = setup;
+    this.screen = screen;
+    this.history = setup.history;
     this.session = session;
     this.page = new Page(view, view.state.mainId, { opening });
     this.questions = new Questions(view.state, (question, text) =>
@@ -84,7 +87,10 @@ export class Chat {
       open: ({ id }) => this.open(id),
       command: (text) => this.act({ type: "input", text }),
     });
-    this.shell = new ShellCommands(session, (item) => (item ? this.note(item) : screen.refresh()));
+    this.shell = new ShellCommands(session, (item) => {
+      if (item) for (const page of [this.page, this.viewer?.page]) page?.add(item);
+      screen.refresh();
+    });
     const alert = alerter(
       session,
       (item) => this.note(item, this.page),
@@ -122,7 +128,7 @@ export class Chat {
     return this.prompt.text.startsWith("!") && !this.recipient;
   }
 
-  get #takesImages(): boolean {
+  get takesImages(): boolean {
     return !this.recipient && !this.isShellLine && !isBuiltIn(this.prompt.text);
   }
 
@@ -147,7 +153,7 @@ export class Chat {
   /** After anything that may have changed what is to be shown. */
   update(): void {
     this.questions.update((this.viewer ?? this.table ?? this).agent.id);
-    this.#setup.screen.refresh();
+    this.screen.refresh();
   }
 
   type(key: Key): void {
@@ -155,43 +161,16 @@ export class Chat {
     const before = draft.prompt.text;
     draft.question = this.recipient;
     draft.isShellLine = this.isShellLine;
-    const isDrop = key.name === "paste" && this.#takesImages;
+    const isDrop = key.name === "paste" && this.takesImages && !before.endsWith("@");
     const paths = isDrop ? imagePathsIn(key.text ?? "", this.session.view.state.cwd) : [];
     if (paths.length > 0) void this.#attempt(async () => draft.prompt.attach(paths, readImage));
-    else draft.prompt.press(key);
+    // A relative name may be meant as a word of the message, so it is typed too.
+    if (paths.length === 0 || !isWholePath(key.text ?? "")) draft.prompt.press(key);
     if (draft.prompt.text !== before || key.name === "backspace") this.questions.delayInput();
   }
 
-  attachClipboard(): void {
-    this.#changeDraft(async (prompt) => {
-      if (!this.#takesImages) throw new Error("Only a message takes an image. Send it with one.");
-      const { clipboardImage } = await import("../system/clipboard.ts");
-      prompt.attach([await clipboardImage()], (image) => image);
-    });
-  }
-
-  editDraft(): void {
-    this.#changeDraft(async (prompt) => {
-      const { edit } = await import("../system/editor.ts");
-      prompt.replace(await edit(this.#setup.screen, prompt.wholeText));
-    });
-  }
-
-  searchHistory(): void {
-    this.#changeDraft(async (prompt) => {
-      const entries = new Set(this.#setup.history.entries.toReversed());
-      if (entries.size === 0)
-        throw new Error("You have sent nothing in this folder yet, so there is nothing to search.");
-      const options = [...entries].map((entry) => ({ value: entry, label: entry }));
-      this.picker = new Picker({ title: "What you sent before", options, search: "filter" }, (option) => {
-        this.picker = undefined;
-        if (option?.value) prompt.recall(option.value);
-      });
-    });
-  }
-
   /** As with typing, where the text goes is decided before it arrives. */
-  #changeDraft(change: (prompt: Prompt) => Promise<void>): void {
+  changeDraft(change: (prompt: Prompt) => Promise<void>): void {
     const draft = this.#draft;
     draft.question = this.recipient;
     void this.#attempt(() => change(draft.prompt).finally(() => this.questions.delayInput()));
@@ -215,7 +194,7 @@ export class Chat {
     this.table = new MapTable(this.session, map, filter, {
       open: (item) => this.open(item),
       command: (text) => this.act({ type: "input", text }),
-      refresh: () => this.#setup.screen.refresh(0),
+      refresh: () => this.screen.refresh(0),
     });
   }
 
@@ -229,7 +208,7 @@ export class Chat {
 
   note(item: Item, page: Page = this.viewer?.page ?? this.page): void {
     page.add(item);
-    this.#setup.screen.refresh();
+    this.screen.refresh();
   }
 
   /** Sends a command whose effect shows by itself. */
@@ -276,7 +255,8 @@ export class Chat {
   async #runCommand(input: string, typed = input, images?: ImageUpload[]): Promise<void> {
     const reply = await this.session.send({ type: "input", text: input, images });
     const { menu, view, filter, switchTo, quit, detach, draft } = reply;
-    const text = reply.isForClipboard ? await this.#copy(plainText(reply.text ?? "")) : (reply.text ?? "");
+    let { text = "" } = reply;
+    if (reply.isForClipboard) text = await (await import("../system/clipboard.ts")).copy(this.screen, text);
     if (draft !== undefined) this.#offer(draft);
     if (quit || switchTo || detach) await this.#setup.leave(reply);
     else if (view) this.open(view, { filter });
@@ -285,22 +265,13 @@ export class Chat {
         this.picker = undefined;
         if (option?.value) void this.#attempt(() => this.#runCommand(`${menu.command} ${option.value}`, typed));
       });
-    } else {
+    } else if (text || reply.changes) {
+      // One that has no reply, such as a skill, has become a message and shows as that.
       this.note({ type: "command", input: typed, reply: text, changes: reply.changes });
       // The table has no page of its own, so a long reply is read in the chat.
       if (this.table && !this.viewer && text.includes("\n")) this.table = undefined;
       else if (this.table && !this.viewer) this.flash = { text, isError: false };
     }
-  }
-
-  /** Resolves with what to tell the user. */
-  async #copy(text: string): Promise<string> {
-    this.#setup.screen.copy(text);
-    const { copyText } = await import("../system/clipboard.ts");
-    const amount = counted(text.length, "character");
-    return (await copyText(text))
-      ? `Copied ${amount} to the clipboard.`
-      : `Copied ${amount}, if this terminal lets programs set the clipboard.`;
   }
 
   /** The text is for the main agent, so it must not land in a box that steers or answers. */

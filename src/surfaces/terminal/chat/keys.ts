@@ -2,6 +2,7 @@
 import { formatTable } from "../../../text/index.ts";
 import type { Key } from "../tty/keyboard.ts";
 import type { Chat } from "./chat.ts";
+import { attachClipboard, editDraft, searchHistory } from "./drafting.ts";
 import type { MapTable } from "./map-table.ts";
 
 const KEYS: readonly (readonly [string, string])[] = [
@@ -83,15 +84,15 @@ function anywhere(chat: Chat, key: Key): boolean {
       else chat.viewer = undefined;
       return true;
     case "ctrl+g":
-      chat.editDraft();
+      editDraft(chat);
       return true;
     case "ctrl+r":
-      chat.searchHistory();
+      searchHistory(chat);
       return true;
     // Terminals on Windows keep Ctrl+V for themselves.
     case "alt+v":
     case "ctrl+v":
-      chat.attachClipboard();
+      attachClipboard(chat);
       return true;
     case "shift+tab":
       chat.act({ type: "input", text: "/code toggle" });

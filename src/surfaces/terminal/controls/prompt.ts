@@ -159,7 +159,7 @@ export class Prompt {
   #drawImages(width: number): string[] {
     if (this.#images.length === 0) return [];
     const names = this.#images.map(({ name }) => accent(`[${oneLine(name, 60)}]`)).join(" ");
-    const hint = `Backspace${this.#isAtStart ? "" : " at the start"} removes ${this.#images.length > 1 ? "the last" : "it"}`;
+    const hint = `${this.#isAtStart ? "" : "Home, "}Backspace removes ${this.#images.length > 1 ? "the last" : "it"}`;
     return wrapHanging(dim("  Attached: "), `${names} ${dim(`· ${hint}`)}`, width);
   }
 }

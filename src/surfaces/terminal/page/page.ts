@@ -1,5 +1,5 @@
 // One agent's conversation as lines. The chat and the viewer both show one.
-import { agentOf, callKey, type InboxMessage, isSteer, transcriptOf, type View } from "../../../protocol/index.ts";
+import { agentOf, callKey, type ImageRef, isSteer, transcriptOf, type View } from "../../../protocol/index.ts";
 import { counted, oneLine, shortId, tailOf, withoutMarkup } from "../../../text/index.ts";
 import { clip } from "../tty/lines.ts";
 import type { Size } from "../tty/renderer.ts";
@@ -145,7 +145,7 @@ const notShown = (count: number, session: string): Item => ({
   text: `${counted(count, "earlier item")} not shown. flotilla export ${shortId(session)} has everything.`,
 });
 
-const describeQueued = ({ text, images = [] }: InboxMessage): string =>
+const describeQueued = ({ text, images = [] }: { text: string; images?: ImageRef[] }): string =>
   [...images.map(({ name }) => `[${oneLine(name, 40)}]`), oneLine(text)].join(" ");
 
 const andMore = (count: number, noun: string): string[] => (count > 0 ? [dim(`  and ${counted(count, noun)}`)] : []);

@@ -3,7 +3,9 @@ import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { promisify } from "node:util";
 import { type ImageUpload, MAX_IMAGE_BYTES } from "../../../protocol/index.ts";
+import { counted, plainText } from "../../../text/index.ts";
 import { systemCodeOf } from "../../../util/index.ts";
+import type { Screen } from "../tty/screen.ts";
 
 type Program = readonly [name: string, ...args: string[]];
 
@@ -59,17 +61,20 @@ function clipboards(): Clipboard[] {
   ].flatMap((clipboard) => clipboard || []);
 }
 
-/** False if no program took it. */
-export async function copyText(text: string): Promise<boolean> {
+/** Resolves with what to tell the user. Over SSH only the terminal reaches the right clipboard, so both ways are used. */
+export async function copy(screen: Screen, foreign: string): Promise<string> {
+  const text = plainText(foreign);
+  const amount = counted(text.length, "character");
+  screen.copy(text);
   for (const { write } of clipboards()) {
     const [name, ...args] = write;
     // xclip and wl-copy leave a process behind that holds the text, and would hold a pipe open too.
     const child = spawn(name, args, { stdio: ["pipe", "ignore", "ignore"], timeout: TIMEOUT_MS, detached: true });
     child.stdin.on("error", () => {}).end(text);
     await once(child, "exit").catch(() => {});
-    if (child.exitCode === 0) return true;
+    if (child.exitCode === 0) return `Copied ${amount} to the clipboard.`;
   }
-  return false;
+  return `Copied ${amount}, if this terminal lets programs set the clipboard.`;
 }
 
 export async function clipboardImage(): Promise<ImageUpload> {

@@ -23,6 +23,8 @@ export function imagePathsIn(pasted: string, cwd: string): string[] {
   return readings.find((paths) => paths.every(isImageFile)) ?? [];
 }
 
+export const isWholePath = (pasted: string): boolean => /^\s*['"]?([/~]|file:|[a-z]:\\)/i.test(pasted);
+
 function pathOf(name: string, cwd: string): string {
   if (name.startsWith("file://")) return attempt(() => fileURLToPath(name)) ?? "";
   return resolve(cwd, name.replace(/^~(?=\/)/, homedir));

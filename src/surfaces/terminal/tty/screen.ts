@@ -64,7 +64,7 @@ export class Screen {
     await this.#terminal.drainInput(200, 20);
     this.#release();
     this.#isHandedOver = true;
-    this.#terminal.write(`\x1b[?7l${notice}\x1b[?7h\r`);
+    this.#terminal.write(`\x1b[?7l${notice}\x1b[?7h `);
     // Out of raw mode, a Ctrl+C that is meant for that program signals this one too.
     const listeners = process.rawListeners("SIGINT") as NodeJS.SignalsListener[];
     const ignore = () => {};
@@ -76,6 +76,7 @@ export class Screen {
       for (const listener of listeners) process.on("SIGINT", listener);
       process.off("SIGINT", ignore);
       this.#isHandedOver = false;
+      this.#terminal.write("\r\x1b[2K");
       if (this.#component) this.#acquire();
       this.refresh(0);
     }
