@@ -30,6 +30,10 @@ const AT_ONCE: [string, string | RegExp][] = [
   ["/mode fast", "· ask fast plan ·"],
   ["/budget 500k", "/500k"],
   ["/cost", /Total +[\d,]+/],
+  ["/context", /System prompt +[\d,]+/],
+  ["/effort high", /Effort: high/],
+  ["/mcp", "There is no MCP server"],
+  ["/rename Night shift", /tokens +Night shift$/m],
   ["/compact", "before the main agent's next step"],
   ["/halt", "Halted the main agent and 2 sub-agents"],
   ["/stop", "the task board is clear"],
@@ -85,6 +89,9 @@ test("no command is left out of these tests", () => {
     "/model",
     "/reset",
     "/new",
+    "/clear",
+    "/copy",
+    "/init",
     "/resume",
     "/quit",
     "/detach",
@@ -134,7 +141,7 @@ test("/model is a picker that takes any name too", async () => {
   expect((await chat.told("main", "hello")).model).toBe("other");
 });
 
-test("/reset asks first", async () => {
+test("/reset asks first, /init shows once, and /clear starts afresh", async () => {
   const chat = await openChat();
   await chat.send("OLD-TALK");
   await chat.shows("Noted.");
@@ -148,16 +155,23 @@ test("/reset asks first", async () => {
   expect(await chat.shows("conversation is cleared")).not.toContain("OLD-TALK");
   await chat.send("fresh");
   expect((await chat.told("main", "fresh")).told).not.toContain("OLD-TALK");
+  await chat.send("/init");
+  await chat.told("main", "AGENTS.md");
+  expect(count(await chat.shows(/\/init\s+● Noted/), "› /init")).toBe(1);
+  await chat.send("/clear");
+  await chat.shows("Started session");
 });
 
 test("/new leaves work waiting, and /resume picks it up again", async () => {
   const chat = await openChat({ on: { "OLD-TALK": fleetOf(1) }, scripts: { w: never } });
   await chat.send("OLD-TALK");
   await chat.shows("Noted.");
+  await chat.send("/rename OLD-TALK, renamed");
+  await chat.shows("is now called");
   await chat.send("/new");
   expect(await chat.shows(/had 1\s+agent\s+at\s+work/)).not.toContain("OLD-TALK");
   await chat.send("/resume");
-  await chat.shows(/❯ OLD-TALK/);
+  await chat.shows(/❯ OLD-TALK, renamed/);
   chat.press("enter");
   await chat.shows(/› OLD-TALK[\s\S]*running a1/);
   await eventually(() => chat.from("w1").length === 2);
