@@ -4,11 +4,13 @@ import {
   type Agent,
   agentOf,
   type Command,
+  type ImageUpload,
   type ItemFilter,
   isDurable,
   isLive,
   isSlashCommand,
   mainOf,
+  ownCommandIn,
   type Question,
   type Reply,
   refusalWith,
@@ -17,9 +19,10 @@ import {
 import { messageOf } from "../../../util/index.ts";
 import { completion } from "../controls/completion.ts";
 import { Picker } from "../controls/picker.ts";
-import { Prompt, type PromptSetup } from "../controls/prompt.ts";
+import { fitsHistory, Prompt, type PromptSetup } from "../controls/prompt.ts";
 import type { Item } from "../page/items.ts";
 import { Page } from "../page/page.ts";
+import { imagePathsIn, isWholePath, readImage } from "../system/image-files.ts";
 import type { Key } from "../tty/keyboard.ts";
 import type { Screen } from "../tty/screen.ts";
 import { SPINNER_MS } from "../tty/style.ts";
@@ -28,6 +31,7 @@ import { FleetList } from "./fleet-list.ts";
 import { MapTable } from "./map-table.ts";
 import { Questions } from "./questions.ts";
 import type { SessionHandle } from "./session-handle.ts";
+import { ShellCommands } from "./shell-commands.ts";
 import { Viewer } from "./viewer.ts";
 
 export interface ChatSetup {
@@ -44,12 +48,19 @@ export interface ChatSetup {
 interface Draft {
   prompt: Prompt;
   question?: Question;
+  /** As the box showed it at the last key. A folded paste that starts with `!` is a message. */
+  isShellLine?: boolean;
 }
 
+const isBuiltIn = (text: string): boolean => isSlashCommand(text) && !ownCommandIn(text);
+
 export class Chat {
+  readonly screen: Screen;
+  readonly history: ChatSetup["history"];
   readonly session: SessionHandle;
   readonly fleet: FleetList;
   readonly questions: Questions;
+  readonly shell: ShellCommands;
   page: Page;
   viewer?: Viewer;
   /** It stays under the viewer of one of its items. */
@@ -65,6 +76,8 @@ export class Chat {
     const { session, screen, opening } = setup;
     const { view } = session;
     this.#setup = setup;
+    this.screen = screen;
+    this.history = setup.history;
     this.session = session;
     this.page = new Page(view, view.state.mainId, { opening });
     this.questions = new Questions(view.state, (question, text) =>
@@ -73,6 +86,10 @@ export class Chat {
     this.fleet = new FleetList(view, {
       open: ({ id }) => this.open(id),
       command: (text) => this.act({ type: "input", text }),
+    });
+    this.shell = new ShellCommands(session, (item) => {
+      if (item) for (const page of [this.page, this.viewer?.page]) page?.add(item);
+      screen.refresh();
     });
     const alert = alerter(
       session,
@@ -104,7 +121,15 @@ export class Chat {
 
   /** The question that the prompt answers, in place of talking to the agent. */
   get recipient(): Question | undefined {
-    return this.prompt.text ? this.#draft.question : this.questions.listening;
+    return this.prompt.isEmpty ? this.questions.listening : this.#draft.question;
+  }
+
+  get isShellLine(): boolean {
+    return this.prompt.text.startsWith("!") && !this.recipient;
+  }
+
+  get takesImages(): boolean {
+    return !this.recipient && !this.isShellLine && !isBuiltIn(this.prompt.text);
   }
 
   get #draft(): Draft {
@@ -128,15 +153,31 @@ export class Chat {
   /** After anything that may have changed what is to be shown. */
   update(): void {
     this.questions.update((this.viewer ?? this.table ?? this).agent.id);
-    this.#setup.screen.refresh();
+    this.screen.refresh();
   }
 
   type(key: Key): void {
     const draft = this.#draft;
     const before = draft.prompt.text;
     draft.question = this.recipient;
-    draft.prompt.press(key);
-    if (draft.prompt.text !== before) this.questions.delayInput();
+    draft.isShellLine = this.isShellLine;
+    const isDrop = key.name === "paste" && this.takesImages && !before.endsWith("@");
+    const paths = isDrop ? imagePathsIn(key.text ?? "", this.session.view.state.cwd) : [];
+    if (paths.length > 0) void this.#attempt(async () => draft.prompt.attach(paths, readImage));
+    // A relative name may be meant as a word of the message, so it is typed too.
+    if (paths.length === 0 || !isWholePath(key.text ?? "")) draft.prompt.press(key);
+    if (draft.prompt.text !== before || key.name === "backspace") this.questions.delayInput();
+  }
+
+  /** As with typing, where the text goes is decided before it arrives. */
+  changeDraft(change: (prompt: Prompt) => Promise<void>): void {
+    const draft = this.#draft;
+    draft.question = this.recipient;
+    void this.#attempt(() => change(draft.prompt).finally(() => this.questions.delayInput()));
+  }
+
+  stopShell(): void {
+    void this.#attempt(() => this.shell.stop());
   }
 
   open(id: string, { expanded = false, filter }: { expanded?: boolean; filter?: ItemFilter } = {}): void {
@@ -153,7 +194,7 @@ export class Chat {
     this.table = new MapTable(this.session, map, filter, {
       open: (item) => this.open(item),
       command: (text) => this.act({ type: "input", text }),
-      refresh: () => this.#setup.screen.refresh(0),
+      refresh: () => this.screen.refresh(0),
     });
   }
 
@@ -167,7 +208,7 @@ export class Chat {
 
   note(item: Item, page: Page = this.viewer?.page ?? this.page): void {
     page.add(item);
-    this.#setup.screen.refresh();
+    this.screen.refresh();
   }
 
   /** Sends a command whose effect shows by itself. */
@@ -183,27 +224,39 @@ export class Chat {
     void this.#setup.leave();
   }
 
-  /** What cannot be delivered goes back into the box, with the reason. */
+  /** A message that cannot be delivered goes back into the box, with the reason. A refused command is left to the history. */
   async submit(text: string): Promise<void> {
     const { session, agent, isSteering } = this;
     const draft = this.#draft;
-    const { question } = draft;
+    const { question, isShellLine } = draft;
+    const isCommand = isShellLine || isSlashCommand(text);
+    const images = question || isShellLine || isBuiltIn(text) ? [] : draft.prompt.takeImages();
     draft.question = undefined;
     this.viewer?.follow();
     if (!this.viewer && !question && !isSlashCommand(text)) this.table = undefined;
     const isSent = await this.#attempt(async () => {
       const answer = question?.kind === "approval" ? refusalWith(text) : text;
-      if (isSlashCommand(text)) await this.#runCommand(text);
+      if (isShellLine) await this.shell.start(text.slice(1).trim());
+      else if (isCommand) await this.#runCommand(text, text, images);
       else if (question) await session.send({ type: "answer", question: question.id, text: answer });
-      else await session.send(isSteering ? { type: "steer", agent: agent.id, text } : { type: "message", text });
+      else
+        await session.send(
+          isSteering ? { type: "steer", agent: agent.id, text, images } : { type: "message", text, images },
+        );
     });
-    if (!isSent) draft.prompt.restore(text);
+    if (isSent) return;
+    // An unknown name has not run: it is a slip to correct, or a message such as "/tmp is full".
+    const own = ownCommandIn(text);
+    const isUnknown = own && !session.view.commands?.some(({ name }) => name === own.name);
+    draft.prompt.restore(isCommand && !isUnknown && fitsHistory(text) ? "" : text, images);
   }
 
   /** `typed` is what the user wrote, without what menus have added to it. */
-  async #runCommand(input: string, typed = input): Promise<void> {
-    const reply = await this.session.send({ type: "input", text: input });
-    const { text = "", menu, view, filter, switchTo, quit, detach, draft } = reply;
+  async #runCommand(input: string, typed = input, images?: ImageUpload[]): Promise<void> {
+    const reply = await this.session.send({ type: "input", text: input, images });
+    const { menu, view, filter, switchTo, quit, detach, draft } = reply;
+    let { text = "" } = reply;
+    if (reply.isForClipboard) text = await (await import("../system/clipboard.ts")).copy(this.screen, text);
     if (draft !== undefined) this.#offer(draft);
     if (quit || switchTo || detach) await this.#setup.leave(reply);
     else if (view) this.open(view, { filter });
@@ -212,7 +265,8 @@ export class Chat {
         this.picker = undefined;
         if (option?.value) void this.#attempt(() => this.#runCommand(`${menu.command} ${option.value}`, typed));
       });
-    } else {
+    } else if (text || reply.changes) {
+      // One that has no reply, such as a skill, has become a message and shows as that.
       this.note({ type: "command", input: typed, reply: text, changes: reply.changes });
       // The table has no page of its own, so a long reply is read in the chat.
       if (this.table && !this.viewer && text.includes("\n")) this.table = undefined;

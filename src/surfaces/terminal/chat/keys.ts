@@ -2,18 +2,23 @@
 import { formatTable } from "../../../text/index.ts";
 import type { Key } from "../tty/keyboard.ts";
 import type { Chat } from "./chat.ts";
+import { attachClipboard, editDraft, searchHistory } from "./drafting.ts";
 import type { MapTable } from "./map-table.ts";
 
 const KEYS: readonly (readonly [string, string])[] = [
   ["Enter", "Send. While the agent works, it is delivered at its next step"],
   ["Shift+Enter, Ctrl+J", "New line"],
   ["↑", "What you sent before"],
+  ["Ctrl+R", "Search what you sent before"],
+  ["Ctrl+G", "Write the message in $VISUAL or $EDITOR"],
+  ["Ctrl+V", "Attach the clipboard's image. Or paste an image's path"],
   ["Tab", "Complete a /command or an @file"],
+  ["!command", "Run it in the shell now. Esc stops it"],
   ["Esc", "Interrupt the main agent; sub-agents go on"],
   ["↓ ←", "Select the fleet list: Enter opens, p pauses, s stops, x hides"],
   ["1-9", "Open that agent. What you type there steers it"],
   ["In a map", "Enter opens an item, f shows the failures, ← → filter, r retries"],
-  ["Ctrl+O", "Show every output and diff in full"],
+  ["Ctrl+O", "Show the reasoning, and every output and diff, in full"],
   ["Shift+Tab", "Programming mode: off, plan, execute"],
   ["Ctrl+C", "Clear the prompt; twice at an empty one, quit"],
 ];
@@ -32,8 +37,12 @@ export function pressIn(chat: Chat, key: Key): void {
   else if (key.name === "ctrl+c" && flash === QUIT_HINT) chat.quit();
   else if (fleet.hasFocus && fleet.press(key)) return;
   else if (prompt.isCompleting && key.name !== "ctrl+c") chat.type(key);
-  else if (!(prompt.text === "" && atEmptyPrompt(chat, key)) && !anywhere(chat, key)) chat.type(key);
+  else if (stopsShell(chat, key)) chat.stopShell();
+  else if (!(prompt.isEmpty && atEmptyPrompt(chat, key)) && !anywhere(chat, key)) chat.type(key);
 }
+
+const stopsShell = ({ shell, prompt }: Chat, { name }: Key): boolean =>
+  shell.canStop && (name === "escape" || (name === "ctrl+c" && prompt.isEmpty));
 
 /** False if the key is the editor's. */
 function atEmptyPrompt(chat: Chat, key: Key): boolean {
@@ -73,6 +82,17 @@ function anywhere(chat: Chat, key: Key): boolean {
       if (!viewer) chat.open(chat.agent.id, { expanded: true });
       else if (chat.isSteering) viewer.toggleDetail();
       else chat.viewer = undefined;
+      return true;
+    case "ctrl+g":
+      editDraft(chat);
+      return true;
+    case "ctrl+r":
+      searchHistory(chat);
+      return true;
+    // Terminals on Windows keep Ctrl+V for themselves.
+    case "alt+v":
+    case "ctrl+v":
+      attachClipboard(chat);
       return true;
     case "shift+tab":
       chat.act({ type: "input", text: "/code toggle" });
