@@ -1,5 +1,6 @@
 // Text as such: formatting, sanitizing, measuring, links, diffs and syntax highlighting. No Node imports.
 export * from "./diff.ts";
+export * from "./failure.ts";
 export * from "./format.ts";
 export * from "./highlight.ts";
 export * from "./links.ts";

@@ -3,7 +3,7 @@ import { rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openWorld } from "../support/cli.ts";
-import { numbers, TASK } from "../support/maps.ts";
+import { jsonLines, numbers, TASK } from "../support/maps.ts";
 import { openCluster } from "./support/cluster.ts";
 
 const MAP = ["map", "--workers", "--items", "list.txt", TASK];
@@ -55,7 +55,7 @@ test("a worker with another store says so to the starter", async () => {
   const waiting = starter.start(MAP);
   await expect
     .poll(() => waiting.stderr)
-    .toContain(`does not find the work in its store, ${root}. Give it the same workers.store`);
+    .toContain(`does not find the work in its store, ${root}. Give it and the starter the same workers.store`);
 });
 
 test("options that do not go together are refused", async () => {
@@ -82,4 +82,57 @@ test("a workspace past 500 MB is refused before any upload", async () => {
     stderr: expect.stringContaining("has 512 MB of files, and workers take at most 500 MB"),
   });
   expect(await store.keys()).toEqual([]);
+});
+
+test("a worker with a bad key fails a run only if it is alone, and otherwise leaves the map to the others", async () => {
+  const files = { "list.txt": numbers(12).join("\n") };
+  const { starter, addWorker, openLibrary } = await openCluster({
+    scripts: { w: [{ text: "ok", delayMs: 300 }] },
+    files,
+  });
+  const bad = await addWorker({ provider: { apiKey: "wrong" }, slots: 8 });
+  const { reason } = await (await (await openLibrary()).delegate({ task: "@@w go", agent: "answer", remote: true }))
+    .result;
+  expect(reason).toMatch(new RegExp(`on the worker ${bad.name}.*key was refused`));
+  const good = await addWorker();
+  const { code } = await starter.run([
+    "map",
+    "--workers",
+    "--agent",
+    "answer",
+    "--items",
+    "list.txt",
+    "--out",
+    "o.jsonl",
+    TASK,
+  ]);
+  expect([code, jsonLines(starter.read("o.jsonl")).map(({ worker }) => worker)]).toEqual([
+    0,
+    Array(12).fill(good.name),
+  ]);
+});
+
+test("a map that is left on a queue with no worker says so, also once the setting is corrected", async () => {
+  const { starter, addWorker } = await openCluster({ scripts: { w: [{ text: "ok" }] }, files: { "list.txt": "1" } });
+  const path = `${starter.home}/.flotilla/config.yaml`;
+  const settings = starter.read(path);
+  starter.write(path, settings.replace("workers:\n", "workers:\n  queue: flotila\n"));
+  const left = await starter.run(["map", "--workers", "--detach", "--items", "list.txt", "--out", "o.jsonl", TASK]);
+  expect([left.code, left.stderr]).toEqual([0, expect.stringContaining("No worker is on the queue flotila")]);
+  starter.write(path, settings);
+  await addWorker();
+  const waiting = starter.start(["map", "-c"]);
+  await expect.poll(() => waiting.stderr).toMatch(/queue flotila.*flotilla map -c --stop/);
+  waiting.child.kill("SIGTERM");
+  await waiting.exited;
+  await starter.run(["map", "-c", "--stop"]);
+  expect((await starter.run(["map", "-c"])).code).toBe(0);
+});
+
+test("a setup that fails is quoted with its first error, and not only its end", async () => {
+  const settings = { worktree: { setup: "echo fetching; echo 'error: no lock file'; seq 500; exit 1" } };
+  const { addWorker, openLibrary } = await openCluster({ settings, files: { a: "a" } });
+  await addWorker();
+  const { reason } = await (await (await openLibrary()).delegate({ task: "@@w go", remote: true })).result;
+  expect(reason).toMatch(/It said: error: no lock file 1 2 .* … .* 500/);
 });

@@ -1,7 +1,7 @@
 // Makes a new worktree ready for work, and says what its merge leaves to be installed.
 import { describeJobState } from "../../display/index.ts";
 import { type Dependencies, type FileChange, refusal, type Worktree } from "../../protocol/index.ts";
-import { oneLine } from "../../text/index.ts";
+import { excerptOfFailure, oneLine } from "../../text/index.ts";
 import type { RunContext } from "../loop/index.ts";
 import {
   type BlobStore,
@@ -11,7 +11,7 @@ import {
   type Workspaces,
 } from "../workspace/index.ts";
 
-const OUTPUT_SHOWN = 400;
+const OUTPUT_READ = 20_000;
 const NAMES_SHOWN = 8;
 
 /** `from` is the top of the parent's checkout, and `ignored` what git ignores there. */
@@ -42,10 +42,10 @@ export async function setUpWorktree(
     // The user wrote it or has trusted it, and an install needs the network.
     const request = { agent: run.id, command, background: false, sandboxPolicy: undefined };
     const { id, end } = await jobs.run(request, run.signal);
-    const output = jobs.read(id, undefined, 10 * OUTPUT_SHOWN).slice(-OUTPUT_SHOWN);
+    const output = jobs.read(id, undefined, OUTPUT_READ);
     if (end.exitCode !== 0)
       throw refusal(
-        `worktree.setup \`${oneLine(command, 100)}\` failed (${describeJobState({ end })}), and a resume tries it again${output && `. It last said: ${oneLine(output, OUTPUT_SHOWN)}`}`,
+        `worktree.setup \`${oneLine(command, 100)}\` failed (${describeJobState({ end })}), and a resume tries it again${output && `. It said: ${excerptOfFailure(output)}`}`,
       );
   }
   const made = (await listIgnored(worktree)).map((name) => name.replace(/\/$/, ""));

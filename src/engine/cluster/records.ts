@@ -55,6 +55,8 @@ export interface RunStatus {
   waiting?: Waiting;
   /** Its next request, for which the workflow's share has no room. */
   needs?: Amount;
+  /** The workers whose key for its model was refused, and that have left it to others. */
+  refusedOn?: string[];
   /** No worker has it. */
   isParked?: boolean;
   ending?: Ending;

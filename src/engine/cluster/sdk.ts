@@ -17,6 +17,7 @@ export interface WorkflowHandle {
   executeUpdate<Result>(name: string, options: { args: [unknown] }): Promise<Result>;
   describe(): Promise<{
     status: { name: string };
+    taskQueue: string;
     raw: { pendingActivities?: { lastFailure?: { message?: string; applicationFailureInfo?: { type?: string } } }[] };
   }>;
 }

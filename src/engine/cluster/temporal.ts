@@ -42,7 +42,9 @@ export function temporalTargetOf(
 
 export function temporalError({ connectionOptions, namespace }: TemporalTarget, error: unknown): FlotillaError {
   if (error instanceof FlotillaError) return error;
-  const said = oneLine(messageOf(error instanceof Error && error.cause ? error.cause : error), 200).replace(/\.$/, "");
+  const whole = messageOf(error instanceof Error && error.cause ? error.cause : error);
+  // The worker's own client is written in Rust, and prints its errors as nested structures.
+  const said = oneLine(/^tonic::.*message: "([^"]+)"/s.exec(whole)?.[1] ?? whole, 200).replace(/\.$/, "");
   const at = `Temporal at ${connectionOptions.address}`;
   if (/namespace.*not found/i.test(said))
     return refusal(`${at} has no namespace ${oneLine(namespace, 100)}. Create it, or correct TEMPORAL_NAMESPACE.`);
@@ -56,6 +58,7 @@ export function temporalError({ connectionOptions, namespace }: TemporalTarget, 
 export interface WorkflowStatus {
   /** As Temporal names it, such as `RUNNING`. */
   name: string;
+  queue: string;
   /** Why workers have last given runs back. */
   failures: string[];
 }
@@ -70,8 +73,8 @@ export class Temporal {
     this.#home = request.home;
   }
 
-  async workers(): Promise<WorkerInfo[]> {
-    const { namespace, queue: name } = this.target;
+  async workers(name: string = this.target.queue): Promise<WorkerInfo[]> {
+    const { namespace } = this.target;
     const request = { namespace, taskQueue: { name }, taskQueueType: WORKFLOW_TASKS };
     const { pollers = [] } = (await this.#call((client) => client.workflowService.describeTaskQueue(request))) ?? {};
     return pollers
@@ -96,7 +99,7 @@ export class Temporal {
     const failures = (found?.raw.pendingActivities ?? []).flatMap(({ lastFailure }) =>
       lastFailure?.applicationFailureInfo?.type === "FlotillaError" ? oneLine(lastFailure.message ?? "", 600) : [],
     );
-    return found && { name: found.status.name, failures };
+    return found && { name: found.status.name, queue: found.taskQueue, failures };
   }
 
   async close(): Promise<void> {

@@ -2,7 +2,7 @@
 
 import { describeJobState } from "../../display/index.ts";
 import { type Agent, type NewEvent, type Run, refusal, runOf } from "../../protocol/index.ts";
-import { oneLine, quote } from "../../text/index.ts";
+import { excerptOfFailure, oneLine, quote } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
 import type { RemoteWork } from "../changes/index.ts";
 import type { RunContext } from "../loop/index.ts";
@@ -73,7 +73,7 @@ async function passes(services: SessionServices, run: RunContext, check: NonNull
     run.commit([{ type: "answer_judged", agent: run.id, by: "check", passed: true, outcome, caveat }]);
     return true;
   }
-  const reason = `its check ${name} kept failing (${outcome})${output && `, and last said: ${oneLine(output.slice(-300), 300)}`}`;
+  const reason = `its check ${name} kept failing (${outcome})${output && `, and last said: ${excerptOfFailure(output)}`}`;
   reject(
     run,
     "check",

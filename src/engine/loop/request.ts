@@ -96,6 +96,7 @@ async function attemptOnce(
     const sending = { ...spec, outputSchema: trial?.schema, estimate, onActivity, onOutput: permit.accepted };
     const { reply: written, bill } = await exchange(run, config, sending);
     permit.succeeded();
+    model.isKeyRefused = false;
     if (trial) trial.verdict ??= "accepted";
     const reply = spec.revise?.(written) ?? written;
     // The credit may have been topped up since, and the next refusal will say if not.
@@ -110,6 +111,7 @@ async function attemptOnce(
     if (!events) throw hasTooManyCalls ? tooManyCalls(spec) : faultOf(reply, spec);
   } catch (error) {
     if (error instanceof ModelError && error.class === "overflow") learnWindow(run, model, error, estimate);
+    if (error instanceof ModelError && error.class === "credential") model.isKeyRefused = true;
     if (error instanceof ModelError && admission) retries.report(admission.permit, error);
     throw error;
   } finally {

@@ -30,6 +30,8 @@ export interface Model {
   readonly quirks: Set<Quirk>;
   /** The longest reply that the account's credit covers, if that has been found to be less. */
   affordableTokens?: number;
+  /** The provider has refused the key, and has answered no request since. */
+  isKeyRefused?: boolean;
   readonly limiter: Limiter;
   /** Present where a cache entry can be read only once the request that writes it has begun to answer. */
   readonly warmUp?: WarmUp;

@@ -16,3 +16,9 @@ export interface OpenWorkflow {
   owner: Agent;
   workflow: Workflow;
 }
+
+/** A workflow stays with the queue and the store that it began with. */
+export const howToSendAgain = ({ map, ref }: Agent): string =>
+  map
+    ? `stop it and go on, with flotilla map -c --stop and flotilla map -c, or /map stop ${ref} and /map resume ${ref}`
+    : `use /agents stop ${ref} and then /agents resume ${ref}`;

@@ -3,12 +3,13 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
+import { isLeftToWorkers } from "../../display/index.ts";
 import { type Agent, isLive, refusal, runOf, type Workflow } from "../../protocol/index.ts";
 import { messageOf } from "../../util/index.ts";
 import { type Controls, type RunStatus, WorkflowStore } from "../cluster/index.ts";
 import { limitsIn, type SessionServices } from "../fleet/index.ts";
 import { workflowShare } from "../policy/index.ts";
-import type { Cluster, OpenWorkflow } from "./cluster.ts";
+import { type Cluster, howToSendAgain, type OpenWorkflow } from "./cluster.ts";
 import { Collector, needsSettling, openRunsOf } from "./collector.ts";
 import { controlsOf } from "./controls.ts";
 import { Monitor } from "./monitor.ts";
@@ -66,6 +67,8 @@ export class Follower {
       await this.done;
       if (!this.#isOpen || this.#isStopped) return;
       await this.#monitor.send(await this.#post(await this.#connect()));
+      const waiting = isLeftToWorkers(this.#open.owner) && (await this.#monitor.whyLeftWaiting());
+      if (waiting) this.#cluster.warn(waiting);
     };
     const late = sleep(GOODBYE_MS, "the store or Temporal did not answer", { ref: false });
     const problem = await Promise.race([goodbye().then(() => undefined, messageOf), late]);
@@ -139,7 +142,7 @@ export class Follower {
     const [manifest, controls] = await Promise.all([store.readManifest(), store.readControls()]);
     if (!manifest && !this.workflow.isClosing && !this.#shouldClose)
       throw refusal(
-        `The store ${plain.location} does not have the work of ${this.#open.owner.ref}. Set workers.store as it was when that began, or stop it.`,
+        `The store ${plain.location} does not have the work of ${this.#open.owner.ref}. Set workers.store as it was when that began. To give up what is in the old store, ${howToSendAgain(this.#open.owner)}.`,
       );
     this.#posted = controls && { controls, wanted: "", at: 0 };
     this.#link = { store, collector: new Collector(this.#services, store, this.#open) };

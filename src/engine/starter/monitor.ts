@@ -12,7 +12,7 @@ import {
 } from "../cluster/index.ts";
 import type { SessionServices } from "../fleet/index.ts";
 import { endRun } from "../loop/index.ts";
-import type { Cluster, OpenWorkflow } from "./cluster.ts";
+import { type Cluster, howToSendAgain, type OpenWorkflow } from "./cluster.ts";
 import { openRunsOf } from "./collector.ts";
 
 const LOOK_MS = 2000;
@@ -50,7 +50,9 @@ export class Monitor {
     const { ledger } = this.#services;
     const { owner, workflow } = this.#open;
     const temporal = this.#cluster.temporal();
-    const [status, workers] = await Promise.all([temporal.statusOf(workflow.id), temporal.workers()]);
+    const status = await temporal.statusOf(workflow.id);
+    const { queue } = status ?? temporal.target;
+    const workers = await temporal.workers(queue);
     if (workflow.isClosing || !isLive(owner)) return [];
     const { model, worker } = runOf(owner);
     // Temporal has lost or expired it. The store has all that was done, so a new one repeats nothing.
@@ -73,11 +75,28 @@ export class Monitor {
     const isAlone = workers.length === 0 && status?.name === "RUNNING" && Date.now() - this.#since > WORKER_GRACE_MS;
     this.#lookedAt = Date.now();
     this.#problems = [
-      ...(isAlone ? [`${noWorkerOn(temporal.target.queue)}, so the work waits. ${START_A_WORKER}`] : []),
+      ...(isAlone ? [this.#noWorkerOn(queue)] : []),
       ...workers.flatMap((each) => (reason ? [] : (whyUnfit(each, model) ?? []))),
       ...(status?.failures ?? []),
     ];
     return this.#problems;
+  }
+
+  /** For a session that closes before it would have said so. */
+  async whyLeftWaiting(): Promise<string | undefined> {
+    const temporal = this.#cluster.temporal();
+    const { queue } = (await temporal.statusOf(this.#open.workflow.id)) ?? temporal.target;
+    return (await temporal.workers(queue)).length === 0 ? this.#noWorkerOn(queue) : undefined;
+  }
+
+  #noWorkerOn(queue: string): string {
+    const { owner } = this.#open;
+    const { queue: present } = this.#cluster.temporal().target;
+    const wayOut =
+      queue === present
+        ? START_A_WORKER
+        : `${owner.ref} was sent there, and workers.queue is now ${present}. To move it, ${howToSendAgain(owner)}.`;
+    return `${noWorkerOn(queue)}, so the work waits. ${wayOut}`;
   }
 
   async #start(controls: Controls): Promise<void> {

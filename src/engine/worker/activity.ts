@@ -17,6 +17,7 @@ import {
 import type { Assignment } from "./assignment.ts";
 import { Attempt } from "./attempt.ts";
 import { CheckpointLog, FENCED } from "./checkpoint-log.ts";
+import { throwIfLeftToOthers } from "./keys.ts";
 import type { Machine } from "./machine.ts";
 import type { WorkflowCopy, Workflows } from "./workflows.ts";
 
@@ -49,7 +50,7 @@ export async function runActivity(
   const log = new CheckpointLog(store, input.position, info.currentAttemptScheduledTimestampMs);
   let assignment: Awaited<ReturnType<typeof assignmentFor>>;
   try {
-    assignment = await assignmentFor(machine, copy, input);
+    assignment = await assignmentFor(machine, copy, log, input);
     const handle = context.client.workflow.getHandle(input.workflow);
     const parked =
       assignment &&
@@ -84,7 +85,12 @@ export async function runActivity(
 }
 
 /** Undefined if the workflow is over. Rejects if this worker cannot take the run, which Temporal then gives to another. */
-async function assignmentFor(machine: Machine, copy: WorkflowCopy, { format, position }: ActivityInput) {
+async function assignmentFor(
+  machine: Machine,
+  copy: WorkflowCopy,
+  log: CheckpointLog,
+  { format, position }: ActivityInput,
+) {
   try {
     const throwIfUnfit = (model?: string) => {
       const why = whyUnfit(machine.info, model, format);
@@ -95,6 +101,8 @@ async function assignmentFor(machine: Machine, copy: WorkflowCopy, { format, pos
     if (copy.controls?.isOver) return undefined;
     const manifest = await copy.manifest();
     throwIfUnfit(manifest.model);
+    await log.read();
+    if (!log.status.ending) await throwIfLeftToOthers(machine, manifest.model, log.status);
     return { machine, copy, position, manifest, task: await copy.store.readTask(position) };
   } catch (error) {
     await sleep(REFUSAL_MS);
@@ -105,7 +113,6 @@ async function assignmentFor(machine: Machine, copy: WorkflowCopy, { format, pos
 /** Undefined if the run has ended. */
 async function attemptRun(assignment: Assignment): Promise<Parking | undefined> {
   const { machine, copy, log, position, task } = assignment;
-  await log.read();
   const { controls } = copy;
   if (log.status.ending || !controls) return undefined;
   const isPaused = isPausedBy(controls, position) || assignment.handOn.aborted;

@@ -8,6 +8,7 @@ import type { Wiring } from "../session/index.ts";
 import type { Assignment } from "./assignment.ts";
 import { FENCED } from "./checkpoint-log.ts";
 import { Checkpointer } from "./checkpointer.ts";
+import { afterRefusedKey } from "./keys.ts";
 import { Lessee } from "./lease.ts";
 import { closeSession, openSession, restoreFiles, whySetupIsDenied } from "./session.ts";
 import { Steering } from "./steering.ts";
@@ -73,8 +74,9 @@ export class Attempt {
     await Promise.all([fleet.close(), workspaces.jobs.stopAll(why)]);
     const needs = isLive(agent) ? this.#lessee.refused : undefined;
     checkpointer.needs = needs?.least;
+    const instead = await afterRefusedKey(machine, agent, log.status);
     await this.#readControls();
-    await checkpointer.store({ isLast: true });
+    await checkpointer.store({ isLast: true, instead });
     return { version: steering.version, isAsking: steering.hasParkedToAsk, needs };
   }
 

@@ -34,6 +34,13 @@ const CARRIED: ReadonlySet<NewEvent["type"]> = new Set([
 
 const MAX_NAMED = 20;
 
+interface Occasion {
+  isBetweenCalls?: boolean;
+  isLast?: boolean;
+  /** Overrides how the run stands in the session. */
+  instead?: Partial<RunStatus>;
+}
+
 export class Checkpointer {
   /** The run's next request, while the budget has no room for it. */
   needs?: Amount;
@@ -76,13 +83,7 @@ export class Checkpointer {
   }
 
   /** A job in the background or an MCP server changes files with no event, so those are looked at between calls. */
-  store({
-    isBetweenCalls = false,
-    isLast = false,
-  }: {
-    isBetweenCalls?: boolean;
-    isLast?: boolean;
-  } = {}): Promise<void> {
+  store({ isBetweenCalls = false, isLast = false, instead }: Occasion = {}): Promise<void> {
     return this.#oneAtATime(async () => {
       if (!isLast && !this.hasNews) return;
       const { workspaces, setup } = this.#services;
@@ -101,6 +102,7 @@ export class Checkpointer {
         tree,
         leftOut: this.#leftOut,
         ...(isLast && this.#lastStatus()),
+        ...instead,
       };
       const checkpoint: Checkpoint = { events: this.#events.splice(0), report: this.#report(), status };
       if (tree && tree !== this.#tree) {
@@ -122,6 +124,7 @@ export class Checkpointer {
       questions: Object.values(questions),
       waiting: run.waiting?.on === "model" ? run.waiting : undefined,
       needs: this.needs,
+      refusedOn: this.#log.status.refusedOn,
     };
   }
 

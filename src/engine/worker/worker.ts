@@ -12,6 +12,7 @@ import {
   NAMES,
   openStore,
   SDK_VERSION,
+  Temporal,
   temporalError,
   temporalTargetOf,
   tryStore,
@@ -89,6 +90,7 @@ export async function runWorker({ slots: given, stopping, log, ...options }: Wor
     mode,
     info,
     store,
+    temporal: new Temporal(request, workers),
     folder,
     rateLimits: new RateLimits(store),
     busySlots: 0,
@@ -122,7 +124,7 @@ export async function runWorker({ slots: given, stopping, log, ...options }: Wor
   } finally {
     await workflows.close();
     await release();
-    await connection.close();
+    await Promise.all([connection.close(), machine.temporal.close()]);
   }
 }
 

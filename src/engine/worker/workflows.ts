@@ -42,7 +42,7 @@ export class WorkflowCopy {
     if (this.#manifest) return this.#manifest;
     const { info, store } = this.#machine;
     throw refusal(
-      `The worker ${info.name} does not find the work in its store, ${store.location}. Give it the same workers.store as the starter.`,
+      `The worker ${info.name} does not find the work in its store, ${store.location}. Give it and the starter the same workers.store.`,
     );
   }
 

@@ -22,7 +22,7 @@ import {
   runOf,
   type SessionEvent,
 } from "../../protocol/index.ts";
-import { counted, formatDuration, oneLine, plainText } from "../../text/index.ts";
+import { counted, formatDuration, oneLine, plainText, shortId } from "../../text/index.ts";
 import { toJson } from "./json.ts";
 import { mapLines, progressReporter } from "./progress.ts";
 
@@ -90,7 +90,7 @@ export async function runMap(client: Connection, options: MapOptions): Promise<n
     if (options.detaches && (await Promise.race([whenWithWorkers(map), settled.then(() => false)]))) {
       if (json) out(toJson({ ...reportSession(state), status: runOf(map).status, reason: null }));
       err(
-        `${map.ref.padEnd(4)} goes on with the workers. flotilla map -c collects it, and flotilla map -c --stop ends it.`,
+        `${map.ref.padEnd(4)} goes on with the workers. flotilla map -c collects it, and flotilla map -c --stop ends it. Once you have started another map here, use --resume ${shortId(state.sessionId)} in place of -c.`,
       );
       return 0;
     }
