@@ -77,7 +77,7 @@ export async function handle(
     }
     case "output":
       if (!ledger.state.jobs[command.job]) throw refusal("There is no such job. /bg list shows them.");
-      return { text: services.workspaces.jobs.read(command.job, undefined, JOB_OUTPUT_SHOWN) };
+      return { text: services.workspaces.jobs.peek(command.job, JOB_OUTPUT_SHOWN) };
     case "files":
       return { files: await services.workspaces.listFiles(signal) };
   }

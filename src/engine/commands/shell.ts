@@ -27,7 +27,7 @@ export async function runForUser(services: SessionServices, command: string): Pr
   const { id, ended } = await startForUser(services, command, false);
   const tell = (end: Awaited<typeof ended>) => {
     const text = `The user ran ${oneLine(command, 300)} (${describeJobState({ end })}).`;
-    const expansion = quote(workspaces.jobs.read(id, undefined, room) || "(no output)");
+    const expansion = quote(workspaces.jobs.peek(id, room) || "(no output)");
     ledger.commit([messageTo(ledger.state.mainId, { kind: "note", text, expansion })]);
   };
   // The session may have closed meanwhile.

@@ -78,6 +78,11 @@ export class Follower implements Connection {
     setTimeout(() => this.#letGo.abort(), graceMs).unref();
   }
 
+  /** Without waiting for its next poll, by when the first warnings would have passed. */
+  noticeOpening(folder: string): void {
+    if (folder === this.#folder && this.#watches.size > 0 && !this.#open.signal.aborted) this.#refresh();
+  }
+
   #refresh(): void {
     this.#connect(false).catch((error: unknown) => this.close(error));
   }

@@ -131,17 +131,18 @@ export class SessionHub implements Hub {
 
   async #reach({ id, folder }: SessionSummary, opens: boolean): Promise<Connection | undefined> {
     const elsewhere = this.#owned.has(id) ? undefined : await connectToOwner(folder);
-    const own = elsewhere ? undefined : (this.#owned.get(id) ?? (opens ? this.#open(id) : undefined));
+    const own = elsewhere ? undefined : (this.#owned.get(id) ?? (opens ? this.#open(id, folder) : undefined));
     return own ? clientOf(await own) : elsewhere;
   }
 
-  #open(id: string): Promise<Session> {
+  #open(id: string, folder: string): Promise<Session> {
     if (this.#isClosed) throw refusal("Flotilla is shutting down.");
     const opening = openSession({ ...reopening(this.#options, id), role: "server" });
     this.#owned.set(id, opening);
     const forget = () => this.#owned.delete(id);
     opening.then((session) => {
       void session.closed.then(forget);
+      for (const follower of this.#followers) follower.noticeOpening(folder);
       keep(session).catch(() => {});
     }, forget);
     return opening;

@@ -85,6 +85,7 @@ export function deleteSession(home: string, session: SessionSummary): string {
   if (why) throw refusal(`Session ${name} is not deleted, because ${why}. ${wayOut}.`);
   touchCatalog(home);
   rmSync(join(dirname(folder), REMOVED + id), { recursive: true, force: true });
+  if (isPrivate) attempt(() => rmdirSync(dirname(folder)));
   return `Deleted session ${name}.${isPrivate && existsSync(cwd) ? ` Its documents stay in ${cwd}.` : ""}`;
 }
 

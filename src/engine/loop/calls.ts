@@ -113,7 +113,7 @@ class Call {
   async #performWith(hooks: LoopHooks, planned: Action): Promise<void> {
     const verdict = await hooks.beforeCall(this.#run, this.#site, planned);
     if (verdict.decision === "deny")
-      throw refusal(`Denied by a hook of the user's: ${verdict.reason ?? "it gave no reason"}`);
+      throw refusal(`Denied by a PreToolUse hook: ${verdict.reason ?? "it gave no reason"}`);
     if (verdict.input) await this.plan(this.#policy.configFor(this.#run.agent), verdict.input);
     // A hook may have changed the files.
     const action = this.#replan();

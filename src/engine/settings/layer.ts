@@ -68,6 +68,7 @@ const SCHEMA = section({
   permissions: section({
     mode: field.keyword(PERMISSION_MODES),
     allow: field.listOf(field.rule),
+    ask: field.listOf(field.rule),
     deny: field.listOf(field.rule),
     sandbox: field.boolean,
   }),
@@ -159,7 +160,7 @@ function expand(value: unknown, where: string, source: Source): unknown {
   const unset = [...value.matchAll(/\$\{(\w+)\}/g)].find(([, name = ""]) => !env[name]?.trim());
   if (!unset) return value.replace(/\$\{(\w+)\}/g, (_, name: string) => env[name] ?? "");
   // Left out, a deny rule would permit what it is there to forbid.
-  if (where.endsWith("permissions.deny"))
+  if (/permissions\.(deny|ask)$/.test(where))
     throw misuse(`${where} has a rule that needs the variable ${unset[1]}, which is not set.`);
   source.warn(`${where} has a value that is ignored, because the variable ${unset[1]} is not set.`);
   return null;

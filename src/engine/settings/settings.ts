@@ -99,7 +99,7 @@ export interface Settings {
   };
   questions: { personTimeout: number; agentTimeout: number };
   budget: Budget;
-  /** `ask` and `importedAllow` come only from other programs' files. */
+  /** `importedAllow` comes only from other programs' files. */
   permissions: Rules;
   hooks: Hook[];
   /** Whether other programs' files are read. */

@@ -151,13 +151,20 @@ export class Jobs {
 
   /** The output that this reader has not had yet, or with none all of it: its end, if it is longer than `room`. */
   read(id: string, reader: string | undefined, room: number): string {
+    const output = this.peek(id, room, reader);
+    const command = this.#commands.get(id)?.command;
+    // An agent's foreground command is read once, at its end.
+    if (command && !this.#setup.state.jobs[id]?.background && !this.#alive.has(command)) this.#commands.delete(id);
+    return output;
+  }
+
+  /** The same, but the output can still be read afterwards. */
+  peek(id: string, room: number, reader?: string): string {
     const command = this.#commands.get(id)?.command;
     if (!command) return `[Its output, if it had any, is in ${this.#logPath(id)}]`;
     const start = this.#cursors.get(`${id} ${reader}`) ?? 0;
     if (reader) this.#cursors.set(`${id} ${reader}`, command.length);
     const tail = tailWithin(command.outputFrom(start), room);
-    // A foreground command is read once, at its end.
-    if (!this.#setup.state.jobs[id]?.background && !this.#alive.has(command)) this.#commands.delete(id);
     const notice = `[Cut: only the end is shown. The output, up to 16 MB, is in ${this.#logPath(id)}]\n`;
     return (tail.length < command.length - start ? notice : "") + plainText(lastStates(tail)).trimEnd();
   }
