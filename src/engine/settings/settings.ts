@@ -133,7 +133,7 @@ export interface SettingsInput
   questions?: { personTimeout?: string; agentTimeout?: string };
   mcp?: { startTimeout?: string; callTimeout?: string };
   budget?: Partial<Budget>;
-  permissions?: Partial<Pick<Rules, "mode" | "allow" | "deny" | "sandbox">>;
+  permissions?: Partial<Pick<Rules, "mode" | "allow" | "ask" | "deny" | "sandbox">>;
   hooks?: Partial<
     Record<HookEvent, { matcher?: string; hooks: { type: "command"; command: string; timeout?: number }[] }[]>
   >;
