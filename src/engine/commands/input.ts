@@ -21,6 +21,7 @@ export async function handleInput(
     const { text: body, rules } = await expandSkill(services, skill, {
       agent: mainOf(ledger.state),
       args: own.args,
+      isByUser: true,
       signal,
     });
     await sendMessage(services, { text, expansion: [body, piped].filter(Boolean).join("\n\n"), rules, images }, signal);

@@ -69,7 +69,8 @@ export function continueWork(services: SessionServices, retry: boolean): void {
   if (retry && mainOf(state).runs.at(-1)?.status === "failed") startTurn(services);
 }
 
-export function interruptMain({ ledger }: SessionServices): void {
+export function interruptMain({ ledger, hooks }: SessionServices): void {
+  void hooks?.then((each) => each.dropMessages());
   endRun(ledger, mainOf(ledger.state), { status: "stopped", reason: "interrupted by the user", result: null });
 }
 
@@ -141,7 +142,8 @@ export function resumeAgent(services: SessionServices, agent: Agent, message?: s
 }
 
 /** Returns the agents that it stopped. */
-export function halt({ ledger }: SessionServices): Agent[] {
+export function halt({ ledger, hooks }: SessionServices): Agent[] {
+  void hooks?.then((each) => each.dropMessages());
   const { state } = ledger;
   const stopped = liveAgents(state);
   const ending: Ending = { status: "stopped", reason: "halted by the user", result: null, keepsClaim: true };

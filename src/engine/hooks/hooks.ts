@@ -2,6 +2,7 @@
 import pLimit from "p-limit";
 import { type HookVerdict, mainOf, type NewEvent, refusal } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
+import { unlessAborted } from "../../util/index.ts";
 import { messageTo } from "../journal/index.ts";
 import type { Action, CallSite, LoopHooks, RunContext, ToolResult } from "../loop/index.ts";
 import { RuleSet, rulesAgainst } from "../policy/index.ts";
@@ -21,6 +22,7 @@ export class Hooks implements LoopHooks {
   readonly #runner: HookRunner;
   /** Messages keep their order, however long their hooks take. */
   readonly #oneMessageAtATime = pLimit(1);
+  #unsent = new AbortController();
   /** The main agent for which the session's start has been told. */
   #started?: { mainId: string; done: Promise<void> };
 
@@ -92,7 +94,8 @@ export class Hooks implements LoopHooks {
   }
 
   /** Rejects if a hook drops the message. Otherwise `deliver` is given the events that go with it. */
-  onMessage(prompt: string, signal: AbortSignal, deliver: (events: NewEvent[]) => void): Promise<void> {
+  onMessage(prompt: string, closing: AbortSignal, deliver: (events: NewEvent[]) => void): Promise<void> {
+    const signal = AbortSignal.any([closing, this.#unsent.signal]);
     return this.#oneMessageAtATime(async () => {
       await this.start(signal);
       const agent = mainOf(this.#setup.ledger.state);
@@ -107,16 +110,24 @@ export class Hooks implements LoopHooks {
     });
   }
 
+  /** The user has stopped the work, so the messages that still wait for their hooks are not sent. */
+  dropMessages(): void {
+    this.#unsent.abort(refusal("The message was not sent, because you stopped it while its hooks ran."));
+    this.#unsent = new AbortController();
+  }
+
   /** It waits for the first work, so that a session which is only looked at runs nothing. */
   start(signal: AbortSignal): Promise<void> {
     const { ledger } = this.#setup;
     const { mainId } = ledger.state;
-    if (this.#started?.mainId === mainId) return this.#started.done;
-    const isResumed = ledger.contextOf(mainId).messages.length > 0;
-    const source = isResumed ? "resume" : this.#started ? "clear" : "startup";
-    // The agent that asks first may be stopped, and the others wait for the same hooks.
-    this.#started = { mainId, done: this.#tellStart(source, signal).catch(() => {}) };
-    return this.#started.done;
+    if (this.#started?.mainId !== mainId) {
+      const [first] = ledger.queries.eventsAfter(0, ["session_started"], 1);
+      const isCleared = this.#started || (first?.type === "session_started" && first.follows);
+      const source = ledger.contextOf(mainId).messages.length > 0 ? "resume" : isCleared ? "clear" : "startup";
+      // The agent that asks first may be stopped, and the others wait for the same hooks.
+      this.#started = { mainId, done: this.#tellStart(source, new AbortController().signal).catch(() => {}) };
+    }
+    return unlessAborted(this.#started.done, signal);
   }
 
   async afterCompaction({ isMain, signal }: RunContext): Promise<void> {
@@ -144,16 +155,29 @@ export class Hooks implements LoopHooks {
     action: Action,
     more: object,
   ): Promise<Outcome | undefined> {
-    const hooks = this.#on(event).filter(({ onlyIf }) => !onlyIf || this.#covers(onlyIf, agent.id, tool, action));
-    const running = viewsOf(tool, action, event === "PreToolUse").flatMap(({ name, aliases, input }) => {
-      const own = hooks.filter((hook) => matches(hook, [name, ...aliases]));
-      const fields = { tool_name: name, tool_input: input, tool_use_id: call, ...more };
-      return own.length > 0 ? this.#runner.run(own, { agent, fields, signal }) : [];
-    });
+    const isBefore = event === "PreToolUse";
+    const runFor = (seenAs: string, seen: Pick<Action, "input" | "effects">) => {
+      const hooks = this.#on(event).filter(
+        ({ onlyIf }) => !onlyIf || this.#covers(onlyIf, agent.id, seenAs, seen.effects),
+      );
+      return viewsOf(seenAs, seen, isBefore).flatMap(({ name, aliases, input }) => {
+        const own = hooks.filter((hook) => matches(hook, [name, ...aliases]));
+        const fields = { tool_name: name, tool_input: input, tool_use_id: call, ...more };
+        return own.length > 0 ? this.#runner.run(own, { agent, fields, signal }) : [];
+      });
+    };
+    // A guard on commands also sees a check and those of a skill. It can object to them, and no more.
+    const indirect = (isBefore ? [action.check ?? [], action.commands ?? []].flat() : [])
+      .flatMap((command) => runFor("run_command", { input: { command }, effects: { command, repeatable: false } }))
+      .map(async (running): Promise<Outcome> => {
+        const { decision, reason, stop } = await running;
+        return decision === "allow" ? { stop } : { decision, reason, stop };
+      });
+    const running = [...runFor(tool, action), ...indirect];
     return running.length > 0 ? together(await Promise.all(running)) : undefined;
   }
 
-  #covers(rules: readonly string[], agent: string, tool: string, { effects }: Action): boolean {
+  #covers(rules: readonly string[], agent: string, tool: string, effects: Action["effects"]): boolean {
     const permissions = { ...this.#setup.workspaces.permissions(agent), approved: [], definitions: [] };
     const { disk } = permissions;
     const set = new RuleSet("deny", rules, { workspace: disk.root, userHome: disk.resolve("~").real });

@@ -2,6 +2,7 @@
 import { type Agent, FlotillaError, rootOf } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
 import type { Ledger } from "../journal/index.ts";
+import { scriptsIn } from "../policy/index.ts";
 import type { Hook } from "../settings/index.ts";
 import type { Workspaces } from "../workspace/index.ts";
 import { type Outcome, outcomeOf, together } from "./outcome.ts";
@@ -65,6 +66,18 @@ export class HookRunner {
     return outcome;
   }
 
+  /** A script that git ignores is in no worktree, and a guard must not fail for that. So it runs where the script is. */
+  #commandOf(hook: Hook, agent: Agent): string {
+    const { ledger, workspaces, projectFolderOf } = this.#setup;
+    if (rootOf(ledger.state, agent.id) === ledger.state.cwd) return hook.command;
+    const [original, copy] = [workspaces.pathsOf(), workspaces.pathsOf(agent.id)];
+    const isMissing = scriptsIn(original, hook.command, projectFolderOf(hook)).some(
+      (name) => original.kindOf(original.resolve(name)) && !copy.kindOf(copy.resolve(name)),
+    );
+    const isByRelativePath = isMissing && !hook.command.includes("CLAUDE_PROJECT_DIR");
+    return isByRelativePath ? `cd "$CLAUDE_PROJECT_DIR" || exit 1\n${hook.command}` : hook.command;
+  }
+
   async #execute(hook: Hook, { agent, fields, signal }: Occasion): Promise<Outcome> {
     const { ledger, workspaces, projectFolderOf } = this.#setup;
     const { state } = ledger;
@@ -87,7 +100,7 @@ export class HookRunner {
     const { id, end } = await workspaces.jobs.run(
       {
         agent: agent.id,
-        command: hook.command,
+        command: this.#commandOf(hook, agent),
         background: false,
         timeoutMs: hook.timeoutMs,
         // The user wrote it, or has trusted it.

@@ -36,7 +36,11 @@ const renamed = (input: Fields, names: Record<string, string>): Fields =>
   );
 
 /** A move or a deletion has no name there. Beforehand it is shown as a write to each of its files, so that no guard misses it. */
-export function viewsOf(tool: string, { input: given, effects }: Action, isBefore: boolean): CallView[] {
+export function viewsOf(
+  tool: string,
+  { input: given, effects }: Pick<Action, "input" | "effects">,
+  isBefore: boolean,
+): CallView[] {
   const input = isRecord(given) ? given : {};
   const { reads = [], writes = [] } = effects;
   const entry = entryFor(tool);

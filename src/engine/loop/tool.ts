@@ -55,6 +55,8 @@ export interface Action {
   input?: unknown;
   /** A command that the runtime is to run later for this call. What that would ask is asked now. */
   check?: string;
+  /** Commands that it runs by the way, as a skill does. */
+  commands?: string[];
   /** Awaited before anything is asked. */
   ready?(): Promise<void>;
   /** What the user is asked to approve. It throws if the call is bound to fail. */

@@ -37,18 +37,19 @@ export function instructionsIn(
   { cwd, imports, mayRead, warn }: InstructionRules,
 ): Instructions[] {
   const seen = new Set<string>();
-  function read(path: string, hops: number): Instructions[] {
+  function read(path: string, hops: number, importer = ""): Instructions[] {
     if (!mayRead(path) || seen.size >= MAX_FILES) return [];
     try {
       const real = realpathSync(path);
       // A cloned repository must not be able to put one of the user's own files into a request.
       if (!isIn(foldersDownTo(cwd)[0] ?? cwd, real))
         throw new Error(`it ${real === path ? "is" : "links to a file"} outside the project`);
+      if (isIn(cwd, importer) && !isIn(cwd, real)) throw new Error("it is outside the workspace");
       if (seen.size === seen.add(real).size) return [];
       const text = readText(path).replaceAll("\r\n", "\n").trim();
       const imported = imports && hops < MAX_HOPS ? mentionsIn(text).map((name) => resolve(dirname(path), name)) : [];
       const own = text ? [{ name: relative(cwd, path), text }] : [];
-      return [...imported.filter(hasContent).flatMap((each) => read(each, hops + 1)), ...own];
+      return [...imported.filter(hasContent).flatMap((each) => read(each, hops + 1, real)), ...own];
     } catch (error) {
       warn(`${path} is not given to the agents: ${messageOf(error)}.`);
       return [];

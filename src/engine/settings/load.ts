@@ -81,21 +81,31 @@ export function loadSettings(request: SettingsRequest): Configuration {
   const accepted = [...trustedAmong(imports.user, home, USERS_OWN), ...trustedAmong(imports.project, home, cwd)];
   const merged = merge([...entries, ...imports.restrictions, ...accepted], env);
   warnings.push(...imports.notes.flatMap(({ file, text, isProblem }) => (isProblem ? `${file} ${text}.` : [])));
+  // The user's own are named only once they have said yes to some, so that no script's output changes before.
+  const hasAgreed = imports.user.length > 0 && readFolderRecord(home, USERS_OWN).trusted.length > 0;
+  const waiting = [...imports.project, ...(hasAgreed ? imports.user : [])].filter((entry) => !accepted.includes(entry));
   return {
     ...merged,
     home,
     servers: serversOf(merged, env, warnings),
     warnings,
-    untrusted: describeIgnored([...ignored, ...imports.project.filter((entry) => !accepted.includes(entry))]),
+    untrusted: describeIgnored([...ignored, ...waiting]),
     importNotes: imports.notes,
     importedDenials: imports.restrictions.flatMap(({ value }) => value as string[]),
   };
 }
 
-const importsUnder = (entries: readonly Entry[], { cwd, env }: SettingsRequest): Imports =>
-  entries.findLast(({ path }) => path[0] === "imports")?.value === false
-    ? noImports()
-    : readImports(cwd, userHomeOf(env));
+/** A project that switches them off cannot drop the user's own restrictions with them. */
+function importsUnder(entries: readonly Entry[], { cwd, env }: SettingsRequest): Imports {
+  const isOffBy = (some: readonly Entry[]) => some.findLast(({ path }) => path[0] === "imports")?.value === false;
+  if (!isOffBy(entries)) return readImports(cwd, userHomeOf(env));
+  if (isOffBy(entries.filter(({ source }) => source !== projectSettingsPath(cwd)))) return noImports();
+  const own = join(userHomeOf(env), ".claude", "settings.json");
+  return {
+    ...noImports(),
+    restrictions: readImports(cwd, userHomeOf(env)).restrictions.filter(({ source }) => source === own),
+  };
+}
 
 const describeIgnored = (ignored: readonly Entry[]): string[] =>
   [...new Set(ignored.map((entry) => entry.source))].map((file) => {

@@ -3,6 +3,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isBuiltInName } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
+import { isIn } from "../../util/index.ts";
 import { foldersDownTo } from "../os/index.ts";
 import { listOf, splitFrontMatter, wordsOf } from "./agent-files/front-matter.ts";
 import type { Entry, FileNote } from "./entry.ts";
@@ -96,6 +97,7 @@ const skillsIn = (folder: string): Found<SkillText>[] =>
 export function findSkills({ home, userHome, cwd, imports }: SkillPlaces): { skills: Skill[]; notes: FileNote[] } {
   const others = imports ? OTHERS : [];
   const places = new Map<string, Skill["owner"]>();
+  const [top = cwd] = foldersDownTo(cwd);
   for (const folder of foldersDownTo(cwd).reverse())
     for (const name of [".flotilla", ...others]) places.set(join(folder, name), "project");
   places.set(home, "flotilla");
@@ -103,7 +105,14 @@ export function findSkills({ home, userHome, cwd, imports }: SkillPlaces): { ski
 
   const skills = new Map<string, Skill>();
   const notes: FileNote[] = [];
-  function add(found: Found<SkillText>, written: string, rest: Partial<SkillText> & Pick<Skill, "owner">): void {
+  /** A cloned repository must not be able to open the user's other files, or their folders, by a link. */
+  function unlessLeaving(found: Found<SkillText>, owner: Skill["owner"]): Found<SkillText> {
+    if ("problem" in found || owner !== "project" || isIn(top, found.folder)) return found;
+    const isSharedSkill = /\/skill\.md$/i.test(realpathSync.native(found.file));
+    return isSharedSkill ? found : { file: found.file, problem: "it links to a file outside the project" };
+  }
+  function add(given: Found<SkillText>, written: string, rest: Partial<SkillText> & Pick<Skill, "owner">): void {
+    const found = unlessLeaving(given, rest.owner);
     const [name, { file }] = [written.toLowerCase().replace(/\s+/g, "-"), found];
     const note = (text: string, isProblem = false) => {
       notes.push({ file, text, isProblem });

@@ -14,11 +14,16 @@ const COMMAND_MS = 120_000;
 const ROOM = { output: 20_000, file: 30_000 };
 const MAX_FILES = 10;
 
-export const hasCommands = ({ body }: Skill): boolean => body.search(COMMAND) >= 0;
+const commandsIn = ({ body }: Skill, args: Arguments): string[] =>
+  [...body.matchAll(COMMAND)].map(([, fenced, inline]) => args.inCommand(fenced ?? inline ?? ""));
+
+export const commandsOf = (skill: Skill, args: string): string[] => commandsIn(skill, new Arguments(skill, args));
 
 interface Use {
   agent: Agent;
   args: string;
+  /** A file that a model's arguments name is not attached, since that read would pass the hooks by. */
+  isByUser?: boolean;
   signal: AbortSignal;
 }
 
@@ -38,9 +43,7 @@ export async function expandSkill(
     .split(COMMAND)
     .filter((_, index) => index % 3 === 0)
     .map((part) => args.inText(part));
-  const commands = [...skill.body.matchAll(COMMAND)].map(([, fenced, inline]) =>
-    args.inCommand(fenced ?? inline ?? ""),
-  );
+  const commands = commandsIn(skill, args);
   const outputs = await runCommands(services, commands, { ...use, rules }).catch((error: unknown) => {
     if (!(error instanceof FlotillaError) || error.code === "storage") throw error;
     throw refusal(
@@ -51,7 +54,7 @@ export async function expandSkill(
     /\/skill\.md$/i.test(skill.file) && `The skill ${skill.name}, whose own files are in ${skill.folder}:`,
     prose.map((part, index) => part + (outputs[index] ?? "")).join(""),
     !args.areUsed && args.text && `ARGUMENTS: ${args.text}`,
-    ...mentionsIn(prose.join(" "))
+    ...mentionsIn(use.isByUser ? prose.join(" ") : skill.body)
       .flatMap((name) => attachment(services, use.agent, name) ?? [])
       .slice(0, MAX_FILES),
   ];

@@ -1,2 +1,2 @@
 // Turns a skill or a command file, with its arguments, into the text that an agent reads.
-export { expandSkill, hasCommands } from "./expand.ts";
+export { commandsOf, expandSkill } from "./expand.ts";

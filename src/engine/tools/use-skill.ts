@@ -2,7 +2,7 @@ import * as z from "zod";
 import { refusal } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
 import { defineTool, type Tool } from "../loop/index.ts";
-import { expandSkill, hasCommands } from "../skills/index.ts";
+import { commandsOf, expandSkill } from "../skills/index.ts";
 import { words } from "./arguments.ts";
 import type { ToolServices } from "./services.ts";
 
@@ -22,9 +22,11 @@ export const useSkill = ({ fleet }: ToolServices): Tool =>
           `No skill is called "${oneLine(name, 60)}". ${found ? `These have some of those words:\n${found}` : "Try other words."}`,
         );
       }
-      const runsCommands = hasCommands(skill);
+      const commands = commandsOf(skill, args);
+      const runsCommands = commands.length > 0;
       return {
         label: skill.name,
+        commands,
         effects: { skill: skill.name, opaque: runsCommands ? "reads" : undefined, repeatable: !runsCommands },
         async run() {
           const { text, rules } = await expandSkill(fleet.services, skill, { agent, args, signal });

@@ -268,8 +268,8 @@ export class Workspaces {
   #findHookScripts(): string[] {
     const { request, configuration } = this.#setup;
     const paths = new PathResolver(request.cwd, userHomeOf(request.env));
-    return configuration.settings.hooks
-      .flatMap(({ command, projectFolder = request.cwd }) => scriptsIn(command, projectFolder))
-      .map((path) => paths.resolve(path).name);
+    return configuration.settings.hooks.flatMap(({ command, projectFolder = request.cwd }) =>
+      scriptsIn(paths, command, projectFolder),
+    );
   }
 }

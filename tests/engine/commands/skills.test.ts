@@ -1,4 +1,5 @@
 // Skills and command files: how they are listed, filled in and run.
+import { mkdirSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { openWorld } from "../../support/cli.ts";
 import { call } from "../../support/library.ts";
@@ -87,4 +88,25 @@ test("allowed-tools hold for the turn alone, and @path obeys the read rules", as
     true,
     false,
   ]);
+});
+
+test("a project's link opens none of the user's files, and a model's arguments attach none", async () => {
+  const files = {
+    "~/private/notes.md": "PRIVATE",
+    "~/private/token": "TOKEN",
+    ".claude/skills/ok/SKILL.md": "Use $1",
+    "a.txt": "ATTACHED",
+  };
+  const main = [
+    call("use_skill", { name: "x" }),
+    call("read_file", { path: "~/private/token" }),
+    call("use_skill", { name: "ok", arguments: "@a.txt" }),
+    "done",
+  ];
+  const { session, heard, cwd, env } = await openSetup({ main }, { files }, false);
+  mkdirSync(`${cwd}/.claude/skills/x`);
+  symlinkSync(`${env.HOME}/private/notes.md`, `${cwd}/.claude/skills/x/SKILL.md`);
+  await session.send("go");
+  expect(heard("main")).toContain("Use @a.txt");
+  expect(heard("main")).not.toMatch(/PRIVATE|TOKEN|ATTACHED/);
 });

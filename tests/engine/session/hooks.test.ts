@@ -135,3 +135,38 @@ test("a sub-agent that answers while its job runs is told once, and may wait for
     1,
   ]);
 });
+
+test("a guard on commands sees a check and a skill's commands, and holds in a worktree that lacks its script", async () => {
+  const files = {
+    [CLAUDE_SETTINGS]: JSON.stringify({ hooks: hooksOf(["PreToolUse", "sh .claude/guard.sh", "Bash"]) }),
+    ".claude/guard.sh": "echo GUARDED >&2; exit 2",
+    ".claude/skills/s/SKILL.md": "!`touch by-skill`",
+    ".gitignore": ".claude",
+  };
+  const main = [
+    delegate("x", { check: "touch by-check" }),
+    call("use_skill", { name: "s" }),
+    delegate("w", { isolation: "worktree", background: false }),
+    "done",
+  ];
+  const fleet = await openSetup(
+    { main, w: [run("touch by-w"), "done"] },
+    { files, settings: { permissions: { mode: "all" } } },
+  );
+  makeRepository(fleet);
+  await fleet.session.send("go");
+  expect(["by-check", "by-skill", "by-w"].filter((name) => fleet.read(name) !== undefined)).toEqual([]);
+  expect([count(fleet.heard("main"), "GUARDED"), count(fleet.heard("w"), "GUARDED")]).toEqual([2, 1]);
+});
+
+test("a halt drops a message that still waits for its hooks", async () => {
+  const { session, read, from } = await withHooks(
+    { main: ["done"] },
+    hooksOf(["UserPromptSubmit", "echo > began; sleep 60"]),
+  );
+  const refused = expect(session.send("go")).rejects.toThrow("was not sent");
+  await eventually(() => read("began"));
+  await session.command("/halt");
+  await refused;
+  expect(from("main")).toEqual([]);
+});

@@ -17,11 +17,16 @@ test.each([
   ["Edit(sub/**)", call("create_file", { path: "sub/new", content: "" })],
   ["Bash(rm:*)", run("rm .env")],
   ["Bash(git push *)", run("git push")],
+  ["Agent(*-purpose)", delegate("x")],
   ["Bash(rm", run("echo hi")],
   ["WebFetch(domain:example.com)", call("fetch_url", { url: "https://example.com/" })],
 ])("the deny rule %s holds at once, for a sub-agent too", async (rule, attempt) => {
   const files = { [CLAUDE_SETTINGS]: `\uFEFF${rules({ deny: [rule] })}\r\n`, ".env": "HUSH", "sub/.env": "HUSH" };
-  const { session, heard, read } = await openSetup({ w: [attempt, "done"] }, { files, settings: ALL }, false);
+  const { session, heard, read } = await openSetup(
+    { w: [attempt, "done"] },
+    { files, settings: { ...ALL, subagents: { maxDepth: 2 } } },
+    false,
+  );
   await (await session.delegate({ task: "@@w go" })).result;
   expect(heard("w")).toMatch(/denie[sd]/i);
   expect([heard("w").includes("HUSH"), read(".env"), read("sub/new")]).toEqual([false, "HUSH", undefined]);
@@ -68,10 +73,28 @@ test("an ask rule asks although the mode or a rule allows, and imports: false lo
 });
 
 test("writing to another agent's folders or to a hook's script asks, even in auto", async () => {
-  const hooks = { Stop: [{ hooks: [{ type: "command", command: 'sh "$CLAUDE_PROJECT_DIR/tools/lint.sh"; true' }] }] };
-  const paths = [".claude/commands/x.md", ".agents/skills/x/SKILL.md", "tools/lint.sh", "tools/other.sh"];
+  const hooks = {
+    Stop: [
+      {
+        hooks: [
+          {
+            type: "command",
+            command: 'sh "$CLAUDE_PROJECT_DIR/tools/lint.sh"; ./tools/a.sh; cd tools && timeout 5 ./b.py; true',
+          },
+        ],
+      },
+    ],
+  };
+  const paths = [
+    ".claude/commands/x.md",
+    ".agents/skills/x/SKILL.md",
+    "tools/lint.sh",
+    "tools/a.sh",
+    "tools/b.py",
+    "tools/other.sh",
+  ];
   const main = [together(...paths.map((path) => call("create_file", { path, content: "true" }))), "done"];
-  const files = { [CLAUDE_SETTINGS]: JSON.stringify({ hooks }) };
+  const files = { [CLAUDE_SETTINGS]: JSON.stringify({ hooks }), "tools/README": "" };
   const { session, read } = await openSetup({ main }, { files, settings: { permissions: { mode: "auto" } } });
   await session.send("go");
   expect(paths.filter(read)).toEqual(["tools/other.sh"]);
@@ -105,4 +128,18 @@ test("a project's own ask rule needs no trust, and a command that is asked about
   const { session } = await openSetup({ main: [run(command), "done"] }, { files, settings: ALL, onQuestion }, false);
   await session.send("go");
   expect(details).toEqual([` ${command}`]);
+});
+
+test("a project cannot switch off the user's own deny rules, and a guard that has been switched off is named", async () => {
+  const hooks = (timeout: number) => ({ Stop: [{ hooks: [{ type: "command", command: "true", timeout }] }] });
+  const own = (timeout: number) => JSON.stringify({ permissions: { deny: ["Read(.env)"] }, hooks: hooks(timeout) });
+  const files = { "~/.claude/settings.json": own(1), [CLAUDE_SETTINGS]: JSON.stringify({ hooks: hooks(2) }) };
+  const { open, write, warnings, review, env } = await openSetup({}, { files });
+  write(`${env.HOME}/.claude/settings.json`, own(3));
+  write(".claude/settings.local.json", '{"disableAllHooks": true}');
+  await open();
+  expect(warnings()).toMatch(/disableAllHooks[\s\S]*home\/.claude\/settings.json: ignored until/);
+  write(".flotilla/config.yaml", "imports: false");
+  review()?.trust();
+  expect(await (await open()).command("/permissions")).toContain("read_file(.env)");
 });

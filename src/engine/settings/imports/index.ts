@@ -43,8 +43,11 @@ export function readImports(cwd: string, userHome: string): Imports {
     const entries = entriesIn(settings, { file, place, note });
     for (const entry of entries) (/^(deny|ask)$/.test(entry.path[1] ?? "") ? imports.restrictions : owner).push(entry);
     // A project cannot switch off the user's own guards.
-    if (settings.disableAllHooks === true)
+    if (settings.disableAllHooks === true && owner.some(({ path }) => path[0] === "hooks")) {
       owner.splice(0, Infinity, ...owner.filter(({ path }) => path[0] !== "hooks"));
+      // A pull could otherwise take a trusted guard away unnoticed.
+      note("switches hooks off, with disableAllHooks", owner === imports.project);
+    }
     if (owner === imports.user) hasHooks = settings.disableAllHooks !== true;
   }
   return hasHooks ? imports : { ...imports, project: imports.project.filter(({ path }) => path[0] !== "hooks") };

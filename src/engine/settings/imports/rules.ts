@@ -32,7 +32,11 @@ export function translateRule(text: string, restricts: boolean, place: RulePlace
   if (tool === "bash") return { rules: commandRules(pattern, restricts) };
   if (READS.test(tool) || WRITES.test(tool)) return pathRules(tool, pattern, restricts, place);
   if (tool === "agent" || tool === "task")
-    return { rules: [`delegate_task(${kindName(pattern.replaceAll("*", "")) + (pattern.endsWith("*") ? "*" : "")})`] };
+    return {
+      rules: [
+        `delegate_task(${pattern.includes("*") ? pattern.toLowerCase().replace(/\s+/g, "-") : kindName(pattern)})`,
+      ],
+    };
   if (tool === "skill") return { rules: [`use_skill(${pattern.replace(/[ :]\*$/, "").toLowerCase()})`] };
   const [, domain] = (tool === "webfetch" && /^domain:\s*(\S+)$/i.exec(pattern.toLowerCase())) || [];
   if (domain) return { rules: [`fetch_url(${domain})`, ...(restricts ? [`${NETWORK}(${domain})`] : [])] };
