@@ -3,6 +3,7 @@ import { describeJobState } from "../../display/index.ts";
 import { type Dependencies, type FileChange, refusal, type Worktree } from "../../protocol/index.ts";
 import { excerptOfFailure, oneLine } from "../../text/index.ts";
 import type { RunContext } from "../loop/index.ts";
+import { escapeGlob } from "../policy/index.ts";
 import {
   type BlobStore,
   changesDependencies,
@@ -22,11 +23,21 @@ export async function dependenciesFor(
   from: string,
   ignored: string[],
 ): Promise<Dependencies> {
-  const { copy, setup } = workspaces.worktreeSettings;
+  const { setup } = workspaces.worktreeSettings;
+  const copy = [...workspaces.worktreeSettings.copy, ...hookAndSkillGlobs(workspaces)];
   // It has no worktree yet, so this is its parent's.
   const env = workspaces.commandEnvOf(id);
   const dependencies = await provideDependencies({ from, to: path, root, ignored, copy, env, signal });
   return setup ? { ...dependencies, awaitsSetup: true } : dependencies;
+}
+
+/** Many projects have git ignore these, and an agent in a worktree needs them all the same. */
+function hookAndSkillGlobs(workspaces: Workspaces): string[] {
+  const { disk, hookScripts = [], skillFolders } = workspaces.permissions();
+  const helpers = hookScripts.length > 0 ? [".claude/hooks"] : [];
+  return [...hookScripts, ...helpers, ...(skillFolders?.() ?? [])]
+    .map((path) => disk.resolve(path))
+    .flatMap(({ name, outside }) => (outside || name === "." ? [] : escapeGlob(name)));
 }
 
 /** Runs `worktree.setup`, unless that has succeeded in this worktree. `listIgnored` gives the worktree's ignored files. */

@@ -1,12 +1,14 @@
 // Which hooks run on each occasion, what they are told, and what follows from their verdict.
+import { readFileSync } from "node:fs";
 import pLimit from "p-limit";
 import { type HookVerdict, mainOf, type NewEvent, refusal } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
-import { unlessAborted } from "../../util/index.ts";
+import { attempt, unlessAborted } from "../../util/index.ts";
 import { messageTo } from "../journal/index.ts";
 import type { Action, CallSite, LoopHooks, RunContext, ToolResult } from "../loop/index.ts";
 import { RuleSet, rulesAgainst } from "../policy/index.ts";
 import type { Hook, HookEvent } from "../settings/index.ts";
+import { hashOf } from "../workspace/index.ts";
 import { type Outcome, together } from "./outcome.ts";
 import { HookRunner, type HookSetup, matches } from "./runner.ts";
 import { inputFrom, viewsOf } from "./tool-names.ts";
@@ -51,9 +53,12 @@ export class Hooks implements LoopHooks {
     const response = action.effects.command
       ? { stdout: text, stderr: "", interrupted: false }
       : { filePath: file?.written, success: true, content: text };
+    const versionOfFile = () => file && attempt(() => hashOf(readFileSync(file.real)));
+    const before = this.#on("PostToolUse").length > 0 && versionOfFile();
     const outcome = await this.#onCall("PostToolUse", run, site, action, { tool_response: response });
     if (!outcome) return;
-    const said = [outcome.decision === "deny" && outcome.reason, outcome.context].filter(Boolean).join("\n");
+    const change = versionOfFile() !== before && `It has changed ${file?.name}, so read that again before you edit it.`;
+    const said = [change, outcome.decision === "deny" && outcome.reason, outcome.context].filter(Boolean).join("\n");
     this.#commit(
       run,
       outcome,
@@ -65,9 +70,8 @@ export class Hooks implements LoopHooks {
   async accept(run: RunContext, answer: string): Promise<boolean> {
     const { id, agent, context, signal, isMain } = run;
     const event = isMain ? "Stop" : "SubagentStop";
-    const hooks = this.#on(event).filter(
-      (hook) => isMain || matches(hook, [agent.kind, agent.kind.replace(/^./, (first) => first.toUpperCase())]),
-    );
+    const kinds = [agent.kind, agent.kind.replace(/^./, (first) => first.toUpperCase())];
+    const hooks = this.#on(event).filter((hook) => isMain || matches(hook, kinds));
     if (hooks.length === 0 || context.verdicts?.has(ANSWER)) return true;
     const blocks = context.progress.sentBack.filter((about) => about === "hook").length;
     const fields = {

@@ -1,4 +1,5 @@
 // Runs hooks as jobs of an agent, so that what they change is seen, and counts as that agent's.
+import { join, relative } from "node:path";
 import { type Agent, FlotillaError, rootOf } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
 import type { Ledger } from "../journal/index.ts";
@@ -15,8 +16,7 @@ export interface HookSetup {
   hooks: readonly Hook[];
   ledger: Ledger;
   workspaces: Workspaces;
-  /** Where a hook's project lies on this machine. */
-  projectFolderOf(hook: Hook): string;
+  isOnWorker: boolean;
 }
 
 export interface Occasion {
@@ -25,10 +25,11 @@ export interface Occasion {
   signal: AbortSignal;
 }
 
-/** Plain names with `|` or `,` between them are exact. Anything else is a regular expression. */
+/** Plain names with `|` or `,` between them are exact but for their letter case. Anything else is a regular expression. */
 export function matches({ matcher }: Hook, names: readonly string[]): boolean {
   if (!matcher) return true;
-  if (/^[\w\s|,-]+$/.test(matcher)) return matcher.split(/[|,]/).some((name) => names.includes(name.trim()));
+  const listed = matcher.split(/[|,]/).map((name) => name.trim().toLowerCase());
+  if (/^[\w\s|,-]+$/.test(matcher)) return names.some((name) => listed.includes(name.toLowerCase()));
   return names.some((name) => new RegExp(matcher).test(name));
 }
 
@@ -66,20 +67,22 @@ export class HookRunner {
     return outcome;
   }
 
-  /** A script that git ignores is in no worktree, and a guard must not fail for that. So it runs where the script is. */
-  #commandOf(hook: Hook, agent: Agent): string {
-    const { ledger, workspaces, projectFolderOf } = this.#setup;
-    if (rootOf(ledger.state, agent.id) === ledger.state.cwd) return hook.command;
+  /** For an agent in a worktree the project is its copy, unless that lacks the hook's script. */
+  #placeOf(hook: Hook, agent: Agent): { command: string; project: string } {
+    const { ledger, workspaces, isOnWorker } = this.#setup;
+    const [{ cwd }, root] = [ledger.state, rootOf(ledger.state, agent.id)];
+    const { command, projectFolder: project = cwd } = hook;
+    if (root === cwd) return { command, project };
     const [original, copy] = [workspaces.pathsOf(), workspaces.pathsOf(agent.id)];
-    const isMissing = scriptsIn(original, hook.command, projectFolderOf(hook)).some(
-      (name) => original.kindOf(original.resolve(name)) && !copy.kindOf(copy.resolve(name)),
-    );
-    const isByRelativePath = isMissing && !hook.command.includes("CLAUDE_PROJECT_DIR");
-    return isByRelativePath ? `cd "$CLAUDE_PROJECT_DIR" || exit 1\n${hook.command}` : hook.command;
+    const isMissing = (name: string) => original.kindOf(original.resolve(name)) && !copy.kindOf(copy.resolve(name));
+    return !isOnWorker && scriptsIn(original, command, project).some(isMissing)
+      ? { command: `cd "$CLAUDE_PROJECT_DIR" || exit 1\n${command}`, project }
+      : { command, project: join(root, relative(cwd, project)) };
   }
 
   async #execute(hook: Hook, { agent, fields, signal }: Occasion): Promise<Outcome> {
-    const { ledger, workspaces, projectFolderOf } = this.#setup;
+    const { ledger, workspaces } = this.#setup;
+    const { command, project } = this.#placeOf(hook, agent);
     const { state } = ledger;
     const input = JSON.stringify({
       session_id: state.sessionId,
@@ -100,13 +103,13 @@ export class HookRunner {
     const { id, end } = await workspaces.jobs.run(
       {
         agent: agent.id,
-        command: this.#commandOf(hook, agent),
+        command,
         background: false,
         timeoutMs: hook.timeoutMs,
         // The user wrote it, or has trusted it.
         sandboxPolicy: undefined,
         onOutput: taking("stdout"),
-        hook: { input: `${input}\n`, onError: taking("stderr"), env: { CLAUDE_PROJECT_DIR: projectFolderOf(hook) } },
+        hook: { input: `${input}\n`, onError: taking("stderr"), env: { CLAUDE_PROJECT_DIR: project } },
       },
       AbortSignal.any([signal, flood.signal]),
     );

@@ -19,7 +19,7 @@ export interface SandboxPolicy {
   hidden: string[];
   /** These win over a hidden folder above them. */
   readable: string[];
-  /** The globs of the `deny` rules. */
+  /** The globs of the `deny` and `ask` rules, since nothing in the sandbox asks. */
   denied: { reading: string[]; writing: string[] };
   /** The entries of other agents' claims that keep it from writing. */
   claimed: string[];
@@ -51,10 +51,11 @@ export function boundsOf(state: FleetState, id: string): Bounds {
 }
 
 export function sandboxPolicyOf(
-  { disk, deny, home, outputFolder, worktreeFolders = [], hookScripts = [], skillFolders }: Permissions,
+  { disk, deny, ask, home, outputFolder, worktreeFolders = [], hookScripts = [], skillFolders }: Permissions,
   bounds: Bounds,
   command: string,
 ): SandboxPolicy {
+  const closedTo = (access: string) => [...deny.globsOn(access), ...(ask?.globsOn(access) ?? [])];
   const writable = writableWithin(disk, bounds.scopes);
   const inTheWay = bounds.claimed.filter((entry) => overlap([entry], writable));
   const absent = inTheWay.length > 0 ? pathsNamedIn(disk, command).filter((path) => !disk.kindOf(path)) : [];
@@ -76,7 +77,7 @@ export function sandboxPolicyOf(
       ...worktreeFolders,
       ...(skillFolders?.() ?? []).filter((folder) => !isIn(disk.root, folder)),
     ],
-    denied: { reading: deny.globsOn(READING), writing: deny.globsOn(WRITING) },
+    denied: { reading: closedTo(READING), writing: closedTo(WRITING) },
   };
 }
 

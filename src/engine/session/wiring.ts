@@ -1,6 +1,5 @@
 // Joins the engine's parts for one session in one workspace.
 
-import { join, relative } from "node:path";
 import { AgentConfigs } from "../agents/index.ts";
 import { Worktrees } from "../changes/index.ts";
 import type { CommandContext } from "../commands/index.ts";
@@ -10,7 +9,7 @@ import type { Ledger } from "../journal/index.ts";
 import { MapRunner } from "../map/index.ts";
 import { McpServers } from "../mcp/index.ts";
 import { BackgroundSessions } from "../remote/index.ts";
-import { type Hook, hasWorkers } from "../settings/index.ts";
+import { hasWorkers } from "../settings/index.ts";
 import { adoptMcpTool, toolboxFor } from "../tools/index.ts";
 import { Web } from "../web/index.ts";
 import { Workspaces } from "../workspace/index.ts";
@@ -69,11 +68,9 @@ export function wire(setup: SessionSetup, ledger: Ledger): Wiring {
   return { ...services, fleet, stop };
 }
 
-async function loadHooks({ request, configuration, worker }: SessionSetup, ledger: Ledger, workspaces: Workspaces) {
+async function loadHooks({ configuration, worker }: SessionSetup, ledger: Ledger, workspaces: Workspaces) {
   const { Hooks } = await import("../hooks/index.ts");
-  const projectFolderOf = ({ projectFolder = request.cwd }: Hook) =>
-    worker ? join(worker.root(), relative(request.cwd, projectFolder)) : projectFolder;
-  return new Hooks({ hooks: configuration.settings.hooks, ledger, workspaces, projectFolderOf });
+  return new Hooks({ hooks: configuration.settings.hooks, ledger, workspaces, isOnWorker: worker !== undefined });
 }
 
 function mcpServersFor(setup: SessionSetup, workspaces: Workspaces, agents: AgentConfigs): McpServers {

@@ -55,7 +55,7 @@ export function instructionsIn(
       return [];
     }
   }
-  const names = imports ? ["AGENTS.md", "CLAUDE.md"] : ["AGENTS.md"];
+  const names = imports ? ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"] : ["AGENTS.md"];
   return folders.flatMap((folder) => {
     const path = names.map((name) => join(folder, name)).find(hasContent);
     return path ? read(path, 0) : [];

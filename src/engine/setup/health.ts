@@ -1,5 +1,7 @@
 // Whether a session could be opened here and get an answer, check by check.
-import { statSync } from "node:fs";
+
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { SIZES } from "../../protocol/index.ts";
 import { counted, firstFew, formatCount, formatDuration } from "../../text/index.ts";
 import { attempt, messageOf } from "../../util/index.ts";
@@ -79,6 +81,14 @@ function checkSettings({ origins, warnings }: Configuration): Check[] {
   ];
 }
 
+const unsupportedFiles = ({ cwd, env }: SettingsRequest): FileNote[] =>
+  [
+    ...["CLAUDE.local.md", ".claude/rules"].map((name) => join(cwd, name)),
+    ...[".claude/CLAUDE.md", ".claude/rules", ".claude/plugins", ".claude.json"].map((name) =>
+      join(userHomeOf(env), name),
+    ),
+  ].flatMap((file) => (existsSync(file) ? { file, text: "is not loaded (docs/switching.md)", isProblem: false } : []));
+
 function checkImports(request: SettingsRequest, { settings: { imports }, importNotes }: Configuration): Check[] {
   const { skills, notes } = findSkills({ ...request, userHome: userHomeOf(request.env), imports });
   const lines = (name: string, all: readonly FileNote[]) =>
@@ -96,6 +106,7 @@ function checkImports(request: SettingsRequest, { settings: { imports }, importN
       "Imports",
       importNotes.filter(({ isProblem }) => !isProblem),
     ),
+    ...lines("Imports", imports ? unsupportedFiles(request) : []),
     ...(skills.length > 0 ? [{ name: "Skills", status: "ok", text: names } as const] : []),
     ...lines("Skills", notes),
   ];

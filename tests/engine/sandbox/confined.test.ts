@@ -8,6 +8,7 @@ import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { openWorld } from "../../support/cli.ts";
 import { stored } from "../../support/journal.ts";
 import { call, delegate, scratchFolders } from "../../support/library.ts";
+import { openSetup } from "../../support/setups.ts";
 import { COMMIT_ALL, runCommand } from "../../support/tools.ts";
 import { eventually, gate, never } from "../../support/wait.ts";
 import { openSandboxed, useRealDisk, whyNoSandbox } from "./support.ts";
@@ -65,6 +66,21 @@ test("denied files, keys and the user's secrets cannot be read or changed", asyn
   expect(text).toContain("open");
   expect(text).not.toContain("SECRET");
   expect([...secrets, "a.lock"].map(read)).toEqual([...secrets.map(() => "SECRET"), "open"]);
+});
+
+test("an imported ask rule closes its path, and a command that an imported rule allows stays in the sandbox", async () => {
+  const permissions = { ask: ["Edit(/a.lock)"], allow: ["Bash(sh:*)"] };
+  const files = {
+    ".claude/settings.json": JSON.stringify({ permissions }),
+    "a.lock": "open",
+    "script.sh": writing("a.lock", "made", ".claude/x", "../outside"),
+  };
+  const { session, read } = await openSetup(
+    { main: [SCRIPT, "done"] },
+    { files, settings: { permissions: { mode: "ask", sandbox: true } } },
+  );
+  await session.send("go");
+  expect(["a.lock", "made", ".claude/x", "../outside"].map(read)).toEqual(["open", "x\n", undefined, undefined]);
 });
 
 test("there is no network, until the user lets the command out", async () => {

@@ -58,10 +58,14 @@ test("a hook can change a call and allow it, but not past a deny rule", async ()
 test("what a formatting hook changes is the agent's, which can edit on, and an undo takes it back", async () => {
   const hooks = hooksOf(["PostToolUse", "sed -i s/ugly/neat/ a.txt; touch log.txt", "Write"]);
   const edit = call("edit_file", { path: "a.txt", old_text: "code", new_text: "work" });
-  const { session, read, cwd, env } = await withHooks({ w: [create("a.txt", "ugly code"), edit, "done"] }, hooks);
+  const { session, read, heard, cwd, env } = await withHooks(
+    { w: [create("a.txt", "ugly code"), edit, "done"] },
+    hooks,
+  );
   makeRepository({ cwd, env });
   const { files, commands } = await (await session.delegate({ task: "@@w go" })).result;
   expect([read("a.txt"), files.toSorted(), commands ?? []]).toEqual(["neat work", ["a.txt", "log.txt"], []]);
+  expect(heard("w")).toContain("It has changed a.txt");
   await session.command("/agents undo a1");
   expect([read("a.txt"), read("log.txt")]).toEqual([undefined, undefined]);
 });
@@ -136,10 +140,10 @@ test("a sub-agent that answers while its job runs is told once, and may wait for
   ]);
 });
 
-test("a guard on commands sees a check and a skill's commands, and holds in a worktree that lacks its script", async () => {
+test("a guard on commands sees a check and a skill's commands, and holds in a worktree though git ignores it", async () => {
   const files = {
-    [CLAUDE_SETTINGS]: JSON.stringify({ hooks: hooksOf(["PreToolUse", "sh .claude/guard.sh", "Bash"]) }),
-    ".claude/guard.sh": "echo GUARDED >&2; exit 2",
+    [CLAUDE_SETTINGS]: JSON.stringify({ hooks: hooksOf(["PreToolUse", "sh .claude/guard.sh", "bash"]) }),
+    ".claude/guard.sh": 'grep -q "\\"cwd\\":\\"$CLAUDE_PROJECT_DIR\\"" && echo GUARDED >&2; exit 2',
     ".claude/skills/s/SKILL.md": "!`touch by-skill`",
     ".gitignore": ".claude",
   };
@@ -150,13 +154,14 @@ test("a guard on commands sees a check and a skill's commands, and holds in a wo
     "done",
   ];
   const fleet = await openSetup(
-    { main, w: [run("touch by-w"), "done"] },
+    { main, w: [run("touch by-w"), call("read_file", { path: ".claude/skills/s/SKILL.md" }), "done"] },
     { files, settings: { permissions: { mode: "all" } } },
   );
   makeRepository(fleet);
   await fleet.session.send("go");
   expect(["by-check", "by-skill", "by-w"].filter((name) => fleet.read(name) !== undefined)).toEqual([]);
   expect([count(fleet.heard("main"), "GUARDED"), count(fleet.heard("w"), "GUARDED")]).toEqual([2, 1]);
+  expect(fleet.heard("w")).toContain("touch by-skill");
 });
 
 test("a halt drops a message that still waits for its hooks", async () => {

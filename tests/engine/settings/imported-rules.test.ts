@@ -21,7 +21,11 @@ test.each([
   ["Bash(rm", run("echo hi")],
   ["WebFetch(domain:example.com)", call("fetch_url", { url: "https://example.com/" })],
 ])("the deny rule %s holds at once, for a sub-agent too", async (rule, attempt) => {
-  const files = { [CLAUDE_SETTINGS]: `\uFEFF${rules({ deny: [rule] })}\r\n`, ".env": "HUSH", "sub/.env": "HUSH" };
+  const files = {
+    [CLAUDE_SETTINGS]: `\uFEFF// mine\r\n${rules({ deny: [rule] }).replace(/]}}$/, ",],}}")}\r\n`,
+    ".env": "HUSH",
+    "sub/.env": "HUSH",
+  };
   const { session, heard, read } = await openSetup(
     { w: [attempt, "done"] },
     { files, settings: { ...ALL, subagents: { maxDepth: 2 } } },
@@ -108,7 +112,7 @@ test("AGENTS.md follows its imports within the workspace and the deny rules, and
     "docs/quoted.md": "QUOTED",
     "~/private.md": "PRIVATE",
     ".env": "HUSH",
-    "pkg/CLAUDE.md": "OF-THE-PACKAGE",
+    "pkg/.claude/CLAUDE.md": "OF-THE-PACKAGE",
     "pkg/a": "a",
     [CLAUDE_SETTINGS]: rules({ deny: ["Read(.env)"] }),
   };

@@ -18,6 +18,9 @@ export interface Imports {
 }
 
 const LISTS = { deny: "deny", ask: "ask", allow: "importedAllow" } as const;
+/** Editors accept both in a settings file. Each also matches a string, so as to leave it alone. */
+const COMMENTS = /("(?:[^"\\]|\\.)*")|\/\/.*/g;
+const LAST_COMMAS = /("(?:[^"\\]|\\.)*")|,(?=\s*[}\]])/g;
 const IGNORED = ["env", "defaultMode", "additionalDirectories"];
 
 export const noImports = (): Imports => ({ restrictions: [], project: [], user: [], notes: [] });
@@ -57,7 +60,9 @@ type Note = (text: string, isProblem?: boolean) => void;
 
 function readJson(file: string, note: Note): Record<string, unknown> | undefined {
   try {
-    const settings: unknown = JSON.parse(readText(file).trim() || "{}");
+    const settings: unknown = JSON.parse(
+      readText(file).replace(COMMENTS, "$1").replace(LAST_COMMAS, "$1").trim() || "{}",
+    );
     if (isRecord(settings)) return settings;
     throw new Error("it is not an object");
   } catch (error) {
