@@ -13,6 +13,8 @@ import { Lessee } from "./lease.ts";
 import { closeSession, openSession, restoreFiles, whySetupIsDenied } from "./session.ts";
 import { Steering } from "./steering.ts";
 
+/** A store that is always slow must not stop all commands. */
+const MAX_CONFIRMATIONS = 3;
 const LOST_CHANGES = "You go on in a fresh copy of your files, and some of your changes could not be brought along:";
 
 export class Attempt {
@@ -87,12 +89,22 @@ export class Attempt {
       await Promise.all([this.#readControls(), before === "step" && this.#exchangeRateLimits()]);
       this.#parts?.steering.apply();
       await this.#parts?.checkpointer.store({ isBetweenCalls: true });
-      // Cleaning frees the numbers that are the fence, and the controls go with them.
-      if (before === "effect") await this.#readControls();
+      if (before === "effect") await this.#confirmOwnership();
     } catch (error) {
       lost.abort(error);
     }
     lost.signal.throwIfAborted();
+  }
+
+  /** The store's confirmation may come long after the write, as over a link that was cut, and so may this answer. */
+  async #confirmOwnership(): Promise<void> {
+    const { log, lostAfterMs } = this.#assignment;
+    for (let tries = MAX_CONFIRMATIONS; tries > 0; tries--) {
+      const askedAt = Date.now();
+      // Cleaning frees the numbers that are the fence, and the controls go with them.
+      await Promise.all([log.throwIfOvertaken(), this.#readControls()]);
+      if (Date.now() - askedAt < lostAfterMs / 2) return;
+    }
   }
 
   async #readControls(): Promise<void> {

@@ -48,6 +48,11 @@ export class CheckpointLog {
     if (!(await this.#tryToAdd(checkpoint))) throw FENCED;
   }
 
+  async throwIfOvertaken(): Promise<void> {
+    const later = await this.#store.readCheckpoints(this.#position, this.#count + 1);
+    if (later.some(({ attemptAt }) => attemptAt !== this.#attemptAt)) throw FENCED;
+  }
+
   async #tryToAdd(checkpoint: Checkpoint): Promise<boolean> {
     const stamped = { attemptAt: this.#attemptAt, ...checkpoint };
     if (!(await this.#store.createCheckpoint(this.#position, this.#count + 1, stamped))) return false;
