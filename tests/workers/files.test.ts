@@ -1,8 +1,10 @@
 // Which files go to a worker and come back, and what its commands cannot see.
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import sharp from "sharp";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { storeSession } from "../../src/engine/session/open.ts";
+import { CLAUDE_SETTINGS, hooksOf } from "../support/setups.ts";
 import { held } from "../support/wait.ts";
 import { calling, delegating } from "../support/wired.ts";
 import { openCluster } from "./support/cluster.ts";
@@ -99,4 +101,25 @@ test("a chat with no shell gets none through a worker", async () => {
   expect(starter.from("main")).toHaveLength(2);
   for (const { tools } of requests("w")) expect(tools).not.toContain("run_command");
   expect(worker.process.stderr).not.toContain("a1");
+});
+
+test("an agent on a worker has its session's imported rules, hooks and skills, and sees an image among its files", async () => {
+  const hooks = hooksOf(["PostToolUse", 'sh "$CLAUDE_PROJECT_DIR/format.sh"', "Write"]);
+  const files = {
+    [CLAUDE_SETTINGS]: JSON.stringify({ hooks, permissions: { deny: ["Bash(rm:*)"] } }),
+    "format.sh": "sed -i s/ugly/neat/ a.txt",
+    ".claude/skills/style/SKILL.md": "HOUSE-STYLE",
+  };
+  const calls = calling(
+    ["use_skill", { name: "style" }],
+    ["read_file", { path: "a.png" }],
+    ["run_command", { command: "rm a.png" }],
+  );
+  const w = [calls, calling(["create_file", { path: "a.txt", content: "ugly" }]), { text: "done" }];
+  const { starter, addWorker, openLibrary, requests } = await openCluster({ scripts: { w }, files });
+  await sharp({ create: { width: 8, height: 6, channels: 3, background: "teal" } }).toFile(join(starter.cwd, "a.png"));
+  await Promise.all([addWorker(), starter.run(["trust"])]);
+  expect(await (await (await openLibrary()).delegate(REMOTE)).result).toMatchObject({ status: "completed" });
+  expect(requests("w")[1].latest).toMatch(/HOUSE-STYLE[\s\S]*rm \*[\s\S]*Image: a.png, 8×6/);
+  expect(starter.read("a.txt")).toBe("neat");
 });
