@@ -33,7 +33,7 @@ export const awaitsWorker = ({ remote, waiting }: Run): boolean =>
 export const workerOf = (run: Run): string =>
   run.status === "queued" || run.status === "paused" || awaitsWorker(run) ? "" : workerName(run.worker);
 
-/** A row names its worker only once its item has finished. */
+/** The state also knows whether a live item has left the worker that its row names. */
 export function workerOfRow({ agents }: FleetState, map: Agent, row: MapRow): string {
   const item = row.status !== "pending" && agents[itemIdOf(map.id, row.index)];
   return item ? workerOf(runOf(item)) : workerName(row.worker);

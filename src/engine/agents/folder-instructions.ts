@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { type Agent, rootOf } from "../../protocol/index.ts";
 import type { AgentContext, Ledger } from "../journal/index.ts";
 import { foldersUpFrom } from "../os/index.ts";
-import { type Effects, READING } from "../policy/index.ts";
+import { type Effects, restrictsReading } from "../policy/index.ts";
 import { type Instructions, instructionsIn } from "../settings/index.ts";
 import type { Workspaces } from "../workspace/index.ts";
 
@@ -28,8 +28,8 @@ export function folderInstructions(
     if (known.has(folder)) return [];
     const cwd = rootOf(ledger.state, id);
     function mayRead(path: string): boolean {
-      const { disk, deny, ask } = workspaces.permissions(id);
-      return ![deny, ask].some((rules) => rules?.forPath([READING], disk.resolve(path)));
+      const rules = workspaces.permissions(id);
+      return !restrictsReading(rules, rules.disk.resolve(path));
     }
     const warn = (text: string) => ledger.publish({ type: "warning", text });
     const found = instructionsIn([join(cwd, folder)], { cwd, imports, mayRead, warn });

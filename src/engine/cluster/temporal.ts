@@ -1,4 +1,4 @@
-// The starter's connection to Temporal. No call takes more than a few seconds, and each failure says what to do.
+// A client's connection to Temporal. No call takes more than a few seconds, and each failure says what to do.
 import { FlotillaError, refusal } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
 import { messageOf } from "../../util/index.ts";
@@ -23,10 +23,7 @@ export interface TemporalTarget {
 }
 
 /** The setting wins over Temporal's own variables and file. */
-export function temporalTargetOf(
-  { home, env }: SettingsRequest,
-  { address, queue }: Settings["workers"],
-): TemporalTarget {
+function temporalTargetOf({ home, env }: SettingsRequest, { address, queue }: Settings["workers"]): TemporalTarget {
   const { loadClientConnectConfig } = loadSdk(home, "envconfig");
   // An empty key would turn TLS on.
   const overrideEnvVars = Object.fromEntries(Object.entries(env).filter(([, value]) => value?.trim()));

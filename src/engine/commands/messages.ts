@@ -11,7 +11,7 @@ import {
 import { mentionsIn } from "../../text/index.ts";
 import { permissionsOf, type SessionServices, steerAgent, tellMain, type UserMessage } from "../fleet/index.ts";
 import { checkFits } from "../loop/index.ts";
-import { objectionsTo, READING } from "../policy/index.ts";
+import { mentionedFile } from "../policy/index.ts";
 import { keepImage, keepImageAt } from "../workspace/index.ts";
 
 type Typed = Omit<UserMessage, "images"> & { images?: ImageUpload[] };
@@ -49,13 +49,7 @@ async function withImages<Result>(
 function imagesNamedIn(services: SessionServices, reader: Agent, text: string) {
   const found = mentionsIn(text)
     .filter(hasImageName)
-    .flatMap((name) => {
-      const permissions = permissionsOf(services, reader.id);
-      const path = permissions.disk.resolve(name);
-      if (permissions.disk.kindOf(path) !== "file") return [];
-      const [objection] = objectionsTo(permissions, READING, { reads: [path], repeatable: true });
-      return { path, remark: objection && `[@${name} is not attached: ${objection.reason}]` };
-    });
+    .flatMap((name) => mentionedFile(permissionsOf(services, reader.id), name) ?? []);
   return {
     paths: found.flatMap(({ path, remark }) => (remark ? [] : path)),
     remarks: found.flatMap(({ remark }) => remark ?? []),

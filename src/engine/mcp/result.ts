@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { CallToolResult } from "@modelcontextprotocol/client";
-import { attempt } from "../../util/index.ts";
+import { jsonIn } from "../../util/index.ts";
 import type { McpResult } from "./types.ts";
 
 export function resultOf({ content = [], structuredContent, isError }: CallToolResult): McpResult {
@@ -10,7 +10,7 @@ export function resultOf({ content = [], structuredContent, isError }: CallToolR
   const images = content.flatMap((block) => (block.type === "image" ? block.data : []));
   // Many servers repeat it as text, for older clients.
   const repeatsIt = (part: string) =>
-    [attempt(() => JSON.parse(part)), { result: part }].some((same) => isDeepStrictEqual(same, structuredContent));
+    [jsonIn(part), { result: part }].some((same) => isDeepStrictEqual(same, structuredContent));
   if (structuredContent !== undefined && !parts.some(repeatsIt)) parts.push(JSON.stringify(structuredContent));
   return { ok: !isError, text: parts.join("\n"), images };
 }

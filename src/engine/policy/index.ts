@@ -5,6 +5,7 @@ export * from "./effects.ts";
 export * from "./guards.ts";
 export * from "./hook-scripts.ts";
 export * from "./host-rules.ts";
+export * from "./mentions.ts";
 export * from "./permissions.ts";
 export * from "./pipelines.ts";
 export * from "./programs.ts";

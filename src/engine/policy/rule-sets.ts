@@ -1,11 +1,19 @@
 // A session's rules as they hold in one folder: its workspace, or a worktree.
-import { isBareName, READING, RuleSet } from "./rule-set.ts";
+import type { ResolvedPath } from "../../util/index.ts";
+import { type Folders, isBareName, READING, RuleSet } from "./rule-set.ts";
 import type { Rules } from "./stricter.ts";
 import type { Disk, Permissions } from "./verdict.ts";
 
 export type RuleSets = Pick<Permissions, "allow" | "allowInSandbox" | "ask" | "deny" | "disk">;
 
 const isOnCommands = (rule: string): boolean => /^run_command\b/.test(rule);
+
+/** As it holds in a copy of the workspace, which lies elsewhere, and perhaps under another home folder. */
+export const ruleForCopy = (rule: string, { workspace, userHome }: Folders): string =>
+  rule.replace("(~/", () => `(${userHome}/`).replace(`(${workspace}/`, "(./");
+
+export const restrictsReading = ({ deny, ask }: RuleSets, path: ResolvedPath): boolean =>
+  [deny, ask].some((rules) => rules?.forPath([READING], path));
 
 export function ruleSetsOf(
   { allow, importedAllow, ask, deny }: Omit<Rules, "mode" | "sandbox">,
@@ -14,8 +22,7 @@ export function ruleSetsOf(
   const folders = { workspace: disk.root, userHome: disk.resolve("~").real };
   /** What is restricted in the workspace is so in its copy too, however the rule spells it. */
   function restricting(rules: readonly string[]): RuleSet {
-    const inCopy = (rule: string) =>
-      rule.replace("(~/", () => `(${folders.userHome}/`).replace(`(${workspace}/`, "(./");
+    const inCopy = (rule: string) => ruleForCopy(rule, { ...folders, workspace });
     const inOriginal = (rule: string) =>
       rule.replace(/\((?![/~])(.*\/)?/, (_, folder = "**/") => `(${workspace}/${folder}`);
     const more = disk.root === workspace ? [] : [...rules.map(inCopy), ...rules.map(inOriginal)];

@@ -32,14 +32,15 @@ const allowedByBoth = (one: Rules, other: Rules): string[] => [
   ...new Set([...allowedBy(one, other.allow), ...allowedBy(other, one.allow)]),
 ];
 
-export const stricterOf = (one: Rules, other: Rules): Rules => ({
-  mode: PERMISSION_MODES.find((mode) => mode === one.mode || mode === other.mode) ?? "ask",
-  allow: allowedByBoth(one, other),
-  importedAllow: allowedByBoth(withImported(one), withImported(other)).filter(
-    (rule) => !allowedByBoth(one, other).includes(rule),
-  ),
-  ask: [...new Set([...one.ask, ...other.ask])],
-  deny: [...new Set([...one.deny, ...other.deny])],
-  // Without the sandbox, commands ask. In mode `all` it is not used, so the setting says nothing.
-  sandbox: [one, other].every(({ mode, sandbox }) => sandbox || mode === "all"),
-});
+export function stricterOf(one: Rules, other: Rules): Rules {
+  const allow = allowedByBoth(one, other);
+  return {
+    mode: PERMISSION_MODES.find((mode) => mode === one.mode || mode === other.mode) ?? "ask",
+    allow,
+    importedAllow: allowedByBoth(withImported(one), withImported(other)).filter((rule) => !allow.includes(rule)),
+    ask: [...new Set([...one.ask, ...other.ask])],
+    deny: [...new Set([...one.deny, ...other.deny])],
+    // Without the sandbox, commands ask. In mode `all` it is not used, so the setting says nothing.
+    sandbox: [one, other].every(({ mode, sandbox }) => sandbox || mode === "all"),
+  };
+}

@@ -26,7 +26,7 @@ export interface Permissions {
   allow: RuleSet;
   /** With the commands that imported rules allow, which have to stay in the sandbox. Unset if there are none. */
   allowInSandbox?: RuleSet;
-  /** Imported rules that have a call asked about each time, whatever the mode. */
+  /** Rules that have a call asked about each time, whatever the mode. */
   ask?: RuleSet;
   deny: RuleSet;
   /** By their names. Changing one changes what runs unasked. */

@@ -4,7 +4,7 @@ import { headWithin, mentionsIn, oneLine } from "../../text/index.ts";
 import { attempt } from "../../util/index.ts";
 import { authorizeUnasked, permissionsOf, type SessionServices } from "../fleet/index.ts";
 import { readText } from "../os/index.ts";
-import { objectionsTo, READING } from "../policy/index.ts";
+import { mentionedFile, READING } from "../policy/index.ts";
 import { type Skill, trustedRulesOf } from "../settings/index.ts";
 import { Arguments } from "./arguments.ts";
 
@@ -98,11 +98,8 @@ async function runCommands(
 
 /** Undefined unless it is a text file. One that the agent could not read unasked is only named. */
 function attachment(services: SessionServices, agent: Agent, name: string): string | undefined {
-  const permissions = permissionsOf(services, agent.id);
-  const path = permissions.disk.resolve(name);
-  if (permissions.disk.kindOf(path) !== "file") return undefined;
-  const [objection] = objectionsTo(permissions, READING, { reads: [path], repeatable: true });
-  if (objection) return `[@${name} is not attached: ${objection.reason}]`;
+  const { path, remark } = mentionedFile(permissionsOf(services, agent.id), name) ?? {};
+  if (!path || remark) return remark;
   const text = attempt(() => readText(path.real));
   if (text === undefined) return undefined;
   const start = headWithin(text, ROOM.file);

@@ -17,7 +17,7 @@ import { isIn } from "../../util/index.ts";
 import { type Manifest, PAGE, patiently, type Task, WorkflowStore } from "../cluster/index.ts";
 import { type ItemStart, limitsIn, type SessionServices } from "../fleet/index.ts";
 import type { RunContext } from "../loop/index.ts";
-import { workflowShare } from "../policy/index.ts";
+import { ruleForCopy, workflowShare } from "../policy/index.ts";
 import { commitBase, packOf, sizeOfTree } from "../workspace/index.ts";
 import type { Cluster } from "./cluster.ts";
 import { historyOf, lineageEvents } from "./history.ts";
@@ -143,9 +143,8 @@ async function manifestOf(
   const { agents, effort, imports, hooks, worktree, subagents, permissions } = setup.configuration.settings;
   const { inactivityTimeout, outageTimeout } = subagents;
   const cwd = rootOf(state, parent);
-  // The worker has another home folder, and perhaps another workspace than the one that a rule names.
-  const portable = (rule: string) =>
-    rule.replace("(~/", () => `(${workspaces.pathsOf().resolve("~").real}/`).replace(`(${state.cwd}/`, "(./");
+  const folders = { workspace: state.cwd, userHome: workspaces.pathsOf().resolve("~").real };
+  const portable = (rule: string) => ruleForCopy(rule, folders);
   const objectFormat = base ? (await workspaces.snapshots()).borrowed.objectFormat : "";
   return {
     sessionId: state.sessionId,

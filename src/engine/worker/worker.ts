@@ -14,7 +14,6 @@ import {
   SDK_VERSION,
   Temporal,
   temporalError,
-  temporalTargetOf,
   tryStore,
   workflowBundle,
 } from "../cluster/index.ts";
@@ -67,7 +66,8 @@ export async function runWorker({ slots: given, stopping, log, ...options }: Wor
       "A worker uses its own providers and keys, and this machine has none. Run flotilla setup, or set a key.",
     );
   const store = await openStore(workers, request.env);
-  const target = temporalTargetOf(request, workers);
+  const temporal = new Temporal(request, workers);
+  const { target } = temporal;
   await tryStore(store);
 
   const { Runtime, DefaultLogger, NativeConnection, Worker } = loadSdk(request.home, "worker");
@@ -90,7 +90,7 @@ export async function runWorker({ slots: given, stopping, log, ...options }: Wor
     mode,
     info,
     store,
-    temporal: new Temporal(request, workers),
+    temporal,
     folder,
     rateLimits: new RateLimits(store),
     busySlots: 0,
@@ -124,7 +124,7 @@ export async function runWorker({ slots: given, stopping, log, ...options }: Wor
   } finally {
     await workflows.close();
     await release();
-    await Promise.all([connection.close(), machine.temporal.close()]);
+    await Promise.all([connection.close(), temporal.close()]);
   }
 }
 

@@ -2,7 +2,6 @@
 
 export * from "./batch.ts";
 export * from "./blob-store.ts";
-export { blobsOf } from "./blob-store.ts";
 export * from "./dependencies/index.ts";
 export * from "./edit.ts";
 export { checkReplaceable, inStyleOf, NOT_UTF8_NOTICE } from "./encoding.ts";

@@ -6,8 +6,8 @@ import { attempt } from "../../util/index.ts";
 import { type Ledger, workspaceKey } from "../journal/index.ts";
 import {
   hasReadOnlyGit,
-  READING,
   type RuleSets,
+  restrictsReading,
   ruleSetsOf,
   type SandboxPolicy,
   type SessionPermissions,
@@ -181,8 +181,7 @@ export class Workspaces {
   /** Whether a file of the session's own workspace may be shown or read unasked, outside any call. */
   mayRead(name: string): boolean {
     const path = this.pathsOf().resolve(name);
-    const { deny, ask } = this.permissions();
-    return !(path.outside && this.#setup.isConfined) && ![deny, ask].some((rules) => rules?.forPath([READING], path));
+    return !(path.outside && this.#setup.isConfined) && !restrictsReading(this.permissions(), path);
   }
 
   listFiles(signal: AbortSignal): Promise<string[]> {
