@@ -2,6 +2,7 @@
 
 export const MAX_IMAGE_BYTES: number = 20 * 1024 * 1024;
 export const MAX_IMAGES_A_MESSAGE = 10;
+export const TOO_MANY_IMAGES: string = `A message can have at most ${MAX_IMAGES_A_MESSAGE} images. Send the rest with the next.`;
 
 /** An image as it was stored, scaled to fit a model. */
 export interface ImageRef {

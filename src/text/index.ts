@@ -4,6 +4,7 @@ export * from "./failure.ts";
 export * from "./format.ts";
 export * from "./highlight.ts";
 export * from "./links.ts";
+export * from "./markdown.ts";
 export * from "./mentions.ts";
 export * from "./sanitize.ts";
 export * from "./weight.ts";

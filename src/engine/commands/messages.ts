@@ -7,6 +7,7 @@ import {
   MAX_IMAGES_A_MESSAGE,
   mainOf,
   misuse,
+  TOO_MANY_IMAGES,
 } from "../../protocol/index.ts";
 import { mentionsIn } from "../../text/index.ts";
 import { permissionsOf, type SessionServices, steerAgent, tellMain, type UserMessage } from "../fleet/index.ts";
@@ -34,8 +35,7 @@ async function withImages<Result>(
 ): Promise<Result> {
   const { blobs } = services.workspaces;
   const { paths, remarks } = imagesNamedIn(services, reader, typed.text);
-  if (uploads.length + paths.length > MAX_IMAGES_A_MESSAGE)
-    throw misuse(`A message can have at most ${MAX_IMAGES_A_MESSAGE} images. Send the rest with the next.`);
+  if (uploads.length + paths.length > MAX_IMAGES_A_MESSAGE) throw misuse(TOO_MANY_IMAGES);
   const images: ImageRef[] = [];
   for (const { name, data } of uploads) images.push(await keepImage(blobs, name, Buffer.from(data, "base64")));
   for (const path of paths) images.push(await keepImageAt(blobs, path));

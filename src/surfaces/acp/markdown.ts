@@ -1,11 +1,7 @@
 // An editor reads every text as Markdown. These keep what is not Markdown as it is.
+import { codeBlock } from "../../text/index.ts";
 
-/** The fence is longer than any in the text, so the text cannot close it. */
-export function fenced(text: string, language = ""): string {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
-}
+export const fenced = (text: string, language?: string): string => codeBlock(text.replace(/\n$/, ""), language);
 
 export const escaped = (line: string): string => line.replace(/[\\`*<[]|(?<!\w)_/g, "\\$&");
 

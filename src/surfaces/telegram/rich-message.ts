@@ -1,5 +1,6 @@
 // Reads a rich message as text. Its structure becomes Markdown, and mere emphasis is dropped, as in any other message.
 import type { Message, RichBlock, RichBlockCaption, RichBlockListItem, RichText } from "grammy/types";
+import { codeBlock } from "../../text/index.ts";
 
 /** What the user wrote, unless it is a file's caption. */
 export const textOf = ({ text, rich_message }: Message): string | undefined =>
@@ -23,7 +24,7 @@ function blockText(block: RichBlock): string {
     case "heading":
       return `${"#".repeat(block.size)} ${inline(block.text)}`;
     case "pre":
-      return fenced(inline(block.text), block.language);
+      return codeBlock(inline(block.text), block.language);
     case "divider":
       return "---";
     case "mathematical_expression":
@@ -62,12 +63,6 @@ function itemText({ label, blocks, has_checkbox, is_checked }: RichBlockListItem
   const marker = /\w/.test(label) ? label.replace(/\w$/, "$&.") : "-";
   const box = has_checkbox ? `[${is_checked ? "x" : " "}] ` : "";
   return `${marker} ${box}${blocksText(blocks, "\n").replaceAll("\n", `\n${" ".repeat(marker.length + 1)}`)}`;
-}
-
-function fenced(code: string, language = ""): string {
-  let fence = "```";
-  while (code.includes(fence)) fence += "`";
-  return `${fence}${language}\n${code}\n${fence}`;
 }
 
 const quoted = (text: string, credit?: RichText): string => joined([text, inline(credit)], "\n").replace(/^/gm, "> ");

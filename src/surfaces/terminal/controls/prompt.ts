@@ -1,7 +1,13 @@
 // The box that the user types in.
 
 import { type AutocompleteProvider, CURSOR_MARKER, Editor, type TUI } from "@earendil-works/pi-tui";
-import { type ImageUpload, MAX_IMAGES_A_MESSAGE, SLASH_COMMANDS, type SlashCommand } from "../../../protocol/index.ts";
+import {
+  type ImageUpload,
+  MAX_IMAGES_A_MESSAGE,
+  SLASH_COMMANDS,
+  type SlashCommand,
+  TOO_MANY_IMAGES,
+} from "../../../protocol/index.ts";
 import { oneLine } from "../../../text/index.ts";
 import { type Key, pasteOf } from "../tty/keyboard.ts";
 import { clip, widthOf, wrapHanging } from "../tty/lines.ts";
@@ -107,8 +113,7 @@ export class Prompt {
 
   /** Throws, and attaches none, if they are too many. */
   attach<Source>(sources: readonly Source[], read: (source: Source) => ImageUpload): void {
-    if (this.#images.length + sources.length > MAX_IMAGES_A_MESSAGE)
-      throw new Error(`A message can have at most ${MAX_IMAGES_A_MESSAGE} images. Send the rest with the next.`);
+    if (this.#images.length + sources.length > MAX_IMAGES_A_MESSAGE) throw new Error(TOO_MANY_IMAGES);
     this.#images = [...this.#images, ...sources.map(read)];
   }
 

@@ -1,5 +1,10 @@
 // The images that wait in a box. They are too large for the browser's storage, so a reload drops them.
-import { type ImageUpload, MAX_IMAGE_BYTES, MAX_IMAGES_A_MESSAGE } from "../../../../protocol/index.ts";
+import {
+  type ImageUpload,
+  MAX_IMAGE_BYTES,
+  MAX_IMAGES_A_MESSAGE,
+  TOO_MANY_IMAGES,
+} from "../../../../protocol/index.ts";
 import { oneLine } from "../../../../text/index.ts";
 import { messageOf } from "../../../../util/index.ts";
 import { imageTypeOf, SIGNATURE_BYTES } from "../../api.ts";
@@ -37,7 +42,7 @@ export class Attachments {
     const problems: string[] = [];
     for (const file of files) {
       if (this.list.get().length >= MAX_IMAGES_A_MESSAGE) {
-        problems.push(`A message can have at most ${MAX_IMAGES_A_MESSAGE} images. Send the rest with the next.`);
+        problems.push(TOO_MANY_IMAGES);
         break;
       }
       await attachmentOf(file).then(
