@@ -1,6 +1,6 @@
 // What goes into the prompt besides typed messages: shell lines, images, the user's editor, the history and the clipboard.
 
-import { chmodSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import sharp from "sharp";
@@ -74,7 +74,12 @@ test("images come from a drop and the clipboard, outlast a refusal and show in t
 test("Ctrl+G edits the draft, Ctrl+R finds a refused command, and Ctrl+O shows the reasoning", async () => {
   const chat = await openChat({
     on: { think: { reasoning: "FIRST-THOUGHT\n\nLAST-THOUGHT", text: "One.\n\nTwo.\n\nAnd then the end.", gapMs: 30 } },
-    files: { "my editor": 'echo EDITING; read word; [ "$word" = fail ] && exit 3; echo " $word" >> "$2"' },
+    files: {
+      "my editor": `echo EDITING; read word; [ "$word" = fail ] && exit 3
+        # As when a Ctrl+C reaches Flotilla only after the editor has gone.
+        [ "$word" = late ] && { (while kill -0 $$ 2>&-; do sleep 0.05; done; kill -INT 0; touch signalled) & exit 4; }
+        echo " $word" >> "$2"`,
+    },
     terminal: { env: { VISUAL: "sh 'my editor' --wait", EDITOR: "false" } },
   });
   await chat.send("/agents stop a9");
@@ -85,8 +90,10 @@ test("Ctrl+G edits the draft, Ctrl+R finds a refused command, and Ctrl+O shows t
   for (const [index, [keys, outcome]] of [
     ["fail\r", "exit code 3. The draft"],
     ["\x03", "ended by SIGINT"],
+    ["late\r", "exit code 4. The draft"],
     ["think\r", "› now think"],
   ].entries()) {
+    if (keys === "think\r") await eventually(() => existsSync(join(chat.world.cwd, "signalled")));
     chat.press("ctrl+g");
     await eventually(() => count(chat.seen.bytes, "EDITING") > index);
     chat.type(keys);

@@ -1,5 +1,6 @@
 // Owns the terminal: raw mode, the size, when to render, and putting everything back.
 import { ProcessTerminal, setCapabilities } from "@earendil-works/pi-tui";
+import { ignoringInterrupts } from "./interrupts.ts";
 import { type Key, keyboard } from "./keyboard.ts";
 import { type Frame, Renderer, type Size } from "./renderer.ts";
 
@@ -65,16 +66,9 @@ export class Screen {
     this.#release();
     this.#isHandedOver = true;
     this.#terminal.write(`\x1b[?7l${notice}\x1b[?7h `);
-    // Out of raw mode, a Ctrl+C that is meant for that program signals this one too.
-    const listeners = process.rawListeners("SIGINT") as NodeJS.SignalsListener[];
-    const ignore = () => {};
-    process.on("SIGINT", ignore);
-    for (const listener of listeners) process.off("SIGINT", listener);
     try {
-      return await work();
+      return await ignoringInterrupts(work);
     } finally {
-      for (const listener of listeners) process.on("SIGINT", listener);
-      process.off("SIGINT", ignore);
       this.#isHandedOver = false;
       this.#terminal.write("\r\x1b[2K");
       if (this.#component) this.#acquire();
