@@ -1,4 +1,5 @@
 // A kind of agent.
+import { misuse } from "./errors.ts";
 import type { Effort, ResearchDepth } from "./overrides.ts";
 
 /** What a program may say about a kind of its own. */
@@ -46,6 +47,8 @@ export interface AgentListing extends OwnDefinition {
   /** Only `saved` ones can be changed. They are those in the agents folder of Flotilla's home. */
   origin: "built-in" | "saved" | "other";
   file?: string;
+  /** Of a saved one. It changes whenever its file does. */
+  revision?: string;
   warnings: string[];
 }
 
@@ -60,6 +63,10 @@ export interface AgentCatalog {
 /** With no `tools` it has its parent's, and with `[]` none. */
 export interface AgentDraft extends Omit<OwnDefinition, "name"> {
   isNew: boolean;
+  /** The one that was edited. Saving is refused if the file has another by now. */
+  revision?: string;
+  /** The built-in kind from which a new one takes what a draft cannot say, such as its limit on pages. */
+  copyOf?: string;
 }
 
 /** What a surface needs to let the user keep agents of their own. */
@@ -67,6 +74,12 @@ export interface AgentStore {
   catalog(): AgentCatalog;
   save(name: string, draft: AgentDraft): void;
   remove(name: string): void;
+}
+
+/** Throws unless a new saved agent can be called that. */
+export function checkAgentName(name: string): void {
+  if (!/^[a-z](?:[a-z0-9_-]{0,62}[a-z0-9])?$/.test(name) || name.includes("--"))
+    throw misuse("A name is up to 64 small letters, digits, - and _, and begins with a letter, as in code-reviewer.");
 }
 
 /** The one spelling of a kind's name. */

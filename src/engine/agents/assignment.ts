@@ -67,7 +67,7 @@ export function assign(agents: AgentConfigs, parent: Agent, delegation: Delegati
     definition: definition.file && !isPinned ? definition : undefined,
     model: model.name,
     warning: [warning, lack].filter(Boolean).join(" ") || undefined,
-    maxSteps: delegation.maxSteps ?? reach?.maxSteps ?? definition.maxSteps ?? subagents.maxSteps,
+    maxSteps: delegation.maxSteps ?? definition.maxSteps ?? reach?.maxSteps ?? subagents.maxSteps,
     maxPages: reach?.maxPages,
   };
 }

@@ -6,6 +6,7 @@ import {
   type AgentCatalog,
   type AgentDraft,
   type AgentStore,
+  checkAgentName,
   type Definition,
   misuse,
   refusal,
@@ -18,6 +19,7 @@ import { replacePrivately } from "../os/index.ts";
 import {
   AgentFiles,
   agentFileText,
+  descriptionIn,
   homeOf,
   type Location,
   MAX_MARKDOWN_BYTES,
@@ -25,10 +27,12 @@ import {
   userHomeOf,
 } from "../settings/index.ts";
 import { toolNamesWith } from "../tools/index.ts";
+import { hashOf } from "../workspace/index.ts";
 
-const NAME = /^[a-z](?:[a-z0-9_-]{0,62}[a-z0-9])?$/;
 /** Every sub-agent has these, or they come with delegate_task. */
 const IMPLIED = /^(send_message|ask_user|set_concurrency|start_session|\w+_agents?)$/;
+
+const textOf = (file: string): string => new TextDecoder().decode(readFileSync(file));
 
 export class SavedAgents implements AgentStore {
   readonly #folder: string;
@@ -47,8 +51,10 @@ export class SavedAgents implements AgentStore {
     return {
       agents: this.#kinds.all.map((definition) => {
         const { name, description, prompt, tools, model, maxSteps, file, warnings = [] } = definition;
-        const origin = this.#isSaved(definition) ? "saved" : file ? "other" : "built-in";
-        return { name, description, prompt, tools, model, maxSteps, file, warnings, origin };
+        const listing = { name, description, prompt, tools, model, maxSteps, file, warnings };
+        if (!this.#isSaved(definition)) return { ...listing, origin: file ? "other" : "built-in" };
+        const text = textOf(definition.file);
+        return { ...listing, description: descriptionIn(text) || description, revision: hashOf(text), origin: "saved" };
       }),
       problems: this.#kinds.notes.filter(({ isProblem }) => isProblem).map(({ file, text }) => ({ file, text })),
       tools: this.#tools.filter((tool) => !IMPLIED.test(tool)),
@@ -59,8 +65,14 @@ export class SavedAgents implements AgentStore {
     const definition = draft.isNew ? undefined : this.#saved(name);
     const file = definition ? realpathSync(definition.file) : this.#placeFor(name);
     this.#check(draft, definition);
-    const before = definition && { definition, text: new TextDecoder().decode(readFileSync(file)) };
-    const text = agentFileText({ ...draft, name, description: oneLine(draft.description, 1000) }, before);
+    const before = definition && { definition, text: textOf(file) };
+    if (before && draft.revision && draft.revision !== hashOf(before.text))
+      throw refusal(`${name} has been changed elsewhere since you opened it. Nothing was saved.`);
+    const { depths, bare } = (draft.isNew && draft.copyOf && this.#kinds.get(draft.copyOf)) || {};
+    const text = agentFileText(
+      { ...draft, name, description: oneLine(draft.description, Infinity), depths, bare },
+      before,
+    );
     if (Buffer.byteLength(text) > MAX_MARKDOWN_BYTES) throw misuse("An agent can be at most 256 KB. Shorten it.");
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     replacePrivately(file, text);
@@ -84,8 +96,7 @@ export class SavedAgents implements AgentStore {
   }
 
   #placeFor(name: string): string {
-    if (!NAME.test(name) || name.includes("--"))
-      throw misuse("A name is up to 64 small letters, digits, - and _, and begins with a letter, as in code-reviewer.");
+    checkAgentName(name);
     const file = join(this.#folder, `${name}.md`);
     this.#kinds.refresh();
     if (name === ORCHESTRATOR.name || this.#kinds.find(name) || existsSync(file))

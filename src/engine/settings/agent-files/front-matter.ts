@@ -12,6 +12,8 @@ export interface Field {
 const FIELD = /^(\s*)["']?([A-Za-z][\w-]*(?: tools| mode| only)?)["']?\s*:(.*)$/is;
 /** A description's examples have lines that look like fields. */
 const IN_EXAMPLES = /^(user|assistant|agent|context|commentary|examples?|note|https?)$/;
+/** Many descriptions spell out their line breaks. One before a small letter is more likely in a path, as in C:\new. */
+const LINE_BREAK = /\\+n(?![a-z])|\\+n(?=(user|assistant):)/g;
 const RESTRICTS = /^(tool|((dis)?allowed|denied|exclude)?tools|permission(s|mode)?|readonly)$/;
 
 /** `known` are the keys that begin a field wherever they stand. Throws if there is no front matter. */
@@ -50,8 +52,10 @@ export function wordsOf({ key, text }: Field): string {
   const value = text.trim().replace(/^[|>][+\-\d]*\s*\n/, "");
   const [, quote, quoted] = /^(["'])(.*)\1(?:\s+#.*)?$/s.exec(value) ?? [];
   if (quoted === undefined)
-    return (key === "description" ? value : value.replace(/\s#.*/, "")).replaceAll("\\n", " ").trim();
-  return quote === "'" ? quoted.replaceAll("''", "'") : quoted.replace(/(?<!\\)\\+n/g, " ").replace(/\\(.)/g, "$1");
+    return (key === "description" ? value : value.replace(/\s#.*/, "")).replace(LINE_BREAK, " ").trim();
+  return quote === "'"
+    ? quoted.replaceAll("''", "'")
+    : quoted.replace(LINE_BREAK, " ").replace(/\\(.)/g, (_, mark) => (mark === "n" ? " " : mark));
 }
 
 export const withoutComments = (text: string): string => text.replace(/(^|\s)#.*/g, "");

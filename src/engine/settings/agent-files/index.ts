@@ -6,6 +6,7 @@ import { foldersDownTo } from "../../os/index.ts";
 import { type Found, MarkdownFiles } from "../markdown-files.ts";
 import { readAgentFile } from "./read.ts";
 
+export { descriptionIn } from "./read.ts";
 export { agentFileText } from "./write.ts";
 
 export type AgentFile = Found<{ definition: Definition }>;

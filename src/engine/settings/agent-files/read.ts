@@ -1,10 +1,11 @@
 // Turns one agent file into a definition, whichever program it was written for.
 import { basename } from "node:path";
+import * as z from "zod";
 import { type Definition, EFFORTS, kindName } from "../../../protocol/index.ts";
 import { didYouMean, oneLine, parseAmount } from "../../../text/index.ts";
-import { keywordIn } from "../../../util/index.ts";
+import { attempt, keywordIn } from "../../../util/index.ts";
 import { Access } from "./access.ts";
-import { type Field, splitFrontMatter, wordsOf } from "./front-matter.ts";
+import { type Field, mapOf, splitFrontMatter, wordsOf } from "./front-matter.ts";
 import { modelNamed } from "./names.ts";
 
 interface Draft {
@@ -15,6 +16,12 @@ interface Draft {
 
 type Reader = (draft: Draft, field: Field) => void;
 
+/** They are too long for the list of kinds. A tag that is never closed is only a word. */
+const EXAMPLES = /(Examples?:\s*)?<example>(?=.*<\/example>).*/is;
+
+const reach = z.strictObject({ maxSteps: z.int().positive(), maxPages: z.int().positive() });
+const DEPTHS = z.strictObject({ shallow: reach, deep: reach });
+
 const isOn = (field: Field): boolean => /^(true|yes|on)$/i.test(wordsOf(field));
 
 /** By the keys that each reads. */
@@ -23,7 +30,7 @@ const READERS: Record<string, Reader> = {
     definition.name = kindName(wordsOf(field)) || definition.name;
   },
   description({ definition }, field) {
-    definition.description ||= oneLine(wordsOf(field).replace(/(Examples?:\s*)?<example>.*/is, ""), 1000);
+    definition.description ||= oneLine(wordsOf(field).replace(EXAMPLES, ""), 1000);
   },
   model({ definition, warn }, field) {
     const name = wordsOf(field);
@@ -34,6 +41,13 @@ const READERS: Record<string, Reader> = {
     const steps = parseAmount(wordsOf(field)) ?? 0;
     if (Number.isSafeInteger(steps) && steps > 0) definition.maxSteps = steps;
     else warn(`${field.written} must be a whole number above 0, and is ignored`);
+  },
+  depths({ definition, warn }, field) {
+    definition.depths = attempt(() => DEPTHS.parse(mapOf(field)));
+    if (!definition.depths) warn("depths must give maxSteps and maxPages for both shallow and deep, and is ignored");
+  },
+  bare({ definition }, field) {
+    definition.bare = isOn(field);
   },
   effort({ definition, warn }, field) {
     definition.effort = keywordIn(EFFORTS, wordsOf(field).replace(/^(max|xhigh)$/i, "high"));
@@ -69,6 +83,12 @@ const READERS: Record<string, Reader> = {
 const READER_OF = new Map(Object.entries(READERS).flatMap(([keys, read]) => keys.split(" ").map((key) => [key, read])));
 export const KNOWN_KEYS: ReadonlySet<string> = new Set(READER_OF.keys());
 
+/** As its author wrote it, examples and all. */
+export function descriptionIn(text: string): string {
+  const field = splitFrontMatter(text, KNOWN_KEYS).fields.find(({ key }) => key === "description");
+  return field ? oneLine(wordsOf(field), Infinity) : "";
+}
+
 /** Throws the cause if it cannot be used. */
 export function readAgentFile(file: string, text: string, toolNames: readonly string[]): Definition {
   const { fields, body } = splitFrontMatter(text, KNOWN_KEYS);
@@ -99,6 +119,7 @@ export function readAgentFile(file: string, text: string, toolNames: readonly st
     description: description || definition.name,
     prompt: body || description || `You are ${definition.name}.`,
     readOnly: definition.readOnly || suspect !== undefined,
+    bare: (definition.bare && toolSettings.tools?.length === 0) || undefined,
     leaf: toolSettings.tools?.includes("delegate_task") === false,
   };
 }

@@ -5,6 +5,8 @@ import { bodyOf } from "./body.ts";
 
 const draft = z.strictObject({
   isNew: z.boolean(),
+  revision: z.string().optional(),
+  copyOf: z.string().optional(),
   description: z.string(),
   prompt: z.string(),
   tools: z.array(z.string()).optional(),

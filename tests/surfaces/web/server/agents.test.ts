@@ -6,7 +6,7 @@ import { serveWeb } from "../../../support/web.ts";
 import { calling, delegating } from "../../../support/wired.ts";
 
 const DRAFT = {
-  description: 'Says: "it\'s fine" # really',
+  description: 'Says: "it\'s fine" # really, in an <example> of C:\\new',
   prompt: "Be terse.\n---\nVery.",
   tools: ["read_file"],
   maxSteps: 7,
@@ -61,4 +61,24 @@ test("to edit a file that was written by hand keeps the rules that the form does
   );
   const widened = await call("PUT", "/agents/git", { description: "New", prompt: "x", isNew: false });
   expect(widened.body.error.message).toContain(`Change them in ${file}`);
+});
+
+test("a copy of a built-in agent gets the requests that its original does, and has its links checked", async () => {
+  const kinds = ["research", "answer"].flatMap((kind) => [kind, `my-${kind}`]);
+  const main = [calling(...kinds.map((agent) => delegating("w", { agent, background: false }))), { text: "ok" }];
+  const world = await openWorld({ scripts: { main, w: [{ text: "See https://example.invalid/made-up" }] } });
+  const { call, newChat } = await serveWeb(world);
+  for (const { name, description, prompt, tools } of (await call("GET", "/agents")).body.agents)
+    if (kinds.includes(name))
+      await call("PUT", `/agents/my-${name}`, { isNew: true, copyOf: name, description, prompt, tools });
+  await (await newChat()).say("go");
+  const asked = world.from("w").map(({ system, tools, told }) => [system, tools, /may read \d+ pages/.exec(told)?.[0]]);
+  expect(new Set(asked.map((each) => JSON.stringify(each))).size).toBe(2);
+  expect(asked.map(([, , limit]) => limit).filter(Boolean)).toEqual(["may read 5 pages", "may read 5 pages"]);
+  expect(
+    world
+      .from("main")
+      .at(-1)
+      .told.match(/never seen.*made-up/g),
+  ).toHaveLength(2);
 });

@@ -1,6 +1,7 @@
 import { Copy, Pencil, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { AgentListing } from "../../../../protocol/index.ts";
+import { oneLine } from "../../../../text/index.ts";
 import type { Editing } from "./agent-form.tsx";
 
 interface Props {
@@ -10,14 +11,14 @@ interface Props {
 }
 
 export function AgentRow({ agent, onEdit, onDelete }: Props): ReactNode {
-  const { name, description, model, origin, warnings } = agent;
+  const { name, description, model, origin, revision, warnings } = agent;
   // Another program's file may hold rules that a copy made by the form would lose.
   const actions = [
-    origin === "saved" && { label: "Edit", Icon: Pencil, act: () => onEdit({ agent, isNew: false }) },
+    origin === "saved" && { label: "Edit", Icon: Pencil, act: () => onEdit({ agent, isNew: false, revision }) },
     origin === "built-in" && {
       label: "Copy",
       Icon: Copy,
-      act: () => onEdit({ agent: { ...agent, name: `my-${name}` }, isNew: true }),
+      act: () => onEdit({ agent: { ...agent, name: `my-${name}` }, isNew: true, copyOf: name }),
     },
     origin === "saved" && { label: "Delete", Icon: Trash2, act: onDelete },
   ].filter((action) => action !== false);
@@ -28,7 +29,7 @@ export function AgentRow({ agent, onEdit, onDelete }: Props): ReactNode {
           <h3>{name}</h3>
           {model && <span className="badge plain">{model}</span>}
         </div>
-        <p className="muted small">{description}</p>
+        <p className="muted small">{oneLine(description, 400)}</p>
         {origin === "other" && <code className="muted">{agent.file}</code>}
         {warnings.length > 0 && <p className="caution small">Loaded, but {warnings.join("; ")}.</p>}
       </div>

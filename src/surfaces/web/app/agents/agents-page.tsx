@@ -35,15 +35,7 @@ export function AgentsPage(): ReactNode {
     setDeleting(undefined);
   }
 
-  if (editing && data)
-    return (
-      <AgentForm
-        {...editing}
-        tools={data.tools}
-        onChange={(agent) => unsaved.set({ ...editing, agent })}
-        onDone={done}
-      />
-    );
+  if (editing && data) return <AgentForm editing={editing} tools={data.tools} onChange={unsaved.set} onDone={done} />;
   const add = (
     <button type="button" className="button primary" onClick={() => unsaved.set({ agent: BLANK, isNew: true })}>
       <Plus /> New agent
