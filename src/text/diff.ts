@@ -1,4 +1,5 @@
-// Reads the unified diffs that file tools and approvals carry.
+// Reads and cuts the unified diffs that file tools and approvals carry.
+import { headOf } from "./sanitize.ts";
 
 interface DiffLine {
   /** Without one it is a remark, or the gap between two hunks. */
@@ -8,13 +9,22 @@ interface DiffLine {
 }
 
 const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
+const CUT = /^\[The rest .* \+(\d+) -(\d+)\]$/;
 
 export const isDiff = (text: string): boolean => /^--- .*\n\+\+\+ .*\n@@ /.test(text);
 
+/** Also the lines that were cut off. */
 export function countChanges(diff: string): { added: number; removed: number } {
   const changes = diff.split("\n").slice(2);
+  const [, added, removed] = CUT.exec(changes.at(-1) ?? "") ?? [];
   const count = (sign: string) => changes.filter((line) => line.startsWith(sign)).length;
-  return { added: count("+"), removed: count("-") };
+  return added ? { added: Number(added), removed: Number(removed) } : { added: count("+"), removed: count("-") };
+}
+
+export function cutDiff(diff: string, length: number): string {
+  if (diff.length <= length) return diff;
+  const { added, removed } = countChanges(diff);
+  return `${headOf(diff, length)}\n[The rest of the diff is not shown. Lines in all: +${added} -${removed}]`;
 }
 
 /** Line numbers take the place of its headers. */

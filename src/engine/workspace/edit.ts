@@ -1,7 +1,7 @@
 // Replaces text in a file's bytes, leaving every other byte as it is.
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { refusal } from "../../protocol/index.ts";
-import { headOf } from "../../text/index.ts";
+import { cutDiff } from "../../text/index.ts";
 import { checkEncodable, checkWholeCharacters } from "./encoding.ts";
 import { explainMiss } from "./near-miss.ts";
 import { MAX_FILE_BYTES } from "./versions.ts";
@@ -82,5 +82,5 @@ export function diffOf(name: string, before: Buffer | undefined, after: Buffer |
     options,
   );
   if (patch === undefined) return `${name}: too many changes to show.`;
-  return patch.length > LONGEST_DIFF ? `${headOf(patch, LONGEST_DIFF)}\n[The rest of the diff is not shown.]` : patch;
+  return cutDiff(patch, LONGEST_DIFF);
 }
