@@ -8,4 +8,5 @@ export * from "./results.ts";
 export * from "./room.ts";
 export * from "./tally.ts";
 export * from "./tools.ts";
+export * from "./trust.ts";
 export * from "./workers.ts";

@@ -58,8 +58,8 @@ export interface Delegation {
 
 export type Command =
   /** What the user typed: a slash command, or a message for the main agent. `piped` goes with a skill or a command file. */
-  | { type: "input"; text: string; piped?: string; images?: ImageUpload[] }
-  /** A message or steer with the `key` of one of the last 200 is dropped, so that it is safe to send again. */
+  | { type: "input"; text: string; key?: string; piped?: string; images?: ImageUpload[] }
+  /** A message, steer or input with the `key` of one of the last 200 is dropped, so that it is safe to send again. */
   | { type: "message"; text: string; key?: string; images?: ImageUpload[] }
   /** Runs what the user typed after `!`, and replies with its `job` at once. The main agent reads the outcome at its next step. */
   | { type: "shell"; command: string }

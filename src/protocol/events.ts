@@ -309,6 +309,8 @@ export type NewEvent =
   /** The process stood still for that long, or the clock was set. It counts toward no timeout. */
   | { type: "time_skipped"; ms: number }
   | { type: "session_renamed"; title: string }
+  /** The slash command that was sent with this key has been carried out. */
+  | { type: "command_ran"; key: string }
   | { type: "choices_changed"; choices: SessionOverrides }
   /** Those of a skill hold `forTurn`, which is until the user's next message. */
   | { type: "rules_granted"; rules: string[]; forTurn?: true }
@@ -386,5 +388,8 @@ export type NewEvent =
   | { type: "question_closed"; question: string; answer: string | null }
   | MapEvent
   | WorkerEvent;
+
+/** Every session begins with its start, its main agent and its overrides. */
+export const EVENTS_AT_BIRTH = 3;
 
 export type DurableEvent = NewEvent & { seq: number; at: number };

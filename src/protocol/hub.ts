@@ -11,6 +11,8 @@ export interface SessionListing {
   updatedAt: number;
   /** It began with a folder of its own and no shell. */
   isPrivate: boolean;
+  /** The folder that a private one has been given. */
+  computer?: string;
   /** Some process has it open. */
   isLive: boolean;
   /** Some agent has not ended and is not paused. Unless the session is live, that work is waiting to go on. */
@@ -21,10 +23,14 @@ export interface SessionListing {
   problem?: string;
 }
 
+/** The user's folder that it works in. A private chat's own folder is not one. */
+export const folderOf = (session: { cwd: string; isPrivate?: boolean; computer?: string }): string | undefined =>
+  session.isPrivate ? session.computer : session.cwd;
+
 export interface Hub {
   /** Newest first, less those in which nothing has happened. */
   list(): SessionListing[];
-  /** Those whose title and main conversation have all the words. */
+  /** Those whose title, folder name and main conversation have all the words. */
   search(words: string): Promise<SessionListing[]>;
   /** It does not open a closed session. */
   rename(id: string, title: string): Promise<void>;

@@ -20,7 +20,8 @@ export async function handle(
   signal: AbortSignal,
 ): Promise<Reply> {
   const { ledger } = services;
-  if ("key" in command && command.key && ledger.state.received.includes(command.key)) return {};
+  if ("key" in command && command.key && ledger.state.received.includes(command.key))
+    return command.type === "input" ? { text: "That had arrived already, and was not carried out again." } : {};
   switch (command.type) {
     case "input":
       return handleInput(services, command, signal);

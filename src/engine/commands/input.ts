@@ -1,6 +1,14 @@
 // What the user types: a built-in command, one of their own, or a message.
 
-import { type Command, mainOf, misuse, ownCommandIn, parseSlash, type Reply } from "../../protocol/index.ts";
+import {
+  type Command,
+  mainOf,
+  misuse,
+  ownCommandIn,
+  parseSlash,
+  type Reply,
+  type SlashCall,
+} from "../../protocol/index.ts";
 import { expandSkill } from "../skills/index.ts";
 import type { CommandContext } from "./context.ts";
 import { sendMessage } from "./messages.ts";
@@ -9,7 +17,7 @@ import { runSlash } from "./slash/index.ts";
 
 export async function handleInput(
   services: CommandContext,
-  { text, piped, images }: Extract<Command, { type: "input" }>,
+  { text, key, piped, images }: Extract<Command, { type: "input" }>,
   signal: AbortSignal,
 ): Promise<Reply> {
   const { setup, ledger } = services;
@@ -24,12 +32,25 @@ export async function handleInput(
       isByUser: true,
       signal,
     });
-    await sendMessage(services, { text, expansion: [body, piped].filter(Boolean).join("\n\n"), rules, images }, signal);
+    await sendMessage(
+      services,
+      { text, key, expansion: [body, piped].filter(Boolean).join("\n\n"), rules, images },
+      signal,
+    );
     return {};
   }
   const slash = parseSlash(text, own && setup.skills.commands);
   if (slash && images?.length) throw misuse(`/${slash.name} takes no image. Send the image with a message.`);
-  if (slash) return runSlash(services, slash);
-  await sendMessage(services, { text: piped ? `${text}\n\n${piped}` : text, images }, signal);
+  if (slash) return key ? runWithKey(services, slash, key) : runSlash(services, slash);
+  await sendMessage(services, { text: piped ? `${text}\n\n${piped}` : text, key, images }, signal);
   return {};
+}
+
+/** One that changes nothing is safe to repeat, and leaves no trace. */
+async function runWithKey(services: CommandContext, slash: SlashCall, key: string): Promise<Reply> {
+  const { ledger } = services;
+  const { seq } = ledger.state;
+  const reply = await runSlash(services, slash);
+  if (ledger.state.seq > seq) ledger.commit([{ type: "command_ran", key }]);
+  return reply;
 }

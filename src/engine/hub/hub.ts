@@ -122,11 +122,11 @@ export class SessionHub implements Hub {
   }
 
   #listingOf(summary: SessionSummary): SessionListing {
-    const { id, title, cwd, updatedAt, isPrivate = false, problem } = summary;
+    const { id, title, cwd, updatedAt, isPrivate = false, computer, problem } = summary;
     const presence = readPresence(summary.folder);
     const { isWorking, asking } = presence;
     const isLive = this.#owned.has(id) || seemsOwned(summary, presence);
-    return { id, title, cwd, updatedAt, isPrivate, problem, isLive, isWorking, asking };
+    return { id, title, cwd, updatedAt, isPrivate, computer, problem, isLive, isWorking, asking };
   }
 
   async #reach({ id, folder }: SessionSummary, opens: boolean): Promise<Connection | undefined> {

@@ -1,7 +1,8 @@
 // Finds sessions by their words. Each one's words are cached beside its journal, as its summary is.
 import { readFileSync } from "node:fs";
+import { basename } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { misuse, textIn } from "../../protocol/index.ts";
+import { folderOf, misuse, textIn } from "../../protocol/index.ts";
 import { attempt } from "../../util/index.ts";
 import { replacePrivately } from "../os/index.ts";
 import { lookAt, type StoredSession } from "./queries.ts";
@@ -20,8 +21,11 @@ export async function searchSessions(sessions: readonly SessionSummary[], query:
   if (wanted.length === 0) throw misuse("Give the words to search for.");
   const found: SessionSummary[] = [];
   for (const session of sessions) {
-    const words = [...wordsIn(session.title), attempt(() => wordsOf(session.folder))].join(" ");
-    if (wanted.every((word) => words.includes(word))) found.push(session);
+    const path = folderOf(session) ?? "";
+    const words = [...wordsIn(`${session.title} ${basename(path)}`), attempt(() => wordsOf(session.folder))].join(" ");
+    // Every path has words such as "home", so only what is typed as a path is looked for in one.
+    const isInPath = (word: string) => word.includes("/") && path.toLowerCase().includes(word);
+    if (wanted.every((word) => words.includes(word) || isInPath(word))) found.push(session);
     await nextTurn();
   }
   return found;

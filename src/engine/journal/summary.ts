@@ -3,7 +3,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import type { DatabaseSyncInstance } from "@photostructure/sqlite";
-import type { DurableEvent } from "../../protocol/index.ts";
+import { type DurableEvent, EVENTS_AT_BIRTH } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
 import { attempt, messageOf } from "../../util/index.ts";
 import { replacePrivately } from "../os/index.ts";
@@ -17,9 +17,11 @@ export interface SessionSummary {
   /** The name that the user gave it, or else the start of an early message. */
   title: string;
   updatedAt: number;
-  /** Opened, but nothing was ever done in it. */
+  /** Opened, but nothing was ever done in it. A private one may have had its settings changed. */
   blank: boolean;
   isPrivate?: boolean;
+  /** The folder that a private one has been given. */
+  computer?: string;
   /** The id of the session that started it. */
   starter?: string;
   /** When its latest map was started. */
@@ -31,12 +33,13 @@ export interface SessionSummary {
 /** All that a summary takes from the journal. */
 type StoredSummary = Omit<SessionSummary, "id" | "folder" | "problem">;
 
-const EVENTS_AT_BIRTH = 3;
-const EVENTS_FOR_A_TITLE = 12;
 /** A greeting makes no title, so a longer message among the first events takes its place. */
 const TELLING = { length: 16, withinEvents: 200 };
-/** Any number of settings and hooks may come before the first message. */
-const MAY_HOLD_A_TITLE = `fact ->> 'type' NOT IN ('choices_changed', 'rules_granted', 'job_ended', 'changes_found') AND fact ->> 'isHook' IS NULL`;
+/** Any number of settings, notes and hooks may come before the first of these. */
+const IS_WORK = `fact ->> '$.letter.kind' IN ('user', 'task') OR fact ->> 'type' = 'map_created'
+  OR (fact ->> 'type' = 'job_started' AND fact ->> 'isHook' IS NULL)`;
+/** A message makes a better title than the few commands before it. */
+const EVENTS_FOR_A_TITLE = 4;
 
 const cachePath = (folder: string): string => `${folder}/summary.json`;
 
@@ -69,24 +72,25 @@ export function storeSummary(folder: string, stamp: string, summary: StoredSumma
   replacePrivately(cachePath(folder), JSON.stringify({ stamp, summary }), { flush: false });
 }
 
-/** Reads the first events and the last one, and not those between. */
 export function readSummary(database: DatabaseSyncInstance): StoredSummary {
   const select = (clauses: string) => (database.prepare(`SELECT * FROM events ${clauses}`).all() as Row[]).map(decode);
-  const first = select(`WHERE ${MAY_HOLD_A_TITLE} ORDER BY seq LIMIT ${EVENTS_FOR_A_TITLE}`);
+  // Only format 2 has the column, whose index spares a scan.
+  const hasAgents = database.prepare("PRAGMA user_version").get().user_version > 1;
+  const latestOfSession = (condition: string) =>
+    select(`WHERE ${hasAgents ? "agent IS NULL AND" : ""} ${condition} ORDER BY seq DESC LIMIT 1`)[0];
+  const [start] = select("ORDER BY seq LIMIT 1");
+  const first = select(`WHERE ${IS_WORK} ORDER BY seq LIMIT ${EVENTS_FOR_A_TITLE}`);
   // Closing a session adds these, and must not make it later than the one that the user moved to.
   const [last] = select(
     "WHERE fact ->> 'type' NOT IN ('job_ended', 'usage_counted', 'session_renamed') ORDER BY seq DESC LIMIT 1",
   );
-  const [start] = first;
   if (start?.type !== "session_started" || !last) throw new Error("it has no start");
   const { cwd, isPrivate, starter, follows } = start;
-  const blank = last.seq <= EVENTS_AT_BIRTH && !follows;
+  const moved = isPrivate ? latestOfSession("fact -> '$.choices.computer' IS NOT NULL") : undefined;
+  const computer = (moved?.type === "choices_changed" && moved.choices.computer) || undefined;
   // Format 1 has no items.
   const [map] = attempt(() => select("WHERE seq = (SELECT max(map) FROM items)")) ?? [];
-  // Only format 2 has the column, whose index spares a scan.
-  const [renamed] =
-    attempt(() => select("WHERE agent IS NULL AND fact ->> 'type' = 'session_renamed' ORDER BY seq DESC LIMIT 1")) ??
-    [];
+  const renamed = latestOfSession("fact ->> 'type' = 'session_renamed'");
   const telling = () =>
     select(
       `WHERE seq <= ${TELLING.withinEvents} AND fact ->> '$.letter.kind' = 'user' AND length(fact ->> '$.letter.text') >= ${TELLING.length} ORDER BY seq LIMIT 1`,
@@ -96,7 +100,8 @@ export function readSummary(database: DatabaseSyncInstance): StoredSummary {
     renamed?.type === "session_renamed"
       ? renamed.title
       : (opening.length < TELLING.length && titleIn(telling())) || opening;
-  return { cwd, title, updatedAt: last.at, blank, isPrivate, starter, mapAt: map?.at };
+  const blank = isPrivate ? first.length === 0 && !renamed : last.seq <= EVENTS_AT_BIRTH && !follows;
+  return { cwd, title, updatedAt: last.at, blank, isPrivate, computer, starter, mapAt: map?.at };
 }
 
 function titleIn(events: readonly DurableEvent[]): string {

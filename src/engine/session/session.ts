@@ -14,10 +14,11 @@ import {
   type WatchOptions,
   wholePath,
 } from "../../protocol/index.ts";
+import { attempt } from "../../util/index.ts";
 import { handle } from "../commands/index.ts";
 import type { Ledger } from "../journal/index.ts";
 import { clientOf, SessionServer } from "../remote/index.ts";
-import { userHomeOf, workspaceOf } from "../settings/index.ts";
+import { reviewFolder, userHomeOf, workspaceOf } from "../settings/index.ts";
 import { StatusTracker } from "./status-tracker.ts";
 import type { Wiring } from "./wiring.ts";
 
@@ -45,7 +46,11 @@ export class Session implements Connection {
   readonly #server: SessionServer;
   readonly #status: StatusTracker;
   readonly #open = new AbortController();
+  /** The commands with a key that have no reply yet. */
+  readonly #underWay = new Map<string, Promise<Reply>>();
   #wiring: Wiring;
+  /** Until the former wiring has stopped. */
+  #rewiring?: Promise<unknown>;
   #warnings: string[];
   #clients = 0;
 
@@ -83,7 +88,17 @@ export class Session implements Connection {
   }
 
   /** Interrupted work goes on after the first command that acts, so that a `/halt` or a pause can come before it. */
-  async request(command: Command): Promise<Reply> {
+  request(command: Command): Promise<Reply> {
+    const key = "key" in command && command.key;
+    if (!key) return this.#handle(command);
+    // It may be sent again while it is still being carried out.
+    const reply = this.#underWay.get(key) ?? this.#handle(command).finally(() => this.#underWay.delete(key));
+    this.#underWay.set(key, reply);
+    return reply;
+  }
+
+  async #handle(command: Command): Promise<Reply> {
+    if (this.#rewiring || (USES_A_MODEL.includes(command.type) && this.#takeUpTrust())) await this.#rewiring;
     const { mcp } = this.#wiring;
     // Which tools a sub-agent inherits is settled as it is delegated.
     if (["delegate", "map"].includes(command.type) && !mcp.isReady) await mcp.ready(this.#open.signal);
@@ -188,15 +203,30 @@ export class Session implements Connection {
     });
   }
 
+  /** Settings that have been trusted since the session opened come into force once nothing is at work. */
+  #takeUpTrust(): boolean {
+    const { configuration, request } = this.#wiring.setup;
+    if (configuration.untrusted.length === 0 || isAtWork(this.#wiring)) return false;
+    if (attempt(() => reviewFolder(request))?.status !== "trusted") return false;
+    this.#rewire(this.state.cwd);
+    return true;
+  }
+
+  #rewire(computer: string | null): void {
+    const former = this.#wiring;
+    ({ wiring: this.#wiring, warnings: this.#warnings } = this.#parts.rewire(computer));
+    this.#startMcpServers();
+    this.#rewiring = former.stop().finally(() => {
+      this.#rewiring = undefined;
+    });
+  }
+
   async #moveTo(folder: string | null): Promise<Reply> {
     const computer = checkComputer(this.#wiring, folder);
-    const { wiring, warnings } = this.#parts.rewire(computer);
-    const former = this.#wiring;
-    [this.#wiring, this.#warnings] = [wiring, warnings];
-    this.#startMcpServers();
+    this.#rewire(computer);
     this.#ledger.commit([{ type: "choices_changed", choices: { computer } }]);
-    for (const text of warnings) this.#ledger.publish({ type: "warning", text });
-    await former.stop();
+    for (const text of this.#warnings) this.announce(text);
+    await this.#rewiring;
     return {
       text: computer
         ? `The chat now works in ${computer}, with the shell.`
@@ -214,13 +244,17 @@ export class Session implements Connection {
   }
 }
 
+const isAtWork = ({ ledger: { state }, workspaces: { jobs } }: Wiring): boolean =>
+  liveAgents(state).length > 0 || state.haltedIds.length > 0 || state.workflowOwnerIds.length > 0 || jobs.isBusy();
+
 /** Returns the folder's real path. Throws unless the session can move there now. */
-function checkComputer(
-  { ledger: { state }, workspaces: { jobs }, setup }: Wiring,
-  folder: string | null,
-): string | null {
+function checkComputer(wiring: Wiring, folder: string | null): string | null {
+  const {
+    ledger: { state },
+    setup,
+  } = wiring;
   if (!state.ownFolder) throw refusal(`This session was started in ${state.cwd}, and stays there.`);
-  if (liveAgents(state).length > 0 || state.haltedIds.length > 0 || jobs.isBusy())
+  if (isAtWork(wiring))
     throw refusal("The folder cannot change under agents and jobs at work. Wait for them, or /stop them.");
   return folder === null ? null : workspaceOf({ cwd: wholePath(folder, userHomeOf(setup.request.env)) });
 }

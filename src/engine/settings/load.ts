@@ -2,6 +2,7 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
+import { describeUntrusted } from "../../display/index.ts";
 import { misuse } from "../../protocol/index.ts";
 import { attempt, messageOf } from "../../util/index.ts";
 import type { Entry, FileNote, Source } from "./entry.ts";
@@ -110,8 +111,7 @@ function importsUnder(entries: readonly Entry[], { cwd, env }: SettingsRequest):
 const describeIgnored = (ignored: readonly Entry[]): string[] =>
   [...new Set(ignored.map((entry) => entry.source))].map((file) => {
     const keys = new Set(ignored.flatMap((entry) => (entry.source === file ? entry.path.join(".") : [])));
-    const names = [...keys].join(", ").replace("importedAllow", "allow");
-    return `${file}: ignored until you run flotilla trust in this folder: ${names}.`;
+    return describeUntrusted(file, [...keys].join(", ").replace("importedAllow", "allow"));
   });
 
 const isServer = ({ path }: Entry): boolean => path[0] === "mcpServers";

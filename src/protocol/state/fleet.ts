@@ -173,7 +173,7 @@ export interface FleetState {
   grants: string[];
   /** The name that the user has given the session. */
   title?: string;
-  /** The ids of the user's latest messages. */
+  /** The ids of the user's latest messages, and the keys of their latest commands. */
   received: string[];
   /** Since the user last wrote: runs started, each kind's failures in a row, and the rules that skills have granted. */
   turn: { runs: number; failures: Record<string, number>; worstStreak: Record<string, number>; grants?: string[] };

@@ -50,6 +50,9 @@ export function foldFleet(state: FleetState, event: DurableEvent): void {
     case "session_renamed":
       state.title = event.title;
       break;
+    case "command_ran":
+      noteReceived(state, event.key);
+      break;
     case "rules_granted":
       if (event.forTurn) state.turn.grants = [...(state.turn.grants ?? []), ...event.rules];
       else state.grants.push(...event.rules);
@@ -123,7 +126,7 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
       break;
     case "letter_queued":
       agent.inbox.push(event.letter);
-      if (event.letter.kind === "user") state.received = [...state.received.slice(1 - KEYS_KEPT), event.letter.id];
+      if (event.letter.kind === "user") noteReceived(state, event.letter.id);
       if (event.letter.kind === "user" && agent.id === state.mainId) state.turn = newTurn();
       break;
     case "message_added":
@@ -214,6 +217,10 @@ function foldAgent(state: FleetState, agent: Agent, event: AgentEvent): void {
     default:
       event satisfies never;
   }
+}
+
+function noteReceived(state: FleetState, key: string): void {
+  state.received = [...state.received.slice(1 - KEYS_KEPT), key];
 }
 
 function skipTime(state: FleetState, ms: number): void {

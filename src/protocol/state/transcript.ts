@@ -6,7 +6,7 @@ import type { Question, Source } from "../events.ts";
 import type { ImageRef } from "../images.ts";
 import { isDurable, type SessionEvent } from "../live-events.ts";
 import { addUsage, noUsage, type Usage } from "../usage.ts";
-import { agentOf, callKey, type FleetState, lineageOf, runOf } from "./fleet.ts";
+import { type Agent, agentOf, callKey, type FleetState, lineageOf, runOf } from "./fleet.ts";
 import { foldSpans, type Span } from "./spans.ts";
 
 export interface OpenCall {
@@ -58,10 +58,22 @@ export interface Exchange {
   usage: Usage;
 }
 
+/** A turn that began with nothing but the result of a task that the user had started, as with `/bg:`. */
+export interface ResultTurn {
+  /** The sub-agent of that task. */
+  agent: string;
+  /** Where it is in `entries`. It ends with its run, or at the user's next message. */
+  start: number;
+  end?: number;
+  usage: Usage;
+}
+
 export interface Transcript {
   /** Only ever added to, each entry when it is final. */
   entries: Entry[];
   exchanges: Exchange[];
+  /** These belong to no exchange. */
+  resultTurns: ResultTurn[];
   spans: Span[];
   /** The reply that is streaming, and the reasoning before it. */
   draft: string;
@@ -88,6 +100,7 @@ export function transcriptOf(transcripts: Transcripts, agent: string): Transcrip
   transcripts[agent] ??= {
     entries: [],
     exchanges: [],
+    resultTurns: [],
     spans: [],
     draft: "",
     thought: "",
@@ -110,9 +123,10 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
   // A finished item is read from the journal when somebody opens it.
   if (!state.agents[agent]) return void delete transcripts[agent];
   const transcript = transcriptOf(transcripts, agent);
-  const { entries, exchanges, calls, letters } = transcript;
+  const { entries, exchanges, resultTurns, calls, letters } = transcript;
   if (isDurable(event)) foldSpans(transcript.spans, event);
   const call = "call" in event ? calls.find(({ id }) => id === event.call) : undefined;
+  const resultTurn = resultTurns.at(-1)?.end === undefined ? resultTurns.at(-1) : undefined;
   const tellThoseAbove = (type: "delegated" | "returned", seq?: number) => {
     const { number: run, by } = runOf(agentOf(state, agent));
     if (by === "map") return;
@@ -138,14 +152,17 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
       letters[event.letter.id] = event.letter;
       break;
     case "message_added":
+      if (transcript.opening === undefined) noteResultTurn(transcript, event.blocks, state);
       for (const block of event.blocks) {
+        if (block.kind === "user" && resultTurn) resultTurn.end ??= entries.length;
         if (block.kind === "user") exchanges.push({ start: entries.length, seq: event.seq, usage: noUsage() });
         if (block.kind !== "facts") entries.push(heard(block, transcript));
       }
       transcript.opening ??= entries.length;
       break;
     case "usage_counted":
-      for (const exchange of exchanges.slice(-1)) exchange.usage = addUsage(exchange.usage, event.usage);
+      for (const payer of resultTurn ? [resultTurn] : exchanges.slice(-1))
+        payer.usage = addUsage(payer.usage, event.usage);
       break;
     case "reasoning_delta":
     case "text_delta":
@@ -208,6 +225,7 @@ export function foldTranscripts(transcripts: Transcripts, event: SessionEvent, s
     case "run_ended":
       endDraft(transcript, runOf(agentOf(state, agent)).session ? (event.result ?? "") : transcript.draft);
       entries.push({ type: "ended", agent, run: runOf(agentOf(state, agent)).number, seq: event.seq });
+      if (resultTurn) resultTurn.end = entries.length;
       tellThoseAbove("returned", event.seq);
       break;
   }
@@ -220,6 +238,18 @@ export function addDelta(
   if (type === "reasoning_delta") streaming.thought += text;
   else streaming.draft += streaming.draft ? text : text.trimStart();
 }
+
+function noteResultTurn({ entries, letters, resultTurns }: Transcript, blocks: Block[], state: FleetState): void {
+  const senders = blocks
+    .filter(({ kind }) => kind !== "note" && kind !== "facts")
+    .map(({ letter = "" }) => letters[letter])
+    .map((message) => (message && "from" in message ? state.agents[message.from ?? ""] : undefined));
+  const [first] = senders;
+  if (first && senders.every((sender) => sender && isUsersTask(sender)))
+    resultTurns.push({ agent: first.id, start: entries.length, usage: noUsage() });
+}
+
+export const isUsersTask = ({ runs }: Agent): boolean => runs[0]?.by === "user";
 
 function handOver({ entries, exchanges, opening = entries.length }: Transcript, successor: Transcript): void {
   successor.entries = entries.slice(0, opening);

@@ -3,10 +3,10 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { SessionHub } from "../../../src/engine/index.ts";
-import { mainOf, mirror } from "../../../src/protocol/index.ts";
+import { mainOf, mirror, requestOf } from "../../../src/protocol/index.ts";
 import { openWorld } from "../../support/cli.ts";
 import { count } from "../../support/library.ts";
-import { eventually, held } from "../../support/wait.ts";
+import { eventually, held, never } from "../../support/wait.ts";
 import { calling, delegating, reading } from "../../support/wired.ts";
 
 async function openHub(options: Parameters<typeof openWorld>[0]) {
@@ -23,6 +23,21 @@ async function openHub(options: Parameters<typeof openWorld>[0]) {
   }
   return { ...world, hub, follow };
 }
+
+test("a command that is sent again with its key runs once, meanwhile and after a restart", async () => {
+  const { hub, follow, home, env } = await openHub({ scripts: { main: () => ({ text: "ok" }), w: never } });
+  const id = await hub.create({});
+  const { line, view } = await follow(id);
+  const command = { type: "input", text: "/bg: @@w work", key: "one" } as const;
+  await Promise.all([line.request(command), line.request(command)]);
+  await hub.close();
+  const next = new SessionHub({ home: join(home, ".flotilla"), env });
+  onTestFinished(() => next.close());
+  expect((await requestOf(next, id, command)).text).toContain("not carried out again");
+  const list = { type: "input", text: "/bg list", key: "two" } as const;
+  for (const _ of [1, 2]) expect((await requestOf(next, id, list)).text).toMatch(/^a1 [^\n]*$/);
+  expect(view.state.subagentIds).toHaveLength(1);
+});
 
 test("a private session has no shell and no outside file, in any mode and at any depth, until it is given a computer", async () => {
   let tries = calling();

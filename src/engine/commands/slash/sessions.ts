@@ -16,7 +16,14 @@ import {
 import { counted, formatLocalTime, formatTable, shortId } from "../../../text/index.ts";
 import { copyOfConversation, imagesEverIn, turnsOf } from "../../changes/index.ts";
 import type { SessionServices } from "../../fleet/index.ts";
-import { createSession, findSession, listSessions, renaming, seemsOwned } from "../../journal/index.ts";
+import {
+  createSession,
+  findSession,
+  listSessions,
+  renaming,
+  type SessionSummary,
+  seemsOwned,
+} from "../../journal/index.ts";
 import { blobsOf } from "../../workspace/index.ts";
 import type { Handlers } from "../context.ts";
 
@@ -54,9 +61,16 @@ export const sessionCommands: Handlers<"new" | "clear" | "rename" | "fork" | "re
     const { home, cwd } = services.setup.request;
     checkFree(state);
     if (!prefix) {
-      const menu = sessionMenu(home, cwd, state.sessionId);
+      const sessions = state.ownFolder
+        ? listSessions(home).filter((each) => each.isPrivate || each.cwd === cwd)
+        : listSessions(home, cwd);
+      const menu = menuOf(sessions.filter(({ id }) => id !== state.sessionId));
       const list = formatTable(menu.options.map(({ label, detail = "" }) => [detail, label]));
-      return list ? { text: list, menu } : "This folder has no other session.";
+      return list
+        ? { text: list, menu }
+        : state.ownFolder
+          ? "There is no other chat."
+          : "This folder has no other session.";
     }
     const { id } = findSession(home, prefix);
     if (id === state.sessionId) throw refusal("That is this session.");
@@ -100,8 +114,10 @@ function leftBehind(state: FleetState): string {
 }
 
 /** The workspace's earlier sessions, newest first. */
-export function sessionMenu(home: string, cwd: string, except?: string): Menu {
-  const sessions = listSessions(home, cwd).filter(({ id, blank, problem }) => id !== except && !blank && !problem);
+export const sessionMenu = (home: string, cwd: string): Menu => menuOf(listSessions(home, cwd));
+
+function menuOf(all: readonly SessionSummary[]): Menu {
+  const sessions = all.filter(({ blank, problem }) => !blank && !problem);
   const options = sessions.map((session) => ({
     value: session.id,
     label: session.title || "(no message)",

@@ -55,6 +55,7 @@ function find(hub: Hub, id: string): SessionListing {
 }
 
 const text = z.string();
+const key = text.max(200).optional();
 const images = z.array(z.strictObject({ name: text, data: text })).optional();
 
 const command = <Type extends Command["type"], Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
@@ -62,11 +63,11 @@ const command = <Type extends Command["type"], Shape extends z.ZodRawShape>(type
 
 /** It lacks `map` and `resume_map`, which name files and a check that nobody is asked about. */
 const commandSchema: z.ZodType<Command> = z.discriminatedUnion("type", [
-  command("input", { text, images }),
-  command("message", { text, key: text.max(200).optional(), images }),
+  command("input", { text, key, images }),
+  command("message", { text, key, images }),
   command("continue", { retry: z.boolean() }),
   command("interrupt", {}),
-  command("steer", { agent: text, text, key: text.max(200).optional(), images }),
+  command("steer", { agent: text, text, key, images }),
   command("answer", { question: text, text }),
   command("settle", { job: text.optional() }),
   command("output", { job: text }),

@@ -2,7 +2,7 @@
 
 import { Check, ChevronRight, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { refusalIn, toolDisplay, withoutExitZero } from "../../../../display/index.ts";
+import { answerIn, refusalIn, toolDisplay, withoutExitZero } from "../../../../display/index.ts";
 import type { CallEntry, OpenCall } from "../../../../protocol/index.ts";
 import { counted, isDiff, lastStates, oneLine, plainText } from "../../../../text/index.ts";
 import { StatusIcon } from "../fleet/status-icon.tsx";
@@ -17,6 +17,7 @@ export function CallCard({ call, isCompact }: { call: CallEntry; isCompact?: boo
   const [isOpen, setOpen] = useState(hasDiff && !isCompact);
   const { preview } = toolDisplay(tool);
   const refused = refusalIn(call);
+  const answer = answerIn(call);
   const tail = preview === "end" && !isCompact && !refused && endOf(withoutExitZero(text));
   const lines = ok && preview === "count" && !call.images ? text.trimEnd().split("\n").length : 0;
   return (
@@ -38,6 +39,7 @@ export function CallCard({ call, isCompact }: { call: CallEntry; isCompact?: boo
         ))}
       <Images images={call.images} />
       {!isOpen && refused && <p className="call-refusal">{refused}</p>}
+      {!isOpen && answer && <p className="muted small as-written">Answer: {oneLine(answer, 400)}</p>}
       {!isOpen && tail && <pre className="output preview">{tail}</pre>}
     </div>
   );

@@ -2,10 +2,12 @@ import "./chat.css";
 import "./dock.css";
 import { ArrowDown } from "lucide-react";
 import { memo, type NamedExoticComponent, type ReactNode } from "react";
+import { isAboutTrust } from "../../../../display/index.ts";
 import { Composer } from "../composer/composer.tsx";
 import { Questions } from "../composer/questions.tsx";
 import { StalledBanner, Warning } from "../session/banners.tsx";
 import { useSession } from "../session/context.ts";
+import { TrustBanner } from "../session/trust.tsx";
 import { Conversation } from "./conversation.tsx";
 import { Progress } from "./progress.tsx";
 import { useFollowing } from "./use-following.ts";
@@ -38,9 +40,8 @@ function MainConversation(): ReactNode {
   const { state, view } = useSession("fleet");
   return (
     <>
-      {view.warnings.map((text) => (
-        <Warning key={text} text={text} />
-      ))}
+      <TrustBanner />
+      {view.warnings.map((text) => isAboutTrust(text) || <Warning key={text} text={text} />)}
       <Conversation key={state.mainId} agent={state.mainId} />
     </>
   );

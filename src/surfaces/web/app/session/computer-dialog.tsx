@@ -1,5 +1,4 @@
 import { type ReactNode, useState } from "react";
-import { spelledOut } from "../../../../text/index.ts";
 import type { TrustListing, TrustRequest } from "../../api.ts";
 import { api } from "../net/api.ts";
 import { Dialog } from "../ui/dialog.tsx";
@@ -8,6 +7,7 @@ import { Problem } from "../ui/notices.tsx";
 import { useAction } from "../ui/use-action.ts";
 import { useSession } from "./context.ts";
 import { FolderBrowser } from "./folder-browser.tsx";
+import { TrustDialog, trustPath } from "./trust.tsx";
 
 export function ComputerDialog({ onClose }: { onClose(): void }): ReactNode {
   const session = useSession();
@@ -18,32 +18,20 @@ export function ComputerDialog({ onClose }: { onClose(): void }): ReactNode {
   const moveTo = (folder: string | null) => session.send({ type: "computer", folder }).then(onClose);
 
   async function attach(folder: string): Promise<void> {
-    const { settings } = await api.get<TrustListing>(`/trust?${new URLSearchParams({ folder })}`);
+    const { settings } = await api.get<TrustListing>(trustPath(folder));
     if (settings.length > 0) setUntrusted({ folder, settings });
     else await moveTo(folder);
   }
 
-  if (untrusted) {
-    const { folder, settings } = untrusted;
-    const trust = () => api.post("/trust", untrusted).then(() => moveTo(folder));
+  if (untrusted)
     return (
-      <Dialog key="trust" title="Trust this folder's settings?" onClose={onClose}>
-        <p>
-          <code>{folder}</code> has settings that take effect only if you trust them:
-        </p>
-        <pre className="output">{spelledOut(settings.join("\n"))}</pre>
-        <Problem text={action.problem} />
-        <div className="row end">
-          <button type="button" className="button" data-autofocus onClick={() => action.run(() => moveTo(folder))}>
-            Attach without them
-          </button>
-          <button type="button" className="button primary" onClick={() => action.run(trust)}>
-            Trust and attach
-          </button>
-        </div>
-      </Dialog>
+      <TrustDialog
+        request={untrusted}
+        labels={{ no: "Attach without them", yes: "Trust and attach" }}
+        onAnswer={() => moveTo(untrusted.folder)}
+        onClose={onClose}
+      />
     );
-  }
 
   return (
     <Dialog title="Attach a computer" onClose={onClose} onKeyDown={moveFocus}>

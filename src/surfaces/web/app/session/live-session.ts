@@ -137,9 +137,9 @@ export class LiveSession {
     if (event.type === "job_ended" || event.type === "changes_found") this.#touchSoon("fleet");
     else if (isDurable(event) || event.type === "overview_changed" || event.type === "commands_changed")
       this.#touch("fleet");
-    if ((event.type === "call_ended" && event.wrote) || event.type === "run_ended") this.#touch("files");
+    if ((event.type === "call_ended" && event.wrote) || /^(run|batch)_ended/.test(event.type)) this.#touch("files");
     // These are rare, and change more agents than the one that they name.
-    if (!/^(run_|question_|agents?_|session_|halted)/.test(event.type)) return;
+    if (!/^(run_|question_|agents?_|session_|batch_|halted)/.test(event.type)) return;
     for (const { id, item } of Object.values(this.state.agents)) if (!item || id === this.#item?.id) this.#touch(id);
   }
 

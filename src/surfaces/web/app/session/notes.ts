@@ -1,6 +1,6 @@
 // What the page has to say that is in no transcript: replies to slash commands, warnings, and ended jobs.
 
-import { describeJobState } from "../../../../display/index.ts";
+import { describeJobState, isAboutTrust } from "../../../../display/index.ts";
 import { agentOf, type Changes, type Job, type SessionEvent, transcriptOf } from "../../../../protocol/index.ts";
 import { oneLine } from "../../../../text/index.ts";
 import type { Signal } from "../ui/signal.ts";
@@ -43,7 +43,7 @@ export function noteSnapshot(session: LiveSession): void {
 }
 
 export function noteEvent(session: LiveSession, event: SessionEvent): void {
-  if (event.type === "warning") addNote(session, event);
+  if (event.type === "warning" && !isAboutTrust(event.text)) addNote(session, event);
   if (event.type === "job_ended") noteEndedJobs(session);
 }
 

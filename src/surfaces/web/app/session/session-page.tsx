@@ -1,7 +1,7 @@
 import "./session.css";
 import { ChartGantt, FileText, Trash2, Unplug } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
-import { liveAgents, mainOf } from "../../../../protocol/index.ts";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { EVENTS_AT_BIRTH, liveAgents, mainOf } from "../../../../protocol/index.ts";
 import { oneLine } from "../../../../text/index.ts";
 import type { DocumentListing } from "../../api.ts";
 import { Chat } from "../chat/chat.tsx";
@@ -23,8 +23,8 @@ import { SidePanel } from "./side-panel.tsx";
 
 interface SessionPageProps {
   id: string;
-  /** For a new chat: work has begun in it, or it is gone. */
-  onUsed?(isGone: boolean): void;
+  /** For a new chat: it is new no more. Unless it `stays`, it is gone, or was set up on an earlier visit. */
+  onUsed?(stays: boolean): void;
 }
 
 export function SessionPage({ id, onUsed }: SessionPageProps): ReactNode {
@@ -49,9 +49,12 @@ function Connected({ onUsed }: Omit<SessionPageProps, "id">): ReactNode {
     state.mainId !== "" &&
     (!!state.title || mainOf(state).runs.length > 0 || state.board.length > 0 || state.subagentIds.length > 0);
   const isAtWork = isActive && liveAgents(state).length > 0;
+  const isChanged = state.seq > EVENTS_AT_BIRTH;
+  const wasSeenNew = useRef(false);
   useEffect(() => {
-    if (isGone || isUsed) onUsed?.(isGone);
-  }, [isGone, isUsed, onUsed]);
+    if (isGone || isChanged) onUsed?.(!isGone && (isUsed || wasSeenNew.current));
+    else wasSeenNew.current ||= state.mainId !== "";
+  }, [isGone, isChanged, isUsed, state.mainId, onUsed]);
   // biome-ignore lint/correctness/useExhaustiveDependencies: the list shows these, and need not wait for its next poll
   useEffect(() => void refreshSessions(), [isUsed, isGone, isAtWork, state.title, Object.keys(state.questions).length]);
 

@@ -13,13 +13,13 @@ import { SessionPage } from "./session-page.tsx";
 
 const blank = stored("new-chat", "");
 
-/** With no id it shows a new chat, which gets its own address once it is used. */
+/** With no id it shows a new chat, which gets its own address once anything in it changes. */
 export function SessionRoute({ id }: { id?: string }): ReactNode {
   const blankId = useSignal(blank);
   const shown = id ?? blankId;
 
-  function onUsed(isGone: boolean): void {
-    if (!isGone) navigate(`/sessions/${shown}`, { replace: true });
+  function onUsed(stays: boolean): void {
+    if (stays) navigate(`/sessions/${shown}`, { replace: true });
     blank.set("");
   }
 

@@ -1,6 +1,6 @@
 import { Ellipsis } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
-import type { SessionListing } from "../../../../protocol/index.ts";
+import { folderOf, type SessionListing } from "../../../../protocol/index.ts";
 import { plainText } from "../../../../text/index.ts";
 import { baseName } from "../ui/paths.ts";
 import { useSignal } from "../ui/signal.ts";
@@ -70,12 +70,13 @@ export function SessionList(): ReactNode {
 
 function SessionRow({ session, now, onEdit }: { session: SessionListing; now: number; onEdit(): void }): ReactNode {
   const mark = markOf(session);
+  const folder = folderOf(session);
   return (
     <li className="session-row">
       <Link to={`/sessions/${session.id}`} className="session" title={session.problem}>
         <span className="session-title clip">{titleOf(session)}</span>
         <span className="session-age">{formatAge(now - session.updatedAt)}</span>
-        <span className="session-location clip">{session.isPrivate ? "Chat" : baseName(session.cwd)}</span>
+        <span className="session-location clip">{folder === undefined ? "Chat" : baseName(folder)}</span>
         {mark && <span className={`mark ${mark.tone}`}>{mark.text}</span>}
       </Link>
       <button

@@ -11,7 +11,7 @@ interface Search {
   problem?: string;
 }
 
-/** Titles and folders match at once, and conversations when the server has answered. */
+/** Titles match at once, and folders and conversations when the server has answered. */
 export function useSearch(list: readonly SessionListing[], typed: string): Search {
   const words = typed.trim();
   const [answer, setAnswer] = useState<{ words: string; ids?: Set<string>; problem?: string }>();
@@ -29,7 +29,7 @@ export function useSearch(list: readonly SessionListing[], typed: string): Searc
       clearTimeout(timer);
     };
   }, [words]);
-  const matches = ({ id, title, cwd, isPrivate }: SessionListing) =>
-    answer?.ids?.has(id) || `${title} ${isPrivate ? "" : cwd}`.toLowerCase().includes(words.toLowerCase());
+  const matches = ({ id, title }: SessionListing) =>
+    answer?.ids?.has(id) || title.toLowerCase().includes(words.toLowerCase());
   return { found: list.filter(matches), isBusy: words !== (answer?.words ?? ""), problem: answer?.problem };
 }
