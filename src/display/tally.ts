@@ -52,16 +52,17 @@ export function describeOutcome({ reason, result, output }: MapRow, length: numb
 }
 
 export interface Tally {
-  /** At every depth. */
+  /** At every depth, and each agent once. */
   dispatched: RunId[];
   searches: number;
   pages: string[];
   usage: Usage;
 }
 
-export function entriesOfRun({ entries }: Transcript, number: number): Entry[] {
+/** With `last`, also those of the runs up to that one. */
+export function entriesOfRun({ entries }: Transcript, number: number, last: number = number): Entry[] {
   const endOf = (run: number) => entries.findLastIndex((entry) => entry.type === "ended" && entry.run === run) + 1;
-  return entries.slice(endOf(number - 1), endOf(number) || undefined);
+  return entries.slice(endOf(number - 1), endOf(last) || undefined);
 }
 
 /** The entries for runs that the agent started itself. A transcript also tells of those further down. */
@@ -74,30 +75,56 @@ export function ownDelegations(state: FleetState, entries: readonly Entry[]): (E
   });
 }
 
-/** Work counts toward the message that started it, also if it goes on after the next one. */
+/** Whether the run goes on from the one before, as after Resume or an outage, and was not given a task by an agent or a program. */
+export function isResumption({ runs }: Agent, number: number): boolean {
+  const by = runs[number - 1]?.by;
+  return Boolean(runs[number - 2]?.parent) && (by === "user" || by === "runtime");
+}
+
+/** The number of the latest run that goes on from this one, or else its own. */
+export function lastResumptionOf(agent: Agent, number: number): number {
+  let last = number;
+  while (isResumption(agent, last + 1)) last += 1;
+  return last;
+}
+
+/** The agent's own delegations, without those that only resume an earlier one among the entries. */
+export function firstDelegations(state: FleetState, entries: readonly Entry[]): (Entry & RunId)[] {
+  const seen = new Set(entries.flatMap((entry) => (entry.type === "delegated" ? `${entry.agent}/${entry.run}` : [])));
+  return ownDelegations(state, entries).filter(
+    ({ agent, run }) => !(seen.has(`${agent}/${run - 1}`) && isResumption(agentOf(state, agent), run)),
+  );
+}
+
+/** Work counts toward the message that started it, also if it goes on or is resumed after the next one. */
 export function tallyOf(state: FleetState, transcripts: Transcripts, agent: string, exchange: Exchange): Tally {
   const { entries, exchanges } = transcriptOf(transcripts, agent);
   const end = exchanges.find(({ start }) => start > exchange.start)?.start;
-  const own = new Set<Entry>(ownDelegations(state, entries));
+  const own = new Set<Entry>(firstDelegations(state, entries));
+  const counted = new Set<string>();
   const tally: Tally = { dispatched: [], searches: 0, pages: [], usage: noUsage() };
 
-  function add(part: Entry[], usage: Usage | undefined, runs: RunId[]): void {
-    if (usage && tokensOf(usage) > 0) tally.usage = addUsage(tally.usage, usage);
+  function add(part: Entry[], usages: Usage[], runs: RunId[]): void {
+    for (const usage of usages) if (tokensOf(usage) > 0) tally.usage = addUsage(tally.usage, usage);
     for (const { tool, ok, source } of part.filter((entry) => entry.type === "call")) {
       if (ok && isWebSearch(tool)) tally.searches += 1;
       if (source?.kind === "page" && !tally.pages.includes(source.name)) tally.pages.push(source.name);
     }
-    for (const { agent, run } of runs) {
-      tally.dispatched.push({ agent, run });
-      const below = entriesOfRun(transcriptOf(transcripts, agent), run);
-      add(below, agentOf(state, agent).runs[run - 1]?.usage, ownDelegations(state, below));
+    for (const { agent: id, run } of runs) {
+      if (!counted.has(id)) tally.dispatched.push({ agent: id, run });
+      counted.add(id);
+      const agent = agentOf(state, id);
+      const last = lastResumptionOf(agent, run);
+      const below = entriesOfRun(transcriptOf(transcripts, id), run, last);
+      const usages = agent.runs.slice(run - 1, last).map(({ usage }) => usage);
+      add(below, usages, firstDelegations(state, below));
     }
   }
 
   const part = entries.slice(exchange.start, end);
   add(
     part,
-    exchange.usage,
+    [exchange.usage],
     part.filter((entry): entry is Entry & RunId => own.has(entry)),
   );
   return tally;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { sending, serve } from "../../../engine/web/site.ts";
-import { expectAccessible, gone, holds, openApp, openPage, shows, useBrowser } from "../../../support/browser.ts";
+import { expectAccessible, gone, openApp, openPage, shows, useBrowser } from "../../../support/browser.ts";
 import { fleetOf, openChat } from "../../../support/chat.ts";
 import { held, never } from "../../../support/wait.ts";
 import { serveWeb } from "../../../support/web.ts";
@@ -37,13 +37,9 @@ test("a card opens to its task, timeline, files and result, and takes steering a
   await shows(a1, "Stopped");
   await steer.and(page.locator(":focus")).waitFor();
   await steer.fill("one more thing");
-  await steer.press("Enter");
-  await shows(a1.getByRole("alert"), /a1.*stopped/);
-  await holds(steer, "one more thing");
   await click("Resume", a1);
   await told("w", "one more thing");
-  await a1.nth(1).getByRole("button").click();
-  await shows(a1.nth(1), "Completed", "Result All done.");
+  await shows(a1, "Completed", "Task @@w do your part", "Result All done.");
 
   await unfold("a2");
   await shows(card("a2"), "Failed", /Error .*credit/i);

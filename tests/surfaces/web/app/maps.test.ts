@@ -34,7 +34,7 @@ test("a map is one card, whose items are followed, opened, retried and undone", 
   slow.release();
   await shows(item, "Completed", "Result Slow but sure.");
 
-  await click("1 failed");
+  await click("1 failed", card);
   await shows(table, /Cost m1\.2 @@flaky <b>bold<\/b> Failed .*Not today/);
   await table.getByRole("button", { name: /^m1\.2/ }).press("Enter");
   await click("Run again", page.getByRole("region", { name: "Item m1.2" }));

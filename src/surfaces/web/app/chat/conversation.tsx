@@ -54,12 +54,12 @@ export const Conversation: NamedExoticComponent<{ agent: string }> = memo(({ age
           rewind: rewinds.find((rewind) => rewind.from < note.position && note.position < rewind.index),
           node: <NoteRow key={note.id} note={note} />,
         })),
-      ...rows.slice(first).map(({ entry, index }) => {
+      ...rows.slice(first).map(({ entry, index, card }) => {
         const rewind = rewindAt(index);
         const seq = rewind ? undefined : turns.get(index);
         const node =
           seq === undefined ? (
-            <EntryRow key={index} entry={entry} />
+            <EntryRow key={index} entry={entry} card={card} />
           ) : (
             <UserMessage key={index} entry={entry} seq={seq} />
           );

@@ -23,12 +23,10 @@ export const Details: NamedExoticComponent<DetailsProps> = memo(({ agent, exchan
   if (part.every(({ type }) => type === "heard")) return null;
   return (
     <div className="details">
-      <div className="details-head">
-        <button type="button" className="button quiet" aria-expanded={isOpen} onClick={toggle}>
-          Details <ChevronRight className="chevron" />
-        </button>
-        {answer && <CopyButton text={answer.text} label="Copy the answer" />}
-      </div>
+      <button type="button" className="button quiet" aria-expanded={isOpen} onClick={toggle}>
+        Details <ChevronRight className="chevron" />
+      </button>
+      {answer && <CopyButton text={answer.text} label="Copy the answer" />}
       {isOpen && <Figures agent={agent} exchange={exchange} />}
     </div>
   );

@@ -11,8 +11,8 @@ import { useAction } from "../ui/use-action.ts";
 import { StepRow } from "./step-row.tsx";
 
 /** An entry of the main agent's. */
-export const EntryRow: NamedExoticComponent<{ entry: Entry }> = memo(({ entry }) => {
-  if (entry.type === "delegated") return <AgentCard agent={entry.agent} run={entry.run} />;
+export const EntryRow: NamedExoticComponent<{ entry: Entry; card?: RunId }> = memo(({ entry, card }) => {
+  if (card) return <AgentCard agent={card.agent} run={card.run} />;
   if (entry.type === "ended") return <TurnEnding agent={entry.agent} run={entry.run} />;
   return <StepRow entry={entry} />;
 });

@@ -1,6 +1,6 @@
 import { CornerDownRight, FoldVertical, GitFork, type LucideIcon, RotateCw } from "lucide-react";
 import { memo, type NamedExoticComponent, type ReactNode } from "react";
-import { describeNotice, type RunId, runAt } from "../../../../display/index.ts";
+import { describeNotice, isResumption, type RunId, runAt } from "../../../../display/index.ts";
 import { agentOf, type Entry } from "../../../../protocol/index.ts";
 import { formatDuration, oneLine } from "../../../../text/index.ts";
 import { StatusIcon } from "../fleet/status-icon.tsx";
@@ -62,12 +62,13 @@ const aside = (Icon: LucideIcon, text: string): ReactNode => (
 function AgentUpdate({ type, ...id }: RunId & { type: "delegated" | "returned" }): ReactNode {
   const session = useSession();
   const { agent, run } = runAt(session.state, id);
+  const beginning = isResumption(agent, id.run) ? "resumed" : "started";
   const ending = `${run.status} ${run.status === "completed" ? "in" : "after"} ${formatDuration(run.activeMs)}`;
   return (
     <button type="button" className="aside" onClick={() => panelOf(session).set({ agent: agent.id })}>
       {type === "delegated" ? <GitFork /> : <StatusIcon status={run.status} />}
       <span className="clip">
-        {agent.ref} {type === "delegated" ? "started" : ending} · {oneLine(run.description)}
+        {agent.ref} {type === "delegated" ? beginning : ending} · {oneLine(run.description)}
       </span>
     </button>
   );

@@ -9,6 +9,11 @@ export interface Following {
   follow(): void;
 }
 
+/** What a click there unfolds. A button that unfolds something has the same parent as it. */
+const unfoldedBy = (target: Element): Element | null | undefined =>
+  target.closest('[aria-expanded="false"], details:not([open]) > summary')?.parentElement ??
+  target.closest(".status-filters button")?.closest("article");
+
 /** Keeps the end in sight as the content grows, until the user scrolls up or unfolds something. */
 export function useFollowing(): Following {
   const ref = useRef<HTMLDivElement>(null);
@@ -36,8 +41,7 @@ export function useFollowing(): Following {
       lastTop = scroller.scrollTop;
     };
     const onClick = ({ target }: Event) => {
-      const opener = target instanceof Element && target.closest('[aria-expanded="false"], .map-filters button');
-      const unfolding = opener && (opener.ariaExpanded ? opener.parentElement : opener.closest("article"));
+      const unfolding = target instanceof Element && unfoldedBy(target);
       if (!unfolding) return;
       follows = false;
       requestAnimationFrame(() => unfolding.scrollIntoView({ block: "nearest" }));

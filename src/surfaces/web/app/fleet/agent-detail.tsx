@@ -4,12 +4,13 @@ import {
   describeCheck,
   describeJobState,
   describeWorktree,
+  entriesOfRun,
   type RunId,
   splitReason,
   workerName,
   workerOf,
 } from "../../../../display/index.ts";
-import { type Agent, type Entry, hasEnded, type Run } from "../../../../protocol/index.ts";
+import { type Agent, type Entry, hasEnded, type Run, runOf, transcriptOf } from "../../../../protocol/index.ts";
 import { oneLine, plainText } from "../../../../text/index.ts";
 import { useEarlier } from "../chat/earlier.tsx";
 import { rowsOf } from "../chat/rows.ts";
@@ -27,10 +28,13 @@ import { Steering } from "./steering.tsx";
 import { TouchedFiles } from "./touched-files.tsx";
 import { type FollowedRun, useRun } from "./use-run.ts";
 
-export function AgentDetail(id: RunId): ReactNode {
+/** `children` go at the top. */
+export function AgentDetail({ children, ...id }: RunId & { children?: ReactNode }): ReactNode {
   const followed = useRun(id);
   const { session, agent, run, entries } = followed;
   const cautions = cautionsOf(session.state, agent, run);
+  // The commands behind the controls take only sub-agents.
+  const isMain = runOf(agent).parent === null;
   const about = [
     agent.name,
     run.model,
@@ -43,12 +47,17 @@ export function AgentDetail(id: RunId): ReactNode {
     .join(" · ");
   return (
     <div className="agent-detail">
+      {children}
       <Part title="Task">
-        <Excerpt text={taskOf(followed)} />
+        <Excerpt key={run.number} text={taskOf(followed)} />
         <p className="muted small">{oneLine(about, 400)}</p>
       </Part>
       <Part title="Activity">
-        {run.session ? <Link to={`/sessions/${agent.id}`}>Open its session</Link> : <Timeline {...followed} />}
+        {run.session ? (
+          <Link to={`/sessions/${agent.id}`}>Open its session</Link>
+        ) : (
+          <Timeline key={run.number} {...followed} />
+        )}
       </Part>
       {run.remote && Boolean(run.commands?.length) && (
         <Part title="Commands">
@@ -69,8 +78,8 @@ export function AgentDetail(id: RunId): ReactNode {
               ))}
             </div>
           )}
-          <TouchedFiles files={run.files} entries={entries} />
-          {!run.session && <AgentChanges agent={agent} />}
+          <TouchedFiles key={run.number} files={run.files} entries={entries} />
+          {!run.session && !isMain && <AgentChanges agent={agent} />}
         </Part>
       )}
       {hasEnded(run.status) && (
@@ -78,7 +87,11 @@ export function AgentDetail(id: RunId): ReactNode {
           <Outcome run={run} />
         </Part>
       )}
-      {run === agent.runs.at(-1) && <Steering agent={agent.id} />}
+      {isMain ? (
+        <p className="muted small">To talk to the main agent or interrupt it, use the message box in the chat.</p>
+      ) : (
+        run === agent.runs.at(-1) && <Steering agent={agent.id} />
+      )}
     </div>
   );
 }
@@ -110,11 +123,14 @@ function Commands({ run }: { run: Run }): ReactNode {
   ));
 }
 
-function taskOf({ agent, run, entries }: FollowedRun): string {
-  const heard = entries.find((entry) => entry.type === "heard" && entry.kind === "task");
+/** A run that was resumed has no task of its own, and goes on with the one before. */
+function taskOf({ session, agent, run, entries }: FollowedRun): string {
+  const isTask = (entry: Entry) => entry.type === "heard" && entry.kind === (run.parent === null ? "user" : "task");
+  const heard = entries.find(isTask);
   const unread =
     hasEnded(run.status) && run !== agent.runs.at(-1) ? undefined : agent.inbox.find(({ kind }) => kind === "task");
-  const task = heard ?? unread;
+  const transcript = transcriptOf(session.viewOf(agent.id).transcripts, agent.id);
+  const task = heard ?? unread ?? entriesOfRun(transcript, 1, run.number).findLast(isTask);
   return task && "text" in task ? task.text : run.description;
 }
 

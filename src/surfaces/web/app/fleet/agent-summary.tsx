@@ -9,7 +9,15 @@ import {
 } from "../../../../text/index.ts";
 import "./summary.css";
 import type { ReactNode } from "react";
-import { activityOf, liveTokens, type RunId, shortWorker, splitReason, workerOf } from "../../../../display/index.ts";
+import {
+  activityOf,
+  isResumption,
+  liveTokens,
+  type RunId,
+  shortWorker,
+  splitReason,
+  workerOf,
+} from "../../../../display/index.ts";
 import { activeMsOf, hasEnded, tokensOf } from "../../../../protocol/index.ts";
 import { useNow } from "../ui/time.ts";
 import { displayStatusOf } from "./display-status.ts";
@@ -33,14 +41,17 @@ export function AgentSummary(id: RunId): ReactNode {
       <StatusIcon status={displayStatus} />
       <span className="summary-title">
         <span className="ref">{agent.ref}</span>
-        <b className="clip">{oneLine(run.description)}</b>
+        <b>{run.parent === null ? "Main agent" : oneLine(run.description)}</b>
       </span>
       <span className="summary-kind badge plain clip">{oneLine(agent.kind, 24)}</span>
       <span className={`summary-status toned ${toneOf(displayStatus)}`}>{capitalized(displayStatus)}</span>
-      <span className="summary-gist clip">{gist.filter(Boolean).join(" · ")}</span>
-      <span className="summary-figures">
-        {run.session ? counted(run.steps, "step") : counted(actions, "action")} · {formatCompact(tokens)} tokens ·{" "}
-        {time}
+      <span className="summary-foot">
+        <span className="summary-gist clip">{gist.filter(Boolean).join(" · ")}</span>
+        <span className="summary-figures">
+          {isResumption(agent, run.number) && `Run ${run.number} · `}
+          {run.session ? counted(run.steps, "step") : counted(actions, "action")} · {formatCompact(tokens)} tokens ·{" "}
+          {time}
+        </span>
       </span>
     </span>
   );

@@ -1,5 +1,6 @@
 import {
   type Agent,
+  FAILURES,
   hasEnded,
   mapIdOf,
   questionsForUser,
@@ -11,6 +12,8 @@ import type { LiveSession } from "../session/live-session.ts";
 
 /** The status shown to the user. An `unfinished` run is in a session that no process has open, and a `pending` item has none yet. */
 export type DisplayStatus = Status | "needs you" | "unfinished" | "pending";
+
+export const isFailure = (status: DisplayStatus): boolean => FAILURES.some((failure) => failure === status);
 
 export function displayStatusOf(
   { state, view }: LiveSession,

@@ -1,11 +1,13 @@
 import "./chart.css";
 import { ChartGantt } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { describeProgress } from "../../../../display/index.ts";
+import { describeProgress, splitReason } from "../../../../display/index.ts";
 import {
   type Agent,
+  FAILURES,
   type FleetState,
   mainOf,
+  type Run,
   runOf,
   type Span,
   subagentsInChat,
@@ -16,10 +18,14 @@ import { ProgressBar } from "../map/progress-bar.tsx";
 import { useSession } from "../session/context.ts";
 import { panelOf } from "../session/overlays.ts";
 import { Empty } from "../ui/notices.tsx";
+import { useSignal } from "../ui/signal.ts";
 import { useNow } from "../ui/time.ts";
-import { displayStatusOf } from "./display-status.ts";
+import { AT_WORK, describeCount, statusCountsOf, totalOf } from "./counted-agents.ts";
+import { displayStatusOf, isFailure } from "./display-status.ts";
 import { FleetControls } from "./fleet-controls.tsx";
-import { StatusIcon } from "./status-icon.tsx";
+import { fleetFilterOf, openFromFleet, passes, type StatusFilter } from "./fleet-filter.ts";
+import { endOptions, StatusFilters } from "./status-filters.tsx";
+import { StatusIcon, toneOf } from "./status-icon.tsx";
 import { type TimeAxis, timeAxisOf } from "./time-axis.ts";
 
 const STATUSES = ["queued", "running", "waiting", "paused"] as const;
@@ -28,15 +34,22 @@ const TICK_MS = 500;
 
 /** Every agent against time. */
 export function FleetChart(): ReactNode {
-  const { state, view, isActive } = useSession("fleet");
+  const session = useSession("fleet");
+  const { state, view, isActive } = session;
+  const filter = useSignal(fleetFilterOf(session));
   const [most, setMost] = useState(ROWS_A_PAGE);
   const subagents = subagentsInChat(state);
-  const lanes = inTreeOrder(state, subagents.slice(-most));
+  const counts = statusCountsOf(session);
+  const passing = new Set(counts.filter(({ status }) => passes(status, filter)).map(({ agent }) => agent));
+  const listed = filter === "all" ? subagents : subagents.filter(({ id }) => passing.has(id));
+  const lanes = inTreeOrder(state, listed.slice(-most)).filter(({ depth }) => depth > 0 || filter === "all");
+  // A filter does not move the bars that it leaves.
+  const timed = [...new Set([mainOf(state), ...subagents.slice(-most), ...listed.slice(-most)])];
   const spansOf = ({ id }: Agent) => transcriptOf(view.transcripts, id).spans;
-  const now = useNow(isActive && lanes.some(({ agent }) => spansOf(agent).at(-1)?.isOpen), TICK_MS);
+  const now = useNow(isActive && timed.some((agent) => spansOf(agent).at(-1)?.isOpen), TICK_MS);
   const upToNow = (span: Span) => (span.isOpen && isActive ? { ...span, to: Math.max(span.to, now) } : span);
   const rows = lanes.map((lane) => ({ ...lane, spans: spansOf(lane.agent).map(upToNow) }));
-  const axis = timeAxisOf(rows.flatMap(({ spans }) => spans));
+  const axis = timeAxisOf(timed.flatMap(spansOf).map(upToNow));
 
   if (subagents.length === 0)
     return (
@@ -50,6 +63,21 @@ export function FleetChart(): ReactNode {
   return (
     <div className="stack">
       <FleetControls />
+      <StatusFilters<StatusFilter>
+        label="Show agents by status"
+        options={[
+          { filter: "all", label: "All", isShown: true },
+          ...endOptions((end) => totalOf(counts, end)),
+          ...[...AT_WORK, "unfinished" as const].map((status) => ({
+            filter: status,
+            label: describeCount(totalOf(counts, status), status),
+            isShown: totalOf(counts, status) > 0,
+            tone: toneOf(status),
+          })),
+        ]}
+        picked={filter}
+        onPick={fleetFilterOf(session).set}
+      />
       <div className="chart">
         <div className="lane ticks" aria-hidden>
           <span />
@@ -67,7 +95,8 @@ export function FleetChart(): ReactNode {
           ))}
         </ul>
       </div>
-      {subagents.length > most && (
+      {listed.length === 0 && <p className="muted">No agent has that status.</p>}
+      {listed.length > most && (
         <button type="button" className="button earlier" onClick={() => setMost(most + ROWS_A_PAGE)}>
           Show earlier agents
         </button>
@@ -76,6 +105,11 @@ export function FleetChart(): ReactNode {
         {STATUSES.map((status) => (
           <span key={status}>
             <i className={`span ${status}`} /> {capitalized(status)}
+          </span>
+        ))}
+        {FAILURES.filter((status) => totalOf(counts, status) > 0).map((status) => (
+          <span key={status} className={`failure ${toneOf(status)}`}>
+            <i className="span running" /> {capitalized(status)}
           </span>
         ))}
         <span>Idle time is left out.</span>
@@ -98,6 +132,12 @@ function inTreeOrder(state: FleetState, subagents: Agent[]): { agent: Agent; dep
   return branch(mainOf(state), 0).filter(({ agent }) => agent.runs.length > 0);
 }
 
+/** A reason such as "stopped by the user" names the status itself. */
+function describeEnding(run: Run): string {
+  const reason = oneLine(splitReason(run).reason ?? "");
+  return capitalized(reason.startsWith(run.status) ? reason : [run.status, reason].filter(Boolean).join(": "));
+}
+
 function Lane({
   agent,
   depth,
@@ -112,6 +152,8 @@ function Lane({
   const session = useSession();
   const displayStatus = displayStatusOf(session, agent);
   const label = depth === 0 ? "Main agent" : oneLine(runOf(agent).description);
+  // The main agent's row holds all its turns, which the end of the last one should not colour.
+  const hasFailed = depth > 0 && isFailure(displayStatus);
   const times = STATUSES.flatMap((status) => {
     const ms = spans.reduce((sum, span) => sum + (span.status === status ? span.to - span.from : 0), 0);
     return ms > 0 ? `${status} ${formatDuration(ms)}` : [];
@@ -120,15 +162,15 @@ function Lane({
     <li>
       <button
         type="button"
-        className="lane"
+        className={hasFailed ? `lane failure ${toneOf(displayStatus)}` : "lane"}
         title={`${label}: ${displayStatus}`}
         data-status={displayStatus}
-        onClick={() => panelOf(session).set(depth === 0 ? null : { agent: agent.id })}
+        onClick={() => (depth === 0 ? panelOf(session).set(null) : openFromFleet(session, agent.id))}
       >
         <span className="lane-name" style={{ paddingLeft: Math.max(0, depth - 1) * 14 }}>
           <StatusIcon status={displayStatus} />
           {depth > 0 && <span className="ref">{agent.ref}</span>}
-          <span className="clip">{label}</span>
+          <span>{label}</span>
         </span>
         <span className="track" role="img" aria-label={`${capitalized(displayStatus)}. So far: ${times}`} title={times}>
           {spans.map(({ status, from, to }, index) => (
@@ -142,6 +184,7 @@ function Lane({
             />
           ))}
         </span>
+        {hasFailed && <span className="lane-reason clip">{describeEnding(runOf(agent))}</span>}
         {agent.map && (
           <span className="lane-progress">
             <ProgressBar agent={agent} />

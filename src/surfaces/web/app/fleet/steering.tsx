@@ -1,5 +1,5 @@
 import { Hand, Pause, Play, RotateCw, Square } from "lucide-react";
-import { type ReactNode, useRef } from "react";
+import { type ReactNode, useLayoutEffect, useRef } from "react";
 import { flushSync } from "react-dom";
 import { agentOf, hasEnded, type Question, questionsForUser, runOf } from "../../../../protocol/index.ts";
 import { TextBox } from "../composer/text-box.tsx";
@@ -13,6 +13,7 @@ import { runSlash } from "../session/slash.ts";
 import { passingFocusTo } from "../ui/keyboard.ts";
 import { Problem } from "../ui/notices.tsx";
 import { useAction } from "../ui/use-action.ts";
+import { Control } from "./control.tsx";
 
 const passFocus = passingFocusTo((row) => row.querySelector("textarea"));
 
@@ -25,24 +26,39 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
   const draft = useDraft(id);
   const action = useAction();
   const frame = useRef<HTMLDivElement>(null);
+  const isRestarting = useRef(false);
   const isDropTarget = useDrop(frame, draft.attachments);
   const question = questionsForUser(session.state).find((each) => each.agent === id);
   const isOver = hasEnded(status);
+  const isDone = status === "completed";
   // An item that has ended takes no message.
   const isFinal = isOver && item !== undefined;
   const order = (verb: string, text = "") => session.send({ type: "input", text: `/agents ${verb} ${ref} ${text}` });
 
   const sendSteer = (outgoing: Outgoing) => session.send({ type: "steer", agent: id, ...outgoing });
 
-  const steer = () =>
-    draft.send(({ text, key, images }) =>
-      mayBeCommand(text) ? runSlash(session, text, { images }) : sendSteer({ text, key, images }),
-    );
-  const resume = () => (draft.isEmpty ? action.run(() => order("resume")) : draft.send(resumeWith));
+  // The new run has no result yet, so the card shrinks, and may leave the page.
+  // biome-ignore lint/correctness/useExhaustiveDependencies: it is for the start of a run
+  useLayoutEffect(() => {
+    if (isRestarting.current) frame.current?.closest("article, .viewer")?.scrollIntoView({ block: "nearest" });
+    isRestarting.current = false;
+  }, [agent.runs.length]);
+
+  const submit = () =>
+    draft.send((outgoing) => {
+      if (mayBeCommand(outgoing.text)) return runSlash(session, outgoing.text, { images: outgoing.images });
+      return isOver ? resumeWith(outgoing) : sendSteer(outgoing);
+    });
+  const resume = () => (draft.isEmpty ? action.run(() => sendResume()) : draft.send(resumeWith));
+
+  function sendResume(text?: string): Promise<unknown> {
+    isRestarting.current = isOver;
+    return order("resume", text);
+  }
 
   /** Only a steer can carry images. */
   async function resumeWith(outgoing: Outgoing): Promise<unknown> {
-    if (!outgoing.images) return order("resume", outgoing.text);
+    if (!outgoing.images) return sendResume(outgoing.text);
     if (isOver) throw new Error(`${ref} has ended, so it takes no image. Remove the images, and resume it first.`);
     await sendSteer(outgoing);
     return action.run(() => order("resume"));
@@ -56,14 +72,14 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
     document.querySelector<HTMLElement>(".question-body")?.focus();
   }
 
-  const control = (label: string, icon: ReactNode, onClick: () => void) => (
-    <button ref={passFocus} type="button" className="button" onClick={onClick}>
+  const control = (label: string, icon: ReactNode, onPress: () => void) => (
+    <Control ref={passFocus} onPress={onPress}>
       {icon} {label}
-    </button>
+    </Control>
   );
 
   // What was being typed as it finished stays, to be copied or sent.
-  if (status === "completed" && draft.isEmpty) return null;
+  if (isFinal && isDone && draft.isEmpty) return null;
   if (isFinal && draft.isEmpty)
     return (
       <div className="steering">
@@ -84,20 +100,20 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
         <TextBox
           className="input"
           aria-label={`Steer ${ref}`}
-          placeholder={isOver ? "A message to go with Resume" : `Steer ${ref}…`}
+          placeholder={isDone ? `Give ${ref} more to do…` : isOver ? "A message to go with Resume" : `Steer ${ref}…`}
           value={draft.text}
           rejected={draft.failedCommand}
           onText={draft.setText}
-          onSubmit={steer}
+          onSubmit={submit}
         />
         {!isOver && !remote && <AttachButton to={draft.attachments} />}
-        {!isOver && (
-          <button type="button" className="button primary" disabled={draft.isEmpty} onClick={steer}>
-            Steer
-          </button>
+        {(!isOver || (isDone && !isFinal)) && (
+          <Control ref={passFocus} isPrimary disabled={draft.isEmpty} onPress={submit}>
+            {isDone ? "Follow up" : "Steer"}
+          </Control>
         )}
         {isOver || status === "paused" || pausing
-          ? !isFinal && control("Resume", <Play />, resume)
+          ? !isFinal && !isDone && control("Resume", <Play />, resume)
           : !standsIn && control("Pause", <Pause />, () => action.run(() => order("pause")))}
         {!isOver && control("Stop", <Square />, () => action.run(() => order("stop")))}
       </div>

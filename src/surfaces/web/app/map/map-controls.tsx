@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { type Agent, failuresOf, finishedOf, isLive, mapOf, runOf } from "../../../../protocol/index.ts";
 import { counted, formatCount } from "../../../../text/index.ts";
 import { AgentChanges } from "../fleet/agent-changes.tsx";
+import { Control } from "../fleet/control.tsx";
 import { useSession } from "../session/context.ts";
 import { passingFocusTo } from "../ui/keyboard.ts";
 import { Problem } from "../ui/notices.tsx";
@@ -22,16 +23,14 @@ export function MapControls({ agent }: { agent: Agent }): ReactNode {
   const mayHaveChanges = run.filesBelow.length > 0 || map.spec.isolated || session.state.jobCount > 0;
 
   const control = (verb: string, label: string, icon: ReactNode) => (
-    <button
+    <Control
       ref={passFocus}
-      type="button"
-      className="button"
-      onClick={() =>
+      onPress={() =>
         action.isBusy || action.run(() => session.send({ type: "input", text: `/map ${verb} ${agent.ref}` }))
       }
     >
       {icon} {label}
-    </button>
+    </Control>
   );
 
   // A retry also goes on with what was cut short, which costs money, so the label says so.

@@ -33,17 +33,19 @@ export function MapSummary({ agent }: { agent: Agent }): ReactNode {
       <StatusIcon status={status} />
       <span className="summary-title">
         <span className="ref">{agent.ref}</span>
-        <b className="clip">{oneLine(run.description)}</b>
+        <b>{oneLine(run.description)}</b>
       </span>
       <span className="summary-kind badge plain clip">map of {oneLine(agent.kind, 24)}</span>
       <span className={`summary-status toned ${toneOf(status)}`}>{capitalized(status)}</span>
-      <span className="summary-gist">
-        {place && `${capitalized(place)} · `}
-        {hasSpent ? describeSpend(agent) : describeEstimate(agent)}
-      </span>
-      <span className="summary-figures">
-        {formatCount(finishedOf(map))} of {formatCount(map.spec.total)} ·{" "}
-        {(isTicking ? formatClock : formatDuration)(ms)}
+      <span className="summary-foot">
+        <span className="summary-gist">
+          {place && `${capitalized(place)} · `}
+          {hasSpent ? describeSpend(agent) : describeEstimate(agent)}
+        </span>
+        <span className="summary-figures">
+          {formatCount(finishedOf(map))} of {formatCount(map.spec.total)} ·{" "}
+          {(isTicking ? formatClock : formatDuration)(ms)}
+        </span>
       </span>
     </span>
   );

@@ -4,6 +4,7 @@ import { type Agent, agentOf, type FleetState, mapIdOf } from "../../../../proto
 import type { DocumentListing } from "../../api.ts";
 import { AgentViewer } from "../fleet/agent-viewer.tsx";
 import { FleetChart } from "../fleet/fleet-chart.tsx";
+import { fleetFilterOf } from "../fleet/fleet-filter.ts";
 import { ItemViewer } from "../map/item-viewer.tsx";
 import { MapViewer } from "../map/map-card.tsx";
 import type { Resource } from "../net/use-resource.ts";
@@ -34,6 +35,8 @@ export function SidePanel({ panel, documents }: SidePanelProps): ReactNode {
       if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus();
     };
   }, []);
+  // A filter that was left on would hide agents from whoever opens the fleet next.
+  useEffect(() => () => fleetFilterOf(session).set("all"), [session]);
   // biome-ignore lint/correctness/useExhaustiveDependencies: the focus follows each change of content
   useEffect(() => element.current?.focus(), [title]);
 
