@@ -1,7 +1,7 @@
 // Makes a new worktree ready for work, and says what its merge leaves to be installed.
 import { describeJobState } from "../../display/index.ts";
 import { type Dependencies, type FileChange, refusal, type Worktree } from "../../protocol/index.ts";
-import { excerptOfFailure, oneLine } from "../../text/index.ts";
+import { excerptOfFailure, firstFew, oneLine } from "../../text/index.ts";
 import type { RunContext } from "../loop/index.ts";
 import { escapeGlob } from "../policy/index.ts";
 import {
@@ -73,12 +73,8 @@ export function whyInstall(changes: readonly FileChange[], leftBehind: string[],
     .filter(({ path, before, after }) => changesDependencies(path, () => [before, after].map(textOf)))
     .map(({ path }) => path);
   const reasons = [
-    files.length > 0 && `the merge changed ${listed(files)}`,
-    leftBehind.length > 0 && `${listed(leftBehind)} had been installed or patched only in the worktree`,
+    files.length > 0 && `the merge changed ${firstFew(files, NAMES_SHOWN)}`,
+    leftBehind.length > 0 && `${firstFew(leftBehind, NAMES_SHOWN)} had been installed or patched only in the worktree`,
   ];
   return reasons.filter(Boolean).join(", and ") || undefined;
 }
-
-const listed = (names: string[]): string =>
-  names.slice(0, NAMES_SHOWN).join(", ") +
-  (names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "");

@@ -2,6 +2,7 @@
 
 import { refusal } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
+import { attempt } from "../../util/index.ts";
 
 export interface RepoPath {
   /** As owner/name. */
@@ -51,14 +52,8 @@ function refAndPathIn(route: string[], host: string): string[] {
   return VIEWS.test(view) ? rest : [];
 }
 
-function decoded(segment: string): string {
-  try {
-    return decodeURIComponent(segment);
-  } catch {
-    // A % that begins no escape is part of the name.
-    return segment;
-  }
-}
+/** A % that begins no escape is part of the name. */
+const decoded = (segment: string): string => attempt(() => decodeURIComponent(segment)) ?? segment;
 
 function repoName(text: string): string {
   const repo = text.replace(/\.git$/i, "");

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import pLimit from "p-limit";
 import { type HookVerdict, mainOf, type NewEvent, refusal } from "../../protocol/index.ts";
-import { oneLine } from "../../text/index.ts";
+import { capitalized, oneLine } from "../../text/index.ts";
 import { attempt, unlessAborted } from "../../util/index.ts";
 import { messageTo } from "../journal/index.ts";
 import type { Action, CallSite, LoopHooks, RunContext, ToolResult } from "../loop/index.ts";
@@ -70,7 +70,7 @@ export class Hooks implements LoopHooks {
   async accept(run: RunContext, answer: string): Promise<boolean> {
     const { id, agent, context, signal, isMain } = run;
     const event = isMain ? "Stop" : "SubagentStop";
-    const kinds = [agent.kind, agent.kind.replace(/^./, (first) => first.toUpperCase())];
+    const kinds = [agent.kind, capitalized(agent.kind)];
     const hooks = this.#on(event).filter((hook) => isMain || matches(hook, kinds));
     if (hooks.length === 0 || context.verdicts?.has(ANSWER)) return true;
     const blocks = context.progress.sentBack.filter((about) => about === "hook").length;

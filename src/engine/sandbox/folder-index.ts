@@ -1,9 +1,12 @@
 // Finds the paths of interest below some folders. It reads each folder once, and again only after that has changed.
+
 import { type FSWatcher, lstatSync, readFileSync, type Stats, watch } from "node:fs";
 import { opendir } from "node:fs/promises";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import pLimit from "p-limit";
 import { formatCount } from "../../text/index.ts";
+import { attempt } from "../../util/index.ts";
 
 const MAX_FOLDERS = 200_000;
 /** A few folders are quicker to check one by one than to watch, and watches are scarce. */
@@ -41,7 +44,7 @@ export class FolderIndex {
   /** By watched folder, the entries that have come or gone. */
   readonly #touched = new Map<string, Set<string>>();
   #overflows = watching.overflows;
-  #latest: Promise<unknown> = Promise.resolve();
+  readonly #oneAtATime = pLimit(1);
   #isClosed = false;
 
   constructor(search: Search) {
@@ -50,9 +53,7 @@ export class FolderIndex {
 
   /** What is there now, below these folders and those of earlier calls. */
   find(starts: readonly string[]): Promise<string[]> {
-    const found = this.#latest.then(() => this.#refresh(starts));
-    this.#latest = found.catch(() => {});
-    return found;
+    return this.#oneAtATime(() => this.#refresh(starts));
   }
 
   close(): void {
@@ -200,13 +201,7 @@ export class FolderIndex {
   }
 }
 
-function entryAt(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
+const entryAt = (path: string): Stats | undefined => attempt(() => lstatSync(path, { throwIfNoEntry: false }));
 
 function statOf(path: string): Stats | undefined {
   const stats = entryAt(path);
@@ -214,13 +209,8 @@ function statOf(path: string): Stats | undefined {
 }
 
 /** Most of the user's allowance is left to editors. Only Linux queues an event before the change returns. */
-function watchAllowance(): number {
-  try {
-    return Math.floor(Number(readFileSync("/proc/sys/fs/inotify/max_user_watches", "utf8")) / 3);
-  } catch {
-    return 0;
-  }
-}
+const watchAllowance = (): number =>
+  Math.floor(Number(attempt(() => readFileSync("/proc/sys/fs/inotify/max_user_watches", "utf8")) ?? 0) / 3);
 
 function countEvent(): void {
   if (watching.burst === 0) setImmediate(() => (watching.burst = 0)).unref();

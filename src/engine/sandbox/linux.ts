@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { isIn } from "../../util/index.ts";
+import { attempt, isIn } from "../../util/index.ts";
 import { BRIDGE_VARIABLES, bridgeTo } from "./bridge.ts";
 import type { Gateway } from "./gateway.ts";
 import {
@@ -114,13 +114,7 @@ export class Bubblewrap implements Backend {
 
 /** The mounts, and all that the runtime learns about them from the disk. */
 function keyOf(mounts: Mounts): string {
-  const describe = (path: string) => {
-    try {
-      return [realpathSync.native(path), statSync(path).isDirectory()];
-    } catch {
-      return null;
-    }
-  };
+  const describe = (path: string) => attempt(() => [realpathSync.native(path), statSync(path).isDirectory()]);
   const { writable, readOnly, hidden, readable } = mounts;
   return JSON.stringify([mounts, [writable, readOnly, hidden, readable].flat().map(describe)]);
 }
@@ -139,13 +133,7 @@ async function openBridge(perl: string, { sockets }: Scratch, gateway: Gateway):
 /** Whether something on this machine listens on the port. */
 function isServed(port: number): boolean {
   const listening = new RegExp(`:${port.toString(16).padStart(4, "0")} 0+:0000 0A `, "i");
-  return ["tcp", "tcp6"].some((table) => {
-    try {
-      return listening.test(readFileSync(`/proc/net/${table}`, "latin1"));
-    } catch {
-      return false;
-    }
-  });
+  return ["tcp", "tcp6"].some((table) => attempt(() => listening.test(readFileSync(`/proc/net/${table}`, "latin1"))));
 }
 
 /**

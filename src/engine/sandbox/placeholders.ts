@@ -1,7 +1,9 @@
 // The sandbox can make only existing paths read-only, so a missing protected folder gets an empty placeholder.
+
 import { randomUUID } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readdirSync, rmdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { attempt, systemCodeOf } from "../../util/index.ts";
 
 /** Each running command keeps a marker folder in the placeholder, so that no process removes it while it is in use. */
 const HOLD_MARKER = /^\.sandbox-(\d+)-/;
@@ -42,26 +44,15 @@ function isMissingOrPlaceholder(path: string): boolean {
   return names.length > 0 && names.every((name) => HOLD_MARKER.test(name));
 }
 
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
-}
+const namesIn = (folder: string): string[] => attempt(() => readdirSync(folder)) ?? [];
 
 function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
+    return systemCodeOf(error) === "EPERM";
   }
 }
 
-function removeIfEmpty(folder: string): void {
-  try {
-    rmdirSync(folder);
-  } catch {
-    // Another command still holds it, or it has come into real use.
-  }
-}
+/** It stays while another command holds it, and once it has come into real use. */
+const removeIfEmpty = (folder: string): void => attempt(() => rmdirSync(folder));

@@ -58,11 +58,6 @@ export class BlobStore {
 }
 
 export function lstatIfFile(path: string): fs.Stats | undefined {
-  try {
-    const stats = fs.lstatSync(path);
-    return stats.isFile() || stats.isSymbolicLink() ? stats : undefined;
-  } catch {
-    // Nothing is there, or a folder above it is a file.
-    return undefined;
-  }
+  const stats = attempt(() => fs.lstatSync(path));
+  return stats?.isFile() || stats?.isSymbolicLink() ? stats : undefined;
 }

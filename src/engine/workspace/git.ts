@@ -1,7 +1,9 @@
 import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 import { counted, oneLine } from "../../text/index.ts";
 import { foldersUpFrom, isRepositoryTop } from "../os/index.ts";
 
+const STATUS = ["--no-optional-locks", "status", "--porcelain", "-unormal"];
 /** A turn waits no longer than this to learn the state of a large repository. */
 const STATUS_MS = 1500;
 
@@ -18,51 +20,34 @@ export function refusingBareRepositories(env: NodeJS.ProcessEnv): NodeJS.Process
   };
 }
 
+/** Undefined if git fails. */
+function runGit(
+  args: string[],
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  limits?: { timeout: number; signal: AbortSignal },
+): Promise<string | undefined> {
+  const options = { cwd, env: refusingBareRepositories(env), ...limits };
+  return promisify(execFile)("git", args, options).then(
+    ({ stdout }) => stdout,
+    () => undefined,
+  );
+}
+
 /** Whether any of the paths differs from what git has committed. When git cannot tell, it is taken to. */
-export function hasUncommitted(root: string, paths: readonly string[], env: NodeJS.ProcessEnv): Promise<boolean> {
+export async function hasUncommitted(root: string, paths: readonly string[], env: NodeJS.ProcessEnv): Promise<boolean> {
   const ignored = paths.includes(".") ? [] : ["--ignored"];
-  const args = [
-    "--literal-pathspecs",
-    "--no-optional-locks",
-    "status",
-    "--porcelain",
-    "-unormal",
-    ...ignored,
-    "--",
-    ...paths,
-  ];
-  return new Promise((resolve) => {
-    execFile("git", args, { cwd: root, env: refusingBareRepositories(env) }, (error, stdout) =>
-      resolve(error !== null || stdout !== ""),
-    );
-  });
+  return (await runGit(["--literal-pathspecs", ...STATUS, ...ignored, "--", ...paths], root, env)) !== "";
 }
 
 /** The branch and how much is uncommitted, as a sentence for a model. Files are not named, since rules may hide them. */
-export function describeRepository(root: string, env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<string> {
-  const args = [
-    "-c",
-    "core.fsmonitor=false",
-    "--no-optional-locks",
-    "status",
-    "--porcelain",
-    "--branch",
-    "-unormal",
-    "--no-ahead-behind",
-    "--ignore-submodules",
-  ];
-  return new Promise((resolve) => {
-    execFile(
-      "git",
-      args,
-      { cwd: root, env: refusingBareRepositories(env), timeout: STATUS_MS, signal },
-      (error, stdout) => {
-        const [head = "", ...changes] = stdout.trimEnd().split("\n");
-        const branch = oneLine(head.replace(/^## (No commits yet on )?|\.\.\..*/g, ""), 80);
-        const where = branch === "HEAD (no branch)" ? "no branch (detached HEAD)" : `the branch "${branch}"`;
-        const state = changes.length > 0 ? counted(changes.length, "uncommitted change") : "nothing uncommitted";
-        resolve(error ? "It is in a git repository." : `As this turn began, git was on ${where}, with ${state}.`);
-      },
-    );
-  });
+export async function describeRepository(root: string, env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<string> {
+  const args = ["-c", "core.fsmonitor=false", ...STATUS, "--branch", "--no-ahead-behind", "--ignore-submodules"];
+  const status = await runGit(args, root, env, { timeout: STATUS_MS, signal });
+  if (status === undefined) return "It is in a git repository.";
+  const [head = "", ...changes] = status.trimEnd().split("\n");
+  const branch = oneLine(head.replace(/^## (No commits yet on )?|\.\.\..*/g, ""), 80);
+  const where = branch === "HEAD (no branch)" ? "no branch (detached HEAD)" : `the branch "${branch}"`;
+  const state = changes.length > 0 ? counted(changes.length, "uncommitted change") : "nothing uncommitted";
+  return `As this turn began, git was on ${where}, with ${state}.`;
 }

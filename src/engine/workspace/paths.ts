@@ -4,7 +4,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve } from "node:pat
 import picomatch from "picomatch";
 import { globSync } from "tinyglobby";
 import { refusal } from "../../protocol/index.ts";
-import { escapeParentheses, isIn, type ResolvedPath, readingsOf } from "../../util/index.ts";
+import { attempt, escapeParentheses, isIn, type ResolvedPath, readingsOf } from "../../util/index.ts";
 
 const MAX_LINKS = 40;
 const MAX_MATCHES = 5000;
@@ -68,21 +68,22 @@ export class PathResolver {
   }
 
   kindOf({ real }: ResolvedPath): "file" | "folder" | undefined {
-    try {
-      return statSync(real).isDirectory() ? "folder" : "file";
-    } catch {
-      return undefined;
-    }
+    return attempt(() => (statSync(real).isDirectory() ? "folder" : "file"));
   }
 
   // Not path.resolve: after a symlink, `..` is the parent of its target.
   #absolute(path: string, from: string): string {
-    const whole = /^~(\/|$)/.test(path) ? this.userHome + path.slice(1) : isAbsolute(path) ? path : `${from}/${path}`;
+    const expanded = this.#expandHome(path);
+    const whole = isAbsolute(expanded) ? expanded : `${from}/${path}`;
     return this.#isMirrored(whole) ? this.root + whole.slice(this.#mirrored?.length) : whole;
   }
 
+  #expandHome(path: string): string {
+    return path.replace(/^~(?=\/|$)/, () => this.userHome);
+  }
+
   #isMirrored(path: string): boolean {
-    const whole = path.replace(/^~(?=\/|$)/, () => this.userHome);
+    const whole = this.#expandHome(path);
     return this.#mirrored !== undefined && isIn(this.#mirrored, whole) && !isIn(this.root, whole);
   }
 
@@ -114,16 +115,8 @@ function realPath(path: string, links = { left: MAX_LINKS }): string {
   } catch {
     const folder = realPath(dirname(path), links);
     const entry = join(folder, basename(path));
-    const target = linkTarget(entry);
+    const target = attempt(() => readlinkSync(entry));
     if (target === undefined || links.left-- <= 0) return entry;
     return realPath(isAbsolute(target) ? target : `${folder}/${target}`, links);
-  }
-}
-
-function linkTarget(path: string): string | undefined {
-  try {
-    return readlinkSync(path);
-  } catch {
-    return undefined;
   }
 }

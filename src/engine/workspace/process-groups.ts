@@ -1,7 +1,9 @@
 // Ends process groups, including those that a dead Flotilla process left behind.
+
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { attempt } from "../../util/index.ts";
 
 const GRACE_MS = 1500;
 const POLL_MS = 20;
@@ -28,24 +30,14 @@ export function birthOf(pid: number): string {
 /** Whether a member has this variable. Once a group's leader is gone, nothing else tells it from a later group. */
 export function groupCarries(group: number, name: string, value: string): boolean {
   if (process.platform !== "linux" || !signalGroup(group, 0)) return false;
-  return readdirSync("/proc").some((pid) => {
-    try {
-      if (statOf(pid)[STAT.group] !== String(group)) return false;
-      return readFileSync(`/proc/${pid}/environ`, "utf8").split("\0").includes(`${name}=${value}`);
-    } catch {
-      return false;
-    }
-  });
+  const carries = (pid: string) =>
+    readFileSync(`/proc/${pid}/environ`, "utf8").split("\0").includes(`${name}=${value}`);
+  return readdirSync("/proc").some((pid) => attempt(() => statOf(pid)[STAT.group] === String(group) && carries(pid)));
 }
 
 /** False if the group is gone. */
-export function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(-pid, signal);
-  } catch {
-    return false;
-  }
-}
+export const signalGroup = (pid: number, signal: NodeJS.Signals | 0): boolean =>
+  attempt(() => process.kill(-pid, signal)) ?? false;
 
 export async function endGroup(pid: number): Promise<void> {
   if (!signalGroup(pid, "SIGTERM")) return;

@@ -1,4 +1,5 @@
 // Writes a DOM as Markdown for a model, in linear time. Nothing is escaped, so names such as MAX_SIZE stay as they are.
+import { codeBlock } from "../../../text/index.ts";
 import { attribute, type DomNode, ELEMENT, TEXT } from "./dom.ts";
 
 const BLOCKS =
@@ -87,9 +88,7 @@ function fenced(pre: DomNode): string {
   for (const lineBreak of pre.querySelectorAll("br")) lineBreak.prepend("\n");
   const code = pre.textContent.replace(/^\n+/, "").trimEnd();
   const classes = `${pre.querySelector("code")?.getAttribute("class")} ${pre.getAttribute("class")}`;
-  const longest = (code.match(/`{3,}/g) ?? []).reduce((most, ticks) => Math.max(most, ticks.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return code && `${fence}${/\blang(?:uage)?-([\w+#-]+)/.exec(classes)?.[1] ?? ""}\n${code}\n${fence}`;
+  return code && codeBlock(code, /\blang(?:uage)?-([\w+#-]+)/.exec(classes)?.[1]);
 }
 
 function link(anchor: DomNode): string {

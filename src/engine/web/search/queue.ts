@@ -1,21 +1,21 @@
 // Spaces out a session's search requests.
 
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import { unlessAborted } from "../../../util/index.ts";
 
 export class SearchQueue {
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #oneAtATime = pLimit(1);
   #nextAt = 0;
   #blocked?: { until: number; error: (leftMs: number) => Error };
 
   /** Resolves when a request may start. The next may start `gapMs` later. */
   turn(gapMs: number, signal: AbortSignal): Promise<void> {
-    const turn = this.#last.then(async () => {
+    const turn = this.#oneAtATime(async () => {
       for (this.#check(signal); this.#nextAt > Date.now(); this.#check(signal))
         await sleep(this.#nextAt - Date.now(), undefined, { signal });
       this.holdFor(gapMs);
     });
-    this.#last = turn.catch(() => {});
     return unlessAborted(turn, signal);
   }
 

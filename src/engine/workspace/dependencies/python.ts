@@ -1,11 +1,13 @@
 // Python environments, and the places in them where an editable install records the path of its sources.
+
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { stat, writeFile } from "node:fs/promises";
-import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { isRecord, jsonIn } from "../../../util/index.ts";
+import { foldersOn } from "../../sandbox/index.ts";
 import { entriesOf, fewAtATime, find, relocateScript, scriptAt } from "./copy.ts";
 import { type Relocation, realPathIfAny } from "./relocation.ts";
 
@@ -15,11 +17,9 @@ const PRINT_SITES = "import site; print(*site.getsitepackages(), site.getusersit
 
 export const isVenv = (folder: string): boolean => existsSync(join(folder, "pyvenv.cfg"));
 
-const foldersOn = (env: NodeJS.ProcessEnv): string[] => (env.PATH ?? "").split(delimiter).filter(isAbsolute);
-
 /** By their real paths. */
 export function activeVenvs(env: NodeJS.ProcessEnv): string[] {
-  const named = [env.VIRTUAL_ENV, env.UV_PROJECT_ENVIRONMENT, ...foldersOn(env).map(dirname)];
+  const named = [env.VIRTUAL_ENV, env.UV_PROJECT_ENVIRONMENT, ...foldersOn(env.PATH).map(dirname)];
   return [...new Set(named.flatMap((path) => (path && isAbsolute(path) && isVenv(path) && realPathIfAny(path)) || []))];
 }
 
@@ -65,7 +65,7 @@ export async function localInstalls(sites: string[]): Promise<{ info: string; so
 
 /** Those of the Python on the PATH. A program that the project has put there is not run. */
 export async function sitesOnPath(cwd: string, env: NodeJS.ProcessEnv, relocation: Relocation): Promise<string[]> {
-  const python = foldersOn(env)
+  const python = foldersOn(env.PATH)
     .flatMap((folder) => [join(folder, "python3"), join(folder, "python")])
     .find((path) => existsSync(path));
   if (!python || relocation.ofPath(python) || isVenv(dirname(dirname(python)))) return [];

@@ -3,7 +3,7 @@ import { realpathSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type FleetState, lineageOf, type Move, type Worktree } from "../../../protocol/index.ts";
-import { isIn } from "../../../util/index.ts";
+import { attempt, isIn } from "../../../util/index.ts";
 
 const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 const asUrl = (path: string): string => pathToFileURL(path).href;
@@ -56,13 +56,7 @@ export class Relocation {
   }
 }
 
-export function realPathIfAny(path: string): string | undefined {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return undefined;
-  }
-}
+export const realPathIfAny = (path: string): string | undefined => attempt(() => realpathSync.native(path));
 
 /** The worktree that an agent works in comes last, after those that it was made from. */
 export const worktreesOf = (state: FleetState, agent: string): Worktree[] =>
