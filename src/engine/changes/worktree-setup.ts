@@ -51,9 +51,8 @@ export async function setUpWorktree(
   const command = worktreeSettings.setup;
   if (command) {
     // The user wrote it or has trusted it, and an install needs the network.
-    const request = { agent: run.id, command, background: false, sandboxPolicy: undefined };
-    const { id, end } = await jobs.run(request, run.signal);
-    const output = jobs.read(id, undefined, OUTPUT_READ);
+    const request = { agent: run.id, command, sandboxPolicy: undefined };
+    const { end, output } = await jobs.capture(request, run.signal, OUTPUT_READ);
     if (end.exitCode !== 0)
       throw refusal(
         `worktree.setup \`${oneLine(command, 100)}\` failed (${describeJobState({ end })}), and a resume tries it again${output && `. It said: ${excerptOfFailure(output)}`}`,

@@ -100,21 +100,16 @@ export class HookRunner {
       if (written[stream].length > MAX_OUTPUT) flood.abort();
       else written[stream] += text;
     };
-    const { id, end } = await workspaces.jobs.run(
-      {
-        agent: agent.id,
-        command,
-        background: false,
-        timeoutMs: hook.timeoutMs,
-        // The user wrote it, or has trusted it.
-        sandboxPolicy: undefined,
-        onOutput: taking("stdout"),
-        hook: { input: `${input}\n`, onError: taking("stderr"), env: { CLAUDE_PROJECT_DIR: project } },
-      },
-      AbortSignal.any([signal, flood.signal]),
-    );
-    // That lets go of its output.
-    workspaces.jobs.read(id, undefined, 0);
+    const request = {
+      agent: agent.id,
+      command,
+      timeoutMs: hook.timeoutMs,
+      // The user wrote it, or has trusted it.
+      sandboxPolicy: undefined,
+      onOutput: taking("stdout"),
+      hook: { input: `${input}\n`, onError: taking("stderr"), env: { CLAUDE_PROJECT_DIR: project } },
+    };
+    const { end } = await workspaces.jobs.capture(request, AbortSignal.any([signal, flood.signal]), 0);
     if (flood.signal.aborted && end.exitCode === null) return { failure: "wrote more than 1 MB, and was stopped" };
     return outcomeOf(hook.event, end, written.stdout, written.stderr);
   }

@@ -1,6 +1,6 @@
 import { describeJobState } from "../../display/index.ts";
 import { type Agent, FlotillaError, refusal } from "../../protocol/index.ts";
-import { headWithin, mentionsIn, oneLine } from "../../text/index.ts";
+import { excerptOfFailure, headWithin, mentionsIn, oneLine } from "../../text/index.ts";
 import { attempt } from "../../util/index.ts";
 import { authorizeUnasked, permissionsOf, type SessionServices } from "../fleet/index.ts";
 import { readText } from "../os/index.ts";
@@ -78,18 +78,11 @@ async function runCommands(
   );
   const outputs: string[] = [];
   for (const [index, command] of commands.entries()) {
-    const request = {
-      agent: agent.id,
-      command,
-      background: false,
-      timeoutMs: COMMAND_MS,
-      sandboxPolicy: policies[index],
-    };
-    const { id, end } = await jobs.run(request, signal);
-    const output = jobs.read(id, undefined, ROOM.output);
+    const request = { agent: agent.id, command, timeoutMs: COMMAND_MS, sandboxPolicy: policies[index] };
+    const { end, output } = await jobs.capture(request, signal, ROOM.output);
     if (end.exitCode !== 0)
       throw refusal(
-        `${nameOf(command)} failed (${describeJobState({ end })})${output && `: ${oneLine(output.slice(-300), 300)}`}.`,
+        `${nameOf(command)} failed (${describeJobState({ end })})${output && `: ${excerptOfFailure(output)}`}.`,
       );
     outputs.push(output);
   }

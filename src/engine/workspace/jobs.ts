@@ -31,6 +31,14 @@ export interface JobRequest {
   hook?: NonNullable<CommandSetup["streams"]> & { env: NodeJS.ProcessEnv };
 }
 
+interface StartedCommand {
+  command: RunningCommand;
+  /** Resolves once its end is journaled. */
+  recorded: Promise<CommandEnd>;
+  /** By reader: how far it has read the output. */
+  cursors: Map<string | undefined, number>;
+}
+
 /** Holds the session's id in every command, and so in whatever a command leaves running. */
 const MARK = "FLOTILLA_JOB_OF";
 
@@ -49,13 +57,11 @@ export async function endProcessesOf({ jobs, sessionId }: FleetState): Promise<v
 
 export class Jobs {
   readonly #setup: JobsSetup;
-  readonly #commands = new Map<string, { command: RunningCommand; recorded: Promise<CommandEnd> }>();
-  /** How far each reader has read each job's output. */
-  readonly #cursors = new Map<string, number>();
+  readonly #commands = new Map<string, StartedCommand>();
   /** Jobs with processes still alive, which may have outlasted their shell. */
   readonly #alive = new Set<RunningCommand>();
-  /** How often all were stopped, which also holds for one that was still being set up. */
-  #sweeps = 0;
+  /** Counts the calls of `stopAll`, so that a job which was still being set up does not start after one. */
+  #stopAllCount = 0;
 
   constructor(setup: JobsSetup) {
     this.#setup = setup;
@@ -67,11 +73,11 @@ export class Jobs {
   ): Promise<{ id: string; ended: Promise<CommandEnd> }> {
     const { state, envFor, wrap, watcher, commit } = this.#setup;
     checkWorkspace(rootOf(state, agent));
-    const sweeps = this.#sweeps;
+    const stopAllCount = this.#stopAllCount;
     const pipelines = new PipelineWatch(text);
     const watch = await watcher.before(agent, text);
     const wrapped = sandboxPolicy && (await wrap(pipelines.script, sandboxPolicy, agent));
-    if (signal?.aborted || sweeps !== this.#sweeps) {
+    if (signal?.aborted || stopAllCount !== this.#stopAllCount) {
       wrapped?.release();
       throw refusal("The command was stopped before it began.");
     }
@@ -111,17 +117,27 @@ export class Jobs {
     });
     // Nobody waits for a background job, and the session hears of a failed commit by itself.
     recorded.catch(() => {});
-    this.#commands.set(id, { command, recorded });
+    this.#commands.set(id, { command, recorded, cursors: new Map() });
     return { id, ended: recorded };
   }
 
-  /** Runs one to its end, which the signal brings about. */
+  /** Runs one to its end. The signal stops it. */
   async run(request: JobRequest, signal: AbortSignal): Promise<{ id: string; end: CommandEnd }> {
     const { id, ended } = await this.start(request, signal);
     const stop = () => this.stop(id, "stopped with its agent");
     signal.addEventListener("abort", stop);
     if (signal.aborted) void stop();
     return { id, end: await ended.finally(() => signal.removeEventListener("abort", stop)) };
+  }
+
+  /** The same in the foreground, with as much of the end of its output as fits the room. */
+  async capture(
+    request: Omit<JobRequest, "background">,
+    signal: AbortSignal,
+    room: number,
+  ): Promise<{ end: CommandEnd; output: string }> {
+    const { id, end } = await this.run({ ...request, background: false }, signal);
+    return { end, output: this.read(id, undefined, room) };
   }
 
   async stop(id: string, reason: string): Promise<void> {
@@ -143,7 +159,7 @@ export class Jobs {
   }
 
   async stopAll(reason: string): Promise<void> {
-    this.#sweeps++;
+    this.#stopAllCount++;
     await Promise.all([...this.#alive].map((command) => command.stop(reason)));
     await Promise.allSettled([...this.#commands.values()].map(({ recorded }) => recorded));
     this.#alive.clear();
@@ -160,10 +176,11 @@ export class Jobs {
 
   /** The same, but the output can still be read afterwards. */
   peek(id: string, room: number, reader?: string): string {
-    const command = this.#commands.get(id)?.command;
-    if (!command) return `[Its output, if it had any, is in ${this.#logPath(id)}]`;
-    const start = this.#cursors.get(`${id} ${reader}`) ?? 0;
-    if (reader) this.#cursors.set(`${id} ${reader}`, command.length);
+    const started = this.#commands.get(id);
+    if (!started) return `[Its output, if it had any, is in ${this.#logPath(id)}]`;
+    const { command, cursors } = started;
+    const start = cursors.get(reader) ?? 0;
+    if (reader) cursors.set(reader, command.length);
     const tail = tailWithin(command.outputFrom(start), room);
     const notice = `[Cut: only the end is shown. The output, up to 16 MB, is in ${this.#logPath(id)}]\n`;
     return (tail.length < command.length - start ? notice : "") + plainText(lastStates(tail)).trimEnd();

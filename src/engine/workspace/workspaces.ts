@@ -223,15 +223,17 @@ export class Workspaces {
     return this.#makeRuleSets(this.#rootOf(agent), allowed);
   }
 
-  async runCheck(
+  runCheck(
     { id: agent }: Agent,
     command: string,
     signal: AbortSignal,
     sandboxPolicy?: SandboxPolicy,
   ): Promise<{ end: CommandEnd; output: string }> {
-    const request = { agent, command, background: false, timeoutMs: CHECK_TIMEOUT_MS, sandboxPolicy };
-    const { id, end } = await this.jobs.run(request, signal);
-    return { end, output: this.jobs.read(id, undefined, CHECK_OUTPUT_SHOWN) };
+    return this.jobs.capture(
+      { agent, command, timeoutMs: CHECK_TIMEOUT_MS, sandboxPolicy },
+      signal,
+      CHECK_OUTPUT_SHOWN,
+    );
   }
 
   readonly #skillFolders = (): readonly string[] => this.#setup.skills.folders;
