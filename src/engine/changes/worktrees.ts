@@ -23,7 +23,6 @@ import {
   checkWork,
   commitBase,
   dropWorktree,
-  installedOnlyIn,
   isInRepository,
   isProvided,
   keepOnBranch,
@@ -31,16 +30,14 @@ import {
   mergeTrees,
   openWorktree,
   restoreWorktree,
-  sortLeftovers,
   switchTo,
   treeOfWork,
   unlinkWorktree,
   type Workspaces,
   withBothSides,
-  withoutDependencies,
 } from "../workspace/index.ts";
-
 import { type LeftBehind, type MayApply, makeMerge } from "./merging.ts";
+import { findLeftBehind } from "./worktree-leftovers.ts";
 import { dependenciesFor, setUpWorktree } from "./worktree-setup.ts";
 
 const MAX_NAMED = 30;
@@ -106,7 +103,7 @@ export class Worktrees {
 
   /**
    * `mayApply` is asked at the very last moment. If it says no, this resolves with the paths, and has changed nothing.
-   * It rejects if there is no merging, or if `mayApply` throws, and says where the work is kept.
+   * It rejects if the work cannot be merged, or if `mayApply` throws, and says where the work is kept.
    */
   async merge(run: RunContext, mayApply: MayApply): Promise<string[] | undefined> {
     const { agent, signal } = run;
@@ -117,25 +114,11 @@ export class Worktrees {
     const store = await this.#workspaces.snapshots();
     const work = checkWork(store, worktree, this.treeOf(worktree));
     const ignored = work.then(() => this.#ignoredIn(worktree));
-    // An edit to a copy of the user's ignored files is set aside, like a new one.
-    const edited = this.#writtenIn(worktree)
-      .filter((name) => isProvided(worktree, name))
-      .map((name) => relative(worktree.path, join(worktree.root, name)));
-    const leftovers = ignored.then((names) =>
-      sortLeftovers(worktree, [...withoutDependencies(worktree, names), ...edited]),
-    );
-    const installed = ignored.then((names) => installedOnlyIn(worktree, names));
-    for (const early of [leftovers, installed]) early.catch(() => {});
-
-    async function leftBehind(): Promise<LeftBehind> {
-      const { names, dropped } = await leftovers;
-      return {
-        installed: await installed,
-        leftOut: names.length + dropped.length > 0 ? { names, dropped, folder } : undefined,
-      };
-    }
+    const leftBehind = findLeftBehind(worktree, { ignored, written: this.#writtenIn(worktree), folder });
+    // The merge may fail before it asks for this.
+    leftBehind.catch(() => {});
     try {
-      const heldUp = await this.#mergeInTurn(run, { store, root, worktree, work }, mayApply, leftBehind);
+      const heldUp = await this.#mergeInTurn(run, { store, root, worktree, work }, mayApply, () => leftBehind);
       if (!heldUp) this.#remove(agent, worktree.root);
       return heldUp;
     } catch (error) {

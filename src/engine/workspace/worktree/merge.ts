@@ -76,7 +76,7 @@ export async function withBothSides({ store, work }: Merge, result: Merged): Pro
   return { ...result, merged: await store.treeWith(result.merged, entries) };
 }
 
-/** The changes hold for as long as each file is as its `before` says. Rejects with why there is no merging. */
+/** The changes hold for as long as each file is as its `before` says. Rejects if the work cannot be merged. */
 export async function planMerge(merge: Merge, blobs: BlobStore): Promise<FileChange[]> {
   const { store, root, worktree } = merge;
   const { present, merged, conflicts } = await mergeTrees(merge);
