@@ -21,9 +21,10 @@ import { messageTo, noteTo, type StoredItem } from "../journal/index.ts";
 import { roomOf, tokensIn } from "../loop/index.ts";
 import { covers, namesProtected, scopesOf } from "../policy/index.ts";
 import { fillCommand } from "./command-template.ts";
+import { utf8TextOf } from "./lines.ts";
 import { fieldOf, fill, fillPath, keyOf, textOf, type Values } from "./template.ts";
 
-/** An item that no request could carry fails here, alone and for nothing. */
+/** An item that no request could carry fails here, at no cost and without affecting the others. */
 export function startEvents(services: SessionServices, map: Agent, { index, value, outcome }: StoredItem): NewEvent[] {
   const agent = itemIdOf(map.id, index);
   const place = { agent, mapSeq: mapOf(map).seq, index };
@@ -153,8 +154,8 @@ function contentOf({ workspaces }: SessionServices, map: Agent, name: string): s
   const stats = attempt(() => statSync(real));
   if (!stats?.isFile()) throw misuse(`${name} is gone`);
   if (stats.size > MAX_MESSAGE_BYTES) throw misuse(`${name} is larger than 2 MB. ${instead}`);
-  const text = attempt(() => new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(real)));
-  if (text === undefined || text.includes("\0")) throw misuse(`${name} cannot be read as UTF-8 text. ${instead}`);
+  const text = attempt(() => utf8TextOf(readFileSync(real)));
+  if (text === undefined) throw misuse(`${name} cannot be read as UTF-8 text. ${instead}`);
   return text;
 }
 

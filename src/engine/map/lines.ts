@@ -7,9 +7,15 @@ export const MAX_ITEMS_MB = 200;
 
 export const isWorkbook = (name: string): boolean => /\.(xls[xmb]?|ods|numbers)$/i.test(name);
 
-export function decodeItems(name: string, bytes: Uint8Array): string {
+/** Undefined unless the bytes are valid UTF-8 with no NUL. */
+export function utf8TextOf(bytes: Uint8Array): string | undefined {
   const text = attempt(() => new TextDecoder("utf-8", { fatal: true }).decode(bytes));
-  if (text !== undefined && !text.includes("\0")) return text;
+  return text?.includes("\0") ? undefined : text;
+}
+
+export function decodeItems(name: string, bytes: Uint8Array): string {
+  const text = utf8TextOf(bytes);
+  if (text !== undefined) return text;
   const lenient = new TextDecoder().decode(bytes);
   const line = lenient.slice(0, lenient.search(/[\0\uFFFD]/)).split("\n").length;
   throw misuse(`${name}, line ${line}: it is not UTF-8 text. Save it as UTF-8; Excel calls that "CSV UTF-8".`);

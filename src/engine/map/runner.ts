@@ -26,7 +26,7 @@ import { OutputKeeper } from "./output-keeper.ts";
 import { hasItemsToStart, nextItems, remainingItems } from "./queue.ts";
 
 const FIRST_WINDOW = 2;
-/** Of the event loop. Items that start together tend to end together, and a whole window of them would hold up the screen. */
+/** In one turn of the event loop. Items that start together tend to end together, and a whole window would hold up the screen. */
 const STARTS_A_TURN = 4;
 
 type Move = "resize" | "go on" | "pause" | "start" | "dispatch" | "finish";
@@ -60,7 +60,6 @@ export class MapRunner implements Maps {
       if (move === "start") {
         const room = this.#windowOf(agent) - map.activeIds.length;
         const items = nextItems(run.ledger, map, Math.min(room, STARTS_A_TURN));
-        if (items.length === 0) throw new Error("its next item is missing from the journal");
         run.commit(items.flatMap((item) => startEvents(this.#services, agent, item)));
         // Items that fail at once would otherwise keep the event loop to themselves.
         await nextTurn();
@@ -137,11 +136,11 @@ export class MapRunner implements Maps {
     const { failuresInARow, lastFailure = "" } = mapOf(agent);
     const reason = `${failuresInARow} items failed in a row, the last because ${oneLine(lastFailure, 500)}`;
     const text = `The map is paused: ${reason}. Tell the user, who can go on with /map retry ${agent.ref}, or stop it.`;
-    const word: NewEvent[] =
+    const finding: NewEvent[] =
       record.parent && record.by !== "program"
         ? [messageTo(record.parent, { kind: "finding", from: agent.id, text })]
         : [];
-    run.commit([...word, ...pauseEvents(state, agent, reason)]);
+    run.commit([...finding, ...pauseEvents(state, agent, reason)]);
   }
 
   /** False if the map has more to do after all. */

@@ -30,7 +30,7 @@ import { checkWorkspace } from "../workspace/index.ts";
 import { fillCommand } from "./command-template.ts";
 import { estimateOf } from "./estimate.ts";
 import { claimOutput } from "./output.ts";
-import { checkNames, headOf, namesIn } from "./template.ts";
+import { checkNames, fixedPrefixOf, namesIn } from "./template.ts";
 
 /** So many items of a long map run before the user is asked about the rest. */
 const TRIAL_ITEMS = 3;
@@ -46,7 +46,7 @@ export interface MapOrigin extends Pick<RunSpec, "by" | "call" | "approved"> {
 
 /** The folder that a path's template keeps every item within. */
 export const fixedFolderOf = (template: string): string =>
-  namesIn(template).length > 0 ? headOf(template).replace(/[^/]*$/, "") || "." : template;
+  namesIn(template).length > 0 ? fixedPrefixOf(template).replace(/[^/]*$/, "") || "." : template;
 
 export async function startMap(fleet: Fleet, parent: Agent, request: MapRequest, origin: MapOrigin): Promise<Agent> {
   const { services } = fleet;
@@ -83,7 +83,7 @@ export async function startMap(fleet: Fleet, parent: Agent, request: MapRequest,
   const spec: MapSpec = {
     task,
     total: items.length,
-    fixedLength: headOf(task).length,
+    fixedLength: fixedPrefixOf(task).length,
     ...shape,
     paths,
     check: conditions.check,

@@ -22,7 +22,7 @@ export const fill = (template: string, values: Values): string =>
   template.replace(PLACEHOLDER, (whole, escaped, name) => (escaped ? whole.slice(1) : values(name.trim())));
 
 /** The start of the template, which is the same for every item. */
-export function headOf(template: string): string {
+export function fixedPrefixOf(template: string): string {
   const first = [...template.matchAll(PLACEHOLDER)].find(([, escaped]) => !escaped);
   return fill(template.slice(0, first?.index), String);
 }

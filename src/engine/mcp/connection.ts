@@ -85,11 +85,12 @@ export class McpConnection {
     alive.throwIfAborted();
     // The SDK's own timers would count a laptop's sleep.
     const timeUp = new AbortController();
-    const [idle, whole] = [timeout, Math.max(timeout, MAX_CALL_MS)].map((ms) => new Timeout(ms, () => timeUp.abort()));
+    const idle = new Timeout(timeout, () => timeUp.abort());
+    const whole = new Timeout(Math.max(timeout, MAX_CALL_MS), () => timeUp.abort());
     const options = {
       signal: AbortSignal.any([signal, timeUp.signal]),
       timeout: NO_TIMEOUT_MS,
-      onprogress: () => idle?.restart(),
+      onprogress: () => idle.restart(),
     };
     try {
       return resultOf(await unlessAborted(this.#callTool(tool, input, options), AbortSignal.any([alive, signal])));
@@ -106,8 +107,8 @@ export class McpConnection {
       warn(late);
       throw refusal(`${late} Its outcome is unknown.`);
     } finally {
-      idle?.clear();
-      whole?.clear();
+      idle.clear();
+      whole.clear();
     }
   }
 

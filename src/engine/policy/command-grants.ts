@@ -1,7 +1,7 @@
 // How an allow rule sees a command, and which rule to offer so that the next such command is not asked about.
 import { gitCallOf } from "./git-options.ts";
 import { ruleForCommand } from "./rule-set.ts";
-import type { Argument, Part } from "./shell.ts";
+import { type Argument, type Part, valuesOf } from "./shell.ts";
 
 /** Everyday commands whose arguments differ each time. Any other is offered word for word: `rm *` would grant too much. */
 const ROUTINE = new RegExp(
@@ -24,7 +24,7 @@ const HARMLESS_GIT_OPTION = /^(-P|--no-pager|--no-optional-locks|--literal-paths
 
 /** The part's text, without those of git's own options that change nothing about what is allowed. */
 export function asAllowed({ text, words, assigns }: Part, isInWorkspace: (word: Argument) => boolean): string {
-  const call = gitCallOf(words.map(({ value }) => value));
+  const call = gitCallOf(valuesOf(words));
   if (!call?.rest.length || assigns) return text;
   const options = words.slice(1, -call.rest.length);
   // A second `-C` starts from the first.

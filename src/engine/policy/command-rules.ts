@@ -15,7 +15,7 @@ import {
 } from "./programs.ts";
 import type { Route } from "./routes.ts";
 import { READING, WRITING } from "./rule-set.ts";
-import { type Argument, everyCommandIn, type Part, parseScript, type Script } from "./shell.ts";
+import { type Argument, everyCommandIn, type Part, parseScript, type Script, valuesOf } from "./shell.ts";
 import { CONFINED, type Disk, deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.ts";
 
 const MAX_FOLDERS = 16;
@@ -137,7 +137,7 @@ function judgeSandboxed(
   const { deny, disk, definitions } = permissions;
   const programs = new Set(
     script.parts.flatMap(({ words }) => {
-      const [program = "", ...args] = words.map(({ value }) => value);
+      const [program = "", ...args] = valuesOf(words);
       return [program, LAUNCHERS.test(program) && args.find((arg) => SYSTEM_PROGRAM.test(arg))];
     }),
   );
@@ -153,10 +153,10 @@ function judgeSandboxed(
     .flatMap((word) => locator.pathsOf(word))
     .filter((resolved) => disk.kindOf(resolved));
 
-  const isHazy = script.obscure || script.parts.some(({ words }) => words[0] && words[0].kind !== "literal");
+  const isObscure = script.obscure || script.parts.some(({ words }) => words[0] && words[0].kind !== "literal");
   const isDeniedAndAbsent = (resolved: ResolvedPath) => deny.forPath([WRITING], resolved) && !disk.kindOf(resolved);
   const mayEvadeRule =
-    (isHazy && deny.hasRuleOn(tool)) ||
+    (isObscure && deny.hasRuleOn(tool)) ||
     (deny.hasRuleOn(WRITING) &&
       mentionsIn(command, script).some((word) => locator.pathsOf(word).some(isDeniedAndAbsent))) ||
     definitions.some(({ restrictions = [] }) =>
@@ -173,7 +173,7 @@ function judgeSandboxed(
 
 /** No snapshot holds an ignored file, such as `.env`. */
 function cleansIgnored({ words }: Part): boolean {
-  const [subcommand, ...args] = gitCallOf(words.map(({ value }) => value))?.rest ?? [];
+  const [subcommand, ...args] = gitCallOf(valuesOf(words))?.rest ?? [];
   const has = (option: RegExp) => args.some((arg) => option.test(arg));
   return subcommand === "clean" && has(/^-\w*x/i) && !has(/^(-\w*n|--dry-run)/);
 }

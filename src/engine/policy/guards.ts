@@ -31,8 +31,8 @@ export function outOfSteps(
   maxSteps: number,
 ): string | undefined {
   if (steps >= maxSteps) return `it reached its limit of ${counted(maxSteps, "step")}`;
-  const lastRoundWasBarren = steps > 0 && steps % ROUND === 0 && progressAt <= steps - ROUND;
-  return lastRoundWasBarren ? `it was looping: no call in ${ROUND} steps both succeeded and was new` : undefined;
+  const isLooping = steps > 0 && steps % ROUND === 0 && progressAt <= steps - ROUND;
+  return isLooping ? `it was looping: no call in ${ROUND} steps both succeeded and was new` : undefined;
 }
 
 export const MODE_CONCURRENCY: Readonly<Record<ChatMode, number>> = { standard: 2, fast: 5, max: 4 };

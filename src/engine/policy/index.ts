@@ -1,4 +1,4 @@
-// What may happen: permissions, claims, the queue, guards and budgets. Every function here is pure.
+// What may happen: permissions, claims, the queue, guards and budgets. Nothing here does input or output.
 export * from "./budget.ts";
 export * from "./claims.ts";
 export * from "./effects.ts";
@@ -14,7 +14,7 @@ export * from "./rule-sets.ts";
 export * from "./sandbox-policy.ts";
 export * from "./scheduler.ts";
 export * from "./scopes.ts";
-export { everyCommandIn, parseScript } from "./shell.ts";
+export { everyCommandIn, parseScript, valuesOf } from "./shell.ts";
 export * from "./stricter.ts";
 export { isMcpName, isOnServer, mcpServerName, mcpToolName } from "./tool-names.ts";
 export * from "./waits.ts";

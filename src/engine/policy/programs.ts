@@ -1,6 +1,6 @@
 // What is known about particular programs: which only read, and which throw work away.
 import { gitCallOf, withoutGitOptions } from "./git-options.ts";
-import { type Argument, everyCommandIn, type Part, parseScript } from "./shell.ts";
+import { type Argument, everyCommandIn, type Part, parseScript, valuesOf } from "./shell.ts";
 
 const NEVER = /(?!)/;
 
@@ -56,7 +56,7 @@ export const mayBecomeOption = ({ kind, value }: Argument): boolean => kind === 
 export const opensNoFile = ({ words }: Part): boolean => FILELESS.test(words[0]?.value ?? "");
 
 export function isReadOnly(part: Part): boolean {
-  const [program = "", ...args] = part.words.map(({ value }) => value);
+  const [program = "", ...args] = valuesOf(part.words);
   if (part.assigns || part.words[0]?.kind !== "literal") return false;
   if (opensNoFile(part)) return true;
   if (part.words.some(({ kind, value }) => kind === "dynamic" || (kind === "glob" && /^-|[{(]/.test(value))))
@@ -110,7 +110,7 @@ export function possiblePathsIn({ words: [program, ...args] }: Part): Argument[]
 
 /** It prints the content of files that it does not name. */
 export function readsWholeFolders({ words }: Part): boolean {
-  const [program = "", ...args] = words.map(({ value }) => value);
+  const [program = "", ...args] = valuesOf(words);
   const has = (pattern: RegExp) => args.some((arg) => pattern.test(arg));
   if (program === "git") {
     const showsPatch = has(

@@ -5,7 +5,7 @@ import type { ResolvedPath } from "../../util/index.ts";
 import type { Effects } from "./effects.ts";
 import { withoutGitOptions } from "./git-options.ts";
 import { matchesWildcard, namesTool, RuleSet } from "./rule-set.ts";
-import { type Part, parseScript } from "./shell.ts";
+import { type Part, parseScript, valuesOf } from "./shell.ts";
 import type { Disk, Objection } from "./verdict.ts";
 
 export function judgeRestrictions(
@@ -36,7 +36,7 @@ function subjectsOf({
 }: Effects): { subject: string; plain?: string; resolved?: ResolvedPath }[] {
   if (command !== undefined) {
     const { parts, writes: redirects, obscure } = parseScript(command);
-    const plainOf = ({ words }: Part) => withoutGitOptions(words.map(({ value }) => value)).join(" ");
+    const plainOf = ({ words }: Part) => withoutGitOptions(valuesOf(words)).join(" ");
     return [
       ...parts.map((part) => ({ subject: part.text, plain: plainOf(part) })),
       // What cannot be told from its parts matches no pattern but `*`.

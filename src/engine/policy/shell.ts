@@ -35,6 +35,8 @@ const PATTERN = /^(Glob|BraceExpansion|ExtendedGlob)$/;
 /** Less than the depth at which the parser stops looking, and than what the stack holds. */
 const DEEPEST_NODE = 500;
 
+export const valuesOf = (words: readonly Argument[]): string[] => words.map(({ value }) => value);
+
 export function parseScript(command: string): Script {
   const script: Script = { parts: [], reads: [], writes: [], obscure: false };
   const tree = parse(command);
@@ -72,7 +74,7 @@ function partOf({ name, args, prefix }: Command, route?: Route): Part {
   );
   const assignments = prefix.flatMap((item) => (item.type === "Assignment" ? item.text : []));
   return {
-    text: [...assignments, ...words.map(({ value }) => value)].join(" "),
+    text: [...assignments, ...valuesOf(words)].join(" "),
     words,
     assigns: assignments.length > 0,
   };
@@ -99,7 +101,7 @@ export function everyCommandIn({ parts }: Script, depth = 0): string[][] {
     WRAPPERS.test(programOf(words)) ? words.slice(0, MAX_WRAPPER_WORDS).map((_, start) => words.slice(start)) : [words],
   );
   return candidates.flatMap((words) => {
-    const args = words.slice(1).map(({ value }) => value);
+    const args = valuesOf(words.slice(1));
     if (!SHELLS.test(programOf(words)) || depth >= DEEPEST_SHELL) return [[programOf(words), ...args]];
     const sources = programOf(words) === "eval" ? [args.join(" ")] : args;
     return [

@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { isIn } from "../../util/index.ts";
-import { parseScript, type SandboxPolicy } from "../policy/index.ts";
+import { parseScript, type SandboxPolicy, valuesOf } from "../policy/index.ts";
 
 interface MissingPath {
   path: string;
@@ -17,11 +17,8 @@ export function pathsToCreate({ root, writable }: SandboxPolicy, command: string
   const missing = writable.filter((path) => !existsSync(path));
   if (missing.length === 0 || MAY_TEST_OR_MOVE.test(command)) return [];
   const { parts, writes } = parseScript(command);
-  const commands = parts.map(({ words }) => words.map(({ value }) => value));
-  const files = [
-    ...writes.map(({ value }) => value),
-    ...commands.flatMap(([program, ...args]) => (program === "touch" ? args : [])),
-  ];
+  const commands = parts.map(({ words }) => valuesOf(words));
+  const files = [...valuesOf(writes), ...commands.flatMap(([program, ...args]) => (program === "touch" ? args : []))];
   const folders = commands.flatMap(([program, ...args]) => (program === "mkdir" && args.includes("-p") ? args : []));
   return missing.flatMap((path) => {
     const isFolder = folders.some((folder) => isIn(path, resolve(root, folder)));
