@@ -6,6 +6,6 @@ export type * from "./sdk.ts";
 export * from "./store/index.ts";
 export * from "./temporal.ts";
 export * from "./workers.ts";
-export { covers, safeCostOf } from "./workflow/leases.ts";
+export { hasRoomFor, safeCostOf } from "./workflow/leases.ts";
 export * from "./workflow/messages.ts";
 export * from "./workflow-store.ts";

@@ -76,7 +76,10 @@ export interface Checkpoint {
   status: RunStatus;
 }
 
-export const UNBEGUN: RunStatus = { spent: { tokens: 0, usd: 0 }, longestReply: 0, activeMs: 0, questions: [] };
+export const INITIAL_STATUS: RunStatus = { spent: { tokens: 0, usd: 0 }, longestReply: 0, activeMs: 0, questions: [] };
+
+/** The ending of a run that no worker is to go on with. The starter knows the reason. */
+export const STOPPED = { status: "stopped", reason: null, result: null } as const;
 
 /** What the starter has for one run. Each is kept here until a checkpoint shows that it has arrived. */
 export interface RunControls {

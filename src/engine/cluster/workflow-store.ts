@@ -6,10 +6,10 @@ import type { Checkpoint, Controls, Manifest, Task } from "./records.ts";
 import type { Store } from "./store/index.ts";
 
 /** So many runs share a key for their tasks, and a folder for their checkpoints. */
-export const PAGE = 100;
+export const RUNS_PER_PAGE = 100;
 const PAGES_CACHED = 3;
 
-const pageOf = (position: number): number => Math.floor(position / PAGE);
+const pageOf = (position: number): number => Math.floor(position / RUNS_PER_PAGE);
 
 /** Gzip has a checksum, so a damaged record is noticed. */
 const encode = (record: unknown): Promise<Buffer> => promisify(gzip)(JSON.stringify(record));
@@ -52,7 +52,7 @@ export class WorkflowStore {
     pages.set(number, page);
     page.catch(() => pages.delete(number));
     for (const oldest of [...pages.keys()].slice(0, -PAGES_CACHED)) pages.delete(oldest);
-    return this.#needed(name, (await page)[position % PAGE]);
+    return this.#needed(name, (await page)[position % RUNS_PER_PAGE]);
   }
 
   async writeControls(controls: Controls): Promise<void> {

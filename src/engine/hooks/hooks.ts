@@ -9,7 +9,7 @@ import type { Action, CallSite, LoopHooks, RunContext, ToolResult } from "../loo
 import { RuleSet, rulesAgainst } from "../policy/index.ts";
 import type { Hook, HookEvent } from "../settings/index.ts";
 import { hashOf } from "../workspace/index.ts";
-import { type Outcome, together } from "./outcome.ts";
+import { combineOutcomes, type Outcome } from "./outcome.ts";
 import { HookRunner, type HookSetup, matches } from "./runner.ts";
 import { inputFrom, viewsOf } from "./tool-names.ts";
 
@@ -178,7 +178,7 @@ export class Hooks implements LoopHooks {
         return decision === "allow" ? { stop } : { decision, reason, stop };
       });
     const running = [...runFor(tool, action), ...indirect];
-    return running.length > 0 ? together(await Promise.all(running)) : undefined;
+    return running.length > 0 ? combineOutcomes(await Promise.all(running)) : undefined;
   }
 
   #covers(rules: readonly string[], agent: string, tool: string, effects: Action["effects"]): boolean {

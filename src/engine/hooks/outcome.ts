@@ -52,7 +52,7 @@ function outcomeIn(json: Record<string, unknown>): Outcome {
 }
 
 /** The strictest decision wins. */
-export function together(outcomes: readonly Outcome[]): Outcome {
+export function combineOutcomes(outcomes: readonly Outcome[]): Outcome {
   const decision = (["deny", "ask", "allow"] as const).find((each) =>
     outcomes.some((outcome) => outcome.decision === each),
   );

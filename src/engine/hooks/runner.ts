@@ -6,7 +6,7 @@ import type { Ledger } from "../journal/index.ts";
 import { scriptsIn } from "../policy/index.ts";
 import type { Hook } from "../settings/index.ts";
 import type { Workspaces } from "../workspace/index.ts";
-import { type Outcome, outcomeOf, together } from "./outcome.ts";
+import { combineOutcomes, type Outcome, outcomeOf } from "./outcome.ts";
 
 const MAX_OUTPUT = 1024 * 1024;
 
@@ -49,7 +49,7 @@ export class HookRunner {
       this.#runOne(hook, { ...occasion, signal: new AbortController().signal }).catch(() => {});
     const outcomes = await Promise.all(distinct.flatMap((hook) => (hook.isAsync ? [] : this.#runOne(hook, occasion))));
     occasion.signal.throwIfAborted();
-    return together(outcomes);
+    return combineOutcomes(outcomes);
   }
 
   async #runOne(hook: Hook, occasion: Occasion): Promise<Outcome> {
@@ -62,8 +62,10 @@ export class HookRunner {
     const name = `The ${hook.event} hook \`${oneLine(hook.command, 100)}\``;
     if (outcome.message) ledger.publish({ type: "warning", text: `${name} says: ${outcome.message}` });
     const kind = `${name} ${outcome.failure?.replace(/ \(.*/s, "")}`;
-    if (outcome.failure && this.#told.size < this.#told.add(kind).size)
+    if (outcome.failure && !this.#told.has(kind)) {
+      this.#told.add(kind);
       ledger.publish({ type: "warning", text: `${name} ${outcome.failure}. The work goes on without its verdict.` });
+    }
     return outcome;
   }
 

@@ -12,7 +12,15 @@ import {
   type SessionReport,
 } from "../../protocol/index.ts";
 import { CONVERSATION, type RemoteWork } from "../changes/index.ts";
-import { type Checkpoint, MAX_OPEN_RUNS, PAGE, type RunStatus, UNBEGUN, type WorkflowStore } from "../cluster/index.ts";
+import {
+  type Checkpoint,
+  INITIAL_STATUS,
+  MAX_OPEN_RUNS,
+  RUNS_PER_PAGE,
+  type RunStatus,
+  STOPPED,
+  type WorkflowStore,
+} from "../cluster/index.ts";
 import { type SessionServices, unpauseEvents } from "../fleet/index.ts";
 import { closingOfCalls, endRun } from "../loop/index.ts";
 import { goOnEvents } from "../map/index.ts";
@@ -24,8 +32,6 @@ const READS_AT_ONCE = 16;
 
 /** Besides the conversation. Jobs and changes to files belong to the worker's machine, and come as a report and a merge. */
 const COPIED: ReadonlySet<NewEvent["type"]> = new Set(["usage_counted", "fell_back", "answer_judged"] as const);
-
-const SEAL = { status: "stopped", reason: null, result: null } as const;
 
 export type OpenRun = Agent & { remote: RemoteRun };
 
@@ -62,12 +68,12 @@ export class Collector {
     for (const id of this.#statuses.keys())
       if (!this.#services.ledger.state.agents[id]?.remote) this.#statuses.delete(id);
     // Runs begin nearly in order. At the end, none may be missed.
-    const reach = Math.min(workflow.total, workflow.next + (workflow.isClosing ? MAX_OPEN_RUNS : PAGE));
+    const reach = Math.min(workflow.total, workflow.next + (workflow.isClosing ? MAX_OPEN_RUNS : RUNS_PER_PAGE));
     const ahead = Array.from({ length: reach - workflow.next }, (_, index) => workflow.next + index);
     const counts = await this.#store.countCheckpoints([...this.runs.map(({ remote }) => remote.position), ...ahead]);
     const begun = Math.max(-1, ...counts.keys()) + 1;
     // Merges take their time, and what waits for one is in memory.
-    const room = PAGE - [...this.#statuses.values()].filter(({ ending }) => ending).length;
+    const room = RUNS_PER_PAGE - [...this.#statuses.values()].filter(({ ending }) => ending).length;
     const isBehind = begun > workflow.next + Math.max(0, room) || (begun >= reach && reach < workflow.total);
     await this.#takeUp(Math.min(begun, workflow.next + room));
     const limit = pLimit(READS_AT_ONCE);
@@ -78,7 +84,7 @@ export class Collector {
         ),
       ),
     );
-    // As here, a pause comes too late for a run that has finished.
+    // As for a local run, a pause comes too late for one that has finished.
     const finished = this.runs.filter((agent) => !hasEndedHere(agent) && this.statusOf(agent)?.ending);
     this.#services.ledger.commit(finished.flatMap(unpauseEvents));
     for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
@@ -144,11 +150,11 @@ export class Collector {
     const { position } = agent.remote;
     this.stopped.add(position);
     for (await this.#copy(agent, Infinity); !this.statusOf(agent)?.ending; await this.#copy(agent, Infinity)) {
-      const status = { ...(this.statusOf(agent) ?? UNBEGUN), questions: [], ending: SEAL };
+      const status = { ...(this.statusOf(agent) ?? INITIAL_STATUS), questions: [], ending: STOPPED };
       await this.#store.createCheckpoint(position, agent.remote.checkpoints + 1, { events: [], report: {}, status });
     }
     const goesOn = agent.item && (isLive(agent) || mapOf(owner).cutShortIds.includes(agent.id));
-    if (goesOn && this.statusOf(agent)?.ending?.status !== SEAL.status) {
+    if (goesOn && this.statusOf(agent)?.ending?.status !== STOPPED.status) {
       // It had finished before its map was stopped, so it only has to be merged.
       const start = isLive(agent) ? [] : goOnEvents(this.#services, owner, agent, "The map goes on, so");
       const remote = { ...agent.remote, run: agent.runs.length + (isLive(agent) ? 0 : 1) };

@@ -19,7 +19,7 @@ export class Dispatcher implements Starter {
   readonly #cluster: Cluster;
   #store?: Promise<NamedStore>;
   #temporal?: Temporal;
-  /** Calls that start agents together share one. */
+  /** The test of the store that is under way, which calls that start agents together share. */
   #trial?: Promise<unknown>;
 
   constructor(fleet: Fleet) {
@@ -32,7 +32,9 @@ export class Dispatcher implements Starter {
       store: () => (this.#store ??= openStore(workers, request.env)),
       temporal: () => (this.#temporal ??= new Temporal(request, workers)),
       warn(text) {
-        if (told.size < told.add(text).size) fleet.services.ledger.publish({ type: "warning", text });
+        if (told.has(text)) return;
+        told.add(text);
+        fleet.services.ledger.publish({ type: "warning", text });
       },
       forgetWarning: (text) => told.delete(text),
     };

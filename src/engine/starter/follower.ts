@@ -44,7 +44,7 @@ export class Follower {
     this.#cluster = cluster;
     this.#open = open;
     this.#monitor = new Monitor(services, cluster, open);
-    this.done = Promise.all([this.#repeat(() => this.#tendStore()), this.#repeat(() => this.#tendTemporal())]);
+    this.done = Promise.all([this.#repeat(() => this.#syncStore()), this.#repeat(() => this.#syncTemporal())]);
   }
 
   statusOf(agent: Agent): RunStatus | undefined {
@@ -113,14 +113,14 @@ export class Follower {
     }
   }
 
-  async #tendTemporal(): Promise<readonly string[]> {
+  async #syncTemporal(): Promise<readonly string[]> {
     const { controls } = this.#posted ?? {};
     if (!controls || controls.isOver) return [];
     await this.#monitor.send(controls);
-    return this.#monitor.look(controls);
+    return this.#monitor.poll(controls);
   }
 
-  async #tendStore(): Promise<readonly string[]> {
+  async #syncStore(): Promise<readonly string[]> {
     try {
       const link = await this.#connect();
       // From the moment that the store says that it is over, no worker starts anything. So what is listed after that is all.

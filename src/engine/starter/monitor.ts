@@ -15,7 +15,7 @@ import { endRun } from "../loop/index.ts";
 import { type Cluster, howToSendAgain, type OpenWorkflow } from "./cluster.ts";
 import { openRunsOf } from "./collector.ts";
 
-const LOOK_MS = 2000;
+const POLL_MS = 2000;
 /** A worker that was started together with the work needs a moment. */
 const WORKER_GRACE_MS = 3000;
 const GOING_ON = ["RUNNING", "COMPLETED", "CONTINUED_AS_NEW"];
@@ -26,7 +26,7 @@ export class Monitor {
   readonly #open: OpenWorkflow;
   readonly #since = Date.now();
   #sent?: WorkflowControls;
-  #lookedAt = 0;
+  #polledAt = 0;
   #problems: string[] = [];
 
   constructor(services: SessionServices, cluster: Cluster, open: OpenWorkflow) {
@@ -45,8 +45,8 @@ export class Monitor {
   }
 
   /** Resolves with what holds the work up. */
-  async look(controls: Controls): Promise<string[]> {
-    if (Date.now() - this.#lookedAt < LOOK_MS || controls.isOver) return this.#problems;
+  async poll(controls: Controls): Promise<string[]> {
+    if (Date.now() - this.#polledAt < POLL_MS || controls.isOver) return this.#problems;
     const { ledger } = this.#services;
     const { owner, workflow } = this.#open;
     const temporal = this.#cluster.temporal();
@@ -73,7 +73,7 @@ export class Monitor {
     if (owner.map && concurrency > 0 && concurrency !== owner.map.concurrency)
       ledger.commit([{ type: "map_changed", agent: owner.id, concurrency }]);
     const isAlone = workers.length === 0 && status?.name === "RUNNING" && Date.now() - this.#since > WORKER_GRACE_MS;
-    this.#lookedAt = Date.now();
+    this.#polledAt = Date.now();
     this.#problems = [
       ...(isAlone ? [this.#noWorkerOn(queue)] : []),
       ...workers.flatMap((each) => (reason ? [] : (whyUnfit(each, model) ?? []))),
@@ -104,7 +104,7 @@ export class Monitor {
     const lostAfterMs = this.#services.setup.configuration.settings.workers.lostAfter;
     const signal = this.#signalOf(controls);
     await this.#cluster.temporal().start(id, { format: WORKER_FORMAT, total, lostAfterMs, controls: signal });
-    // One that a crash kept this session from knowing of has older controls, so the next look signals these.
+    // After a crash it may exist already, with older controls, so the next poll signals these.
     this.#sent = { ...signal, collected: -1 };
   }
 

@@ -14,7 +14,7 @@ import {
 } from "../../protocol/index.ts";
 import { formatCount } from "../../text/index.ts";
 import { isIn } from "../../util/index.ts";
-import { type Manifest, PAGE, patiently, type Task, WorkflowStore } from "../cluster/index.ts";
+import { type Manifest, RUNS_PER_PAGE, type Task, WorkflowStore, withRetries } from "../cluster/index.ts";
 import { type ItemStart, limitsIn, type SessionServices } from "../fleet/index.ts";
 import type { RunContext } from "../loop/index.ts";
 import { ruleForCopy, workflowShare } from "../policy/index.ts";
@@ -55,7 +55,7 @@ export async function openWorkflow(
   const { agent: owner, state, record, signal } = run;
   const id = `flotilla-${state.sessionId}-${owner.ref}-${(owner.workflowCount ?? 0) + 1}`;
   const plain = await cluster.store();
-  const store = new WorkflowStore(patiently(plain, signal, cluster.warn), id);
+  const store = new WorkflowStore(withRetries(plain, signal, cluster.warn), id);
   try {
     // A crash may have left the start of it.
     await store.remove();
@@ -116,7 +116,7 @@ async function uploadTasks(
       files,
     });
     if (known && start.length === 0) live.push(known);
-    if (++total % PAGE === 0) await store.writeTasks(total - 1, page.splice(0));
+    if (++total % RUNS_PER_PAGE === 0) await store.writeTasks(total - 1, page.splice(0));
   }
   if (page.length > 0) await store.writeTasks(total - 1, page);
   return { total, live };

@@ -10,9 +10,10 @@ import {
   isPausedBy,
   NAMES,
   type Parking,
-  patiently,
+  STOPPED,
   WorkflowStore,
   whyUnfit,
+  withRetries,
 } from "../cluster/index.ts";
 import type { Assignment } from "./assignment.ts";
 import { Attempt } from "./attempt.ts";
@@ -25,8 +26,6 @@ const HEARTBEATS_A_TIMEOUT = 5;
 /** A worker that can do nothing with a run would otherwise take them all, as fast as they come. */
 const REFUSAL_MS = 1000;
 const LEASE_MS = 15_000;
-
-const DROPPED = { status: "stopped", reason: null, result: null } as const;
 
 export async function runActivity(
   machine: Machine,
@@ -43,10 +42,11 @@ export async function runActivity(
     if (notFound || timedOut) lost.abort(FENCED);
   });
   const copy = workflows.copyOf(input.workflow);
+  // A copy with no listener is discarded.
   const keep = () => {};
   copy.listeners.add(keep);
   if (machine.busySlots++ === 0) machine.setup.models.tryAgain();
-  const store = new WorkflowStore(patiently(machine.store, lost.signal, machine.warn), input.workflow);
+  const store = new WorkflowStore(withRetries(machine.store, lost.signal, machine.warn), input.workflow);
   const log = new CheckpointLog(store, input.position, info.currentAttemptScheduledTimestampMs);
   let assignment: Awaited<ReturnType<typeof assignmentFor>>;
   try {
@@ -66,7 +66,7 @@ export async function runActivity(
             handle.executeUpdate(NAMES.update, { args: [request] }),
           ),
       }));
-    const { spent, longestReply, ending = DROPPED } = log.status;
+    const { spent, longestReply, ending = STOPPED } = log.status;
     return { spent, longestReply, ...(parked ? { parked } : { status: ending.status }) };
   } catch (error) {
     const { spent, longestReply } = log.status;
@@ -116,9 +116,9 @@ async function attemptRun(assignment: Assignment): Promise<Parking | undefined> 
   const { controls } = copy;
   if (log.status.ending || !controls) return undefined;
   const isPaused = isPausedBy(controls, position) || assignment.handOn.aborted;
-  // An item that could not even be tried needs no more than to be seen to have begun.
+  // An item that could not even be tried only needs a checkpoint, so that the starter takes it up.
   if (!isPaused && task.start.some(({ type }) => type === "run_ended"))
-    return void (await log.claim(machine.info.name, { ending: DROPPED }));
+    return void (await log.claim(machine.info.name, { ending: STOPPED }));
   if (isPaused) {
     if (log.hasBegun && !log.status.isParked) await log.claim(machine.info.name, { isParked: true });
     return { version: controls.version };

@@ -9,7 +9,7 @@ import type { Assignment } from "./assignment.ts";
 import { FENCED } from "./checkpoint-log.ts";
 import { Checkpointer } from "./checkpointer.ts";
 import { afterRefusedKey } from "./keys.ts";
-import { Lessee } from "./lease.ts";
+import { LeaseHolder } from "./lease.ts";
 import { closeSession, openSession, restoreFiles, whySetupIsDenied } from "./session.ts";
 import { Steering } from "./steering.ts";
 
@@ -19,12 +19,12 @@ const LOST_CHANGES = "You go on in a fresh copy of your files, and some of your 
 
 export class Attempt {
   readonly #assignment: Assignment;
-  readonly #lessee: Lessee;
+  readonly #leaseHolder: LeaseHolder;
   #parts?: { checkpointer: Checkpointer; steering: Steering };
 
   constructor(assignment: Assignment) {
     this.#assignment = assignment;
-    this.#lessee = new Lessee(assignment);
+    this.#leaseHolder = new LeaseHolder(assignment);
   }
 
   /** Resolves once the last checkpoint is stored, with why it gave up its slot if it has not ended. */
@@ -34,7 +34,7 @@ export class Attempt {
       borrowed: manifest.base && (await copy.workspace(manifest.base.objectFormat)),
       root: () => rootOf(wiring.ledger.state, task.agent),
       checkpoint: (before) => this.#checkpoint(before),
-      lease: (run, model, cost) => this.#lessee.lease(run, model, cost),
+      lease: (run, model, cost) => this.#leaseHolder.lease(run, model, cost),
     });
     const agent = agentOf(wiring.ledger.state, task.agent);
     const tick = () => void this.#tick().catch((error: unknown) => lost.abort(error));
@@ -74,7 +74,7 @@ export class Attempt {
     this.#parts = undefined;
     const why = isLive(agent) ? "ended when its agent left its worker" : "ended with its agent";
     await Promise.all([fleet.close(), workspaces.jobs.stopAll(why)]);
-    const needs = isLive(agent) ? this.#lessee.refused : undefined;
+    const needs = isLive(agent) ? this.#leaseHolder.refused : undefined;
     checkpointer.needs = needs?.least;
     const instead = await afterRefusedKey(machine, agent, log.status);
     await this.#readControls();
@@ -131,8 +131,8 @@ export class Attempt {
     const { checkpointer, steering } = this.#parts;
     void this.#exchangeRateLimits();
     steering.apply();
-    steering.parkIfWaiting(this.#lessee.refused !== undefined);
-    checkpointer.needs = this.#lessee.refused?.least;
+    steering.parkIfWaiting(this.#leaseHolder.refused !== undefined);
+    checkpointer.needs = this.#leaseHolder.refused?.least;
     if (checkpointer.isIdle) await checkpointer.store();
   }
 }

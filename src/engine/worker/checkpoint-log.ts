@@ -1,6 +1,6 @@
 // One run's checkpoints in the store, as one attempt at it sees them. The attempt is over once it cannot add the next.
 import { refusal } from "../../protocol/index.ts";
-import { type Checkpoint, type RunStatus, UNBEGUN, type WorkflowStore } from "../cluster/index.ts";
+import { type Checkpoint, INITIAL_STATUS, type RunStatus, type WorkflowStore } from "../cluster/index.ts";
 
 /** A run that brings down every worker that takes it must not go round for ever. */
 const MAX_ATTEMPTS_A_STEP = 8;
@@ -10,7 +10,7 @@ export const FENCED: Error = refusal("Another worker, or the starter, has taken 
 export class CheckpointLog {
   /** Those of earlier attempts. */
   readonly earlier: Checkpoint[] = [];
-  status: RunStatus = UNBEGUN;
+  status: RunStatus = INITIAL_STATUS;
   readonly #store: WorkflowStore;
   readonly #position: number;
   readonly #attemptAt: number;
@@ -29,7 +29,7 @@ export class CheckpointLog {
   async read(): Promise<void> {
     this.earlier.push(...(await this.#store.readCheckpoints(this.#position, this.#count + 1)));
     this.#count = this.earlier.length;
-    this.status = this.earlier.at(-1)?.status ?? UNBEGUN;
+    this.status = this.earlier.at(-1)?.status ?? INITIAL_STATUS;
   }
 
   /** Takes the run from whoever had it, unless it has ended meanwhile. A `change` may give it up again at once. */
@@ -38,7 +38,7 @@ export class CheckpointLog {
       // This attempt was frozen before it began, and a later one has the run.
       if ((this.earlier.at(-1)?.attemptAt ?? 0) > this.#attemptAt) throw FENCED;
       const { waiting: _, needs: __, isParked: ___, ...kept } = this.status;
-      const status = { ...kept, ...(change ?? this.#failureOfAll()) };
+      const status = { ...kept, ...(change ?? this.#failIfCrashLooping()) };
       if (await this.#tryToAdd({ events: [], report: { worker }, status })) return;
       await this.read();
     }
@@ -61,7 +61,7 @@ export class CheckpointLog {
     return true;
   }
 
-  #failureOfAll(): Pick<RunStatus, "ending"> {
+  #failIfCrashLooping(): Pick<RunStatus, "ending"> {
     const hasMoved = ({ events, status }: Checkpoint) =>
       status.isParked || events.some(({ type }) => type === "replied" || type === "call_ended");
     const attempts = new Set(

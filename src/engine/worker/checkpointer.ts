@@ -35,7 +35,7 @@ const CARRIED: ReadonlySet<NewEvent["type"]> = new Set([
 
 const MAX_NAMED = 20;
 
-interface Occasion {
+interface StoreOptions {
   isBetweenCalls?: boolean;
   isLast?: boolean;
   /** Overrides how the run stands in the session. */
@@ -84,7 +84,7 @@ export class Checkpointer {
   }
 
   /** A job in the background or an MCP server changes files with no event, so those are looked at between calls. */
-  store({ isBetweenCalls = false, isLast = false, instead }: Occasion = {}): Promise<void> {
+  store({ isBetweenCalls = false, isLast = false, instead }: StoreOptions = {}): Promise<void> {
     return this.#oneAtATime(async () => {
       if (!isLast && !this.hasNews) return;
       const { workspaces, setup } = this.#services;
@@ -144,7 +144,7 @@ export class Checkpointer {
     };
   }
 
-  /** Such as too many of them. Another worker would fare no better. */
+  /** For files that no snapshot can take, as when there are too many. Another worker would fare no better. */
   #giveUpOnFiles(error: unknown): string | undefined {
     const { ledger } = this.#services;
     if (!(error instanceof FlotillaError) || hasEnded(runOf(this.#agent).status)) throw error;

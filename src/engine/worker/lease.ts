@@ -1,7 +1,7 @@
 // An attempt's part of its workflow's budget. It is asked for again whenever the next request might pass it.
 import { setTimeout as sleep } from "node:timers/promises";
 import { checkPriced } from "../agents/index.ts";
-import { covers, type Lease, type LeaseRequest, safeCostOf } from "../cluster/index.ts";
+import { hasRoomFor, type Lease, type LeaseRequest, safeCostOf } from "../cluster/index.ts";
 import type { Worker } from "../fleet/index.ts";
 import type { RunContext } from "../loop/index.ts";
 import type { Model } from "../models/index.ts";
@@ -10,11 +10,11 @@ import type { Assignment } from "./assignment.ts";
 
 const RETRY_MS = 500;
 
-export class Lessee {
+export class LeaseHolder {
   /** The request that has been refused, while the run waits. */
   refused?: LeaseRequest;
   readonly #assignment: Assignment;
-  /** With the share that it is a part of. */
+  /** The current lease. It is void once the workflow's `share` has changed. */
   #held?: Lease & { share: string };
 
   constructor(assignment: Assignment) {
@@ -43,7 +43,7 @@ export class Lessee {
       tokens: held.granted.tokens - spent.tokens,
       usd: held.granted.usd - spent.usd,
     };
-    if (left && covers(left, safeCostOf(request, Math.max(request.longestReply, held.longestReply)))) return true;
+    if (left && hasRoomFor(left, safeCostOf(request, Math.max(request.longestReply, held.longestReply)))) return true;
     // Temporal may be away. Then nothing is spent until it is back.
     const lease = await askForLease(request).catch(() => null);
     this.#held = lease ? { ...lease, share } : undefined;

@@ -132,7 +132,8 @@ export async function runWorker({ slots: given, stopping, log, ...options }: Wor
 function withoutRepeats(tell: (text: string) => void): (text: string) => void {
   const recent = new Set<string>();
   return (text) => {
-    if (recent.size === recent.add(text).size) return;
+    if (recent.has(text)) return;
+    recent.add(text);
     setTimeout(() => recent.delete(text), REPEAT_AFTER_MS).unref();
     tell(text);
   };

@@ -41,7 +41,7 @@ const PIPE_DESCRIPTOR = 4;
 const MAKE_PIPE = process.platform === "linux" ? `exec ${PIPE_DESCRIPTOR}> >(:); wait $! 2>/dev/null` : ":";
 
 /** Waits for a line on descriptor 3, and gives up if Flotilla dies first. */
-const holder = ({ isWrapped, pipelines }: CommandSetup): string => `${MAKE_PIPE}
+const launcherScript = ({ isWrapped, pipelines }: CommandSetup): string => `${MAKE_PIPE}
 echo >&3; read -r -u 3 || exit
 [ "$REPLY" = pipe ] && exec >&${PIPE_DESCRIPTOR} 2>&1
 exec ${pipelines.isWatching ? `${REPORT_DESCRIPTOR}>&3` : ""} 3<&- ${PIPE_DESCRIPTOR}>&-
@@ -66,7 +66,7 @@ export class RunningCommand {
     const { command, cwd, env, streams } = setup;
     this.#setup = setup;
     // `-p` leaves BASH_ENV to the real shell.
-    this.#child = spawn("bash", ["-p", "-c", holder(setup), "bash", command], {
+    this.#child = spawn("bash", ["-p", "-c", launcherScript(setup), "bash", command], {
       cwd,
       env: { ...env, ...UNATTENDED },
       detached: true,

@@ -5,8 +5,8 @@ import { dirname, join } from "node:path";
 import { systemCodeOf } from "../../../util/index.ts";
 import type { Store } from "./store.ts";
 
-/** For a `catch`. It throws any other error on. */
-const unless = (code: string) => (error: unknown) => {
+/** For a `catch`: it swallows errors with this code, and rethrows the rest. */
+const ignoring = (code: string) => (error: unknown) => {
   if (systemCodeOf(error) !== code) throw error;
   return undefined;
 };
@@ -20,7 +20,7 @@ async function removeInTurn(folder: string): Promise<void> {
 
 export function folderStore(root: string): Store {
   async function ifPresent<Result>(reading: Promise<Result>): Promise<Result | undefined> {
-    const found = await reading.catch(unless("ENOENT"));
+    const found = await reading.catch(ignoring("ENOENT"));
     if (found === undefined) await access(root);
     return found;
   }
@@ -28,7 +28,7 @@ export function folderStore(root: string): Store {
   async function makeFolder(folder: string): Promise<void> {
     if (folder === ".") return;
     await makeFolder(dirname(folder));
-    await mkdir(join(root, folder)).catch(unless("EEXIST"));
+    await mkdir(join(root, folder)).catch(ignoring("EEXIST"));
   }
 
   /** Nobody sees half a file, since it is written under another name first. */
@@ -47,7 +47,7 @@ export function folderStore(root: string): Store {
     read: (key) => ifPresent(readFile(join(root, key))),
     write: (key, bytes) => place(key, bytes, rename),
     // Making a link fails if the name is taken, on NFS too.
-    create: async (key, bytes) => (await place(key, bytes, link).then(() => true, unless("EEXIST"))) ?? false,
+    create: async (key, bytes) => (await place(key, bytes, link).then(() => true, ignoring("EEXIST"))) ?? false,
     list: async (folder) =>
       (await ifPresent(readdir(join(root, folder))))?.filter((name) => !name.startsWith(".")) ?? [],
     async remove(folder) {

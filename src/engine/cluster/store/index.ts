@@ -69,7 +69,7 @@ export function tryStore(store: NamedStore): Promise<void> {
 }
 
 /** The same store, whose calls are tried again until they succeed, or until the signal. */
-export const patiently = (store: Store, signal: AbortSignal, onTrouble: (text: string) => void): Store =>
+export const withRetries = (store: Store, signal: AbortSignal, onTrouble: (text: string) => void): Store =>
   wrapStore(store, async (call) => {
     for (let ms = RETRY_MS.first; ; ms = Math.min(RETRY_MS.most, 2 * ms)) {
       signal.throwIfAborted();

@@ -17,7 +17,7 @@ export interface Leases {
 
 const amount = (of: (unit: keyof Amount) => number): Amount => ({ tokens: of("tokens"), usd: of("usd") });
 
-export const covers = (room: Amount, cost: Amount): boolean => room.tokens >= cost.tokens && room.usd >= cost.usd;
+export const hasRoomFor = (room: Amount, cost: Amount): boolean => room.tokens >= cost.tokens && room.usd >= cost.usd;
 
 export const safeCostOf = ({ least, perToken }: LeaseRequest, longestReply: number): Amount =>
   amount((unit) => least[unit] + perToken[unit] * Math.max(LEAST_HELD_OUTPUT, longestReply));
@@ -40,10 +40,11 @@ export function offerFor(leases: Leases, share: Budget, request: LeaseRequest): 
       (share[unit] ?? Infinity) - leases.spent[unit] - spent[unit],
     ),
   );
-  if ((longestReply === 0 && holders >= FIRST_LEASES) || !covers(free, holders > 0 ? safe : least)) return undefined;
+  if ((longestReply === 0 && holders >= FIRST_LEASES) || !hasRoomFor(free, holders > 0 ? safe : least))
+    return undefined;
   const isAmple =
     longestReply > 0 &&
-    covers(
+    hasRoomFor(
       free,
       amount((unit) => safe[unit] * MOST_REQUESTS_A_LEASE * 4 * (holders + 1)),
     );

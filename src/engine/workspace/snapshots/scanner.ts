@@ -18,12 +18,12 @@ const MAX_NEW_FILES = 100_000;
 const MAX_NEW_BYTES = 1024 ** 3;
 const MAX_LISTING_MS = 20_000;
 /** A file that is being written can make git give up. */
-const ATTEMPTS = 3;
+const MAX_TRIES = 3;
 const FILES_BETWEEN_YIELDS = 500;
 
 /** Left out wherever they are not tracked, also if no .gitignore says so. */
 const ALWAYS_IGNORED = ["node_modules/", ".venv/", "__pycache__/", ".flotilla-*.tmp"];
-const NOT_SOURCES = ["-name", ".git", "-prune", "-o", "!", "-type", "d"];
+const FILES_OUTSIDE_GIT = ["-name", ".git", "-prune", "-o", "!", "-type", "d"];
 const INDEX_ENTRY = /(\S) (\d+) (\w+) (\d)\t([^\0]*)\0(?: {2}.*\n){4} {2}size: (\d+).*\n?/g;
 
 interface ScannerSetup {
@@ -53,7 +53,7 @@ export class Scanner {
   /** Tracked files that the index does not hold yet. Unset until the index has been made. */
   #unseen?: string[];
   #tree?: string;
-  /** A file that was written just after the last checkout, while git cannot yet tell that from what followed. */
+  /** A file that was written just after the last checkout, as a timestamp. It is used while the index is racy. */
   #mark?: { path: string; at: number };
 
   constructor(setup: ScannerSetup) {
@@ -67,12 +67,12 @@ export class Scanner {
   /** Returns the tree of the whole top. Only what lies `within` is brought up to date. `forced` are taken even if ignored. */
   take(within: string = this.top, forced: readonly string[] = []): Promise<string> {
     return this.#oneAtATime(async () => {
-      for (let attempt = 1; ; attempt++) {
+      for (let tries = 1; ; tries++) {
         try {
           return await this.#afterCheckout(() => this.#take(relative(this.top, within) || ".", forced));
         } catch (error) {
           [this.#unseen, this.#tree, this.#mark] = [undefined, undefined, undefined];
-          if (attempt === ATTEMPTS || error instanceof TooLarge) throw error;
+          if (tries === MAX_TRIES || error instanceof TooLarge) throw error;
         }
       }
     });
@@ -96,7 +96,7 @@ export class Scanner {
   }
 
   /**
-   * Git tells time by the second, and so reads again every file that is as new as its index: all of a fresh checkout.
+   * Git compares times in seconds, so after a checkout its index is "racy", and it would read every file again.
    * The mark tells by the file system's own clock which have changed, and git is made to trust the rest.
    */
   async #afterCheckout(take: () => Promise<string>): Promise<string> {
@@ -116,7 +116,7 @@ export class Scanner {
   /** The files of the index that have changed since the mark. */
   async #newerThanMark(): Promise<string[]> {
     if (!this.#mark) return [];
-    const args = [".", ...NOT_SOURCES, "-cnewer", this.#mark.path, "-print0"];
+    const args = [".", ...FILES_OUTSIDE_GIT, "-cnewer", this.#mark.path, "-print0"];
     const [{ stdout }, held] = await Promise.all([
       promisify(execFile)("find", args, { cwd: this.top, maxBuffer: 2 ** 28 }),
       this.git.list(["ls-files", "-z"]),
