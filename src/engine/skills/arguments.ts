@@ -2,7 +2,7 @@
 import { fillCommand } from "../map/index.ts";
 import type { Skill } from "../settings/index.ts";
 
-const PLACEHOLDER = /(\\?)\$(?:ARGUMENTS\[(\d+)\]|(\d+)(?![\d,.]\d)|(ARGUMENTS)\b|\{(CLAUDE_SKILL_DIR)\})/g;
+const PLACEHOLDER = /(\\?)\$(?:ARGUMENTS\[(\d+)\]|(\d+)(?!\d|[,.]\d)|(ARGUMENTS)\b|\{(CLAUDE_SKILL_DIR)\})/g;
 
 /** With a shell's quoting. A lone apostrophe, as in prose, is a letter. */
 const wordsIn = (text: string): string[] =>
@@ -23,7 +23,8 @@ export class Arguments {
     this.text = text;
     this.#words = wordsIn(text);
     this.#folder = folder;
-    this.#first = /\$0(?![\d.])/.test(body) ? 0 : 1;
+    const hasZero = [...body.matchAll(PLACEHOLDER)].some(([whole]) => whole === "$0");
+    this.#first = hasZero ? 0 : 1;
   }
 
   inText(template: string): string {

@@ -54,6 +54,20 @@ test("however many skills there are, they cost the first request a bounded numbe
   expect(many.bytes - none.bytes).toBeLessThan(5000);
 });
 
+test("a price is no placeholder, and only a real $0 makes the numbers start at 0", async () => {
+  const files = {
+    ".claude/commands/price.md": "Sell $1 for $10.50, $25,000 or $0,50, and not for \\$0",
+    ".claude/commands/zero.md": "Give $1 to $0.",
+  };
+  const { session, heard } = await openSetup({ main: ["done", "done"] }, { files }, false);
+  await session.command("/price tea cake");
+  await session.settle();
+  expect(heard("main")).toContain("Sell tea for $10.50, $25,000 or $0,50, and not for $0");
+  await session.command("/zero Ann tea");
+  await session.settle();
+  expect(heard("main")).toContain("Give tea to Ann.");
+});
+
 test("a command's ! lines run under the rules, and its arguments stay text", async () => {
   const files = {
     ".claude/commands/greet.md": skill("Greets", "Got: !`echo $1` and $2, for $5", "allowed-tools: Bash(touch:*)\n"),
