@@ -1,5 +1,6 @@
 // Opens a session and puts the MCP surface on it.
 import {
+  findSession,
   hasWorkers,
   homeOf,
   isOwned,
@@ -24,12 +25,10 @@ export async function mcp(flags: ChatFlags): Promise<number> {
   const interrupted = interruption();
   const session = await openSession({ ...options, resume, discardIfUnused: true });
   try {
-    const { sessionId, cwd } = session.state;
-    const stored = listSessions(homeOf(options), session.state.ownFolder ?? cwd).find(({ id }) => id === sessionId);
-    if (!stored) throw misuse(`Session ${sessionId} is not filed under its workspace, ${cwd}. Start a new one.`);
-    const { settings } = setupFor({ ...options, cwd }).configuration;
+    const { sessionId, cwd, choices } = session.state;
+    const { settings } = setupFor({ ...options, cwd, configFile: choices.configFile }).configuration;
     return await serveMcp(session, {
-      folder: stored.folder,
+      folder: findSession(homeOf(options), sessionId).folder,
       version: VERSION,
       hasWorkers: hasWorkers(settings),
       interrupted,

@@ -55,6 +55,15 @@ test("stdout is protocol only, a cancellation that crosses a reply loses nothing
   expect(replies().map(({ id }) => id)).toEqual([1, 2, 3, 4]);
 });
 
+test("a reopened session offers the workers of the settings file that it was started with", async () => {
+  const world = await openWorld({ scripts: { main: [{ text: "Hello." }] } });
+  world.write("team.yaml", `workers: { address: "${new URL(world.server.url).host}" }`);
+  const { sessionId } = await world.json("--config", "team.yaml", "Hello");
+  const { client } = await connect(world, { args: ["--resume", sessionId] });
+  const { tools } = await client.listTools();
+  expect(tools.find(({ name }) => name === "delegate_task")?.inputSchema.properties).toHaveProperty("remote");
+});
+
 test("with no model it exits 2", async () => {
   const world = await openWorld();
   world.write(`${world.home}/.flotilla/config.yaml`, "");
