@@ -188,10 +188,11 @@ export class EditorSession {
       ? { type: "answer", question: question.id, text: [text, piped].filter(Boolean).join("\n\n") }
       : input;
     if (!name && !question) this.#conversation.noteTyped(text);
-    if (!name && mainOf(this.#view.state).runs.length === 0)
+    const { state } = this.#view;
+    if (!name && !state.title && mainOf(state).runs.length === 0)
       this.#output.send({ sessionUpdate: "session_info_update", title: oneLine(text, 60) });
     const reply = await this.#connection.request(command);
-    if (name === "rename") this.#output.send({ sessionUpdate: "session_info_update", title: this.#view.state.title });
+    if (name === "rename") this.#output.send({ sessionUpdate: "session_info_update", title: state.title });
     const shown = describeReply(reply);
     if (shown) this.#output.message("agent_message_chunk", shown);
     return { isCommand: name !== undefined, isSent: !reply.switchTo };

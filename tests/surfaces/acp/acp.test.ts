@@ -211,6 +211,7 @@ test("commands, selectors, attachments, forms, the editor's MCP servers and erro
   expect(thread.all("current_mode_update")).toMatchObject([{ currentModeId: "all" }]);
   expect(thread.all("notice")).toMatchObject([{ title: expect.stringContaining("broken is ignored") }]);
 
+  await thread.prompt("/rename Greetings");
   world.write(".claude/commands/later.md", "Later.\n");
   const uri = (name: string) => pathToFileURL(join(world.cwd, name)).href;
   await thread.prompt("/greet ", { type: "resource_link", name: "my team", uri: uri("my team.md") }, " and ", {
@@ -220,6 +221,7 @@ test("commands, selectors, attachments, forms, the editor's MCP servers and erro
   const { told = "" } = world.from("greet").at(-1) ?? {};
   expect(told).toMatch(/Say hello to @"my team.md" and @a.ts \(L1:2\)\..*UNSAVED.*echo: hi.*Answer: warmly/s);
   expect(commands()?.map(({ name }) => name)).toContain("later");
+  expect(thread.all("session_info_update"), "the first message keeps the name").toMatchObject([{ title: "Greetings" }]);
 
   await expect(thread.prompt("Again")).rejects.toThrow(/^Failed: .*key/);
   expect(await thread.prompt("/new"), "an old failure is not reported again").toBe("end_turn");
