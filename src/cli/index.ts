@@ -147,7 +147,10 @@ function addSubcommands(): void {
   program
     .command("acp")
     .description("offer the fleet to an editor, by the Agent Client Protocol on stdio")
-    .action(async () => {
+    .allowExcessArguments()
+    .action(async (_: object, { args }: Command) => {
+      // `flotilla acp needs tests` is a prompt.
+      if (args.length > 0) return chat(["acp", ...args]);
       process.exitCode = await (await import("./acp.ts")).acp(flags());
     });
 

@@ -123,8 +123,8 @@ test.each([
   expect(await run(["clean", ...args])).toMatchObject({ code: 2, stderr: expect.stringMatching(cause) });
 });
 
-test("a prompt that starts with clean is a prompt", async () => {
+test.each(["clean up the tests", "acp needs tests"])("%s is a prompt, and not a subcommand", async (prompt) => {
   const world = await openWorld({ scripts: { main: [{ text: "TIDIED" }] } });
-  await openTerminal(world, ["clean", "up", "the", "tests"]).shows(/TIDIED/);
-  expect(world.server.requests[0]?.told).toContain("clean up the tests");
+  await openTerminal(world, prompt.split(" ")).shows(/TIDIED/);
+  expect(world.server.requests[0]?.told).toContain(prompt);
 });
