@@ -14,9 +14,13 @@ import {
   reasonOf,
   runOf,
 } from "../protocol/index.ts";
-import { counted, oneLine, tailOf } from "../text/index.ts";
+import { counted, joinWithAnd, oneLine, tailOf } from "../text/index.ts";
 
 const MAX_SHORT_NAME = 18;
+
+/** What a model is told of a tool's `remote` argument. */
+export const REMOTE_DESCRIPTION =
+  "Run on another machine, on a copy of the files that is merged back when it completes. It has no ignored files, and cannot delegate";
 
 export const workerName = (worker: string | undefined): string => oneLine(worker ?? "", 80);
 
@@ -55,7 +59,10 @@ export function placeOf(state: FleetState, agent: Agent, run: Run = runOf(agent)
 }
 
 /** With a space before it, to follow a word. */
-export const placeAfter = (...whose: Parameters<typeof placeOf>): string => placeOf(...whose).replace(/^(?=.)/, " ");
+export function placeAfter(state: FleetState, agent: Agent, run?: Run): string {
+  const place = placeOf(state, agent, run);
+  return place && ` ${place}`;
+}
 
 /** A remote map counts as running before any worker has begun an item. */
 export const isUnbegun = (map: Agent): boolean => map.workflow?.next === 0 && runOf(map).status === "running";
@@ -76,5 +83,5 @@ export function describeLeftToWorkers(state: FleetState): string {
   const maps = left.flatMap(({ map, ref }) => (map ? `the map ${ref}` : []));
   const agents = left.flatMap(({ map, ref }) => (map ? [] : ref));
   const names = [...(agents.length > 4 ? [counted(agents.length, "agent")] : agents), ...maps];
-  return names.length > 0 ? `The workers go on with ${names.join(", ").replace(/, (?!.*,)/, " and ")}.` : "";
+  return names.length > 0 ? `The workers go on with ${joinWithAnd(names)}.` : "";
 }

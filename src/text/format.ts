@@ -87,6 +87,10 @@ export function didYouMean(word: string, candidates: readonly string[]): string 
   return best && best.edits <= Math.max(2, Math.min(word.length, 64) / 3) ? ` Did you mean ${best.candidate}?` : "";
 }
 
+/** As in `a, b and c`. Not Intl.ListFormat, which loads the locale data. */
+export const joinWithAnd = (items: readonly string[]): string =>
+  items.length > 1 ? `${items.slice(0, -1).join(", ")} and ${items.at(-1)}` : items.join("");
+
 /** As in `a, b and 3 more`. */
 export const firstFew = (items: readonly string[], most: number): string =>
   items.slice(0, most).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "");

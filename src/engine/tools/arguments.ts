@@ -1,5 +1,6 @@
 // Argument types that several tools share. Small models quote their numbers and booleans, so those are read too.
 import * as z from "zod";
+import { REMOTE_DESCRIPTION } from "../../display/index.ts";
 
 const unquote = (value: unknown): unknown =>
   typeof value === "string" && /^(\d+(\.\d+)?|true|false)$/i.test(value) ? JSON.parse(value.toLowerCase()) : value;
@@ -50,9 +51,6 @@ export const jsonObject: z.ZodType<Record<string, unknown>> = z.preprocess(
   }),
 );
 
-const REMOTE =
-  "Run on another machine, on a copy of the files that is merged back when it completes. It has no ignored files, and cannot delegate";
-
 /** Typed as if it were always there, since its value is optional either way. */
 export const remoteArgument = (hasWorkers: boolean): { remote: z.ZodOptional<typeof flag> } =>
-  hasWorkers ? { remote: flag.optional().describe(REMOTE) } : Object();
+  hasWorkers ? { remote: flag.optional().describe(REMOTE_DESCRIPTION) } : Object();

@@ -1,5 +1,6 @@
 import type { CallToolResult, InputRequiredResult, ToolAnnotations } from "@modelcontextprotocol/server";
 import * as z from "zod";
+import { REMOTE_DESCRIPTION } from "../../display/index.ts";
 import type { Call } from "./waiting.ts";
 
 export type Outcome = CallToolResult | InputRequiredResult;
@@ -20,12 +21,9 @@ export const reply = (text: string, isError = false): CallToolResult => ({
   isError,
 });
 
-const REMOTE =
-  "Run on another machine, on a copy of the files that is merged back when it completes. It has no ignored files, and cannot delegate";
-
 /** Typed as if it were always there, since its value is optional either way. */
 export const remoteArgument = (hasWorkers: boolean): { remote: z.ZodOptional<z.ZodBoolean> } =>
-  hasWorkers ? { remote: z.boolean().optional().describe(REMOTE) } : Object();
+  hasWorkers ? { remote: z.boolean().optional().describe(REMOTE_DESCRIPTION) } : Object();
 
 export const words: z.ZodString = z.string().regex(/\S/, "must not be empty");
 export const agentId: z.ZodString = words.describe("An agent's ref (a1, or m1 for a map), name or id");

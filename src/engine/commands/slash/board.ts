@@ -2,7 +2,7 @@
 
 import { describeJobState, placeAfter } from "../../../display/index.ts";
 import { type Agent, agentOf, findAgent, labelOf, MAIN_REF, refusal, runOf } from "../../../protocol/index.ts";
-import { counted, formatTable, oneLine, shortId } from "../../../text/index.ts";
+import { counted, formatTable, joinWithAnd, oneLine, shortId } from "../../../text/index.ts";
 import { backgroundMain, halt, stopAgent } from "../../fleet/index.ts";
 import { noteTo } from "../../journal/index.ts";
 import type { CommandContext, Handlers } from "../context.ts";
@@ -76,6 +76,6 @@ function tally(verb: string, agents: readonly Agent[], jobs: number): string {
     maps > 0 && counted(maps, "map"),
     subagents > 0 && counted(subagents, "sub-agent"),
     jobs > 0 && counted(jobs, "shell job"),
-  ].filter(Boolean);
-  return parts.length > 0 ? `${verb} ${parts.join(", ").replace(/, (?!.*,)/, " and ")}.` : "Nothing was at work.";
+  ].filter((part) => part !== false);
+  return parts.length > 0 ? `${verb} ${joinWithAnd(parts)}.` : "Nothing was at work.";
 }

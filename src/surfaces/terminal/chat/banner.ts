@@ -2,7 +2,7 @@
 
 import { describeLeftToWorkers, describeProgress, isLeftToWorkers } from "../../../display/index.ts";
 import { type FleetState, liveAgents, mainOf, runOf } from "../../../protocol/index.ts";
-import { capitalized, counted, oneLine, shortId } from "../../../text/index.ts";
+import { capitalized, counted, joinWithAnd, oneLine, shortId } from "../../../text/index.ts";
 import type { Item } from "../page/items.ts";
 import { accent, bold, dim } from "../tty/style.ts";
 
@@ -35,7 +35,7 @@ export function exitMessageFor(state: FleetState): string[] {
     ...sessions.map(({ ref, id }) => `The session of ${ref} works on. To join it: flotilla attach ${shortId(id)}`),
     ...(remote ? [remote] : []),
     unfinished.length > 0
-      ? `${capitalized(unfinished.join(" and "))} had not finished. Nothing is lost. To go on:`
+      ? `${capitalized(joinWithAnd(unfinished))} had not finished. Nothing is lost. To go on:`
       : "To collect the results:",
     `  flotilla -c   (or --resume ${shortId(state.sessionId)})`,
     ...maps.flatMap((map) => (runOf(map).status === "paused" ? `  /map resume ${map.ref}   (it is paused)` : [])),
