@@ -11,7 +11,7 @@ import {
   tokensOf,
   type Usage,
 } from "../protocol/index.ts";
-import { counted, formatUsd, oneLine, quote } from "../text/index.ts";
+import { counted, formatUsd, oneLine, quoteInline } from "../text/index.ts";
 import { describeCounts } from "./maps.ts";
 import { mapReasonOf, placeAfter, workerOf } from "./workers.ts";
 
@@ -33,7 +33,7 @@ export function describeAgentIn(state: FleetState | undefined, agent: Agent): st
 export function describeJobState({ end, sandboxed }: Pick<Job, "end" | "sandboxed">): string {
   const state = end ? (end.reason ?? `exit code ${end.exitCode}`) : "running";
   const failed = (end?.failedParts ?? []).map(
-    ({ command, exitCode }) => `\`${quote(oneLine(command)).slice(2)}\` failed with exit code ${exitCode}`,
+    ({ command, exitCode }) => `\`${quoteInline(command)}\` failed with exit code ${exitCode}`,
   );
   const hidden = failed.length > 0 ? `, but in a pipeline ${failed.join(", and ")}` : "";
   return `${state}${sandboxed ? ", in the sandbox" : ""}${hidden}`;

@@ -16,7 +16,7 @@ import {
   runOfResult,
   type Source,
 } from "../protocol/index.ts";
-import { counted, formatCount, formatDuration, headWithin, oneLine, quote, weightOf } from "../text/index.ts";
+import { counted, formatCount, formatDuration, headWithin, quote, quoteInline, weightOf } from "../text/index.ts";
 import { describeAgent, describeCheck, describeJobState, describeWorktree, formatUsage } from "./describe.ts";
 import { describeCounts, describeProjection } from "./maps.ts";
 import { type RoomNeeded, shareRoom } from "./room.ts";
@@ -69,8 +69,8 @@ export function renderResult(state: FleetState, id: ResultId, room: number): str
   const [reason = "", conflict] = agent.worktree?.conflicts ? (run.reason?.split(/\n(.*)/s) ?? []) : [run.reason ?? ""];
   const resumed = run === runOf(agent) ? "" : " (it has since been resumed)";
   const lines = [
-    `[Flotilla] Result of ${agent.ref} (${agent.kind}: ${inLine(run.description, 80)}): ${run.status}${resumed}`,
-    run.reason && `Reason: ${inLine(reason, 700)}`,
+    `[Flotilla] Result of ${agent.ref} (${agent.kind}: ${quoteInline(run.description, 80)}): ${run.status}${resumed}`,
+    run.reason && `Reason: ${quoteInline(reason, 700)}`,
     conflict && quote(conflict),
     run.outage &&
       "That is no fault of its task. Its work is kept, and a resume goes on with it once the model is back.",
@@ -87,12 +87,12 @@ export function renderResult(state: FleetState, id: ResultId, room: number): str
 function renderMapResult(agent: Agent, run: Run, rows: string): string {
   const map = mapOf(agent);
   const shown = rows ? rows.split("\n").length : 0;
-  const files = latest(run.filesBelow, MAX_FILES, (name) => inLine(name, 200)).join(", ");
+  const files = latest(run.filesBelow, MAX_FILES, (name) => quoteInline(name, 200)).join(", ");
   const lines = [
-    `[Flotilla] Result of ${agent.ref} (map of ${agent.kind}: ${inLine(run.description, 80)}): ${run.status}`,
-    run.reason && `Reason: ${inLine(run.reason, 700)}`,
+    `[Flotilla] Result of ${agent.ref} (map of ${agent.kind}: ${quoteInline(run.description, 80)}): ${run.status}`,
+    run.reason && `Reason: ${quoteInline(run.reason, 700)}`,
     `Items: ${describeCounts(agent)}. ${describeProjection(agent)}`.trimEnd(),
-    map.output && `Every row, with its whole result and files, is in ${inLine(map.output.path, 1000)}`,
+    map.output && `Every row, with its whole result and files, is in ${quoteInline(map.output.path, 1000)}`,
     run.result !== null &&
       `Rows, failures first (${formatCount(shown)} of ${formatCount(finishedOf(map))}; read_agent takes ${agent.ref}.<index>):`,
     rows,
@@ -105,17 +105,15 @@ function renderMapResult(agent: Agent, run: Run, rows: string): string {
   return lines.filter(Boolean).join("\n");
 }
 
-/** File names, commands and error messages are foreign text too. */
-const inLine = (text: string, length: number): string => quote(oneLine(text, length)).slice(2);
-
 function evidenceOf(state: FleetState, agent: Agent, run: Run): string[] {
   const jobs = run.commands ?? run.jobs.flatMap((id) => state.jobs[id] ?? []).filter(({ isHook }) => !isHook);
   // The command of a stopped agent takes a moment longer than the agent to end.
   const stateOf = (job: Pick<Job, "end" | "background">) =>
     job.end || job.background ? describeJobState(job) : "stopped with its agent";
-  const file = (name: string) => inLine(name, 200);
+  const file = (name: string) => quoteInline(name, 200);
   const { sources, citations } = run;
-  const listed = (links: readonly string[] = []) => latest(links, MAX_SOURCES, (link) => inLine(link, 300)).join(" ");
+  const listed = (links: readonly string[] = []) =>
+    latest(links, MAX_SOURCES, (link) => quoteInline(link, 300)).join(" ");
   const read = (kind: Source["kind"]) => listed(sources.flatMap((source) => (source.kind === kind ? source.name : [])));
   const uncertain = run.uncertainFiles ?? [];
   const overwrites = (own: "by" | "of", other: "by" | "of") =>
@@ -125,10 +123,10 @@ function evidenceOf(state: FleetState, agent: Agent, run: Run): string[] {
       (each) => `${file(each.path)} (${agentOf(state, each[other]).ref})`,
     ).join(", ");
   const optional = {
-    Check: run.check && `${inLine(run.check.command, 100)} ${describeCheck(run)}`,
-    Worker: run.worker && inLine(run.worker, 100),
+    Check: run.check && `${quoteInline(run.check.command, 100)} ${describeCheck(run)}`,
+    Worker: run.worker && quoteInline(run.worker, 100),
     [run.remote ? "Its copy of the files" : "Worktree"]: describeWorktree(agent, run),
-    "Dependencies need installing": run.whyInstall && inLine(run.whyInstall, 500),
+    "Dependencies need installing": run.whyInstall && quoteInline(run.whyInstall, 500),
     "Its changes": run.isUndone && "were undone by the user",
     "Pages read": read("page") || (citations ? "none" : ""),
     "Cited, but never seen, so perhaps invented": listed(citations?.unseen),
@@ -147,8 +145,10 @@ function evidenceOf(state: FleetState, agent: Agent, run: Run): string[] {
     "Its commands overwrote work that it had not seen": overwrites("by", "of"),
     "Its work was overwritten by another's command": overwrites("of", "by"),
     "Files changed by its sub-agents": latest(run.filesBelow, MAX_FILES, file).join(", "),
-    "Commands run": commandsWorthTelling(jobs, (job) => `${inLine(job.command, 100)} (${stateOf(job)})`).join("; "),
-    "Steers that came too late": latest(run.lateSteers, MAX_STEERS, (steer) => inLine(steer, 200)).join("; "),
+    "Commands run": commandsWorthTelling(jobs, (job) => `${quoteInline(job.command, 100)} (${stateOf(job)})`).join(
+      "; ",
+    ),
+    "Steers that came too late": latest(run.lateSteers, MAX_STEERS, (steer) => quoteInline(steer, 200)).join("; "),
     "Results that it never read": run.unread.map((id) => agentOf(state, id).ref).join(", "),
   };
   return [

@@ -37,5 +37,9 @@ export const quote = (text: string): string =>
     .replace(/agent id(?=:)/gi, "agent-id")
     .replace(/<\|(?=[\w-]+\|>)/g, "<\\|");
 
+/** Foreign text within one of the runtime's own lines, such as a file name or a command. */
+export const quoteInline = (text: string, maxLength?: number): string =>
+  quote(oneLine(text, maxLength)).slice("> ".length);
+
 /** For a glimpse of Markdown in one line. */
 export const withoutMarkup = (text: string): string => text.replace(/\*\*|`|^#+ /gm, "");

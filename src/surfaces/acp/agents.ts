@@ -8,6 +8,7 @@ import {
   describeCounts,
   describeSpend,
   describeWorktree,
+  entriesOfRun,
   formatUsage,
   splitReason,
 } from "../../display/index.ts";
@@ -72,11 +73,9 @@ export function endedAgent(view: View, agent: Agent, run: Run): CallFields {
 }
 
 function editsOf({ transcripts }: View, agent: Agent, { number }: Run, root: string): ToolCallContent[] {
-  const { entries } = transcriptOf(transcripts, agent.id);
-  const endOf = (run: number) => entries.findIndex((entry) => entry.type === "ended" && entry.run === run);
-  const edits = entries
-    .slice(endOf(number - 1) + 1, endOf(number))
-    .flatMap((entry) => (entry.type === "call" && entry.diff ? { diff: entry.diff, path: entry.path } : []));
+  const edits = entriesOfRun(transcriptOf(transcripts, agent.id), number).flatMap((entry) =>
+    entry.type === "call" && entry.diff ? { diff: entry.diff, path: entry.path } : [],
+  );
   const rest = edits.length - MAX_DIFFS;
   return [
     ...edits.slice(0, MAX_DIFFS).flatMap(({ diff, path }) => showDiff(diff, root, path).content),

@@ -24,7 +24,7 @@ import {
 } from "../../protocol/index.ts";
 import { counted, formatDuration, oneLine, plainText, shortId } from "../../text/index.ts";
 import { toJson } from "./json.ts";
-import { mapLines, progressReporter } from "./progress.ts";
+import { lineAbout, mapLines, progressReporter } from "./progress.ts";
 
 const REDRAW_MS = 100;
 
@@ -56,7 +56,7 @@ export async function runMap(client: Connection, options: MapOptions): Promise<n
     if (event.type === "item_ended" && event.outcome.status !== "completed" && event.outcome.files.length > 0)
       seen.leftChanges += 1;
     if (event.type === "replied" && event.agent === state.mainId) seen.mainHasWorked = true;
-    // The lines at the start and the end say these.
+    // The opening and closing lines already tell of a resume, a pause and the end.
     const isResumed = event.type === "run_started" && agentOf(state, event.agent).runs.length > 1;
     const isEnd = event.type === "run_ended" || (event.type === "status_changed" && event.status === "paused");
     const line = !isEnd && !isResumed && progressLine(event, state);
@@ -71,7 +71,7 @@ export async function runMap(client: Connection, options: MapOptions): Promise<n
   });
   const map = agentOf(state, started?.agent ?? state.mapIds.at(-1) ?? "");
   if (command.type === "resume_map")
-    err(plainText(`${map.ref.padEnd(4)} goes on from ${describeProgress(map)}: ${runOf(map).description}`));
+    err(plainText(lineAbout(map, `goes on from ${describeProgress(map)}: ${runOf(map).description}`)));
 
   const hasFile = mapOf(map).output !== undefined;
   const stopped = AbortSignal.any(hasFile ? [interrupted] : [interrupted, readerGone]);
@@ -90,7 +90,10 @@ export async function runMap(client: Connection, options: MapOptions): Promise<n
     if (options.detaches && (await Promise.race([whenWithWorkers(map), settled.then(() => false)]))) {
       if (json) out(toJson({ ...reportSession(state), status: runOf(map).status, reason: null }));
       err(
-        `${map.ref.padEnd(4)} goes on with the workers. flotilla map -c collects it, and flotilla map -c --stop ends it. Once you have started another map here, use --resume ${shortId(state.sessionId)} in place of -c.`,
+        lineAbout(
+          map,
+          `goes on with the workers. flotilla map -c collects it, and flotilla map -c --stop ends it. Once you have started another map here, use --resume ${shortId(state.sessionId)} in place of -c.`,
+        ),
       );
       return 0;
     }
@@ -124,7 +127,7 @@ async function whenWithWorkers(map: Agent): Promise<true> {
   return true;
 }
 
-/** What `--first` left was not asked for. What the trial of an agent's map left was. */
+/** Items beyond `--first` do not count as left undone. Those beyond a trial, which waits for consent, do. */
 function hasDoneAllAsked(agent: Agent): boolean {
   const { counts, limit, isTrial } = mapOf(agent);
   return counts.completed >= limit && !isTrial && runOf(agent).status !== "failed";
@@ -138,7 +141,7 @@ function closingLines(agent: Agent): (string | false | undefined)[] {
   const budget = exhausted ? ` --budget-${exhausted.usd === null ? "tokens" : "usd"} <more>` : "";
   const onlyThose = left > 0 && !isCutShort(map) ? ` --first ${failures}` : "";
   return [
-    `${agent.ref.padEnd(4)} ${describeCounts(agent)} · ${formatUsage(agent.usage)} · ${formatDuration(run.activeMs)}`,
+    lineAbout(agent, `${describeCounts(agent)} · ${formatUsage(agent.usage)} · ${formatDuration(run.activeMs)}`),
     why ? `The map ${status === "paused" ? "paused" : "stopped"}: ${oneLine(why, 800).replace(/\.$/, "")}.` : undefined,
     describeProjection(agent),
     map.output && status !== "failed" && `The rows are in ${map.output.path}`,

@@ -25,6 +25,8 @@ import { counted, formatDuration, oneLine } from "../../text/index.ts";
 
 const MAX_TROUBLES_TOLD = 10;
 
+export const lineAbout = ({ ref }: Agent, text: string): string => `${ref.padEnd(4)} ${text}`;
+
 /** Turns events into lines. A cool-down holds every agent, but is told once. `mapLineMs` is the time between a map's lines. */
 export function progressReporter(mapLineMs = 5000): typeof progressLine {
   let coolDown = 0;
@@ -63,7 +65,7 @@ function workerReporter(): (agent: Agent, state: FleetState) => string | undefin
     if (!worker || worker === before) return undefined;
     told.set(key, worker);
     const news = agent.item ? "has items on" : before ? "moved to" : "runs on";
-    return `${agentOf(state, agent.item?.map ?? agent.id).ref.padEnd(4)} ${news} the worker ${worker}`;
+    return lineAbout(agentOf(state, agent.item?.map ?? agent.id), `${news} the worker ${worker}`);
   };
 }
 
@@ -92,10 +94,9 @@ function itemReporter(mapLineMs: number): typeof progressLine {
   };
 }
 
-/** Only with the state does it tell of workers. */
-export const mapLines = (map: Agent, state?: FleetState): string[] => [
-  `${map.ref.padEnd(4)} ${progressBar(map, 20)} ${describeCounts(map, state)}`,
-  `     ${[state && placeOf(state, map), describeSpend(map)].filter(Boolean).join(" · ")}`,
+export const mapLines = (map: Agent, state: FleetState): string[] => [
+  lineAbout(map, `${progressBar(map, 20)} ${describeCounts(map, state)}`),
+  `     ${[placeOf(state, map), describeSpend(map)].filter(Boolean).join(" · ")}`,
 ];
 
 function progressLine(event: SessionEvent, state: FleetState): string | undefined {
@@ -103,7 +104,7 @@ function progressLine(event: SessionEvent, state: FleetState): string | undefine
   const id = event.type === "question_asked" ? event.question.agent : "agent" in event ? event.agent : undefined;
   const agent = id === undefined ? undefined : agentOf(state, id);
   const description = agent && describeEvent(event, agent, agent.id === state.mainId);
-  return description && `${agent.ref.padEnd(4)} ${description}`;
+  return description && lineAbout(agent, description);
 }
 
 function describeEvent(event: SessionEvent, agent: Agent, isMain: boolean): string | undefined {

@@ -61,7 +61,8 @@ export async function runHeadless(client: Connection, options: HeadlessOptions):
   );
   if (!json && unfinished.length > 0)
     err(`Reopened with interrupted work: ${unfinished.map(({ ref }) => ref).join(", ")}.`);
-  if (!json && describeLeftToWorkers(state)) err(describeLeftToWorkers(state));
+  const remoteAtStart = describeLeftToWorkers(state);
+  if (!json && remoteAtStart) err(remoteAtStart);
 
   let outcome: Outcome;
   try {
@@ -82,7 +83,8 @@ export async function runHeadless(client: Connection, options: HeadlessOptions):
   if (json) out(toJson(result));
   else if (result.text) out(plainText(result.text));
   for (const line of closingLines(result, json || !(fleetHasWorked || state.liveIds.length > 0))) err(plainText(line));
-  if (describeLeftToWorkers(state)) err(`${describeLeftToWorkers(state)} flotilla -c -p collects the results.`);
+  const remoteAtEnd = describeLeftToWorkers(state);
+  if (remoteAtEnd) err(`${remoteAtEnd} flotilla -c -p collects the results.`);
   if (Object.values(state.agents).some(({ runs }) => runs.at(-1)?.outage))
     err("A model was out. Nothing is lost: flotilla -c -p goes on with all that it cut short.");
   const incomplete = [...result.agents, ...result.maps].flatMap(({ ref, status }) =>

@@ -28,6 +28,7 @@ export interface Bot extends BotSetup {
   client: TelegramClient;
   store: Store;
   stopping: AbortSignal;
+  withoutToken(text: string): string;
   /** Ends the bot, for a fault that no one chat can get around. */
   fail(error: unknown): void;
 }

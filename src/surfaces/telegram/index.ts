@@ -28,7 +28,7 @@ export async function runBot(setup: BotSetup): Promise<void> {
     const client = new TelegramClient(setup, stopping, warn);
     const { id, username } = await client.call((api) => api.getMe());
     file = setup.claimFile(id);
-    serve({ ...setup, warn, username, client, store: new Store(file), stopping, fail }).catch(fail);
+    serve({ ...setup, warn, withoutToken, username, client, store: new Store(file), stopping, fail }).catch(fail);
   } catch (error) {
     fail(error);
   }

@@ -9,7 +9,6 @@ import {
   formatCost,
   mapReasonOf,
   outputOf,
-  placeAfter,
   progressBar,
   shortWorker,
   workerOfRow,
@@ -31,17 +30,12 @@ import {
 import { counted, formatCount, formatDuration, oneLine } from "../../text/index.ts";
 import { STATUS_ICONS } from "./icons.ts";
 import { bold, plain, type Span } from "./markup/spans.ts";
-import { renderText } from "./render.ts";
+import { headlineOf, renderText } from "./render.ts";
 import type { Button, Outgoing } from "./store.ts";
 
 const BAR_WIDTH = 12;
 const MAX_ITEMS = 15;
 const TABLE = /\.(csv|tsv)$/i;
-
-const headlineOf = (state: FleetState, agent: Agent, run: Run): Span[] => [
-  bold(`${STATUS_ICONS[run.status]} ${agent.ref} ${run.status}`),
-  plain(`${placeAfter(state, agent, run)} · map: ${oneLine(run.description, 60)}`),
-];
 
 export function mapProgress(state: FleetState, agent: Agent): Span[] {
   const [map, run] = [mapOf(agent), runOf(agent)];

@@ -104,9 +104,9 @@ export function renderQuestion(view: View, question: Question): Outgoing[] {
   return [...file, ...renderText(spans, { ...about, buttons })];
 }
 
-const headlineOf = (state: FleetState, agent: Agent, run: Run): Span[] => [
+export const headlineOf = (state: FleetState, agent: Agent, run: Run): Span[] => [
   bold(`${STATUS_ICONS[run.status]} ${agent.ref} ${run.status}`),
-  plain(`${placeAfter(state, agent, run)} · ${agent.kind}: ${oneLine(run.description, 60)}`),
+  plain(`${placeAfter(state, agent, run)} · ${agent.map ? "map" : agent.kind}: ${oneLine(run.description, 60)}`),
 ];
 
 export function renderEnding({ state }: View, agent: Agent, run: Run): Outgoing {

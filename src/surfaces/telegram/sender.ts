@@ -8,7 +8,7 @@ import type { ChatAddress } from "./address.ts";
 import { failedWith, isBadMessage } from "./client.ts";
 import type { Bot } from "./context.ts";
 import { readDocument } from "./files.ts";
-import { withoutMarkup } from "./markup/parts.ts";
+import { withoutTags } from "./markup/parts.ts";
 import type { Progress } from "./progress.ts";
 import type { ChatRecord, Outgoing, OutgoingText, SentMessage } from "./store.ts";
 
@@ -44,7 +44,7 @@ export class Sender {
     if (messageId === undefined) kept.messageId = await this.#sendText({ html, isSilent: true });
     else
       await this.#bot.client
-        .call((api) => api.editMessageText(this.#id, messageId, this.#withoutToken(html), AS_HTML))
+        .call((api) => api.editMessageText(this.#id, messageId, this.#bot.withoutToken(html), AS_HTML))
         .catch((error: unknown) => {
           if (!failedWith(error, 400)) throw error;
           // The user may have deleted it.
@@ -55,11 +55,11 @@ export class Sender {
 
   async #sendText({ html: given, buttons = [], session, agent, question, isSilent }: OutgoingText): Promise<number> {
     const { client } = this.#bot;
-    const html = this.#withoutToken(given);
+    const html = this.#bot.withoutToken(given);
     const sent: SentMessage = { key: randomBytes(6).toString("hex"), session, agent, question, actions: [] };
     const inline_keyboard = buttons.map((row) =>
       row.map(({ label, action }) => ({
-        text: oneLine(this.#withoutToken(label), 60) || "…",
+        text: oneLine(this.#bot.withoutToken(label), 60) || "…",
         callback_data: `${sent.key}:${sent.actions.push(action) - 1}`,
       })),
     );
@@ -78,21 +78,17 @@ export class Sender {
       .catch(async (error: unknown) => {
         if (!isBadMessage(error)) throw error;
         await client.pause(1000);
-        return client.call((api) => api.sendMessage(this.#id, withoutMarkup(html), { ...AS_TEXT, ...extras }));
+        return client.call((api) => api.sendMessage(this.#id, withoutTags(html), { ...AS_TEXT, ...extras }));
       });
     Object.assign(sent, { messageId: message.message_id, date: message.date });
     return message.message_id;
-  }
-
-  #withoutToken(text: string): string {
-    return text.replaceAll(this.#bot.token, "[token]");
   }
 
   async #sendFile(file: Extract<Outgoing, { file: object }>["file"]): Promise<void> {
     const { client } = this.#bot;
     let bytes: Buffer;
     try {
-      bytes = "text" in file ? Buffer.from(this.#withoutToken(file.text)) : await readDocument(file.path);
+      bytes = "text" in file ? Buffer.from(this.#bot.withoutToken(file.text)) : await readDocument(file.path);
     } catch (error) {
       await client.call((api) =>
         api.sendMessage(this.#id, oneLine(`${file.name} cannot be sent: ${messageOf(error)}`, 1000), this.#inTopic),

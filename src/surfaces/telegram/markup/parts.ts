@@ -54,4 +54,4 @@ function htmlOf(spans: readonly Span[]): string {
   return html.trim();
 }
 
-export const withoutMarkup = (html: string): string => decodeXML(html.replace(/<[^>]*>/g, ""));
+export const withoutTags = (html: string): string => decodeXML(html.replace(/<[^>]*>/g, ""));

@@ -2,7 +2,7 @@ import type { MenuOption } from "../../../protocol/index.ts";
 import { oneLine } from "../../../text/index.ts";
 import type { Key } from "../tty/keyboard.ts";
 import { clip, pad, prefixLines, widthOf, wrapHanging } from "../tty/lines.ts";
-import { accent, bold, dim } from "../tty/style.ts";
+import { accent, bold, dim, plain } from "../tty/style.ts";
 
 const STEPS: Record<string, number> = { up: -1, down: 1, "ctrl+p": -1, "ctrl+n": 1, "ctrl+r": 1 };
 
@@ -41,7 +41,7 @@ export class Options {
     const rows = shown.flatMap((option) => {
       const [label, detail] = [oneLine(option.label, 500), oneLine(option.detail ?? "")];
       const isSelected = isActive && option === this.selected;
-      const style = isSelected ? (text: string) => accent(bold(text)) : isActive ? String : dim;
+      const style = isSelected ? (text: string) => accent(bold(text)) : isActive ? plain : dim;
       const lead = isSelected ? accent("❯ ") : "  ";
       if (detail) return clip(`${lead}${style(pad(label, Math.floor(column)))}  ${dim(detail)}`, width);
       return isSelected

@@ -1,10 +1,17 @@
-// Tool calls: a line that says what was done, and a preview of what came of it.
+// The cards of tool calls, jobs and runs: a line that says what was done, and a preview of what came of it.
 
-import { type ResultPreview, refusalIn, toolDisplay, withoutExitZero } from "../../../display/index.ts";
-import type { CallEntry, ImageRef, Job, OpenCall } from "../../../protocol/index.ts";
-import { counted, formatClock, isDiff, lastStates, oneLine } from "../../../text/index.ts";
+import {
+  type AgentRun,
+  placeAfter,
+  type ResultPreview,
+  refusalIn,
+  toolDisplay,
+  withoutExitZero,
+} from "../../../display/index.ts";
+import type { CallEntry, FleetState, ImageRef, Job, OpenCall } from "../../../protocol/index.ts";
+import { counted, formatClock, formatDuration, isDiff, lastStates, oneLine } from "../../../text/index.ts";
 import { clean, clip, clipLong, moreLines, widthOf, wrapHanging } from "../tty/lines.ts";
-import { accent, attention, bad, bold, dim, good, spinner } from "../tty/style.ts";
+import { accent, attention, bad, bold, dim, good, spinner, statusStyle } from "../tty/style.ts";
 import { diffStat, drawDiff } from "./diff.ts";
 
 const MAX_LINES = { text: 4, job: 10, diff: 16, shell: 200 };
@@ -48,6 +55,14 @@ export const drawImages = (images: readonly ImageRef[], width: number): string[]
     const size = `${image.width}×${image.height}`;
     return `${INDENT}${accent(`[${clip(oneLine(image.name), width - size.length - 5)}]`)} ${dim(size)}`;
   });
+
+/** The first line of the card of a run or a map that has ended. `details` follow its time and place. */
+export function endedHeading(state: FleetState, { agent, run }: AgentRun, details: string): string {
+  const { status, activeMs, description } = run;
+  const { sign, style } = statusStyle(status);
+  const took = `${status === "completed" ? "in" : "after"} ${formatDuration(activeMs)}${placeAfter(state, agent, run)}`;
+  return `${style(sign)} ${bold(agent.ref)} ${style(status)} ${dim(`${took}${details} ·`)} ${oneLine(description)}`;
+}
 
 /** `room` is how many lines of output may be shown. */
 export function drawRunningShell(

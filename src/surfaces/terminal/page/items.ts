@@ -1,6 +1,6 @@
 // Draws what a page holds: the entries of a transcript, and what the terminal itself has to say.
 
-import { type AgentRun, cautionsOf, describeNotice, placeAfter, runAt, splitReason } from "../../../display/index.ts";
+import { type AgentRun, cautionsOf, describeNotice, runAt, splitReason } from "../../../display/index.ts";
 import { agentOf, type Changes, type Entry, type FleetState, tokensOf } from "../../../protocol/index.ts";
 import {
   capitalized,
@@ -12,9 +12,9 @@ import {
   withoutMarkup,
 } from "../../../text/index.ts";
 import { clean, clip, prefixLines, wrapHanging, wrapTable } from "../tty/lines.ts";
-import { accent, attention, bad, bold, dim, italic, type Style, statusStyle } from "../tty/style.ts";
+import { accent, attention, bad, bold, dim, italic, plain, type Style, statusStyle } from "../tty/style.ts";
 import type { Fence } from "./blocks.ts";
-import { drawCall, drawImages, drawJob, drawShell } from "./cards.ts";
+import { drawCall, drawImages, drawJob, drawShell, endedHeading } from "./cards.ts";
 import { drawChanges, drawConflict } from "./diff.ts";
 import { drawMapEnd, drawMapStart } from "./maps.ts";
 import { drawMarkdown } from "./markdown.ts";
@@ -106,7 +106,7 @@ function drawIncoming({ kind, text, from }: Extract<Entry, { type: "heard" }>, c
 
 const drawTyped = (text: string, context: RenderContext): string[] => excerpt(accent("› "), text, context, bold);
 
-function excerpt(lead: string, text: string, { width, expanded }: RenderContext, style: Style = String): string[] {
+function excerpt(lead: string, text: string, { width, expanded }: RenderContext, style: Style = plain): string[] {
   const start = expanded ? text : headOf(text, MAX_MESSAGE_CHARACTERS);
   const wrapped = wrapHanging("", clean(start), width - 2);
   const lines = expanded ? wrapped : wrapped.slice(0, MAX_MESSAGE_LINES);
@@ -129,17 +129,17 @@ function drawStart(
 }
 
 function drawResult(ended: AgentRun, context: RenderContext): string[] {
-  const { agent, run } = ended;
+  const { run } = ended;
   const { width } = context;
-  const { status, description, activeMs, result, files } = run;
+  const { status, result, files } = run;
   const { reason } = splitReason(run);
-  const { sign, style } = statusStyle(status);
+  const { style } = statusStyle(status);
   const changed =
     files.length > 0
       ? `, ${counted(files.length, "file")} ${run.isolated ? (run.isMerged ? "merged" : "not merged") : "changed"}`
       : "";
-  const took = `${status === "completed" ? "in" : "after"} ${formatDuration(activeMs)}${placeAfter(context.state, agent, run)}${changed}${run.check && status === "completed" ? ", check passed" : ""} ·`;
-  const head = `${style(sign)} ${bold(agent.ref)} ${style(status)} ${dim(took)} ${oneLine(description)}`;
+  const checked = run.check && status === "completed" ? ", check passed" : "";
+  const head = endedHeading(context.state, ended, changed + checked);
   // An outage ends many agents at once, and its cause is already on the screen.
   if (run.outage) return [clip(`${head} ${dim("· its model was out")}`, width)];
   // A failure's reason gets lines of its own, but a stop by the user does not.

@@ -1,14 +1,6 @@
 // A map in a few lines: its progress, and the cards of its start and its end.
 
-import {
-  type AgentRun,
-  describeCounts,
-  formatCost,
-  isUnbegun,
-  mapReasonOf,
-  outputOf,
-  placeAfter,
-} from "../../../display/index.ts";
+import { type AgentRun, describeCounts, formatCost, isUnbegun, mapReasonOf, outputOf } from "../../../display/index.ts";
 import {
   type Agent,
   type FleetState,
@@ -20,17 +12,10 @@ import {
   runOf,
   tokensOf,
 } from "../../../protocol/index.ts";
-import {
-  counted,
-  formatClock,
-  formatCompact,
-  formatCount,
-  formatDuration,
-  formatUsd,
-  oneLine,
-} from "../../../text/index.ts";
+import { counted, formatClock, formatCompact, formatCount, formatUsd, oneLine } from "../../../text/index.ts";
 import { clip, widthOf, wrapHanging } from "../tty/lines.ts";
 import { accent, attention, bad, bold, dim, statusStyle } from "../tty/style.ts";
+import { endedHeading } from "./cards.ts";
 
 const SHORTEST_BAR = 5;
 
@@ -84,11 +69,10 @@ export function drawMapStart({ agent, run }: AgentRun, width: number): string[] 
 export function drawMapEnd({ agent, run }: AgentRun, state: FleetState, width: number): string[] {
   const { ref } = agent;
   const map = mapOf(agent);
-  const { status, activeMs, filesBelow } = run;
-  const { sign, style } = statusStyle(status);
+  const { status, filesBelow } = run;
+  const { style } = statusStyle(status);
   const changed = filesBelow.length > 0 ? `, ${counted(filesBelow.length, "file")} changed` : "";
-  const took = `${status === "completed" ? "in" : "after"} ${formatDuration(activeMs)}${placeAfter(state, agent, run)}${changed} ·`;
-  const head = clip(`${style(sign)} ${bold(ref)} ${style(status)} ${dim(took)} ${oneLine(run.description)}`, width);
+  const head = clip(endedHeading(state, { agent, run }, changed), width);
   const lines = (text: string) => (text ? wrapHanging("  ", text, width) : []);
   const reason = lines(style(oneLine(run.reason ?? "", 600)));
   // The counts are today's, and say nothing of a run that another has followed.

@@ -24,7 +24,7 @@ const THEME: MarkdownTheme = {
   codeBlockIndent: "",
 };
 const STYLES: Record<CodeToken["kind"], Style> = {
-  plain: String,
+  plain,
   comment: dim,
   string: good,
   keyword: attention,
@@ -35,7 +35,7 @@ const STYLES: Record<CodeToken["kind"], Style> = {
 
 /** The parser takes quadratic time on some text, so a longer block is drawn as it is. A table is parsed by the cell. */
 const MAX_PARSED_LENGTH = { prose: 8000, table: 60_000 };
-const MAX_NESTING_DEPTH = /^[ >*+-]{60}/m;
+const DEEPLY_NESTED = /^[ >*+-]{60}/m;
 
 /** `open` is the fence that the text starts inside. */
 export function drawMarkdown(text: string, width: number, open?: Fence): string[] {
@@ -57,7 +57,7 @@ function drawCode(lines: readonly string[], { language }: Fence, width: number):
 function drawProse(block: string, width: number): string[] {
   const text = clean(block).trimEnd();
   const isTable = text.split("\n").every((line) => line.startsWith("|") && line.length < 2000);
-  if (text.length > MAX_PARSED_LENGTH[isTable ? "table" : "prose"] || MAX_NESTING_DEPTH.test(text))
+  if (text.length > MAX_PARSED_LENGTH[isTable ? "table" : "prose"] || DEEPLY_NESTED.test(text))
     return wrapHanging("", text, width);
   // LaTeX is off, or two prices in one sentence would be a formula.
   const markdown = new Markdown(text, 0, 0, THEME, undefined, { renderLatex: false });
