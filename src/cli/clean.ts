@@ -58,7 +58,7 @@ export function clean({ cwd }: Location, olderThan?: string): number {
 }
 
 function ageIn(text: string): number {
-  // Whoever means months would lose nearly everything.
+  // Someone who means 3m as months would lose nearly every session.
   if (/^[\d.\s]+m\s*$/i.test(text))
     throw misuse(`--older-than ${text} could mean minutes or months. Write minutes as 30min, and months as 90d.`);
   const ms = parseDuration(text);

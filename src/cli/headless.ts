@@ -3,8 +3,8 @@ import { joinOrOpen } from "../engine/index.ts";
 import { type Command, isSlashCommand, misuse, ownCommandIn } from "../protocol/index.ts";
 import { runHeadless } from "../surfaces/headless/index.ts";
 import { type Invocation, interruption, openingOf } from "./opening.ts";
-import { tuneForFleet } from "./optimizer.ts";
 import { err, out, pipedInput, progress } from "./streams.ts";
+import { tuneForFleet } from "./v8-flags.ts";
 
 /** Piped input is data: it can be part of what an agent is told, but never a command or a line of shell. */
 const TAKES_PIPED_INPUT = /^\/(bg\s*:|code\s+agent\b|agents\s+steer\s+\S)/i;

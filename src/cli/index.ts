@@ -34,7 +34,6 @@ const program = new Command("flotilla")
   .action((words: string[]) => chat(words));
 
 const flags = (): ChatFlags => program.opts();
-const records = () => import("./records.ts");
 
 async function chat(words: string[], asAgent = false): Promise<void> {
   const run = flags().print ? (await import("./headless.ts")).headless : (await import("./terminal.ts")).terminal;
@@ -189,12 +188,12 @@ function addSubcommands(): void {
     .command("export")
     .description("print a session as Markdown, sub-agents included")
     .argument("<id>")
-    .action(async (id: string) => (await records()).printExport(id));
+    .action(async (id: string) => (await import("./export.ts")).printExport(id));
 
   program
     .command("trust")
     .description("show what this folder's settings would change, and trust them")
-    .action(async () => (await records()).trust(flags()));
+    .action(async () => (await import("./trust.ts")).trust(flags()));
 }
 
 // After -p every word is the prompt: `flotilla -p trust me` must not trust the folder.

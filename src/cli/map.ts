@@ -15,8 +15,8 @@ import { runMap } from "../surfaces/headless/index.ts";
 import { parseAmount } from "../text/index.ts";
 import { isRecord, messageOf } from "../util/index.ts";
 import { type ChatFlags, interruption, optionsOf } from "./opening.ts";
-import { tuneForMap } from "./optimizer.ts";
 import { err, out, readerGone, readStdin, status } from "./streams.ts";
+import { tuneForMap } from "./v8-flags.ts";
 
 type Text = "files" | "items" | "out" | "agent" | "schema" | "check" | "isolation";
 type Count = "maxSteps" | "maxTokens" | "concurrency" | "first";

@@ -8,16 +8,16 @@ const PROGRESS_MS = 20;
 
 // A reader that has gone, such as `head`, is no reason to abandon the fleet's work.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+const reading = new AbortController();
 process.stdout.once("error", (error) => {
+  reading.abort();
   if (systemCodeOf(error) === "EPIPE") return;
   err(`flotilla: the output could not be written (${error.message}). flotilla export has the session.`);
   process.once("exit", () => {
     process.exitCode ||= 1;
   });
 });
-
-const reading = new AbortController();
-process.stdout.once("error", () => reading.abort());
 
 /** Aborted once nothing more can be written to stdout. */
 export const readerGone: AbortSignal = reading.signal;
@@ -41,7 +41,7 @@ function clearStatus(): void {
   hasStatus = false;
 }
 
-/** For a terminal. They replace the last ones, and whatever is written next replaces them. */
+/** Shows lines at the bottom of a terminal, in place of the last ones. Whatever is written next erases them. */
 export function status(lines: readonly string[]): void {
   if (lines.length === 0) return void clearStatus();
   const fitted = lines.map((line) => `${line.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K\n`);
@@ -61,7 +61,7 @@ export function err(line: string): void {
   writeErr(`${line}\n`);
 }
 
-/** The same, within a moment. */
+/** Writes to stderr within a moment, together with the lines that come meanwhile. */
 export function progress(line: string): void {
   if (!pending) setTimeout(flush, PROGRESS_MS);
   pending += `${line}\n`;

@@ -28,7 +28,10 @@ try {
 
 /** Never resolves if a person keeps the pane. */
 async function untilFinished(session: Session): Promise<void> {
-  const isDone = () => [finalTurnOf(session.state)].some((turn) => turn && !isInterrupted(turn));
+  function isDone(): boolean {
+    const turn = finalTurnOf(session.state);
+    return turn !== undefined && !isInterrupted(turn);
+  }
   do {
     await session.until(isDone);
     session.announce(`The work has ended, and this pane closes in ${LINGER_SECONDS} s. Press a key to keep it.`);

@@ -1,4 +1,4 @@
-// `flotilla telegram`
+// `flotilla telegram`: asks for a token if there is none, and runs the bot.
 import {
   type BotSettings,
   botSettings,

@@ -1,4 +1,4 @@
-// `flotilla worker`
+// `flotilla worker`: checks its flags, and takes remote runs until it is stopped.
 import { loadWorker } from "../engine/index.ts";
 import { misuse } from "../protocol/index.ts";
 import { formatLocalTime, plainText } from "../text/index.ts";

@@ -1,7 +1,7 @@
 // The five sub-agents: what each is asked, the steps that it takes, and what it reports.
 import { edit, list, type Reply, read, runTests, search, testsPassed, wasEdited } from "./calls.ts";
 
-export interface SubAgentScript {
+interface SubAgentScript {
   delegation: { agent: string; description: string; task: string; paths?: string[] };
   /** How long it seems to think before each step. */
   thinkMs: number;

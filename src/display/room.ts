@@ -10,7 +10,10 @@ export interface RoomNeeded {
   length: number;
 }
 
-/** The items that fit, in order and no fewer than `fewest`, and the length to cut each to. One with no need always fits. */
+/**
+ * Takes the items that fit, in order and no fewer than `fewest`. `share` is the length to cut each to.
+ * An item for which `needOf` gives nothing takes no room.
+ */
 export function shareRoom<Item>(
   items: readonly Item[],
   needOf: (item: Item) => (() => RoomNeeded) | undefined,

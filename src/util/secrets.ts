@@ -1,4 +1,4 @@
-// Which values let one in, and keeping them out of messages.
+// Finds the credentials among settings, and keeps them out of messages.
 
 /** `name` is in lower case. */
 export const isSecretHeader = (name: string): boolean => /auth|key|token|secret/.test(name);

@@ -10,20 +10,13 @@ import { messageOf, systemCodeOf } from "../../util/index.ts";
 const OLDEST = { node: "20.20", git: "2.38" };
 const REINSTALL = "Install Flotilla again with this Node, without --omit=optional.";
 
-function isAtLeast(version: string, oldest: string): boolean {
-  const [[major = 0, minor = 0] = [], [leastMajor = 0, leastMinor = 0] = []] = [version, oldest].map((each) =>
-    each.split(".").map(Number),
-  );
-  return major > leastMajor || (major === leastMajor && minor >= leastMinor);
-}
-
 async function versionOf(program: string): Promise<string> {
   const { stdout } = await promisify(execFile)(program, ["--version"], { timeout: 10_000 });
   return /\d+(\.\d+)+/.exec(stdout)?.[0] ?? oneLine(stdout, 40);
 }
 
 /** `find` returns what to say when all is well. */
-const attempt = (name: string, remedy: string, find: () => Promise<string>): Promise<Check> =>
+const runCheck = (name: string, remedy: string, find: () => Promise<string>): Promise<Check> =>
   find().then(
     (text) => ({ name, status: "ok", text }),
     (error) => {
@@ -33,24 +26,24 @@ const attempt = (name: string, remedy: string, find: () => Promise<string>): Pro
   );
 
 async function atLeast(oldest: string, version: string): Promise<string> {
-  if (isAtLeast(version, oldest)) return version;
+  if (version.localeCompare(oldest, "en", { numeric: true }) >= 0) return version;
   throw new Error(`${version} is older than ${oldest}`);
 }
 
 export const checkMachine = (): Promise<Check[]> =>
   Promise.all([
-    attempt("Node", `Install Node ${OLDEST.node} or later.`, () => atLeast(OLDEST.node, process.versions.node)),
-    attempt("bash", "Install bash and put it on PATH: agents run their commands with it.", () => versionOf("bash")),
-    attempt("git", `Install git ${OLDEST.git} or later, if you work in repositories.`, async () =>
+    runCheck("Node", `Install Node ${OLDEST.node} or later.`, () => atLeast(OLDEST.node, process.versions.node)),
+    runCheck("bash", "Install bash and put it on PATH: agents run their commands with it.", () => versionOf("bash")),
+    runCheck("git", `Install git ${OLDEST.git} or later, if you work in repositories.`, async () =>
       atLeast(OLDEST.git, await versionOf("git")),
     ).then((check): Check => (check.status === "ok" ? check : { ...check, status: "warning" })),
-    attempt("ripgrep", REINSTALL, async () => versionOf((await import("@vscode/ripgrep")).rgPath)),
-    attempt("SQLite", REINSTALL, () => useSqlite(":memory:")),
+    runCheck("ripgrep", REINSTALL, async () => versionOf((await import("@vscode/ripgrep")).rgPath)),
+    runCheck("SQLite", REINSTALL, () => useSqlite(":memory:")),
   ]);
 
 /** A home that does not exist yet is tried in the folder that would hold it, so that nothing is left behind. */
 export const checkHome = (home: string): Promise<Check> =>
-  attempt("Home", "Make it a writable folder on a local disk, or point FLOTILLA_HOME at one.", async () => {
+  runCheck("Home", "Make it a writable folder on a local disk, or point FLOTILLA_HOME at one.", async () => {
     let parent = home;
     while (!existsSync(parent)) parent = dirname(parent);
     let scratch: string | undefined;

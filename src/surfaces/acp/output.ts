@@ -4,7 +4,7 @@ import type { SessionUpdate, ToolCall } from "@agentclientprotocol/sdk";
 import { plainText } from "../../text/index.ts";
 import { verbatim } from "./markdown.ts";
 
-export type ChunkKind = "user_message_chunk" | "agent_message_chunk" | "agent_thought_chunk";
+type ChunkKind = "user_message_chunk" | "agent_message_chunk" | "agent_thought_chunk";
 
 export type CallFields = Omit<ToolCall, "toolCallId">;
 

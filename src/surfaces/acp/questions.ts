@@ -29,7 +29,7 @@ const DISMISSED = "(The user dismissed the question.)";
 
 const isEdit = ({ detail = "" }: Question): boolean => isDiff(detail);
 
-export interface QuestionsOptions {
+interface QuestionsOptions {
   connection: Client;
   state: FleetState;
   editor: AgentContext;

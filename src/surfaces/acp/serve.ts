@@ -17,7 +17,7 @@ import { messageOf } from "../../util/index.ts";
 import { entriesOf, type McpServerEntry } from "./mcp-servers.ts";
 import { EditorSession, type OpenedSession } from "./session.ts";
 
-export interface AcpOptions {
+interface AcpOptions {
   version: string;
   /** Without `resume`, a new session. */
   open(request: { cwd: string; resume?: string; mcpServers: Record<string, McpServerEntry> }): Promise<OpenedSession>;

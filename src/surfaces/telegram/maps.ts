@@ -63,7 +63,7 @@ export function renderMapEnding(state: FleetState, agent: Agent, run: Run): Outg
   const map = mapOf(agent);
   const { status, reason, activeMs, filesBelow } = run;
   const start = [...headlineOf(state, agent, run), plain(reason ? `\n${oneLine(reason, 600)}` : "")];
-  // The counts are today's, and say nothing of a run that another has followed.
+  // The counts are those of the map's latest run, so an earlier run is shown without them.
   if (run !== runOf(agent)) return renderText(start, { session: state.sessionId, isSilent: true });
   const output = outputOf(state, agent);
   const stats = [

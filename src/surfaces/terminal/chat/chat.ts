@@ -304,8 +304,8 @@ export class Chat {
     const { view } = this.session;
     const { mainId } = view.state;
     if (event.type === "agent_backgrounded") this.page.handOver(event.successor);
-    const isFleets = event.type === "run_started" || event.type === "agent_backgrounded";
-    if (isFleets && event.agent !== mainId) this.fleet.add(event.agent);
+    const beginsRun = event.type === "run_started" || event.type === "agent_backgrounded";
+    if (beginsRun && event.agent !== mainId) this.fleet.add(event.agent);
     if (event.type === "item_ended" && event.agent === this.viewer?.agent.id) this.viewer.keepItem();
     if (event.type === "item_started" && event.agent === this.viewer?.agent.id)
       this.viewer = new Viewer(view, event.agent, this.viewer.page.expanded);

@@ -1,4 +1,5 @@
 // The commands that the user has typed after `!`, from their start to their end.
+import { setTimeout as sleep } from "node:timers/promises";
 import { describeJobState } from "../../../display/index.ts";
 import type { Job } from "../../../protocol/index.ts";
 import { drawRunningShell } from "../page/cards.ts";
@@ -56,7 +57,7 @@ export class ShellCommands {
     this.#running.add(running);
     try {
       for (;;) {
-        await new Promise((resolve) => setTimeout(resolve, POLL_MS).unref());
+        await sleep(POLL_MS, undefined, { ref: false });
         if (job.end) break;
         running.output = await read();
         this.#show();

@@ -43,25 +43,25 @@ export function drawStatus({ state }: View, overview: Overview, width: number): 
   const remote = state.workflowOwnerIds.length > 0 ? liveSubagents(state).filter(isAtWorker).length : 0;
   const jobs = Object.values(state.jobs).filter(({ background, end }) => background && !end).length;
   const outOf = (used: string, limit: string | false) => (limit ? `${used}/${limit}` : used);
-  const partsWith = (words: (word: string) => string, name: string) =>
+  const partsWith = (hasUnits: boolean, name: string) =>
     [
       oneLine(name),
       [permissions, mode, code !== "off" && code].filter(Boolean).join(" "),
-      `${running}/${maxConcurrent}${words(" agents")}`,
+      `${running}/${maxConcurrent}${hasUnits ? " agents" : ""}`,
       remote > 0 && `${remote} remote`,
       jobs > 0 && counted(jobs, "job"),
-      `${Math.ceil(contextUsed * 100)}%${words(" context")}`,
+      `${Math.ceil(contextUsed * 100)}%${hasUnits ? " context" : ""}`,
       outOf(formatCompact(tokensOf(state.usage)), budget.tokens !== null && formatCompact(budget.tokens)) +
-        words(" tokens"),
+        (hasUnits ? " tokens" : ""),
       (state.spentUsd > 0 || budget.usd !== null) &&
         outOf(formatUsd(state.spentUsd), budget.usd !== null && formatUsd(budget.usd)),
     ].filter((part) => typeof part === "string");
   const shortName = oneLine(model.replace(/^.*\//, ""));
-  const roomForName = (words: (word: string) => string) => width - 2 - widthOf(partsWith(words, "").join(" · "));
-  const words = roomForName(String) >= Math.min(widthOf(shortName), MIN_NAME_LENGTH) ? String : () => "";
+  const roomForName = (hasUnits: boolean) => width - 2 - widthOf(partsWith(hasUnits, "").join(" · "));
+  const hasUnits = roomForName(true) >= Math.min(widthOf(shortName), MIN_NAME_LENGTH);
   const name =
-    widthOf(model) <= roomForName(words) ? model : clip(shortName, Math.max(MIN_NAME_LENGTH, roomForName(words)));
-  const status = `  ${joinFitting(partsWith(words, name), width - 2)}`;
+    widthOf(model) <= roomForName(hasUnits) ? model : clip(shortName, Math.max(MIN_NAME_LENGTH, roomForName(hasUnits)));
+  const status = `  ${joinFitting(partsWith(hasUnits, name), width - 2)}`;
   const roomForTitle = width - widthOf(status) - 3;
   const title = roomForTitle >= MIN_TITLE_LENGTH ? clip(oneLine(state.title ?? ""), roomForTitle) : "";
   return dim(spread(status, title, width));

@@ -75,7 +75,7 @@ export function drawMapEnd({ agent, run }: AgentRun, state: FleetState, width: n
   const head = clip(endedHeading(state, { agent, run }, changed), width);
   const lines = (text: string) => (text ? wrapHanging("  ", text, width) : []);
   const reason = lines(style(oneLine(run.reason ?? "", 600)));
-  // The counts are today's, and say nothing of a run that another has followed.
+  // The counts are those of the map's latest run, so an earlier run is shown without them.
   if (run !== runOf(agent)) return [head, ...reason];
   const output = outputOf(state, agent);
   const ways = [

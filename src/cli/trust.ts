@@ -1,12 +1,7 @@
-// The subcommands that need no open session.
-import { exportSession, homeOf, type Location, reviewTrust, workspaceOf } from "../engine/index.ts";
-import { asMisuse } from "../protocol/index.ts";
+// `flotilla trust`: trusts a folder's settings, and lists them.
+import { type Location, reviewTrust, workspaceOf } from "../engine/index.ts";
 import { plainText } from "../text/index.ts";
 import { out } from "./streams.ts";
-
-export function printExport(id: string): void {
-  out(asMisuse(() => exportSession(homeOf({}), id)).trimEnd());
-}
 
 export function trust({ cwd }: Location): void {
   const review = reviewTrust({ cwd });
