@@ -1,7 +1,7 @@
 // What a session publishes besides its durable events. None of it is stored, so it is no part of the journal's format.
 
 import type { DurableEvent } from "./events.ts";
-import type { PermissionMode } from "./overrides.ts";
+import type { ChatMode, PermissionMode } from "./overrides.ts";
 import type { SlashCommand } from "./slash/table.ts";
 import type { Budget } from "./usage.ts";
 
@@ -12,6 +12,8 @@ export interface Overview {
   contextUsed: number;
   permissions: PermissionMode;
   maxConcurrent: number;
+  /** What `maxConcurrent` would be in each chat mode. A process of an older version does not tell. */
+  maxConcurrentByMode?: Record<ChatMode | "off", number>;
   budget: Budget;
 }
 

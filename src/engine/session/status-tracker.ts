@@ -1,8 +1,9 @@
 // Keeps the surfaces told of what their status line shows.
 import { isDeepStrictEqual } from "node:util";
-import { type DurableEvent, mainOf, type Overview } from "../../protocol/index.ts";
+import { type ChatMode, type DurableEvent, mainOf, type Overview } from "../../protocol/index.ts";
 import { limitsIn, type SessionServices } from "../fleet/index.ts";
 import { promptTokens } from "../loop/index.ts";
+import { concurrencyOf } from "../settings/index.ts";
 
 export class StatusTracker {
   readonly #services: () => SessionServices;
@@ -20,11 +21,20 @@ export class StatusTracker {
     const context = services.ledger.contextOf(main.id);
     const { maxConcurrent, budget } = limitsIn(services);
     const contextUsed = context.messages.length > 0 ? promptTokens(config, context) / config.model.contextWindow : 0;
+    const { configuration, request } = services.setup;
+    const inMode = (mode: ChatMode | null) =>
+      concurrencyOf(configuration, { ...services.ledger.state.choices, mode }, request.autoConcurrency).value;
     this.#told = {
       model: config.model.name,
       contextUsed,
       permissions: services.workspaces.mode,
       maxConcurrent,
+      maxConcurrentByMode: {
+        standard: inMode("standard"),
+        fast: inMode("fast"),
+        max: inMode("max"),
+        off: inMode(null),
+      },
       budget,
     };
     return this.#told;
