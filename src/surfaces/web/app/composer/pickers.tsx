@@ -1,6 +1,13 @@
 import { Folder, Gauge, type LucideIcon, Monitor, PencilRuler, Shield } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { type ChatMode, type CodeMode, isConfined, type PermissionMode } from "../../../../protocol/index.ts";
+import {
+  type ChatMode,
+  type CodeMode,
+  isConfined,
+  type Overview,
+  type PermissionMode,
+} from "../../../../protocol/index.ts";
+import { counted } from "../../../../text/index.ts";
 import { ComputerDialog } from "../session/computer-dialog.tsx";
 import { useSession } from "../session/context.ts";
 import { baseName } from "../ui/paths.ts";
@@ -8,12 +15,17 @@ import type { Action } from "../ui/use-action.ts";
 
 type Options<Value extends string> = Record<Value, [name: string, meaning: string]>;
 
-const MODES: Options<ChatMode | "off"> = {
-  standard: ["Standard", "2 agents at once"],
-  fast: ["Fast", "5 agents at once, on small models"],
-  max: ["Max", "4 agents at once, on large models"],
-  off: ["No mode", "as the settings say"],
-};
+/** The numbers depend on the settings and on the session's choices, so only an open session knows them. */
+function modesWith(limits: Overview["maxConcurrentByMode"]): Options<ChatMode | "off"> {
+  const agents = (mode: ChatMode | "off") => (limits ? `${counted(limits[mode], "agent")} at once,` : "agents");
+  return {
+    standard: ["Standard", `${agents("standard")} on their usual models`],
+    fast: ["Fast", `${agents("fast")} on small models`],
+    max: ["Max", `${agents("max")} on large models`],
+    off: ["No mode", `${agents("off")} as the settings say`],
+  };
+}
+
 const CODE: Options<CodeMode> = {
   off: ["No plan", "outside programming mode"],
   plan: ["Plan", "read only, toward a plan"],
@@ -33,9 +45,19 @@ export function Pickers({ action }: { action: Action }): ReactNode {
   const [isAttaching, setAttaching] = useState(false);
   const chooser = (command: string) => (value: string) =>
     action.run(() => session.send({ type: "input", text: `${command} ${value}` }));
+  const limits = view.overview?.maxConcurrentByMode;
+  // Any request opens the session. If it fails, the modes are listed without their numbers.
+  const askForLimits = () => limits || session.isUnfinished || session.send({ type: "files" }).catch(() => {});
   return (
     <div className="pickers">
-      <Picker label="Mode" icon={Gauge} options={MODES} value={mode ?? "off"} onPick={chooser("/mode")} />
+      <Picker
+        label="Mode"
+        icon={Gauge}
+        options={modesWith(limits)}
+        value={mode ?? "off"}
+        onPick={chooser("/mode")}
+        onFocus={askForLimits}
+      />
       {state.ownFolder ? (
         <button type="button" className="button quiet" title={computer ?? undefined} onClick={() => setAttaching(true)}>
           <Monitor className={computer ? "toned good" : ""} />
@@ -75,15 +97,23 @@ interface PickerProps<Value extends string> {
   options: Options<Value>;
   value: Value;
   onPick(value: string): void;
+  onFocus?(): void;
 }
 
 /** The browser's own menu lies unseen over a button that shows the short name. */
-function Picker<Value extends string>({ label, icon: Icon, options, value, onPick }: PickerProps<Value>): ReactNode {
+function Picker<Value extends string>({
+  label,
+  icon: Icon,
+  options,
+  value,
+  onPick,
+  onFocus,
+}: PickerProps<Value>): ReactNode {
   return (
     <span className="button quiet picker" title={label}>
       <Icon />
       <span aria-hidden>{options[value][0]}</span>
-      <select aria-label={label} value={value} onChange={(event) => onPick(event.target.value)}>
+      <select aria-label={label} value={value} onFocus={onFocus} onChange={(event) => onPick(event.target.value)}>
         {Object.entries<Options<Value>[Value]>(options).map(([option, [name, meaning]]) => (
           <option key={option} value={option}>
             {name}: {meaning}
