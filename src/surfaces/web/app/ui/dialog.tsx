@@ -17,7 +17,10 @@ export function Dialog(props: DialogProps): ReactNode {
     const element = dialog.current;
     element?.showModal();
     element?.querySelector<HTMLElement>("[data-autofocus]")?.focus();
-    return () => element?.close();
+    return () => {
+      element?.close();
+      restoreCaret();
+    };
   }, []);
   return (
     <dialog
@@ -36,4 +39,12 @@ export function Dialog(props: DialogProps): ReactNode {
       {props.children}
     </dialog>
   );
+}
+
+/** Chromium gives a box its focus back, but leaves the caret in the dialog, so the box would drop every key. */
+function restoreCaret(): void {
+  const box = document.activeElement;
+  if (!(box instanceof HTMLTextAreaElement || box instanceof HTMLInputElement)) return;
+  box.blur();
+  box.focus({ preventScroll: true });
 }
