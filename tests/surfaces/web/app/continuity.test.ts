@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { gone, holds, openApp, openPage, shows, useBrowser } from "../../../support/browser.ts";
 import { fleetOf, openChat } from "../../../support/chat.ts";
 import { never } from "../../../support/wait.ts";
@@ -108,4 +108,46 @@ test("each tab has a new chat of its own", async () => {
   const otherChat = other.getByRole("region", { name: "Conversation" });
   await shows(otherChat, "second errand Noted.");
   expect(await otherChat.innerText()).not.toContain("first errand");
+});
+
+test("tabs of one session keep their own drafts and unconfirmed messages, and a closed tab's are inherited", async () => {
+  const { page, chat, box, say, from } = await openApp();
+  await say("hello");
+  await shows(chat, "Noted.");
+  await page.waitForURL(/sessions/);
+  const address = page.url();
+  async function openTab() {
+    const tab = await page.context().newPage();
+    await tab.goto(address);
+    return tab.getByRole("textbox", { name: "Message" });
+  }
+  const keys: string[] = [];
+  await page.context().route("**/commands", (route) => {
+    const { text, key } = route.request().postDataJSON();
+    return text === "unconfirmed" && keys.push(key) === 1 ? route.abort() : route.continue();
+  });
+  onTestFinished(() => page.context().unrouteAll());
+  await say("unconfirmed");
+  await page.getByRole("alert").waitFor();
+
+  const second = await openTab();
+  await second.pressSequentially("from the second");
+  await second.press("Enter");
+  await shows(chat, "from the second Noted.");
+  await page.reload();
+  await holds(box, "unconfirmed");
+  await shows(page.getByRole("alert"), "Flotilla does not answer");
+
+  await second.fill("still open");
+  await page.close();
+  // The browser takes a moment to notice that the page has gone.
+  await expect.poll(() => second.page().evaluate("navigator.locks.query().then(({ held }) => held.length)")).toBe(1);
+  const third = await openTab();
+  await holds(third, "unconfirmed");
+  await third.press("Enter");
+  await shows(third.page().getByRole("region", { name: "Conversation" }), "unconfirmed Noted.");
+  expect(keys).toEqual([expect.any(String), keys[0]]);
+  expect(from("main")).toHaveLength(3);
+  await second.page().reload();
+  await holds(second, "still open");
 });

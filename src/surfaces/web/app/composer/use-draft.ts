@@ -1,4 +1,4 @@
-// What is typed in one box. It survives a reload, and comes back with the reason if it cannot be delivered.
+// What is typed in one box of this tab. It outlives the page, and comes back with the reason if it cannot be delivered.
 import { useEffect, useSyncExternalStore } from "react";
 import type { ImageUpload } from "../../../../protocol/index.ts";
 import { messageOf } from "../../../../util/index.ts";
@@ -8,7 +8,7 @@ import { isKnownCommand, mayBeCommand } from "../session/commands.ts";
 import { useSession } from "../session/context.ts";
 import type { LiveSession } from "../session/live-session.ts";
 import { type Signal, signal, useSignal } from "../ui/signal.ts";
-import { stored } from "../ui/storage.ts";
+import { inheritable } from "../ui/tab-storage.ts";
 
 const CUT_SHORT = "The page was closed before this was confirmed.";
 
@@ -51,7 +51,7 @@ export interface Draft {
 
 const inFlight = new Set<string>();
 
-const boxOf = ({ id }: LiveSession, name: string): Signal<string> => stored(`${id}/draft/${name}`, "", "localStorage");
+export const boxOf = ({ id }: LiveSession, name: string): Signal<string> => inheritable(`${id}/draft/${name}`, "");
 
 /** How often the chat's box has been offered a text. It takes the focus each time. */
 export const draftOffers: Signal<number> = signal(0);
@@ -66,7 +66,7 @@ export function offerDraft(session: LiveSession, text: string): void {
 export function useDraft(name: string): Draft {
   const session = useSession();
   const box = boxOf(session, name);
-  const latest = stored<Attempt | null>(`${session.id}/sent/${name}`, null, "localStorage");
+  const latest = inheritable<Attempt | null>(`${session.id}/sent/${name}`, null);
   const attempt = useSignal(latest);
   const attachments = attachmentsOf(`${session.id}/${name}`);
   const hasArrived = useSyncExternalStore(

@@ -27,8 +27,9 @@ export function writeStored(key: string, value: string, area: StorageArea = "loc
   }
 }
 
-/** The one signal for that key. Its value is kept as JSON, unless it is the initial one. */
-export function stored<Value>(key: string, initial: Value, area: StorageArea = "sessionStorage"): Signal<Value> {
+/** The tab's one signal for that key. Its value is kept as JSON, unless it is the initial one. */
+export function stored<Value>(key: string, initial: Value): Signal<Value> {
+  const area = "sessionStorage";
   const known = signals.get(key);
   if (known) return known as Signal<Value>;
   const value = signal(parsed(readStored(key, area), initial));
