@@ -1,5 +1,5 @@
 // Parses Markdown. Text that the parser cannot cope with stays as it was written.
-import { Lexer, type Token, Tokenizer } from "marked";
+import { Lexer, type Links, type Token, Tokenizer } from "marked";
 
 const MAX_PARSED_LENGTH = 200_000;
 const TIMEOUT_MS = 500;
@@ -19,7 +19,8 @@ class TimedTokenizer extends Tokenizer {
 /** A reply that streams would otherwise be tried again at every frame. */
 let givenUp: string | undefined;
 
-export function blocksOf(text: string): Token[] {
+/** `links` holds the definitions of reference-style links. */
+export function blocksOf(text: string): Token[] & { links?: Links } {
   const asWritten = [{ type: "html", block: true, raw: text, text }];
   if (text.length > MAX_PARSED_LENGTH || (givenUp && text.startsWith(givenUp))) return asWritten;
   try {

@@ -5,23 +5,35 @@ import { createElement, Fragment, memo, type NamedExoticComponent, type ReactNod
 import { blocksOf } from "../../../../markdown/index.ts";
 import { plainText } from "../../../../text/index.ts";
 import { CodeBlock } from "./code-block.tsx";
-import { ExternalLink } from "./external-link.tsx";
+import { ExternalLink, isLinkable } from "./external-link.tsx";
 
 /** The page's own headings come first. */
 const TOP_HEADING = 2;
 
-export const Markdown: NamedExoticComponent<{ text: string }> = memo(({ text }) => (
-  <div className="markdown">
-    {blocksOf(plainText(text)).map((token, index) => (
-      <Block key={index} token={token} />
-    ))}
-  </div>
-));
+export const Markdown: NamedExoticComponent<{ text: string }> = memo(({ text }) => {
+  const source = plainText(text);
+  const blocks = blocksOf(source);
+  const definitions = JSON.stringify(blocks.links);
+  return (
+    <div className="markdown">
+      {withoutLinkedDefinitions(blocks, source).map((token, index) => (
+        <Block key={index} token={token} definitions={token.raw.includes("[") ? definitions : ""} />
+      ))}
+    </div>
+  );
+});
 
-/** While a reply streams, only its last block changes. */
+/** A definition that gives no link its address is shown, as in a list of sources, or its address would be lost. */
+function withoutLinkedDefinitions(blocks: Token[], source: string): Token[] {
+  if (!blocks.some(({ type }) => type === "def")) return blocks;
+  const cited = new Set(source.toLowerCase().match(/\[[^[\]]+\](?![:(])/g));
+  return blocks.filter((token) => !(token.type === "def" && cited.has(`[${token.tag}]`) && isLinkable(token.href)));
+}
+
+/** While a reply streams, only its last block changes, and those with links that it goes on to define. */
 const Block = memo(
-  ({ token }: { token: Token }) => draw(token, 0),
-  (before, after) => before.token.raw === after.token.raw,
+  ({ token }: { token: Token; definitions?: string }) => draw(token, 0),
+  (before, after) => before.token.raw === after.token.raw && before.definitions === after.definitions,
 );
 
 const MAX_DEPTH = 24;
@@ -54,6 +66,8 @@ function draw(given: Token, depth: number): ReactNode {
     case "codespan":
       return <code>{token.text}</code>;
     case "link":
+      // The label leads the reader to the definition, as that of a footnote does.
+      if (token.raw.endsWith("]") && !isLinkable(decoded(token.href))) return token.raw;
       return <ExternalLink href={decoded(token.href)}>{all(token.tokens)}</ExternalLink>;
     case "image":
       return <ExternalLink href={decoded(token.href)}>[Image: {token.text || token.href}]</ExternalLink>;
@@ -72,8 +86,13 @@ function draw(given: Token, depth: number): ReactNode {
     case "br":
     case "hr":
       return createElement(token.type);
-    case "space":
     case "def":
+      return (
+        <p className="definition">
+          [{token.tag}]: <ExternalLink href={decoded(token.href)}>{token.href}</ExternalLink> {token.title}
+        </p>
+      );
+    case "space":
       return null;
   }
 }
