@@ -7,13 +7,18 @@ import { calling, inTurn, reading } from "../../../support/wired.ts";
 useBrowser();
 
 test("a chat streams, takes text meanwhile, can be interrupted, and shows Markdown, calls and diffs", async () => {
+  const definitions = "[1]: https://a.example/\n[b]: docs/b.md\n[2]: https://uncited.example/";
   const edit = ["edit_file", { path: "a.txt", old_text: "old", new_text: "new" }] as const;
   const { page, chat, box, say, click, told } = await openApp({
     attached: true,
     files: { "a.txt": "old\n" },
     scripts: {
       main: inTurn(
-        { text: "Half of a thought", fault: "stall" },
+        {
+          text: `Half of a [thought][1], see [b].\n\n${"More. ".repeat(8)}\n\n${definitions}\n\nAnd so on`,
+          fault: "stall",
+          gapMs: 10,
+        },
         calling(reading("a.txt")),
         calling([...edit], ["run_command", { command: "echo ran-it" }]),
         { text: "## Done\n\n- **bold** &amp; `a<b`\n\n| x |\n|---|\n| cell |\n\n```js\nconst n = 1;\n```" },
@@ -21,7 +26,8 @@ test("a chat streams, takes text meanwhile, can be interrupted, and shows Markdo
     },
   });
   await say("begin");
-  await shows(chat, "Half of a");
+  await shows(chat, "Half of a thought, see [b].", "More. [b]: docs/b.md [2]: https://uncited.example/");
+  expect(await chat.getByRole("link", { name: "thought" }).getAttribute("href")).toBe("https://a.example/");
   await say("and also this");
   await shows(chat, "and also this Will be read at the next step");
   await box.press("Escape");
@@ -48,15 +54,35 @@ test("a chat streams, takes text meanwhile, can be interrupted, and shows Markdo
 });
 
 test("slash commands and files complete, menus open, and a mistake stays in the box", async () => {
-  const { page, chat, box, say, click, from } = await openApp({ attached: true, files: { "src/ferry.js": "" } });
+  const { page, chat, box, say, click, from, told } = await openApp({
+    attached: true,
+    files: { "src/ferry.js": "", "team.md": "" },
+  });
   await box.fill("see @fer");
   await page.getByRole("option", { name: "src/ferry.js" }).waitFor();
   await box.press("Tab");
   await holds(box, "see @src/ferry.js ");
 
-  await box.fill("/hel");
+  await box.fill("see  and say");
+  await box.press("Home");
+  for (const _ of "see ") await box.press("ArrowRight");
+  await page.keyboard.type("@fer");
+  await page.getByRole("option", { name: "src/ferry.js" }).waitFor();
+  await box.press("ArrowDown");
+  await box.press("Enter");
+  await page.keyboard.type("first ");
+  await holds(box, "see @src/ferry.js first and say");
+
+  await say("/h");
+  await shows(page.getByRole("alert"), "There is no command /h.");
+  await say("/hel");
+  await holds(box, "/help");
   await box.press("Enter");
   await shows(chat, "/agents steer <id> <text>");
+  await box.fill("/co");
+  await box.press("ArrowUp");
+  await box.press("Enter");
+  await chat.getByText("/cost", { exact: true }).waitFor();
   await say("/nope");
   await shows(page.getByRole("alert"), "There is no command /nope");
   await holds(box, "/nope");
@@ -69,14 +95,43 @@ test("slash commands and files complete, menus open, and a mistake stays in the 
   await shows(chat, "Mode: fast.");
   expect(from("main")).toEqual([]);
 
-  await say("hello");
-  await shows(chat, "Noted.");
+  await box.fill("cc @team");
+  await page.getByRole("option", { name: "team.md" }).waitFor();
+  await box.press("Enter");
+  await told("main", "cc @team");
+  await shows(chat, "cc @team Noted.");
+
+  const dialog = page.getByRole("dialog");
+  for (const close of [() => page.keyboard.press("Escape"), () => click("Close"), () => click(/^local\/big/, dialog)]) {
+    await say("/model");
+    await dialog.waitFor();
+    await close();
+    await gone(dialog);
+    await page.keyboard.type("typed");
+    await holds(box, "typed");
+  }
+
   await say("/reset");
   await click("Yes, reset");
   await gone(chat.getByText("Noted."));
   const before = page.url();
   await say("/new");
   await page.waitForURL((url) => url.href !== before);
+});
+
+test("the modes say how many agents they would run in this session", async () => {
+  const { page, chat, say, web, world } = await openApp({ settings: { subagents: { maxConcurrent: "auto" } } });
+  const picker = page.getByRole("combobox", { name: "Mode", exact: true });
+  await picker.focus();
+  await shows(picker, /Standard: 2 agents.*Fast: 5 agents.*Max: 4 agents/);
+  await say("hello");
+  await page.waitForURL(/sessions/);
+  await shows(chat, "Noted.");
+  await gone(page.getByRole("button", { name: "Interrupt" }));
+  await web.call("POST", `${new URL(page.url()).pathname}/commands`, { type: "computer", folder: world.cwd });
+  await shows(picker, /Standard: 5 agents.*Fast: 5 agents.*Max: 5 agents/);
+  await say("/agents set max 1");
+  await shows(picker, /Standard: 1 agent .*Fast: 1 agent .*Max: 1 agent .*No mode: 1 agent /);
 });
 
 test("a failed turn says why, and can be tried again", async () => {

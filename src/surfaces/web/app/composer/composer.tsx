@@ -1,7 +1,7 @@
 import "./composer.css";
 import { ArrowUp, Square } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState } from "react";
-import type { Completion } from "../../../../display/index.ts";
+import { flushSync } from "react-dom";
 import { isLive, isSlashCommand, mainOf, transcriptOf, type View } from "../../../../protocol/index.ts";
 import { oneLine } from "../../../../text/index.ts";
 import { AttachButton, Thumbnails } from "../images/attaching.tsx";
@@ -13,27 +13,31 @@ import { stepOf } from "../ui/keyboard.ts";
 import { Problem } from "../ui/notices.tsx";
 import { useSignal } from "../ui/signal.ts";
 import { useAction } from "../ui/use-action.ts";
+import { answerFromMessageBox, noticeOf, recipientOf } from "./answers.ts";
 import { Pickers } from "./pickers.tsx";
 import { StatusLine } from "./status-line.tsx";
+import { Suggestions } from "./suggestions.tsx";
 import { TextBox } from "./text-box.tsx";
-import { useCompletions } from "./use-completions.ts";
-import { type Draft, draftOffers, useDraft } from "./use-draft.ts";
-
-const reveal = (option: HTMLElement | null): void => void option?.scrollIntoView({ block: "nearest" });
+import { type Suggestion, useCompletions } from "./use-completions.ts";
+import { type Draft, draftOffers, type Outgoing, useDraft } from "./use-draft.ts";
+import { useRecipient } from "./use-recipient.ts";
 
 export function Composer({ onSend }: { onSend(): void }): ReactNode {
   const session = useSession("fleet");
   const draft = useDraft("chat");
   const action = useAction();
   const listId = useId();
-  /** Null while the suggestions are dismissed. */
-  const [selected, setSelected] = useState<number | null>(null);
-  const found = useCompletions(draft.text);
-  const suggestions = selected === null ? [] : found;
-  const current = suggestions[selected ?? 0];
+  const hintId = useId();
+  const recipient = useRecipient(draft);
+  /** Typing opens the suggestions. Only the arrow keys choose one, so Enter takes none unasked. */
+  const [menu, setMenu] = useState<{ caret: number; index?: number }>();
+  const suggestions = useCompletions(menu ? draft.text : "", menu?.caret ?? 0);
+  const chosen = suggestions[menu?.index ?? -1];
+  const isSuggesting = suggestions.length > 0;
   const isAtWork = isLive(mainOf(session.state));
   const interrupt = () => action.run(() => session.send({ type: "interrupt" }));
   const frame = useRef<HTMLDivElement>(null);
+  const box = () => frame.current?.querySelector("textarea");
   const isDropTarget = useDrop(frame, draft.attachments, true);
   const offers = useSignal(draftOffers);
   const [earlierOffers] = useState(offers);
@@ -41,32 +45,54 @@ export function Composer({ onSend }: { onSend(): void }): ReactNode {
     if (offers > earlierOffers) frame.current?.querySelector("textarea")?.focus();
   }, [offers, earlierOffers]);
 
-  function submit(typed?: string): void {
-    setSelected(null);
+  /** `command` is run in place of the box's text. */
+  function submit(command?: string): void {
+    setMenu(undefined);
     onSend();
-    void draft.send(
-      ({ text, key, images }) =>
-        mayBeCommand(text) ? runSlash(session, text, { images }) : session.send({ type: "message", text, key, images }),
-      typed,
-    );
+    noticeOf(session).set("");
+    if (recipient.question && !command) answerFromMessageBox(session, recipient.question);
+    else void draft.send(deliver, command);
+    recipientOf(session).set(null);
   }
 
-  function type(text: string): void {
+  const deliver = ({ text, key, images }: Outgoing) =>
+    mayBeCommand(text) ? runSlash(session, text, { images }) : session.send({ type: "message", text, key, images });
+
+  function type(text: string, caret = box()?.selectionEnd ?? text.length): void {
+    recipient.onTyping(text);
     draft.setText(text);
-    setSelected(0);
+    setMenu({ caret });
   }
 
-  const accept = ({ value }: Completion) => (value.endsWith(" ") ? type(value) : submit(value));
+  function complete({ value, caret }: Suggestion): void {
+    flushSync(() => type(value, caret));
+    box()?.setSelectionRange(caret, caret);
+  }
+
+  const accept = (item: Suggestion) =>
+    item.isCommand && !item.value.endsWith(" ") ? submit(item.value) : complete(item);
+
+  function recall(): void {
+    recipientOf(session).set(null);
+    draft.setText(draft.failedCommand ?? lastMessageOf(session.view));
+  }
+
+  function chooseAlternative(): void {
+    recipient.alternative?.choose();
+    box()?.focus();
+  }
 
   function press(event: KeyboardEvent): void {
     const step = stepOf(event.key);
-    if (event.key === "Escape" && current) setSelected(null);
+    const next = chosen ?? suggestions[0];
+    if (event.key === "Escape" && next) setMenu(undefined);
     else if (event.key === "Escape" && isAtWork) void interrupt();
-    else if (event.key === "ArrowUp" && !draft.text) draft.setText(draft.failedCommand ?? lastMessageOf(session.view));
-    else if (!current || event.shiftKey) return;
-    else if (step) setSelected(((selected ?? 0) + step + suggestions.length) % suggestions.length);
-    else if (event.key === "Tab" && current.value !== draft.text) type(current.value);
-    else if (event.key === "Enter" && current.value !== draft.text) accept(current);
+    else if (event.key === "ArrowUp" && !draft.text) recall();
+    else if (!menu || !next || event.shiftKey) return;
+    else if (step) setMenu({ ...menu, index: stepped(menu.index, step, suggestions.length) });
+    else if (event.key === "Tab" && next.value !== draft.text) complete(next);
+    else if (event.key === "Enter" && chosen) accept(chosen);
+    else if (event.key === "Enter" && suggestions.length === 1 && isPartOf(draft.text, next)) complete(next);
     else return;
     event.preventDefault();
   }
@@ -75,39 +101,35 @@ export function Composer({ onSend }: { onSend(): void }): ReactNode {
     <>
       <Problem text={draft.problem ?? action.problem} />
       <div ref={frame} className={`composer ${isDropTarget ? "drop-target" : ""}`}>
-        {current && (
-          <div id={listId} className="suggestions card" role="listbox" aria-label="Suggestions" tabIndex={0}>
-            {suggestions.map((item, index) => (
-              <button
-                key={item.label}
-                id={`${listId}-${index}`}
-                ref={item === current ? reveal : undefined}
-                type="button"
-                role="option"
-                tabIndex={-1}
-                aria-selected={item === current}
-                onMouseDown={(event) => event.preventDefault()}
-                onClick={() => accept(item)}
-              >
-                <code>{item.label}</code>
-                <span className="muted clip">{item.description}</span>
+        {isSuggesting && <Suggestions id={listId} items={suggestions} chosen={chosen} onPick={accept} />}
+        {recipient.hint && (
+          <div className={`composer-hint ${recipient.question ? "answering" : ""}`}>
+            <span id={hintId}>{recipient.hint}</span>
+            {recipient.alternative && (
+              <button type="button" onClick={chooseAlternative}>
+                {recipient.alternative.label}
               </button>
-            ))}
+            )}
           </div>
         )}
         <Thumbnails of={draft.attachments} />
         <TextBox
           aria-label="Message"
           aria-autocomplete="list"
-          aria-controls={current && listId}
-          aria-activedescendant={current && `${listId}-${selected}`}
+          aria-controls={isSuggesting ? listId : undefined}
+          aria-activedescendant={chosen && `${listId}-${menu?.index}`}
+          aria-describedby={recipient.hint && hintId}
           autoFocus={matchMedia("(pointer: fine)").matches}
-          placeholder={placeholderOf(draft, isAtWork)}
+          placeholder={recipient.question ? "Your answer, or / for commands" : placeholderOf(draft, isAtWork)}
           value={draft.text}
           rejected={draft.failedCommand}
           onText={type}
           onSubmit={submit}
           onKeyDown={press}
+          onSelect={({ currentTarget }) => {
+            const caret = currentTarget.selectionEnd;
+            setMenu((open) => (open?.caret === caret ? open : undefined));
+          }}
         />
         <div className="composer-foot">
           <AttachButton to={draft.attachments} />
@@ -138,6 +160,12 @@ export function Composer({ onSend }: { onSend(): void }): ReactNode {
     </>
   );
 }
+
+const stepped = (index: number | undefined, step: number, count: number): number =>
+  ((index ?? (step > 0 ? -1 : 0)) + step + count) % count;
+
+/** Whether the text is an unfinished form of the suggested command. */
+const isPartOf = (text: string, { value, isCommand }: Suggestion): boolean => isCommand && value.length > text.length;
 
 function placeholderOf({ underWay }: Draft, isAtWork: boolean): string {
   // A command such as /compact can take a minute to reply.

@@ -7,35 +7,59 @@ import {
   refusalWith,
 } from "../../../../protocol/index.ts";
 import "./questions.css";
-import { Hand } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
+import { Hand, X } from "lucide-react";
+import { type ReactNode, useLayoutEffect, useRef } from "react";
 import { isDiff, spelledOut } from "../../../../text/index.ts";
 import { useSession } from "../session/context.ts";
 import { pickedQuestion } from "../session/overlays.ts";
 import { Diff } from "../text/diff.tsx";
+import { Markdown } from "../text/markdown.tsx";
 import { passingFocusTo } from "../ui/keyboard.ts";
 import { Problem } from "../ui/notices.tsx";
 import { useSignal } from "../ui/signal.ts";
-import { stored } from "../ui/storage.ts";
-import { useAction } from "../ui/use-action.ts";
+import { answersOf, changeAnswer, noticeOf, sendAnswer, useSettling } from "./answers.ts";
 import { TextBox } from "./text-box.tsx";
-
-/** A click that was meant for the question before must not land on this one. */
-const INPUT_DELAY_MS = 400;
+import { useShownQuestion } from "./use-shown-question.ts";
 
 /** To the next question's text, where a second Enter answers nothing, or else to the message box. */
 const passFocus = passingFocusTo(() => document.querySelector(".question-body, .composer textarea"));
 
 /** What waits for the user, one at a time and oldest first. Each closes when any surface answers it. */
 export function Questions(): ReactNode {
+  useSettling();
+  return (
+    <>
+      <ClosedQuestion />
+      <OpenQuestion />
+    </>
+  );
+}
+
+function ClosedQuestion(): ReactNode {
+  const notice = noticeOf(useSession());
+  const text = useSignal(notice);
+  if (!text) return null;
+  return (
+    <div ref={passFocus} className="banner attention closed-question">
+      <span role="alert">{text}</span>
+      <button type="button" className="button quiet icon" aria-label="Dismiss" onClick={() => notice.set("")}>
+        <X />
+      </button>
+    </div>
+  );
+}
+
+function OpenQuestion(): ReactNode {
   const { state } = useSession("fleet");
-  const picked = useSignal(pickedQuestion);
+  const { question, isArmed } = useShownQuestion();
   const questions = questionsForUser(state);
-  const question = questions.find(({ id }) => id === picked) ?? questions[0];
+  const card = useRef<HTMLElement>(null);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: each question is read from its start
+  useLayoutEffect(() => void card.current?.scrollTo(0, 0), [question?.id]);
   if (!question) return null;
   const asker = question.agent === state.mainId ? "The main agent" : labelOf(agentOf(state, question.agent));
   return (
-    <section className="question" aria-label="Question">
+    <section ref={card} className="question" aria-label="Question">
       <div className="question-head">
         <Hand />
         <h2 aria-live="polite">
@@ -56,26 +80,23 @@ export function Questions(): ReactNode {
           </select>
         )}
       </div>
-      <Answering key={question.id} question={question} />
+      <Answering key={question.id} question={question} isArmed={isArmed} />
     </section>
   );
 }
 
-function Answering({ question }: { question: Question }): ReactNode {
+function Answering({ question, isArmed }: { question: Question; isArmed: boolean }): ReactNode {
   const session = useSession();
-  const action = useAction();
   const { id, kind, text, detail, rules = [] } = question;
-  const draft = stored(`${session.id}/answer/${id}`, "");
-  const words = useSignal(draft);
+  const { words = "", problem } = useSignal(answersOf(session))[id] ?? {};
   const isApproval = kind === "approval";
-  const answer = (text: string) => action.run(() => session.send({ type: "answer", question: id, text }));
+  const answer = (text: string) => sendAnswer(session, question, text);
   const answerInWords = () => words.trim() && answer(isApproval ? refusalWith(words.trim()) : words.trim());
-  const [isArmed, setArmed] = useState(false);
-  useEffect(() => void setTimeout(setArmed, INPUT_DELAY_MS, true), []);
   return (
     <>
+      <Problem text={problem} />
       <div ref={passFocus} className="question-body" tabIndex={0}>
-        <p className="as-written">{spelledOut(text)}</p>
+        {isApproval ? <p className="as-written">{spelledOut(text)}</p> : <Markdown text={text} />}
         {detail && (isDiff(detail) ? <Diff diff={detail} /> : <pre>{spelledOut(detail)}</pre>)}
         {rules.length > 0 && (
           <p className="muted small as-written">
@@ -83,7 +104,7 @@ function Answering({ question }: { question: Question }): ReactNode {
           </p>
         )}
       </div>
-      <div ref={passFocus} className="row">
+      <div ref={passFocus} className="row question-options">
         {answersTo(question).map(({ value, label }, index) => (
           <button
             key={index}
@@ -102,14 +123,13 @@ function Answering({ question }: { question: Question }): ReactNode {
           aria-label={isApproval ? "No, and say why" : "Answer in your own words"}
           placeholder={isApproval ? "No, and say why…" : "Answer in your own words…"}
           value={words}
-          onText={draft.set}
+          onText={(words) => changeAnswer(session, question, { words })}
           onSubmit={answerInWords}
         />
         <button type="button" className="button" disabled={!words.trim()} onClick={answerInWords}>
           {isApproval ? "Refuse" : "Answer"}
         </button>
       </div>
-      <Problem text={action.problem} />
     </>
   );
 }
