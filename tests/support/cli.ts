@@ -8,6 +8,7 @@ import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
 import { stringify } from "yaml";
+import { quickStart } from "./quick-start.ts";
 import { API_KEY, type CloudWire, type Scripts, type ServerOptions, startServer, type Wire } from "./servers/index.ts";
 import { eventually } from "./wait.ts";
 
@@ -16,8 +17,7 @@ const KILL_GRACE_MS = 2000;
 
 /** Node's arguments for the command. At a `speed` above 1, its pacing takes that much less time. */
 export const cliArgs = (speed = 1) => [
-  // A short process then hardly collects garbage, which saves a fifth of its time.
-  "--min-semi-space-size=32",
+  ...quickStart(),
   ...(speed === 1 ? [] : [`--import=${new URL(`fast-sleep.mjs?speed=${speed}`, import.meta.url)}`]),
   CLI,
 ];

@@ -7,6 +7,7 @@ import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openWorld } from "../../support/cli.ts";
+import { LONG_RUN_FLAGS } from "../../support/quick-start.ts";
 import { API_KEY } from "../../support/servers/index.ts";
 
 const ROOT = join(import.meta.dirname, "../../..");
@@ -35,7 +36,7 @@ beforeAll(async () => {
   const options = ["--strict", "--module", "nodenext", "--target", "es2023", "--types", "node"];
   const compiled = await run(
     process.execPath,
-    [join(ROOT, "node_modules/typescript/bin/tsc"), ...options, ...sources],
+    [...LONG_RUN_FLAGS, join(ROOT, "node_modules/typescript/bin/tsc"), ...options, "--skipDefaultLibCheck", ...sources],
     { cwd: project },
   ).catch((error) => error);
   expect(compiled.stdout).toBe("");

@@ -2,7 +2,7 @@
 import { Client, type ElicitRequest, type ElicitResult, type RequestOptions } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { onTestFinished } from "vitest";
-import { CLI, type openWorld } from "../../support/cli.ts";
+import { cliArgs, type openWorld } from "../../support/cli.ts";
 
 interface Options {
   args?: string[];
@@ -17,7 +17,7 @@ export async function connect(
 ) {
   const transport = new StdioClientTransport({
     command: process.execPath,
-    args: [CLI, "mcp", ...args],
+    args: [...cliArgs(), "mcp", ...args],
     cwd: world.cwd,
     env: world.env as Record<string, string>,
     stderr: "ignore",
