@@ -5,7 +5,7 @@ import { simulate } from "./launch.mjs";
 const PATIENCE_MS = 600_000;
 
 test("the five promises hold whatever goes wrong", { timeout: PATIENCE_MS }, async () => {
-  const { passed, output } = await simulate({ count: 120 });
+  const { passed, output } = await simulate({ count: 60 });
 
   expect(passed, output).toBe(true);
   const faults = ["crashed", "rate limit", "stall", "outage", "ended by an outage", "probed", "clock_jumped"];

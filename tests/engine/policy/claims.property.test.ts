@@ -15,11 +15,12 @@ const entry = fc
   .map(([folders, last]) => [...folders, last].filter(Boolean).join("/") || ".");
 
 test("two scopes that cover the same file overlap, whichever way round", () => {
+  const known: Record<string, string[]> = {};
+  const filesOf = (scope: string) => (known[scope] ??= FILES.filter((file) => covers([scope], file)));
   fc.assert(
     fc.property(entry, entry, (one, other) => {
-      const shared = FILES.filter((file) => covers([one], file) && covers([other], file));
       expect(overlap([one], [other])).toBe(overlap([other], [one]));
-      if (!overlap([one], [other])) expect(shared).toEqual([]);
+      if (!overlap([one], [other])) expect(filesOf(one).filter((file) => covers([other], file))).toEqual([]);
     }),
     { ...seeded, numRuns: 1500 },
   );

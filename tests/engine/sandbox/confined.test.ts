@@ -234,7 +234,7 @@ test("the walls follow what changes between commands, in a tree large enough to 
     "for d in d{100..140}; do mkdir -p $d/new/deep/.git; mv $d/sub $d/.flotilla; mkdir $d/sub; done",
     "echo SECRET | tee d{100..140}/{sub,new/deep}/.env",
     // More events than the kernel keeps, and then the one that counts.
-    "for d in d{10..99}; do touch $d/{1..200}; done; echo SECRET | tee d{200..220}/.env",
+    "for n in {1..20}; do touch d{10..99}/{1..20}; done; echo SECRET | tee d{200..220}/.env",
   ]) {
     shell(change);
     const { text } = await use(SCRIPT);

@@ -41,8 +41,9 @@ test("after any changes, it finds what a walk of the whole tree finds", async ()
   const walk = () => readdirSync(cwd, { recursive: true, encoding: "utf8" }).map((name) => join(cwd, name));
   const step = fc.tuple(fc.constantFrom(...CHANGES), fc.nat(), fc.nat());
 
+  let paths = walk();
   for (const steps of fc.sample(fc.array(step, { maxLength: 8 }), { seed: 1, numRuns: 80 })) {
-    const folders = walk().filter((path) => !isWanted(path));
+    const folders = paths.filter((path) => !isWanted(path));
     const pick = (n: number) => folders[n % folders.length] ?? join(cwd, "a");
     for (const [change, one, other] of steps) {
       try {
@@ -51,6 +52,8 @@ test("after any changes, it finds what a walk of the whole tree finds", async ()
         // An earlier step has made this one impossible.
       }
     }
-    expect((await index.find([cwd])).sort()).toEqual(walk().filter(isWanted).sort());
+    const found = await index.find([cwd]);
+    paths = walk();
+    expect(found.sort()).toEqual(paths.filter(isWanted).sort());
   }
 });
