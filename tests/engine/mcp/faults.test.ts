@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { openWorld } from "../../support/cli.ts";
 import { call, openFleet, together } from "../../support/library.ts";
 import { isAlive } from "../../support/processes.ts";
@@ -9,6 +9,8 @@ const permissions = { mode: "all" } as const;
 const echo = call("mcp__good__echo", { words: "still here" });
 
 test("servers that fail to start or flood are reported, and the rest go on", async () => {
+  // The limits are on what comes within 10 s, and a busy machine cannot carry 256 MB in that time.
+  vi.spyOn(Date, "now").mockReturnValue(Date.now());
   const { http } = await listen();
   const mcpServers = {
     missing: { command: "no-such-program" },

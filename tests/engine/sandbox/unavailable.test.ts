@@ -18,10 +18,12 @@ function pathWithBwrap(script: string): string {
 }
 
 const REFUSED = 'echo "bwrap: No permissions to create new namespace" >&2; exit 1';
+/** Only `bash -c` and its command. Outside a sandbox, the bridge before them would never end. */
+const UNCONFINED = 'shift $(($# - 3)); exec "$@"';
 
 onLinux.each([
   ["is refused", REFUSED, "No permissions to create new namespace"],
-  ["confines nothing", 'while [ "$1" != -- ]; do shift; done; shift; exec "$@"', "a trial command in it could write"],
+  ["confines nothing", UNCONFINED, "a trial command in it could write"],
   ["runs nothing", "exit 0", "could not write to its own folder"],
 ])("if bubblewrap %s, commands ask", async (_, script, why) => {
   const driver = await openSandboxed({ answer: "once" });

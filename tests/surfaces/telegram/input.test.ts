@@ -7,7 +7,7 @@ const paragraph = (text: unknown) => ({ type: "paragraph", text });
 const rich = (...blocks: object[]) => ({ rich_message: { blocks } });
 
 test("a rich message is read as its text and files, and can be a command or an answer", async () => {
-  const bot = await openBot({ speed: 60, on: { ask: calling(["ask_user", { question: "Which port?" }]) } });
+  const bot = await openBot({ on: { ask: calling(["ask_user", { question: "Which port?" }]) } });
   bot.write(
     undefined,
     rich(
