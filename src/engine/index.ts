@@ -19,7 +19,6 @@ export { DEFAULT_MODEL, formatBytes, type LocalInstaller, type LocalPlan } from 
 export { MAX_ITEMS_MB, textLines } from "./map/index.ts";
 export {
   type Endpoint,
-  inspectModel,
   type LocalServer,
   type Script,
   type ScriptedModel,

@@ -13,10 +13,11 @@ const modeOf = (path: string) => statSync(path).mode & 0o777;
 const keyless = (wire: Wire = "anthropic", reply: Reply = { text: "OK" }) =>
   openWorld({ wire, provider: { apiKey: undefined }, settings: { model: undefined }, scripts: { main: [reply] } });
 
-async function paste(world: Parameters<typeof openTerminal>[0], key: string, provider = "Anthropic") {
+async function paste(world: Parameters<typeof openTerminal>[0], key: string, provider = "Anthropic", hasKey = false) {
   const terminal = openTerminal(world, ["setup"]);
   await pick(terminal, "Paste an API key");
   await pick(terminal, provider);
+  if (hasKey) await pick(terminal, "Paste another key");
   await answer(terminal, `Paste your ${provider} key`, key);
   return terminal;
 }
@@ -55,6 +56,20 @@ test("a refused key is named as the cause, and another can be pasted", async () 
   expect(parse(world.read(settingsFile(world))).providers.anthropic.apiKey).toBe(API_KEY);
 });
 
+test("a provider that has a key is chosen again without pasting it", async () => {
+  const world = await openWorld({
+    wire: "anthropic",
+    settings: { model: "ollama/qwen3" },
+    scripts: { main: [{ text: "OK" }] },
+  });
+  const terminal = openTerminal(world, ["setup"]);
+  await pick(terminal, "Paste an API key");
+  await pick(terminal, "Anthropic");
+  await pick(terminal, "Use that key");
+  expect(await terminal.exited).toBe(0);
+  expect(parse(world.read(settingsFile(world))).model).toMatch(/^anthropic\//);
+});
+
 test("a key with no credit can be saved anyway", async () => {
   const world = await keyless("anthropic", { fault: "no-credit" });
   const terminal = await paste(world, API_KEY);
@@ -91,7 +106,7 @@ test("a linked file keeps its link, BOM, line ends, comments, indent and spellin
   world.write("dotfiles/flotilla.yaml", text("sk-old"));
   rmSync(settingsFile(world));
   symlinkSync(`${world.cwd}/dotfiles/flotilla.yaml`, settingsFile(world));
-  expect(await (await paste(world, API_KEY)).exited).toBe(0);
+  expect(await (await paste(world, API_KEY, "Anthropic", true)).exited).toBe(0);
   expect(world.read("dotfiles/flotilla.yaml")).toBe(text(API_KEY));
   expect(lstatSync(settingsFile(world)).isSymbolicLink()).toBe(true);
   expect(modeOf(settingsFile(world))).toBe(0o600);

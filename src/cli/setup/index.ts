@@ -6,7 +6,9 @@ import type { ChatFlags } from "../opening.ts";
 import { CANCELLED, COMMAND, withScreen } from "../screen.ts";
 import { chooseByKey } from "./key.ts";
 import { chooseLocal } from "./local.ts";
+import { changeSavedServer } from "./saved-servers.ts";
 import { chooseFromServer } from "./server.ts";
+import { adviceOn } from "./shared.ts";
 
 const WITHOUT_A_TERMINAL = [
   "Without one, either:",
@@ -31,6 +33,8 @@ const METHODS = [
   },
 ];
 
+const CHANGE_SAVED = { value: "saved", label: "Edit or remove a saved server" };
+
 export const NOTHING_SAVED: ChatEnd = {
   ...CANCELLED,
   exitMessage: [`Nothing was saved. ${COMMAND} setup asks again, and ${COMMAND} demo needs no model.`],
@@ -49,10 +53,21 @@ export function setup({ cwd, config }: ChatFlags): Promise<number> {
 /** False if the user cancels. No setting is written before the last answer. */
 export async function chooseModel(dialogs: Dialogs, options: OpenOptions): Promise<boolean> {
   const models = new ModelSetup(options);
-  const method = await dialogs.choose({ title: "How should Flotilla reach a model?", options: METHODS });
+  const method = await dialogs.choose({
+    title: "How should Flotilla reach a model?",
+    options: models.savedServers().length > 0 ? [...METHODS, CHANGE_SAVED] : METHODS,
+  });
+  if (method === CHANGE_SAVED.value) {
+    if (!(await changeSavedServer(dialogs, models))) return false;
+    if (!models.model) return chooseModel(dialogs, options);
+    dialogs.say(`The model is ${models.model}.`, "good");
+    return true;
+  }
   const choice = await METHODS.find(({ value }) => value === method)?.choose(dialogs, models);
   if (!choice) return false;
   const file = models.save(choice);
+  const advice = adviceOn(models, choice);
+  if (advice) dialogs.say(advice, "warning");
   dialogs.say(`The model is ${choice.model}.`, "good");
   dialogs.say(`Saved in ${file}, which only you can read.`, "good");
   if (models.overruledBy) dialogs.say(`Here, the model set in ${models.overruledBy} goes over it.`, "warning");

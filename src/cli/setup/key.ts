@@ -1,7 +1,12 @@
 // Choosing a hosted provider by pasting its key.
 import type { ModelChoice, ModelSetup } from "../../engine/index.ts";
 import type { Dialogs } from "../../surfaces/terminal/index.ts";
-import { keyIn, NOT_A_KEY, PROVIDERS } from "./shared.ts";
+import { keyIn, NOT_A_KEY, noAnswer, PROVIDERS } from "./shared.ts";
+
+const WITH_A_KEY = [
+  { value: "keep", label: "Use that key" },
+  { value: "paste", label: "Paste another key" },
+];
 
 const AFTER_A_FAILURE = [
   { value: "paste", label: "Paste another key" },
@@ -20,8 +25,15 @@ export async function chooseByKey(dialogs: Dialogs, models: ModelSetup): Promise
   const provider = PROVIDERS.find(({ value }) => value === chosen);
   if (!provider) return undefined;
 
-  const paste = () => askForKey(dialogs, `Paste your ${provider.label} key`);
-  for (let apiKey = await paste(); apiKey; ) {
+  let next = models.hasKey(provider.value)
+    ? await dialogs.choose({ title: `${provider.label} has a key already.`, options: WITH_A_KEY })
+    : "paste";
+  let apiKey: string | undefined;
+  while (next) {
+    if (next === "paste") {
+      apiKey = await askForKey(dialogs, `Paste your ${provider.label} key`);
+      if (!apiKey) return undefined;
+    }
     const keyed = models.withKey(provider.value, apiKey);
     const choice = { model: keyed.model, provider: { apiKey } };
     const { host } = new URL(keyed.endpoint.baseUrl);
@@ -33,10 +45,9 @@ export async function chooseByKey(dialogs: Dialogs, models: ModelSetup): Promise
       dialogs.say("The key works.", "good");
       return choice;
     }
-    dialogs.say(`${keyed.model} did not answer: ${outcome.failure.cause}.`, "bad");
-    const next = await dialogs.choose({ title: "What now?", options: AFTER_A_FAILURE });
+    dialogs.say(noAnswer(keyed.model, outcome.failure.cause), "bad");
+    next = await dialogs.choose({ title: "What now?", options: AFTER_A_FAILURE });
     if (next === "save") return choice;
-    if (next !== "retry") apiKey = next && (await paste());
   }
   return undefined;
 }

@@ -1,22 +1,21 @@
 // Choosing a model of a server that the user runs.
-import {
-  type Endpoint,
-  inspectModel,
-  type LocalServer,
-  type ModelChoice,
-  type ModelSetup,
-  type ServerReply,
-} from "../../engine/index.ts";
+import type { Endpoint, LocalServer, ModelChoice, ModelSetup, ServerReply } from "../../engine/index.ts";
 import type { MenuOption } from "../../protocol/index.ts";
 import type { Dialogs } from "../../surfaces/terminal/index.ts";
 import { counted, formatCompact } from "../../text/index.ts";
 import { askForKey } from "./key.ts";
-import { adviceOn, choiceOf, hostOf, lacksTools, NOT_A_URL, titleOf } from "./shared.ts";
+import { hostOf, keyProblem, lacksTools, NOT_A_URL, noAnswer, titleOf } from "./shared.ts";
+
+const AFTER_A_FAILURE = [
+  { value: "other", label: "Choose another model" },
+  { value: "retry", label: "Try it again" },
+  { value: "save", label: "Save it anyway" },
+];
 
 export async function chooseFromServer(dialogs: Dialogs, models: ModelSetup): Promise<ModelChoice | undefined> {
   for (;;) {
     const replies = await dialogs.during("Looking for Ollama, LM Studio and llama.cpp", (signal) =>
-      Promise.all(models.usualServers().map((endpoint) => models.inspect(endpoint, signal))),
+      Promise.all(models.knownServers().map((endpoint) => models.inspect(endpoint, signal))),
     );
     if (!replies) return undefined;
     const found = replies.flatMap(optionFor);
@@ -33,7 +32,7 @@ export async function chooseFromServer(dialogs: Dialogs, models: ModelSetup): Pr
     if (!unlocked) return undefined;
     const { server } = unlocked;
     if (!server) continue;
-    if (server.models.length > 0) return chooseAmong(dialogs, server);
+    if (server.models.length > 0) return chooseAmong(dialogs, models, server);
     const way = server.type === "ollama" ? "Get one, as with ollama pull qwen3" : "Load one";
     dialogs.say(`${titleOf(server)} has no model. ${way}, and look again.`, "warning");
   }
@@ -41,11 +40,12 @@ export async function chooseFromServer(dialogs: Dialogs, models: ModelSetup): Pr
 
 function optionFor({ endpoint, server, needsKey }: ServerReply): MenuOption[] {
   if (!server && !needsKey) return [];
-  const state = server ? counted(server.models.length, "model") : "needs a key";
+  const locked = endpoint.apiKey ? "refuses the saved key" : "needs a key";
+  const state = server ? counted(server.models.length, "model") : locked;
   return [{ value: endpoint.name, label: titleOf(endpoint), detail: `${state} at ${hostOf(endpoint)}` }];
 }
 
-const inspect = (dialogs: Dialogs, models: ModelSetup, endpoint: Endpoint) =>
+export const inspect = (dialogs: Dialogs, models: ModelSetup, endpoint: Endpoint): Promise<ServerReply | undefined> =>
   dialogs.during(`Asking ${hostOf(endpoint)} for its models`, (signal) => models.inspect(endpoint, signal));
 
 async function askForUrl(dialogs: Dialogs, models: ModelSetup, value?: string): Promise<ServerReply | undefined> {
@@ -60,18 +60,25 @@ async function askForUrl(dialogs: Dialogs, models: ModelSetup, value?: string): 
   return askForUrl(dialogs, models, typed);
 }
 
+const askForServerKey = (dialogs: Dialogs, endpoint: Endpoint) =>
+  askForKey(dialogs, `${keyProblem(endpoint)} Paste ${endpoint.apiKey ? "another" : "it"}`);
+
 /** Asks for a key for as long as the server wants another. */
 async function unlock(dialogs: Dialogs, models: ModelSetup, latest: ServerReply): Promise<ServerReply | undefined> {
   if (!latest.needsKey) return latest;
   const { endpoint } = latest;
-  const apiKey = await askForKey(dialogs, `${titleOf(endpoint)} needs a key. Paste it`);
+  const apiKey = await askForServerKey(dialogs, endpoint);
   const reply = apiKey && (await inspect(dialogs, models, { ...endpoint, apiKey }));
   if (!reply) return undefined;
-  if (!reply.server) dialogs.say(`It lists no models: ${reply.cause}.`, "bad");
+  if (!reply.server && !reply.needsKey) dialogs.say(`It lists no models: ${reply.cause}.`, "bad");
   return unlock(dialogs, models, reply);
 }
 
-async function chooseAmong(dialogs: Dialogs, server: LocalServer): Promise<ModelChoice | undefined> {
+async function chooseAmong(
+  dialogs: Dialogs,
+  models: ModelSetup,
+  server: LocalServer,
+): Promise<ModelChoice | undefined> {
   const id = await dialogs.choose({
     title: "Which model?",
     search: "filter",
@@ -81,13 +88,33 @@ async function chooseAmong(dialogs: Dialogs, server: LocalServer): Promise<Model
       detail: contextWindow ? `${formatCompact(contextWindow)} context` : undefined,
     })),
   });
-  const info = id && (await dialogs.during(`Loading ${id}`, (signal) => inspectModel(server, id, signal)));
-  if (!info) return undefined;
-  if (info.lacksTools) {
+  return id ? tryModel(dialogs, models, server, id) : undefined;
+}
+
+async function tryModel(
+  dialogs: Dialogs,
+  models: ModelSetup,
+  server: LocalServer,
+  id: string,
+): Promise<ModelChoice | undefined> {
+  const trial = await dialogs.during(`Loading ${id} and trying it with one short request`, (signal) =>
+    models.tryModel(server, id, signal),
+  );
+  if (!trial) return undefined;
+  const { choice, failure } = trial;
+  if (!choice) {
     dialogs.say(lacksTools(id), "bad");
-    return chooseAmong(dialogs, server);
+    return chooseAmong(dialogs, models, server);
   }
-  const advice = adviceOn(server, info.contextWindow);
-  if (advice) dialogs.say(advice, "warning");
-  return choiceOf(server, id, info.contextWindow);
+  if (!failure) return choice;
+  // A server may list its models to anyone, and want a key only for a chat.
+  if (failure.class === "credential") {
+    const apiKey = await askForServerKey(dialogs, server);
+    return apiKey ? tryModel(dialogs, models, { ...server, apiKey }, id) : undefined;
+  }
+  dialogs.say(noAnswer(id, failure.cause), "bad");
+  const next = await dialogs.choose({ title: "What now?", options: AFTER_A_FAILURE });
+  if (next === "other") return chooseAmong(dialogs, models, server);
+  if (next === "retry") return tryModel(dialogs, models, server, id);
+  return next ? choice : undefined;
 }

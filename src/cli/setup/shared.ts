@@ -1,5 +1,5 @@
 // Text and helpers for choosing a model, shared by the terminal and the web app.
-import { type Endpoint, isKey, type LocalServer, type ModelChoice } from "../../engine/index.ts";
+import { type Endpoint, isKey, type ModelChoice, type ModelSetup, type ServerReply } from "../../engine/index.ts";
 import { formatCount } from "../../text/index.ts";
 
 export const PROVIDERS: readonly Record<"value" | "label" | "site", string>[] = [
@@ -10,7 +10,7 @@ export const PROVIDERS: readonly Record<"value" | "label" | "site", string>[] = 
 ];
 
 export const NOT_A_KEY = "That is not a key: a key has only plain characters, and no spaces.";
-export const NOT_A_URL = "That is not an http or https URL.";
+export const NOT_A_URL = "That is not an http or https URL. Write it like http://127.0.0.1:8000/v1.";
 
 const TITLES: Record<string, string> = { ollama: "Ollama", lmstudio: "LM Studio", llamacpp: "llama.cpp" };
 /** Below this, the prompt and the tools leave an agent little room for files. */
@@ -29,19 +29,30 @@ export function keyIn(pasted: string): string | undefined {
   return isKey(key) ? key : undefined;
 }
 
-export const choiceOf = (
-  { name, type, baseUrl, apiKey, slots }: LocalServer,
-  id: string,
-  contextWindow?: number,
-): ModelChoice => ({
-  model: `${name}/${id}`,
-  provider: { type, baseUrl, apiKey, contextWindow, maxRequests: slots },
-});
+/** Why a server that wants a key has turned a request away. */
+export const keyProblem = (endpoint: Endpoint): string =>
+  `${titleOf(endpoint)} ${endpoint.apiKey ? "refused the key" : "needs a key"}.`;
 
-export function adviceOn({ name, type }: LocalServer, contextWindow?: number): string | undefined {
-  if (!contextWindow)
-    return `The server does not tell this model's context size. Set providers.${name}.contextWindow to it.`;
-  if (contextWindow >= ROOMY_CONTEXT) return undefined;
-  const way = type === "ollama" ? "Start Ollama with OLLAMA_CONTEXT_LENGTH=32768" : "Give it 32,768 or more";
-  return `A context of ${formatCount(contextWindow)} tokens is small for an agent. ${way}, and choose the model again.`;
+export const noAnswer = (model: string, cause: string): string => `${model} did not answer: ${cause}.`;
+
+/** Why an edit of a saved server failed its check. */
+export function editProblem(saved: Endpoint, { endpoint, cause, needsKey }: ServerReply): string {
+  if (!needsKey) return `The server cannot be used: ${cause}.`;
+  const isWithheld = saved.apiKey && !endpoint.apiKey && saved.baseUrl !== endpoint.baseUrl;
+  return `${keyProblem(endpoint)}${isWithheld ? " The saved key is never sent to a new address, so enter it again." : ""}`;
+}
+
+/** What the user should know about the context of a local server's model, once the choice is saved. */
+export function adviceOn(models: ModelSetup, { model, provider, reported }: ModelChoice): string | undefined {
+  if (!reported) return undefined;
+  const { tokens, setting } = models.contextOf(model);
+  const told = reported.contextWindow;
+  // A session asks Ollama for the size itself.
+  if (!tokens && provider.type === "ollama") return undefined;
+  if (!tokens) return `The server does not tell this model's context size. Set ${setting} to it.`;
+  if (told && told !== tokens)
+    return `Your settings give this model a context of ${formatCount(tokens)} tokens, and that stays. To use the ${formatCount(told)} that the server reports, remove ${setting} and choose the model again.`;
+  if (!told || told >= ROOMY_CONTEXT) return undefined;
+  const way = provider.type === "ollama" ? "Start Ollama with OLLAMA_CONTEXT_LENGTH=32768" : "Give it 32,768 or more";
+  return `A context of ${formatCount(told)} tokens is small for an agent. ${way}, and choose the model again.`;
 }

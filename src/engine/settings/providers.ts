@@ -13,6 +13,8 @@ export type Provider = ProviderSettings &
     name: string;
     /** Only variables that other programs use too have configured it, so it is the last choice for a default. */
     isIncidental?: boolean;
+    /** The settings say nothing of it. */
+    isImplied?: boolean;
   } & ({ type: ServerType; baseUrl: string } | { type: "gguf"; file: string });
 
 interface BuiltIn {
@@ -65,6 +67,10 @@ const CLOUD_NEEDS: Record<Cloud, string> = {
 export const KEY_VARIABLES: readonly string[] = [...BUILT_IN.values()].flatMap(({ keyVariable }) => keyVariable ?? []);
 
 export const keyVariableOf = (provider: string): string | undefined => BUILT_IN.get(provider)?.keyVariable;
+
+/** A server that the user runs or has named, which lists its models as OpenAI's API does. */
+export const isOwnServer = (provider: Provider): provider is Provider & { type: ServerType; baseUrl: string } =>
+  (provider.type === "ollama" || provider.type === "openai-compatible") && !keyVariableOf(provider.name);
 
 /** The variable that would configure a built-in provider. */
 export const variableFor = (provider: string): string | undefined =>
@@ -119,7 +125,7 @@ function providerOf(name: string, given: ProviderSettings, env: Environment, whe
   const isChosen = Boolean(!keyVariable || given.apiKey || given.baseUrl || env[keyVariable]?.trim());
   const canSignIn = merged.apiKey || merged.headers?.authorization || merged.headers?.["x-api-key"];
   return canSignIn || given.baseUrl || !keyVariable
-    ? { ...merged, name, type, baseUrl, isIncidental: !isChosen }
+    ? { ...merged, name, type, baseUrl, isIncidental: !isChosen, isImplied: Object.keys(given).length === 0 }
     : undefined;
 }
 

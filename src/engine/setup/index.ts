@@ -3,4 +3,5 @@ export * from "./bot-setup.ts";
 export * from "./health.ts";
 export * from "./model-setup.ts";
 export * from "./saved-agents.ts";
+export { shownUrl } from "./server-address.ts";
 export * from "./trust.ts";

@@ -8,7 +8,7 @@ export type ApiErrorCode =
   | "forbidden"
   | "not-found"
   | "too-large"
-  /** The provider did not answer with that key. `saveUnchecked` saves it all the same. */
+  /** The key, model or server failed its trial. `saveUnchecked` saves it all the same. */
   | "key-failed"
   | "internal";
 
@@ -58,7 +58,7 @@ export interface TrustRequest extends TrustListing {
 /** GET /api/agents, and the answer to PUT and DELETE /api/agents/:name. The body of a PUT is a draft. */
 export type { AgentCatalog, AgentDraft, AgentListing } from "../../protocol/index.ts";
 
-/** GET /api/setup, and the answer to POST /api/setup/key and /api/setup/model. */
+/** GET /api/setup, and the answer to every request under it that changes the settings. */
 export interface SetupStatus {
   /** The one that a new chat would use. */
   model: string | null;
@@ -66,14 +66,32 @@ export interface SetupStatus {
   providers: { name: string; label: string; site: string; hasKey: boolean }[];
   /** Where local servers would be looked for. */
   servers: { name: string; label: string; url: string }[];
+  /** The servers in the user's settings. DELETE /api/setup/servers/:name removes one. */
+  saved: SavedServer[];
   /** After saving: what the user should know about the choice. */
   advice?: string;
+}
+
+export interface SavedServer {
+  name: string;
+  label: string;
+  url: string;
+  hasKey: boolean;
+}
+
+/** PUT /api/setup/servers/:name */
+export interface ServerEdit {
+  url: string;
+  /** Without one, the saved key stays only if the URL does. Null removes it. */
+  key?: string | null;
+  saveUnchecked?: boolean;
 }
 
 /** POST /api/setup/key */
 export interface KeyRequest {
   provider: string;
-  key: string;
+  /** Without one, the key that the provider has already is used. */
+  key?: string;
   saveUnchecked?: boolean;
 }
 
@@ -81,6 +99,8 @@ export interface KeyRequest {
 export interface ServersRequest {
   url?: string;
   key?: string;
+  /** Tells apart saved servers that have the same `url`. */
+  name?: string;
 }
 
 export interface ServerListing {
@@ -91,6 +111,8 @@ export interface ServerListing {
   /** Why its models could not be listed. */
   problem?: string;
   needsKey?: boolean;
+  /** It needs a key other than the one that it was sent. */
+  isKeyRefused?: boolean;
 }
 
 /** The answer to POST /api/setup/servers. */
@@ -99,10 +121,10 @@ export interface ServersFound {
 }
 
 /** POST /api/setup/model, with a listed server's `url` and one of its models' `id`. */
-export interface ModelRequest {
+export interface ModelRequest extends ServersRequest {
   url: string;
   model: string;
-  key?: string;
+  saveUnchecked?: boolean;
 }
 
 const SIGNATURES = {

@@ -4,7 +4,6 @@ import {
   EFFORTS,
   labelOf,
   liveSubagents,
-  type Menu,
   mainOf,
   misuse,
   refusal,
@@ -13,13 +12,14 @@ import {
   SIZES,
   tokensOf,
 } from "../../../protocol/index.ts";
-import { counted, formatCompact, formatCount, formatUsd } from "../../../text/index.ts";
+import { counted, formatCount, formatUsd } from "../../../text/index.ts";
 import { keywordIn } from "../../../util/index.ts";
 import { limitsIn, type SessionServices } from "../../fleet/index.ts";
 import { NO_PANES, paneBackendIn } from "../../panes/index.ts";
 import { readOverride } from "../../settings/index.ts";
 import { SANDBOX_SUMMARY } from "../../workspace/index.ts";
 import type { Handlers } from "../context.ts";
+import { modelMenu } from "./model-menu.ts";
 
 type Name =
   | "agents set max"
@@ -70,7 +70,7 @@ export const overrideCommands: Handlers<Name> = {
     ].join("\n");
   },
 
-  model(services, name?: string) {
+  async model(services, name?: string) {
     const { models } = services.setup;
     const { state } = services.ledger;
     const size = keywordIn(SIZES, name ?? "");
@@ -83,7 +83,7 @@ export const overrideCommands: Handlers<Name> = {
       return warning ? [] : `\n  ${each}: ${found.name}`;
     });
     const text = `Model: ${model.name}, with a context of ${formatCount(model.contextWindow)} tokens`;
-    return name ? text : { text: text + sizes.join(""), menu: modelMenu(services) };
+    return name ? text : { text: text + sizes.join(""), menu: await modelMenu(services) };
   },
 
   mode(services, mode?: string) {
@@ -140,15 +140,6 @@ async function describeSandbox(services: SessionServices): Promise<string> {
   if (mode !== "auto") return `not used in mode ${mode}`;
   const problem = await services.workspaces.sandbox.whyUnavailable();
   return problem ? `none, because ${problem.reason}` : `in force, so ${SANDBOX_SUMMARY}`;
-}
-
-function modelMenu({ setup: { models }, ledger }: SessionServices): Menu {
-  const options = models.known(ledger.state).map(({ model: { name, contextWindow }, sizes }, index) => ({
-    value: name,
-    label: name,
-    detail: [...(index === 0 ? ["in use"] : []), ...sizes, `${formatCompact(contextWindow)} context`].join(", "),
-  }));
-  return { title: "Choose the model, or type any provider/id", command: "/model", options, search: "free" };
 }
 
 function switchCode(services: SessionServices, code: CodeMode): string {

@@ -1,33 +1,41 @@
 import { type ReactNode, type SubmitEvent, useState } from "react";
-import { formatCompact } from "../../../../text/index.ts";
-import type { ServerListing, ServersFound, ServersRequest, SetupStatus } from "../../api.ts";
-import { api } from "../net/api.ts";
-import { Problem } from "../ui/notices.tsx";
-import { useAction } from "../ui/use-action.ts";
+import type { ServersFound, ServersRequest, SetupStatus } from "../../api.ts";
+import { ServerModels } from "./server-models.tsx";
+import { reveal, TrialOutcome, useTrial } from "./trial.tsx";
 
 export function ServerFinder({
-  usual,
+  status,
   onSaved,
 }: {
-  usual: SetupStatus["servers"];
+  status: SetupStatus;
   onSaved(status: SetupStatus): void;
 }): ReactNode {
-  const { run, problem, isBusy } = useAction();
+  const trial = useTrial();
   const [found, setFound] = useState<ServersFound & ServersRequest>();
 
   function search(event: SubmitEvent<HTMLFormElement>): void {
     event.preventDefault();
     const form = new FormData(event.currentTarget);
     const [url, key] = ["url", "key"].map((name) => String(form.get(name)).trim() || undefined);
-    const request = url ? { url, key } : {};
-    void run(async () => setFound({ ...request, ...(await api.post<ServersFound>("/setup/servers", request)) }));
+    setFound(undefined);
+    if (key && !url) trial.reset("Enter the server's URL too, so that the key goes to no other server.");
+    else
+      trial.start({
+        doing: "Looking for models",
+        path: "/setup/servers",
+        body: { url, key } satisfies ServersRequest,
+        onAnswer: (answer: ServersFound) => setFound({ key, ...answer }),
+      });
   }
 
-  const choose = (url: string, model: string) =>
-    run(async () => onSaved(await api.post<SetupStatus>("/setup/model", { url, model, key: found?.key })));
+  function withdraw(): void {
+    trial.reset();
+    // A server that wants a key stays, so that its URL can be copied.
+    setFound((last) => last && { servers: last.servers.filter(({ needsKey }) => needsKey) });
+  }
 
   return (
-    <form className="card stack way" onSubmit={search}>
+    <form className="card stack way" onSubmit={search} onChange={withdraw}>
       <h2>Use a local server</h2>
       <div className="way-fields">
         <label className="field wide">
@@ -38,39 +46,30 @@ export function ServerFinder({
           Its key, if any
           <input className="input" name="key" type="password" autoComplete="off" />
         </label>
-        <button type="submit" className="button" disabled={isBusy}>
-          {isBusy ? "Asking…" : "Find models"}
+        <button type="submit" className="button" disabled={Boolean(trial.running)}>
+          Find models
         </button>
       </div>
-      <p className="muted small">With no URL, it looks for {usual.map(({ label }) => label).join(", ")}.</p>
-      <Problem text={problem} />
-      {found?.servers.map((server) => (
-        <section key={server.url} className="found-server" aria-label={server.label}>
-          <h3>
-            {server.label} <code className="muted">{server.url}</code>
-          </h3>
-          {server.models.length === 0 && <p className="muted small">{whyNone(server)}</p>}
-          <div className="row">
-            {server.models.map(({ id, contextWindow }) => (
-              <button
-                key={id}
-                type="button"
-                className="button"
-                disabled={isBusy}
-                onClick={() => choose(server.url, id)}
-              >
-                <span className="clip">{id}</span>
-                {contextWindow && <span className="muted">{formatCompact(contextWindow)} context</span>}
-              </button>
-            ))}
-          </div>
-        </section>
-      ))}
+      <p className="muted small">With no URL, it looks for {status.servers.map(({ label }) => label).join(", ")}.</p>
+      <TrialOutcome trial={trial} />
+      {found && found.servers.length > 0 && (
+        <div ref={reveal} className="outcome stack">
+          {found.servers.map((server) => (
+            <section key={server.name} className="found-server" aria-label={server.label}>
+              <h3>
+                {server.label} <code className="muted">{server.url}</code>
+              </h3>
+              <ServerModels
+                server={server}
+                typedKey={found.key}
+                keyHint="Enter its URL and the right key above."
+                inUse={status.model}
+                onSaved={onSaved}
+              />
+            </section>
+          ))}
+        </div>
+      )}
     </form>
   );
-}
-
-function whyNone({ needsKey, problem }: ServerListing): string {
-  if (needsKey) return "It needs a key. Give its URL and key above.";
-  return problem ? `Not available: ${problem}.` : "It has no model. Load one, and look again.";
 }

@@ -4,16 +4,26 @@ import type { SetupStatus } from "../../api.ts";
 import { useResource } from "../net/use-resource.ts";
 import { Page } from "../shell/page.tsx";
 import { Problem } from "../ui/notices.tsx";
+import { stored } from "../ui/storage.ts";
 import { KeyForm } from "./key-form.tsx";
+import { SavedServers } from "./saved-servers.tsx";
 import { ServerFinder } from "./server-finder.tsx";
+import { reveal } from "./trial.tsx";
 
 export function SetupPage({ onDone }: { onDone(): void }): ReactNode {
   const { data, problem, set } = useResource<SetupStatus>("/setup");
-  const [advice, setAdvice] = useState<string>();
+  // Each change shows the top of the page anew, since its outcome is told there.
+  const [changes, setChanges] = useState(0);
+
+  function changed(status: SetupStatus): void {
+    set(status);
+    // This tab's unused chat would go on with the server that was removed.
+    if (!status.model) stored("new-chat", "").set("");
+    setChanges((count) => count + 1);
+  }
 
   function saved(status: SetupStatus): void {
-    set(status);
-    setAdvice(status.advice);
+    changed(status);
     if (!status.advice) onDone();
   }
 
@@ -22,26 +32,29 @@ export function SetupPage({ onDone }: { onDone(): void }): ReactNode {
       <Problem text={problem} />
       {data && (
         <>
-          <p>
-            {data.model ? (
-              <>
-                New chats use <code>{data.model}</code>.
-              </>
-            ) : (
-              "Flotilla needs a model to work with."
-            )}{" "}
-            <span className="muted">Your choice is kept on this machine, in a file that only you can read.</span>
-          </p>
-          {advice && (
-            <div className="row advice" role="status">
-              <p>{advice}</p>
-              <button type="button" className="button" onClick={onDone}>
-                Go on
-              </button>
-            </div>
-          )}
+          <div key={changes} ref={reveal} className="outcome stack">
+            <p>
+              {data.model ? (
+                <>
+                  New chats use <code>{data.model}</code>.
+                </>
+              ) : (
+                "Flotilla needs a model to work with."
+              )}{" "}
+              <span className="muted">Your choice is kept on this machine, in a file that only you can read.</span>
+            </p>
+            {data.advice && (
+              <div className="row advice" role="status">
+                <p>{data.advice}</p>
+                <button type="button" className="button" onClick={onDone}>
+                  Go on
+                </button>
+              </div>
+            )}
+          </div>
+          <SavedServers status={data} onSaved={saved} onChanged={changed} />
           <KeyForm providers={data.providers} onSaved={saved} />
-          <ServerFinder usual={data.servers} onSaved={saved} />
+          <ServerFinder status={data} onSaved={saved} />
           <p className="muted small">
             No key and no server? Run <code>flotilla setup</code> in a terminal to download a small open model that runs
             on this machine.
