@@ -7,6 +7,7 @@ import {
   type Entry,
   type Exchange,
   type FleetState,
+  isUsersTask,
   type MapRow,
   mapOf,
   noUsage,
@@ -96,11 +97,43 @@ export function firstDelegations(state: FleetState, entries: readonly Entry[]): 
   );
 }
 
+/** Whether the entry comes of a task that the user started themselves, and so of none of their messages. */
+export function isApart(state: FleetState, { entries, resultTurns }: Transcript, index: number): boolean {
+  const entry = entries[index];
+  const run = entry && "run" in entry ? runAt(state, entry) : undefined;
+  if (run && isUsersTask(run.agent) && run.run.by !== "agent") return true;
+  return resultTurns.some(({ start, end = Infinity }) => start <= index && index < end);
+}
+
 /** Work counts toward the message that started it, also if it goes on or is resumed after the next one. */
-export function tallyOf(state: FleetState, transcripts: Transcripts, agent: string, exchange: Exchange): Tally {
-  const { entries, exchanges } = transcriptOf(transcripts, agent);
-  const end = exchanges.find(({ start }) => start > exchange.start)?.start;
-  const own = new Set<Entry>(firstDelegations(state, entries));
+export function tallyOfMessage(state: FleetState, transcripts: Transcripts, agent: string, exchange: Exchange): Tally {
+  const transcript = transcriptOf(transcripts, agent);
+  const end = transcript.exchanges.find(({ start }) => start > exchange.start)?.start;
+  const part = transcript.entries
+    .slice(exchange.start, end)
+    .filter((_, offset) => !isApart(state, transcript, exchange.start + offset));
+  return tallyOf(state, transcripts, agent, part, [exchange.usage]);
+}
+
+/** Of a task that the user started, with the turns in which `agent` took up its result. */
+export function tallyOfTask(state: FleetState, transcripts: Transcripts, agent: string, task: string): Tally {
+  const { entries, resultTurns } = transcriptOf(transcripts, agent);
+  const turns = resultTurns.filter((turn) => turn.agent === task);
+  const part = [
+    ...entries.filter((entry) => entry.type === "delegated" && entry.agent === task && entry.run === 1),
+    ...turns.flatMap(({ start, end }) => entries.slice(start, end)),
+  ];
+  return tallyOf(
+    state,
+    transcripts,
+    agent,
+    part,
+    turns.map(({ usage }) => usage),
+  );
+}
+
+function tallyOf(state: FleetState, transcripts: Transcripts, agent: string, entries: Entry[], spent: Usage[]): Tally {
+  const own = new Set<Entry>(firstDelegations(state, transcriptOf(transcripts, agent).entries));
   const counted = new Set<string>();
   const tally: Tally = { dispatched: [], searches: 0, pages: [], usage: noUsage() };
 
@@ -121,11 +154,10 @@ export function tallyOf(state: FleetState, transcripts: Transcripts, agent: stri
     }
   }
 
-  const part = entries.slice(exchange.start, end);
   add(
-    part,
-    [exchange.usage],
-    part.filter((entry): entry is Entry & RunId => own.has(entry)),
+    entries,
+    spent,
+    entries.filter((entry): entry is Entry & RunId => own.has(entry)),
   );
   return tally;
 }

@@ -82,7 +82,7 @@ export const reportCommands: Handlers<"agents" | "agents view" | "agents config"
       ...(["maxPerTurn", "maxFailures", "maxDepth", "maxSteps"] as const).map((key) =>
         row(`subagents.${key}`, subagents[key]),
       ),
-      ...(["timeout", "inactivityTimeout"] as const).map((key) =>
+      ...(["timeout", "inactivityTimeout", "outageTimeout"] as const).map((key) =>
         row(`subagents.${key}`, formatDuration(subagents[key])),
       ),
       row("budget.tokens", tokens === null ? "none" : formatCount(tokens), choices.budgetTokens),

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { expectAccessible, gone, holds, openApp, PHONE, shows, useBrowser } from "../../../support/browser.ts";
 import { EDITING, withTrouble } from "../../../support/changes.ts";
+import { calling } from "../../../support/wired.ts";
 
 useBrowser();
 
@@ -41,6 +42,44 @@ test("buttons show the changes, rewind after asking, and fork", async () => {
   await click(/^Conversation only/);
   await shows(chat, "The files stay as they are.");
   await holds(box, "typed already");
+});
+
+test("a task of the user's is counted apart, and its card counts a whole rewrite and tells of an undo", async () => {
+  const text = (word: string) => Array.from({ length: 900 }, (_, line) => `${line} ${word.repeat(34)}\n`).join("");
+  const { page, chat, card, question, say, click, unfold, web } = await openApp({
+    on: { ask: calling(["ask_user", { question: "Which?" }]) },
+    scripts: {
+      big: [
+        ...["old", "new"].map((word) => calling(["create_file", { path: "big.txt", content: text(word) }])),
+        { text: "Rewritten." },
+      ],
+    },
+  });
+  await say("ask");
+  await question.getByRole("textbox").fill("the blue one");
+  await page.keyboard.press("Enter");
+  await shows(chat, "Answer: the blue one Noted. Details");
+  await click("Details");
+  await shows(chat, "Sub-agents dispatched 0");
+  const figures = await chat.locator(".details-body").innerText();
+
+  await say("/bg: @@big rewrite it");
+  await shows(chat, /dispatched 0 .* Completed Rewritten\. .* Details/);
+  const commands = `${new URL(page.url()).pathname}/commands`;
+  await web.call("POST", commands, { type: "settle" });
+  await chat.getByRole("button", { name: "Details" }).last().click();
+  await shows(chat.locator(".details-body").last(), "Sub-agents dispatched 1");
+  expect(await chat.locator(".details-body").first().innerText()).toBe(figures);
+
+  await unfold("a1");
+  await shows(card("a1"), "big.txt +900 −900");
+  await page.getByRole("button", { name: "Documents 1" }).waitFor();
+  await web.call("POST", commands, { type: "input", text: "/agents undo a1" });
+  for (const _ of ["at once", "after a reload"]) {
+    await shows(card("a1"), "Its changes were undone");
+    await page.getByRole("button", { name: "Documents", exact: true }).waitFor();
+    await page.reload();
+  }
 });
 
 test("a card shows a conflict's lines, overwritten work and uncertain files", async () => {

@@ -1,4 +1,5 @@
 import { memo, type NamedExoticComponent, type ReactNode, useMemo } from "react";
+import { isApart } from "../../../../display/index.ts";
 import { agentOf, isConfined, isLive, transcriptOf } from "../../../../protocol/index.ts";
 import icon from "../icon.svg";
 import { useSession } from "../session/context.ts";
@@ -23,7 +24,8 @@ interface Part {
 export const Conversation: NamedExoticComponent<{ agent: string }> = memo(({ agent }) => {
   const session = useSession(agent);
   const { state, view } = session;
-  const { entries, exchanges } = transcriptOf(view.transcripts, agent);
+  const transcript = transcriptOf(view.transcripts, agent);
+  const { entries, exchanges } = transcript;
   const notes = useSignal(notesOf(session));
   const isAtWork = isLive(agentOf(state, agent));
   const { length } = entries;
@@ -35,14 +37,26 @@ export const Conversation: NamedExoticComponent<{ agent: string }> = memo(({ age
     const rewinds = rewindsIn(entries);
     const rewindAt = (index: number) => rewinds.find((rewind) => rewind.from <= index && index <= rewind.index);
     const turns = new Map(exchanges.map(({ start, seq }) => [start, seq]));
+    const isOnResult = isApart(state, transcript, length);
+    const shown = new Set(rows.map(({ index }) => index));
+    /** Leaves out the tasks that the user has started since the answer. */
+    function endOfOwn(next: number): number {
+      let end = next;
+      for (let index = next - 1; index >= 0; index--) {
+        if (isApart(state, transcript, index)) end = index;
+        else if (shown.has(index)) break;
+      }
+      return end;
+    }
     // Each part has its position among the entries. A message's details come just before the next message.
     const parts: Part[] = [
       ...exchanges.flatMap((exchange, index) => {
         const rewind = rewindAt(exchange.start);
-        const end = Math.min(
-          exchanges[index + 1]?.start ?? (isAtWork && !rewind ? 0 : length),
+        const next = Math.min(
+          exchanges[index + 1]?.start ?? (isAtWork && !rewind && !isOnResult ? 0 : length),
           rewind?.index ?? length,
         );
+        const end = endOfOwn(next);
         const node = <Details key={`details ${index}`} agent={agent} exchange={exchange} end={end} />;
         return end > from ? { position: end - 0.5, rewind, node } : [];
       }),
@@ -70,7 +84,7 @@ export const Conversation: NamedExoticComponent<{ agent: string }> = memo(({ age
       agent,
       parts.sort((a, b) => a.position - b.position),
     );
-  }, [agent, entries, rows, first, exchanges, notes, isAtWork, length]);
+  }, [agent, state, transcript, entries, rows, first, exchanges, notes, isAtWork, length]);
 
   return (
     <>

@@ -1,7 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import { memo, type NamedExoticComponent, type ReactNode } from "react";
-import { tallyOf } from "../../../../display/index.ts";
-import { agentOf, type Exchange, tokensOf, transcriptOf } from "../../../../protocol/index.ts";
+import { type Tally, tallyOfMessage, tallyOfTask } from "../../../../display/index.ts";
+import { agentOf, type Exchange, tokensOf, transcriptOf, type View } from "../../../../protocol/index.ts";
 import { formatCount, formatUsd } from "../../../../text/index.ts";
 import { useSession, useUnfolded } from "../session/context.ts";
 import { ExternalLink } from "../text/external-link.tsx";
@@ -16,25 +16,46 @@ interface DetailsProps {
 
 /** What one message of the user's led to. */
 export const Details: NamedExoticComponent<DetailsProps> = memo(({ agent, exchange, end }) => {
-  const { entries } = transcriptOf(useSession().view.transcripts, agent);
-  const [isOpen, toggle] = useUnfolded(`${agent}/details/${exchange.start}`);
-  const part = entries.slice(exchange.start, end);
+  const { view } = useSession();
+  const part = transcriptOf(view.transcripts, agent).entries.slice(exchange.start, end);
   const answer = part.findLast((entry) => entry.type === "said");
   if (part.every(({ type }) => type === "heard")) return null;
+  return (
+    <Fold
+      name={`${agent}/details/${exchange.start}`}
+      tally={({ state, transcripts }) => tallyOfMessage(state, transcripts, agent, exchange)}
+    >
+      {answer && <CopyButton text={answer.text} label="Copy the answer" />}
+    </Fold>
+  );
+});
+
+/** The same for a task that the user started. */
+export function TaskDetails({ task }: { task: string }): ReactNode {
+  return (
+    <Fold
+      name={`${task}/details`}
+      tally={({ state, transcripts }) => tallyOfTask(state, transcripts, state.mainId, task)}
+    />
+  );
+}
+
+function Fold({ name, tally, children }: { name: string; tally(view: View): Tally; children?: ReactNode }): ReactNode {
+  const [isOpen, toggle] = useUnfolded(name);
   return (
     <div className="details">
       <button type="button" className="button quiet" aria-expanded={isOpen} onClick={toggle}>
         Details <ChevronRight className="chevron" />
       </button>
-      {answer && <CopyButton text={answer.text} label="Copy the answer" />}
-      {isOpen && <Figures agent={agent} exchange={exchange} />}
+      {children}
+      {isOpen && <Figures tally={tally} />}
     </div>
   );
-});
+}
 
-function Figures({ agent, exchange }: Omit<DetailsProps, "end">): ReactNode {
+function Figures({ tally }: { tally(view: View): Tally }): ReactNode {
   const { state, view } = useSession("fleet");
-  const { dispatched, searches, pages, usage } = tallyOf(state, view.transcripts, agent, exchange);
+  const { dispatched, searches, pages, usage } = tally(view);
   const subagents = dispatched.filter((run) => !agentOf(state, run.agent).map);
   const maps = [...new Set(dispatched.flatMap((run) => agentOf(state, run.agent).map ?? []))];
   const figures = {

@@ -1,18 +1,26 @@
 import { RotateCw } from "lucide-react";
 import { memo, type NamedExoticComponent, type ReactNode } from "react";
 import { type RunId, runAt } from "../../../../display/index.ts";
-import type { Entry } from "../../../../protocol/index.ts";
+import { agentOf, type Entry, isUsersTask } from "../../../../protocol/index.ts";
 import { capitalized, oneLine } from "../../../../text/index.ts";
 import { AgentCard } from "../fleet/agent-card.tsx";
 import { StatusIcon } from "../fleet/status-icon.tsx";
 import { useSession } from "../session/context.ts";
 import { Problem } from "../ui/notices.tsx";
 import { useAction } from "../ui/use-action.ts";
+import { TaskDetails } from "./details.tsx";
 import { StepRow } from "./step-row.tsx";
 
 /** An entry of the main agent's. */
 export const EntryRow: NamedExoticComponent<{ entry: Entry; card?: RunId }> = memo(({ entry, card }) => {
-  if (card) return <AgentCard agent={card.agent} run={card.run} />;
+  const { state } = useSession();
+  if (card)
+    return (
+      <>
+        <AgentCard agent={card.agent} run={card.run} />
+        {card.run === 1 && isUsersTask(agentOf(state, card.agent)) && <TaskDetails task={card.agent} />}
+      </>
+    );
   if (entry.type === "ended") return <TurnEnding agent={entry.agent} run={entry.run} />;
   return <StepRow entry={entry} />;
 });

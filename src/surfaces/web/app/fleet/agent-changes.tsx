@@ -16,6 +16,7 @@ export function AgentChanges({ agent }: { agent: Agent }): ReactNode {
   const order = (verb: string) =>
     run(async () => setReply(await session.send({ type: "input", text: `/agents ${verb} ${agent.ref}` })));
   const changes = reply?.changes;
+  if (agent.runs.every(({ isUndone }) => isUndone) && !reply) return null;
   return (
     <div className="stack">
       <div className="row">

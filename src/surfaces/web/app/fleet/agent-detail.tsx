@@ -70,7 +70,7 @@ export function AgentDetail({ children, ...id }: RunId & { children?: ReactNode 
         </Part>
       )}
       {(run.files.length > 0 || (run.isolated && !run.remote) || cautions.length > 0) && (
-        <Part title="Files">
+        <Part title={run.isUndone ? "Files, undone" : "Files"}>
           {cautions.length > 0 && (
             <div className="cautions">
               {cautions.map((text) => (

@@ -34,7 +34,11 @@ export function AgentSummary(id: RunId): ReactNode {
   const tokens = hasEnded(run.status) ? tokensOf(run.usage) : liveTokens(session.view, agent);
   const time = isTicking ? formatClock(activeMsOf(run, now)) : formatDuration(run.activeMs);
   const worker = shortWorker(workerOf(run));
-  const gist = [worker && `On ${worker}`, displayStatus !== "unfinished" && summaryOf(followed)];
+  const gist = [
+    run.isUndone && "Its changes were undone",
+    worker && `On ${worker}`,
+    displayStatus !== "unfinished" && summaryOf(followed),
+  ];
   const actions = entries.filter(({ type }) => type === "call").length;
   return (
     <span className="summary">

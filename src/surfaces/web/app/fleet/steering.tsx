@@ -33,7 +33,8 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
   const isDone = status === "completed";
   // An item that has ended takes no message.
   const isFinal = isOver && item !== undefined;
-  const order = (verb: string, text = "") => session.send({ type: "input", text: `/agents ${verb} ${ref} ${text}` });
+  const order = (verb: string, message?: Outgoing) =>
+    session.send({ type: "input", text: `/agents ${verb} ${ref} ${message?.text ?? ""}`, key: message?.key });
 
   const sendSteer = (outgoing: Outgoing) => session.send({ type: "steer", agent: id, ...outgoing });
 
@@ -46,19 +47,20 @@ export function Steering({ agent: id }: { agent: string }): ReactNode {
 
   const submit = () =>
     draft.send((outgoing) => {
-      if (mayBeCommand(outgoing.text)) return runSlash(session, outgoing.text, { images: outgoing.images });
+      if (mayBeCommand(outgoing.text))
+        return runSlash(session, outgoing.text, { key: outgoing.key, images: outgoing.images });
       return isOver ? resumeWith(outgoing) : sendSteer(outgoing);
     });
   const resume = () => (draft.isEmpty ? action.run(() => sendResume()) : draft.send(resumeWith));
 
-  function sendResume(text?: string): Promise<unknown> {
+  function sendResume(message?: Outgoing): Promise<unknown> {
     isRestarting.current = isOver;
-    return order("resume", text);
+    return order("resume", message);
   }
 
   /** Only a steer can carry images. */
   async function resumeWith(outgoing: Outgoing): Promise<unknown> {
-    if (!outgoing.images) return sendResume(outgoing.text);
+    if (!outgoing.images) return sendResume(outgoing);
     if (isOver) throw new Error(`${ref} has ended, so it takes no image. Remove the images, and resume it first.`);
     await sendSteer(outgoing);
     return action.run(() => order("resume"));

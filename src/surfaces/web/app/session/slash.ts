@@ -13,7 +13,7 @@ const NO_QUITTING = "There is nothing to quit here. Close the tab, and the work 
 export async function runSlash(
   session: LiveSession,
   input: string,
-  { title = input, images }: { title?: string; images?: ImageUpload[] } = {},
+  { title = input, key, images }: { title?: string; key?: string; images?: ImageUpload[] } = {},
 ): Promise<void> {
   const {
     text = "",
@@ -25,7 +25,7 @@ export async function runSlash(
     changes,
     draft,
     isForClipboard,
-  } = await session.send({ type: "input", text: input, images });
+  } = await session.send({ type: "input", text: input, key, images });
   if (isForClipboard)
     return addNote(
       session,
