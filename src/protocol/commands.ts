@@ -10,6 +10,13 @@ import type { View } from "./state/view.ts";
 
 export const APPROVAL_OPTIONS = ["once", "session", "always", "no"] as const;
 
+/** The option that an answer to an approval stands for, however it was typed. */
+export const choiceIn = (answer?: string | null): string =>
+  (answer ?? "")
+    .trim()
+    .toLowerCase()
+    .replace(/^y(es)?$/, "once");
+
 /** The answer to an approval that says no, and why. */
 export const refusalWith = (reason: string): string => `no: ${reason}`;
 

@@ -20,6 +20,10 @@ export class FlotillaError extends Error {
 export const refusal = (message: string): FlotillaError => new FlotillaError("refused", message);
 export const misuse = (message: string): FlotillaError => new FlotillaError("usage", message);
 
+/** The session can go on after it, as it cannot once its journal has failed. */
+export const isRecoverable = (error: unknown): error is FlotillaError =>
+  error instanceof FlotillaError && error.code !== "storage";
+
 /** What would be a refusal in mid-session is, at the opening, a wrong flag or setting. */
 export function asMisuse<Result>(work: () => Result): Result {
   try {

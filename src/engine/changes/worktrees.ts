@@ -6,8 +6,8 @@ import pLimit from "p-limit";
 import {
   type Agent,
   type Dependencies,
-  FlotillaError,
   isConfined,
+  isRecoverable,
   labelOf,
   type NewEvent,
   refusal,
@@ -122,7 +122,7 @@ export class Worktrees {
       if (!heldUp) this.#remove(agent, worktree.root);
       return heldUp;
     } catch (error) {
-      if (signal.aborted || !(error instanceof FlotillaError) || error.code === "storage") throw error;
+      if (signal.aborted || !isRecoverable(error)) throw error;
       const isConflict = error instanceof Conflict;
       const conflicts = [...new Set([...(worktree.conflicts ?? []), ...(isConflict ? error.paths : [])])];
       if (isConflict) this.#update(agent, { ...worktree, conflicts, isBehind: true });
@@ -148,7 +148,7 @@ export class Worktrees {
           mayApply,
         );
       } catch (error) {
-        if (run.signal.aborted || !(error instanceof FlotillaError) || error.code === "storage") throw error;
+        if (run.signal.aborted || !isRecoverable(error)) throw error;
       }
     }
     await this.restore(agent, work);
@@ -278,6 +278,7 @@ export class Worktrees {
 
   #remove(agent: Agent, root = ""): void {
     const { leftOut } = agent.runs.findLast(({ isMerged }) => isMerged) ?? {};
+    this.#workspaces.forget(root);
     const removal = this.#workspaces
       .snapshots()
       .then((store) => dropWorktree(store, { ...this.#placeFor(agent), root }, leftOut));

@@ -14,7 +14,7 @@ import {
   transcriptOf,
   type View,
 } from "../../protocol/index.ts";
-import { counted, oneLine, plainText } from "../../text/index.ts";
+import { codeBlock, counted, oneLine, plainText } from "../../text/index.ts";
 import { findSession, readView } from "../journal/index.ts";
 
 const SPEAKERS = {
@@ -109,7 +109,4 @@ const callParagraphs = ({ tool, input }: Pick<OpenCall, "tool" | "input">, note:
 /** Inside a quote, a message's own headings and open fences end with it. */
 const quoted = (text: string): string => text.replace(/^/gm, "> ");
 
-function fenced(text: string, language: string): string {
-  const fence = "`".repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2) + 1);
-  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
-}
+const fenced = (text: string, language: string): string => codeBlock(text.trimEnd(), language);

@@ -69,7 +69,7 @@ function checkAccess({ workspaces }: CommandContext, { itemsFile, glob, output }
   const paths = workspaces.pathsOf();
   const source = glob ? paths.scopeEntry(glob).base : itemsFile && paths.resolve(itemsFile);
   const effects = { reads: source ? [source] : [], writes: output ? [paths.resolve(output)] : [], repeatable: true };
-  const [objection] = objectionsTo({ ...workspaces.permissions(), approved: [], definitions: [] }, "", effects);
+  const [objection] = objectionsTo(workspaces.permissions(), "", effects);
   if (objection)
     throw refusal(
       objection.type === "deny" ? objection.reason : `That needs the user's approval, because ${objection.reason}.`,

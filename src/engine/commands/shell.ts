@@ -13,8 +13,7 @@ export function startForUser(
   background: boolean,
 ): ReturnType<Jobs["start"]> {
   const { workspaces, ledger } = services;
-  const permissions = { ...workspaces.permissions(), approved: [], definitions: [] };
-  const denial = objectionsToCommand(services, permissions, command).find(({ type }) => type === "deny");
+  const denial = objectionsToCommand(services, workspaces.permissions(), command).find(({ type }) => type === "deny");
   if (denial) throw refusal(denial.reason);
   return workspaces.jobs.start({ agent: ledger.state.mainId, command, background, sandboxPolicy: undefined });
 }

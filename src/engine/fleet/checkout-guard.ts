@@ -1,9 +1,10 @@
 // Keeps the commands of an agent in a worktree away from its parent's checkout, as far as their text tells.
 import { existsSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import { type Agent, type Move, refusal, rootOf } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
 import { isIn } from "../../util/index.ts";
+import { foldersUpFrom, isRepositoryTop } from "../os/index.ts";
 import { everyCommandIn, type Objection, parseScript } from "../policy/index.ts";
 import { PathResolver, Relocation, worktreesOf } from "../workspace/index.ts";
 import type { SessionServices } from "./services.ts";
@@ -21,7 +22,7 @@ export function guardCheckout({ ledger, workspaces }: SessionServices, self: str
   );
   const disk = new PathResolver(own.root, workspaces.pathsOf().userHome);
   const isOpen = (path: string) => [own.path, ledger.outputFolder].some((folder) => isIn(folder, path));
-  const found = firstMoved(pathsNamedIn(command, disk, workspaces.commandEnvOf(self)), moves, isOpen);
+  const found = firstMoved(possiblePathsIn(command, disk, workspaces.commandEnvOf(self)), moves, isOpen);
   if (!found) return [];
   const instead = isIn(own.path, found.moved)
     ? `, such as ${oneLine(relative(own.root, found.moved) || ".", 200)}`
@@ -39,12 +40,13 @@ export function guardCheckout({ ledger, workspaces }: SessionServices, self: str
 export function vetIsolatedCheck({ ledger, workspaces }: SessionServices, parent: Agent, command: string): void {
   const root = rootOf(ledger.state, parent.id);
   const { userHome } = workspaces.pathsOf();
-  let top = root;
-  while (!existsSync(join(top, ".git")) && top !== dirname(top)) top = dirname(top);
+  const top = foldersUpFrom(root).find(isRepositoryTop) ?? root;
   const move = { from: isIn(top, userHome) ? root : top, to: join(ledger.folder, "worktrees", "new") };
   const env = Object.entries(workspaces.commandEnvOf(parent.id)).filter(([name]) => name === "HOME");
   const disk = new PathResolver(join(move.to, relative(move.from, root)), userHome);
-  const found = firstMoved(pathsNamedIn(command, disk, Object.fromEntries(env)), [move], (path) => isIn(move.to, path));
+  const found = firstMoved(possiblePathsIn(command, disk, Object.fromEntries(env)), [move], (path) =>
+    isIn(move.to, path),
+  );
   if (found)
     throw refusal(
       `The check names ${oneLine(found.path, 200)}, so it would not test the agent's worktree. It starts there: use relative paths.`,
@@ -66,7 +68,7 @@ function firstMoved(
 }
 
 /** Every path that a word of the command could stand for, from any folder that it may change to. */
-function pathsNamedIn(command: string, disk: PathResolver, env: NodeJS.ProcessEnv): string[] {
+function possiblePathsIn(command: string, disk: PathResolver, env: NodeJS.ProcessEnv): string[] {
   const script = parseScript(command);
   const variables = new Map(Object.entries({ ...env, PWD: disk.root }));
   const expand = (text: string) =>

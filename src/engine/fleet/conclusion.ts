@@ -139,12 +139,7 @@ export async function merge(services: SessionServices, run: RunContext, remoteWo
 function objectionToMerging(services: SessionServices, agent: Agent, paths: readonly string[]): string | undefined {
   const { parent, files, filesBelow } = runOf(agent);
   const session = services.workspaces.permissions(parent ?? agent.id);
-  const permissions: Permissions = {
-    ...session,
-    mode: session.mode === "all" ? "all" : "auto",
-    approved: [],
-    definitions: [],
-  };
+  const permissions: Permissions = { ...session, mode: session.mode === "all" ? "all" : "auto" };
   return paths
     .flatMap((path) =>
       objectionsTo(permissions, "", { writes: [session.disk.resolve(path)], repeatable: true }).filter(

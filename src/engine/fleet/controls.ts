@@ -13,6 +13,7 @@ import {
   type NewEvent,
   nextRef,
   type Reply,
+  type Run,
   refusal,
   runOf,
 } from "../../protocol/index.ts";
@@ -104,13 +105,16 @@ export function steerAgent(
   return receipt;
 }
 
+/** Of a run that has ended: it waits to be resumed after a halt, or for a top-up, or for its model. */
+export const mayGoOn = ({ holdsClaim, exhausted, outage }: Run): boolean => Boolean(holdsClaim || exhausted || outage);
+
 export function stopAgent({ ledger }: SessionServices, agent: Agent, reason: string): string {
   if (isLive(agent)) {
     endRun(ledger, agent, { status: "stopped", reason, result: null });
     return `Stopped ${labelOf(agent)}.`;
   }
-  const { holdsClaim, exhausted, outage } = runOf(agent);
-  if (!holdsClaim && !exhausted && !outage) return `${labelOf(agent)} had already ended (${runOf(agent).status}).`;
+  const { holdsClaim, outage } = runOf(agent);
+  if (!mayGoOn(runOf(agent))) return `${labelOf(agent)} had already ended (${runOf(agent).status}).`;
   ledger.commit([{ type: "agents_dismissed", agents: [agent.id] }]);
   return holdsClaim
     ? `Freed the claim of ${labelOf(agent)}.`

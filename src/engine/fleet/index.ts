@@ -11,5 +11,6 @@ export * from "./map-controls.ts";
 export { compileSchema } from "./output-schema.ts";
 export { ask, type Query, questionIdOf } from "./questions.ts";
 export type * from "./remote.ts";
+export { limitsLeftOf } from "./resuming.ts";
 export * from "./services.ts";
 export * from "./waiting.ts";

@@ -1,5 +1,13 @@
 // Questions and approvals are records with deadlines, so they outlive a crash, and any surface can answer.
-import { APPROVAL_OPTIONS, lineageOf, type NewEvent, type Question, refusal, runOf } from "../../protocol/index.ts";
+import {
+  APPROVAL_OPTIONS,
+  choiceIn,
+  lineageOf,
+  type NewEvent,
+  type Question,
+  refusal,
+  runOf,
+} from "../../protocol/index.ts";
 import { isDiff, oneLine } from "../../text/index.ts";
 import { messageTo } from "../journal/index.ts";
 import { type Action, type CallSite, digest, type RunContext } from "../loop/index.ts";
@@ -110,10 +118,7 @@ export async function seekApproval(
     );
   }
 
-  const choice = answer
-    .trim()
-    .toLowerCase()
-    .replace(/^y(es)?$/, "once");
+  const choice = choiceIn(answer);
   if (choice === "no" || !options.includes(choice)) {
     const why = answer.replace(/^\s*no\b[\s:,.]*/i, "");
     throw refusal(`The user said no${why ? `: ${why}` : ". Do not try to get around it."}`);

@@ -7,6 +7,12 @@ import { isToppedUp } from "../policy/index.ts";
 import { restartEvents, startTurn } from "./runs.ts";
 import { limitsIn, type SessionServices } from "./services.ts";
 
+/** At least 1 of each, since 0 would be no limit. */
+export const limitsLeftOf = ({ maxSteps, steps, maxTokens, treeTokens }: Run): Pick<Run, "maxSteps" | "maxTokens"> => ({
+  maxSteps: Math.max(1, maxSteps - steps),
+  maxTokens: maxTokens && Math.max(1, maxTokens - treeTokens),
+});
+
 /** `why` begins the sentence that tells the agents. */
 function resumeWhere(services: SessionServices, isDue: (run: Run) => boolean | undefined, why: string): void {
   const { ledger } = services;
@@ -14,8 +20,8 @@ function resumeWhere(services: SessionServices, isDue: (run: Run) => boolean | u
   const goesOn = ({ runs }: Agent) => runs.slice(-1).some(isDue);
   if (goesOn(mainOf(state))) startTurn(services);
   for (const agent of subagentsOf(state).filter(goesOn)) {
-    const { by, maxSteps, steps, maxTokens, treeTokens } = runOf(agent);
-    const left = { maxSteps: Math.max(1, maxSteps - steps), maxTokens: maxTokens && maxTokens - treeTokens };
+    const { by } = runOf(agent);
+    const left = limitsLeftOf(runOf(agent));
     try {
       ledger.commit(restartEvents(services, agent, { by: by === "program" ? by : "runtime", ...left }, why));
     } catch (error) {

@@ -182,7 +182,7 @@ export class Hooks implements LoopHooks {
   }
 
   #covers(rules: readonly string[], agent: string, tool: string, effects: Action["effects"]): boolean {
-    const permissions = { ...this.#setup.workspaces.permissions(agent), approved: [], definitions: [] };
+    const permissions = this.#setup.workspaces.permissions(agent);
     const { disk } = permissions;
     const set = new RuleSet("deny", rules, { workspace: disk.root, userHome: disk.resolve("~").real });
     return rulesAgainst(permissions, set, tool, effects).length > 0;

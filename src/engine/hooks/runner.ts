@@ -1,6 +1,6 @@
 // Runs hooks as jobs of an agent, so that what they change is seen, and counts as that agent's.
 import { join, relative } from "node:path";
-import { type Agent, FlotillaError, rootOf } from "../../protocol/index.ts";
+import { type Agent, isRecoverable, rootOf } from "../../protocol/index.ts";
 import { oneLine } from "../../text/index.ts";
 import type { Ledger } from "../journal/index.ts";
 import { scriptsIn } from "../policy/index.ts";
@@ -55,7 +55,7 @@ export class HookRunner {
   async #runOne(hook: Hook, occasion: Occasion): Promise<Outcome> {
     const { ledger } = this.#setup;
     const outcome = await this.#execute(hook, occasion).catch((error: unknown): Outcome => {
-      if (!(error instanceof FlotillaError) || error.code === "storage") throw error;
+      if (!isRecoverable(error)) throw error;
       return { failure: `could not be started (${error.message})` };
     });
     if (occasion.signal.aborted) return {};

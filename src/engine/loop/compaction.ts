@@ -1,7 +1,7 @@
 // Replaces a long conversation with a summary. Instructions are kept word for word, and the latest step as far as it fits.
 
 import { labelOf, liveChildren, type Message, runOf, textIn } from "../../protocol/index.ts";
-import { headWithin, tailWithin, weightOf } from "../../text/index.ts";
+import { headOf, headWithin, tailWithin, weightOf } from "../../text/index.ts";
 import { type AgentContext, weightOfImages } from "../journal/index.ts";
 import { ModelError } from "../models/index.ts";
 import { type AgentConfig, digest, roomOf, tokensIn } from "./config.ts";
@@ -54,7 +54,7 @@ function summarize(
     streams: false,
     mayBeCut: true,
     accept(parts) {
-      const summary = textIn(parts).slice(0, Math.max(SHORTEST_EXCERPT, room * SHARE.summary));
+      const summary = headOf(textIn(parts), Math.max(SHORTEST_EXCERPT, room * SHARE.summary));
       if (!summary) return undefined;
       const children = liveChildren(run.state, run.id).map(
         (child) => `${labelOf(child, Infinity)}, ${runOf(child).status}, id ${child.id}`,

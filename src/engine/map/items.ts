@@ -16,7 +16,7 @@ import {
 } from "../../protocol/index.ts";
 import { firstFew, formatCount, oneLine, weightOf } from "../../text/index.ts";
 import { attempt, messageOf } from "../../util/index.ts";
-import { limitsIn, type SessionServices } from "../fleet/index.ts";
+import { limitsIn, limitsLeftOf, type SessionServices } from "../fleet/index.ts";
 import { messageTo, noteTo, type StoredItem } from "../journal/index.ts";
 import { roomOf, tokensIn } from "../loop/index.ts";
 import { covers, namesProtected, scopesOf } from "../policy/index.ts";
@@ -57,13 +57,11 @@ const describeLeftovers = ({ reason, files }: ItemOutcome): string =>
 
 /** For one that is still in the state. After a budget, an outage or a stop it has only what was left of its limits. */
 export function goOnEvents(services: SessionServices, map: Agent, item: Agent, why: string): NewEvent[] {
-  const { description, paths, approved, check, isolated, isMerged, maxSteps, steps, maxTokens, treeTokens } =
-    runOf(item);
-  const left = { maxSteps: Math.max(1, maxSteps - steps), maxTokens: maxTokens && Math.max(1, maxTokens - treeTokens) };
+  const { description, paths, approved, check, isolated, isMerged } = runOf(item);
   const spec: RunSpec = {
     ...specFor(services, map, description),
     ...{ paths, approved, check, isolated: isolated && !isMerged },
-    ...(mapOf(map).cutShortIds.includes(item.id) && left),
+    ...(mapOf(map).cutShortIds.includes(item.id) && limitsLeftOf(runOf(item))),
   };
   const hasBegun = item.runs.some((run) => run.steps > 0);
   return [

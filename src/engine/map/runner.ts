@@ -5,6 +5,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import {
   type Agent,
   agentOf,
+  choiceIn,
   indexOfItem,
   isLive,
   itemIdOf,
@@ -169,7 +170,7 @@ export class MapRunner implements Maps {
     };
     const answer = await ask(this.#services, run, `map ${record.number}`, query);
     const { budget, maxPerTurn } = limitsIn(this.#services);
-    if (answer !== null && !/^(once|y|yes)$/i.test(answer.trim())) {
+    if (answer !== null && choiceIn(answer) !== "once") {
       run.commit([{ type: "map_changed", agent: id, limit }]);
       return `the user did not want the rest to run (${oneLine(answer, 300)})`;
     }

@@ -95,7 +95,15 @@ export async function startMap(fleet: Fleet, parent: Agent, request: MapRequest,
     needsConsent: items.length > allowance || undefined,
   };
   const warning = [assigned.warning, onReading, ...warnings].filter(Boolean).join(" ") || undefined;
-  const run = { parent: parent.id, by, call, background: true, description: oneLine(task, 60), ...assigned, warning };
+  const run = {
+    parent: parent.id,
+    by,
+    call,
+    background: true,
+    description: oneLine(request.task, 60),
+    ...assigned,
+    warning,
+  };
   const output = outputOf(services, parent, request.output, isFromModel ? ref : undefined);
   const isTrial = spec.needsConsent;
   const limit = Math.min(items.length, first ?? Infinity, isTrial ? Math.min(TRIAL_ITEMS, allowance) : Infinity);

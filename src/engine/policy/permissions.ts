@@ -10,7 +10,7 @@ import { deniedBy, type Objection, type Permissions, PLANNING } from "./verdict.
 export { redirectTargets } from "./command-rules.ts";
 export { namesProtected, PROTECTED_FOLDERS } from "./path-rules.ts";
 export { DELEGATING, escapeGlob, namesTool, READING, RuleSet, WRITING } from "./rule-set.ts";
-export { type Disk, type Objection, type Permissions, type SessionPermissions, throwIfDenied } from "./verdict.ts";
+export { type Disk, type Objection, type Permissions, throwIfDenied } from "./verdict.ts";
 
 /** With no objection, the call may run. */
 export function objectionsTo(permissions: Permissions, tool: string, effects: Effects): Objection[] {

@@ -46,9 +46,6 @@ export interface Permissions {
   disk: Disk;
 }
 
-/** What holds for every agent of a session. */
-export type SessionPermissions = Omit<Permissions, "approved" | "definitions">;
-
 /** Something that stands between a call and running it. `advice` is for the agent that made the call. */
 export type Objection = {
   reason: string;

@@ -1,5 +1,5 @@
 import { describeJobState } from "../../display/index.ts";
-import { type Agent, FlotillaError, refusal } from "../../protocol/index.ts";
+import { type Agent, FlotillaError, isRecoverable, refusal } from "../../protocol/index.ts";
 import { excerptOfFailure, headWithin, mentionsIn, oneLine } from "../../text/index.ts";
 import { attempt } from "../../util/index.ts";
 import { authorizeUnasked, permissionsOf, type SessionServices } from "../fleet/index.ts";
@@ -45,7 +45,7 @@ export async function expandSkill(
     .map((part) => args.inText(part));
   const commands = commandsIn(skill, args);
   const outputs = await runCommands(services, commands, { ...use, rules }).catch((error: unknown) => {
-    if (!(error instanceof FlotillaError) || error.code === "storage") throw error;
+    if (!isRecoverable(error)) throw error;
     throw refusal(
       `${skill.name} has not run. ${error.message}${awaitsTrust ? " Its allowed-tools wait for flotilla trust." : ""}`,
     );

@@ -1,6 +1,6 @@
 // A remote agent's questions. The starter asks each as the agent's own, so it goes to the user, the main agent or nobody.
 
-import type { Agent, FleetState, NewEvent, Question } from "../../protocol/index.ts";
+import { type Agent, choiceIn, type FleetState, type NewEvent, type Question } from "../../protocol/index.ts";
 import { ask, type Query, questionIdOf, type SessionServices } from "../fleet/index.ts";
 import type { RunContext } from "../loop/index.ts";
 
@@ -17,8 +17,6 @@ export function answerTo(state: FleetState, agent: Agent, question: Question): s
   const answer = state.answers[questionHere(agent, question).id];
   return question.rules && choiceIn(answer) === "always" ? "session" : answer;
 }
-
-const choiceIn = (answer?: string | null): string | undefined => answer?.trim().toLowerCase();
 
 export async function passOn(services: SessionServices, run: RunContext, question: Question): Promise<void> {
   const { id, call, query } = questionHere(run.agent, question);

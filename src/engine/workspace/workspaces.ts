@@ -6,11 +6,11 @@ import { attempt } from "../../util/index.ts";
 import { type Ledger, workspaceKey } from "../journal/index.ts";
 import {
   hasReadOnlyGit,
+  type Permissions,
   type RuleSets,
   restrictsReading,
   ruleSetsOf,
   type SandboxPolicy,
-  type SessionPermissions,
   scriptsIn,
   unreadableBelow,
 } from "../policy/index.ts";
@@ -190,8 +190,8 @@ export class Workspaces {
     return search({ resolved: paths.resolve("."), root: paths.root, limit: MAX_FILES_LISTED, mayRead, signal });
   }
 
-  /** With no agent, those of the session's own workspace. */
-  permissions(agent?: string): SessionPermissions {
+  /** What holds for all who work where that agent does, or with none in the session's own workspace. */
+  permissions(agent?: string): Permissions {
     const { choices } = this.#ledger.state;
     const { subagents } = this.#setup.configuration.settings;
     const worktree = agent === undefined ? undefined : isolatorOf(this.#ledger.state, agent)?.worktree;
@@ -203,6 +203,8 @@ export class Workspaces {
       ask,
       deny,
       disk,
+      approved: [],
+      definitions: [],
       hookScripts: this.#hookScripts,
       skillFolders: this.#skillFolders,
       home: this.#home,
@@ -216,6 +218,12 @@ export class Workspaces {
       isConfined: this.#setup.isConfined,
       hasSandbox: this.hasSandbox,
     };
+  }
+
+  /** For a worktree that is removed, since a map may have any number of them. */
+  forget(root: string): void {
+    this.#ruleSets.delete(root);
+    this.watcher.forget(root);
   }
 
   /** As they would be with what a skill allows. */

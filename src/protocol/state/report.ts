@@ -1,6 +1,6 @@
 // The public account of a session and its agents.
 
-import { formatLocalTime, oneLine } from "../../text/index.ts";
+import { formatLocalTime, headOf, oneLine } from "../../text/index.ts";
 import { wakes } from "../conversation.ts";
 import type { SessionReport } from "../events.ts";
 import type { Status } from "../status.ts";
@@ -152,7 +152,7 @@ export const commandsIn = ({ jobs }: FleetState): SessionReport["commands"] =>
   Object.values(jobs)
     .filter(({ isHook }) => !isHook)
     .slice(-MAX_COMMANDS)
-    .map(({ command, background, sandboxed, end }) => ({ command: command.slice(0, 200), background, sandboxed, end }));
+    .map(({ command, background, sandboxed, end }) => ({ command: headOf(command, 200), background, sandboxed, end }));
 
 export const checksOf = ({ verdicts }: Run): Run["verdicts"] => verdicts.filter(({ by }) => by === "check");
 

@@ -15,7 +15,7 @@ import {
   subagentsInChat,
 } from "../../../protocol/index.ts";
 import { messageOf } from "../../../util/index.ts";
-import { delegate, pauseAgent, resumeAgent, stopAgent } from "../../fleet/index.ts";
+import { delegate, mayGoOn, pauseAgent, resumeAgent, stopAgent } from "../../fleet/index.ts";
 import { checkFits } from "../../loop/index.ts";
 import type { CommandContext, Handlers } from "../context.ts";
 import { sendSteer } from "../messages.ts";
@@ -29,7 +29,7 @@ export const agentCommands: Handlers<
       services.ledger.state,
       id,
       "stop",
-      (agent) => isLive(agent) || runOf(agent).holdsClaim || runOf(agent).exhausted !== undefined,
+      (agent) => isLive(agent) || mayGoOn(runOf(agent)),
       (agent) => stopAgent(services, agent, "stopped by the user"),
     ),
 

@@ -18,6 +18,7 @@ import { conversationCommands } from "./conversation.ts";
 import { mapCommands } from "./maps.ts";
 import { overrideCommands } from "./overrides.ts";
 import { reportCommands } from "./reports.ts";
+import { rewindCommand } from "./rewind.ts";
 import { sessionCommands } from "./sessions.ts";
 
 const tableOf = (commands: readonly SlashCommand[]): string =>
@@ -27,6 +28,7 @@ const HANDLERS: Record<SlashName, Handler> = {
   ...agentCommands,
   ...boardCommands,
   ...changeCommands,
+  ...rewindCommand,
   ...mapCommands,
   ...overrideCommands,
   ...conversationCommands,

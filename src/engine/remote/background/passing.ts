@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import {
   type Agent,
   agentOf,
+  choiceIn,
   type Question,
   runOf,
   type SessionOverrides,
@@ -38,7 +39,7 @@ export async function passQuestions(
       { kind, text: asker + text, detail, options, rules },
       isMoot,
     );
-    if (rules && (answer === "session" || answer === "always")) run.commit([{ type: "rules_granted", rules }]);
+    if (rules && ["session", "always"].includes(choiceIn(answer))) run.commit([{ type: "rules_granted", rules }]);
     if (!isMoot())
       await connection.request(
         answer === null ? { type: "decline", question: id } : { type: "answer", question: id, text: answer },

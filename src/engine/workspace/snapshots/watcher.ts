@@ -79,6 +79,10 @@ export class CommandWatcher {
     await Promise.all(orphans.map(({ id }) => this.after(id)));
   }
 
+  forget(root: string): void {
+    if (this.#roots.get(root)?.jobs.size === 0) this.#roots.delete(root);
+  }
+
   #watched(root: string): Watched {
     const watched = this.#roots.get(root) ?? { jobs: new Set() };
     this.#roots.set(root, watched);
