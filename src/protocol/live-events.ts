@@ -8,12 +8,12 @@ import type { Budget } from "./usage.ts";
 /** What a status line needs besides the fleet's state. */
 export interface Overview {
   model: string;
-  /** The share of its context window that the main agent's conversation takes. */
-  contextUsed: number;
+  /** The share of its context window that the main agent's conversation takes. Only an open session knows it. */
+  contextUsed?: number;
   permissions: PermissionMode;
   maxConcurrent: number;
-  /** What `maxConcurrent` would be in each chat mode. A process of an older version does not tell. */
-  maxConcurrentByMode?: Record<ChatMode | "off", number>;
+  /** What `maxConcurrent` would be in each chat mode. */
+  maxConcurrentByMode: Record<ChatMode | "off", number>;
   budget: Budget;
 }
 

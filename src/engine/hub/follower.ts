@@ -4,6 +4,8 @@ import { once } from "node:events";
 import {
   type Command,
   type Connection,
+  type FleetState,
+  type Overview,
   type Reply,
   refusal,
   type Update,
@@ -22,8 +24,12 @@ interface Watch {
   stop?(): void;
 }
 
-/** Undefined if nobody has the session open, unless `opens` has it opened here. */
-type Reach = (opens: boolean) => Promise<Connection | undefined>;
+interface Source {
+  /** Undefined if nobody has the session open, unless `opens` has it opened here. */
+  reach(opens: boolean): Promise<Connection | undefined>;
+  /** For while it is closed. */
+  overviewOf(state: FleetState): Overview | undefined;
+}
 
 export class Follower implements Connection {
   readonly closed: Promise<unknown>;
@@ -31,7 +37,7 @@ export class Follower implements Connection {
   readonly gone: Promise<unknown>;
   readonly #letGo = new AbortController();
   readonly #folder: string;
-  readonly #reach: Reach;
+  readonly #source: Source;
   readonly #watches = new Set<Watch>();
   readonly #open = new AbortController();
   #live?: Connection;
@@ -40,10 +46,10 @@ export class Follower implements Connection {
   #poll?: NodeJS.Timeout;
   #presence = "";
 
-  constructor(folder: string, reach: Reach) {
+  constructor(folder: string, source: Source) {
     const { signal } = this.#open;
     this.#folder = folder;
-    this.#reach = reach;
+    this.#source = source;
     this.closed = once(signal, "abort").then(() => signal.reason);
     this.gone = once(this.#letGo.signal, "abort").then(() => this.#live?.close());
   }
@@ -91,7 +97,7 @@ export class Follower implements Connection {
     const turn = this.#turn.then(async () => {
       this.#open.signal.throwIfAborted();
       const presence = this.#readPresence();
-      const found = this.#live ?? (await this.#reach(opens));
+      const found = this.#live ?? (await this.#source.reach(opens));
       if (found !== this.#live || (!found && presence !== this.#presence)) this.#switchOwner(found);
       this.#presence = presence;
       for (const watch of this.#watches) watch.stop ??= this.#begin(watch);
@@ -112,7 +118,14 @@ export class Follower implements Connection {
 
   #begin(watch: Watch): () => void {
     if (this.#live) return this.#live.watch((update) => watch.listener(update), watch.options);
-    watch.listener({ type: "snapshot", ...readView(this.#folder), warnings: [], isClosed: true });
+    const view = readView(this.#folder);
+    watch.listener({
+      type: "snapshot",
+      ...view,
+      overview: this.#source.overviewOf(view.state),
+      warnings: [],
+      isClosed: true,
+    });
     return () => {};
   }
 

@@ -9,6 +9,7 @@ import {
   requestOf,
   type SessionListing,
 } from "../../protocol/index.ts";
+import { attempt } from "../../util/index.ts";
 import {
   catalogVersion,
   deleteSession,
@@ -25,7 +26,14 @@ import {
   sweepBlanks,
 } from "../journal/index.ts";
 import { clientOf, connectToOwner } from "../remote/index.ts";
-import { type OpenOptions, openSession, reopening, type Session, storeSession } from "../session/index.ts";
+import {
+  type OpenOptions,
+  openSession,
+  overviewOfClosed,
+  reopening,
+  type Session,
+  storeSession,
+} from "../session/index.ts";
 import { homeOf } from "../settings/index.ts";
 import { blobsOf } from "../workspace/index.ts";
 import { Follower } from "./follower.ts";
@@ -105,7 +113,11 @@ export class SessionHub implements Hub {
   follow(id: string): Connection {
     const stored = this.#stored(id);
     if (stored.problem) throw new FlotillaError("storage", stored.problem);
-    const follower = new Follower(stored.folder, (opens) => this.#reach(stored, opens));
+    const follower = new Follower(stored.folder, {
+      reach: (opens) => this.#reach(stored, opens),
+      // Settings that are wrong are reported by the command that opens the session.
+      overviewOf: (state) => attempt(() => overviewOfClosed(reopening(this.#options, id), state)),
+    });
     this.#followers.add(follower);
     void follower.gone.then(() => this.#followers.delete(follower));
     return follower;

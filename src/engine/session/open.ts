@@ -5,12 +5,14 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import {
   asMisuse,
+  type FleetState,
   FlotillaError,
   isConfined,
   liveAgents,
   mainOf,
   misuse,
   type NewEvent,
+  type Overview,
   refusal,
   type SessionOverrides,
 } from "../../protocol/index.ts";
@@ -39,6 +41,7 @@ import {
 } from "../settings/index.ts";
 import { adoptTool, toolNamesWith } from "../tools/index.ts";
 import type { OpenOptions } from "./options.ts";
+import { overviewOf } from "./overview.ts";
 import { Session, type SessionParts } from "./session.ts";
 import { warningsAtOpening } from "./warnings.ts";
 import { wire } from "./wiring.ts";
@@ -144,6 +147,12 @@ export function storedSession(options: OpenOptions): SessionSummary | undefined 
     resume === true ? latestSession(homeOf(options), workspaceOf(options)) : findSession(homeOf(options), resume);
   if (stored.problem) throw new FlotillaError("storage", stored.problem);
   return stored;
+}
+
+/** Of a session that no process has open, as the settings are now. */
+export function overviewOfClosed(options: OpenOptions, state: FleetState): Overview {
+  const { setup } = prepare({ ...options, cwd: state.cwd, configFile: state.choices.configFile }, isConfined(state));
+  return overviewOf(setup, state);
 }
 
 /** For a worker, which opens a session for each run. */

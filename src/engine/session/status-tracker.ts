@@ -1,9 +1,9 @@
 // Keeps the surfaces told of what their status line shows.
 import { isDeepStrictEqual } from "node:util";
-import { type ChatMode, type DurableEvent, mainOf, type Overview } from "../../protocol/index.ts";
-import { limitsIn, type SessionServices } from "../fleet/index.ts";
+import { type DurableEvent, mainOf, type Overview } from "../../protocol/index.ts";
+import type { SessionServices } from "../fleet/index.ts";
 import { promptTokens } from "../loop/index.ts";
-import { concurrencyOf } from "../settings/index.ts";
+import { overviewOf } from "./overview.ts";
 
 export class StatusTracker {
   readonly #services: () => SessionServices;
@@ -19,24 +19,8 @@ export class StatusTracker {
     const main = mainOf(services.ledger.state);
     const config = services.agents.configFor(main);
     const context = services.ledger.contextOf(main.id);
-    const { maxConcurrent, budget } = limitsIn(services);
     const contextUsed = context.messages.length > 0 ? promptTokens(config, context) / config.model.contextWindow : 0;
-    const { configuration, request } = services.setup;
-    const inMode = (mode: ChatMode | null) =>
-      concurrencyOf(configuration, { ...services.ledger.state.choices, mode }, request.autoConcurrency).value;
-    this.#told = {
-      model: config.model.name,
-      contextUsed,
-      permissions: services.workspaces.mode,
-      maxConcurrent,
-      maxConcurrentByMode: {
-        standard: inMode("standard"),
-        fast: inMode("fast"),
-        max: inMode("max"),
-        off: inMode(null),
-      },
-      budget,
-    };
+    this.#told = { ...overviewOf(services.setup, services.ledger.state), model: config.model.name, contextUsed };
     return this.#told;
   }
 

@@ -70,5 +70,5 @@ export function usageOf({ state, overview }: View, models: readonly KnownModel[]
   const size = models.find(({ name }) => name === overview?.model)?.contextWindow;
   if (!overview || !size) return undefined;
   const cost = state.spentUsd > 0 ? { amount: state.spentUsd, currency: "USD" } : undefined;
-  return { sessionUpdate: "usage_update", used: Math.round(overview.contextUsed * size), size, cost };
+  return { sessionUpdate: "usage_update", used: Math.round((overview.contextUsed ?? 0) * size), size, cost };
 }

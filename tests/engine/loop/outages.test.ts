@@ -234,6 +234,16 @@ describe("after outageTimeout", () => {
     });
   });
 
+  test("the next message takes up none that the user has stopped", async () => {
+    const outage = { isOn: true };
+    const { session } = await openWired({ settings, scripts: scriptsOf(outage) });
+
+    await session.send("@@main go");
+    expect(await session.command("/agents stop all")).toContain("will not go on after the outage");
+    outage.isOn = false;
+    expect((await session.send("go on")).agents).toMatchObject(Array(6).fill({ status: "failed" }));
+  });
+
   test("-c waits for a server that is still away, and with --model the agents move too", async () => {
     const outage = { isOn: true };
     const { json, server } = await openWorld({ settings, scripts: scriptsOf(outage) });

@@ -34,7 +34,7 @@ export function drawProgress(view: View, agent: Agent, hints: readonly string[],
 }
 
 export function drawStatus({ state }: View, overview: Overview, width: number): string {
-  const { model, permissions, maxConcurrent, contextUsed, budget } = overview;
+  const { model, permissions, maxConcurrent, contextUsed = 0, budget } = overview;
   const { code, mode } = state.choices;
   const running = liveSubagents(state).filter(
     (agent) => runOf(agent).status === "running" && !runOf(agent).session && !runOf(agent).remote && !agent.map,

@@ -1,3 +1,4 @@
+import type { Request } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import { gone, holds, openApp, openPage, shows, useBrowser } from "../../../support/browser.ts";
 import { fleetOf, openChat } from "../../../support/chat.ts";
@@ -43,7 +44,9 @@ test("a reload and a killed server in mid-run lose nothing", async () => {
 });
 
 test("a message whose answer is lost arrives once, however often it is sent", async () => {
-  const { page, chat, box, say, from } = await openApp();
+  const { page, chat, card, box, say, click, unfold, from } = await openApp({
+    scripts: { w: () => ({ text: "Done." }) },
+  });
   const keys: string[] = [];
   await page.route("**/commands", async (route) => {
     keys.push(route.request().postDataJSON().key);
@@ -61,6 +64,24 @@ test("a message whose answer is lost arrives once, however often it is sent", as
   await gone(page.getByRole("alert"));
   expect(keys).toEqual([expect.any(String), keys[0]]);
   expect(from("main")).toHaveLength(1);
+
+  await page.unrouteAll();
+  await say("/bg: @@w begin");
+  await shows(card("a1"), "Completed");
+  await unfold("a1");
+  // It is held back until the page has been reloaded and has sent it again.
+  const held: Request[] = [];
+  await page.route("**/commands", (route) => held.push(route.request()), { times: 1 });
+  await card("a1").getByRole("textbox").fill("follow up");
+  await click("Follow up");
+  await expect.poll(() => held.length).toBe(1);
+  const [url, headers, body] = [held[0].url(), held[0].headers(), held[0].postData()];
+  await page.reload();
+  await shows(card("a1").getByRole("alert"), "it will not arrive twice");
+  await click("Follow up");
+  await shows(card("a1"), "Completed", "Run 2");
+  const late = await fetch(url, { method: "POST", headers: { authorization: headers.authorization }, body });
+  expect((await late.json()).text).toContain("not carried out again");
 });
 
 test("work that a terminal left unfinished waits to be continued", async () => {

@@ -1,7 +1,8 @@
 // New chats, the list of sessions, and a folder's trust.
 
 import { expect, test } from "vitest";
-import { gone, openApp, shows, useBrowser } from "../../../support/browser.ts";
+import { gone, holds, openApp, shows, useBrowser } from "../../../support/browser.ts";
+import { serveWeb } from "../../../support/web.ts";
 import { calling } from "../../../support/wired.ts";
 
 useBrowser();
@@ -46,7 +47,7 @@ test("a new chat takes over no setting, an empty one is not listed, and the rest
 });
 
 test("a folder's settings are trusted from the chat, and hold from the next message on", async () => {
-  const { page, chat, question, say, click, world } = await openApp({
+  const { page, chat, question, say, click, world, web } = await openApp({
     attached: true,
     files: { ".flotilla/config.yaml": "permissions:\n  mode: ask\n  allow: ['create_file']\n" },
     on: { write: calling(["create_file", { path: "a.txt", content: "made" }]) },
@@ -62,7 +63,13 @@ test("a folder's settings are trusted from the chat, and hold from the next mess
   await say("write");
   await shows(chat, /Trusted.*Write a\.txt.*Noted\./);
   expect(world.read("a.txt")).toBe("made");
+
+  await web.call("POST", `${new URL(page.url()).pathname}/commands`, { type: "settle" });
+  web.run.child.kill("SIGTERM");
+  await web.run.exited;
+  await serveWeb(world, web.link.port);
   await page.reload();
-  await shows(chat, "Trusted");
+  await holds(page.getByRole("combobox", { name: "Permissions" }), "ask");
+  await shows(page.getByRole("combobox", { name: "Mode", exact: true }), "8 agents at once");
   expect(await chat.innerText()).not.toMatch(/ignore/);
 });

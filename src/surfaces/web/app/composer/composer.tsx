@@ -56,7 +56,9 @@ export function Composer({ onSend }: { onSend(): void }): ReactNode {
   }
 
   const deliver = ({ text, key, images }: Outgoing) =>
-    mayBeCommand(text) ? runSlash(session, text, { images }) : session.send({ type: "message", text, key, images });
+    mayBeCommand(text)
+      ? runSlash(session, text, { key, images })
+      : session.send({ type: "message", text, key, images });
 
   function type(text: string, caret = box()?.selectionEnd ?? text.length): void {
     recipient.onTyping(text);

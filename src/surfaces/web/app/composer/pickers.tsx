@@ -15,8 +15,8 @@ import type { Action } from "../ui/use-action.ts";
 
 type Options<Value extends string> = Record<Value, [name: string, meaning: string]>;
 
-/** The numbers depend on the settings and on the session's choices, so only an open session knows them. */
-function modesWith(limits: Overview["maxConcurrentByMode"]): Options<ChatMode | "off"> {
+/** The numbers depend on the settings, and are unknown while those cannot be read. */
+function modesWith(limits?: Overview["maxConcurrentByMode"]): Options<ChatMode | "off"> {
   const agents = (mode: ChatMode | "off") => (limits ? `${counted(limits[mode], "agent")} at once,` : "agents");
   return {
     standard: ["Standard", `${agents("standard")} on their usual models`],
@@ -45,18 +45,14 @@ export function Pickers({ action }: { action: Action }): ReactNode {
   const [isAttaching, setAttaching] = useState(false);
   const chooser = (command: string) => (value: string) =>
     action.run(() => session.send({ type: "input", text: `${command} ${value}` }));
-  const limits = view.overview?.maxConcurrentByMode;
-  // Any request opens the session. If it fails, the modes are listed without their numbers.
-  const askForLimits = () => limits || session.isUnfinished || session.send({ type: "files" }).catch(() => {});
   return (
     <div className="pickers">
       <Picker
         label="Mode"
         icon={Gauge}
-        options={modesWith(limits)}
+        options={modesWith(view.overview?.maxConcurrentByMode)}
         value={mode ?? "off"}
         onPick={chooser("/mode")}
-        onFocus={askForLimits}
       />
       {state.ownFolder ? (
         <button type="button" className="button quiet" title={computer ?? undefined} onClick={() => setAttaching(true)}>
@@ -97,23 +93,15 @@ interface PickerProps<Value extends string> {
   options: Options<Value>;
   value: Value;
   onPick(value: string): void;
-  onFocus?(): void;
 }
 
 /** The browser's own menu lies unseen over a button that shows the short name. */
-function Picker<Value extends string>({
-  label,
-  icon: Icon,
-  options,
-  value,
-  onPick,
-  onFocus,
-}: PickerProps<Value>): ReactNode {
+function Picker<Value extends string>({ label, icon: Icon, options, value, onPick }: PickerProps<Value>): ReactNode {
   return (
     <span className="button quiet picker" title={label}>
       <Icon />
       <span aria-hidden>{options[value][0]}</span>
-      <select aria-label={label} value={value} onFocus={onFocus} onChange={(event) => onPick(event.target.value)}>
+      <select aria-label={label} value={value} onChange={(event) => onPick(event.target.value)}>
         {Object.entries<Options<Value>[Value]>(options).map(([option, [name, meaning]]) => (
           <option key={option} value={option}>
             {name}: {meaning}

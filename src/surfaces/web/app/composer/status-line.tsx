@@ -1,8 +1,6 @@
 import type { ReactNode } from "react";
 import { boundModel, tokensOf } from "../../../../protocol/index.ts";
 import { formatCompact, formatUsd, oneLine } from "../../../../text/index.ts";
-import type { SetupStatus } from "../../api.ts";
-import { useResource } from "../net/use-resource.ts";
 import { useSession } from "../session/context.ts";
 import { runSlash } from "../session/slash.ts";
 import type { Action } from "../ui/use-action.ts";
@@ -12,13 +10,10 @@ export function StatusLine({ action }: { action: Action }): ReactNode {
   const { state } = session;
   const { overview } = session.view;
   const { tokens = null, usd = null } = overview?.budget ?? {};
-  const known = overview?.model ?? boundModel(state);
-  // A new chat is not open in any process yet, so nothing has told its model.
-  const setup = useResource<SetupStatus>(known ? undefined : "/setup");
-  const model = known ?? setup.data?.model ?? "Model";
+  const model = overview?.model ?? boundModel(state) ?? "Model";
   const used = tokensOf(state.usage);
   const figures = [
-    overview && used > 0 && `${Math.ceil(overview.contextUsed * 100)}% context`,
+    overview?.contextUsed && `${Math.ceil(overview.contextUsed * 100)}% context`,
     (used > 0 || tokens !== null) &&
       `${formatCompact(used)}${tokens === null ? "" : `/${formatCompact(tokens)}`} tokens`,
     (state.spentUsd > 0 || usd !== null) && formatUsd(state.spentUsd) + (usd === null ? "" : `/${formatUsd(usd)}`),

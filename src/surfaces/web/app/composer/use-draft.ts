@@ -12,11 +12,8 @@ import { inheritable } from "../ui/tab-storage.ts";
 
 const CUT_SHORT = "The page was closed before this was confirmed.";
 
-/** A slash command carries no key. */
-const adviceOn = ({ text, imageIds }: Attempt): string =>
-  mayBeCommand(text)
-    ? "It may have run, so check before you send it again."
-    : `${imageIds?.length ? "Attach its images and send" : "Send"} it again: it will not arrive twice.`;
+const adviceOn = ({ imageIds }: Attempt): string =>
+  `${imageIds?.length ? "Attach its images and send" : "Send"} it again: it will not arrive twice.`;
 
 /** Text that left the box, and is not known to have arrived. */
 interface Attempt {
