@@ -51,6 +51,6 @@ async function runWithKey(services: CommandContext, slash: SlashCall, key: strin
   const { ledger } = services;
   const { seq } = ledger.state;
   const reply = await runSlash(services, slash);
-  if (ledger.state.seq > seq) ledger.commit([{ type: "command_ran", key }]);
+  if (ledger.state.seq > seq || reply.switchTo) ledger.commit([{ type: "command_ran", key }]);
   return reply;
 }

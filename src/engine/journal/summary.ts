@@ -80,9 +80,9 @@ export function readSummary(database: DatabaseSyncInstance): StoredSummary {
     select(`WHERE ${hasAgents ? "agent IS NULL AND" : ""} ${condition} ORDER BY seq DESC LIMIT 1`)[0];
   const [start] = select("ORDER BY seq LIMIT 1");
   const first = select(`WHERE ${IS_WORK} ORDER BY seq LIMIT ${EVENTS_FOR_A_TITLE}`);
-  // Closing a session adds these, and must not make it later than the one that the user moved to.
+  // Leaving a session adds these, and must not make it later than the one that the user moved to.
   const [last] = select(
-    "WHERE fact ->> 'type' NOT IN ('job_ended', 'usage_counted', 'session_renamed') ORDER BY seq DESC LIMIT 1",
+    "WHERE fact ->> 'type' NOT IN ('job_ended', 'usage_counted', 'session_renamed', 'command_ran') ORDER BY seq DESC LIMIT 1",
   );
   if (start?.type !== "session_started" || !last) throw new Error("it has no start");
   const { cwd, isPrivate, starter, follows } = start;

@@ -76,7 +76,7 @@ const WINDOW = anyOf(
 const OVER_MINUTE_LIMIT = /Request too large.{0,200}?\b(?:TPM|ITPM)\b.{0,20}?Limit:? (\d+)/is;
 // The last is llama.cpp when its parallel requests together fill the context: fewer at once is the cure.
 const CONTEXT_CONTENTION =
-  /overloaded|rate_limit|slow_down|RESOURCE_EXHAUSTED|server busy|too many requests|too many tokens, please wait|loading model|Context size has been exceeded/i;
+  /overloaded|rate_limit|slow_down|RESOURCE_EXHAUSTED|server busy|too many requests|too many tokens, please wait|(?<!error )loading model|Context size has been exceeded/i;
 const REFUSED = /content_filter|content_policy|invalid_prompt|input was flagged|data_inspection_failed/i;
 const UNKNOWN_MODEL =
   /model_not_found|not a valid model|model identifier is invalid|model.{0,80}(not found|does not exist)/i;

@@ -1,5 +1,5 @@
 // HTTP on node:http: it has no timeout of its own, takes a proxy's agent, and costs a fraction of fetch's CPU.
-import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage, type RequestOptions } from "node:http";
+import type { IncomingHttpHeaders, IncomingMessage, RequestOptions } from "node:http";
 import { Readable } from "node:stream";
 import { systemCodeOf } from "../../util/index.ts";
 
@@ -7,11 +7,13 @@ import { systemCodeOf } from "../../util/index.ts";
 export const CONNECTING = { autoSelectFamilyAttemptTimeout: 2500 } as const;
 
 /** The signal also cuts the body of the answer. */
-export async function request(
+export function request(
   url: URL,
   { body, signal, ...options }: RequestOptions & { body?: unknown },
 ): Promise<IncomingMessage> {
-  const send = url.protocol === "https:" ? (await import("node:https")).request : httpRequest;
+  // An import reads every export, and on newer Nodes one of them loads all of undici.
+  const { request: send } =
+    url.protocol === "https:" ? process.getBuiltinModule("node:https") : process.getBuiltinModule("node:http");
   return new Promise(function attempt(resolve, reject) {
     if (signal?.aborted) return reject(signal.reason);
     let answered = false;

@@ -6,6 +6,7 @@ import {
   type Connection,
   type FleetState,
   hasMoved,
+  isConfined,
   liveAgents,
   type Reply,
   refusal,
@@ -14,16 +15,17 @@ import {
   type WatchOptions,
   wholePath,
 } from "../../protocol/index.ts";
-import { attempt } from "../../util/index.ts";
+import { messageOf } from "../../util/index.ts";
 import { handle } from "../commands/index.ts";
 import type { Ledger } from "../journal/index.ts";
 import { clientOf, SessionServer } from "../remote/index.ts";
-import { reviewFolder, userHomeOf, workspaceOf } from "../settings/index.ts";
+import { trustStampOf, userHomeOf, workspaceOf } from "../settings/index.ts";
 import { StatusTracker } from "./status-tracker.ts";
 import type { Wiring } from "./wiring.ts";
 
 const STARTS_NO_WORK: readonly Command["type"][] = ["output", "files", "rows", "item", "terms", "decline"];
 const USES_A_MODEL: readonly Command["type"][] = ["input", "message", "continue", "delegate", "map", "resume_map"];
+const FROM_THE_USER: readonly Command["type"][] = [...USES_A_MODEL, "steer", "shell"];
 
 /** A starter that detaches is back by then, so the questions that wait for it stay open. */
 const STARTER_GRACE_MS = 3000;
@@ -46,12 +48,13 @@ export class Session implements Connection {
   readonly #server: SessionServer;
   readonly #status: StatusTracker;
   readonly #open = new AbortController();
-  /** The commands with a key that have no reply yet. */
-  readonly #underWay = new Map<string, Promise<Reply>>();
+  /** The user's commands that have no reply yet, by their keys. */
+  readonly #pending = new Map<string | symbol, Promise<Reply>>();
   #wiring: Wiring;
   /** Until the former wiring has stopped. */
   #rewiring?: Promise<unknown>;
   #warnings: string[];
+  #trustStamp: string;
   #clients = 0;
 
   static async open(parts: SessionParts): Promise<Session> {
@@ -68,6 +71,7 @@ export class Session implements Connection {
     this.#ledger = ledger;
     this.#wiring = parts.wiring;
     this.#warnings = parts.warnings;
+    this.#trustStamp = trustStampOf(parts.wiring.setup.request);
     this.#startMcpServers();
     this.#server = new SessionServer(ledger.folder, ledger.state);
     this.#status = new StatusTracker(() => this.#wiring);
@@ -89,16 +93,22 @@ export class Session implements Connection {
 
   /** Interrupted work goes on after the first command that acts, so that a `/halt` or a pause can come before it. */
   request(command: Command): Promise<Reply> {
-    const key = "key" in command && command.key;
-    if (!key) return this.#handle(command);
-    // It may be sent again while it is still being carried out.
-    const reply = this.#underWay.get(key) ?? this.#handle(command).finally(() => this.#underWay.delete(key));
-    this.#underWay.set(key, reply);
+    if (!FROM_THE_USER.includes(command.type)) return this.#handle(command);
+    if (this.#pending.size === 0) this.#takeUpTrust();
+    // One with a key may be sent again while it is still being carried out.
+    const key = ("key" in command && command.key) || Symbol();
+    const reply =
+      this.#pending.get(key) ??
+      this.#handle(command).finally(() => {
+        this.#pending.delete(key);
+        this.#ledger.waiters.recheck();
+      });
+    this.#pending.set(key, reply);
     return reply;
   }
 
   async #handle(command: Command): Promise<Reply> {
-    if (this.#rewiring || (USES_A_MODEL.includes(command.type) && this.#takeUpTrust())) await this.#rewiring;
+    if (this.#rewiring) await this.#rewiring;
     const { mcp } = this.#wiring;
     // Which tools a sub-agent inherits is settled as it is delegated.
     if (["delegate", "map"].includes(command.type) && !mcp.isReady) await mcp.ready(this.#open.signal);
@@ -144,9 +154,8 @@ export class Session implements Connection {
     const { fleet, workspaces } = this.#wiring;
     const isAlone = this.#clients === this.#ledger.broadcast.count("starter");
     // As in a headless run, the shell jobs of a background session end with it.
-    return (
-      isAlone && (fleet.isQuiet || !fleet.hasStarted) && (this.state.starter !== undefined || !workspaces.jobs.isBusy())
-    );
+    const hasJobs = this.state.starter === undefined && workspaces.jobs.isBusy();
+    return isAlone && this.#pending.size === 0 && (fleet.isQuiet || !fleet.hasStarted) && !hasJobs;
   }
 
   /** Rejects if the session closes first. */
@@ -203,18 +212,24 @@ export class Session implements Connection {
     });
   }
 
-  /** Settings that have been trusted since the session opened come into force once nothing is at work. */
-  #takeUpTrust(): boolean {
-    const { configuration, request } = this.#wiring.setup;
-    if (configuration.untrusted.length === 0 || isAtWork(this.#wiring)) return false;
-    if (attempt(() => reviewFolder(request))?.status !== "trusted") return false;
-    this.#rewire(this.state.cwd);
-    return true;
+  /** Trust that has been given or revoked since the session opened comes into force once nothing is at work. */
+  #takeUpTrust(): void {
+    const stamp = trustStampOf(this.#wiring.setup.request);
+    if (stamp === this.#trustStamp || isAtWork(this.#wiring) || this.#open.signal.aborted) return;
+    this.#trustStamp = stamp;
+    const known = this.#warnings;
+    try {
+      this.#rewire(isConfined(this.state) ? null : this.state.cwd);
+      for (const text of this.#warnings) if (!known.includes(text)) this.announce(text);
+    } catch (error) {
+      this.announce(`The session keeps its settings, since the trusted ones cannot be used: ${messageOf(error)}`);
+    }
   }
 
   #rewire(computer: string | null): void {
     const former = this.#wiring;
     ({ wiring: this.#wiring, warnings: this.#warnings } = this.#parts.rewire(computer));
+    this.#trustStamp = trustStampOf(this.#wiring.setup.request);
     this.#startMcpServers();
     this.#rewiring = former.stop().finally(() => {
       this.#rewiring = undefined;

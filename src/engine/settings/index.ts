@@ -17,4 +17,4 @@ export * from "./save.ts";
 export * from "./settings.ts";
 export { findSkills, type Skill } from "./skill-files.ts";
 export * from "./skills.ts";
-export type { TrustReview } from "./trust.ts";
+export { type TrustReview, trustStampOf } from "./trust.ts";

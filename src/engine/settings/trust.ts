@@ -2,6 +2,7 @@
 
 import { SIZES } from "../../protocol/index.ts";
 import { formatDuration } from "../../text/index.ts";
+import { attempt } from "../../util/index.ts";
 import type { Entry } from "./entry.ts";
 import { isSecretAt } from "./fields.ts";
 import { digest, readFolderRecord, updateFolderRecord } from "./folder-record.ts";
@@ -65,6 +66,10 @@ export interface TrustReview {
 
 /** The record of the user's own files of other programs, which are trusted once for every folder. */
 export const USERS_OWN = "~";
+
+/** It changes whenever the user gives or revokes trust that holds in the workspace. */
+export const trustStampOf = ({ home, cwd }: { home: string; cwd: string }): string =>
+  [cwd, USERS_OWN].map((record) => attempt(() => readFolderRecord(home, record).trusted)).join(" ");
 
 export function trustedAmong(entries: readonly Entry[], home: string, record: string): Entry[] {
   const { trusted = [] } = entries.length > 0 ? readFolderRecord(home, record) : {};

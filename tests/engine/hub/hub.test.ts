@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { SessionHub } from "../../../src/engine/index.ts";
+import { reviewTrust, SessionHub } from "../../../src/engine/index.ts";
 import { mainOf, mirror, requestOf } from "../../../src/protocol/index.ts";
 import { openWorld } from "../../support/cli.ts";
 import { count } from "../../support/library.ts";
@@ -37,6 +37,34 @@ test("a command that is sent again with its key runs once, meanwhile and after a
   const list = { type: "input", text: "/bg list", key: "two" } as const;
   for (const _ of [1, 2]) expect((await requestOf(next, id, list)).text).toMatch(/^a1 [^\n]*$/);
   expect(view.state.subagentIds).toHaveLength(1);
+});
+
+test("trust takes hold in an open session, gives a private one no shell, and may name settings that fail", async () => {
+  const { hub, follow, home, env, write, from } = await openHub({ scripts: { main: () => ({ text: "ok" }) } });
+  const id = await hub.create({});
+  const { cwd } = hub.find(id);
+  const { send } = await follow(id);
+  function trust(settings: string) {
+    write(join(cwd, ".flotilla/config.yaml"), settings);
+    reviewTrust({ home: join(home, ".flotilla"), cwd, env }).trust();
+  }
+  await send("one");
+  trust("subagents: { maxSteps: 555 }");
+  await send("two");
+  expect(from("main").at(-1).tools).not.toContain("run_command");
+  expect(await send("/agents config")).toContain("555");
+  trust("subagents: { maxSteps: 777 }\nmodel: nowhere/x");
+  await send("three");
+  expect(from("main")).toHaveLength(3);
+});
+
+test("/fork that is sent twice with a key makes one copy", async () => {
+  const { hub, follow } = await openHub({ scripts: { main: () => ({ text: "ok" }) } });
+  const id = await hub.create({});
+  const { send, line } = await follow(id);
+  await send("one");
+  for (const _ of [1, 2]) await line.request({ type: "input", text: "/fork", key: "same" });
+  expect(hub.list()).toHaveLength(2);
 });
 
 test("a private session has no shell and no outside file, in any mode and at any depth, until it is given a computer", async () => {

@@ -4,26 +4,28 @@
 const LATE_SIGNAL_MS = 2000;
 
 const ignore = (): void => {};
-let muted: NodeJS.SignalsListener[] | undefined;
+const muted: NodeJS.SignalsListener[] = [];
 let unmuting: NodeJS.Timeout | undefined;
 
 export async function ignoringInterrupts<Result>(work: () => Promise<Result>): Promise<Result> {
   clearTimeout(unmuting);
-  muted ??= replaceListeners([ignore]);
+  mute();
   try {
     return await work();
   } finally {
-    unmuting = setTimeout(() => {
-      replaceListeners(muted ?? []);
-      muted = undefined;
-    }, LATE_SIGNAL_MS).unref();
+    unmuting = setTimeout(unmute, LATE_SIGNAL_MS).unref();
   }
 }
 
-/** Adds before it removes, since a signal with no listener ends the process. */
-function replaceListeners(next: NodeJS.SignalsListener[]): NodeJS.SignalsListener[] {
-  const former = process.rawListeners("SIGINT") as NodeJS.SignalsListener[];
-  for (const listener of next) process.on("SIGINT", listener);
-  for (const listener of former) process.off("SIGINT", listener);
-  return former;
+// Each adds before it removes, since a signal with no listener ends the process.
+function mute(): void {
+  const listeners = process.rawListeners("SIGINT") as NodeJS.SignalsListener[];
+  process.on("SIGINT", ignore);
+  for (const listener of listeners) process.off("SIGINT", listener);
+  muted.push(...listeners.filter((listener) => listener !== ignore));
+}
+
+function unmute(): void {
+  for (const listener of muted.splice(0)) process.on("SIGINT", listener);
+  process.off("SIGINT", ignore);
 }
