@@ -5,11 +5,10 @@ import type { AgentCatalog, AgentListing } from "../../../../protocol/index.ts";
 import { api } from "../net/api.ts";
 import { useResource } from "../net/use-resource.ts";
 import { Page } from "../shell/page.tsx";
-import { Dialog } from "../ui/dialog.tsx";
+import { ConfirmDialog } from "../ui/confirm-dialog.tsx";
 import { Problem } from "../ui/notices.tsx";
 import { useSignal } from "../ui/signal.ts";
 import { stored } from "../ui/storage.ts";
-import { useAction } from "../ui/use-action.ts";
 import { AgentForm, type Editing } from "./agent-form.tsx";
 import { AgentRow } from "./agent-row.tsx";
 
@@ -71,21 +70,10 @@ export function AgentsPage(): ReactNode {
 }
 
 function DeleteDialog({ agent, onDone }: { agent: AgentListing; onDone(catalog?: AgentCatalog): void }): ReactNode {
-  const { run, problem, isBusy } = useAction();
-  const remove = () =>
-    run(async () => onDone(await api.delete<AgentCatalog>(`/agents/${encodeURIComponent(agent.name)}`)));
+  const remove = async () => onDone(await api.delete<AgentCatalog>(`/agents/${encodeURIComponent(agent.name)}`));
   return (
-    <Dialog title={`Delete ${agent.name}?`} onClose={() => onDone()}>
+    <ConfirmDialog title={`Delete ${agent.name}?`} label="Delete" onConfirm={remove} onCancel={onDone}>
       <p>Its file is deleted for good. Agents of this kind that are at work go on.</p>
-      <Problem text={problem} />
-      <div className="row end">
-        <button type="button" className="button" data-autofocus onClick={() => onDone()}>
-          Keep it
-        </button>
-        <button type="button" className="button danger" disabled={isBusy} onClick={remove}>
-          Delete
-        </button>
-      </div>
-    </Dialog>
+    </ConfirmDialog>
   );
 }

@@ -1,9 +1,8 @@
 import { type ReactNode, type SubmitEvent, useState } from "react";
 import type { SavedServer, ServerEdit, SetupStatus } from "../../api.ts";
 import { api } from "../net/api.ts";
+import { ConfirmDialog } from "../ui/confirm-dialog.tsx";
 import { Dialog } from "../ui/dialog.tsx";
-import { Problem } from "../ui/notices.tsx";
-import { useAction } from "../ui/use-action.ts";
 import { TrialOutcome, useTrial } from "./trial.tsx";
 
 interface Props {
@@ -77,23 +76,13 @@ export function EditDialog({ server, onClose }: Props): ReactNode {
 }
 
 export function RemoveDialog({ server, isInUse, onClose }: Props & { isInUse: boolean }): ReactNode {
-  const { run, problem, isBusy } = useAction();
-  const remove = () => run(async () => onClose(await api.delete<SetupStatus>(pathOf(server))));
+  const remove = async () => onClose(await api.delete<SetupStatus>(pathOf(server)));
   return (
-    <Dialog title={`Remove ${server.name}?`} onClose={() => onClose()}>
+    <ConfirmDialog title={`Remove ${server.name}?`} label="Remove" onConfirm={remove} onCancel={onClose}>
       <p>
         Flotilla forgets its address{server.hasKey && ", its key"} and its models' settings. Chats that ran on it will
         need another model.{isInUse && " So will new chats, which use it now."}
       </p>
-      <Problem text={problem} />
-      <div className="row end">
-        <button type="button" className="button" data-autofocus onClick={() => onClose()}>
-          Keep it
-        </button>
-        <button type="button" className="button danger" disabled={isBusy} onClick={remove}>
-          Remove
-        </button>
-      </div>
-    </Dialog>
+    </ConfirmDialog>
   );
 }

@@ -5,6 +5,7 @@ import type { SessionListing } from "../../../../protocol/index.ts";
 import { oneLine } from "../../../../text/index.ts";
 import type { DeletedSession } from "../../api.ts";
 import { api } from "../net/api.ts";
+import { ConfirmDialog } from "../ui/confirm-dialog.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Problem } from "../ui/notices.tsx";
 import { useAction } from "../ui/use-action.ts";
@@ -66,8 +67,6 @@ function Renaming({ session, onClose, onDelete }: SessionDialogProps & { onDelet
 }
 
 function Deleting({ session, onClose }: SessionDialogProps): ReactNode {
-  const action = useAction();
-
   async function remove(): Promise<void> {
     const { text } = await api.delete<DeletedSession>(`/sessions/${session.id}`);
     // An address may hold just the start of an id.
@@ -78,25 +77,20 @@ function Deleting({ session, onClose }: SessionDialogProps): ReactNode {
   }
 
   return (
-    <Dialog title="Delete this session?" onClose={() => onClose()}>
+    <ConfirmDialog
+      title="Delete this session?"
+      label={
+        <>
+          <Trash2 /> Delete
+        </>
+      }
+      onConfirm={remove}
+      onCancel={onClose}
+    >
       <p className="deletion">
         The conversation <b>{titleOf(session)}</b> is deleted for good, and its changes can then no longer be undone.
         The files that it wrote stay.
       </p>
-      <Problem text={action.problem} />
-      <div className="row end">
-        <button type="button" className="button" data-autofocus onClick={() => onClose()}>
-          Keep it
-        </button>
-        <button
-          type="button"
-          className="button danger"
-          aria-disabled={action.isBusy}
-          onClick={() => action.isBusy || action.run(remove)}
-        >
-          <Trash2 /> Delete
-        </button>
-      </div>
-    </Dialog>
+    </ConfirmDialog>
   );
 }
