@@ -1,7 +1,7 @@
 // What a person should know about a run's files, beyond which of them it changed.
 
 import { type Agent, agentOf, type FleetState, type Run } from "../protocol/index.ts";
-import { oneLine } from "../text/index.ts";
+import { firstFew, oneLine } from "../text/index.ts";
 
 const MAX_NAMED = 8;
 
@@ -35,7 +35,6 @@ export const cautionsOf = (state: FleetState, agent: Agent, run: Run): string[] 
 ];
 
 function listOf(items: readonly string[]): string {
-  const distinct = [...new Set(items)];
-  const named = distinct.slice(0, MAX_NAMED).map((item) => oneLine(item, 200));
-  return named.join(", ") + (distinct.length > MAX_NAMED ? ` and ${distinct.length - MAX_NAMED} more` : "");
+  const names = [...new Set(items)].map((item) => oneLine(item, 200));
+  return firstFew(names, MAX_NAMED);
 }

@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
+import { reveal } from "../ui/reveal.ts";
 import type { Suggestion } from "./use-completions.ts";
-
-const reveal = (option: HTMLElement | null): void => void option?.scrollIntoView({ block: "nearest" });
 
 interface SuggestionsProps {
   /** That of an option is this, a hyphen and its index. */

@@ -5,10 +5,10 @@ import { describeOverwrites, entriesOfRun, lastResumptionOf, type RunId } from "
 import { agentOf, runNumbered, transcriptOf } from "../../../../protocol/index.ts";
 import { cardsOf } from "../chat/rows.ts";
 import { MapCard } from "../map/map-card.tsx";
-import { Warning } from "../session/banners.tsx";
 import { useSession, useUnfolded } from "../session/context.ts";
 import { AgentDetail } from "./agent-detail.tsx";
 import { AgentSummary } from "./agent-summary.tsx";
+import { Cautions } from "./cautions.tsx";
 import { displayStatusOf } from "./display-status.ts";
 import { useRunPicker } from "./run-picker.tsx";
 
@@ -43,13 +43,7 @@ const RunCard: NamedExoticComponent<RunId> = memo((id) => {
           <AgentSummary agent={id.agent} run={last} />
           <ChevronRight className="chevron" />
         </button>
-        {overwrites.length > 0 && (
-          <div className="cautions">
-            {overwrites.map((text) => (
-              <Warning key={text} text={text} />
-            ))}
-          </div>
-        )}
+        <Cautions texts={overwrites} />
         {isOpen && (
           <AgentDetail agent={id.agent} run={picked}>
             {picker}

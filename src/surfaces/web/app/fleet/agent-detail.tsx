@@ -24,6 +24,7 @@ import { Excerpt } from "../text/excerpt.tsx";
 import { Markdown } from "../text/markdown.tsx";
 import { Problem } from "../ui/notices.tsx";
 import { AgentChanges } from "./agent-changes.tsx";
+import { Cautions } from "./cautions.tsx";
 import { Steering } from "./steering.tsx";
 import { TouchedFiles } from "./touched-files.tsx";
 import { type FollowedRun, useRun } from "./use-run.ts";
@@ -71,13 +72,7 @@ export function AgentDetail({ children, ...id }: RunId & { children?: ReactNode 
       )}
       {(run.files.length > 0 || (run.isolated && !run.remote) || cautions.length > 0) && (
         <Part title={run.isUndone ? "Files, undone" : "Files"}>
-          {cautions.length > 0 && (
-            <div className="cautions">
-              {cautions.map((text) => (
-                <Warning key={text} text={text} />
-              ))}
-            </div>
-          )}
+          <Cautions texts={cautions} />
           <TouchedFiles key={run.number} files={run.files} entries={entries} />
           {!run.session && !isMain && <AgentChanges agent={agent} />}
         </Part>

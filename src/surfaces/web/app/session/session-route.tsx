@@ -8,19 +8,17 @@ import { Page } from "../shell/page.tsx";
 import { navigate } from "../shell/router.tsx";
 import { Empty } from "../ui/notices.tsx";
 import { useSignal } from "../ui/signal.ts";
-import { stored } from "../ui/storage.ts";
+import { newChatId } from "./new-chat.ts";
 import { SessionPage } from "./session-page.tsx";
-
-const blank = stored("new-chat", "");
 
 /** With no id it shows a new chat, which gets its own address once anything in it changes. */
 export function SessionRoute({ id }: { id?: string }): ReactNode {
-  const blankId = useSignal(blank);
+  const blankId = useSignal(newChatId);
   const shown = id ?? blankId;
 
   function onUsed(stays: boolean): void {
     if (stays) navigate(`/sessions/${shown}`, { replace: true });
-    blank.set("");
+    newChatId.set("");
   }
 
   return shown ? <SessionPage key={shown} id={shown} onUsed={shown === blankId ? onUsed : undefined} /> : <Creating />;
@@ -31,7 +29,7 @@ function Creating(): ReactNode {
   useEffect(() => {
     if (problem) return;
     api.post<CreatedSession>("/sessions").then(
-      ({ id }) => blank.set(id),
+      ({ id }) => newChatId.set(id),
       (error) => (failedWith(error, "no-model") ? navigate("/setup", { replace: true }) : setProblem(messageOf(error))),
     );
   }, [problem]);

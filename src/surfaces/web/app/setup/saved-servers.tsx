@@ -1,9 +1,10 @@
 import { List, Pencil, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { SavedServer, ServerListing, ServersFound, ServersRequest, SetupStatus } from "../../api.ts";
+import { reveal } from "../ui/reveal.ts";
 import { EditDialog, RemoveDialog } from "./server-dialogs.tsx";
 import { ServerModels } from "./server-models.tsx";
-import { reveal, TrialOutcome, useTrial } from "./trial.tsx";
+import { TrialOutcome, useTrial } from "./trial.tsx";
 
 interface Props {
   status: SetupStatus;

@@ -1,7 +1,8 @@
 import { type ReactNode, type SubmitEvent, useState } from "react";
 import type { ServersFound, ServersRequest, SetupStatus } from "../../api.ts";
+import { reveal } from "../ui/reveal.ts";
 import { ServerModels } from "./server-models.tsx";
-import { reveal, TrialOutcome, useTrial } from "./trial.tsx";
+import { TrialOutcome, useTrial } from "./trial.tsx";
 
 export function ServerFinder({
   status,

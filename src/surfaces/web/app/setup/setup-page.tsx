@@ -2,13 +2,13 @@ import "./setup.css";
 import { type ReactNode, useState } from "react";
 import type { SetupStatus } from "../../api.ts";
 import { useResource } from "../net/use-resource.ts";
+import { newChatId } from "../session/new-chat.ts";
 import { Page } from "../shell/page.tsx";
 import { Problem } from "../ui/notices.tsx";
-import { stored } from "../ui/storage.ts";
+import { reveal } from "../ui/reveal.ts";
 import { KeyForm } from "./key-form.tsx";
 import { SavedServers } from "./saved-servers.tsx";
 import { ServerFinder } from "./server-finder.tsx";
-import { reveal } from "./trial.tsx";
 
 export function SetupPage({ onDone }: { onDone(): void }): ReactNode {
   const { data, problem, set } = useResource<SetupStatus>("/setup");
@@ -18,7 +18,7 @@ export function SetupPage({ onDone }: { onDone(): void }): ReactNode {
   function changed(status: SetupStatus): void {
     set(status);
     // This tab's unused chat would go on with the server that was removed.
-    if (!status.model) stored("new-chat", "").set("");
+    if (!status.model) newChatId.set("");
     setChanges((count) => count + 1);
   }
 

@@ -5,6 +5,7 @@ import { messageOf } from "../../../../util/index.ts";
 import { Spinner } from "../fleet/status-icon.tsx";
 import { failedWith, fetchApi } from "../net/api.ts";
 import { Problem } from "../ui/notices.tsx";
+import { reveal } from "../ui/reveal.ts";
 import { useNow } from "../ui/time.ts";
 
 interface TrialRequest<Answer> {
@@ -57,9 +58,6 @@ export function useTrial(): Trial {
 
   return { ...state, start, reset };
 }
-
-/** A ref for what appears in answer to a press, which on a small screen may be far from it. */
-export const reveal = (element: HTMLElement | null): void => element?.scrollIntoView({ block: "nearest" });
 
 export function TrialOutcome({ trial: { running, problem, saveAnyway, reset } }: { trial: Trial }): ReactNode {
   const now = useNow(Boolean(running));
