@@ -98,7 +98,7 @@ export function firstDelegations(state: FleetState, entries: readonly Entry[]): 
 }
 
 /** Whether the entry comes of a task that the user started themselves, and so of none of their messages. */
-export function isApart(state: FleetState, { entries, resultTurns }: Transcript, index: number): boolean {
+export function isFromUsersTask(state: FleetState, { entries, resultTurns }: Transcript, index: number): boolean {
   const entry = entries[index];
   const run = entry && "run" in entry ? runAt(state, entry) : undefined;
   if (run && isUsersTask(run.agent) && run.run.by !== "agent") return true;
@@ -111,7 +111,7 @@ export function tallyOfMessage(state: FleetState, transcripts: Transcripts, agen
   const end = transcript.exchanges.find(({ start }) => start > exchange.start)?.start;
   const part = transcript.entries
     .slice(exchange.start, end)
-    .filter((_, offset) => !isApart(state, transcript, exchange.start + offset));
+    .filter((_, offset) => !isFromUsersTask(state, transcript, exchange.start + offset));
   return tallyOf(state, transcripts, agent, part, [exchange.usage]);
 }
 
@@ -134,7 +134,7 @@ export function tallyOfTask(state: FleetState, transcripts: Transcripts, agent: 
 
 function tallyOf(state: FleetState, transcripts: Transcripts, agent: string, entries: Entry[], spent: Usage[]): Tally {
   const own = new Set<Entry>(firstDelegations(state, transcriptOf(transcripts, agent).entries));
-  const counted = new Set<string>();
+  const seen = new Set<string>();
   const tally: Tally = { dispatched: [], searches: 0, pages: [], usage: noUsage() };
 
   function add(part: Entry[], usages: Usage[], runs: RunId[]): void {
@@ -144,8 +144,8 @@ function tallyOf(state: FleetState, transcripts: Transcripts, agent: string, ent
       if (source?.kind === "page" && !tally.pages.includes(source.name)) tally.pages.push(source.name);
     }
     for (const { agent: id, run } of runs) {
-      if (!counted.has(id)) tally.dispatched.push({ agent: id, run });
-      counted.add(id);
+      if (!seen.has(id)) tally.dispatched.push({ agent: id, run });
+      seen.add(id);
       const agent = agentOf(state, id);
       const last = lastResumptionOf(agent, run);
       const below = entriesOfRun(transcriptOf(transcripts, id), run, last);

@@ -13,30 +13,26 @@ const serverEdit = z.strictObject({ url: text, key: text.nullish(), saveUnchecke
 
 const MAX_LENGTH = 4000;
 
-/** A person types these, so their faults are told in a sentence and not by the schema. */
-async function formOf<Form extends { url?: string; key?: string | null }>(
+async function answer<Form extends { url?: string; key?: string | null }>(
   context: Context,
   schema: z.ZodType<Form>,
-): Promise<Form> {
+  work: (form: Form, signal: AbortSignal) => Promise<object>,
+): Promise<Response> {
   const form = await bodyOf(context, schema);
+  // A person types these, so their faults are told in a sentence and not by the schema.
   for (const [what, typed] of Object.entries({ URL: form.url, key: form.key }))
     if (typed && typed.length > MAX_LENGTH) throw misuse(`That is too long to be a ${what}. Paste only the ${what}.`);
-  return form;
+  return context.json(await work(form, context.req.raw.signal));
 }
 
 export function setupRoutes(models: ModelChooser): Hono {
-  const answering =
-    <Form extends object>(schema: z.ZodType<Form>, work: (form: Form, signal: AbortSignal) => Promise<object>) =>
-    async (context: Context) =>
-      context.json(await work(await formOf(context, schema), context.req.raw.signal));
-
   return new Hono()
     .get("/", (context) => context.json(models.status()))
-    .post("/key", answering(keyRequest, models.useKey))
-    .post("/servers", answering(serversRequest, models.findServers))
+    .post("/key", (context) => answer(context, keyRequest, models.useKey))
+    .post("/servers", (context) => answer(context, serversRequest, models.findServers))
     .put("/servers/:name", (context) =>
-      answering(serverEdit, (edit, signal) => models.editServer(context.req.param("name"), edit, signal))(context),
+      answer(context, serverEdit, (edit, signal) => models.editServer(context.req.param("name"), edit, signal)),
     )
     .delete("/servers/:name", (context) => context.json(models.removeServer(context.req.param("name"))))
-    .post("/model", answering(modelRequest, models.useServer));
+    .post("/model", (context) => answer(context, modelRequest, models.useServer));
 }

@@ -1,5 +1,5 @@
 import { memo, type NamedExoticComponent, type ReactNode, useMemo } from "react";
-import { isApart } from "../../../../display/index.ts";
+import { isFromUsersTask } from "../../../../display/index.ts";
 import { agentOf, isConfined, isLive, transcriptOf } from "../../../../protocol/index.ts";
 import icon from "../icon.svg";
 import { useSession } from "../session/context.ts";
@@ -37,13 +37,13 @@ export const Conversation: NamedExoticComponent<{ agent: string }> = memo(({ age
     const rewinds = rewindsIn(entries);
     const rewindAt = (index: number) => rewinds.find((rewind) => rewind.from <= index && index <= rewind.index);
     const turns = new Map(exchanges.map(({ start, seq }) => [start, seq]));
-    const isOnResult = isApart(state, transcript, length);
+    const isInResultTurn = isFromUsersTask(state, transcript, length);
     const shown = new Set(rows.map(({ index }) => index));
-    /** Leaves out the tasks that the user has started since the answer. */
-    function endOfOwn(next: number): number {
+    /** Steps back from `next` over the tasks that the user has started since the answer. */
+    function endOfExchange(next: number): number {
       let end = next;
       for (let index = next - 1; index >= 0; index--) {
-        if (isApart(state, transcript, index)) end = index;
+        if (isFromUsersTask(state, transcript, index)) end = index;
         else if (shown.has(index)) break;
       }
       return end;
@@ -53,10 +53,10 @@ export const Conversation: NamedExoticComponent<{ agent: string }> = memo(({ age
       ...exchanges.flatMap((exchange, index) => {
         const rewind = rewindAt(exchange.start);
         const next = Math.min(
-          exchanges[index + 1]?.start ?? (isAtWork && !rewind && !isOnResult ? 0 : length),
+          exchanges[index + 1]?.start ?? (isAtWork && !rewind && !isInResultTurn ? 0 : length),
           rewind?.index ?? length,
         );
-        const end = endOfOwn(next);
+        const end = endOfExchange(next);
         const node = <Details key={`details ${index}`} agent={agent} exchange={exchange} end={end} />;
         return end > from ? { position: end - 0.5, rewind, node } : [];
       }),

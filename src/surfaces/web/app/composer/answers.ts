@@ -39,7 +39,7 @@ const joined = (...texts: (string | undefined)[]): string => texts.filter((text)
 
 export function changeAnswer(session: LiveSession, question: Question, change: Partial<Answer>): void {
   const answers = answersOf(session);
-  // A diff can be too large to store at every key.
+  // A diff can be too large to store at every keystroke.
   const answer = { ...answers.get()[question.id], ...change, question: { ...question, detail: undefined } };
   answers.set({ ...answers.get(), [question.id]: answer });
 }
@@ -71,7 +71,7 @@ export function answerFromMessageBox(session: LiveSession, question: Question): 
 }
 
 /** When a question that this tab was answering closes otherwise, says so, and saves the words in the message box. */
-export function useSettling(): void {
+export function useClosedQuestions(): void {
   const session = useSession("fleet");
   useSignal(answersOf(session));
   useEffect(() => {

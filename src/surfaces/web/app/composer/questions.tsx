@@ -17,7 +17,7 @@ import { Markdown } from "../text/markdown.tsx";
 import { passingFocusTo } from "../ui/keyboard.ts";
 import { Problem } from "../ui/notices.tsx";
 import { useSignal } from "../ui/signal.ts";
-import { answersOf, changeAnswer, noticeOf, sendAnswer, useSettling } from "./answers.ts";
+import { answersOf, changeAnswer, noticeOf, sendAnswer, useClosedQuestions } from "./answers.ts";
 import { TextBox } from "./text-box.tsx";
 import { useShownQuestion } from "./use-shown-question.ts";
 
@@ -26,7 +26,7 @@ const passFocus = passingFocusTo(() => document.querySelector(".question-body, .
 
 /** What waits for the user, one at a time and oldest first. Each closes when any surface answers it. */
 export function Questions(): ReactNode {
-  useSettling();
+  useClosedQuestions();
   return (
     <>
       <ClosedQuestion />

@@ -30,9 +30,9 @@ export function useRecipient(draft: Draft): Recipient {
   const [passedOver, setPassedOver] = useState<string>();
 
   // The main agent reads no message while it waits, so what is typed for it is an answer at once.
-  const isListening =
+  const takesAnswer =
     shown?.kind === "question" && shown.id !== passedOver && (isArmed || shown.agent === state.mainId);
-  const question = draft.text ? state.questions[meant?.id ?? ""] : isListening ? shown : undefined;
+  const question = draft.text ? state.questions[meant?.id ?? ""] : takesAnswer ? shown : undefined;
   const onTyping = (text: string) => recipient.set((text && question) || null);
   const switchTo = (next: Question | null) => () => {
     setPassedOver(next ? undefined : shown?.id);

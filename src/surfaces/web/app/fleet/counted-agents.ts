@@ -46,7 +46,7 @@ function endsOf(agent: Agent): StatusCount[] {
   const items = ENDS.map((end) => ({ agent: id, status: end, count: map.counts[end] })).filter(
     ({ count }) => count > 0,
   );
-  // A map that did not complete counts itself only if none of its items tells of that.
+  // A map that did not complete is counted itself only if none of its items has failed.
   return status === "completed" || failuresOf(map) > 0 ? items : [...items, ...own];
 }
 

@@ -23,7 +23,10 @@ import { SidePanel } from "./side-panel.tsx";
 
 interface SessionPageProps {
   id: string;
-  /** For a new chat: it is new no more. Unless it `stays`, it is gone, or was set up on an earlier visit. */
+  /**
+   * Called once a new chat has changed or is gone. `stays` is false if the page should start another, because this one
+   * is gone, or only had its settings changed on an earlier visit.
+   */
   onUsed?(stays: boolean): void;
 }
 

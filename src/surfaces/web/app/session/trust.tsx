@@ -54,22 +54,22 @@ export function TrustBanner(): ReactNode {
   const session = useSession("fleet");
   const { state } = session;
   const [isOpen, setOpen] = useState(false);
-  const [looks, setLooks] = useState(0);
-  const lookAgain = () => setLooks((count) => count + 1);
+  const [revision, setRevision] = useState(0);
+  const reload = () => setRevision((count) => count + 1);
   // Trust may be given in another tab, or in a terminal.
   useEffect(() => {
     const listening = new AbortController();
-    addEventListener("focus", () => setLooks((count) => count + 1), listening);
+    addEventListener("focus", () => setRevision((count) => count + 1), listening);
     return () => listening.abort();
   }, []);
   const path = isConfined(state) ? undefined : trustPath(state.cwd);
-  const settings = useResource<TrustListing>(path, `${looks} ${state.received.at(-1)}`).data?.settings ?? [];
+  const settings = useResource<TrustListing>(path, `${revision} ${state.received.at(-1)}`).data?.settings ?? [];
   const declined = stored(`${session.id}/declined`, "");
   if (useSignal(declined) === String(settings) || !path || settings.length === 0) return null;
 
   function close(): void {
     setOpen(false);
-    lookAgain();
+    reload();
   }
 
   function onAnswer(isTrusted: boolean): void {

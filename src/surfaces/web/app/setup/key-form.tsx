@@ -26,9 +26,9 @@ export function KeyForm({
   };
 
   return (
-    <form className="card stack way" onSubmit={submit} onChange={() => trial.reset()}>
+    <form className="card stack setup-card" onSubmit={submit} onChange={() => trial.reset()}>
       <h2>Paste an API key</h2>
-      <div className="way-fields">
+      <div className="setup-fields">
         <label className="field">
           Provider
           <select className="input" value={provider.name} onChange={({ target }) => setName(target.value)}>

@@ -17,7 +17,7 @@ interface Props {
 export function SavedServers(props: Props): ReactNode {
   if (props.status.saved.length === 0) return null;
   return (
-    <section className="card stack way" aria-label="Saved servers">
+    <section className="card stack setup-card" aria-label="Saved servers">
       <h2>Saved servers</h2>
       <ul className="stack">
         {props.status.saved.map((server) => (

@@ -36,9 +36,9 @@ export function ServerFinder({
   }
 
   return (
-    <form className="card stack way" onSubmit={search} onChange={withdraw}>
+    <form className="card stack setup-card" onSubmit={search} onChange={withdraw}>
       <h2>Use a local server</h2>
-      <div className="way-fields">
+      <div className="setup-fields">
         <label className="field wide">
           URL, if not the usual
           <input className="input" name="url" placeholder="http://127.0.0.1:8000/v1" autoCapitalize="none" />

@@ -1,12 +1,12 @@
 import { type ReactNode, useState } from "react";
 import { counted, headOf, plainText } from "../../../../text/index.ts";
 
-const MAX_CHARACTERS = { lines: 14, characters: 1600 };
+const MAX_SHOWN = { lines: 14, characters: 1600 };
 
 /** Text as it was written, with the rest of a long one a click away. */
 export function Excerpt({ text }: { text: string }): ReactNode {
   const [isWhole, setWhole] = useState(false);
-  const start = headOf(text, MAX_CHARACTERS.characters).split("\n", MAX_CHARACTERS.lines).join("\n");
+  const start = headOf(text, MAX_SHOWN.characters).split("\n", MAX_SHOWN.lines).join("\n");
   return (
     <div className="as-written">
       {plainText(isWhole ? text : start)}
