@@ -50,7 +50,7 @@ export function setup({ cwd, config }: ChatFlags): Promise<number> {
   });
 }
 
-/** False if the user cancels. No setting is written before the last answer. */
+/** False if the user cancels. A choice of model is written only after its last answer. */
 export async function chooseModel(dialogs: Dialogs, options: OpenOptions): Promise<boolean> {
   const models = new ModelSetup(options);
   const method = await dialogs.choose({

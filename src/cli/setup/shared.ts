@@ -35,9 +35,11 @@ export const keyProblem = (endpoint: Endpoint): string =>
 
 export const noAnswer = (model: string, cause: string): string => `${model} did not answer: ${cause}.`;
 
+export const unusableServer = (cause?: string): string => `The server cannot be used: ${cause}.`;
+
 /** Why an edit of a saved server failed its check. */
 export function editProblem(saved: Endpoint, { endpoint, cause, needsKey }: ServerReply): string {
-  if (!needsKey) return `The server cannot be used: ${cause}.`;
+  if (!needsKey) return unusableServer(cause);
   const isWithheld = saved.apiKey && !endpoint.apiKey && saved.baseUrl !== endpoint.baseUrl;
   return `${keyProblem(endpoint)}${isWithheld ? " The saved key is never sent to a new address, so enter it again." : ""}`;
 }

@@ -21,6 +21,7 @@ import {
   noAnswer,
   PROVIDERS,
   titleOf,
+  unusableServer,
 } from "./shared.ts";
 
 export function modelChooser(options: OpenOptions): ModelChooser {
@@ -103,7 +104,7 @@ export function modelChooser(options: OpenOptions): ModelChooser {
       const models = current();
       const { endpoint, server, cause, needsKey } = await models.inspect(endpointAt(url, key, name), signal);
       const locked = () => refusal(`${keyProblem(endpoint)} Enter its URL and its key under "Use a local server".`);
-      if (!server) throw needsKey ? locked() : refusal(`The server cannot be used: ${cause}.`);
+      if (!server) throw needsKey ? locked() : refusal(unusableServer(cause));
       if (!server.models.some(({ id }) => id === model))
         throw refusal(`The server has no model called ${oneLine(model, 100)}. Look for its models again.`);
       if (saveUnchecked) return save(choiceOf(server, model));

@@ -45,7 +45,8 @@ export function instructionsIn(
       if (!isIn(foldersDownTo(cwd)[0] ?? cwd, real))
         throw new Error(`it ${real === path ? "is" : "links to a file"} outside the project`);
       if (isIn(cwd, importer) && !isIn(cwd, real)) throw new Error("it is outside the workspace");
-      if (seen.size === seen.add(real).size) return [];
+      if (seen.has(real)) return [];
+      seen.add(real);
       const text = readText(path).replaceAll("\r\n", "\n").trim();
       const imported = imports && hops < MAX_HOPS ? mentionsIn(text).map((name) => resolve(dirname(path), name)) : [];
       const own = text ? [{ name: relative(cwd, path), text }] : [];

@@ -45,15 +45,9 @@ export const settingsRequestOf = (options: SettingsOptions): SettingsRequest => 
   overrides: options.settings,
 });
 
-function cgroup(file: string): string {
-  try {
-    return readFileSync(`/sys/fs/cgroup/${file}`, "utf8").trim();
-  } catch {
-    return "";
-  }
-}
+const cgroup = (file: string): string => attempt(() => readFileSync(`/sys/fs/cgroup/${file}`, "utf8").trim()) ?? "";
 
-export function machineConcurrency(): number {
+function machineConcurrency(): number {
   // Node 20 does not count a CPU quota.
   const [quota, period] = (
     cgroup("cpu.max") || `${cgroup("cpu/cpu.cfs_quota_us")} ${cgroup("cpu/cpu.cfs_period_us")}`

@@ -7,6 +7,7 @@ import { isRecord, messageOf } from "../../util/index.ts";
 import { readText } from "../os/index.ts";
 import { mcpServerName } from "../policy/index.ts";
 import type { Entry, Source } from "./entry.ts";
+import { describeJsonError } from "./json-error.ts";
 import type { Environment, McpServerSettings } from "./settings.ts";
 
 export type McpServer =
@@ -47,10 +48,7 @@ export function readMcpFile(source: Source): Entry[] {
       throw new Error('it must have the form { "mcpServers": { … } }');
     return readServers(file.mcpServers ?? {}, source);
   } catch (error) {
-    // The parser quotes the file, and the file may hold a key.
-    const where = / at position \d+/.exec(messageOf(error))?.[0] ?? "";
-    const cause = error instanceof SyntaxError ? `it is not valid JSON${where}` : oneLine(messageOf(error));
-    source.warn(`${source.name} is ignored: ${cause}.`);
+    source.warn(`${source.name} is ignored: ${describeJsonError(error)}.`);
     return [];
   }
 }

@@ -1,6 +1,7 @@
 // Argument types that several tools share. Small models quote their numbers and booleans, so those are read too.
 import * as z from "zod";
 import { REMOTE_DESCRIPTION } from "../../display/index.ts";
+import { isRecord, jsonIn } from "../../util/index.ts";
 
 const unquote = (value: unknown): unknown =>
   typeof value === "string" && /^(\d+(\.\d+)?|true|false)$/i.test(value) ? JSON.parse(value.toLowerCase()) : value;
@@ -41,11 +42,8 @@ export const commandText: z.ZodType<string> = z
 export const jsonObject: z.ZodType<Record<string, unknown>> = z.preprocess(
   (value) => (typeof value === "object" && value ? JSON.stringify(value) : value),
   z.string().transform((text, context) => {
-    try {
-      if (text.trim().startsWith("{")) return JSON.parse(text);
-    } catch {
-      // The same complaint serves.
-    }
+    const parsed = jsonIn(text);
+    if (isRecord(parsed)) return parsed;
     context.addIssue("must be a JSON object");
     return z.NEVER;
   }),

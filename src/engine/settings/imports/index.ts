@@ -2,10 +2,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { counted, oneLine } from "../../../text/index.ts";
-import { isRecord, messageOf } from "../../../util/index.ts";
+import { isRecord } from "../../../util/index.ts";
 import { foldersDownTo, readText } from "../../os/index.ts";
 import type { Entry, FileNote } from "../entry.ts";
 import { readHooks } from "../hooks.ts";
+import { describeJsonError } from "../json-error.ts";
 import { type RulePlace, translateRule } from "./rules.ts";
 
 export interface Imports {
@@ -66,10 +67,7 @@ function readJson(file: string, note: Note): Record<string, unknown> | undefined
     if (isRecord(settings)) return settings;
     throw new Error("it is not an object");
   } catch (error) {
-    // The parser quotes the file, and the file may hold a key.
-    const where = / at position \d+/.exec(messageOf(error))?.[0] ?? "";
-    const cause = error instanceof SyntaxError ? `it is not valid JSON${where}` : oneLine(messageOf(error));
-    note(`is not loaded, so none of its deny rules holds: ${cause}`, true);
+    note(`is not loaded, so none of its deny rules holds: ${describeJsonError(error)}`, true);
     return undefined;
   }
 }
