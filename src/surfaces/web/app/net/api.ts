@@ -22,7 +22,8 @@ function offline(): never {
 /** Rejects with an `ApiFailure` unless the answer is a 2xx. */
 export async function fetchApi(path: string, init: RequestInit = {}): Promise<Response> {
   const headers = { Authorization: `Bearer ${token()}`, "Content-Type": "application/json" };
-  const response = await fetch(`/api${path}`, { ...init, headers }).catch(offline);
+  // Through its cache, Firefox can hold a request back behind an earlier one for the same stream, as after a reload.
+  const response = await fetch(`/api${path}`, { ...init, headers, cache: "no-store" }).catch(offline);
   if (response.ok) return response;
   const { error }: ApiError = await response.json().catch(offline);
   if (error.code === "unauthorized") lockedOut.set(true);
