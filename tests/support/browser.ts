@@ -1,24 +1,34 @@
-// The built web app in Chromium, with a main agent that reacts to words.
+// The built web app in Chromium, or in the Firefox that FIREFOX names, with a main agent that reacts to words.
 
+import { mkdtempSync, readdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
 import axe from "axe-core";
-import type { BrowserContext, Locator, Page } from "playwright-core";
+import type { BrowserContext, Locator, Page, Request } from "playwright-core";
 import { beforeAll, expect, onTestFinished } from "vitest";
 import { type ChatOptions, reactingTo } from "./chat.ts";
-import { launchChromium } from "./chromium.ts";
+import { clearChromiumStorage, launchChromium } from "./chromium.ts";
 import { openWorld } from "./cli.ts";
+import { clearFirefoxStorage, launchFirefox, letFillReachReact } from "./firefox.ts";
 import { never } from "./wait.ts";
 import { serveWeb } from "./web.ts";
 
 export const PHONE = { width: 375, height: 700 };
 const PATIENCE_MS = 20_000;
+const { FIREFOX } = process.env;
 
 let context: BrowserContext;
+let downloadsPath: string;
 
 /** A file's tests share one window, since Chromium takes far longer to open a window than a tab. */
 export function useBrowser() {
   beforeAll(async () => {
-    const browser = await launchChromium();
+    downloadsPath = mkdtempSync(join(homedir(), "downloads-"));
+    const browser = await (FIREFOX
+      ? launchFirefox({ executablePath: FIREFOX, downloadsPath })
+      : launchChromium({ downloadsPath }));
     context = await browser.newContext({ viewport: { width: 1360, height: 900 }, reducedMotion: "reduce" });
+    if (FIREFOX) await letFillReachReact(context);
     // The window closes with its last tab.
     await context.newPage();
     return () => browser.close();
@@ -38,8 +48,7 @@ export async function openPage(link: URL) {
     expect(faults).toEqual([]);
   });
   // An earlier test's server may have had the same port.
-  const devtools = await context.newCDPSession(page);
-  await devtools.send("Storage.clearDataForOrigin", { origin: link.origin, storageTypes: "all" });
+  await (FIREFOX ? clearFirefoxStorage : clearChromiumStorage)(page, link.origin);
   await page.goto(link.href);
 
   const box = page.getByRole("textbox", { name: "Message" });
@@ -85,9 +94,32 @@ export async function shows(element: Locator, ...patterns: (string | RegExp)[]) 
   for (const pattern of patterns) await expect.poll(text).toMatch(pattern);
 }
 
+/** Waits until the menu's options, joined by spaces, have the pattern. Firefox leaves them out of the visible text. */
+export const offers = (menu: Locator, pattern: string | RegExp) =>
+  expect.poll(async () => (await menu.locator("option").allTextContents()).join(" ")).toMatch(pattern);
+
 export const holds = (input: Locator, value: string) => expect.poll(() => input.inputValue()).toBe(value);
 
 export const gone = (element: Locator) => element.waitFor({ state: "hidden" });
+
+/** The text of each file that the window has saved. Playwright reports no download event from Firefox. */
+export const downloads = () =>
+  readdirSync(downloadsPath).map((name) => readFileSync(join(downloadsPath, name), "utf8"));
+
+/** Playwright gives no request's body from Firefox, so in this test every tab repeats it in a header, for `bodyOf`. */
+export async function exposeBodies() {
+  const script = await context.addInitScript(() => {
+    const send = fetch;
+    window.fetch = (url, init) => {
+      const headers = new Headers(init?.headers);
+      if (typeof init?.body === "string") headers.set("x-body", encodeURIComponent(init.body));
+      return send(url, { ...init, headers });
+    };
+  });
+  onTestFinished(() => script.dispose());
+}
+
+export const bodyOf = (request: Request) => decodeURIComponent(request.headers()["x-body"]);
 
 /** Runs axe in the light theme and the dark one, and checks that the page does not scroll sideways. */
 export async function expectAccessible(page: Page) {
@@ -97,7 +129,10 @@ export async function expectAccessible(page: Page) {
     ["dark", { runOnly: ["color-contrast", "link-in-text-block"] }],
     ["light", {}],
   ] as const) {
-    await page.emulateMedia({ colorScheme });
+    // Playwright cannot change the system's theme in Firefox, where it is light.
+    if (FIREFOX)
+      await page.evaluate(`document.documentElement.style.colorScheme = "${colorScheme === "dark" ? "dark" : ""}"`);
+    else await page.emulateMedia({ colorScheme });
     const { violations } = await page.evaluate<axe.AxeResults>(
       `axe.run(${JSON.stringify({ ...options, resultTypes: ["violations"] })})`,
     );

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
 
-const KEPT = /^(PATH|TMPDIR|LANG|CI|CHROMIUM|NODE_ENV|VITEST.*)$/;
+const KEPT = /^(PATH|TMPDIR|LANG|CI|CHROMIUM|FIREFOX|NODE_ENV|VITEST.*)$/;
 const RAM_DISK = "/dev/shm";
 
 /** In a container it is often small, and runs no programs. */

@@ -85,6 +85,8 @@ test("a task of the user's is counted apart, and its card counts a whole rewrite
 test("a card shows a conflict's lines, overwritten work and uncertain files", async () => {
   const { chat, say, card, unfold } = await withTrouble((options) => openApp({ ...options, attached: true }));
   await say("go");
+  await shows(card("a1"), "Failed");
+  for (const ref of ["a2", "a3", "a4", "a5"]) await shows(card(ref), "Completed");
   await shows(chat, "All over.");
   await shows(card("a2"), "Its work was overwritten: b.txt (by a3)");
   await shows(card("a3"), "overwrote work that it had not seen: b.txt (work of a2)");

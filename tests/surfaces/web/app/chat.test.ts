@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { serve } from "../../../engine/web/site.ts";
-import { gone, holds, openApp, shows, useBrowser } from "../../../support/browser.ts";
+import { gone, holds, offers, openApp, shows, useBrowser } from "../../../support/browser.ts";
 import { never } from "../../../support/wait.ts";
 import { calling, inTurn, reading } from "../../../support/wired.ts";
 
@@ -123,15 +123,15 @@ test("the modes say how many agents they would run in this session", async () =>
   const { page, chat, say, web, world } = await openApp({ settings: { subagents: { maxConcurrent: "auto" } } });
   const picker = page.getByRole("combobox", { name: "Mode", exact: true });
   await picker.focus();
-  await shows(picker, /Standard: 2 agents.*Fast: 5 agents.*Max: 4 agents/);
+  await offers(picker, /Standard: 2 agents.*Fast: 5 agents.*Max: 4 agents/);
   await say("hello");
   await page.waitForURL(/sessions/);
   await shows(chat, "Noted.");
   await gone(page.getByRole("button", { name: "Interrupt" }));
   await web.call("POST", `${new URL(page.url()).pathname}/commands`, { type: "computer", folder: world.cwd });
-  await shows(picker, /Standard: 5 agents.*Fast: 5 agents.*Max: 5 agents/);
+  await offers(picker, /Standard: 5 agents.*Fast: 5 agents.*Max: 5 agents/);
   await say("/agents set max 1");
-  await shows(picker, /Standard: 1 agent .*Fast: 1 agent .*Max: 1 agent .*No mode: 1 agent /);
+  await offers(picker, /Standard: 1 agent .*Fast: 1 agent .*Max: 1 agent .*No mode: 1 agent /);
 });
 
 test("a failed turn says why, and can be tried again", async () => {

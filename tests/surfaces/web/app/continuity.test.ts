@@ -1,6 +1,6 @@
 import type { Request } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
-import { gone, holds, openApp, openPage, shows, useBrowser } from "../../../support/browser.ts";
+import { bodyOf, exposeBodies, gone, holds, openApp, openPage, shows, useBrowser } from "../../../support/browser.ts";
 import { fleetOf, openChat } from "../../../support/chat.ts";
 import { never } from "../../../support/wait.ts";
 import { serveWeb } from "../../../support/web.ts";
@@ -44,14 +44,16 @@ test("a reload and a killed server in mid-run lose nothing", async () => {
 });
 
 test("a message whose answer is lost arrives once, however often it is sent", async () => {
+  await exposeBodies();
   const { page, chat, card, box, say, click, unfold, from } = await openApp({
     scripts: { w: () => ({ text: "Done." }) },
   });
   const keys: string[] = [];
   await page.route("**/commands", async (route) => {
-    keys.push(route.request().postDataJSON().key);
+    const postData = bodyOf(route.request());
+    keys.push(JSON.parse(postData).key);
     // The first never leaves. The second arrives, and its answer is lost.
-    if (keys.length === 2) await route.fetch();
+    if (keys.length === 2) await route.fetch({ postData });
     await route.abort();
   });
   await say("only once");
@@ -75,7 +77,7 @@ test("a message whose answer is lost arrives once, however often it is sent", as
   await card("a1").getByRole("textbox").fill("follow up");
   await click("Follow up");
   await expect.poll(() => held.length).toBe(1);
-  const [url, headers, body] = [held[0].url(), held[0].headers(), held[0].postData()];
+  const [url, headers, body] = [held[0].url(), held[0].headers(), bodyOf(held[0])];
   await page.reload();
   await shows(card("a1").getByRole("alert"), "it will not arrive twice");
   await click("Follow up");
@@ -132,6 +134,7 @@ test("each tab has a new chat of its own", async () => {
 });
 
 test("tabs of one session keep their own drafts and unconfirmed messages, and a closed tab's are inherited", async () => {
+  await exposeBodies();
   const { page, chat, box, say, from } = await openApp();
   await say("hello");
   await shows(chat, "Noted.");
@@ -144,7 +147,7 @@ test("tabs of one session keep their own drafts and unconfirmed messages, and a 
   }
   const keys: string[] = [];
   await page.context().route("**/commands", (route) => {
-    const { text, key } = route.request().postDataJSON();
+    const { text, key } = JSON.parse(bodyOf(route.request()));
     return text === "unconfirmed" && keys.push(key) === 1 ? route.abort() : route.continue();
   });
   onTestFinished(() => page.context().unrouteAll());

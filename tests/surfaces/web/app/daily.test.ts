@@ -17,8 +17,11 @@ const hand = (target: Locator, type: "paste" | "drop", name: string, bytes: Buff
     (element, { type, name, bytes }) => {
       const data = new DataTransfer();
       data.items.add(new File([new Uint8Array(bytes)], name));
-      const init = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data };
-      element.dispatchEvent(type === "paste" ? new ClipboardEvent(type, init) : new DragEvent(type, init));
+      const init = { bubbles: true, cancelable: true, dataTransfer: data };
+      const event = type === "paste" ? new ClipboardEvent(type, init) : new DragEvent(type, init);
+      // Firefox's constructor takes no clipboardData.
+      if (type === "paste") Object.defineProperty(event, "clipboardData", { value: data });
+      element.dispatchEvent(event);
     },
     { type, name, bytes: [...bytes] },
   );

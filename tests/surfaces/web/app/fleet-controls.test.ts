@@ -24,11 +24,10 @@ const isInSight = (element: Locator) =>
 
 /** The second half lands on the button that the first half has brought up. */
 async function doubleClick(first: Locator, second: Locator) {
-  const { mouse } = first.page();
   await first.click();
   await second.hover();
-  await mouse.down({ clickCount: 2 });
-  await mouse.up({ clickCount: 2 });
+  // Firefox counts the mouse's clicks by the clock, whatever count it is given.
+  await second.dispatchEvent("click", { detail: 2 });
 }
 
 test("failures are counted, coloured, filtered and opened, and labels can be read on a phone", async () => {

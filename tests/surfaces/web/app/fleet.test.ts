@@ -33,7 +33,10 @@ test("a card opens to its task, timeline, files and result, and takes steering a
   await click("Resume", a1);
   await told("w", "mind the gap");
 
-  await a1.getByRole("button", { name: "Stop", exact: true }).press("Enter");
+  // Focus is handed on only if it came by keyboard, which in Firefox a script's does not.
+  await a1.getByRole("button", { name: "Stop", exact: true }).press("Shift+Tab");
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Enter");
   await shows(a1, "Stopped");
   await steer.and(page.locator(":focus")).waitFor();
   await steer.fill("one more thing");

@@ -1,7 +1,16 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { expectAccessible, openApp, openPage, PHONE, shows, useBrowser } from "../../../support/browser.ts";
+import {
+  downloads,
+  expectAccessible,
+  offers,
+  openApp,
+  openPage,
+  PHONE,
+  shows,
+  useBrowser,
+} from "../../../support/browser.ts";
 import { openWorld } from "../../../support/cli.ts";
 import { held } from "../../../support/wait.ts";
 import { serveWeb } from "../../../support/web.ts";
@@ -38,15 +47,14 @@ test("a map is one card, whose items are followed, opened, retried and undone", 
   await shows(table, /Cost m1\.2 @@flaky <b>bold<\/b> Failed .*Not today/);
   await table.getByRole("button", { name: /^m1\.2/ }).press("Enter");
   await click("Run again", page.getByRole("region", { name: "Item m1.2" }));
-  await shows(page.getByRole("region", { name: "Item m1.2" }), "Run 2: failed");
+  await offers(page.getByRole("region", { name: "Item m1.2" }).getByRole("combobox"), "Run 2: failed");
   isBroken = false;
   await click("Retry 1 item");
   await shows(card, "Completed", "3 completed", "No item has that status.");
   expect(await chat.getByRole("article").count()).toBe(1);
 
-  const download = page.waitForEvent("download");
   await click("Download");
-  expect(readFileSync(await (await download).path(), "utf8")).toContain("At last.");
+  await expect.poll(downloads).toEqual([expect.stringContaining("At last.")]);
   await click("Review or undo", card);
   await click("Undo these changes");
   await shows(card, "Undid the changes of m1");

@@ -1,6 +1,5 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { expectAccessible, gone, openApp, PHONE, shows, useBrowser } from "../../../support/browser.ts";
+import { downloads, expectAccessible, gone, openApp, PHONE, shows, useBrowser } from "../../../support/browser.ts";
 import { never } from "../../../support/wait.ts";
 import { calling, delegating } from "../../../support/wired.ts";
 
@@ -32,9 +31,8 @@ test("a chat has documents and no shell until a computer is attached", async () 
   await shows(chat, "Noted.");
   expect((await told("main", "write")).tools).not.toContain("run_command");
   await click("Documents 1");
-  const downloading = page.waitForEvent("download");
   await click("Download notes/día #1.md");
-  expect(readFileSync(await (await downloading).path(), "utf8")).toBe("# Tides\n");
+  await expect.poll(downloads).toEqual(["# Tides\n"]);
   await expectAccessible(page);
   await click(/^notes/);
   await dialog.getByRole("heading", { name: "Tides" }).waitFor();

@@ -1,7 +1,7 @@
 // New chats, the list of sessions, and a folder's trust.
 
 import { expect, test } from "vitest";
-import { gone, holds, openApp, shows, useBrowser } from "../../../support/browser.ts";
+import { gone, holds, offers, openApp, shows, useBrowser } from "../../../support/browser.ts";
 import { serveWeb } from "../../../support/web.ts";
 import { calling } from "../../../support/wired.ts";
 
@@ -70,6 +70,6 @@ test("a folder's settings are trusted from the chat, and hold from the next mess
   await serveWeb(world, web.link.port);
   await page.reload();
   await holds(page.getByRole("combobox", { name: "Permissions" }), "ask");
-  await shows(page.getByRole("combobox", { name: "Mode", exact: true }), "8 agents at once");
+  await offers(page.getByRole("combobox", { name: "Mode", exact: true }), "8 agents at once");
   expect(await chat.innerText()).not.toMatch(/ignore/);
 });
