@@ -5,6 +5,7 @@ import {
   type FleetState,
   failuresOf,
   finishedOf,
+  isLive,
   type Json,
   mapOf,
   pendingOf,
@@ -58,7 +59,8 @@ export function progressBar(agent: Agent, width: number): string {
 export function describeSpend(agent: Agent): string {
   const projection = projectionOf(agent);
   if (!projection) return formatCost(agent.usage);
-  return `${formatCost(agent.usage)} so far, about ${formatCost(projection.usage)} in all, ${roughly(projection.leftMs)} left`;
+  const left = isLive(agent) ? `, ${roughly(projection.leftMs)} left` : "";
+  return `${formatCost(agent.usage)} so far, about ${formatCost(projection.usage)} in all${left}`;
 }
 
 /** A sentence, or nothing until an item has finished and once all have. */

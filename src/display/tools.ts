@@ -39,9 +39,11 @@ export function toolDisplay(tool: string): { title: string; preview: ResultPrevi
 
 export const isWebSearch = (tool: string): boolean => tool === "web_search";
 
+export const asksUser = (tool: string): boolean => tool === "ask_user";
+
 /** What the user said to a question of the agent's. */
 export const answerIn = ({ tool, text }: { tool: string; text: string }): string | undefined =>
-  tool === "ask_user" ? /^Answer: (.*)/s.exec(text)?.[1] : undefined;
+  asksUser(tool) ? /^Answer: (.*)/s.exec(text)?.[1] : undefined;
 
 export const writesDocument = (tool: string): boolean => tool === "create_file" || tool === "write_section";
 

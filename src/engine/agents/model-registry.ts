@@ -154,7 +154,7 @@ export class ModelRegistry {
         ? `Set ${variableFor(provider)}`
         : `Put providers.${provider} back in the settings`;
       throw refusal(
-        `This session runs on ${oneLine(model, 100)}, whose provider is no longer configured. ${way}, or send the conversation to another model with --model provider/id.`,
+        `This session runs on ${oneLine(model, 100)}, whose provider is no longer configured. ${way}, or send the conversation to another model with --model provider/id. In the web app and on Telegram, that is /model provider/id.`,
       );
     }
     checkPriced(this.get(this.ofSession(selection).name), budgetOf(this.#atOpening, selection.choices).usd);

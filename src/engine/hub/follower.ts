@@ -25,8 +25,8 @@ interface Watch {
 }
 
 interface Source {
-  /** Undefined if nobody has the session open, unless `opens` has it opened here. */
-  reach(opens: boolean): Promise<Connection | undefined>;
+  /** Undefined if nobody has the session open, unless it is opened here for a command. */
+  reach(opener?: Command): Promise<Connection | undefined>;
   /** For while it is closed. */
   overviewOf(state: FleetState): Overview | undefined;
 }
@@ -55,7 +55,7 @@ export class Follower implements Connection {
   }
 
   async request(command: Command): Promise<Reply> {
-    const live = await this.#connect(!readsMap(command));
+    const live = await this.#connect(readsMap(command) ? undefined : command);
     if (!live && readsMap(command)) return lookAt(this.#folder, (session) => readMap(session, command));
     if (!live) throw refusal("The session could not be opened.");
     return live.request(command);
@@ -90,14 +90,14 @@ export class Follower implements Connection {
   }
 
   #refresh(): void {
-    this.#connect(false).catch((error: unknown) => this.close(error));
+    this.#connect().catch((error: unknown) => this.close(error));
   }
 
-  #connect(opens: boolean): Promise<Connection | undefined> {
+  #connect(opener?: Command): Promise<Connection | undefined> {
     const turn = this.#turn.then(async () => {
       this.#open.signal.throwIfAborted();
       const presence = this.#readPresence();
-      const found = this.#live ?? (await this.#source.reach(opens));
+      const found = this.#live ?? (await this.#source.reach(opener));
       if (found !== this.#live || (!found && presence !== this.#presence)) this.#switchOwner(found);
       this.#presence = presence;
       for (const watch of this.#watches) watch.stop ??= this.#begin(watch);

@@ -2,12 +2,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   asMisuse,
+  type Command,
   type Connection,
   FlotillaError,
   type Hub,
+  parseSlash,
   refusal,
   requestOf,
   type SessionListing,
+  type SessionOverrides,
 } from "../../protocol/index.ts";
 import { attempt } from "../../util/index.ts";
 import {
@@ -34,7 +37,7 @@ import {
   type Session,
   storeSession,
 } from "../session/index.ts";
-import { homeOf } from "../settings/index.ts";
+import { homeOf, readOverride } from "../settings/index.ts";
 import { blobsOf } from "../workspace/index.ts";
 import { Follower } from "./follower.ts";
 
@@ -114,7 +117,7 @@ export class SessionHub implements Hub {
     const stored = this.#stored(id);
     if (stored.problem) throw new FlotillaError("storage", stored.problem);
     const follower = new Follower(stored.folder, {
-      reach: (opens) => this.#reach(stored, opens),
+      reach: (opener) => this.#reach(stored, opener),
       // Settings that are wrong are reported by the command that opens the session.
       overviewOf: (state) => attempt(() => overviewOfClosed(reopening(this.#options, id), state)),
     });
@@ -141,15 +144,15 @@ export class SessionHub implements Hub {
     return { id, title, cwd, updatedAt, isPrivate, computer, problem, isLive, isWorking, asking };
   }
 
-  async #reach({ id, folder }: SessionSummary, opens: boolean): Promise<Connection | undefined> {
+  async #reach({ id, folder }: SessionSummary, opener?: Command): Promise<Connection | undefined> {
     const elsewhere = this.#owned.has(id) ? undefined : await connectToOwner(folder);
-    const own = elsewhere ? undefined : (this.#owned.get(id) ?? (opens ? this.#open(id, folder) : undefined));
+    const own = elsewhere ? undefined : (this.#owned.get(id) ?? (opener && this.#open(id, folder, opener)));
     return own ? clientOf(await own) : elsewhere;
   }
 
-  #open(id: string, folder: string): Promise<Session> {
+  #open(id: string, folder: string, opener: Command): Promise<Session> {
     if (this.#isClosed) throw refusal("Flotilla is shutting down.");
-    const opening = openSession({ ...reopening(this.#options, id), role: "server" });
+    const opening = openSession({ ...reopening(this.#options, id), choices: choicesIn(opener), role: "server" });
     this.#owned.set(id, opening);
     const forget = () => this.#owned.delete(id);
     opening.then((session) => {
@@ -159,6 +162,13 @@ export class SessionHub implements Hub {
     }, forget);
     return opening;
   }
+}
+
+/** A session whose provider is gone opens only on another model. */
+function choicesIn(command: Command): SessionOverrides | undefined {
+  const slash = command.type === "input" ? attempt(() => parseSlash(command.text)) : undefined;
+  const [name] = slash?.name === "model" ? slash.args : [];
+  return name?.includes("/") ? readOverride.model(name, "/model") : undefined;
 }
 
 async function keep(session: Session): Promise<void> {

@@ -47,8 +47,12 @@ export function warningsAtOpening(services: SessionServices, choices: SessionOve
   }
   for (const name of settings.fallback.filter((each) => !providers.has(splitModelName(each).provider)))
     warnings.push(`The fallback ${name} is not configured, so it will be passed over.`);
-  if (stored.permissions === "all" && !choices.permissions && settings.permissions.mode !== "all") {
-    warnings.push("This session keeps the permission mode all that it was given. --permissions auto ends that.");
+  // A private chat is in the web app, which shows the mode under its message box.
+  const isKept = stored.permissions === "all" && !choices.permissions && !services.ledger.state.ownFolder;
+  if (isKept && settings.permissions.mode !== "all") {
+    warnings.push(
+      "This session keeps the permission mode all that it was given. --permissions auto or /permissions auto ends that.",
+    );
   }
   return warnings;
 }

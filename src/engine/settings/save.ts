@@ -7,9 +7,20 @@ import { messageOf } from "../../util/index.ts";
 import { replacePrivately } from "../os/index.ts";
 import { isSecretAt } from "./fields.ts";
 import { userSettingsPath } from "./load.ts";
+import { splitModelName } from "./providers.ts";
 import { rewrite, type SettingChange } from "./rewrite.ts";
 
 export type { SettingChange };
+
+/** The change that gives a model the context which its server has reported. */
+export function reportedWindow(model: string, tokens: number): SettingChange {
+  const { provider, id } = splitModelName(model);
+  return {
+    path: ["providers", provider, "models", id.toLowerCase(), "contextWindow"],
+    value: tokens,
+    isReported: true,
+  };
+}
 
 /** Returns the file that was written, which is another if the settings file is a link. */
 export function saveSettings(home: string, changes: readonly SettingChange[]): string {

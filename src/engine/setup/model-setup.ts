@@ -23,6 +23,7 @@ import {
   keyVariableOf,
   loadSettings,
   type ProviderSettings,
+  reportedWindow,
   type SettingChange,
   type SettingsRequest,
   saveSettings,
@@ -188,9 +189,8 @@ export class ModelSetup {
 
   /** Returns the file. */
   save({ model, provider, reported = {} }: ModelChoice): string {
-    const { provider: name, id } = splitModelName(model);
-    const report = (value: number | undefined, ...path: string[]): SettingChange[] =>
-      value ? [{ path: ["providers", name, ...path], value, isReported: true }] : [];
+    const { provider: name } = splitModelName(model);
+    const { maxRequests } = reported;
     // A model's own context would go over the one that the user has set for all of the server's models.
     const contextWindow = this.#configuration.settings.providers[name]?.contextWindow
       ? undefined
@@ -198,8 +198,8 @@ export class ModelSetup {
     return this.#write([
       { path: ["model"], value: model },
       ...this.#changesTo(name, provider),
-      ...report(reported.maxRequests, "maxRequests"),
-      ...report(contextWindow, "models", id.toLowerCase(), "contextWindow"),
+      ...(maxRequests ? [{ path: ["providers", name, "maxRequests"], value: maxRequests, isReported: true }] : []),
+      ...(contextWindow ? [reportedWindow(model, contextWindow)] : []),
     ]);
   }
 

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { reviewTrust, SessionHub } from "../../../src/engine/index.ts";
 import { mainOf, mirror, requestOf } from "../../../src/protocol/index.ts";
+import { listing, localServer } from "../../cli/local-servers.ts";
 import { openWorld } from "../../support/cli.ts";
 import { count } from "../../support/library.ts";
 import { eventually, held, never } from "../../support/wait.ts";
@@ -65,6 +66,29 @@ test("/fork that is sent twice with a key makes one copy", async () => {
   await send("one");
   for (const _ of [1, 2]) await line.request({ type: "input", text: "/fork", key: "same" });
   expect(hub.list()).toHaveLength(2);
+});
+
+test("a closed session whose provider has gone takes /model, and nothing else", async () => {
+  const { hub, follow, home, env, read, write } = await openHub({ scripts: { main: () => ({ text: "ok" }) } });
+  const id = await hub.create({});
+  await (await follow(id)).send("one");
+  await hub.close();
+  const settings = join(home, ".flotilla/config.yaml");
+  write(settings, read(settings).replaceAll("local", "other"));
+  const next = new SessionHub({ home: join(home, ".flotilla"), env });
+  onTestFinished(() => next.close());
+  const send = (text: string) => requestOf(next, id, { type: "input", text });
+  await expect(send("two")).rejects.toThrow("/model provider/id");
+  expect((await send("/model other/big")).text).toContain("Model: other/big");
+});
+
+test("a model that is chosen in a chat keeps the context that its server reports", async () => {
+  const box = await localServer(listing({ id: "mid", max_model_len: 40_000 }));
+  const { hub, follow, home, read } = await openHub({ settings: { providers: { box: { baseUrl: box.url } } } });
+  const { send } = await follow(await hub.create({}));
+  // A busy machine can make any server miss the deadline.
+  await expect.poll(() => send("/model box/mid")).toContain("40,000 tokens");
+  expect(read(join(home, ".flotilla/config.yaml"))).toContain("contextWindow: 40000 # the server reported");
 });
 
 test("a private session has no shell and no outside file, in any mode and at any depth, until it is given a computer", async () => {

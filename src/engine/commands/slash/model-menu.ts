@@ -1,9 +1,17 @@
 // The menu of /model: the models that the settings name, and those that the user's own servers list.
 import type { Menu } from "../../../protocol/index.ts";
 import { formatCompact } from "../../../text/index.ts";
+import { messageOf } from "../../../util/index.ts";
 import type { SessionServices } from "../../fleet/index.ts";
 import { inspectServer } from "../../models/index.ts";
-import { isOwnServer, splitModelName, withModel } from "../../settings/index.ts";
+import {
+  isOwnServer,
+  reportedWindow,
+  saveSettings,
+  splitModelName,
+  userSettingsPath,
+  withModel,
+} from "../../settings/index.ts";
 
 /** A server that is silent for longer is left out, so that the menu opens quickly. */
 const LISTING_MS = 1500;
@@ -28,7 +36,6 @@ export async function modelMenu(services: SessionServices): Promise<Menu> {
   return { title: "Choose the model, or type any provider/id", command: "/model", options, search: "free" };
 }
 
-/** A model whose context the settings do not give takes the one that its server reports. */
 async function servedModels({
   setup: { models },
   ledger,
@@ -41,13 +48,30 @@ async function servedModels({
   const signal = AbortSignal.timeout(LISTING_MS);
   const lists = servers.map(async (server) => {
     const listing = await inspectServer(server, signal).catch(() => undefined);
-    return (listing?.models ?? []).map(({ id, contextWindow: reported }) => {
-      const name = `${server.name}/${id}`;
-      const given = withModel(server, id).contextWindow;
-      const model = reported && !given ? models.find(name) : undefined;
-      if (model && reported) model.contextWindow = reported;
-      return { name, contextWindow: given ?? reported };
-    });
+    return (listing?.models ?? []).map(({ id, contextWindow: reported }) => ({
+      name: `${server.name}/${id}`,
+      contextWindow: withModel(server, id).contextWindow ?? reported,
+    }));
   });
   return (await Promise.all(lists)).flat();
+}
+
+/** If the settings do not give the context of a model on the user's own server, saves the one that the server reports. */
+export async function saveReportedWindow({ setup, ledger, agents }: SessionServices, name: string): Promise<void> {
+  const { provider, id } = splitModelName(name);
+  const server = setup.models.providers.get(provider);
+  // Ollama is asked before the first request anyway.
+  if (!server || !isOwnServer(server) || server.type === "ollama") return;
+  if (!ledger.broadcast.isAttended || withModel(server, id).contextWindow) return;
+  const listing = await inspectServer(server, AbortSignal.timeout(LISTING_MS)).catch(() => undefined);
+  const tokens = listing?.models.find((model) => model.id === id)?.contextWindow;
+  // Beside a provider from another file, the user's own would get an entry that has no address.
+  const source = setup.configuration.origins.get(`providers.${provider}.baseUrl`);
+  if (!tokens || (source && source !== userSettingsPath(setup.request.home))) return;
+  try {
+    saveSettings(setup.request.home, [reportedWindow(name, tokens)]);
+    agents.reloadModels();
+  } catch (error) {
+    ledger.publish({ type: "warning", text: messageOf(error) });
+  }
 }

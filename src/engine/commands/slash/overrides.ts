@@ -19,7 +19,7 @@ import { NO_PANES, paneBackendIn } from "../../panes/index.ts";
 import { readOverride } from "../../settings/index.ts";
 import { SANDBOX_SUMMARY } from "../../workspace/index.ts";
 import type { Handlers } from "../context.ts";
-import { modelMenu } from "./model-menu.ts";
+import { modelMenu, saveReportedWindow } from "./model-menu.ts";
 
 type Name =
   | "agents set max"
@@ -77,6 +77,7 @@ export const overrideCommands: Handlers<Name> = {
     const sized = size && models.resolve(size, state);
     if (sized?.warning) return sized.warning.replace("so it runs on", "so this stays");
     if (name) choose(services, sized ? { model: sized.model.name } : readOverride.model(name, "/model"));
+    if (name) await saveReportedWindow(services, models.ofSession(state).name);
     const model = models.ofSession(state);
     const sizes = SIZES.flatMap((each) => {
       const { model: found, warning } = models.resolve(each, state);

@@ -121,7 +121,7 @@ function menuOf(all: readonly SessionSummary[]): Menu {
   const options = sessions.map((session) => ({
     value: session.id,
     label: session.title || "(no message)",
-    detail: `${formatLocalTime(session.updatedAt).slice(0, -3)}  ${shortId(session.id)}${seemsOwned(session) ? "  open elsewhere" : ""}`,
+    detail: `${formatLocalTime(session.updatedAt).slice(0, -3)}  ${shortId(session.id)}${seemsOwned(session) ? "  live" : ""}`,
   }));
   return { title: "Go on with an earlier session", command: "/resume", options, search: "filter" };
 }

@@ -52,6 +52,7 @@ test("a task of the user's is counted apart, and its card counts a whole rewrite
       big: [
         ...["old", "new"].map((word) => calling(["create_file", { path: "big.txt", content: text(word) }])),
         { text: "Rewritten." },
+        { text: "No." },
       ],
     },
   });
@@ -73,6 +74,8 @@ test("a task of the user's is counted apart, and its card counts a whole rewrite
 
   await unfold("a1");
   await shows(card("a1"), "big.txt +900 −900");
+  await say("/agents resume a1 anything else?");
+  await shows(card("a1"), "Completed", "Run 2 ·", "Review or undo");
   await page.getByRole("button", { name: "Documents 1" }).waitFor();
   await web.call("POST", commands, { type: "input", text: "/agents undo a1" });
   for (const _ of ["at once", "after a reload"]) {

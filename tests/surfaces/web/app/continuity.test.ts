@@ -1,7 +1,10 @@
+import { join } from "node:path";
+import { openSession } from "flotilla-agents";
 import type { Request } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import { bodyOf, exposeBodies, gone, holds, openApp, openPage, shows, useBrowser } from "../../../support/browser.ts";
 import { fleetOf, openChat } from "../../../support/chat.ts";
+import { openWorld } from "../../../support/cli.ts";
 import { never } from "../../../support/wait.ts";
 import { serveWeb } from "../../../support/web.ts";
 import { calling, inTurn } from "../../../support/wired.ts";
@@ -100,6 +103,20 @@ test("work that a terminal left unfinished waits to be continued", async () => {
   expect(terminal.from("w1")).toHaveLength(1);
   await click("Continue");
   await shows(card("a1"), "Completed");
+});
+
+test("a closed session whose agents are paused counts them, and is not taken for unfinished", async () => {
+  const world = await openWorld({ scripts: { w: never } });
+  const session = await openSession({ home: join(world.home, ".flotilla"), cwd: world.cwd, env: world.env });
+  await session.command("/agents set max 1");
+  for (const name of ["w1", "w2"]) await session.command(`/bg: @@${name} work`);
+  await session.command("/agents pause all");
+  await session.close();
+  const { page, sessions, click } = await openPage((await serveWeb(world)).link);
+  await sessions.getByRole("link").click();
+  await shows(page.locator(".progress"), /\d paused/);
+  await click("Changes");
+  await shows(page.getByRole("dialog"), "changed no file");
 });
 
 test("a job that ends while the page is away is reported once", async () => {

@@ -99,6 +99,7 @@ test("only the key that the form shows is saved, and a provider is chosen again 
   await shows(alert, "key was refused");
   await provider.selectOption("openai");
   await gone(page.getByRole("button", { name: "Save it anyway" }));
+  expect(await field("Key").inputValue()).toBe("");
   await field("Key").fill("sk-second");
   await click("Try and save");
   await click("Save it anyway");

@@ -8,7 +8,7 @@ import { calling } from "../../../support/wired.ts";
 useBrowser();
 
 test("a new chat takes over no setting, an empty one is not listed, and the rest are found by what they show", async () => {
-  const { page, chat, sessions, say, click, web, world } = await openApp();
+  const { page, chat, box, sessions, say, click, web, world } = await openApp();
   const titles = () => sessions.locator(".session-title").allInnerTexts();
   await click("Attach a computer");
   await click("Up");
@@ -16,9 +16,11 @@ test("a new chat takes over no setting, an empty one is not listed, and the rest
   await click("Attach this folder");
   await page.getByRole("combobox", { name: "Permissions" }).selectOption("all");
   await page.waitForURL("**/sessions/*");
+  await box.fill("half a thought");
   await page.getByRole("link", { name: "Saved agents" }).click();
   await page.getByRole("link", { name: "New chat" }).click();
   await shows(chat, "a folder of its own");
+  await holds(box, "half a thought");
 
   const other = await web.newChat();
   await other.command({ type: "computer", folder: world.cwd });

@@ -2,9 +2,9 @@
 
 import { Check, ChevronRight, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { answerIn, refusalIn, toolDisplay, withoutExitZero } from "../../../../display/index.ts";
+import { answerIn, asksUser, refusalIn, toolDisplay, withoutExitZero } from "../../../../display/index.ts";
 import type { CallEntry, OpenCall } from "../../../../protocol/index.ts";
-import { counted, isDiff, lastStates, oneLine, plainText } from "../../../../text/index.ts";
+import { counted, isDiff, lastStates, oneLine, plainText, withoutMarkup } from "../../../../text/index.ts";
 import { StatusIcon } from "../fleet/status-icon.tsx";
 import { Images } from "../images/images.tsx";
 import { Diff, DiffStat } from "../text/diff.tsx";
@@ -66,7 +66,8 @@ export function OpenCallCard({
 function CallTitle({ tool, label = "" }: { tool: string; label?: string }): ReactNode {
   return (
     <span className="clip">
-      <b>{oneLine(toolDisplay(tool).title, 40)}</b> {oneLine(label)}
+      <b>{oneLine(toolDisplay(tool).title, 40)}</b>{" "}
+      {oneLine(asksUser(tool) ? withoutMarkup(label.replaceAll(" ⏎ ", "\n")) : label)}
     </span>
   );
 }

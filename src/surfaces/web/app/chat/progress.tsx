@@ -55,7 +55,7 @@ function FleetCounts(): ReactNode {
       )
     );
   };
-  const atWork = session.isActive ? AT_WORK.map(mark).filter(Boolean) : [];
+  const atWork = (session.isActive ? AT_WORK : (["paused"] as const)).map(mark).filter(Boolean);
 
   function jumpTo(status: EndStatus): void {
     const [first, ...others] = counts.filter((each) => each.status === status);

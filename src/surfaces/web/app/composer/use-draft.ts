@@ -48,7 +48,8 @@ export interface Draft {
 
 const inFlight = new Set<string>();
 
-export const boxOf = ({ id }: LiveSession, name: string): Signal<string> => inheritable(`${id}/draft/${name}`, "");
+export const boxOf = ({ id }: Pick<LiveSession, "id">, name: string): Signal<string> =>
+  inheritable(`${id}/draft/${name}`, "");
 
 /** How often the chat's box has been offered a text. It takes the focus each time. */
 export const draftOffers: Signal<number> = signal(0);
@@ -58,6 +59,12 @@ export function offerDraft(session: LiveSession, text: string): void {
   const box = boxOf(session, "chat");
   if (!box.get().trim()) box.set(text);
   draftOffers.set(draftOffers.get() + 1);
+}
+
+export function moveDraft(from: string, to: string): void {
+  const box = boxOf({ id: from }, "chat");
+  boxOf({ id: to }, "chat").set(box.get());
+  box.set("");
 }
 
 export function useDraft(name: string): Draft {

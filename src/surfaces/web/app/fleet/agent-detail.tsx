@@ -70,7 +70,10 @@ export function AgentDetail({ children, ...id }: RunId & { children?: ReactNode 
           <code>{oneLine(run.check.command)}</code> {describeCheck(run)}
         </Part>
       )}
-      {(run.files.length > 0 || (run.isolated && !run.remote) || cautions.length > 0) && (
+      {(agent.runs.some(({ files }) => files.length > 0 && !isMain) ||
+        run.files.length > 0 ||
+        (run.isolated && !run.remote) ||
+        cautions.length > 0) && (
         <Part title={run.isUndone ? "Files, undone" : "Files"}>
           <Cautions texts={cautions} />
           <TouchedFiles key={run.number} files={run.files} entries={entries} />

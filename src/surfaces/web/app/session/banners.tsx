@@ -1,7 +1,6 @@
 import { Play, TriangleAlert, WifiOff } from "lucide-react";
 import type { ReactNode } from "react";
 import { describeLeftToWorkers } from "../../../../display/index.ts";
-import { liveAgents, runOf } from "../../../../protocol/index.ts";
 import { plainText } from "../../../../text/index.ts";
 import { Problem } from "../ui/notices.tsx";
 import { useAction } from "../ui/use-action.ts";
@@ -17,11 +16,7 @@ export function StalledBanner(): ReactNode {
         <WifiOff /> <span>The connection to Flotilla is lost. Trying again…</span>
       </p>
     );
-  if (
-    !session.view.isClosed ||
-    liveAgents(session.state).every((agent) => runOf(agent).status === "paused" || runOf(agent).pausing)
-  )
-    return null;
+  if (!session.isUnfinished) return null;
   return (
     <>
       <div className="banner accent" role="status">

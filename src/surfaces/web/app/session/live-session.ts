@@ -9,6 +9,7 @@ import {
   mapIdOf,
   mirror,
   type Reply,
+  runOf,
   type SessionEvent,
   type Snapshot,
   transcriptOf,
@@ -68,7 +69,8 @@ export class LiveSession {
 
   /** Any request would open the session, whose unfinished work would then look as if it were going on. */
   get isUnfinished(): boolean {
-    return !!this.view.isClosed && liveAgents(this.state).length > 0;
+    const runs = this.view.isClosed ? liveAgents(this.state).map(runOf) : [];
+    return runs.some(({ status, pausing }) => status !== "paused" && !pausing);
   }
 
   /** Returns the function that ends it. */

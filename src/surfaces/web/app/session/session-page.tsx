@@ -16,6 +16,7 @@ import { useSignal } from "../ui/signal.ts";
 import { SessionContext, useSession } from "./context.ts";
 import { LiveSession } from "./live-session.ts";
 import { MenuDialog } from "./menu-dialog.tsx";
+import { unusedChatId } from "./new-chat.ts";
 import { noteEvent, noteSnapshot } from "./notes.ts";
 import { openMenu, panelOf } from "./overlays.ts";
 import { SessionActions } from "./session-actions.tsx";
@@ -53,6 +54,10 @@ function Connected({ onUsed }: Omit<SessionPageProps, "id">): ReactNode {
     (!!state.title || mainOf(state).runs.length > 0 || state.board.length > 0 || state.subagentIds.length > 0);
   const isAtWork = isActive && liveAgents(state).length > 0;
   const isChanged = state.seq > EVENTS_AT_BIRTH;
+  useEffect(() => {
+    if (isChanged && !isUsed) unusedChatId.set(state.sessionId);
+    else if (unusedChatId.get() === state.sessionId) unusedChatId.set("");
+  }, [isChanged, isUsed, state.sessionId]);
   const wasSeenNew = useRef(false);
   useEffect(() => {
     if (isGone || isChanged) onUsed?.(!isGone && (isUsed || wasSeenNew.current));

@@ -3,12 +3,13 @@ import { Unplug } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { messageOf } from "../../../../util/index.ts";
 import type { CreatedSession } from "../../api.ts";
+import { moveDraft } from "../composer/use-draft.ts";
 import { api, failedWith } from "../net/api.ts";
 import { Page } from "../shell/page.tsx";
 import { navigate } from "../shell/router.tsx";
 import { Empty } from "../ui/notices.tsx";
 import { useSignal } from "../ui/signal.ts";
-import { newChatId } from "./new-chat.ts";
+import { newChatId, unusedChatId } from "./new-chat.ts";
 import { SessionPage } from "./session-page.tsx";
 
 /** With no id it shows a new chat, which gets its own address once anything in it changes. */
@@ -29,7 +30,10 @@ function Creating(): ReactNode {
   useEffect(() => {
     if (problem) return;
     api.post<CreatedSession>("/sessions").then(
-      ({ id }) => newChatId.set(id),
+      ({ id }) => {
+        if (unusedChatId.get()) moveDraft(unusedChatId.get(), id);
+        newChatId.set(id);
+      },
       (error) => (failedWith(error, "no-model") ? navigate("/setup", { replace: true }) : setProblem(messageOf(error))),
     );
   }, [problem]);

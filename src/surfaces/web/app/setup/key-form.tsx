@@ -9,11 +9,20 @@ export function KeyForm({
   const trial = useTrial();
   const [name, setName] = useState<string>();
   const [key, setKey] = useState("");
+  const [wasTried, setTried] = useState(false);
   const provider = providers.find((each) => each.name === name) ?? providers[0];
   if (!provider) return null;
 
+  function pick(next: string): void {
+    setName(next);
+    // A key that has been tried with one provider must not be one Enter away from another.
+    if (wasTried) setKey("");
+    setTried(false);
+  }
+
   const submit = (event: SubmitEvent) => {
     event.preventDefault();
+    setTried(true);
     trial.start({
       doing: `Trying the key with ${provider.label}`,
       path: "/setup/key",
@@ -31,7 +40,7 @@ export function KeyForm({
       <div className="setup-fields">
         <label className="field">
           Provider
-          <select className="input" value={provider.name} onChange={({ target }) => setName(target.value)}>
+          <select className="input" value={provider.name} onChange={({ target }) => pick(target.value)}>
             {providers.map(({ name, label, hasKey }) => (
               <option key={name} value={name}>
                 {hasKey ? `${label} (has a key)` : label}
@@ -47,7 +56,10 @@ export function KeyForm({
             autoComplete="off"
             placeholder={provider.hasKey ? "Leave empty to use the one it has" : undefined}
             value={key}
-            onChange={({ target }) => setKey(target.value)}
+            onChange={({ target }) => {
+              setKey(target.value);
+              setTried(false);
+            }}
           />
         </label>
         <button type="submit" className="button primary" disabled={Boolean(trial.running)}>
