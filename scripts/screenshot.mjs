@@ -22,7 +22,9 @@ const settings = {
   providers: { anthropic: { baseUrl: model.url, apiKey: API_KEY } },
   subagents: { maxConcurrent: 3, maxDepth: 2 },
 };
-write(".flotilla/config.yaml", JSON.stringify({ model: "anthropic/claude-sonnet-5-5", ...settings }));
+// Without the sandbox a command asks, so the picture has its approval on any machine.
+const permissions = { sandbox: false };
+write(".flotilla/config.yaml", JSON.stringify({ model: "anthropic/claude-sonnet-5-5", permissions, ...settings }));
 for (const [name, text] of Object.entries(FILES)) write(join("ferry", name), text);
 
 const browser = await launchChromium();

@@ -28,7 +28,10 @@ function checkRun(world: World, events: NewEvent[], agent: string, name: string)
     events.filter((event) => event.type === type && "agent" in event && event.agent === agent);
   const ends = own("run_ended");
   expect(ends, `the end of ${name}: ${JSON.stringify(ends)}`).toMatchObject([{ status: "completed" }]);
-  expect(own("replied").length, `the steps of ${name}`).toBe(STEPS[name].length + 1);
+  // Whether its server still runs when it answers depends on whether a kill has ended that.
+  const reminders = own("message_added").filter(({ blocks }) => blocks.some(({ about }) => about === "jobs")).length;
+  expect(reminders, `the times that ${name} was told of its jobs`).toBeLessThanOrEqual(1);
+  expect(own("replied").length, `the steps of ${name}`).toBe(STEPS[name].length + 1 + reminders);
   expect(lastTold(world, name), `what ${name} was told`).not.toMatch(/^Error/m);
 }
 

@@ -7,7 +7,8 @@ if (![kills, seed].every((number) => Number.isSafeInteger(number) && number > 0)
   process.exit(2);
 }
 await startVitest("test", [], {
-  projects: [{ extends: true, test: { include: ["tests/soak/kills.soak.ts"], provide: { kills, seed } } }],
+  include: ["tests/soak/kills.soak.ts"],
+  provide: { kills, seed },
   watch: false,
   disableConsoleIntercept: true,
 });
