@@ -60,6 +60,7 @@ export function progressOf(view: View, agent: Agent): string {
   const { waiting } = runOf(agent);
   const awaited = (waiting?.on === "agents" ? (waiting.agents ?? []) : []).map((id) => agentOf(view.state, id));
   if (awaited.some(isLive)) return `Waiting for ${namesOf(awaited.filter(isLive))}`;
+  if (waiting?.on === "answer") return `Waiting ${activityOf(view, agent)}`;
   const doing = reasonOf(runOf(agent)) ?? (calls.length > 0 ? "working" : draft ? "writing" : stage || "thinking");
   return capitalized(oneLine(doing));
 }

@@ -3,7 +3,6 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 
 /** A short process then hardly collects garbage. */
 const V8_FLAGS = ["--min-semi-space-size=32"];
@@ -30,7 +29,5 @@ export function setup() {
 /** Node's arguments for a child that starts sooner. Without the setup above, nothing is cached. */
 export function quickStart() {
   const snapshot = process.env.VITEST_NODE_SNAPSHOT;
-  if (!snapshot) return V8_FLAGS;
-  const codeCache = ["--expose-internals", `--require=${fileURLToPath(new URL("code-cache.cjs", import.meta.url))}`];
-  return [...V8_FLAGS, `--snapshot-blob=${snapshot}`, ...(IS_NODE_20 ? codeCache : [])];
+  return snapshot ? [...V8_FLAGS, `--snapshot-blob=${snapshot}`] : V8_FLAGS;
 }
