@@ -152,7 +152,7 @@ export function storedSession(options: OpenOptions): SessionSummary | undefined 
 /** Of a session that no process has open, as the settings are now. */
 export function overviewOfClosed(options: OpenOptions, state: FleetState): Overview {
   const { setup } = prepare({ ...options, cwd: state.cwd, configFile: state.choices.configFile }, isConfined(state));
-  return overviewOf(setup, state);
+  return overviewOf(setup, state, setup.models.ofSession(state).name);
 }
 
 /** For a worker, which opens a session for each run. */

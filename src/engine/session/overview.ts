@@ -3,12 +3,11 @@ import type { ChatMode, FleetState, Overview } from "../../protocol/index.ts";
 import type { SessionSetup } from "../fleet/index.ts";
 import { budgetOf, concurrencyOf } from "../settings/index.ts";
 
-export function overviewOf({ configuration, request, models }: SessionSetup, state: FleetState): Overview {
-  const { choices } = state;
+export function overviewOf({ configuration, request }: SessionSetup, { choices }: FleetState, model: string): Overview {
   const inMode = (mode?: ChatMode | null) =>
     concurrencyOf(configuration, { ...choices, mode }, request.autoConcurrency).value;
   return {
-    model: models.ofSession(state).name,
+    model,
     permissions: choices.permissions ?? configuration.settings.permissions.mode,
     maxConcurrent: inMode(choices.mode),
     maxConcurrentByMode: { standard: inMode("standard"), fast: inMode("fast"), max: inMode("max"), off: inMode(null) },

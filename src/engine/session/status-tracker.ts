@@ -20,7 +20,7 @@ export class StatusTracker {
     const config = services.agents.configFor(main);
     const context = services.ledger.contextOf(main.id);
     const contextUsed = context.messages.length > 0 ? promptTokens(config, context) / config.model.contextWindow : 0;
-    this.#told = { ...overviewOf(services.setup, services.ledger.state), model: config.model.name, contextUsed };
+    this.#told = { ...overviewOf(services.setup, services.ledger.state, config.model.name), contextUsed };
     return this.#told;
   }
 

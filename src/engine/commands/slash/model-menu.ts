@@ -63,11 +63,12 @@ export async function saveReportedWindow({ setup, ledger, agents }: SessionServi
   // Ollama is asked before the first request anyway.
   if (!server || !isOwnServer(server) || server.type === "ollama") return;
   if (!ledger.broadcast.isAttended || withModel(server, id).contextWindow) return;
-  const listing = await inspectServer(server, AbortSignal.timeout(LISTING_MS)).catch(() => undefined);
-  const tokens = listing?.models.find((model) => model.id === id)?.contextWindow;
   // Beside a provider from another file, the user's own would get an entry that has no address.
   const source = setup.configuration.origins.get(`providers.${provider}.baseUrl`);
-  if (!tokens || (source && source !== userSettingsPath(setup.request.home))) return;
+  if (source && source !== userSettingsPath(setup.request.home)) return;
+  const listing = await inspectServer(server, AbortSignal.timeout(LISTING_MS)).catch(() => undefined);
+  const tokens = listing?.models.find((model) => model.id === id)?.contextWindow;
+  if (!tokens) return;
   try {
     saveSettings(setup.request.home, [reportedWindow(name, tokens)]);
     agents.reloadModels();

@@ -66,11 +66,8 @@ export const sessionCommands: Handlers<"new" | "clear" | "rename" | "fork" | "re
         : listSessions(home, cwd);
       const menu = menuOf(sessions.filter(({ id }) => id !== state.sessionId));
       const list = formatTable(menu.options.map(({ label, detail = "" }) => [detail, label]));
-      return list
-        ? { text: list, menu }
-        : state.ownFolder
-          ? "There is no other chat."
-          : "This folder has no other session.";
+      if (list) return { text: list, menu };
+      return state.ownFolder ? "There is no other chat." : "This folder has no other session.";
     }
     const { id } = findSession(home, prefix);
     if (id === state.sessionId) throw refusal("That is this session.");

@@ -36,6 +36,8 @@ export function AgentDetail({ children, ...id }: RunId & { children?: ReactNode 
   const cautions = cautionsOf(session.state, agent, run);
   // The commands behind the controls take only sub-agents.
   const isMain = runOf(agent).parent === null;
+  // A sub-agent's undo covers all of its runs.
+  const hasFiles = (isMain ? [run] : agent.runs).some(({ files }) => files.length > 0);
   const about = [
     agent.name,
     run.model,
@@ -70,10 +72,7 @@ export function AgentDetail({ children, ...id }: RunId & { children?: ReactNode 
           <code>{oneLine(run.check.command)}</code> {describeCheck(run)}
         </Part>
       )}
-      {(agent.runs.some(({ files }) => files.length > 0 && !isMain) ||
-        run.files.length > 0 ||
-        (run.isolated && !run.remote) ||
-        cautions.length > 0) && (
+      {(hasFiles || (run.isolated && !run.remote) || cautions.length > 0) && (
         <Part title={run.isUndone ? "Files, undone" : "Files"}>
           <Cautions texts={cautions} />
           <TouchedFiles key={run.number} files={run.files} entries={entries} />

@@ -3,13 +3,13 @@ import {
   activityOf,
   awaitsWorker,
   describeItem,
+  describeOutcome,
   formatCost,
   shortWorker,
   workerOfRow,
 } from "../../../../display/index.ts";
 import { type Agent, isLive, itemIdOf, type MapRow, runOf, tokensOf } from "../../../../protocol/index.ts";
-import { capitalized, headOf, oneLine, withoutMarkup } from "../../../../text/index.ts";
-import { isRecord } from "../../../../util/index.ts";
+import { capitalized } from "../../../../text/index.ts";
 import { displayStatusOf } from "../fleet/display-status.ts";
 import { StatusIcon, toneOf } from "../fleet/status-icon.tsx";
 import { useSession } from "../session/context.ts";
@@ -31,7 +31,11 @@ export function ItemRow({ map, row }: { map: Agent; row: MapRow }): ReactNode {
   const live = agent && isLive(agent) ? agent : undefined;
   const status = live ? displayStatusOf(session, live) : row.status;
   const doing = live && status === "running" ? capitalized(activityOf(session.view, live)) : "";
-  const outcome = live ? (awaitsWorker(runOf(live)) ? "Waiting for a worker" : doing) : resultOf(row);
+  const outcome = live
+    ? awaitsWorker(runOf(live))
+      ? "Waiting for a worker"
+      : doing
+    : describeOutcome(row, LONGEST_RESULT);
   const worker = shortWorker(workerOfRow(session.state, map, row));
   const result = [worker && `On ${worker}`, outcome].filter(Boolean).join(" · ");
   const { usage } = live ?? row;
@@ -63,13 +67,4 @@ export function ItemRow({ map, row }: { map: Agent; row: MapRow }): ReactNode {
       <td>{tokensOf(usage) > 0 && formatCost(usage)}</td>
     </tr>
   );
-}
-
-function resultOf({ status, reason, result, output }: MapRow): string {
-  if (status !== "completed" && reason) return oneLine(reason, LONGEST_RESULT);
-  if (!isRecord(output)) return oneLine(withoutMarkup(headOf(result ?? "", 2 * LONGEST_RESULT)), LONGEST_RESULT);
-  const fields = Object.entries(output).map(
-    ([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
-  );
-  return oneLine(fields.join(" · "), LONGEST_RESULT);
 }
